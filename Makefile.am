@@ -1,0 +1,45 @@
+AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DPACKAGE_VERSION='"$(PACKAGE_VERSION)"' \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	-DPKGDATADIR='"$(pkgdatadir)"' $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wvla -fPIE -fstack-protector-strong -fstack-clash-protection
+AM_LDFLAGS = -pthread -pie -Wl,--as-needed,-z,relro,-z,now
+DEFS =
+
+# Every folder adds its files to one archive, from which each program takes what it uses.
+noinst_LIBRARIES = liballot.a
+liballot_a_SOURCES =
+LDADD = liballot.a $(DEPS_LIBS) -lm
+ARFLAGS = cr
+
+bin_PROGRAMS = allot
+allot_SOURCES =
+noinst_PROGRAMS =
+EXTRA_PROGRAMS =
+check_PROGRAMS =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+TESTS =
+
+include base/local.mk
+include classad/local.mk
+include config/local.mk
+include pool/local.mk
+include store/local.mk
+include report/local.mk
+include proto/local.mk
+include proto/cedar/local.mk
+include collector/local.mk
+include negotiator/local.mk
+include negotiator/market/local.mk
+include negotiator/ledger/local.mk
+include queue/local.mk
+include queue/submit/local.mk
+include node/local.mk
+include sim/local.mk
+include daemon/local.mk
+include daemon/http/local.mk
+include cli/local.mk
+include t/local.mk

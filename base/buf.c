@@ -1,0 +1,105 @@
+#include "base/buf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALLEST_CAPACITY = 64
+};
+
+char *buf_reserve(struct buf *buf, size_t len)
+{
+    size_t needed = buf->len + len + 1;
+
+    if (buf->data == NULL || needed > buf->capacity) {
+        size_t doubled = buf->capacity ? buf->capacity * 2 : SMALLEST_CAPACITY;
+
+        buf->capacity = needed > doubled ? needed : doubled;
+        buf->data = xreallocarray(buf->data, buf->capacity, 1);
+        buf->data[buf->len] = '\0';
+    }
+    return buf->data + buf->len;
+}
+
+void buf_commit(struct buf *buf, size_t len)
+{
+    buf->len += len;
+    buf->data[buf->len] = '\0';
+}
+
+void buf_add(struct buf *buf, const void *bytes, size_t len)
+{
+    if (len == 0)
+        return;
+    memcpy(buf_reserve(buf, len), bytes, len);
+    buf_commit(buf, len);
+}
+
+void buf_puts(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text));
+}
+
+void buf_putc(struct buf *buf, char byte)
+{
+    *buf_reserve(buf, 1) = byte;
+    buf_commit(buf, 1);
+}
+
+void buf_repeat(struct buf *buf, char byte, size_t count)
+{
+    memset(buf_reserve(buf, count), byte, count);
+    buf_commit(buf, count);
+}
+
+void buf_vprintf(struct buf *buf, const char *format, va_list args)
+{
+    char *end = buf_reserve(buf, SMALLEST_CAPACITY - 1);
+    size_t room = buf->capacity - buf->len;
+    va_list again;
+    int len;
+
+    va_copy(again, args);
+    len = vsnprintf(end, room, format, args);
+    if (len >= 0 && (size_t)len >= room)
+        vsnprintf(buf_reserve(buf, (size_t)len), (size_t)len + 1, format, again);
+    va_end(again);
+    buf_commit(buf, len < 0 ? 0 : (size_t)len);
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(buf, format, args);
+    va_end(args);
+}
+
+void buf_truncate(struct buf *buf, size_t len)
+{
+    if (len < buf->len) {
+        buf->len = len;
+        buf->data[len] = '\0';
+    }
+}
+
+const char *buf_text(const struct buf *buf)
+{
+    return buf->data != NULL ? buf->data : "";
+}
+
+char *buf_take(struct buf *buf)
+{
+    char *text = buf->data != NULL ? buf->data : xstrdup("");
+
+    *buf = (struct buf){ 0 };
+    return text;
+}
+
+void buf_free(struct buf *buf)
+{
+    free(buf->data);
+    *buf = (struct buf){ 0 };
+}

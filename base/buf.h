@@ -1,0 +1,35 @@
+/* buf.h - a growing run of bytes, always followed by a NUL. Start from `{ 0 }`. */
+#ifndef ALLOT_BASE_BUF_H
+#define ALLOT_BASE_BUF_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "base/alloc.h"
+
+struct buf {
+    char *data; /* NULL until something is added; buf_text() is never NULL */
+    size_t len;
+    size_t capacity;
+};
+
+void buf_add(struct buf *buf, const void *bytes, size_t len);
+void buf_puts(struct buf *buf, const char *text);
+void buf_putc(struct buf *buf, char byte);
+void buf_repeat(struct buf *buf, char byte, size_t count);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(2, 0);
+
+/* Returns room for `len` more bytes. Say how many were written with buf_commit(). */
+NEVER_NULL char *buf_reserve(struct buf *buf, size_t len);
+void buf_commit(struct buf *buf, size_t len);
+
+/* Keeps the first `len` bytes, and the memory. */
+void buf_truncate(struct buf *buf, size_t len);
+/* Borrowed: valid until the buffer next changes. */
+NEVER_NULL const char *buf_text(const struct buf *buf);
+/* Hands the text to the caller, who frees it, and leaves the buffer empty. */
+NEVER_NULL char *buf_take(struct buf *buf);
+void buf_free(struct buf *buf);
+
+#endif

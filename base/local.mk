@@ -1,0 +1,15 @@
+liballot_a_SOURCES += \
+	base/alloc.c base/alloc.h \
+	base/arena.c base/arena.h \
+	base/buf.c base/buf.h \
+	base/clock.h \
+	base/err.c base/err.h \
+	base/file.c base/file.h \
+	base/hash.c base/hash.h \
+	base/hashset.c base/hashset.h \
+	base/heap.c base/heap.h \
+	base/log.c base/log.h \
+	base/map.c base/map.h \
+	base/rng.h \
+	base/text.c base/text.h \
+	base/vec.c base/vec.h

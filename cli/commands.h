@@ -1,0 +1,37 @@
+/* commands.h - the subcommands of `allot`. Each gets its own name as argv[0], and returns a status.
+ */
+#ifndef ALLOT_CLI_COMMANDS_H
+#define ALLOT_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+/* Prints "allot COMMAND: text" on standard error, and returns EXIT_FAILURE. */
+int command_fail(const struct allot_err *err);
+/* Prints "allot COMMAND: warning: text" on standard error. */
+void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+
+__attribute__((weak)) int command_advertise(int argc, char **argv);
+__attribute__((weak)) int command_backup(int argc, char **argv);
+__attribute__((weak)) int command_cert(int argc, char **argv);
+__attribute__((weak)) int command_config(int argc, char **argv);
+__attribute__((weak)) int command_drain(int argc, char **argv);
+__attribute__((weak)) int command_eval(int argc, char **argv);
+__attribute__((weak)) int command_fetch(int argc, char **argv);
+__attribute__((weak)) int command_history(int argc, char **argv);
+__attribute__((weak)) int command_hold(int argc, char **argv);
+__attribute__((weak)) int command_init(int argc, char **argv);
+__attribute__((weak)) int command_match(int argc, char **argv);
+__attribute__((weak)) int command_pause(int argc, char **argv);
+__attribute__((weak)) int command_q(int argc, char **argv);
+__attribute__((weak)) int command_reconfig(int argc, char **argv);
+__attribute__((weak)) int command_release(int argc, char **argv);
+__attribute__((weak)) int command_resume(int argc, char **argv);
+__attribute__((weak)) int command_rm(int argc, char **argv);
+__attribute__((weak)) int command_sim(int argc, char **argv);
+__attribute__((weak)) int command_status(int argc, char **argv);
+__attribute__((weak)) int command_submit(int argc, char **argv);
+__attribute__((weak)) int command_usage(int argc, char **argv);
+__attribute__((weak)) int command_userprio(int argc, char **argv);
+__attribute__((weak)) int command_why(int argc, char **argv);
+
+#endif

@@ -1,0 +1,38 @@
+/* job_id.h - CLUSTER.PROC. */
+#ifndef ALLOT_POOL_JOB_ID_H
+#define ALLOT_POOL_JOB_ID_H
+
+#include "base/text.h"
+
+struct job_id {
+    int32_t cluster;
+    int32_t proc;
+};
+
+/* In place of a proc: every job of the cluster. */
+enum {
+    ALL_PROCS = -1
+};
+
+/* printf(JOB_ID_FORMAT, JOB_ID_ARGS(id)) */
+#define JOB_ID_FORMAT "%d.%d"
+#define JOB_ID_ARGS(id) (id).cluster, (id).proc
+
+/* Reads "12.3", or "12" as all of cluster 12. */
+bool job_id_parse(const char *text, struct job_id *id);
+
+static inline int job_id_compare(struct job_id a, struct job_id b)
+{
+    return a.cluster != b.cluster ? COMPARE(a.cluster, b.cluster) : COMPARE(a.proc, b.proc);
+}
+
+/* The values of JobStatus. */
+enum job_status {
+    JOB_IDLE = 1,
+    JOB_RUNNING = 2,
+    JOB_REMOVED = 3,
+    JOB_COMPLETED = 4,
+    JOB_HELD = 5,
+};
+
+#endif
