@@ -1,0 +1,50 @@
+/*
+ * builder.h - making ads: begin, set attributes, then finish or abandon. For the store's owner
+ * only. Names and text are copied. A name that is set again takes the new value.
+ */
+#ifndef ALLOT_CLASSAD_BUILDER_H
+#define ALLOT_CLASSAD_BUILDER_H
+
+#include "classad/ad.h"
+
+struct ad_builder;
+
+struct ad_builder *ad_begin(struct ad_store *store);
+/* Begins empty too. Lines that repeat those of `like`, which may be NULL, cost a comparison. */
+struct ad_builder *ad_begin_like(struct ad_store *store, const struct ad *like);
+/* Begins with the attributes and the parent of `ad`. */
+struct ad_builder *ad_begin_copy(const struct ad *ad);
+/* Begins an ad that inherits what it does not set, as a job does from its cluster. */
+struct ad_builder *ad_begin_child(const struct ad *parent);
+
+void ad_set_int(struct ad_builder *builder, const char *name, int64_t integer);
+void ad_set_real(struct ad_builder *builder, const char *name, double real);
+void ad_set_bool(struct ad_builder *builder, const char *name, bool truth);
+void ad_set_string(struct ad_builder *builder, const char *name, const char *text);
+/* Any value; a list's items are kept unevaluated, as they print. */
+void ad_set_value(struct ad_builder *builder, const char *name, struct value value);
+/* `expr`, `attr` and `from` belong to the builder's store. */
+void ad_set_expr(struct ad_builder *builder, const char *name, const struct expr *expr);
+void ad_set_attr(struct ad_builder *builder, const char *name, const struct ad_attr *attr);
+void ad_set_all(struct ad_builder *builder, const struct ad *from);
+/* An inherited attribute stays. */
+void ad_unset(struct ad_builder *builder, const char *name);
+
+/* These read outside input and enforce the limits. After a failure the builder is as it was. */
+int ad_set_text(struct ad_builder *builder, const char *name, struct span expression,
+                enum ad_syntax syntax, struct allot_err *err);
+/* One `Name = expression`. */
+int ad_set_line(struct ad_builder *builder, struct span line, enum ad_syntax syntax,
+                struct allot_err *err);
+/*
+ * Cuts such lines off `text` up to and including a blank one, or to its end, and adds their number
+ * to `*line`. After a failure, `*line` counts the bad line, and those before it are set.
+ */
+int ad_set_lines(struct ad_builder *builder, struct span *text, enum ad_syntax syntax, size_t *line,
+                 struct allot_err *err);
+
+/* Both end the builder. The caller releases the ad. */
+const struct ad *ad_finish(struct ad_builder *builder);
+void ad_abandon(struct ad_builder *builder); /* accepts NULL */
+
+#endif

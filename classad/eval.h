@@ -1,0 +1,61 @@
+/*
+ * eval.h - evaluating expressions against MY and TARGET, either of which may be NULL.
+ *
+ * An evaluator belongs to one thread. It reads no clock and changes no ad or store. A string, list
+ * or record that it returns lasts until its next evaluation, and no longer than the ads.
+ */
+#ifndef ALLOT_CLASSAD_EVAL_H
+#define ALLOT_CLASSAD_EVAL_H
+
+#include "classad/ad.h"
+
+/* Past any of these, or in a cycle of references, the whole evaluation is ERROR. */
+enum {
+    EVAL_DEPTH_MAX = 1000,
+    EVAL_STEPS_MAX = 2000000,
+    EVAL_BYTES_MAX = 64 << 20,
+};
+
+struct evaluator;
+
+struct evaluator *evaluator_create(void);
+void evaluator_destroy(struct evaluator *ev); /* accepts NULL */
+/* What time() gives, in epoch seconds. Until this is called it is UNDEFINED. */
+void evaluator_set_time(struct evaluator *ev, int64_t now);
+void evaluator_set_seed(struct evaluator *ev, uint64_t seed);
+
+/* A string that the function returns is copied at once. It must not use the calling evaluator. */
+typedef struct value eval_function(void *context, const struct value *args, size_t count);
+/* Adds or replaces a function that needs the host's knowledge, such as userMap. Borrows `name`. */
+void evaluator_define(struct evaluator *ev, const char *name, eval_function *function,
+                      void *context);
+
+struct value eval_expr(struct evaluator *ev, const struct expr *expr, const struct ad *my,
+                       const struct ad *target);
+/* As MY.name. */
+struct value eval_attr(struct evaluator *ev, const char *name, const struct ad *my,
+                       const struct ad *target);
+
+/* An attribute that is laid over an ad, such as what is left of Cpus. Not a list or record. */
+struct ad_binding {
+    struct ad_key key;
+    struct value value;
+};
+
+/* An ad as a worker thread sees it, with changes of its own. The ad may be NULL. */
+struct ad_view {
+    const struct ad *ad;
+    const struct ad_binding *bindings;
+    size_t count;
+};
+
+struct value eval_term(struct evaluator *ev, const struct term *term, const struct ad_view *my,
+                       const struct ad_view *target);
+struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_view *my,
+                      const struct ad_view *target);
+
+/* Items of a list that `ev` returned. Taking one keeps the list, and earlier items, valid. */
+size_t list_count(const struct list *list);
+struct value eval_list_item(struct evaluator *ev, const struct list *list, size_t index);
+
+#endif

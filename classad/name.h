@@ -1,0 +1,33 @@
+/* name.h - attribute names, which ignore case. */
+#ifndef ALLOT_CLASSAD_NAME_H
+#define ALLOT_CLASSAD_NAME_H
+
+#include "base/text.h"
+
+/* A name with its hash, to look up many times. It needs no store, and borrows its text. */
+struct ad_key {
+    const char *text;
+    uint32_t len;
+    uint32_t hash;
+};
+
+/* One spelling of a name. In a store, all spellings share the text of their key. */
+struct ad_name {
+    struct ad_key key;
+    struct ad_name *first; /* the spelling that holds the key's text */
+    size_t references;
+    uint32_t spelling_hash;
+    char spelling[];
+};
+
+struct ad_key ad_key(const char *name);
+
+static inline bool ad_key_equals(struct ad_key a, struct ad_key b)
+{
+    return a.text == b.text || (a.hash == b.hash && span_equals_folded(span_of(a.text), b.text));
+}
+
+/* Letters, digits and underscores, with no digit first. */
+bool ad_name_is_plain(struct span name);
+
+#endif
