@@ -1,0 +1,96 @@
+/*
+ * collector.h - the newest ad of everything in the pool. No sockets and no clock; it lives on the
+ * store's thread.
+ *
+ * An ad's key is its MyType and its Name, ignoring case. A Submitter ad adds ScheddName, and any
+ * ad with no Name goes by its Machine. Machine ads are also the slots of the slot table.
+ */
+#ifndef ALLOT_COLLECTOR_COLLECTOR_H
+#define ALLOT_COLLECTOR_COLLECTOR_H
+
+#include "classad/builder.h"
+#include "classad/eval.h"
+#include "pool/snapshot.h"
+
+struct collector;
+
+/* Who sends an update or an invalidation, and when. */
+struct ad_sender {
+    const char *identity; /* becomes AuthenticatedIdentity, and owns the ad */
+    const char *method;   /* becomes AuthenticationMethod */
+    bool may_replace_any; /* else another identity's ad is refused */
+    int64_t now;          /* epoch seconds, for LastHeardFrom */
+    double steady_now;    /* expiry counts from this, so a step of the clock expires nothing */
+    /* Unless NULL, judges each new ad before it is stored: 0, or -1 with `err` filled. */
+    int (*allows)(void *context, const struct ad *ad, struct allot_err *err);
+    void *context;
+};
+
+struct ad_change {
+    const struct ad *before; /* NULL if it is new */
+    const struct ad *after;  /* NULL if it was invalidated or expired */
+    slot_id slot;            /* NO_SLOT unless it is a Machine ad */
+};
+
+/* Hears of each change once it is made. It must not change the collector. */
+typedef void collector_listener(void *context, const struct ad_change *change);
+
+struct collector_settings {
+    int64_t lifetime_s;              /* for an ad without ClassAdLifetime */
+    size_t ads_max;                  /* past it, new keys are refused */
+    const struct expr *requirements; /* COLLECTOR_REQUIREMENTS, or NULL; the collector keeps it */
+};
+
+struct collector *collector_create(struct ad_store *store,
+                                   const struct collector_settings *settings);
+void collector_destroy(struct collector *collector); /* accepts NULL */
+void collector_configure(struct collector *collector, const struct collector_settings *settings);
+void collector_listen(struct collector *collector, collector_listener *listener, void *context);
+
+/* Begins an update whose lines will probably repeat those of the previous one. */
+struct ad_builder *collector_begin(struct collector *collector);
+/*
+ * Ends `update`, and stores it whole in place of the ad with its key. Private attributes are moved
+ * out of it, and join those of `secrets`, which may be NULL. Returns 0, or -1 with nothing changed.
+ */
+int collector_update(struct collector *collector, struct ad_builder *update,
+                     const struct ad *secrets, const struct ad_sender *sender,
+                     struct allot_err *err);
+/* A partial update: lays `changes`, which hold the key, over the stored ad. That must exist. */
+int collector_merge(struct collector *collector, const struct ad *changes,
+                    const struct ad_sender *sender, struct allot_err *err);
+/*
+ * Removes the ad of this type with the key that `which` holds; if it holds none, each of the
+ * sender's ads that meets its Requirements. Returns how many went, or -1.
+ */
+int collector_invalidate(struct collector *collector, const char *type, const struct ad *which,
+                         const struct ad_sender *sender, struct allot_err *err);
+/* Removes what has outlived its lifetime, at the cost of what is due. Returns how many went. */
+size_t collector_expire(struct collector *collector, double steady_now);
+
+/* What is stored under one key. Borrowed until the collector next changes. */
+struct stored_ad {
+    const struct ad *ad;      /* holds no private attribute */
+    const struct ad *secrets; /* only private attributes; NULL if there are none */
+    const char *owner;
+    slot_id slot;
+};
+
+/* NULL if there is none. For types whose key is the name alone. */
+const struct stored_ad *collector_find(const struct collector *collector, const char *type,
+                                       const char *name);
+const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot);
+/* Borrowed. The caller only reads it, and takes its snapshots. */
+struct slot_table *collector_slots(struct collector *collector);
+
+struct collector_counts {
+    size_t ads;
+    size_t slots;
+    uint64_t updates;
+    uint64_t refusals;
+    uint64_t expired;
+};
+
+struct collector_counts collector_counts(const struct collector *collector);
+
+#endif

@@ -1,0 +1,31 @@
+/*
+ * query.h - reading the collector a few ads at a time, so that a large or slow reader holds up
+ * nobody. Updates may go on between calls: an ad that stays is seen once, in its newest form.
+ */
+#ifndef ALLOT_COLLECTOR_QUERY_H
+#define ALLOT_COLLECTOR_QUERY_H
+
+#include "collector/collector.h"
+
+struct query_terms {
+    const char *type;              /* a MyType; NULL for all */
+    const struct expr *constraint; /* with the stored ad as MY; NULL for all */
+    size_t limit;                  /* 0 for none */
+    int64_t now;                   /* what time() gives */
+};
+
+enum query_step {
+    QUERY_FOUND,
+    QUERY_PAUSED, /* it has worked for long enough: serve others, then call again */
+    QUERY_DONE,
+};
+
+struct query;
+
+/* Copies the terms. A constraint that requires `Name == "text"` costs one lookup. */
+struct query *query_begin(struct collector *collector, const struct query_terms *terms);
+enum query_step query_next(struct query *query, const struct stored_ad **found);
+/* Before the collector is destroyed. Accepts NULL. */
+void query_end(struct query *query);
+
+#endif
