@@ -1,0 +1,41 @@
+/* access.h - HTCondor's permission levels, from ALLOW_* and DENY_*. What is not allowed is denied.
+ */
+#ifndef ALLOT_PROTO_ACCESS_H
+#define ALLOT_PROTO_ACCESS_H
+
+#include "config/config.h"
+#include "proto/peer.h"
+
+/* As in HTCondor, ADMINISTRATOR and DAEMON imply WRITE, and every level implies READ. */
+enum permission {
+    PERMIT_READ,
+    PERMIT_WRITE,
+    PERMIT_ADMINISTRATOR,
+    PERMIT_DAEMON,
+    PERMIT_NEGOTIATOR,
+    PERMIT_ADVERTISE_STARTD, /* what Allot's nodes have */
+    PERMIT_ADVERTISE_SCHEDD,
+    PERMIT_ADVERTISE_MASTER,
+    PERMISSION_COUNT,
+};
+
+/* "READ", and so on. */
+const char *permission_name(enum permission permission);
+
+static inline bool peer_may(const struct peer *peer, enum permission permission)
+{
+    return (peer->permissions >> permission & 1U) != 0;
+}
+
+struct access;
+
+/* NULL, with the knob and its place in `err`, if a pattern is malformed. */
+struct access *access_create(const struct config *config, struct allot_err *err);
+void access_destroy(struct access *access); /* accepts NULL */
+
+/* The value for `peer->permissions`, from its role, principal and address. */
+unsigned access_granted(const struct access *access, const struct peer *peer);
+/* The local account that LOCAL_ACCOUNTS gives this person, borrowed, or NULL. */
+const char *access_account(const struct access *access, const struct peer *peer);
+
+#endif

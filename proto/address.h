@@ -1,0 +1,31 @@
+/* address.h - hosts and ports as COLLECTOR_HOST lists them. */
+#ifndef ALLOT_PROTO_ADDRESS_H
+#define ALLOT_PROTO_ADDRESS_H
+
+#include <sys/socket.h>
+
+#include "base/err.h"
+#include "base/vec.h"
+#include "proto/peer.h"
+
+enum {
+    DEFAULT_PORT = 9618
+};
+
+struct address {
+    char host[256]; /* a name or a number, with no brackets */
+    uint16_t port;
+    char text[272]; /* "host:port" or "[::1]:port" */
+};
+
+typedef VEC(struct address) addressvec;
+
+/* HOST, HOST:PORT, [V6], [V6]:PORT, a bare V6, or HTCondor's <HOST:PORT?...>. */
+int address_parse(const char *text, struct address *address, struct allot_err *err);
+/* Appends a list of those. An empty or NULL list is an error. */
+int address_parse_list(const char *list, addressvec *addresses, struct allot_err *err);
+
+/* A socket's address as `struct peer` holds it. IPv4 within IPv6 is given as IPv4. */
+void address_numeric(const struct sockaddr *socket_address, char text[PEER_ADDRESS_MAX]);
+
+#endif
