@@ -1,0 +1,53 @@
+/* resources.h - what a slot has, and what a job takes from a partitionable one. */
+#ifndef ALLOT_POOL_RESOURCES_H
+#define ALLOT_POOL_RESOURCES_H
+
+#include "classad/eval.h"
+
+/* Every slot has these three first. Its custom resources follow, as MachineResources lists them. */
+enum {
+    RESOURCE_CPUS,
+    RESOURCE_MEMORY, /* MB */
+    RESOURCE_DISK,   /* KB */
+    STANDARD_RESOURCES,
+    RESOURCES_MAX = 16,
+};
+
+/* Zero past the slot's last resource. */
+struct amounts {
+    double of[RESOURCES_MAX];
+};
+
+void amounts_add(struct amounts *sum, const struct amounts *more);
+void amounts_subtract(struct amounts *rest, const struct amounts *less);
+bool amounts_fit(const struct amounts *wanted, const struct amounts *available);
+
+struct resource {
+    struct ad_key name;        /* GPUs, in the slot */
+    struct ad_key consumption; /* ConsumptionGPUs, in the slot */
+    struct ad_key request;     /* RequestGPUs, in the job */
+};
+
+struct resource_list {
+    size_t count;
+    struct resource items[RESOURCES_MAX];
+};
+
+/* From a slot's MachineResources, which may be NULL. Leaves out Swap. NULL if there are too many.
+ */
+struct resource_list *resource_list_parse(const char *machine_resources);
+void resource_list_destroy(struct resource_list *list); /* accepts NULL */
+
+/* What the slot advertises. Whatever is missing, negative or no number counts as 0. */
+struct amounts resources_of_slot(struct evaluator *ev, const struct resource_list *list,
+                                 const struct ad *slot);
+
+/*
+ * What the job would take: the slot's Consumption<R> where it has one, else the job's Request<R>,
+ * else one core and nothing more. False if an amount is negative or no number, or if all are 0.
+ */
+bool resources_consumed(struct evaluator *ev, const struct resource_list *list,
+                        const struct ad_view *slot, const struct ad_view *job,
+                        struct amounts *taken);
+
+#endif
