@@ -1,0 +1,1 @@
+liballot_a_SOURCES += negotiator/cycle.h negotiator/policy.h

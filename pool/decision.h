@@ -1,0 +1,207 @@
+/*
+ * decision.h - what a cycle decided, and the figures behind it.
+ *
+ * A decision owns all its memory and points to no ad, so any thread may read it for as long as it
+ * likes. Slot ids and request indexes are those of the cycle's input.
+ */
+#ifndef ALLOT_POOL_DECISION_H
+#define ALLOT_POOL_DECISION_H
+
+#include "base/arena.h"
+#include "pool/job_id.h"
+#include "pool/reason.h"
+#include "pool/snapshot.h"
+
+/* The name of the root of the group tree. */
+#define ROOT_GROUP "<none>"
+
+/* A busy slot whose job must leave for a match. */
+struct eviction {
+    slot_id slot;
+    const char *slot_name;
+    const char *submitter;
+    double weight;
+};
+
+enum match_kind {
+    MATCH_IDLE,
+    MATCH_RANK_PREEMPTION,
+    MATCH_PRIORITY_PREEMPTION,
+};
+
+/* One job on one slot. */
+struct match {
+    uint32_t request; /* its index in the input */
+    uint32_t queue;
+    struct job_id job;
+    enum match_kind kind;
+    slot_id slot; /* for a carved job, the partitionable slot */
+    const char *slot_name;
+    const char *submitter;         /* name@domain */
+    const char *group;             /* the submitter's, or ROOT_GROUP */
+    const char *negotiating_group; /* the same, but ROOT_GROUP for a match by autoregroup */
+    const char *limits;            /* the ConcurrencyLimits that it was counted under, or NULL */
+    double weight;                 /* what the submitter is charged */
+    double cores;
+    const double *amounts; /* what it takes of each resource, in the order of resources.h */
+    size_t amount_count;
+    const struct eviction *victims; /* the slot itself, or dynamic slots of the partitionable one */
+    size_t victim_count;
+};
+
+/* The copy is one block, for free(). */
+struct match *match_copy(const struct match *match);
+
+/*
+ * A match is an offer until slot ads show the claim. The caller keeps it meanwhile and passes it to
+ * each cycle, which counts its room and its victims as taken, and charges its weight and limits.
+ * The cycle reads only `submitter`, `limits`, `weight`, `cores` and the victims' slots, so the
+ * caller may also make up a match for a claim that it remembers from before a restart.
+ */
+struct offer {
+    const struct match *match;
+    const struct ad *job;
+    slot_id slot; /* in this snapshot; NO_SLOT while the slot is absent, which is still charged */
+};
+
+/* The values are HTCondor's HowFast. */
+enum drain_speed {
+    DRAIN_SPEED_GRACEFUL = 0,
+    DRAIN_SPEED_QUICK = 10,
+    DRAIN_SPEED_FAST = 20,
+};
+
+/* The DrainReason of the drains that a cycle orders, by which it knows them again. */
+#define DEFRAG_DRAIN_REASON "Defrag"
+
+/* Drain a machine, to resume when it is empty; or cancel such a drain. */
+struct drain_order {
+    slot_id slot; /* its partitionable slot */
+    const char *slot_name;
+    bool cancel;
+    enum drain_speed speed;
+    const char *start; /* START while it drains, in old syntax */
+};
+
+/* A slot whose free resources are kept for jobs that do not fit yet. Only the cycle enforces it. */
+struct hold {
+    slot_id slot;
+    const char *slot_name;
+    const char *submitter;
+    const char *group;
+    uint32_t queue;
+    struct job_id job; /* the first that waits */
+    double idle_cores; /* the cost */
+    double needed_cores;
+    int64_t since;
+    int64_t ready_at; /* 0 if the run times of the slot's jobs are unknown */
+};
+
+/* What became of one request. The first `matched` of its jobs have matches. */
+struct outcome {
+    uint32_t queue;
+    struct job_id first;
+    uint32_t count;
+    uint32_t matched;
+    uint32_t submitter;          /* an index in `submitters`, or NO_SUBMITTER */
+    const struct reason *reason; /* for the others; NULL if there are none */
+};
+
+#define NO_SUBMITTER UINT32_MAX
+
+/* Slots held. */
+struct holding {
+    double weight;
+    double cores;
+    double benchmark; /* cores, each times its slot's BENCHMARK_ATTRIBUTE */
+    double slots;
+};
+
+/* Everyone who holds a slot or has an idle job. */
+struct submitter_figures {
+    const char *name;
+    uint32_t group;  /* an index in `groups` */
+    double priority; /* effective */
+    double factor;   /* the stored one, else the one for the ledger to store */
+    double floor;
+    double ceiling;
+    struct holding used; /* after this cycle's matches and evictions, offers included */
+    double matched;      /* weight gained in this cycle */
+    double share;        /* its slice of the group's allocation, in weight */
+    double idle_weight;  /* of the jobs that are still idle */
+    uint64_t idle_jobs;
+};
+
+/* In weight. "Own" leaves subgroups out, and "subtree" counts them in. */
+struct group_figures {
+    const char *name;    /* in full, as GROUP_NAMES spells it */
+    uint32_t parent;     /* an index in `groups`; the root's is its own, 0 */
+    uint32_t depth;      /* the root's is 0 */
+    double config_quota; /* the knob's number, or its fraction if `is_dynamic` */
+    bool is_dynamic;
+    bool accepts_surplus; /* as configured */
+    bool surplus_closed;  /* for now, in favour of wider jobs */
+    bool autoregroup;
+    bool paused;
+    double own_quota;
+    double subtree_quota; /* the pledge */
+    double own_demand;    /* running and idle */
+    double subtree_demand;
+    double own_allocated;
+    double subtree_allocated;
+    double own_used; /* after this cycle's matches and evictions, offers included */
+    double subtree_used;
+    double matched;  /* own, in this cycle */
+    double sort_key; /* before the first match */
+    double debt;     /* in weight-seconds: for the ledger to store and give to the next cycle */
+};
+
+enum cycle_phase {
+    PHASE_SLOTS,    /* taking in what changed, and usage */
+    PHASE_REQUESTS, /* sorting jobs to submitters */
+    PHASE_SHARES,   /* quotas and allocation */
+    PHASE_MATCHING,
+    PHASE_REPORT, /* reasons and figures */
+    PHASE_COUNT,
+};
+
+/* "slots", "requests" and so on. */
+const char *cycle_phase_name(enum cycle_phase phase);
+
+/* An ad that the cycle could not use. */
+struct bad_slot {
+    slot_id slot;
+    const char *slot_name;
+    const char *fault;
+};
+
+struct decision {
+    uint64_t cycle; /* counts from 1 */
+    int64_t now;
+    VEC(struct match) matches; /* in the order made */
+    VEC(struct drain_order) drains;
+    VEC(struct hold) holds;                   /* all that stand, old and new */
+    VEC(struct outcome) outcomes;             /* one a request, in the input's order */
+    VEC(struct submitter_figures) submitters; /* by name */
+    VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
+    VEC(struct bad_slot) bad_slots;
+    bool paused;
+    size_t slot_count;
+    double pool_weight;
+    double pool_cores;
+    double unused_cores[UNUSED_KIND_COUNT]; /* after the matches; zeros unless asked for */
+    double phase_seconds[PHASE_COUNT];      /* zeros without a stopwatch */
+    int64_t wake_at; /* when a policy next wants a cycle though nothing changes; 0 for never */
+    struct arena memory;
+};
+
+void decision_destroy(struct decision *decision); /* accepts NULL */
+
+/* These search the whole decision, and give NULL if it has no such thing. */
+const struct outcome *decision_outcome(const struct decision *decision, uint32_t queue,
+                                       struct job_id job);
+const struct group_figures *decision_group(const struct decision *decision, const char *name);
+const struct submitter_figures *decision_submitter(const struct decision *decision,
+                                                   const char *name);
+
+#endif

@@ -1,0 +1,59 @@
+/* reason.h - why jobs stay idle and cores unused, as the cycle records it while it decides. */
+#ifndef ALLOT_POOL_REASON_H
+#define ALLOT_POOL_REASON_H
+
+#include <stdint.h>
+
+#include "base/buf.h"
+
+/* Beside each kind: its subject, and what `used`, `limit` and `needed` then count. */
+enum reason_kind {
+    REASON_BAD_JOB,           /* the fault */
+    REASON_CONSTRAINT,        /* the knob that hides the job */
+    REASON_PAUSED,            /* the group; NULL for the whole pool */
+    REASON_NO_SLOTS,          /* the pool is empty */
+    REASON_PROTOCOL,          /* no slot speaks the protocol of the job's queue */
+    REASON_NO_MATCH,          /* no slot would take the job, even if it were free */
+    REASON_POOL_FULL,         /* slots that would take the job are busy */
+    REASON_FRAGMENTED,        /* cores: `limit` are free, but no slot has the `needed` */
+    REASON_PRIORITY,          /* the submitter; weight: others were owed the room first */
+    REASON_QUOTA,             /* the group; weight */
+    REASON_SURPLUS_CLOSED,    /* the group; weight: wider jobs wait for the surplus */
+    REASON_CEILING,           /* the submitter; weight */
+    REASON_CONCURRENCY_LIMIT, /* the limit; its own units */
+    REASON_ROOM_HELD,         /* the submitter for whom the free cores are held */
+    REASON_AWAITING_ROOM,     /* cores: `used` of the `needed` are free and held for this job */
+    REASON_KIND_COUNT,
+};
+
+struct reason {
+    enum reason_kind kind;
+    const char *subject; /* may be NULL */
+    double used;
+    double limit;
+    double needed;
+};
+
+/* A fixed word for JSON and metrics, such as "quota". */
+const char *reason_name(enum reason_kind kind);
+/* Appends a few words with the figures, such as "quota of atlas: 2000 of 2000 in use". */
+void reason_print(struct buf *out, const struct reason *reason);
+
+enum unused_kind {
+    UNUSED_CLAIMED_IDLE,
+    UNUSED_DRAINING,
+    UNUSED_OWNER,
+    UNUSED_LOW_MEMORY,
+    UNUSED_LOW_DISK,
+    UNUSED_HELD,      /* kept for a job that does not fit yet */
+    UNUSED_POLICY,    /* a quota, ceiling, limit or pause stops the jobs that would fit */
+    UNUSED_NO_MATCH,  /* jobs wait, and none matches */
+    UNUSED_NO_DEMAND, /* no job waits */
+    UNUSED_KIND_COUNT,
+};
+
+/* A fixed word for JSON and metrics, such as "low_memory", and a label for people. */
+const char *unused_name(enum unused_kind kind);
+const char *unused_label(enum unused_kind kind);
+
+#endif
