@@ -85,7 +85,8 @@ void decision_destroy(struct decision *decision)
 const struct outcome *decision_outcome(const struct decision *decision, uint32_t queue,
                                        struct job_id job)
 {
-    vec_foreach (outcome, &decision->outcomes) {
+    for (size_t i = 0; i < decision->outcomes.count; i++) {
+        const struct outcome *outcome = &decision->outcomes.items[i];
         int64_t offset = (int64_t)job.proc - outcome->first.proc;
 
         if (outcome->queue == queue && outcome->first.cluster == job.cluster && offset >= 0 &&
@@ -97,7 +98,9 @@ const struct outcome *decision_outcome(const struct decision *decision, uint32_t
 
 const struct group_figures *decision_group(const struct decision *decision, const char *name)
 {
-    vec_foreach (group, &decision->groups) {
+    for (size_t i = 0; i < decision->groups.count; i++) {
+        const struct group_figures *group = &decision->groups.items[i];
+
         if (strcasecmp(group->name, name) == 0)
             return group;
     }
@@ -107,7 +110,9 @@ const struct group_figures *decision_group(const struct decision *decision, cons
 const struct submitter_figures *decision_submitter(const struct decision *decision,
                                                    const char *name)
 {
-    vec_foreach (submitter, &decision->submitters) {
+    for (size_t i = 0; i < decision->submitters.count; i++) {
+        const struct submitter_figures *submitter = &decision->submitters.items[i];
+
         if (strcmp(submitter->name, name) == 0)
             return submitter;
     }
