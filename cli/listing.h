@@ -21,14 +21,12 @@ extern const struct option_spec listing_options[];
 
 struct listing;
 
-/* Negative if `a` comes first. */
-typedef int ad_order(const struct ad *a, const struct ad *b);
-
 /*
- * Borrows the store. `usual_order` applies when there is no -sort. If it is NULL the ads stay as
- * they come, and a format prints each at once, so that a long listing needs no memory.
+ * Borrows the store. `usual_order` names the attributes to sort by when there is no -sort, such as
+ * "ClusterId ProcId". If it is NULL the ads stay as they come, and a format prints each at once, so
+ * that a long listing needs no memory.
  */
-struct listing *listing_create(struct ad_store *store, ad_order *usual_order);
+struct listing *listing_create(struct ad_store *store, const char *usual_order);
 void listing_destroy(struct listing *listing); /* accepts NULL */
 
 /* Takes the option if it is one of `listing_options`. A bad expression is wrong usage. */
@@ -47,11 +45,10 @@ bool listing_has_format(const struct listing *listing);
 const char *listing_constraint(const struct listing *listing); /* NULL if there is none */
 int64_t listing_limit(const struct listing *listing);          /* 0 if there is none */
 /*
- * The attributes that the output and -sort read, or NULL if whole ads are needed. The two lists, in
- * which spaces separate names, say what the usual view and the usual order read.
+ * The attributes that the output and the order read, or NULL if whole ads are needed. `view_reads`
+ * names those of the usual view, separated by spaces.
  */
-const char *listing_projection(struct listing *listing, const char *view_reads,
-                               const char *order_reads);
+const char *listing_projection(struct listing *listing, const char *view_reads);
 
 /* Both are ad_receivers whose context is the listing. This one is for ads that a daemon chose. */
 int listing_receive(void *listing, const struct ad *ad, struct allot_err *err);

@@ -1,0 +1,18 @@
+/* units.h - durations, dates and sizes as HTCondor's tools print them. Each appends to `out`. */
+#ifndef ALLOT_REPORT_UNITS_H
+#define ALLOT_REPORT_UNITS_H
+
+#include <stdint.h>
+
+#include "base/buf.h"
+
+/* "  1+02:03:04" */
+void duration_print(struct buf *out, int64_t seconds);
+/* " 3/7  14:05", in the local time zone. */
+void date_print(struct buf *out, int64_t epoch);
+/* " 3/07/2026 14:05" */
+void date_print_with_year(struct buf *out, int64_t epoch);
+/* "1.5 GB" */
+void size_print(struct buf *out, double bytes);
+
+#endif
