@@ -1,0 +1,36 @@
+/*
+ * ledger_service.h - allotd's ledger, for its other services. Their `books` is
+ * server_service(server, &ledger_service). It saves itself, and publishes the Accounting ads.
+ */
+#ifndef ALLOT_DAEMON_LEDGER_SERVICE_H
+#define ALLOT_DAEMON_LEDGER_SERVICE_H
+
+#include "classad/adfile.h"
+#include "negotiator/ledger/change.h"
+#include "negotiator/ledger/history.h"
+
+struct books;
+
+/* Before a cycle. They stand still until the next call, whatever else happens to the ledger. */
+const struct accounts *books_accounts(struct books *books);
+/* After a cycle, on the event loop. */
+void books_record(struct books *books, const struct decision *decision);
+/* When a background job has ended. */
+void books_correct(struct books *books, const struct correction *correction);
+
+/* Up to date, and borrowed until control returns to the event loop. */
+const struct ledger *books_ledger(struct books *books);
+/* Appends an Accounting ad for each group, in the tree's order, and then for each submitter. */
+void books_ads(struct books *books, advec *ads);
+
+/* Makes the change, logs it under `who`, and starts a cycle. The caller has checked the right. */
+int books_change(struct books *books, const struct ledger_change *change, const char *who,
+                 struct allot_err *err);
+
+/* Called once, from the event loop. One of `history` and `failure` is NULL; both are borrowed. */
+typedef void history_receiver(void *context, const struct history *history, const char *failure);
+/* Reads on another thread. Whatever is outstanding is answered before any service stops. */
+void books_history(struct books *books, const struct history_query *query,
+                   history_receiver *receive, void *context);
+
+#endif
