@@ -38,6 +38,8 @@ const struct market_slot *market_slot(const struct market *market, slot_id slot)
 size_t market_id_count(const struct market *market);
 /* In no particular order. Borrowed until the next follow. */
 struct slot_list market_partitionable_slots(const struct market *market);
+/* Those that are not claimed and advertise free cores, whatever this cycle has taken since. */
+struct slot_list market_open_slots(const struct market *market);
 struct slot_list market_children(const struct market *market, slot_id partitionable);
 /* The partitionable slot that a dynamic one was carved from, or NO_SLOT. */
 slot_id market_parent(const struct market *market, slot_id dynamic);
@@ -68,7 +70,8 @@ struct placement {
 };
 
 enum {
-    HOLDER_BINDINGS_MAX = 8
+    JOB_BINDINGS_MAX = 16,
+    HOLDER_BINDINGS_MAX = 8,
 };
 
 /*
@@ -91,7 +94,7 @@ struct bid {
     /* Whether this victim may go, after the `count` that are already chosen for the same job. */
     bool (*may_evict)(void *context, struct victim victim, const struct victim *chosen,
                       size_t count);
-    /* Writes RemoteUserPrio and the like for a busy slot, and returns how many. */
+    /* Writes RemoteUserPrio etc., which depend only on the slot's incumbent. Returns how many. */
     size_t (*describe_holder)(void *context, const struct market_slot *slot,
                               struct ad_binding bindings[HOLDER_BINDINGS_MAX]);
 };

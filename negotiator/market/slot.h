@@ -2,6 +2,7 @@
 #ifndef ALLOT_NEGOTIATOR_MARKET_SLOT_H
 #define ALLOT_NEGOTIATOR_MARKET_SLOT_H
 
+#include "pool/request.h"
 #include "pool/resources.h"
 #include "pool/snapshot.h"
 
@@ -9,13 +10,6 @@ enum slot_kind {
     SLOT_STATIC,
     SLOT_PARTITIONABLE,
     SLOT_DYNAMIC,
-};
-
-/* How a slot is claimed. An ad with an AllotVersion is claimed in Allot's way. */
-enum claim_protocol {
-    CLAIM_ALLOT = 1 << 0,
-    CLAIM_HTCONDOR = 1 << 1,
-    CLAIM_ANY = CLAIM_ALLOT | CLAIM_HTCONDOR,
 };
 
 /* Strings are borrowed from the ad, and NULL where it has none. No cycle changes any of this. */
@@ -29,6 +23,8 @@ struct market_slot {
     const char *incumbent; /* whom a new job would displace: the preempting user, else the holder */
     const char *limits;    /* ConcurrencyLimits */
     const char *preempting_limits;
+    const char *fault; /* why the slot is set aside, as static text */
+    double cores;      /* Cpus */
     double weight;     /* of a partitionable slot: the weight of what is free */
     bool in_pool_size; /* passes NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT */
     bool is_suspended;
