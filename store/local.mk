@@ -1,0 +1,3 @@
+liballot_a_SOURCES += \
+	store/store.c store/store.h \
+	store/writer.c store/writer.h

@@ -1,0 +1,45 @@
+/*
+ * writer.h - commits on a thread of its own, so that an event loop never waits for the disk.
+ *
+ * The owner fills batches and hands them over. They reach the file in that order, each whole or not
+ * at all, and those that wait together share one sync. All calls are for the owner's thread.
+ */
+#ifndef ALLOT_STORE_WRITER_H
+#define ALLOT_STORE_WRITER_H
+
+#include "store/store.h"
+
+struct batch;
+
+struct batch *batch_create(void);
+void batch_destroy(struct batch *batch); /* accepts NULL */
+/* Copies `args`, and borrows `sql`, which should be a literal. */
+void batch_add(struct batch *batch, const char *sql, const struct sql_arg *args);
+
+enum batch_failure {
+    BATCH_DROP,  /* the owner acts only once it is on disk */
+    BATCH_RETRY, /* the owner has acted: try every second, and let no later batch pass it */
+};
+
+/* Hears of the first attempt, and of no retry. `failure` is NULL if the batch is on disk. */
+typedef void batch_done(void *context, const char *failure);
+
+struct writer;
+
+/* Takes over the store. Read through store_open_reader(). */
+struct writer *writer_create(struct store *store);
+/* Calls writer_finish(), and closes the store. What still fails is lost. Accepts NULL. */
+void writer_destroy(struct writer *writer);
+
+/* Takes over the batch. An empty one tells when all before it are on disk. `done` may be NULL. */
+void writer_commit(struct writer *writer, struct batch *batch, enum batch_failure on_failure,
+                   batch_done *done, void *context);
+
+/* Readable when writer_collect() has callbacks to make. */
+int writer_fd(const struct writer *writer);
+/* Calls `done` for the batches that have been attempted, in order. They may commit more. */
+void writer_collect(struct writer *writer);
+/* Blocks until every batch has been attempted and collected. */
+void writer_finish(struct writer *writer);
+
+#endif
