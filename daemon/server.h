@@ -49,14 +49,17 @@ struct service {
     void (*link_drained)(void *self, struct link *link);
     void (*link_closed)(void *self, struct link *link);
 
-    /* Takes over a non-blocking socket whose first byte, still unread, is not TLS's. */
-    void (*adopt)(void *self, int fd, const char *address);
+    /*
+     * Takes over a non-blocking socket whose first byte, still unread, is not TLS's. `origin` has
+     * only its address and host filled in.
+     */
+    void (*adopt)(void *self, int fd, const struct peer *origin);
 };
 
 /* In the order in which they start. */
 extern const struct service collector_service __attribute__((weak));
-extern const struct service ledger_service __attribute__((weak));
 extern const struct service negotiation_service __attribute__((weak));
+extern const struct service ledger_service __attribute__((weak));
 extern const struct service job_service __attribute__((weak));
 extern const struct service drain_service __attribute__((weak));
 extern const struct service why_service __attribute__((weak));

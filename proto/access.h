@@ -33,7 +33,9 @@ struct access;
 struct access *access_create(const struct config *config, struct allot_err *err);
 void access_destroy(struct access *access); /* accepts NULL */
 
-/* The value for `peer->permissions`, from its role, principal and address. */
+/* Whether a rule has a pattern of host names, so that `peer->host` must be looked up. */
+bool access_needs_hosts(const struct access *access);
+/* The value for `peer->permissions`, from all the rest of it. */
 unsigned access_granted(const struct access *access, const struct peer *peer);
 /* The local account that LOCAL_ACCOUNTS gives this person, borrowed, or NULL. */
 const char *access_account(const struct access *access, const struct peer *peer);

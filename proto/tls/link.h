@@ -41,6 +41,8 @@ void link_close(struct link *link, const char *why);
 /* At once, for a program that stops: fails what is unanswered, and calls `closed`. */
 void link_destroy(struct link *link, const char *why);
 
+/* From `opened` until it begins to close. */
+bool link_is_open(const struct link *link);
 /* Borrowed. Only the address is known before the link opens. */
 struct peer *link_peer(struct link *link);
 /* Judges the peer's certificate again, after the credentials have changed or time has passed. */
