@@ -3,6 +3,7 @@
 #ifndef ALLOT_CONFIG_KNOB_H
 #define ALLOT_CONFIG_KNOB_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum knob_type {
@@ -34,8 +35,15 @@ struct knob_section {
     size_t count;
 };
 
-extern const struct knob_section knobs_general, knobs_daemon, knobs_htcondor, knobs_negotiator,
-    knobs_matching, knobs_multicore, knobs_ledger, knobs_queue, knobs_submit, knobs_node,
-    knobs_http;
+__attribute__((weak)) extern const struct knob_section knobs_general, knobs_daemon, knobs_htcondor,
+    knobs_negotiator, knobs_matching, knobs_multicore, knobs_ledger, knobs_queue, knobs_submit,
+    knobs_node, knobs_http;
+
+/* In the order of the manual. NULL past the last. */
+const struct knob_section *knob_section_at(size_t index);
+/* The row with this name in any case, else the closest fit among those with a <word>, else NULL. */
+const struct knob *knob_find(const char *name);
+/* Whether `name` fits `pattern`, in which <word> stands for one or more characters. */
+bool knob_name_fits(const char *pattern, const char *name);
 
 #endif

@@ -1,0 +1,25 @@
+liballot_a_SOURCES += \
+	config/condition.c config/condition.h \
+	config/config.c config/config.h \
+	config/defaults.c \
+	config/host.c \
+	config/inspect.h \
+	config/knob.c config/knob.h \
+	config/load.c \
+	config/macro.c config/macro.h \
+	config/macro_functions.c config/macro_functions.h \
+	config/macro_paths.c \
+	config/private.h \
+	config/quoting.c config/quoting.h \
+	config/script.c config/script.h \
+	config/settings.c config/settings.h \
+	config/source.c config/source.h \
+	config/template.c config/template.h \
+	config/templates.h \
+	config/templates_feature.c \
+	config/templates_policy.c \
+	config/templates_pool.c \
+	config/values.c
+
+# The sections of the knob table.
+liballot_a_SOURCES += config/knobs_general.c

@@ -1,0 +1,238 @@
+#include "config/private.h"
+
+#include <strings.h>
+
+static const char *look_up(void *config, const char *name)
+{
+    return config_raw(config, name);
+}
+
+static void add_table_defaults(struct map *defaults)
+{
+    const struct knob_section *section;
+
+    for (size_t i = 0; (section = knob_section_at(i)) != NULL; i++) {
+        for (const struct knob *knob = section->knobs; knob < section->knobs + section->count;
+             knob++) {
+            if (strchr(knob->name, '<') == NULL)
+                map_put(defaults, knob->name, (void *)knob->initial);
+        }
+    }
+}
+
+struct config *config_create(const char *subsystems)
+{
+    struct config *config = xcalloc(1, sizeof(*config));
+
+    config->prefixes = text_split(subsystems != NULL ? subsystems : "", LIST_SEPARATORS);
+    config->settings = SETTINGS_EMPTY;
+    config->defaults.ignore_case = true;
+    defaults_add_inherited(&config->defaults);
+    add_table_defaults(&config->defaults);
+    config->memo = xcalloc(1, sizeof(*config->memo));
+    config->memo->scope = (struct macro_scope){ .lookup = look_up, .context = config };
+    config->memo->expansions.ignore_case = true;
+    config->memo->host_facts.ignore_case = true;
+    return config;
+}
+
+void config_destroy(struct config *config)
+{
+    if (config == NULL)
+        return;
+    strvec_free(&config->prefixes);
+    settings_free(&config->settings);
+    map_free(&config->defaults, NULL);
+    free(config->root);
+    strvec_free(&config->sources);
+    strvec_free(&config->warnings);
+    map_free(&config->memo->expansions, free);
+    map_free(&config->memo->host_facts, free);
+    free(config->memo);
+    free(config);
+}
+
+const char *config_unprefixed(const struct config *config, const char *name)
+{
+    vec_foreach (prefix, &config->prefixes) {
+        size_t len = strlen(*prefix);
+
+        if (strncasecmp(name, *prefix, len) == 0 && name[len] == '.')
+            return name + len + 1;
+    }
+    return name;
+}
+
+int config_assign(struct config *config, const struct statement *assignment, struct allot_err *err)
+{
+    const char *plain = config_unprefixed(config, assignment->name);
+    int rc = settings_assign(&config->settings, &config->memo->scope, assignment, plain, err);
+
+    map_free(&config->memo->expansions, free);
+    if (host_fact_depends_on(plain))
+        map_free(&config->memo->host_facts, free);
+    return rc;
+}
+
+const struct setting *config_setting(const struct config *config, const char *name)
+{
+    vec_foreach (prefix, &config->prefixes) {
+        char *prefixed = xasprintf("%s.%s", *prefix, name);
+        const struct setting *setting = settings_find(&config->settings, prefixed);
+
+        free(prefixed);
+        if (setting != NULL)
+            return setting;
+    }
+    return settings_find(&config->settings, name);
+}
+
+const char *config_default(const struct config *config, const char *name)
+{
+    const char *text = map_get(&config->defaults, name);
+    struct map *facts = &config->memo->host_facts;
+
+    if (text != NULL)
+        return text;
+    if (!map_has(facts, name) && host_has_fact(name)) {
+        /* The entry comes first, so that a fact that a site defines through itself is empty. */
+        struct map_entry *entry = map_entry(facts, name);
+
+        entry->value = host_fact(config, name);
+    }
+    return map_get(facts, name);
+}
+
+const char *config_raw(const struct config *config, const char *name)
+{
+    const struct setting *setting = config_setting(config, name);
+
+    return setting != NULL ? buf_text(&setting->raw) : config_default(config, name);
+}
+
+/* Remembers the result under `key`, so that it can be borrowed and $RANDOM_*() stays put. */
+static int expand_once(const struct config *config, const char *key, const char *raw,
+                       const char **value, struct allot_err *err)
+{
+    struct config_memo *memo = config->memo;
+    struct buf text = { 0 };
+
+    *value = raw != NULL ? map_get(&memo->expansions, key) : NULL;
+    if (raw != NULL && *value == NULL) {
+        struct map_entry *entry;
+
+        if (macro_expand(&memo->scope, span_of(raw), &text, err) < 0) {
+            buf_free(&text);
+            return -1;
+        }
+        entry = map_entry(&memo->expansions, key);
+        if (entry->value == NULL)
+            entry->value = xstrdup(buf_text(&text));
+        *value = entry->value;
+        buf_free(&text);
+    }
+    if (*value != NULL && span_trim(span_of(*value)).len == 0)
+        *value = NULL;
+    return 0;
+}
+
+int config_expand(const struct config *config, const char *name, const char **value,
+                  struct allot_err *err)
+{
+    if (expand_once(config, name, config_raw(config, name), value, err) < 0)
+        return err_prefix(err, "%s: %s", config_origin(config, name), name);
+    return 0;
+}
+
+const char *config_initial(const struct config *config, const char *name)
+{
+    const struct knob *knob = knob_find(name);
+    const char *value = NULL;
+
+    if (knob != NULL && knob->initial != NULL) {
+        char *key = xasprintf("default %s", knob->name);
+
+        expand_once(config, key, knob->initial, &value, NULL);
+        free(key);
+    }
+    return value;
+}
+
+const char *config_string(const struct config *config, const char *name)
+{
+    const char *raw = config_raw(config, name);
+    const char *value = NULL;
+
+    if (raw == NULL)
+        return config_initial(config, name);
+    expand_once(config, name, raw, &value, NULL);
+    return value;
+}
+
+bool config_is_set(const struct config *config, const char *name)
+{
+    return config_setting(config, name) != NULL && config_string(config, name) != NULL;
+}
+
+const char *config_origin(const struct config *config, const char *name)
+{
+    const struct setting *setting = config_setting(config, name);
+
+    if (setting != NULL)
+        return setting->origin;
+    return host_has_fact(name) ? "detected" : "default";
+}
+
+strvec config_names(const struct config *config)
+{
+    strvec names = { 0 };
+
+    map_foreach (entry, &config->settings.by_name) {
+        const char *name = config_unprefixed(config, entry->key);
+
+        if (config_setting(config, name) == entry->value)
+            vec_push(&names, xstrdup(name));
+    }
+    return names;
+}
+
+strvec config_default_names(const struct config *config)
+{
+    strvec names = { 0 };
+
+    map_foreach (entry, &config->defaults) {
+        if (entry->value != NULL)
+            vec_push(&names, xstrdup(entry->key));
+    }
+    host_fact_names(&names);
+    return names;
+}
+
+const struct settings *config_settings(const struct config *config)
+{
+    return &config->settings;
+}
+
+const strvec *config_sources(const struct config *config)
+{
+    return &config->sources;
+}
+
+const strvec *config_warnings(const struct config *config)
+{
+    return &config->warnings;
+}
+
+int config_fail(const struct config *config, const char *name, struct allot_err *err,
+                const char *format, ...)
+{
+    struct buf cause = { 0 };
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(&cause, format, args);
+    va_end(args);
+    err_set(err, "%s: %s: %s", config_origin(config, name), name, buf_text(&cause));
+    buf_free(&cause);
+    return -1;
+}

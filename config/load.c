@@ -1,0 +1,291 @@
+/* load.c - reading a site's configuration: its first file, its local files, the environment. */
+#define PCRE2_CODE_UNIT_WIDTH 8
+
+#include <dirent.h>
+#include <errno.h>
+#include <pcre2.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "config/condition.h"
+#include "config/private.h"
+#include "config/source.h"
+
+#define SYSTEM_CONFIG SYSCONFDIR "/allot/allot.conf"
+#define ENVIRONMENT_PREFIX "_CONDOR_"
+#define AUTO_USE_PREFIX "AUTO_USE_"
+
+static struct script *open_script(struct config *config, bool is_sealed)
+{
+    return script_create(&(struct script_options){ .scope = &config->memo->scope,
+                                                   .is_sealed = is_sealed,
+                                                   .warnings = &config->warnings,
+                                                   .sources = &config->sources });
+}
+
+static int run_script(struct config *config, struct script *script, struct allot_err *err)
+{
+    struct statement statement;
+    int rc;
+
+    while ((rc = script_next(script, &statement, err)) > 0) {
+        if (config_assign(config, &statement, err) < 0)
+            return -1;
+    }
+    return rc;
+}
+
+int config_read_file(struct config *config, const char *path, struct allot_err *err)
+{
+    struct script *script = open_script(config, false);
+    int rc = script_push_file(script, path, err) < 0 ? -1 : run_script(config, script, err);
+
+    script_destroy(script);
+    return rc;
+}
+
+int config_read_text(struct config *config, const char *text, const char *origin,
+                     struct allot_err *err)
+{
+    struct script *script = open_script(config, true);
+    int rc;
+
+    script_push_text(script, span_of(text), origin);
+    rc = run_script(config, script, err);
+    script_destroy(script);
+    return rc;
+}
+
+static bool is_excluded(const pcre2_code *pattern, const char *name)
+{
+    pcre2_match_data *match;
+    int found;
+
+    if (pattern == NULL)
+        return false;
+    match = must_alloc(pcre2_match_data_create(1, NULL));
+    found = pcre2_match(pattern, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
+    pcre2_match_data_free(match);
+    return found >= 0;
+}
+
+/* In the order of bytes, whatever the locale. */
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static int read_directory(struct config *config, const char *dir, const pcre2_code *excluded,
+                          struct allot_err *err)
+{
+    struct dirent **entries;
+    int count = scandir(dir, &entries, NULL, compare_entries);
+    int rc = 0;
+
+    if (count < 0 && errno == ENOENT)
+        return 0;
+    if (count < 0)
+        return config_fail(config, "LOCAL_CONFIG_DIR", err, "%s: %s", dir, strerror(errno));
+    for (int i = 0; i < count; i++) {
+        char *path = path_join(dir, entries[i]->d_name);
+        struct stat status;
+
+        if (rc == 0 && !is_excluded(excluded, entries[i]->d_name) && stat(path, &status) == 0 &&
+            S_ISREG(status.st_mode))
+            rc = config_read_file(config, path, err);
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return rc;
+}
+
+/* Reads those that are not yet among `done`. */
+static int read_local_directories(struct config *config, struct map *done, struct allot_err *err)
+{
+    static const char knob[] = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP";
+    const char *pattern = config_string(config, knob);
+    pcre2_code *excluded = NULL;
+    strvec dirs;
+    PCRE2_SIZE offset;
+    int code, rc = 0;
+
+    if (config_validate_knob(config, "LOCAL_CONFIG_DIR", err) < 0)
+        return -1;
+    if (pattern != NULL && (excluded = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0,
+                                                     &code, &offset, NULL)) == NULL)
+        return config_fail(config, knob, err, "not a regular expression at column %zu", offset + 1);
+    dirs = config_list(config, "LOCAL_CONFIG_DIR");
+    for (size_t i = 0; i < dirs.count && rc == 0; i++) {
+        if (!map_has(done, dirs.items[i]))
+            rc = read_directory(config, dirs.items[i], excluded, err);
+        map_entry(done, dirs.items[i]);
+    }
+    strvec_free(&dirs);
+    pcre2_code_free(excluded);
+    return rc;
+}
+
+/* The first that LOCAL_CONFIG_FILE now lists and that is not among `done`, to which it is added. */
+static const char *next_local_file(const struct config *config, struct map *done)
+{
+    const char *list = config_string(config, "LOCAL_CONFIG_FILE");
+    struct span rest = span_of(list != NULL ? list : ""), word;
+    const char *separators = source_is_program(rest.data) ? "" : LIST_SEPARATORS;
+    const char *next = NULL;
+
+    while (next == NULL && span_next_word(&rest, separators, &word)) {
+        char *path = span_dup(word);
+
+        if (!map_has(done, path))
+            next = map_entry(done, path)->key;
+        free(path);
+    }
+    return next;
+}
+
+/* Each file may change the list. */
+static int read_local_files(struct config *config, struct allot_err *err)
+{
+    struct map done = { 0 };
+    const char *path;
+    int rc = config_validate_knob(config, "LOCAL_CONFIG_FILE", err);
+
+    while (rc == 0 && (path = next_local_file(config, &done)) != NULL) {
+        if (source_is_program(path) || access(path, R_OK) == 0)
+            rc = config_read_file(config, path, err);
+        else if (config_bool(config, "REQUIRE_LOCAL_CONFIG_FILE"))
+            rc = config_fail(config, "LOCAL_CONFIG_FILE", err, "cannot read %s", path);
+    }
+    map_free(&done, NULL);
+    return rc;
+}
+
+static int read_files(struct config *config, const char *path, struct allot_err *err)
+{
+    struct map done = { 0 };
+    int rc = 0;
+
+    config->root = path_dir(path);
+    map_put(&config->defaults, "CONFIG_ROOT", config->root);
+    /* The directories come twice, since the local files may name more. */
+    if (config_read_file(config, path, err) < 0 || read_local_directories(config, &done, err) < 0 ||
+        read_local_files(config, err) < 0 || read_local_directories(config, &done, err) < 0)
+        rc = -1;
+    map_free(&done, NULL);
+    return rc;
+}
+
+static int read_environment(struct config *config, struct allot_err *err)
+{
+    int rc = 0;
+
+    for (char **variable = environ; *variable != NULL && rc == 0; variable++) {
+        const char *sign = strchr(*variable, '=');
+        char *name;
+
+        if (sign == NULL || !text_starts_folded(*variable, ENVIRONMENT_PREFIX))
+            continue;
+        name = xstrndup(*variable, (size_t)(sign - *variable));
+        struct statement assignment = { .name = name + strlen(ENVIRONMENT_PREFIX),
+                                        .value = sign + 1 + strspn(sign + 1, " \t"),
+                                        .origin = "environment" };
+
+        if (macro_name_is_valid(span_of(assignment.name)))
+            rc = config_assign(config, &assignment, err);
+        free(name);
+    }
+    return rc;
+}
+
+/* AUTO_USE_FEATURE_GPUs = condition stands for `use FEATURE : GPUs` after everything else. */
+static int auto_use(struct config *config, const char *name, struct allot_err *err)
+{
+    const char *category = name + strlen(AUTO_USE_PREFIX);
+    const char *name_start = strchr(category, '_');
+    bool wanted = false;
+    char *line;
+    int rc;
+
+    if (name_start == NULL || !config_is_set(config, name))
+        return 0;
+    if (condition_test(&config->memo->scope, span_of(config_raw(config, name)), &wanted, err) < 0)
+        return err_prefix(err, "%s: %s", config_origin(config, name), name);
+    line = xasprintf("use %.*s : %s", (int)(name_start - category), category, name_start + 1);
+    rc = wanted ? config_read_text(config, line, name, err) : 0;
+    free(line);
+    return rc;
+}
+
+static int apply_auto_use(struct config *config, struct allot_err *err)
+{
+    strvec names = config_names(config);
+    int rc = 0;
+
+    for (size_t i = 0; i < names.count && rc == 0; i++) {
+        if (text_starts_folded(names.items[i], AUTO_USE_PREFIX))
+            rc = auto_use(config, names.items[i], err);
+    }
+    strvec_free(&names);
+    return rc;
+}
+
+static const char *named_path(const char *given)
+{
+    const char *choices[] = { given, getenv("ALLOT_CONFIG"), getenv("CONDOR_CONFIG") };
+
+    for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
+        if (choices[i] != NULL && choices[i][0] != '\0')
+            return choices[i];
+    }
+    return NULL;
+}
+
+const char *config_path(const char *given)
+{
+    return named_path(given) != NULL ? named_path(given) : SYSTEM_CONFIG;
+}
+
+struct config *config_read_site(const char *given, const char *subsystems, bool is_optional,
+                                struct allot_err *err)
+{
+    const char *path = config_path(given);
+    bool is_missing = named_path(given) == NULL && access(path, F_OK) < 0;
+    bool has_files = !is_missing && !span_equals_folded(span_of(path), "ONLY_ENV");
+    struct config *config;
+
+    if (is_missing && !is_optional) {
+        err_set(err,
+                "there is no %s: name a configuration with -config or $ALLOT_CONFIG, "
+                "or make one with `allot init`",
+                path);
+        return NULL;
+    }
+    config = config_create(subsystems);
+    if ((has_files && read_files(config, path, err) < 0) || read_environment(config, err) < 0 ||
+        apply_auto_use(config, err) < 0) {
+        config_destroy(config);
+        return NULL;
+    }
+    return config;
+}
+
+static struct config *validated(struct config *config, struct allot_err *err)
+{
+    if (config == NULL || config_validate(config, err) == 0)
+        return config;
+    config_destroy(config);
+    return NULL;
+}
+
+struct config *config_load(const char *given, const char *subsystems, struct allot_err *err)
+{
+    return validated(config_read_site(given, subsystems, false, err), err);
+}
+
+struct config *config_load_optional(const char *given, const char *subsystems,
+                                    struct allot_err *err)
+{
+    return validated(config_read_site(given, subsystems, true, err), err);
+}
