@@ -54,10 +54,10 @@ void config_destroy(struct config *config)
 
 const char *config_unprefixed(const struct config *config, const char *name)
 {
-    vec_foreach (prefix, &config->prefixes) {
-        size_t len = strlen(*prefix);
+    for (size_t i = 0; i < config->prefixes.count; i++) {
+        size_t len = strlen(config->prefixes.items[i]);
 
-        if (strncasecmp(name, *prefix, len) == 0 && name[len] == '.')
+        if (strncasecmp(name, config->prefixes.items[i], len) == 0 && name[len] == '.')
             return name + len + 1;
     }
     return name;
@@ -76,8 +76,8 @@ int config_assign(struct config *config, const struct statement *assignment, str
 
 const struct setting *config_setting(const struct config *config, const char *name)
 {
-    vec_foreach (prefix, &config->prefixes) {
-        char *prefixed = xasprintf("%s.%s", *prefix, name);
+    for (size_t i = 0; i < config->prefixes.count; i++) {
+        char *prefixed = xasprintf("%s.%s", config->prefixes.items[i], name);
         const struct setting *setting = settings_find(&config->settings, prefixed);
 
         free(prefixed);

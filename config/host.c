@@ -243,8 +243,8 @@ static char *find_is_subsystem(const struct config *config, const char *subsyste
 {
     bool found = config->prefixes.count == 0 && strcmp(subsystem, "TOOL") == 0;
 
-    vec_foreach (prefix, &config->prefixes)
-        found |= strcasecmp(*prefix, subsystem) == 0;
+    for (size_t i = 0; i < config->prefixes.count; i++)
+        found |= strcasecmp(config->prefixes.items[i], subsystem) == 0;
     return xstrdup(found ? "true" : "false");
 }
 

@@ -165,9 +165,11 @@ static int read_local_files(struct config *config, struct allot_err *err)
 static int read_files(struct config *config, const char *path, struct allot_err *err)
 {
     struct map done = { 0 };
+    char *dir = path_dir(path);
     int rc = 0;
 
-    config->root = path_dir(path);
+    config->root = realpath(dir, NULL);
+    free(dir);
     map_put(&config->defaults, "CONFIG_ROOT", config->root);
     /* The directories come twice, since the local files may name more. */
     if (config_read_file(config, path, err) < 0 || read_local_directories(config, &done, err) < 0 ||

@@ -23,3 +23,6 @@ liballot_a_SOURCES += \
 
 # The sections of the knob table.
 liballot_a_SOURCES += config/knobs_general.c
+
+# While sections are weak symbols, this pulls those that exist out of the archive.
+AM_LDFLAGS += `echo $(liballot_a_SOURCES) | grep -o 'knobs_[a-z]*' | sed 's/^/-Wl,-u,/'`
