@@ -30,6 +30,9 @@ void ad_set_all(struct ad_builder *builder, const struct ad *from);
 /* An inherited attribute stays. */
 void ad_unset(struct ad_builder *builder, const char *name);
 
+/* Moves the attributes that `picks` into an ad of their own, which is NULL if there are none. */
+const struct ad *ad_extract(struct ad_builder *builder, bool (*picks)(const struct ad_name *name));
+
 /* These read outside input and enforce the limits. After a failure the builder is as it was. */
 int ad_set_text(struct ad_builder *builder, const char *name, struct span expression,
                 enum ad_syntax syntax, struct allot_err *err);
@@ -37,8 +40,9 @@ int ad_set_text(struct ad_builder *builder, const char *name, struct span expres
 int ad_set_line(struct ad_builder *builder, struct span line, enum ad_syntax syntax,
                 struct allot_err *err);
 /*
- * Cuts such lines off `text` up to and including a blank one, or to its end, and adds their number
- * to `*line`. After a failure, `*line` counts the bad line, and those before it are set.
+ * Cuts such lines off `text` up to and including a blank one, and adds their number to `*line`.
+ * Returns 1 after a blank line, 0 at the end of the text, or -1 with `*line` at the bad one.
+ * A line that starts with # is skipped, and one that starts with ** or -- counts as blank.
  */
 int ad_set_lines(struct ad_builder *builder, struct span *text, enum ad_syntax syntax, size_t *line,
                  struct allot_err *err);

@@ -11,7 +11,7 @@
 
 /* Past any of these, or in a cycle of references, the whole evaluation is ERROR. */
 enum {
-    EVAL_DEPTH_MAX = 1000,
+    EVAL_DEPTH_MAX = 3000,
     EVAL_STEPS_MAX = 2000000,
     EVAL_BYTES_MAX = 64 << 20,
 };

@@ -2,6 +2,8 @@
 #ifndef ALLOT_CLASSAD_NAME_H
 #define ALLOT_CLASSAD_NAME_H
 
+#include <strings.h>
+
 #include "base/text.h"
 
 /* A name with its hash, to look up many times. It needs no store, and borrows its text. */
@@ -15,8 +17,8 @@ struct ad_key {
 struct ad_name {
     struct ad_key key;
     struct ad_name *first; /* the spelling that holds the key's text */
-    size_t references;
-    uint32_t spelling_hash;
+    uint32_t references;
+    bool is_plain;
     char spelling[];
 };
 
@@ -24,7 +26,7 @@ struct ad_key ad_key(const char *name);
 
 static inline bool ad_key_equals(struct ad_key a, struct ad_key b)
 {
-    return a.text == b.text || (a.hash == b.hash && span_equals_folded(span_of(a.text), b.text));
+    return a.text == b.text || (a.hash == b.hash && strcasecmp(a.text, b.text) == 0);
 }
 
 /* Letters, digits and underscores, with no digit first. */

@@ -11,10 +11,13 @@
  */
 void value_print(struct buf *out, struct value value, enum ad_syntax syntax);
 void term_print(struct buf *out, const struct term *term, enum ad_syntax syntax);
+/* In quotes if it needs them. */
+void ad_name_print(struct buf *out, const char *name);
 /* The expression, without its name. */
 void ad_attr_print(struct buf *out, const struct ad_attr *attr, enum ad_syntax syntax);
 
 /* One line of new syntax that parses back to exactly the same expression. */
+void value_print_exact(struct buf *out, struct value value);
 void ad_attr_print_exact(struct buf *out, const struct ad_attr *attr);
 
 /* Which attributes to write. A NULL selection, or a zeroed one, means all. */

@@ -80,6 +80,8 @@ enum term_reads {
     READS_RANDOM = 1 << 1,  /* random() */
     READS_HOST = 1 << 2,    /* a function from evaluator_define() */
     READS_UNKNOWN = 1 << 3, /* attributes that only evaluation reveals: eval(), TARGET[x] */
+    /* countMatches() and the like: any name that it reaches, however deep, may be of either ad. */
+    READS_BOTH_SIDES = 1 << 4,
 };
 
 enum term_side {

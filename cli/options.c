@@ -166,7 +166,9 @@ int options_next(struct options *options)
     if (word == NULL)
         return OPTION_END;
     options->taken++;
-    if (options->only_operands || !looks_like_option(word)) {
+    if (options->only_operands || !looks_like_option(word) ||
+        (options->dashed_operands && strpbrk(word, " (\"+*/.") != NULL &&
+         strchr(word, '=') == NULL)) {
         options->value = word;
         return OPTION_OPERAND;
     }

@@ -35,6 +35,7 @@ struct options {
     const char *modifiers; /* what followed its colon, or "" */
     int taken;
     bool only_operands;
+    bool dashed_operands; /* set it if -(1) or -real(x), which no option could be, is an operand */
 };
 
 enum {

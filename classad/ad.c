@@ -1,0 +1,217 @@
+#include "classad/ad.h"
+
+#include <math.h>
+
+#include "classad/evaluator.h"
+#include "classad/internal.h"
+
+ad_cell cell_of(struct value value)
+{
+    ad_cell bits;
+
+    switch (value.type) {
+    case VALUE_UNDEFINED:
+    case VALUE_ERROR:
+        return CELL_SIMPLE | value.type;
+    case VALUE_BOOL:
+        return CELL_SIMPLE | (ad_cell)(value.integer != 0) << 8 | value.type;
+    case VALUE_INT:
+        if (value.integer < -CELL_INT_LIMIT || value.integer >= CELL_INT_LIMIT)
+            return 0;
+        return CELL_INT | ((ad_cell)value.integer & (CELL_INT - 1));
+    case VALUE_REAL:
+        if (isnan(value.real))
+            value.real = NAN;
+        memcpy(&bits, &value.real, sizeof(bits));
+        return bits + CELL_REAL;
+    default:
+        return 0;
+    }
+}
+
+const struct ad *ad_keep(const struct ad *ad)
+{
+    if (ad != NULL)
+        ((struct ad *)ad)->references++;
+    return ad;
+}
+
+void ad_release(const struct ad *ad)
+{
+    struct ad *owned = (struct ad *)ad;
+
+    while (owned != NULL && --owned->references == 0) {
+        struct ad *parent = (struct ad *)owned->parent;
+
+        for (size_t i = 0, count = owned->layout->count; i < count; i++)
+            cell_release(owned->cells[i]);
+        owned->layout->store->ad_count--;
+        layout_release(owned->layout);
+        free(owned);
+        owned = parent;
+    }
+}
+
+struct ad_store *ad_store_of(const struct ad *ad)
+{
+    return ad->layout->store;
+}
+
+uint64_t ad_serial(const struct ad *ad)
+{
+    return ad->serial;
+}
+
+const struct ad *ad_parent(const struct ad *ad)
+{
+    return ad->parent;
+}
+
+static void describe(const struct ad *ad, size_t position, struct ad_attr *attr)
+{
+    const struct expr *expr = cell_expr(ad->cells[position]);
+
+    attr->name = ad->layout->names[position];
+    attr->expr = expr;
+    attr->is_constant = expr == NULL || expr->root.kind == TERM_LITERAL;
+    if (expr == NULL)
+        attr->constant = cell_value(ad->cells[position]);
+    else
+        attr->constant = attr->is_constant ? expr->root.literal : value_undefined();
+}
+
+bool ad_find(const struct ad *ad, struct ad_key key, struct ad_attr *attr)
+{
+    for (; ad != NULL; ad = ad->parent) {
+        uint32_t position = layout_find(ad->layout, key);
+
+        if (position != NO_POSITION) {
+            describe(ad, position, attr);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ad_has(const struct ad *ad, const char *name)
+{
+    return ad_cell_of(ad, ad_key(name)) != 0;
+}
+
+uint64_t ad_fingerprint(const struct ad *ad, struct ad_key key)
+{
+    ad_cell cell = ad_cell_of(ad, key);
+
+    return cell_expr(cell) != NULL ? cell_expr(cell)->serial : cell;
+}
+
+/* Whether an ad from `ad` up to, but not including, `ancestor` has the name. */
+static bool is_overridden(const struct ad *ad, const struct ad *ancestor, struct ad_key key)
+{
+    for (; ad != ancestor; ad = ad->parent) {
+        if (layout_find(ad->layout, key) != NO_POSITION)
+            return true;
+    }
+    return false;
+}
+
+/* Positions count through the oldest ancestor's cells first. */
+static const struct ad *holder_of(const struct ad *ad, bool own_only, size_t *position)
+{
+    const struct ad *holder =
+        ad->parent != NULL && !own_only ? holder_of(ad->parent, false, position) : NULL;
+
+    if (holder != NULL)
+        return holder;
+    if (*position < ad->layout->count)
+        return ad;
+    *position -= ad->layout->count;
+    return NULL;
+}
+
+bool ad_next(struct ad_cursor *cursor, struct ad_attr *attr)
+{
+    while (cursor->ad != NULL) {
+        size_t position = cursor->position;
+        const struct ad *holder = holder_of(cursor->ad, cursor->own_only, &position);
+
+        if (holder == NULL)
+            break;
+        cursor->position++;
+        if (!is_overridden(cursor->ad, holder, holder->layout->names[position]->key)) {
+            describe(holder, position, attr);
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t ad_count(const struct ad *ad)
+{
+    struct ad_cursor cursor = { .ad = ad };
+    struct ad_attr attr;
+    size_t count = 0;
+
+    if (ad->parent == NULL)
+        return ad->layout->count;
+    while (ad_next(&cursor, &attr))
+        count++;
+    return count;
+}
+
+bool ad_equals(const struct ad *a, const struct ad *b)
+{
+    struct ad_cursor cursor = { .ad = a };
+    struct ad_attr attr;
+
+    if (a->layout == b->layout && a->parent == b->parent)
+        return memcmp(a->cells, b->cells, a->layout->count * sizeof(ad_cell)) == 0;
+    while (ad_next(&cursor, &attr)) {
+        if (ad_cell_of(a, attr.name->key) != ad_cell_of(b, attr.name->key))
+            return false;
+    }
+    return ad_count(a) == ad_count(b);
+}
+
+const char *ad_string(const struct ad *ad, const char *name)
+{
+    struct ad_attr attr;
+
+    if (!ad_find(ad, ad_key(name), &attr) || attr.constant.type != VALUE_STRING)
+        return NULL;
+    return attr.constant.string;
+}
+
+/* Anything but a number in the result points to memory that is gone. */
+static struct value number_of(const struct ad *ad, const char *name)
+{
+    struct ad_key key = ad_key(name);
+    ad_cell cell = ad_cell_of(ad, key);
+    struct evaluator ev;
+    struct value value;
+
+    if (cell_expr(cell) == NULL)
+        return cell != 0 ? cell_value(cell) : value_undefined();
+    ev = (struct evaluator){ 0 };
+    value = eval_key(&ev, key, &(struct ad_view){ .ad = ad }, NULL);
+    evaluator_clear(&ev);
+    return value;
+}
+
+int64_t ad_int(const struct ad *ad, const char *name, int64_t otherwise)
+{
+    value_to_int(number_of(ad, name), &otherwise);
+    return otherwise;
+}
+
+double ad_real(const struct ad *ad, const char *name, double otherwise)
+{
+    value_to_real(number_of(ad, name), &otherwise);
+    return otherwise;
+}
+
+bool ad_bool(const struct ad *ad, const char *name, bool otherwise)
+{
+    value_to_bool(number_of(ad, name), &otherwise);
+    return otherwise;
+}
