@@ -158,7 +158,7 @@ static struct value not_built_in(const struct call *call)
 
 struct value builtin_call(struct evaluator *ev, const struct term *term, const struct scope *scope)
 {
-    static const struct builtin_row unknown = { "", not_built_in, 0, MANY, 0, 0 };
+    static const struct builtin_row unknown = { "", not_built_in, 0, MANY, 0, READS_HOST };
     const struct builtin_row *row = term->op != 0 ? &builtins[term->op - 1] : &unknown;
     struct call call = { ev, scope, term, NULL, term->count, row->variant };
     struct value few[FEW_ARGUMENTS], *args = few;
@@ -166,6 +166,8 @@ struct value builtin_call(struct evaluator *ev, const struct term *term, const s
 
     if (term->count < row->fewest || term->count > row->most)
         return value_error();
+    if (row->function != builtin_eval) /* whose traits stand for whatever it may come to read */
+        ev->reads |= row->traits & (READS_CLOCK | READS_RANDOM | READS_HOST);
     if (row->traits & LAZY)
         return row->function(&call);
     if (term->count > FEW_ARGUMENTS)
@@ -203,6 +205,8 @@ struct value convert_to_string(struct evaluator *ev, struct value value)
 
     if (value.type == VALUE_STRING || value.type == VALUE_UNDEFINED || value.type == VALUE_ERROR)
         return value;
+    if (value.type == VALUE_RECORD || (value.type == VALUE_LIST && value.list->scope == NULL))
+        ev->reads |= READS_UNKNOWN; /* it may be, or hold, MY or TARGET */
     if (value.type == VALUE_ABSTIME || value.type == VALUE_RELTIME)
         time_print(&text, value);
     else if (ev->steps_left >= 0)

@@ -12,9 +12,10 @@ struct value builtin_size(const struct call *call)
         return value_int((int64_t)value.list->count);
     if (value.type == VALUE_RECORD && value.record->record != NULL)
         return value_int(value.record->record->count);
-    if (value.type == VALUE_RECORD)
-        return value_int(value.record->view.ad ? (int64_t)ad_count(value.record->view.ad) : 0);
-    return strict_failure(value, value);
+    if (value.type != VALUE_RECORD)
+        return strict_failure(value, value);
+    call->ev->reads |= READS_UNKNOWN;
+    return value_int(value.record->view.ad ? (int64_t)ad_count(value.record->view.ad) : 0);
 }
 
 static struct value compare_item(struct evaluator *ev, enum operator_kind op,

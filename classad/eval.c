@@ -51,6 +51,19 @@ void evaluator_define(struct evaluator *ev, const char *name, eval_function *fun
     vec_push(&ev->functions, defined);
 }
 
+void evaluator_watch(struct evaluator *ev, eval_watcher *watcher, void *context)
+{
+    ev->watcher = watcher;
+    ev->watcher_context = context;
+    ev->my.watched = ev->target.watched = watcher != NULL ? ev : NULL;
+    ev->reads = 0;
+}
+
+unsigned evaluator_reads(const struct evaluator *ev)
+{
+    return ev->reads;
+}
+
 struct value evaluator_string(struct evaluator *ev, struct span text)
 {
     if (!evaluator_spend(ev, text.len / BYTES_PER_STEP))
@@ -103,6 +116,8 @@ static inline bool view_defines(const struct scope *scope, struct ad_key key,
     const struct expr *expr;
     ad_cell cell;
 
+    if (scope->watched != NULL)
+        scope->watched->watcher(scope->watched->watcher_context, scope->given, key);
     *found = (struct definition){ .scope = scope };
     for (size_t i = 0; i < scope->view.count; i++) {
         if (scope->view.bindings[i].key.hash == key.hash &&
@@ -152,7 +167,7 @@ static const struct scope *root_of(const struct scope *scope)
     return scope->other == NULL ? outermost(scope) : NULL;
 }
 
-static struct value special_value(const struct evaluator *ev, enum special_name name,
+static struct value special_value(struct evaluator *ev, enum special_name name,
                                   const struct scope *scope)
 {
     switch (name) {
@@ -165,6 +180,7 @@ static struct value special_value(const struct evaluator *ev, enum special_name 
     case NAME_ROOT:
         return record_value(root_of(scope));
     default:
+        ev->reads |= READS_CLOCK;
         return ev->now;
     }
 }
@@ -380,6 +396,8 @@ static void begin(struct evaluator *ev, const struct ad_view *my, const struct a
     ev->steps_left = EVAL_STEPS_MAX;
     ev->straying_call = NULL;
     ev->my.view = my != NULL ? *my : (struct ad_view){ 0 };
+    ev->my.given = my;
+    ev->target.given = target;
     ev->my.other = has_target ? &ev->target : NULL;
     if (has_target) {
         ev->target.view = *target;
@@ -431,4 +449,9 @@ size_t list_count(const struct list *list)
 struct value eval_list_item(struct evaluator *ev, const struct list *list, size_t index)
 {
     return outcome(ev, list_item(ev, list, index));
+}
+
+size_t evaluator_steps(const struct evaluator *ev)
+{
+    return ev->steps_left >= 0 ? EVAL_STEPS_MAX - (size_t)ev->steps_left : EVAL_STEPS_MAX;
 }

@@ -54,6 +54,20 @@ struct value eval_term(struct evaluator *ev, const struct term *term, const stru
 struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_view *my,
                       const struct ad_view *target);
 
+/* Hears of each name that is looked up in MY or TARGET, found or not. `view` is as it was passed.
+ */
+typedef void eval_watcher(void *context, const struct ad_view *view, struct ad_key key);
+/* NULL stops the watching. */
+void evaluator_watch(struct evaluator *ev, eval_watcher *watcher, void *context);
+/*
+ * The enum term_reads bits for what evaluations have really used since evaluator_watch().
+ * READS_UNKNOWN means that one took MY or TARGET as a whole, which a watcher does not hear of.
+ */
+unsigned evaluator_reads(const struct evaluator *ev);
+
+/* The work of the last evaluation, for callers that share their time out. */
+size_t evaluator_steps(const struct evaluator *ev);
+
 /* Items of a list that `ev` returned. Taking one keeps the list, and earlier items, valid. */
 size_t list_count(const struct list *list);
 struct value eval_list_item(struct evaluator *ev, const struct list *list, size_t index);

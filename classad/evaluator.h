@@ -10,6 +10,8 @@
 
 /* Where names are looked up: MY or TARGET, or a nested ad and then what encloses it. */
 struct scope {
+    const struct evaluator *watched; /* NULL unless lookups in `view` are to be reported */
+    const struct ad_view *given;
     struct ad_view view;       /* of MY or TARGET */
     const struct term *record; /* of a nested ad; NULL for MY and TARGET */
     const struct scope *parent;
@@ -41,6 +43,9 @@ struct evaluator {
     struct rng rng;
     VEC(struct host_function) functions;
     struct regex_cache *regexes;
+    eval_watcher *watcher;
+    void *watcher_context;
+    unsigned reads;
     /* After countMatches(TARGET.x, ...), HTCondor stays in that ad for the operator's other side.
      */
     const struct term *straying_call;
