@@ -2,8 +2,9 @@
  * collector.h - the newest ad of everything in the pool. No sockets and no clock; it lives on the
  * store's thread.
  *
- * An ad's key is its MyType and its Name, ignoring case. A Submitter ad adds ScheddName, and any
- * ad with no Name goes by its Machine. Machine ads are also the slots of the slot table.
+ * An ad's key is its MyType and its Name, ignoring case. Submitter and Grid ads add ScheddName,
+ * Accounting ads NegotiatorName, and an ad with no Name goes by its HashName or Machine. Machine
+ * ads are also the slots of the slot table.
  */
 #ifndef ALLOT_COLLECTOR_COLLECTOR_H
 #define ALLOT_COLLECTOR_COLLECTOR_H
