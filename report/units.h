@@ -6,6 +6,12 @@
 
 #include "base/buf.h"
 
+enum {
+    MINUTE_S = 60,
+    HOUR_S = 60 * MINUTE_S,
+    DAY_S = 24 * HOUR_S,
+};
+
 /* "  1+02:03:04" */
 void duration_print(struct buf *out, int64_t seconds);
 /* " 3/7  14:05", in the local time zone. */

@@ -1,0 +1,50 @@
+#include "report/units.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <time.h>
+
+void duration_print(struct buf *out, int64_t seconds)
+{
+    buf_printf(out, "%3" PRId64 "+%02d:%02d:%02d", seconds / DAY_S, (int)(seconds % DAY_S / HOUR_S),
+               (int)(seconds % HOUR_S / MINUTE_S), (int)(seconds % MINUTE_S));
+}
+
+/* False, with a placeholder written, for a time that no calendar holds. */
+static bool split_date(struct buf *out, int64_t epoch, struct tm *date)
+{
+    time_t when = epoch;
+
+    if (epoch >= 0 && localtime_r(&when, date) != NULL)
+        return true;
+    buf_puts(out, "    ???    ");
+    return false;
+}
+
+void date_print(struct buf *out, int64_t epoch)
+{
+    struct tm date;
+
+    if (split_date(out, epoch, &date))
+        buf_printf(out, "%2d/%-2d %02d:%02d", date.tm_mon + 1, date.tm_mday, date.tm_hour,
+                   date.tm_min);
+}
+
+void date_print_with_year(struct buf *out, int64_t epoch)
+{
+    struct tm date;
+
+    if (split_date(out, epoch, &date))
+        buf_printf(out, "%2d/%02d/%-4ld %02d:%02d", date.tm_mon + 1, date.tm_mday,
+                   date.tm_year + 1900L, date.tm_hour, date.tm_min);
+}
+
+void size_print(struct buf *out, double bytes)
+{
+    static const char *const units[] = { "B ", "KB", "MB", "GB", "TB" };
+    size_t unit = 0;
+
+    for (; bytes > 1024 && unit + 1 < ARRAY_SIZE(units); unit++)
+        bytes /= 1024;
+    buf_printf(out, "%.1f %s", bytes, units[unit]);
+}
