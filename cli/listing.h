@@ -38,6 +38,9 @@ void listing_require(struct listing *listing, const char *constraint);
 /* Appends `attribute == "text"`, with the text quoted, for such a constraint. */
 void constraint_add_equals(struct buf *constraint, const char *attribute, const char *text);
 
+/* Sorts by this expression before all else. Call it after the last option. */
+void listing_group_by(struct listing *listing, const char *expression);
+
 /* Whether the options chose the output, in place of the command's usual view. */
 bool listing_has_format(const struct listing *listing);
 
@@ -49,14 +52,18 @@ int64_t listing_limit(const struct listing *listing);          /* 0 if there is 
  * names those of the usual view, separated by spaces.
  */
 const char *listing_projection(struct listing *listing, const char *view_reads);
+/* A term_visitor that appends each name to such a list, which is a struct buf. */
+void projection_add(void *projection, enum term_side side, const struct ad_name *name);
 
 /* Both are ad_receivers whose context is the listing. This one is for ads that a daemon chose. */
-int listing_receive(void *listing, const struct ad *ad, struct allot_err *err);
+int listing_receive(void *context, const struct ad *ad, struct allot_err *err);
 /* This one is for whole ads, as from a file, and applies the constraints itself. */
-int listing_filter(void *listing, const struct ad *ad, struct allot_err *err);
+int listing_filter(void *context, const struct ad *ad, struct allot_err *err);
 
 /* After the last ad, call one of these. The ads are in order, and borrowed from the listing. */
 const advec *listing_ads(struct listing *listing);
 void listing_print(struct listing *listing);
+/* Prints other ads in the chosen format, such as some of those from listing_ads(). */
+void listing_print_these(struct listing *listing, const advec *ads);
 
 #endif
