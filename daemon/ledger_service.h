@@ -11,19 +11,20 @@
 
 struct books;
 
-/* Before a cycle. They stand still until the next call, whatever else happens to the ledger. */
-const struct accounts *books_accounts(struct books *books);
-/* After a cycle, on the event loop. */
-void books_record(struct books *books, const struct decision *decision);
+/* For shadow mode: while this is set, a cycle's matches and evictions are charged to nobody. */
+void books_ignore_matches(struct books *books, bool ignore);
 /* When a background job has ended. */
 void books_correct(struct books *books, const struct correction *correction);
 
 /* Up to date, and borrowed until control returns to the event loop. */
 const struct ledger *books_ledger(struct books *books);
-/* Appends an Accounting ad for each group, in the tree's order, and then for each submitter. */
+/* Appends an Accounting ad for each group, the root first, and then for each submitter. */
 void books_ads(struct books *books, advec *ads);
 
-/* Makes the change, logs it under `who`, and starts a cycle. The caller has checked the right. */
+/*
+ * Makes the change, logs it under `who`, and starts a cycle; with `who` NULL it only makes it. The
+ * caller has checked the right.
+ */
 int books_change(struct books *books, const struct ledger_change *change, const char *who,
                  struct allot_err *err);
 

@@ -29,6 +29,7 @@ struct ledger_change {
 /* The word for it in the protocol, such as "factor". */
 const char *change_kind_name(enum change_kind kind);
 bool change_kind_named(const char *name, enum change_kind *kind);
+bool change_takes_value(enum change_kind kind);
 
 /* A name or a value that makes no sense is refused, with nothing changed. */
 int ledger_apply(struct ledger *ledger, const struct ledger_change *change, struct allot_err *err);

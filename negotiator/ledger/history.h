@@ -7,6 +7,7 @@
 #ifndef ALLOT_NEGOTIATOR_LEDGER_HISTORY_H
 #define ALLOT_NEGOTIATOR_LEDGER_HISTORY_H
 
+#include "classad/adfile.h"
 #include "negotiator/ledger/ledger.h"
 #include "store/store.h"
 
@@ -41,5 +42,9 @@ struct history {
 struct history *history_read(struct store *store, const struct history_query *query,
                              struct allot_err *err);
 void history_destroy(struct history *history); /* accepts NULL */
+
+/* For the protocol: an ad a line, after one with the period. */
+void history_to_ads(const struct history *history, struct ad_store *store, advec *ads);
+struct history *history_from_ads(const advec *ads, struct allot_err *err);
 
 #endif

@@ -4,12 +4,12 @@
  * Around each cycle:
  *
  *     ledger_advance(ledger, now);
- *     input.accounts = ledger_accounts(ledger);
+ *     input.accounts = accounts = ledger_accounts(ledger);
  *     decision = cycle_run(memory, &input);
  *     ledger_record(ledger, decision);
+ *     accounts_destroy(accounts);
  *
- * What one decision leaves in use is charged until the next. Each of these calls costs a few
- * operations a name, and allocates only for a new one.
+ * What one decision leaves in use is charged until the next.
  */
 #ifndef ALLOT_NEGOTIATOR_LEDGER_LEDGER_H
 #define ALLOT_NEGOTIATOR_LEDGER_LEDGER_H
@@ -66,12 +66,15 @@ void ledger_set_halflife(struct ledger *ledger, double halflife_s);
 void ledger_advance(struct ledger *ledger, int64_t now);
 /* The clock has been set: calls the present `now`, with no time passed. */
 void ledger_set_clock(struct ledger *ledger, int64_t now);
+/* 0 before the first of those calls. */
 int64_t ledger_clock(const struct ledger *ledger);
 
-/* Borrowed. Only the next call of this changes them, so another thread may read them meanwhile. */
-const struct accounts *ledger_accounts(struct ledger *ledger);
+/* A copy, which the caller destroys. */
+struct accounts *ledger_accounts(const struct ledger *ledger);
 /* Takes what is in use from now on, pledges, debts, and the factors of newcomers. */
 void ledger_record(struct ledger *ledger, const struct decision *decision);
+/* Right after that, if the decision is only a trial and will not be carried out. */
+void ledger_undo_matches(struct ledger *ledger, const struct decision *decision);
 /* Stops charging anyone until the next decision. */
 void ledger_release_all(struct ledger *ledger);
 
@@ -80,8 +83,8 @@ const struct map *ledger_submitters(const struct ledger *ledger);
 const struct map *ledger_groups(const struct ledger *ledger);
 /* NULL if there is none. */
 const struct ledger_entry *ledger_find(const struct ledger *ledger, const char *name);
-/* Finds or adds an entry, for the caller to fill in. The name must be valid. */
-struct ledger_entry *ledger_enter(struct ledger *ledger, const char *name);
+/* Finds or adds an entry, for the caller to fill in, and marks it unsaved. */
+struct ledger_entry *ledger_enter(struct ledger *ledger, const char *name, bool is_group);
 /* Not empty or too long, and free of white space and control characters. */
 bool ledger_name_is_valid(const char *name);
 /* What a real priority comes to after this long with nothing in use. */
