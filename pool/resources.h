@@ -22,6 +22,14 @@ void amounts_add(struct amounts *sum, const struct amounts *more);
 void amounts_subtract(struct amounts *rest, const struct amounts *less);
 bool amounts_fit(const struct amounts *wanted, const struct amounts *available);
 
+/* Far above any machine, and low enough for sums to stay exact. */
+#define AMOUNT_MAX 1e15
+
+/* False, leaving `*amount` alone, unless the value is a number from 0 to AMOUNT_MAX. */
+bool value_to_amount(struct value value, double *amount);
+/* An integer if the amount is whole. */
+struct value value_of_amount(double amount);
+
 struct resource {
     struct ad_key name;        /* GPUs, in the slot */
     struct ad_key consumption; /* ConsumptionGPUs, in the slot */

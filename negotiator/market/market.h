@@ -77,7 +77,8 @@ enum {
 /*
  * A job that looks for a slot. The market finds for itself which jobs are alike, so a bid is cheap
  * to make and to repeat. The callbacks may be NULL. They may read the market and use its evaluator,
- * but must not search or take. They see only some candidates, in no stated order.
+ * but must not search or take. No string of a binding changes during the cycle.
+ * They see only some candidates, in no stated order.
  */
 struct bid {
     struct ad_view job; /* the ad lasts to the cycle's end; SubmitterUserPrio etc. are bindings */
@@ -121,10 +122,10 @@ enum search_result market_try(struct market *market, const struct bid *bid, slot
 void market_take(struct market *market, const struct placement *placement);
 /*
  * Takes, without asking either side, what an earlier cycle offered and the ads do not show yet.
- * Returns its weight, or 0 if the slot is gone.
+ * Slots that are gone are passed over.
  */
-double market_take_pending(struct market *market, const struct ad *job, slot_id slot,
-                           struct slot_list victims);
+void market_take_pending(struct market *market, const struct ad *job, slot_id slot,
+                         struct slot_list victims);
 
 /* What is left of a slot now, held room included. */
 struct amounts market_free(const struct market *market, slot_id slot);
@@ -160,7 +161,8 @@ const char *market_complaint(const struct market *market);
 
 /*
  * The job attributes that the slots and the policy may read, and those that matchmaking always
- * does, sorted. pool/shape.h groups jobs by them. Borrowed until the next call.
+ * does, sorted. pool/shape.h groups jobs by them. A cycle may find more, as where START uses
+ * eval(), so ask again after each. Borrowed until the next call.
  */
 const strvec *market_job_attributes(struct market *market);
 

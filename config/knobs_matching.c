@@ -1,0 +1,94 @@
+#include "base/alloc.h"
+#include "config/knob.h"
+
+static const struct knob knobs[] = {
+    { .name = "NEGOTIATOR_SLOT_CONSTRAINT",
+      .type = KNOB_EXPR,
+      .help = "Slots for which this is not true are neither matched nor counted. It is evaluated "
+              "when a slot's ad arrives." },
+    { .name = "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT",
+      .type = KNOB_EXPR,
+      .help = "Slots for which this is not true can be matched, but add nothing to the size of "
+              "the pool, from which quotas and shares are cut." },
+    { .name = "SLOT_WEIGHT",
+      .type = KNOB_EXPR,
+      .initial = "Cpus",
+      .help = "What a slot counts for in usage, shares and quotas, where its own SlotWeight is "
+              "not a number." },
+    { .name = "FORCE_NEGOTIATOR_SLOT_WEIGHT",
+      .type = KNOB_BOOL,
+      .initial = "false",
+      .help = "Use SLOT_WEIGHT for every slot, whatever its SlotWeight says." },
+    { .name = "NEGOTIATOR_USE_SLOT_WEIGHTS",
+      .type = KNOB_BOOL,
+      .initial = "true",
+      .help = "If false, every slot and every match counts as 1." },
+    { .name = "NEGOTIATOR_PRE_JOB_RANK",
+      .type = KNOB_EXPR,
+      .initial = "(10000000 * My.Rank) + (1000000 * (RemoteOwner =?= UNDEFINED)) - "
+                 "(100000 * Cpus) - Memory",
+      .help =
+          "Of the slots that match a job, the one with the highest value is chosen, before the "
+          "job's Rank is asked. MY is the slot and TARGET the job. The default is a best fit." },
+    { .name = "NEGOTIATOR_POST_JOB_RANK",
+      .type = KNOB_EXPR,
+      .initial = "(RemoteOwner =?= UNDEFINED) * (ifthenElse(isUndefined(KFlops), 1000, Kflops) - "
+                 "SlotID - 1.0e10*(Offline=?=True))",
+      .help = "Chooses among slots that tie on NEGOTIATOR_PRE_JOB_RANK and the job's Rank. The "
+              "default prefers fast machines." },
+    { .name = "NEGOTIATOR_IGNORE_JOB_RANKS",
+      .type = KNOB_BOOL,
+      .initial = "false",
+      .help = "Treat the Rank of every job as 0." },
+    { .name = "NEGOTIATOR_RANK_BY_FUTURE_MATCHES",
+      .type = KNOB_BOOL,
+      .initial = "false",
+      .help = "Before all ranks, prefer the idle slot where the match least reduces the number of "
+              "standard jobs that still fit." },
+    { .name = "STANDARD_JOB_CPUS",
+      .type = KNOB_INT,
+      .initial = "8",
+      .min = 1,
+      .max = 1e6,
+      .help = "The cores of a standard job, for NEGOTIATOR_RANK_BY_FUTURE_MATCHES." },
+    { .name = "STANDARD_JOB_MEMORY",
+      .type = KNOB_INT,
+      .initial = "16384",
+      .min = 1,
+      .max = 1e12,
+      .help = "The memory of a standard job, in MB." },
+    { .name = "STANDARD_JOB_DISK",
+      .type = KNOB_INT,
+      .initial = "83886080",
+      .min = 1,
+      .max = 1e15,
+      .help = "The disk of a standard job, in KB. The default is 80 GB." },
+    { .name = "NEGOTIATOR_CONSIDER_PREEMPTION",
+      .type = KNOB_BOOL,
+      .initial = "true",
+      .help = "Let a job that finds no idle slot take a busy one: by the slot's Rank, or as "
+              "PREEMPTION_REQUIREMENTS allows." },
+    { .name = "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION",
+      .type = KNOB_BOOL,
+      .initial = "false",
+      .help = "Also match slots whose job has retirement time left. The new job waits for it." },
+    { .name = "PREEMPTION_REQUIREMENTS",
+      .type = KNOB_EXPR,
+      .initial = "false",
+      .help = "Whether a job may evict another submitter's from a slot that ranks both alike. MY "
+              "is the slot and TARGET the job. It must compare priorities or quotas itself, as in "
+              "RemoteUserPrio > SubmitterUserPrio * 1.2." },
+    { .name = "PREEMPTION_RANK",
+      .type = KNOB_EXPR,
+      .initial = "(RemoteUserPrio * 1000000) - ifThenElse(isUndefined(TotalJobRuntime), 0, "
+                 "TotalJobRuntime)",
+      .help = "Chooses among busy slots that tie on every other rank; the highest is evicted. The "
+              "default takes the youngest job of the submitter with the worst priority." },
+    { .name = "ALLOW_PSLOT_PREEMPTION",
+      .type = KNOB_BOOL,
+      .initial = "false",
+      .help = "Let one job evict several dynamic slots of a machine, and use its free resources "
+              "with theirs. The machine that loses the least weight is chosen." },
+};
+
+const struct knob_section knobs_matching = { "Choosing a slot", knobs, ARRAY_SIZE(knobs) };

@@ -1,0 +1,239 @@
+/* search.c - walking each stall from its best slot down, until no better placement can follow. */
+#include <math.h>
+
+#include "negotiator/market/future.h"
+#include "negotiator/market/ranking.h"
+
+/* A choice's way through one stall. */
+struct tour {
+    struct choice *choice;
+    struct index *index;
+    struct incumbent *incumbent; /* NULL in an idle stall */
+    const struct ranking *ranking;
+    double best_thrift; /* of any idle slot in the stall */
+    struct room needed;
+    bool skips_matches; /* for a reason that holds only for this bid */
+
+    const struct ordered_slot *stop; /* the first slot that was not refused */
+    bool stop_is_revisit;
+};
+
+/* The most that this slot, or any after it, can score. */
+static struct score best_hope(const struct tour *tour, const struct ordered_slot *slot)
+{
+    struct score hope = slot->score;
+
+    if (tour->incumbent == NULL)
+        hope.ranks[RANK_THRIFT] = tour->best_thrift;
+    for (enum rank rank = tour->ranking->end; rank < RANK_COUNT; rank++)
+        hope.ranks[rank] = INFINITY;
+    return hope;
+}
+
+static void note_stop(struct tour *tour, const struct ordered_slot *slot, bool is_revisit)
+{
+    if (tour->stop == NULL) {
+        tour->stop = slot;
+        tour->stop_is_revisit = is_revisit;
+    }
+}
+
+static void weigh(struct tour *tour, const struct ordered_slot *slot, const struct listing *listing,
+                  const struct amounts *taken)
+{
+    struct choice *choice = tour->choice;
+    struct score score = slot->score;
+
+    tour->index->scored += tour->ranking->end < RANK_COUNT;
+    if (tour->incumbent != NULL) {
+        choice_weigh_eviction(choice, listing, tour->incumbent);
+        return;
+    }
+    if (tour->ranking->end < RANK_COUNT) {
+        struct ad_view view = listing_view(listing);
+
+        score = score_match(choice->market, listing, &view, &choice->bid->job, RANK_COUNT);
+    }
+    choice_weigh_idle(choice, listing, taken, score);
+}
+
+static bool visit(void *context, const struct ordered_slot *slot, bool is_revisit)
+{
+    struct tour *tour = context;
+    const struct listing *listing = listing_of(tour->choice->market, slot->slot);
+    const struct amounts *taken;
+
+    if (tour->choice->result == SEARCH_FOUND) {
+        struct score hope = best_hope(tour, slot);
+
+        if (!choice_is_improved_by(tour->choice, &hope)) {
+            note_stop(tour, slot, is_revisit);
+            return false;
+        }
+    }
+    taken = examiner_match(&tour->index->examiner, listing, AS_IT_IS);
+    if (taken != NULL) {
+        note_stop(tour, slot, is_revisit);
+        weigh(tour, slot, listing, taken);
+    } else if (tour->index->examiner.verdicts.refuses_any_job) {
+        vec_push(&tour->index->refusers, slot->slot);
+    }
+    return true;
+}
+
+static struct bookmark *bookmark_for(struct index *index, const struct ranking *ranking)
+{
+    const uint64_t key[] = { examiner_shape(&index->examiner), ranking->serial };
+    uint32_t number = index_number(index, &index->bookmark_numbers, key, ARRAY_SIZE(key),
+                                   sizeof(struct bookmark));
+    struct bookmark *bookmark;
+
+    if (number == index->bookmarks.count)
+        vec_push(&index->bookmarks, (struct bookmark){ 0 });
+    bookmark = &index->bookmarks.items[number];
+    if (bookmark->cycle != 0 && bookmark->cycle != index->market->cycle)
+        bookmark->stamp = bookmark->cycle = 0;
+    return bookmark;
+}
+
+/* A match among the changed slots leaves it where it is, which is further on. */
+static void move_bookmark(const struct tour *tour, struct bookmark *bookmark)
+{
+    unsigned reads = tour->index->examiner.verdicts.refusal_reads;
+    bool was_blank = bookmark->stamp == 0;
+
+    if (tour->skips_matches || (reads & READS_UNREPEATABLE) != 0 ||
+        (tour->stop_is_revisit && !was_blank))
+        return;
+    free((char *)bookmark->at.name);
+    bookmark->at.name = NULL;
+    if (tour->stop != NULL) {
+        bookmark->at = tour->stop->score;
+        bookmark->at.name = xstrdup(bookmark->at.name);
+    }
+    bookmark->stamp = tour->ranking->stamp;
+    if (reads != 0)
+        bookmark->cycle = tour->index->market->cycle;
+}
+
+static void walk_stall(struct tour *tour, struct stall *stall)
+{
+    struct index *index = tour->index;
+    struct bookmark *bookmark;
+
+    tour->ranking = ranking_for(index, stall, tour->incumbent, tour->needed.of[RESOURCE_CPUS] > 0);
+    bookmark = bookmark_for(index, tour->ranking);
+    ordering_walk(&tour->ranking->ordering,
+                  &(struct walk){
+                      .needed = tour->needed,
+                      .resume_at = bookmark->at.name != NULL ? &bookmark->at : NULL,
+                      .seen = bookmark->stamp,
+                      .visit = visit,
+                      .context = tour,
+                  });
+    move_bookmark(tour, bookmark);
+    while (index->refusers.count > 0)
+        index_shelve(index, vec_pop(&index->refusers));
+}
+
+/* NULL if the stall has nothing for the bid's queue. Else any one of its slots. */
+static const struct listing *begin_tour(struct tour *tour, struct choice *choice,
+                                        struct stall *stall)
+{
+    const struct listing *sample;
+
+    if (stall->size == 0)
+        return NULL;
+    sample = listing_of(choice->market, stall_sample(stall));
+    *tour = (struct tour){ choice, choice->market->index,
+                           .skips_matches = choice->max_weight < INFINITY };
+    tour->needed.of[ROOM_LIGHTNESS] = (float)-choice_weight_bound(choice);
+    tour->index->examiner.verdicts.refusal_reads = 0;
+    return (sample->slot.protocol & choice->bid->protocols) != 0 ? sample : NULL;
+}
+
+/* False if the job can take nothing from any partitionable slot of the stall. */
+static bool note_demand(struct tour *tour, const struct listing *sample)
+{
+    const struct amounts *taken;
+    enum common_demand demand = examiner_common_demand(&tour->index->examiner, sample, &taken);
+
+    if (demand != DEMAND_COMMON)
+        return demand == DEMAND_VARIES;
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
+        tour->needed.of[i] = (float)taken->of[i];
+    tour->best_thrift = -future_matches_lost_at_least(tour->choice->market->policy, taken);
+    return !sample->weighs_its_cores ||
+           taken->of[RESOURCE_CPUS] <= choice_weight_bound(tour->choice);
+}
+
+static void find_idle(struct choice *choice)
+{
+    struct index *index = choice->market->index;
+
+    index_prepare(index, &choice->bid->job);
+    vec_foreach (stall, &index->idle_stalls) {
+        struct tour tour;
+        const struct listing *sample = begin_tour(&tour, choice, *stall);
+
+        if (sample != NULL && (!listing_is_carvable(sample) || note_demand(&tour, sample)))
+            walk_stall(&tour, *stall);
+    }
+}
+
+/* Whether one clause of PREEMPTION_REQUIREMENTS fails for every slot of this incumbent. */
+static bool is_safe_from_priority(const struct choice *choice, const struct listing *sample,
+                                  const struct incumbent *incumbent)
+{
+    const struct market *market = choice->market;
+    const struct ad_view slot = { sample->slot.ad, incumbent->bindings, incumbent->count };
+    bool is_safe = !market->preempts_by_priority || !incumbent->may_lose_by_priority;
+
+    vec_foreach (clause, &market->index->preemption_clauses) {
+        if (is_safe)
+            break;
+        is_safe = fails_on_bindings_alone(market->ev, clause->term, &slot, &choice->bid->job);
+    }
+    return is_safe;
+}
+
+static void find_single_eviction(struct choice *choice, struct stall *stall)
+{
+    struct tour tour;
+    const struct listing *sample = begin_tour(&tour, choice, stall);
+    struct incumbent incumbent;
+
+    if (sample == NULL)
+        return;
+    incumbent_describe(choice->bid, sample, &incumbent);
+    tour.incumbent = &incumbent;
+    if (is_safe_from_priority(choice, sample, &incumbent)) {
+        if (!sample->may_yield_by_rank)
+            return;
+        tour.needed.of[ROOM_BY_SLOT_RANK] = 1;
+        tour.skips_matches = true;
+    }
+    walk_stall(&tour, stall);
+}
+
+static bool any_victim(void *context, const struct listing *listing)
+{
+    (void)context;
+    (void)listing;
+    return true;
+}
+
+static void find_eviction(struct choice *choice)
+{
+    const struct market *market = choice->market;
+
+    index_prepare(market->index, &choice->bid->job);
+    vec_foreach (stall, &market->index->busy_stalls)
+        find_single_eviction(choice, *stall);
+    if (!market->policy->merges_dynamic_slots)
+        return;
+    vec_foreach (parent, &market->rosters[ROSTER_PARTITIONABLE])
+        choice_try_merge(choice, listing_of(market, *parent), any_victim, NULL);
+}
+
+const struct searcher indexed_searcher = { find_idle, find_eviction };

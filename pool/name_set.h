@@ -1,0 +1,34 @@
+/* name_set.h - a few attribute names, in the order they were added. Start from `{ 0 }`. */
+#ifndef ALLOT_POOL_NAME_SET_H
+#define ALLOT_POOL_NAME_SET_H
+
+#include "classad/name.h"
+
+/* The set owns the text of its keys. */
+struct name_set {
+    VEC(struct ad_key) keys;
+};
+
+/* The name's place in the set, or the set's size if it is absent. */
+static inline size_t name_set_find(const struct name_set *set, struct ad_key key)
+{
+    size_t at = 0;
+
+    while (at < set->keys.count && !ad_key_equals(set->keys.items[at], key))
+        at++;
+    return at;
+}
+
+static inline bool name_set_has(const struct name_set *set, struct ad_key key)
+{
+    return name_set_find(set, key) < set->keys.count;
+}
+
+/* True if the name is new. */
+bool name_set_add(struct name_set *set, struct ad_key key);
+void name_set_add_all(struct name_set *set, const struct name_set *more);
+/* Keeps the first `count` names. */
+void name_set_truncate(struct name_set *set, size_t count);
+void name_set_free(struct name_set *set);
+
+#endif

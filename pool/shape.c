@@ -1,0 +1,118 @@
+#include "pool/shape.h"
+
+#include "base/numbering.h"
+#include "pool/name_set.h"
+
+/* What the expressions of one set of jobs refer to, beyond the table's own names. */
+struct references {
+    struct name_set names;
+    bool are_unknown; /* as with eval(), so that only the very same ad is alike */
+};
+
+/*
+ * A shape is found in steps. The fingerprints of the table's names give a number, and with it the
+ * names that those expressions refer to; their fingerprints give the next number; and so on.
+ */
+struct step {
+    struct references next;
+    uint32_t previous; /* NO_STEP for the first */
+    uint32_t shape;    /* if nothing is next */
+};
+
+#define NO_STEP UINT32_MAX
+
+struct shape_table {
+    struct references first;
+    struct numbering numbers;
+    VEC(struct step) steps; /* by number */
+    uint32_t shape_count;
+    wordvec words;
+};
+
+struct shape_table *shape_table_create(const strvec *attributes)
+{
+    struct shape_table *table = xcalloc(1, sizeof(*table));
+
+    vec_foreach (name, attributes)
+        name_set_add(&table->first.names, ad_key(*name));
+    return table;
+}
+
+void shape_table_destroy(struct shape_table *table)
+{
+    if (table == NULL)
+        return;
+    vec_foreach (step, &table->steps)
+        name_set_free(&step->next.names);
+    vec_free(&table->steps);
+    name_set_free(&table->first.names);
+    numbering_free(&table->numbers);
+    vec_free(&table->words);
+    free(table);
+}
+
+static const struct references *references_after(const struct shape_table *table, uint32_t step)
+{
+    return step == NO_STEP ? &table->first : &table->steps.items[step].next;
+}
+
+struct new_step {
+    const struct shape_table *table;
+    struct step step;
+};
+
+static void note_reference(void *context, enum term_side side, const struct ad_name *name)
+{
+    struct new_step *new = context;
+    const struct shape_table *table = new->table;
+
+    if (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))
+        return;
+    for (uint32_t at = new->step.previous; at != NO_STEP; at = table->steps.items[at].previous) {
+        if (name_set_has(&table->steps.items[at].next.names, name->key))
+            return;
+    }
+    name_set_add(&new->step.next.names, name->key);
+}
+
+static bool is_last(const struct step *step)
+{
+    return step->next.names.keys.count == 0 && !step->next.are_unknown;
+}
+
+static void add_step(struct shape_table *table, uint32_t previous, const struct ad *job)
+{
+    const struct references *taken = references_after(table, previous);
+    struct new_step new = { table, { .previous = previous } };
+    struct ad_attr attr;
+
+    vec_foreach (key, &taken->names.keys) {
+        if (!taken->are_unknown && ad_find(job, *key, &attr) && !attr.is_constant &&
+            (term_reads(expr_term(attr.expr), note_reference, &new) & READS_UNKNOWN) != 0)
+            new.step.next.are_unknown = true;
+    }
+    if (is_last(&new.step))
+        new.step.shape = table->shape_count++;
+    vec_push(&table->steps, new.step);
+}
+
+uint32_t shape_of(struct shape_table *table, const struct ad *job)
+{
+    uint32_t step = NO_STEP;
+
+    do {
+        const struct references *next = references_after(table, step);
+        uint32_t previous = step;
+
+        table->words.count = 0;
+        vec_push(&table->words, previous);
+        if (next->are_unknown)
+            vec_push(&table->words, ad_serial(job));
+        vec_foreach (key, &next->names.keys)
+            vec_push(&table->words, ad_fingerprint(job, *key));
+        step = number_of(&table->numbers, table->words.items, table->words.count);
+        if (step == table->steps.count)
+            add_step(table, previous, job);
+    } while (!is_last(&table->steps.items[step]));
+    return table->steps.items[step].shape;
+}
