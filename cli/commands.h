@@ -27,6 +27,7 @@ __attribute__((weak)) int command_reconfig(int argc, char **argv);
 __attribute__((weak)) int command_release(int argc, char **argv);
 __attribute__((weak)) int command_resume(int argc, char **argv);
 __attribute__((weak)) int command_rm(int argc, char **argv);
+__attribute__((weak)) int command_shadow(int argc, char **argv);
 __attribute__((weak)) int command_sim(int argc, char **argv);
 __attribute__((weak)) int command_status(int argc, char **argv);
 __attribute__((weak)) int command_submit(int argc, char **argv);

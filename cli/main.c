@@ -32,6 +32,7 @@ static const struct command commands[] = {
     { "resume", command_resume, "Start matching again" },
     { "reconfig", command_reconfig, "Have the daemon read its config again" },
     { "backup", command_backup, "Copy the daemon's state while it runs" },
+    { "shadow", command_shadow, "Show what Allot would have matched in an HTCondor pool" },
     { "config", command_config, "Show knobs, or check a policy" },
     { "eval", command_eval, "Evaluate ClassAd expressions" },
     { "match", command_match, "Run one negotiation cycle on files" },

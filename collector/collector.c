@@ -116,7 +116,7 @@ static void entry_remove(struct collector *collector, struct entry *entry)
         vec_push(&collector->unused_other_rows, entry->row);
     }
     collector->counts.ads--;
-    announce(collector, (struct ad_change){ entry->stored.ad, NULL, entry->stored.slot });
+    announce(collector, (struct ad_change){ entry->stored.ad, NULL, entry->stored.slot, NULL });
     ad_release(entry->stored.ad);
     ad_release(entry->stored.secrets);
     free(entry);
@@ -203,7 +203,7 @@ static void store_in(struct collector *collector, struct entry *entry, const str
         slot_table_replace(collector->slots, old.slot, ad);
     expiry_renew(&collector->expiry, &entry->expiring,
                  lifetime_s > 0 ? lifetime_s : collector->settings.lifetime_s, sender->steady_now);
-    announce(collector, (struct ad_change){ old.ad, ad, old.slot });
+    announce(collector, (struct ad_change){ old.ad, ad, old.slot, secrets });
     ad_release(old.ad);
     ad_release(old.secrets);
 }

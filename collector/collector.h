@@ -28,12 +28,14 @@ struct ad_sender {
 };
 
 struct ad_change {
-    const struct ad *before; /* NULL if it is new */
-    const struct ad *after;  /* NULL if it was invalidated or expired */
-    slot_id slot;            /* NO_SLOT unless it is a Machine ad */
+    const struct ad *before;  /* NULL if it is new */
+    const struct ad *after;   /* NULL if it was invalidated or expired */
+    slot_id slot;             /* NO_SLOT unless it is a Machine ad */
+    const struct ad *secrets; /* those of `after`, or NULL */
 };
 
-/* Hears of each change once it is made. It must not change the collector. */
+/* Hears of each update, even one that repeats the last, and each removal. It must not change the
+ * collector. */
 typedef void collector_listener(void *context, const struct ad_change *change);
 
 struct collector_settings {

@@ -1,0 +1,3 @@
+unit_tests += t/base/containers.t
+t_base_containers_t_SOURCES = t/base/containers.c
+t_base_containers_t_LDADD = $(UNIT_LIBS)

@@ -1,0 +1,165 @@
+#include "t/lib/ads.h"
+
+#include <stdio.h>
+
+#include "collector/query.h"
+
+static struct ad_store *store;
+static struct collector *collector;
+static struct ad_sender node;
+static struct allot_err err;
+
+static int start(__attribute__((unused)) void **state)
+{
+    store = ad_store_create();
+    collector = collector_create(store, &(struct collector_settings){ 900, 100000, NULL });
+    node = (struct ad_sender){ .identity = "node1", .method = "SSL", .now = 5000 };
+    return 0;
+}
+
+static int stop(__attribute__((unused)) void **state)
+{
+    collector_destroy(collector);
+    destroy_empty_store(store);
+    return 0;
+}
+
+static int update(const char *type, const char *name, const char *lines)
+{
+    struct ad_builder *builder = with_lines(collector_begin(collector), lines);
+
+    ad_set_string(builder, "MyType", type);
+    ad_set_string(builder, "Name", name);
+    return collector_update(collector, builder, NULL, &node, &err);
+}
+
+static int invalidate(const char *lines)
+{
+    const struct ad *which = ad_of_lines(store, lines);
+    int count = collector_invalidate(collector, "Machine", which, &node, &err);
+
+    ad_release(which);
+    return count;
+}
+
+static size_t count_matching(const char *type, const char *constraint, size_t limit)
+{
+    const struct expr *expr = expr_parse(store, span_of(constraint), SYNTAX_NEW, NULL);
+    struct query *query = query_begin(collector, &(struct query_terms){ type, expr, limit, 0 });
+    const struct stored_ad *found;
+    size_t count = 0;
+
+    for (enum query_step step; (step = query_next(query, &found)) != QUERY_DONE;)
+        count += step == QUERY_FOUND;
+    query_end(query);
+    expr_release(expr);
+    return count;
+}
+
+UNIT_TEST(an_update_replaces_and_a_merge_adds)
+{
+    const struct ad *changes = ad_of_lines(store, "MyType = \"machine\"\nName = \"S\"\nC = 3\n");
+    const struct ad *ad;
+
+    assert_int_equal(collector_merge(collector, changes, &node, &err), -1);
+    update("Machine", "s", "A = 1\n");
+    update("Machine", "S", "B = 2\nClaimId = \"secret\"\n");
+    assert_int_equal(collector_merge(collector, changes, &node, &err), 0);
+    ad = collector_find(collector, "Machine", "s")->ad;
+    assert_false(ad_has(ad, "A") || ad_has(ad, "ClaimId"));
+    assert_int_equal(ad_int(ad, "B", 0) + ad_int(ad, "C", 0), 5);
+    assert_string_equal(ad_string(collector_slot(collector, 0)->secrets, "ClaimId"), "secret");
+    assert_int_equal(collector_counts(collector).ads, 1);
+    ad_release(changes);
+}
+
+UNIT_TEST(an_ad_belongs_to_whoever_sent_it_whatever_it_says)
+{
+    update("Machine", "s",
+           "AuthenticatedIdentity = \"node2\"\nauthenticatedidentity = \"node2\"\n");
+    node.identity = "node2";
+    assert_int_equal(update("Machine", "s", ""), -1);
+    assert_contains(err.text, "belongs to node1");
+    assert_int_equal(invalidate("Name = \"s\"\n"), -1);
+    assert_int_equal(invalidate("Requirements = true\n"), 0);
+    node.may_replace_any = true;
+    assert_int_equal(invalidate("Requirements = TARGET.Name == \"s\"\n"), 1);
+}
+
+UNIT_TEST(expiry_counts_from_arrival)
+{
+    update("Machine", "stale", "LastHeardFrom = 1\n");
+    update("Machine", "brief", "ClassAdLifetime = 10\n");
+    update("Machine", "renewed", "");
+    node.steady_now = 500;
+    update("Machine", "renewed", "");
+    assert_int_equal(collector_expire(collector, 899), 1);
+    assert_int_equal(collector_expire(collector, 900), 1);
+    assert_non_null(collector_find(collector, "Machine", "renewed"));
+    assert_int_equal(collector_expire(collector, 1400), 1);
+}
+
+UNIT_TEST(queries_take_a_type_a_constraint_and_a_limit)
+{
+    update("Machine", "a", "Cpus = 1\n");
+    update("Machine", "b", "Cpus = 8\n");
+    update("Submitter", "a", "ScheddName = \"one\"\n");
+    update("Submitter", "a", "ScheddName = \"two\"\n");
+    assert_int_equal(count_matching(NULL, "true", 0), 4);
+    assert_int_equal(count_matching(NULL, "true", 3), 3);
+    assert_int_equal(count_matching("machine", "Cpus > 1", 0), 1);
+    assert_int_equal(count_matching("Machine", "Name == \"A\" && Cpus == 1", 0), 1);
+    assert_int_equal(count_matching("Machine", "Name == \"A\" && Cpus == 8", 0), 0);
+    assert_int_equal(count_matching("Submitter", "Name == \"a\"", 0), 2);
+}
+
+UNIT_TEST(a_snapshot_stands_still_and_lists_what_changed)
+{
+    struct slot_table *slots = collector_slots(collector);
+    const struct snapshot *snapshot;
+
+    update("Machine", "kept", "");
+    update("Machine", "changed", "Cpus = 1\n");
+    update("Machine", "gone", "");
+    snapshot = slot_table_snapshot(slots);
+    update("Machine", "changed", "Cpus = 2\n");
+    invalidate("Name = \"gone\"\n");
+    update("Machine", "new", "");
+    assert_int_equal(ad_int(snapshot->slots[1], "Cpus", 0), 1);
+    assert_string_equal(ad_string(snapshot->slots[2], "Name"), "gone");
+
+    snapshot = slot_table_snapshot(slots);
+    assert_int_equal(snapshot->change_count, 3);
+    assert_int_equal(ad_int(snapshot->changes[0].before, "Cpus", 0), 1);
+    assert_null(snapshot->slots[2]);
+    assert_string_equal(ad_string(snapshot->slots[3], "Name"), "new");
+}
+
+UNIT_TEST(ever_new_names_and_values_leave_nothing_behind)
+{
+    char lines[64];
+
+    for (int i = 0; i < 5000; i++) {
+        snprintf(lines, sizeof(lines), "Attr%d = \"value %d\"\n", i, i);
+        update("Machine", "s", lines);
+    }
+    assert_in_range(ad_store_counts(store).names, 1, 10);
+    assert_in_range(ad_store_counts(store).expressions, 1, 10);
+    assert_int_equal(ad_store_counts(store).layouts, 1);
+}
+
+#define WITH_COLLECTOR(test) cmocka_unit_test_setup_teardown(test, start, stop)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_COLLECTOR(an_update_replaces_and_a_merge_adds),
+        WITH_COLLECTOR(an_ad_belongs_to_whoever_sent_it_whatever_it_says),
+        WITH_COLLECTOR(expiry_counts_from_arrival),
+        WITH_COLLECTOR(queries_take_a_type_a_constraint_and_a_limit),
+        WITH_COLLECTOR(a_snapshot_stands_still_and_lists_what_changed),
+        WITH_COLLECTOR(ever_new_names_and_values_leave_nothing_behind),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
