@@ -43,3 +43,13 @@ include daemon/local.mk
 include daemon/http/local.mk
 include cli/local.mk
 include t/local.mk
+
+dist_man_MANS += man/allot.1 man/allot-eval.1
+EXTRA_DIST += README.md ChangeLog dev docs etc scripts t/fuzz
+
+# For tools that compile outside this file: the linter and the fuzzer.
+print-cppflags:
+	@echo $(AM_CPPFLAGS)
+print-libs:
+	@echo $(DEPS_LIBS) -lm -pthread
+.PHONY: print-cppflags print-libs

@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Every check that reads the source without running it. `./dev lint` calls this after a build.
+# shellcheck disable=SC2317,SC2016 # the loop at the end calls the checks; awk and sh expand their own
+set -uo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+files() {
+    git ls-files -co --exclude-standard "$@"
+}
+
+layout() {
+    files '*.[ch]' | xargs clang-format --dry-run -Werror
+}
+
+shell_scripts() {
+    { files '*.sh' '*.bash' '*.bats' && files | xargs grep -lIE '^#!.*[ /](ba)?sh$'; } | sort -u |
+        xargs -P "$(nproc)" -n 16 shellcheck -x -P SCRIPTDIR
+}
+
+man_pages() {
+    files 'man/*.[1-8]' | xargs mandoc -T lint -W warning
+}
+
+# A folder may include itself and the rows before its own. docs/architecture.md has the reasons.
+folder_order() {
+    files '*.[ch]' ':!t/' | xargs awk '
+        BEGIN {
+            rows = split("base; classad; config pool store report; " \
+                         "proto collector negotiator queue node; sim; daemon cli", row, ";")
+            for (r = 1; r <= rows; r++)
+                for (n = split(row[r], names, " "); n > 0; n--)
+                    row_of[names[n]] = r
+        }
+        /^#include "/ {
+            split(FILENAME, own, "/")
+            split(substr($2, 2), used, "/")
+            if (used[1] != own[1] && !(used[1] in row_of && row_of[used[1]] < row_of[own[1]])) {
+                printf "%s:%d: %s/ may not include %s\n", FILENAME, FNR, own[1], $2
+                wrong = 1
+            }
+        }
+        END { exit wrong }'
+}
+
+tarball() {
+    local missing
+    make --silent -C "$ALLOT_BUILD" distdir distdir=listing >/dev/null || return
+    missing=$(files ':!.*' | while read -r file; do [ -e "$ALLOT_BUILD/listing/$file" ] || echo "$file"; done)
+    rm -rf "$ALLOT_BUILD/listing"
+    [ -z "$missing" ] || { printf 'not in the tarball:\n%s\n' "$missing" && false; }
+}
+
+static_analysis() {
+    local flags
+    flags=$(make --silent -C "$ALLOT_BUILD" print-cppflags)
+    files '*.c' ':!t/' | xargs -P "$(nproc)" -n 8 sh -c \
+        'clang-tidy --quiet "$@" -- -std=c17 -I. -I"$ALLOT_BUILD" $0 2>&1' "$flags" |
+        sed '/warnings\? generated\.$/d'
+}
+
+status=0
+for check in layout shell_scripts man_pages folder_order tarball static_analysis; do
+    if "$check"; then echo "ok: $check"; else echo "FAILED: $check" && status=1; fi
+done
+exit "$status"

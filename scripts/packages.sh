@@ -1,0 +1,29 @@
+# shellcheck shell=bash disable=SC2034 # the lists are for the scripts that source this one
+# The Debian packages that each task needs, and how to get them.
+
+BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkg-config libevent-dev libssl-dev
+    libsqlite3-dev libbsd-dev libpcre2-dev libjansson-dev libxxhash-dev libexpat1-dev libhwloc-dev)
+TEST_PACKAGES=(libcmocka-dev bats python3 openssl sqlite3 curl jq iproute2 procps util-linux)
+LINT_PACKAGES=(git clang-format clang-tidy shellcheck mandoc)
+FUZZ_PACKAGES=(clang libclang-rt-dev)
+DEBIAN_PACKAGES=(build-essential debhelper lintian)
+
+# need PACKAGE...: installs those that are missing.
+need() {
+    local package missing=() as_root=()
+
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian. If a step fails, install your system's counterparts of: $*" >&2
+        return
+    fi
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get -qq update >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y --no-install-recommends install "${missing[@]}" >/dev/null
+}
