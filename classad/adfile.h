@@ -44,7 +44,7 @@ struct ad_writer {
 
 void ad_writer_add(struct ad_writer *writer, struct buf *out, const struct ad *ad,
                    const struct ad_selection *selection);
-/* Closes the list. As with HTCondor's tools, no ads make no text. */
+/* Closes the list. As with HTCondor's tools, no ads make no text, except in XML. */
 void ad_writer_end(struct ad_writer *writer, struct buf *out);
 
 #endif

@@ -75,8 +75,6 @@ void ad_writer_add(struct ad_writer *writer, struct buf *out, const struct ad *a
         vec_push(&attrs,
                  (struct named_term){ attr.name, attr.expr ? *expr_term(attr.expr) : constant });
     }
-    if (attrs.count == 0)
-        return;
     vec_sort(&attrs, compare_names);
     buf_puts(out,
              writer->written++ == 0 ? forms[writer->form].opening : forms[writer->form].between);
@@ -87,6 +85,9 @@ void ad_writer_add(struct ad_writer *writer, struct buf *out, const struct ad *a
 
 void ad_writer_end(struct ad_writer *writer, struct buf *out)
 {
-    if (writer->written > 0)
-        buf_puts(out, forms[writer->form].closing);
+    if (writer->written == 0 && writer->form != FORM_XML)
+        return;
+    if (writer->written == 0)
+        buf_puts(out, forms[writer->form].opening);
+    buf_puts(out, forms[writer->form].closing);
 }

@@ -207,8 +207,10 @@ struct value convert_to_string(struct evaluator *ev, struct value value)
         return value;
     if (value.type == VALUE_RECORD || (value.type == VALUE_LIST && value.list->scope == NULL))
         ev->reads |= READS_UNKNOWN; /* it may be, or hold, MY or TARGET */
-    if (value.type == VALUE_ABSTIME || value.type == VALUE_RELTIME)
+    if (value.type == VALUE_ABSTIME)
         time_print(&text, value);
+    else if (value.type == VALUE_RELTIME)
+        time_print(&text, value_reltime(trunc(value.real)));
     else if (ev->steps_left >= 0)
         value_print(&text, value, SYNTAX_NEW);
     return string_from_buf(ev, &text);
@@ -226,7 +228,7 @@ bool convert_to_real(struct value value, double *real)
         *real = (double)value.integer;
         return true;
     case VALUE_RELTIME:
-        *real = trunc(value.real);
+        *real = trunc(value.real) + 0.0; /* never -0 */
         return true;
     default:
         return value_to_real(value, real);

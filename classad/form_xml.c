@@ -237,11 +237,23 @@ static const char *tag_for(const struct term *term)
     return tags[term->literal.type];
 }
 
+/* Drops a printed string's outer quotes, and the backslash before each inner one. */
+static void unquote(struct buf *text)
+{
+    size_t kept = 0;
+
+    for (size_t i = 1; i + 1 < text->len; i++) {
+        if (text->data[i] == '\\' && text->data[++i] != '"')
+            text->data[kept++] = '\\';
+        text->data[kept++] = text->data[i];
+    }
+    buf_truncate(text, kept);
+}
+
 static void write_leaf(struct buf *out, const struct term *term)
 {
     const char *tag = tag_for(term);
     struct buf text = { 0 };
-    size_t quotes;
 
     if (tag == NULL) {
         if (term->literal.type == VALUE_BOOL)
@@ -254,9 +266,10 @@ static void write_leaf(struct buf *out, const struct term *term)
         time_print(&text, term->literal);
     else
         term_print(&text, term, SYNTAX_NEW);
-    quotes = tag[0] == 's';
+    if (tag[0] == 's')
+        unquote(&text);
     buf_printf(out, "<%s>", tag);
-    write_escaped(out, (struct span){ text.data + quotes, text.len - 2 * quotes }, false);
+    write_escaped(out, (struct span){ text.data, text.len }, false);
     buf_printf(out, "</%s>", tag);
     buf_free(&text);
 }

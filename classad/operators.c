@@ -133,6 +133,8 @@ static struct value time_arithmetic(enum operator_kind op, struct value left, st
     bool additive = op == OP_ADD || op == OP_SUBTRACT;
     double factor;
 
+    if (left.type == VALUE_BOOL || right.type == VALUE_BOOL)
+        return strict_failure(left, right);
     if (additive && left.type == VALUE_ABSTIME && right.type == VALUE_RELTIME)
         return shifted_time(op, left, right.real);
     if (op == OP_ADD && left.type == VALUE_RELTIME && right.type == VALUE_ABSTIME)

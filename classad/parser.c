@@ -205,8 +205,17 @@ static bool is_field_named(const void *field, const void *name)
                          ((const struct ad_name *)name)->key);
 }
 
-/* Of the top `count` fields, keeps one for each name, with its last value. Returns how many. */
-static size_t drop_repeated_fields(struct parser *parser, size_t count)
+/* HTCondor prints a nested ad with its short names first. */
+static int compare_fields(const void *a, const void *b)
+{
+    struct ad_key one = ((const struct term *)a)->name->key;
+    struct ad_key other = ((const struct term *)b)->name->key;
+
+    return one.len != other.len ? COMPARE(one.len, other.len) : strcasecmp(one.text, other.text);
+}
+
+/* Of the top `count` fields, keeps the last for each name, and sorts them. Returns how many. */
+static size_t arrange_fields(struct parser *parser, size_t count)
 {
     struct hashset seen = { 0 };
     size_t first = parser->stack.count - count, kept = first;
@@ -223,6 +232,8 @@ static size_t drop_repeated_fields(struct parser *parser, size_t count)
     }
     hashset_free(&seen);
     parser->stack.count = kept;
+    if (kept > first)
+        qsort(parser->stack.items + first, kept - first, sizeof(struct term), compare_fields);
     return kept - first;
 }
 
@@ -241,8 +252,7 @@ static bool parse_record(struct parser *parser)
         while (accept(parser, ';'))
             continue;
     }
-    return reduce(parser, (struct term){ .kind = TERM_RECORD },
-                  drop_repeated_fields(parser, count));
+    return reduce(parser, (struct term){ .kind = TERM_RECORD }, arrange_fields(parser, count));
 }
 
 static bool parse_primary(struct parser *parser)

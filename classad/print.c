@@ -129,7 +129,7 @@ static void print_real(struct buf *out, double real, enum style style)
         buf_printf(out, "real(\"%s\")", isnan(real) ? "NaN" : real > 0 ? "INF" : "-INF");
     } else if (style == STYLE_NEW) {
         buf_printf(out, "%.15E", real);
-    } else if (!print_short_real(out, real)) {
+    } else if ((style == STYLE_OLD && real != trunc(real)) || !print_short_real(out, real)) {
         buf_printf(out, "%.*G", style == STYLE_EXACT ? 17 : 16, real);
         if (strpbrk(out->data + start, ".E") == NULL)
             buf_puts(out, ".0");
