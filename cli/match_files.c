@@ -1,0 +1,300 @@
+#include "cli/match_files.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "cli/commands.h"
+#include "pool/shape.h"
+
+enum {
+    OPTION_SLOTS = 1200,
+    OPTION_JOBS,
+    OPTION_USERPRIO,
+    OPTION_NOW,
+};
+
+const struct option_spec match_file_options[] = {
+    { OPTION_SLOTS, "slots", "FILE", "Slot ads, as from condor_status -long.", false },
+    { OPTION_JOBS, "jobs", "FILE", "Job ads, as from condor_q -long.", false },
+    { OPTION_USERPRIO, "userprio", "FILE", "Ads with each submitter's Name and Priority.", false },
+    { OPTION_NOW, "now", "EPOCH", "The time of the cycle.", false },
+    { 0 },
+};
+
+bool match_files_option(struct match_files *files, int id, const struct options *options)
+{
+    if (id == OPTION_SLOTS)
+        files->slots_path = options->value;
+    else if (id == OPTION_JOBS)
+        files->jobs_path = options->value;
+    else if (id == OPTION_USERPRIO)
+        files->userprio_path = options->value;
+    else if (id == OPTION_NOW)
+        files->input.now = options_int(options, 0, INT64_C(1) << 40);
+    else
+        return false;
+    files->has_now |= id == OPTION_NOW;
+    return true;
+}
+
+static int reads_stdin(const char *path)
+{
+    return path != NULL && strcmp(path, "-") == 0;
+}
+
+void match_files_require(const struct match_files *files, const struct options *options)
+{
+    if (files->slots_path == NULL || files->jobs_path == NULL)
+        options_fail(options, "give both -slots and -jobs");
+    if (reads_stdin(files->slots_path) + reads_stdin(files->jobs_path) +
+            reads_stdin(files->userprio_path) >
+        1)
+        options_fail(options, "only one file can be standard input");
+}
+
+struct loader {
+    struct match_files *files;
+    struct map slot_ids; /* by name */
+    size_t read;
+    size_t passed_over;
+};
+
+/* As in a collector, a later ad of the same name replaces the earlier. */
+static int receive_slot(void *context, const struct ad *ad, struct allot_err *err)
+{
+    struct loader *loader = context;
+    struct match_files *files = loader->files;
+    const char *type = ad_string(ad, "MyType");
+    const char *name = ad_string(ad, "Name");
+    struct map_entry *entry;
+
+    (void)err;
+    loader->read++;
+    if (type != NULL && strcasecmp(type, "Machine") != 0 && strcasecmp(type, "Slot") != 0)
+        return 0;
+    if (name == NULL) {
+        loader->passed_over++;
+        return 0;
+    }
+    entry = map_entry(&loader->slot_ids, name);
+    if (entry->value != NULL) {
+        slot_table_replace(files->slots, *(slot_id *)entry->value, ad);
+    } else {
+        entry->value = xmemdup(&(slot_id){ slot_table_add(files->slots, ad) }, sizeof(slot_id));
+        files->slot_count++;
+    }
+    return 0;
+}
+
+static int load_slots(struct match_files *files, struct allot_err *err)
+{
+    struct loader loader = { .files = files };
+    int rc = ad_file_read(files->store, files->slots_path, FORM_AUTO, receive_slot, &loader, err);
+
+    map_free(&loader.slot_ids, free);
+    if (rc == 0 && loader.passed_over > 0)
+        command_warn("%s: ads passed over for want of a Name: %zu", files->slots_path,
+                     loader.passed_over);
+    else if (rc == 0 && loader.read > 0 && files->slot_count == 0)
+        command_warn("%s: none of its ads is a slot's", files->slots_path);
+    return rc;
+}
+
+static int receive_job(void *context, const struct ad *ad, struct allot_err *err)
+{
+    struct loader *loader = context;
+    int64_t cluster = ad_int(ad, "ClusterId", -1);
+    int64_t proc = ad_int(ad, "ProcId", -1);
+    int64_t status = ad_int(ad, "JobStatus", -1);
+
+    (void)err;
+    if (cluster < 0 || cluster > INT32_MAX || proc < 0 || proc > INT32_MAX || status < 0)
+        loader->passed_over++;
+    else if (status == JOB_IDLE)
+        vec_push(&loader->files->jobs,
+                 (struct idle_job){ { (int32_t)cluster, (int32_t)proc }, ad_keep(ad) });
+    return 0;
+}
+
+/* Of two ads for one job, the one that was read later comes last. */
+static int compare_jobs(const void *left, const void *right)
+{
+    const struct idle_job *a = left, *b = right;
+    int order = job_id_compare(a->id, b->id);
+
+    return order != 0 ? order : COMPARE(ad_serial(a->ad), ad_serial(b->ad));
+}
+
+/* Returns how many were dropped. */
+static size_t drop_repeated_jobs(struct match_files *files)
+{
+    size_t count = files->jobs.count;
+
+    files->jobs.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct idle_job job = files->jobs.items[i];
+
+        if (i + 1 < count && job_id_compare(job.id, files->jobs.items[i + 1].id) == 0)
+            ad_release(job.ad);
+        else
+            files->jobs.items[files->jobs.count++] = job;
+    }
+    return count - files->jobs.count;
+}
+
+static int load_jobs(struct match_files *files, struct allot_err *err)
+{
+    struct loader loader = { .files = files };
+    size_t repeats;
+
+    if (ad_file_read(files->store, files->jobs_path, FORM_AUTO, receive_job, &loader, err) < 0)
+        return -1;
+    vec_sort(&files->jobs, compare_jobs);
+    repeats = drop_repeated_jobs(files);
+    if (loader.passed_over > 0)
+        command_warn("%s: ads passed over for want of a ClusterId, ProcId or JobStatus: %zu",
+                     files->jobs_path, loader.passed_over);
+    if (repeats > 0)
+        command_warn("%s: ads passed over as a later one has the same job id: %zu",
+                     files->jobs_path, repeats);
+    return 0;
+}
+
+static int receive_account(void *context, const struct ad *ad, struct allot_err *err)
+{
+    struct match_files *files = context;
+    const char *name = ad_string(ad, "Name");
+    struct account *account;
+    double factor, priority;
+
+    if (name == NULL)
+        return err_set(err, "the ad has no Name, such as \"ann@example.org\"");
+    factor = ad_real(ad, "PriorityFactor", policy_factor_of(files->policy, name));
+    priority = ad_real(ad, "Priority", REAL_PRIORITY_MIN * factor);
+    if (ad_bool(ad, "IsAccountingGroup", false))
+        return 0;
+    if (!(factor > 0 && priority >= 0 && isfinite(factor) && isfinite(priority)))
+        return err_set(err, "%s: Priority and PriorityFactor must be positive numbers", name);
+    account = accounts_submitter(files->accounts, name);
+    account->factor = factor;
+    account->real_priority = fmax(priority / factor, REAL_PRIORITY_MIN);
+    account->floor = ad_real(ad, "Floor", 0);
+    account->ceiling = ad_real(ad, "Ceiling", NO_CEILING);
+    return 0;
+}
+
+int match_files_load(struct match_files *files, struct allot_err *err)
+{
+    files->store = ad_store_create();
+    files->slots = slot_table_create();
+    files->accounts = accounts_create();
+    files->config = config_load_optional(files->config_path, "NEGOTIATOR", err);
+    if (files->config == NULL)
+        return -1;
+    files->policy = policy_create(files->config, files->store, err);
+    if (files->policy == NULL)
+        return -1;
+    vec_foreach (warning, policy_warnings(files->policy))
+        command_warn("%s", *warning);
+    if (load_slots(files, err) < 0 || load_jobs(files, err) < 0)
+        return -1;
+    if (files->userprio_path == NULL)
+        return 0;
+    return ad_file_read(files->store, files->userprio_path, FORM_AUTO, receive_account, files, err);
+}
+
+/* Splits each request wherever its jobs differ in these attributes. True if any was split. */
+static bool split_requests(struct match_files *files, const strvec *attributes)
+{
+    struct shape_table *shapes = shape_table_create(attributes);
+    const struct idle_job *job = files->jobs.items;
+    requestvec whole = files->requests;
+    bool was_split;
+
+    files->requests = (requestvec){ 0 };
+    vec_foreach (request, &whole) {
+        uint32_t previous = 0;
+
+        for (uint32_t i = 0; i < request->count; i++, job++) {
+            uint32_t shape = request->count > 1 ? shape_of(shapes, job->ad) : 0;
+
+            if (i == 0 || shape != previous)
+                vec_push(&files->requests,
+                         (struct request){ job->ad, job->id, .protocol = CLAIM_ANY });
+            vec_last(&files->requests).count++;
+            previous = shape;
+        }
+    }
+    was_split = files->requests.count > whole.count;
+    vec_free(&whole);
+    shape_table_destroy(shapes);
+    return was_split;
+}
+
+/* One request for each run of consecutive procs. */
+static void gather_runs(struct match_files *files)
+{
+    vec_foreach (job, &files->jobs) {
+        if (job == files->jobs.items || job->id.cluster != job[-1].id.cluster ||
+            job->id.proc - 1 != job[-1].id.proc)
+            vec_push(&files->requests, (struct request){ job->ad, job->id, .protocol = CLAIM_ANY });
+        vec_last(&files->requests).count++;
+    }
+}
+
+/* Splits by the attributes that are not `known`, and adds them to it. */
+static bool split_by_new_attributes(struct match_files *files, struct map *known)
+{
+    strvec attributes = cycle_job_attributes(files->memory);
+    strvec new = { 0 };
+    bool was_split;
+
+    vec_foreach (name, &attributes) {
+        if (map_put(known, *name, known) == NULL)
+            vec_push(&new, *name);
+    }
+    was_split = new.count > 0 && split_requests(files, &new);
+    vec_free(&new);
+    strvec_free(&attributes);
+    return was_split;
+}
+
+void match_files_run(struct match_files *files)
+{
+    struct cycle_input *input = &files->input;
+    struct map known = { .ignore_case = true };
+
+    if (!files->has_now)
+        input->now = clock_epoch();
+    input->snapshot = slot_table_snapshot(files->slots);
+    input->accounts = files->accounts;
+    gather_runs(files);
+    /* A cycle may find that it reads more, as with eval(). If that tells jobs apart, it is void. */
+    do {
+        decision_destroy(files->decision);
+        cycle_memory_destroy(files->memory);
+        files->memory = cycle_memory_create(files->policy);
+        cycle_memory_follow(files->memory, input->snapshot, input->now);
+        split_by_new_attributes(files, &known);
+        input->requests = files->requests.items;
+        input->request_count = files->requests.count;
+        files->decision = cycle_run(files->memory, input);
+    } while (split_by_new_attributes(files, &known));
+    input->requests = files->requests.items;
+    map_free(&known, NULL);
+}
+
+void match_files_close(struct match_files *files)
+{
+    decision_destroy(files->decision);
+    cycle_memory_destroy(files->memory);
+    vec_free(&files->requests);
+    accounts_destroy(files->accounts);
+    vec_foreach (job, &files->jobs)
+        ad_release(job->ad);
+    vec_free(&files->jobs);
+    slot_table_destroy(files->slots);
+    policy_destroy(files->policy);
+    config_destroy(files->config);
+    ad_store_destroy(files->store);
+}
