@@ -51,14 +51,20 @@ int settings_assign(struct settings *settings, struct macro_scope *scope,
     return rc < 0 ? err_prefix(err, "%s: %s", assignment->origin, assignment->name) : 0;
 }
 
-struct setting *settings_put_text(struct settings *settings, const char *name, const char *text,
-                                  const char *origin)
+struct setting *settings_put(struct settings *settings, const char *name, struct span raw,
+                             const char *origin)
 {
     struct setting *setting = touch(settings, name, origin);
 
     buf_truncate(&setting->raw, 0);
-    macro_escape(&setting->raw, text);
+    buf_add(&setting->raw, raw.data, raw.len);
     return setting;
+}
+
+void settings_put_text(struct settings *settings, const char *name, const char *text,
+                       const char *origin)
+{
+    macro_escape(&settings_put(settings, name, span_of(""), origin)->raw, text);
 }
 
 static void free_setting(void *item)

@@ -23,9 +23,11 @@ struct settings {
 /* References to the name itself, or to `alias` unless that is NULL, take the value it has now. */
 int settings_assign(struct settings *settings, struct macro_scope *scope,
                     const struct statement *assignment, const char *alias, struct allot_err *err);
-/* Sets a value that expands to exactly `text`. */
-struct setting *settings_put_text(struct settings *settings, const char *name, const char *text,
-                                  const char *origin);
+/* Sets a value as it stands, or one that expands to exactly `text`. */
+struct setting *settings_put(struct settings *settings, const char *name, struct span raw,
+                             const char *origin);
+void settings_put_text(struct settings *settings, const char *name, const char *text,
+                       const char *origin);
 /* NULL if absent. */
 struct setting *settings_find(const struct settings *settings, const char *name);
 void settings_free(struct settings *settings);

@@ -3,7 +3,7 @@
  *
  * The ads have HTCondor's attributes. Iwd and Cmd are absolute; In, Out, Err, TransferInput and
  * TransferOutput are as written, relative to Iwd. Arguments are in `Args` (old syntax) or
- * `Arguments` (new). Nothing is written, and no file that a job names is looked at.
+ * `Arguments` (new). Input files are only measured: one that is missing is no error here.
  */
 #ifndef ALLOT_QUEUE_SUBMIT_SUBMIT_H
 #define ALLOT_QUEUE_SUBMIT_SUBMIT_H
@@ -38,7 +38,7 @@ struct submit;
 /* "-" is standard input. JDL is told by its content. NULL with `err` filled on failure. */
 struct submit *submit_open(const char *path, const struct submit_context *context,
                            struct allot_err *err);
-/* The same from memory. `origin` stands for the file in errors. */
+/* The same from memory, where it may name no other file to read. `origin` is for errors. */
 struct submit *submit_open_text(struct span text, const char *origin,
                                 const struct submit_context *context, struct allot_err *err);
 void submit_close(struct submit *submit); /* accepts NULL */
