@@ -18,5 +18,7 @@ const slot_id *collection_slots_of(const struct collection *collection, const ch
 
 /* Ends `ad`, and stores it as one of allotd's own. A failure is logged. */
 void collection_publish(struct collection *collection, struct ad_builder *ad);
+/* Removes the ad, if there is one. */
+void collection_withdraw(struct collection *collection, const char *type, const char *name);
 
 #endif

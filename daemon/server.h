@@ -83,6 +83,10 @@ uint16_t server_port(const struct server *server);
 /* The open link of the node with this name, which is the Machine in its ads, or NULL. */
 struct link *server_node(const struct server *server, const char *node);
 
+/* For main(). It serves while the caller runs the loop. */
+struct server *server_create(struct event_base *events, const char *given_config,
+                             struct allot_err *err);
+void server_destroy(struct server *server);
 /* Reads the config again. After a failure, nothing has changed. */
 int server_reload(struct server *server, struct allot_err *err);
 
@@ -104,5 +108,7 @@ struct server_counters *server_counters(struct server *server);
 
 /* Logs an administrative change, and who made it. */
 void log_change(const struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Logs a warning that outsiders can cause, unless there is a flood of them. */
+void log_refusal(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

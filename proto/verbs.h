@@ -12,13 +12,15 @@
 #define VERB_MERGE "merge"
 /* The body is ads with MyType and Name. One that is not stored is no failure. */
 #define VERB_INVALIDATE "invalidate"
-/* Fields, all optional: Type, Constraint (an expression as a string), Projection, Limit. */
+/* Fields, all optional: Type, Constraint (an expression), Projection, Limit. */
 #define VERB_QUERY "query"
 
 #define VERB_RECONFIG "reconfig"
 /* With the field Name, replies with Value (absent if unset) and Origin; without, with ads of them.
  */
 #define VERB_CONFIG "config"
+/* The body of the reply has an ad for each request: Name, Needs, NodesOnly. */
+#define VERB_VERBS "verbs"
 #define VERB_BACKUP "backup"
 /* With the field Group, or for the whole pool. */
 #define VERB_PAUSE "pause"

@@ -2,13 +2,13 @@
 #ifndef ALLOT_PROTO_TLS_CLIENT_H
 #define ALLOT_PROTO_TLS_CLIENT_H
 
-#include "config/config.h"
 #include "proto/message.h"
 #include "proto/tls/credentials.h"
 
 struct client;
 
-/* Connects to the first of `hosts` that answers. Borrows the store, in which answers are made. */
+/* Connects to the first of `hosts` that answers. Borrows the store, and the credentials until then.
+ */
 struct client *client_connect(const char *hosts, const struct credentials *credentials,
                               int timeout_s, struct ad_store *store, struct allot_err *err);
 void client_close(struct client *client); /* accepts NULL */

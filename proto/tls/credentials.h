@@ -20,6 +20,8 @@ struct credentials *credentials_load(const struct config *config, enum credentia
                                      struct allot_err *err);
 /* Connections made with them go on. Accepts NULL. */
 void credentials_destroy(struct credentials *credentials);
+/* Reads the files again if they have changed, and returns 1; else 0. After -1 the old ones stay. */
+int credentials_refresh(struct credentials *credentials, struct allot_err *err);
 
 /* The name in our own certificate, borrowed. A node advertises it as its Machine. */
 const char *credentials_name(const struct credentials *credentials);
@@ -34,6 +36,9 @@ SSL *credentials_session(const struct credentials *credentials, const char *host
 /* Judges the other side's certificate as of now, and fills in its role, name and principal. */
 int credentials_identify(const struct credentials *credentials, SSL *session, struct peer *peer,
                          struct allot_err *err);
+/* As credentials_check_expiry(), for the other side's certificate. */
+int credentials_check_peer_expiry(const struct credentials *credentials, const SSL *session,
+                                  int64_t now, struct allot_err *warning);
 /* Says in a person's words why a call on the session failed with this SSL_get_error(). */
 int session_explain(SSL *session, int ssl_error, struct allot_err *err);
 

@@ -33,7 +33,7 @@ struct link_options {
     const struct link_handlers *handlers;
 };
 
-/* Takes over a connected, non-blocking socket: as the client of `host`, or if NULL as a server. */
+/* Takes over a non-blocking socket: as the client of `host`, or if that is NULL as a server. */
 struct link *link_create(const struct link_options *options, int fd, const char *host,
                          void *context);
 /* Tells the peer why, if it still reads. `closed` follows from the event loop. */
@@ -43,10 +43,17 @@ void link_destroy(struct link *link, const char *why);
 
 /* From `opened` until it begins to close. */
 bool link_is_open(const struct link *link);
-/* Borrowed. Only the address is known before the link opens. */
+/* Borrowed. Whoever made the link fills in the address, and the handshake who it is. */
 struct peer *link_peer(struct link *link);
 /* Judges the peer's certificate again, after the credentials have changed or time has passed. */
 int link_identify(struct link *link, struct allot_err *err);
+/* Returns -1 with a warning if the peer's certificate ends within TLS_EXPIRY_WARNING. */
+int link_check_expiry(const struct link *link, struct allot_err *warning);
+
+/* A server's first message, from `opened`. The client's side opens when it arrives. */
+void link_greet(struct link *link, struct ad_builder *fields);
+/* On the client's side, those fields. Borrowed. */
+const struct ad *link_greeting(const struct link *link);
 
 /*
  * Hears each MESSAGE_PART, and then exactly once a MESSAGE_REPLY or a MESSAGE_FAILURE. When a link
