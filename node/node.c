@@ -1,0 +1,253 @@
+/* node.c - a node's life, its time, and what it hands to its caller. */
+#include <math.h>
+
+#include "node/model.h"
+
+struct node *node_begin(const struct node_settings *settings, const struct machine *machine,
+                        char *resource_names, int64_t now)
+{
+    struct resource_list *resources = resource_list_parse(resource_names);
+    struct node *node;
+
+    if (resources == NULL) {
+        free(resource_names);
+        return NULL;
+    }
+    node = xcalloc(1, sizeof(*node));
+    node->settings = settings;
+    node->name = xstrdup(machine->name);
+    node->attributes = ad_keep(machine->attributes);
+    node->lacks_cpu_weights = machine->lacks_cpu_weights;
+    node->lists_children = machine->lists_children;
+    node->born_at = now;
+    node->resource_names = resource_names;
+    node->resources = resources;
+    node->measured_memory_mb = node->measured_disk_kb = INFINITY;
+    for (size_t i = 0; i < resources->count; i++)
+        node->resource_attrs[i].total_slot =
+            xasprintf("TotalSlot%s", resources->items[i].name.text);
+    /* A machine that pretends to more cores than it has cannot give each job its own. */
+    if (machine->topology != NULL && machine->cpus <= (double)machine->topology->cpu_count)
+        node->pin_board = pin_board_create(machine->topology);
+    node_set_time(node, now);
+    return node;
+}
+
+void node_add_partition(struct node *node, char *name, int number, const struct slot_shape *shape,
+                        const struct amounts *total)
+{
+    vec_push(&node->partitions, (struct partition){
+                                    .slot = { .name = name, .number = number },
+                                    .type = shape->type,
+                                    .partitionable = shape->partitionable,
+                                    .total = *total,
+                                    .free = *total,
+                                    .overloaded_since = NEVER,
+                                });
+}
+
+void node_open(struct node *node)
+{
+    vec_foreach (partition, &node->partitions)
+        slot_begin(node, &partition->slot, partition);
+    devices_distribute(node);
+    node_reconfigure(node, node->settings, node->now);
+}
+
+static int add_slots(struct node *node, struct allot_err *err)
+{
+    const struct node_settings *settings = node->settings;
+    struct amounts *totals;
+    size_t count = 0;
+    int rc;
+
+    vec_foreach (shape, &settings->shapes)
+        count += shape->count;
+    totals = xcalloc(count, sizeof(*totals));
+    rc = layout_divide(settings->shapes.items, settings->shapes.count, node->resources,
+                       &node->total, totals, err);
+    vec_foreach (shape, &settings->shapes) {
+        for (size_t i = 0; rc == 0 && i < shape->count; i++) {
+            int number = (int)node->partitions.count + 1;
+
+            node_add_partition(node, xasprintf("slot%d@%s", number, node->name), number, shape,
+                               &totals[number - 1]);
+        }
+    }
+    free(totals);
+    return rc;
+}
+
+struct node *node_create(const struct node_settings *settings, const struct machine *machine,
+                         int64_t now, struct allot_err *err)
+{
+    struct node *node = node_begin(settings, machine, xstrdup(settings->resource_names), now);
+
+    node->total = settings->custom_amounts;
+    node->total.of[RESOURCE_CPUS] = machine->cpus;
+    node->total.of[RESOURCE_MEMORY] = machine->memory_mb;
+    node->total.of[RESOURCE_DISK] = machine->disk_kb;
+    if (add_slots(node, err) < 0) {
+        node_destroy(node);
+        return NULL;
+    }
+    vec_foreach (device, &settings->devices)
+        vec_push(&node->devices,
+                 (struct device){ .resource = device->resource, .id = xstrdup(device->id) });
+    node_open(node);
+    return node;
+}
+
+static void partition_free(struct partition *partition)
+{
+    vec_foreach (child, &partition->children) {
+        free((*child)->name);
+        free(*child);
+    }
+    vec_free(&partition->children);
+    ad_release(partition->common);
+    ad_release(partition->common_children);
+    free(partition->slot.name);
+}
+
+void node_destroy(struct node *node)
+{
+    if (node == NULL)
+        return;
+    vec_foreach (tenant, &node->tenants)
+        tenant_free(*tenant);
+    vec_foreach (partition, &node->partitions)
+        partition_free(partition);
+    vec_foreach (device, &node->devices)
+        free(device->id);
+    for (size_t i = 0; i < node->resources->count; i++) {
+        free(node->resource_attrs[i].total_slot);
+        free(node->resource_attrs[i].assigned);
+    }
+    vec_free(&node->tenants);
+    vec_free(&node->partitions);
+    vec_free(&node->devices);
+    vec_free(&node->actions);
+    vec_free(&node->changed);
+    drain_clear(&node->drain);
+    pin_board_destroy(node->pin_board);
+    resource_list_destroy(node->resources);
+    ad_release(node->attributes);
+    free(node->resource_names);
+    free(node->name);
+    free(node);
+}
+
+static void apply_policy(struct node *node)
+{
+    machine_ads_rebuild(node);
+    vec_foreach (tenant, &node->tenants)
+        evict_read_promises(node, *tenant);
+    evict_poll_policy(node);
+    node_review(node);
+}
+
+void node_reconfigure(struct node *node, const struct node_settings *settings, int64_t now)
+{
+    node->settings = settings;
+    node_set_time(node, now);
+    lifetime_plan(node);
+    apply_policy(node);
+    affinity_review(node);
+}
+
+void node_set_attributes(struct node *node, const struct ad *attributes, int64_t now)
+{
+    const struct ad *old = node->attributes;
+
+    node->attributes = ad_keep(attributes);
+    ad_release(old);
+    node_set_time(node, now);
+    apply_policy(node);
+}
+
+void node_set_time(struct node *node, int64_t now)
+{
+    node->now = now;
+    evaluator_set_time(node->settings->evaluator, now);
+}
+
+static void shift(int64_t *time, int64_t step)
+{
+    if (*time != NEVER)
+        *time += step;
+}
+
+static void shift_slot(struct slot *slot, int64_t step)
+{
+    shift(&slot->state_since, step);
+    shift(&slot->activity_since, step);
+}
+
+void node_shift_clock(struct node *node, int64_t step)
+{
+    vec_foreach (partition, &node->partitions) {
+        shift_slot(&partition->slot, step);
+        shift(&partition->overloaded_since, step);
+        vec_foreach (child, &partition->children)
+            shift_slot(*child, step);
+    }
+    vec_foreach (tenant, &node->tenants) {
+        shift(&(*tenant)->claim.started_at, step);
+        shift(&(*tenant)->kill_at, step);
+    }
+    shift(&node->born_at, step);
+    node_reconfigure(node, node->settings, node->now + step);
+}
+
+int64_t node_wake_time(const struct node *node)
+{
+    return node->wake_at;
+}
+
+void node_wake_by(struct node *node, int64_t time)
+{
+    if (time > node->now && time < node->wake_at)
+        node->wake_at = time;
+}
+
+void node_review(struct node *node)
+{
+    bool is_done;
+
+    node->wake_at = node->poll_at;
+    lifetime_review(node);
+    drain_review(node);
+    vec_foreach (tenant, &node->tenants)
+        evict_review(node, *tenant);
+    vec_foreach (partition, &node->partitions)
+        oversubscribe_review(node, partition);
+    is_done = node->lifetime.phase == LIFE_CLOSED || node->drain.then == THEN_EXIT;
+    if (is_done && node->tenants.count == 0 && !node->has_exited) {
+        node->has_exited = true;
+        node_act(node, ACTION_EXIT, NULL);
+    }
+}
+
+void node_advance(struct node *node, int64_t now)
+{
+    node_set_time(node, now);
+    if (now >= node->poll_at)
+        evict_poll_policy(node);
+    node_review(node);
+}
+
+void node_act(struct node *node, enum action_kind kind, struct tenant *tenant)
+{
+    vec_push(&node->actions, (struct node_action){ kind, tenant != NULL ? &tenant->claim : NULL });
+}
+
+bool node_next_action(struct node *node, struct node_action *action)
+{
+    if (node->actions_taken == node->actions.count) {
+        node->actions_taken = node->actions.count = 0;
+        return false;
+    }
+    *action = node->actions.items[node->actions_taken++];
+    return true;
+}

@@ -1,0 +1,140 @@
+/* slot_view.c - the attributes that change with each job, laid over those that do not. */
+#include <math.h>
+
+#include "node/model.h"
+
+const char *slot_state_name(enum slot_state state)
+{
+    static const char *const names[] = {
+        [STATE_OWNER] = "Owner",     [STATE_UNCLAIMED] = "Unclaimed",
+        [STATE_CLAIMED] = "Claimed", [STATE_PREEMPTING] = "Preempting",
+        [STATE_DRAINED] = "Drained",
+    };
+
+    return names[state];
+}
+
+const char *slot_activity_name(enum slot_activity activity)
+{
+    static const char *const names[] = {
+        [ACTIVITY_IDLE] = "Idle",         [ACTIVITY_BUSY] = "Busy",
+        [ACTIVITY_RETIRING] = "Retiring", [ACTIVITY_VACATING] = "Vacating",
+        [ACTIVITY_KILLING] = "Killing",
+    };
+
+    return names[activity];
+}
+
+struct value amount_value(double amount)
+{
+    int64_t whole = 0;
+
+    value_to_int(value_real(amount), &whole);
+    return (double)whole == amount ? value_int(whole) : value_real(amount);
+}
+
+static const char *job_string(const struct node *node, const struct tenant *tenant,
+                              enum node_attr name)
+{
+    struct ad_attr attr;
+
+    if (ad_find(tenant->claim.job, node->settings->keys[name], &attr) && attr.is_constant &&
+        attr.constant.type == VALUE_STRING)
+        return attr.constant.string;
+    return NULL;
+}
+
+const char *tenant_user(const struct node *node, const struct tenant *tenant)
+{
+    const char *user = job_string(node, tenant, ATTR_USER);
+
+    return user != NULL ? user : tenant->submitter;
+}
+
+static void bind_value(const struct node *node, struct slot_view *out, enum node_attr attr,
+                       struct value value)
+{
+    out->bindings[out->view.count++] = (struct ad_binding){ node->settings->keys[attr], value };
+}
+
+/* Binds nothing if there is no text. */
+static void bind_string(const struct node *node, struct slot_view *out, enum node_attr attr,
+                        const char *text)
+{
+    if (text != NULL)
+        bind_value(node, out, attr, value_string(text));
+}
+
+static void bind_job(const struct node *node, const struct tenant *tenant, struct slot_view *out)
+{
+    const struct claim *claim = &tenant->claim;
+    const char *user = tenant_user(node, tenant);
+
+    bind_string(node, out, ATTR_JOB_ID, tenant->job_id);
+    bind_string(node, out, ATTR_GLOBAL_JOB_ID, job_string(node, tenant, ATTR_GLOBAL_JOB_ID));
+    bind_string(node, out, ATTR_REMOTE_USER, user);
+    bind_string(node, out, ATTR_REMOTE_OWNER, user);
+    if (strcmp(user, tenant->submitter) != 0)
+        bind_string(node, out, ATTR_ACCOUNTING_GROUP, tenant->submitter);
+    bind_string(node, out, ATTR_CONCURRENCY_LIMITS, tenant->limits);
+    bind_value(node, out, ATTR_JOB_START, value_int(claim->started_at));
+    bind_value(node, out, ATTR_TOTAL_JOB_RUN_TIME, value_int(node->now - claim->started_at));
+    if (tenant->stated_run_time > 0 && tenant->stated_run_time <= INT32_MAX)
+        bind_value(node, out, ATTR_EXPECTED_END_TIME,
+                   value_int(claim->started_at + tenant->stated_run_time));
+    if (claim->in_background)
+        bind_value(node, out, ATTR_RUNS_IN_BACKGROUND, value_bool(true));
+    if (node->settings->oversubscribes)
+        bind_value(node, out, ATTR_OVERSUBSCRIBED, value_bool(claim->oversubscribed));
+    if (tenant->accepted_while_draining)
+        bind_value(node, out, ATTR_ACCEPTED_WHILE_DRAINING, value_bool(true));
+    if (tenant->measured) {
+        bind_value(node, out, ATTR_CPUS_USAGE, value_real(round(claim->usage.load * 100) / 100));
+        bind_value(node, out, ATTR_MEMORY_USAGE, amount_value(claim->usage.memory_mb));
+        bind_value(node, out, ATTR_DISK_USAGE, amount_value(claim->usage.disk_kb));
+    }
+}
+
+void slot_view_fill(const struct node *node, const struct slot *slot, const struct amounts *room,
+                    struct slot_view *out)
+{
+    const struct partition *partition = slot->partition;
+    const struct tenant *tenant = slot->tenant;
+    bool is_dynamic = slot != &partition->slot;
+    struct amounts amounts = tenant != NULL ? tenant->claim.amounts : partition->total;
+
+    if (partition->partitionable && !is_dynamic)
+        amounts = room != NULL ? *room : partition_on_offer(partition);
+    out->view = (struct ad_view){
+        .ad = is_dynamic ? partition->common_children : partition->common,
+        .bindings = out->bindings,
+    };
+    for (size_t i = 0; i < node->resources->count; i++)
+        out->bindings[out->view.count++] =
+            (struct ad_binding){ node->resources->items[i].name, amount_value(amounts.of[i]) };
+    bind_string(node, out, ATTR_NAME, slot->name);
+    bind_value(node, out, is_dynamic ? ATTR_DSLOT_ID : ATTR_SLOT_ID, value_int(slot->number));
+    bind_string(node, out, ATTR_STATE, slot_state_name(slot->state));
+    bind_string(node, out, ATTR_ACTIVITY, slot_activity_name(slot->activity));
+    bind_value(node, out, ATTR_ENTERED_CURRENT_STATE, value_int(slot->state_since));
+    bind_value(node, out, ATTR_ENTERED_CURRENT_ACTIVITY, value_int(slot->activity_since));
+    bind_value(node, out, ATTR_CURRENT_RANK, value_real(tenant != NULL ? tenant->rank : 0));
+    bind_value(node, out, ATTR_LOAD_AVG,
+               value_real(tenant != NULL && tenant->measured
+                              ? round(tenant->claim.usage.load * 100) / 100
+                              : 0));
+    if (tenant != NULL)
+        bind_job(node, tenant, out);
+    else if (partition->partitionable)
+        bind_value(node, out, ATTR_NUM_DYNAMIC_SLOTS,
+                   value_int((int64_t)partition->children_in_use));
+}
+
+struct value slot_view_eval(const struct node *node, const struct slot_view *slot,
+                            enum node_attr attr, const struct ad_view *job)
+{
+    static const struct ad_view nobody = { 0 };
+
+    return eval_key(node->settings->evaluator, node->settings->keys[attr], &slot->view,
+                    job != NULL ? job : &nobody);
+}
