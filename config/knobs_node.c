@@ -11,13 +11,13 @@ enum {
 static const struct knob knobs[] = {
     { .name = "NUM_CPUS",
       .type = KNOB_INT,
-      .initial = "$(DETECTED_CPUS_LIMIT:0)",
+      .initial = "$(DETECTED_CPUS_LIMIT)",
       .max = SLOTS_MAX,
       .help = "The cores that the node offers. Unless it is set above 0, they are those of the "
               "machine, or of the CPU set and cgroup around allot-node if that is less." },
     { .name = "MEMORY",
       .type = KNOB_INT,
-      .initial = "$(DETECTED_MEMORY:0)",
+      .initial = "$(DETECTED_MEMORY)",
       .max = INT_MAX,
       .help =
           "The node's memory in MB. Unless it is set above 0, it is that of the machine, or the "
@@ -83,7 +83,7 @@ static const struct knob knobs[] = {
       .help = "The same for memory, in MB." },
     { .name = "MODIFY_REQUEST_EXPR_REQUESTDISK",
       .type = KNOB_EXPR,
-      .initial = "quantize(RequestDisk,{1024})",
+      .initial = "quantize(RequestDisk,{Target.DiskQuantum?:1024})",
       .help = "The same for disk, in KB." },
     { .name = "MODIFY_REQUEST_EXPR_REQUEST<name>",
       .type = KNOB_EXPR,
@@ -95,7 +95,7 @@ static const struct knob knobs[] = {
 
     { .name = "START",
       .type = KNOB_EXPR,
-      .initial = "true",
+      .initial = "True",
       .help = "Whether a slot accepts a job. The node tests it again for each match." },
     { .name = "RANK",
       .type = KNOB_EXPR,
@@ -103,12 +103,12 @@ static const struct knob knobs[] = {
       .help = "How much a slot likes a job. A job of higher rank may preempt one of lower." },
     { .name = "PREEMPT",
       .type = KNOB_EXPR,
-      .initial = "false",
+      .initial = "False",
       .help = "When it is true of a running job, the job retires and returns to the queue. It may "
               "read the job's MemoryUsage, DiskUsage and CpusUsage." },
     { .name = "IS_OWNER",
       .type = KNOB_EXPR,
-      .initial = "false",
+      .initial = "False",
       .help = "While it is true, a slot is in the state Owner and accepts no job." },
     { .name = "MaxJobRetirementTime",
       .type = KNOB_EXPR,
@@ -117,7 +117,7 @@ static const struct knob knobs[] = {
               "graceful drain. The job's own attribute of this name can only shorten it." },
     { .name = "MachineMaxVacateTime",
       .type = KNOB_EXPR,
-      .initial = "10 * 60",
+      .initial = "$(MaxVacateTime)",
       .help = "The seconds between asking a job to end and killing it. The job's JobMaxVacateTime "
               "can only shorten it." },
     { .name = "STATED_RUN_TIME",

@@ -19,4 +19,17 @@ liballot_a_SOURCES += \
 	node/slot_ad.c \
 	node/slot_policy.c \
 	node/slot_view.c \
-	node/unused.c
+	node/unused.c \
+	node/linux/account.c node/linux/account.h \
+	node/linux/cgroup.c node/linux/cgroup.h \
+	node/linux/cpus.c node/linux/cpus.h \
+	node/linux/host.c node/linux/host.h \
+	node/linux/inventory.c \
+	node/linux/job_command.c node/linux/job_command.h \
+	node/linux/launch.c node/linux/launch.h \
+	node/linux/meter.c node/linux/meter.h \
+	node/linux/procs.c node/linux/procs.h \
+	node/linux/scratch.c node/linux/scratch.h \
+	node/linux/shepherd.c node/linux/shepherd.h \
+	node/linux/sysfile.c node/linux/sysfile.h
+liballot_a_SOURCES += config/knobs_node.c

@@ -1,0 +1,154 @@
+#include "node/linux/host.h"
+
+#include <math.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "node/linux/cgroup.h"
+#include "node/linux/scratch.h"
+
+/* Returns the limits around the place where jobs will run. */
+static struct cgroup_limits open_cgroup(struct host *host, const struct config *config)
+{
+    const char *named = config_string(config, "NODE_CGROUP");
+    bool is_off = named != NULL && strcasecmp(named, "none") == 0;
+    char *dir = named != NULL && !is_off ? xstrdup(named) : cgroup_of_self();
+    struct cgroup_limits limits = cgroup_limits_around(dir);
+    struct allot_err why_not;
+
+    if (is_off)
+        err_set(&why_not, "NODE_CGROUP is none");
+    else if (dir == NULL)
+        err_set(&why_not, "this machine has no cgroup v2");
+    else if (cgroup_take_over(dir, named != NULL, &why_not) == 0)
+        host->cgroup = dir;
+    if (host->cgroup == NULL) {
+        host->cgroup_problem = xstrdup(why_not.text);
+        free(dir);
+    }
+    return limits;
+}
+
+static double configured_or(const struct config *config, const char *knob, double detected)
+{
+    int64_t value = config_is_set(config, knob) ? config_int(config, knob) : 0;
+
+    return value > 0 ? (double)value : detected;
+}
+
+static int find_resources(struct host *host, const struct config *config,
+                          struct cgroup_limits limits, struct allot_err *err)
+{
+    struct machine *machine = &host->machine;
+    size_t cores = config_bool(config, "COUNT_HYPERTHREAD_CPUS") ? machine->topology->cpu_count
+                                                                 : cpus_physical_cores(host->cpus);
+    double memory_mb = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / (1 << 20);
+
+    host->detected_cpus = fmin((double)cores, limits.cpus);
+    host->detected_memory_mb = fmin(floor(memory_mb), limits.memory_mb);
+    machine->cpus = configured_or(config, "NUM_CPUS", host->detected_cpus);
+    machine->memory_mb = configured_or(config, "MEMORY", host->detected_memory_mb) -
+                         (double)config_int(config, "RESERVED_MEMORY");
+    machine->disk_kb = configured_or(config, "DISK", floor(scratch_free_kb(host->execute_dir))) -
+                       (double)config_int(config, "RESERVED_DISK") * 1024;
+    if (machine->memory_mb <= 0)
+        return config_fail(config, "RESERVED_MEMORY", err, "leaves no memory for jobs");
+    if (machine->disk_kb <= 0)
+        return config_fail(config, "RESERVED_DISK", err, "leaves no room for jobs in %s",
+                           host->execute_dir);
+    return 0;
+}
+
+int host_open(struct host *host, const struct config *config, const char *name,
+              struct allot_err *err)
+{
+    struct cgroup_limits limits;
+    struct allot_err cause;
+
+    if (job_account_find(config_string(config, "JOB_USER"), &host->account, &cause) < 0)
+        return config_fail(config, "JOB_USER", err, "%s", cause.text);
+    host->cpus = cpus_discover(err);
+    if (host->cpus == NULL)
+        return -1;
+    host->execute_dir = scratch_open_base(config, name, host->account, err);
+    if (host->execute_dir == NULL)
+        return -1;
+    limits = open_cgroup(host, config);
+    host->machine = (struct machine){
+        .name = name,
+        .topology = cpus_topology(host->cpus),
+        .lacks_cpu_weights = host->cgroup == NULL,
+        .lists_children = true,
+    };
+    return find_resources(host, config, limits, err);
+}
+
+void host_close(struct host *host)
+{
+    cpus_destroy(host->cpus);
+    free(host->execute_dir);
+    free(host->cgroup);
+    free(host->cgroup_problem);
+}
+
+void host_describe(const struct host *host, const struct config *config, struct ad_builder *ad)
+{
+    static const struct {
+        const char *attribute;
+        const char *knob;
+        bool is_number;
+    } facts[] = {
+        { "Arch", "ARCH", false },
+        { "OpSys", "OPSYS", false },
+        { "OpSysAndVer", "OPSYSANDVER", false },
+        { "OpSysName", "OPSYSNAME", false },
+        { "OpSysShortName", "OPSYSSHORTNAME", false },
+        { "OpSysLongName", "OPSYSLONGNAME", false },
+        { "OpSysMajorVer", "OPSYSMAJORVER", true },
+        { "OpSysVer", "OPSYSVER", true },
+        { "UidDomain", "UID_DOMAIN", false },
+        { "FileSystemDomain", "FILESYSTEM_DOMAIN", false },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+        const char *text = config_string(config, facts[i].knob);
+        int64_t number;
+
+        if (text != NULL && facts[i].is_number && text_to_int(text, &number))
+            ad_set_int(ad, facts[i].attribute, number);
+        else if (text != NULL)
+            ad_set_string(ad, facts[i].attribute, text);
+    }
+    ad_set_int(ad, "DetectedCpus", (int64_t)host->detected_cpus);
+    ad_set_int(ad, "DetectedMemory", (int64_t)host->detected_memory_mb);
+    ad_set_int(ad, "NumaDomains", (int64_t)host->machine.topology->domain_count);
+    ad_set_bool(ad, "HasFileTransfer", true);
+    ad_set_bool(ad, "HasCgroup", host->cgroup != NULL);
+    if (host->cgroup == NULL)
+        ad_set_string(ad, "CgroupProblem", host->cgroup_problem);
+}
+
+char *host_claim_dir(const struct host *host, const char *claim)
+{
+    return path_join(host->execute_dir, claim);
+}
+
+char *host_claim_cgroup(const struct host *host, const char *claim)
+{
+    return host->cgroup != NULL ? xasprintf("%s/%s@%s", host->cgroup, host->machine.name, claim)
+                                : NULL;
+}
+
+size_t host_kill_leftovers(const struct host *host)
+{
+    size_t found = scratch_kill_strays(host->execute_dir);
+
+    if (host->cgroup != NULL) {
+        char *prefix = xasprintf("%s@", host->machine.name);
+
+        cgroup_sweep(host->cgroup, prefix);
+        free(prefix);
+    }
+    return found;
+}

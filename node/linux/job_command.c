@@ -1,0 +1,173 @@
+#include "node/linux/job_command.h"
+
+#include <math.h>
+#include <signal.h>
+#include <strings.h>
+
+#include "classad/arguments.h"
+#include "classad/print.h"
+#include "node/linux/scratch.h"
+
+/* Libraries that would otherwise start a thread for every core of the machine. */
+static const char *const thread_count_variables[] = {
+    "OMP_NUM_THREADS",  "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",   "NUMEXPR_NUM_THREADS",
+    "ROOT_MAX_THREADS", "GOMAXPROCS",           "JULIA_NUM_THREADS", "PYTHON_CPU_COUNT",
+};
+
+/* `reference` is "Name" or "Name:default". */
+static int add_slot_value(struct buf *out, struct span reference, const struct ad *slot,
+                          struct allot_err *err)
+{
+    char *name = span_dup(reference);
+    char *otherwise = strchr(name, ':');
+    struct ad_attr attr;
+    int rc = 0;
+
+    if (otherwise != NULL)
+        *otherwise++ = '\0';
+    if (ad_string(slot, name) != NULL)
+        buf_puts(out, ad_string(slot, name));
+    else if (ad_find(slot, ad_key(name), &attr))
+        ad_attr_print(out, &attr, SYNTAX_OLD);
+    else if (otherwise != NULL)
+        buf_puts(out, otherwise);
+    else
+        rc = err_set(err, "cannot expand $$(%s): the slot has no such attribute", name);
+    free(name);
+    return rc;
+}
+
+static int expand(char **word, const struct ad *slot, struct allot_err *err)
+{
+    struct buf out = { 0 };
+    const char *rest = *word;
+    const char *open;
+    const char *close;
+    int rc = 0;
+
+    while (rc == 0 && (open = strstr(rest, "$$(")) != NULL && (close = strchr(open, ')')) != NULL) {
+        buf_add(&out, rest, (size_t)(open - rest));
+        open += strlen("$$(");
+        rc = add_slot_value(&out, (struct span){ open, (size_t)(close - open) }, slot, err);
+        rest = close + 1;
+    }
+    buf_puts(&out, rest);
+    free(*word);
+    *word = buf_take(&out);
+    return rc;
+}
+
+/* HTCondor has each list under two names: a new one with quoting, and an old one without. */
+static int add_list(const struct ad *job, const char *name, const char *old_name,
+                    const char *old_separators, const struct ad *slot, strvec *words,
+                    struct allot_err *err)
+{
+    const char *text = ad_string(job, name);
+    const char *old_text = ad_string(job, old_name);
+    size_t first = words->count;
+    struct span word;
+
+    if (text != NULL && !arguments_split(text, words))
+        return err_set(err, "a quote in the job's %s never closes", name);
+    if (words->count == first && old_text != NULL) {
+        for (struct span rest = span_of(old_text); span_next_word(&rest, old_separators, &word);)
+            vec_push(words, span_dup(word));
+    }
+    for (size_t i = first; i < words->count; i++) {
+        if (expand(&words->items[i], slot, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int job_arguments(const struct ad *job, const struct ad *slot, strvec *words, struct allot_err *err)
+{
+    return add_list(job, "Arguments", "Args", " \t\r\n", slot, words, err);
+}
+
+/* Takes over `variable`, which gives way to one of the same name unless `overrides`. */
+static void put(strvec *variables, char *variable, bool overrides)
+{
+    size_t name_len = strcspn(variable, "=") + 1;
+
+    vec_foreach (known, variables) {
+        if (strncmp(*known, variable, name_len) == 0) {
+            free(overrides ? *known : variable);
+            *known = overrides ? variable : *known;
+            return;
+        }
+    }
+    vec_push(variables, variable);
+}
+
+/* CUDA wants "0,1" where HTCondor's discovery says "CUDA0,CUDA1", and takes UUIDs as they are. */
+static char *visible_gpus(const char *assigned)
+{
+    struct buf variable = { 0 };
+
+    buf_puts(&variable, "CUDA_VISIBLE_DEVICES=");
+    for (const char *at = assigned; *at != '\0';) {
+        if (text_starts(at, "CUDA"))
+            at += strlen("CUDA");
+        else
+            buf_putc(&variable, *at++);
+    }
+    return buf_take(&variable);
+}
+
+static void put_devices(const struct ad *slot, strvec *variables)
+{
+    const char *gpus = ad_string(slot, "AssignedGPUs");
+    struct ad_attr attr;
+
+    for (struct ad_cursor cursor = { .ad = slot, .own_only = true }; ad_next(&cursor, &attr);) {
+        const char *name = attr.name->spelling;
+
+        if (text_starts(name, "Assigned") && ad_string(slot, name) != NULL)
+            put(variables, xasprintf("_CONDOR_%s=%s", name, ad_string(slot, name)), true);
+    }
+    /* A job that asked for none must see none. */
+    if (ad_real(slot, "TotalGPUs", 0) > 0 && (gpus != NULL || ad_real(slot, "GPUs", 0) == 0))
+        put(variables, visible_gpus(gpus != NULL ? gpus : ""), true);
+}
+
+int job_environment(const struct ad *job, const struct ad *slot, const char *claim_dir,
+                    strvec *variables, struct allot_err *err)
+{
+    static const char *const temporary[] = { "HOME", "TMPDIR", "TMP", "TEMP" };
+    const char *name = ad_string(slot, "Name");
+    bool in_background = ad_bool(slot, "RunsInBackground", false);
+    double threads = ceil(ad_real(slot, in_background ? "TotalCpus" : "Cpus", 1));
+
+    if (add_list(job, "Environment", "Env", ";", slot, variables, err) < 0)
+        return -1;
+    put(variables, xstrdup("PATH=/usr/local/bin:/usr/bin:/bin"), false);
+    for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
+        put(variables, xasprintf("%s=%s/scratch", temporary[i], claim_dir), false);
+    for (size_t i = 0; i < ARRAY_SIZE(thread_count_variables); i++)
+        put(variables, xasprintf("%s=%.0f", thread_count_variables[i], threads), false);
+    put(variables, xstrdup("BATCH_SYSTEM=Allot"), true);
+    put(variables, xasprintf(SCRATCH_VARIABLE "=%s/scratch", claim_dir), true);
+    put(variables, xasprintf("_CONDOR_JOB_AD=%s/job.ad", claim_dir), true);
+    put(variables, xasprintf("_CONDOR_MACHINE_AD=%s/machine.ad", claim_dir), true);
+    put(variables, xasprintf("_CONDOR_SLOT=%.*s", (int)strcspn(name, "@"), name), true);
+    put_devices(slot, variables);
+    return 0;
+}
+
+int job_soft_kill_signal(const struct ad *job)
+{
+    const char *name = ad_string(job, "KillSig");
+    int64_t number = ad_int(job, "KillSig", 0);
+
+    if (name != NULL && text_starts_folded(name, "SIG"))
+        name += strlen("SIG");
+    for (int known = 1; known < NSIG; known++) {
+        const char *known_name = sigabbrev_np(known);
+
+        if (known == number ||
+            (name != NULL && known_name != NULL && strcasecmp(name, known_name) == 0))
+            return known;
+    }
+    return SIGTERM;
+}

@@ -1,0 +1,32 @@
+/*
+ * scratch.h - the folders in which jobs run. Each claim has one in the node's, which the agent
+ * owns:
+ *
+ *     EXECUTE/NODE/CLAIM/scratch/   the job's own
+ *                        stdout, stderr, job.ad, machine.ad
+ *                        end        once the job has ended, what is to be reported
+ */
+#ifndef ALLOT_NODE_LINUX_SCRATCH_H
+#define ALLOT_NODE_LINUX_SCRATCH_H
+
+#include "config/config.h"
+#include "node/linux/account.h"
+
+/* The variable that tells a job its folder, and by which its processes are known. */
+#define SCRATCH_VARIABLE "_CONDOR_SCRATCH_DIR"
+
+/* Makes the node's folder, where the account can reach it. The caller frees the absolute path. */
+char *scratch_open_base(const struct config *config, const char *node, struct job_account account,
+                        struct allot_err *err);
+
+/* Makes a claim's folder, with empty files for the job's two streams. */
+int scratch_create(const char *claim_dir, struct job_account account, struct allot_err *err);
+/* In a child process, since it can take long. */
+void scratch_remove(const char *claim_dir);
+/* Kills whatever was started in this folder or below it. Returns how many processes that was. */
+size_t scratch_kill_strays(const char *dir);
+
+double scratch_used_kb(const char *dir);
+double scratch_free_kb(const char *dir);
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * shepherd.h - a small process between the agent and each program that it runs.
+ *
+ * It adopts the program's orphans, so none can hide by forking. It does the measuring, so the agent
+ * never waits for /proc or a disk. And when the agent's end of their socket closes, even by
+ * kill -9, it kills them all.
+ */
+#ifndef ALLOT_NODE_LINUX_SHEPHERD_H
+#define ALLOT_NODE_LINUX_SHEPHERD_H
+
+#include "node/linux/launch.h"
+#include "node/linux/meter.h"
+
+struct shepherd_task {
+    struct launch launch;
+    int stdout_fd; /* for a launch with no `stdout_path` */
+    const char *measured_folder;
+    double memory_limit_mb;
+    int measuring_interval_s; /* 0 for never */
+};
+
+enum shepherd_news {
+    NEWS_STARTED,
+    NEWS_USAGE,
+    /* One of these comes last, when no process is left. */
+    NEWS_ENDED,
+    NEWS_NOT_STARTED,
+    NEWS_LOST, /* but here some may be: the shepherd itself was killed */
+};
+
+struct shepherd_report {
+    enum shepherd_news news;
+    struct reading usage;
+    int wait_status;
+    bool was_stopped; /* it was sent a signal on the agent's order */
+    int error_number;
+    struct allot_err why_not;
+};
+
+/* Returns the socket, or -1. The caller must reap the child. */
+int shepherd_start(const struct shepherd_task *task, struct allot_err *err);
+/* False if nothing has come. */
+bool shepherd_receive(int shepherd, struct shepherd_report *report);
+
+/* To the program alone, as in HTCondor. When it ends, what it started is killed. */
+void shepherd_signal(int shepherd, int number);
+void shepherd_bind(int shepherd, const char *cpu_list);
+
+#endif
