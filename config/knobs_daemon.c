@@ -166,11 +166,11 @@ static const struct knob knobs[] = {
       .help = "The shortest time from the end of one cycle to the start of the next." },
     { .name = "NEGOTIATOR_RESTART_WAIT",
       .type = KNOB_SECONDS,
-      .initial = "120",
       .min = 0,
       .max = 1e9,
       .help = "After a restart, no cycle runs until the machines that were known before have "
-              "reported, or this much time has passed." },
+              "reported, or this much time has passed. By default that is 30 s for Allot's nodes, "
+              "and 330 s for HTCondor's startds." },
     { .name = "OFFER_TIMEOUT",
       .type = KNOB_SECONDS,
       .initial = "120",

@@ -2,10 +2,19 @@ liballot_a_SOURCES += \
 	daemon/process.c daemon/process.h \
 	daemon/worker.c daemon/worker.h
 
+liballot_a_SOURCES += \
+	daemon/cycle_log.c daemon/cycle_log.h \
+	daemon/negotiation.c daemon/negotiation.h \
+	daemon/negotiator_ad.c daemon/negotiator_ad.h \
+	daemon/offers.c daemon/offers.h \
+	daemon/roll_call.c daemon/roll_call.h \
+	daemon/round.c daemon/round.h
+
 bin_PROGRAMS += allotd
 allotd_SOURCES = \
 	daemon/allotd.c \
 	daemon/audit.c \
+	daemon/backup_service.c \
 	daemon/collection.c daemon/collection.h daemon/collection_calls.h \
 	daemon/collection_query.c \
 	daemon/collection_update.c \

@@ -30,6 +30,8 @@ struct party {
     void (*expired)(void *self, struct open_offer *offer);
     /* After the matches: for the ledger, for drains, and to end a talk with a schedd. */
     void (*decided)(void *self, const struct decision *decision);
+    /* Adds to the Negotiator ad, which is published after each cycle. */
+    void (*describe)(void *self, struct ad_builder *ad);
 };
 
 /* From a service's `start`. No party is called once the daemon has begun to stop. */

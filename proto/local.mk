@@ -19,6 +19,7 @@ liballot_a_SOURCES += config/knobs_daemon.c
 
 allot_SOURCES += \
 	cli/advertise.c \
+	cli/backup.c \
 	cli/cert.c \
 	cli/connect.c cli/connect.h \
 	cli/control.c \

@@ -21,6 +21,7 @@
 #define VERB_CONFIG "config"
 /* The body of the reply has an ad for each request: Name, Needs, NodesOnly. */
 #define VERB_VERBS "verbs"
+/* Each part has the field File, and the next bytes of that file as its body. */
 #define VERB_BACKUP "backup"
 /* With the field Group, or for the whole pool. */
 #define VERB_PAUSE "pause"
