@@ -97,8 +97,9 @@ static struct machine *machine_create(const char *name)
     return xmemdup(&(struct machine){ .name = name, .parent = NO_SLOT }, sizeof(struct machine));
 }
 
-static void forget_whole(struct market *market, struct machine *machine)
+static void forget_totals(struct market *market, struct machine *machine)
 {
+    machine->yield.is_known = false;
     if (machine->whole == NULL)
         return;
     free(machine->whole);
@@ -118,7 +119,7 @@ static void join_machine(struct market *market, struct listing *listing)
     listing->machine = entry->value;
     if (is_parent && listing->machine->parent != NO_SLOT)
         listing->machine = machine_create(NULL); /* a second slot of that name has no children */
-    forget_whole(market, listing->machine);
+    forget_totals(market, listing->machine);
     if (is_parent) {
         listing->machine->parent = slot->id;
         listing->machine->advertised = resources_of_slot(market->ev, listing->resources, slot->ad);
@@ -129,7 +130,7 @@ static void leave_machine(struct market *market, const struct listing *listing)
 {
     struct machine *machine = listing->machine;
 
-    forget_whole(market, machine);
+    forget_totals(market, machine);
     if (listing_is_carvable(listing))
         machine->parent = NO_SLOT;
     if (machine->parent != NO_SLOT || machine->children.count > 0)

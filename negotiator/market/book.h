@@ -47,6 +47,14 @@ enum roster {
     ROSTER_COUNT,
 };
 
+/* What evicting dynamic slots of one machine can gain at best. */
+struct yield {
+    bool is_known;
+    bool has_whole_weights;
+    double lightest;
+    double most_per_weight[STANDARD_RESOURCES];
+};
+
 /* A partitionable slot and its dynamic ones. Either may be advertised without the other. */
 struct machine {
     const char *name; /* its key among the market's machines, or NULL if it is not there */
@@ -54,6 +62,7 @@ struct machine {
     slotvec children;
     struct amounts advertised; /* free in the parent */
     struct portion *whole;     /* the parent with no jobs; NULL until it is asked for */
+    struct yield yield;
 };
 
 /* A partitionable slot as it would be with these amounts free. */
@@ -66,7 +75,8 @@ struct portion {
 
 /* What this cycle has done to a slot. */
 struct dealings {
-    bool is_gone;         /* taken whole, evicted or closed */
+    bool is_gone; /* taken whole, evicted or closed */
+    bool has_victims;
     struct portion *left; /* NULL until it is carved */
     struct amounts held;
     struct amounts releasing; /* what victims will free beyond the needs of those who evict them */
@@ -119,6 +129,7 @@ struct market {
 
     uint64_t cycle; /* counts from 1 */
     uint64_t seed;
+    bool has_merged;
     slotvec dealt;      /* the slots with dealings */
     struct arena arena; /* lasts for the cycle */
     victimvec victims;  /* of the best placement so far */

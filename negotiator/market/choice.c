@@ -207,7 +207,7 @@ enum search_result market_find(struct market *market, const struct bid *bid, str
 enum search_result market_find_eviction(struct market *market, const struct bid *bid,
                                         struct placement *best)
 {
-    if (market->evictable_count == 0)
+    if (market->evictable_count == 0 && !market->has_merged)
         return SEARCH_NO_MATCH;
     return search_within_bound(market, bid, market->searcher->find_eviction, best);
 }

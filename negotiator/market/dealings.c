@@ -20,6 +20,7 @@ void market_end(struct market *market)
         listing->dealings = NULL;
     }
     market->dealt.count = 0;
+    market->has_merged = false;
     arena_reset(&market->arena);
     buf_truncate(&market->complaint, 0);
     index_complain(market->index, &market->complaint);
@@ -63,10 +64,12 @@ void market_release(struct market *market, slot_id slot, const struct amounts *r
 static void evict(struct market *market, slot_id victim, const struct listing *for_slot)
 {
     if (listing_is_carvable(for_slot)) {
+        struct dealings *dealings = dealings_of(market, for_slot->slot.id);
         struct amounts freed =
             resources_of_slot(market->ev, for_slot->resources, listing_of(market, victim)->slot.ad);
 
-        amounts_add(&dealings_of(market, for_slot->slot.id)->releasing, &freed);
+        amounts_add(&dealings->releasing, &freed);
+        dealings->has_victims = market->has_merged = true;
     }
     market_close(market, victim);
 }

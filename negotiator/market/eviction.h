@@ -17,26 +17,22 @@ void incumbent_describe(const struct bid *bid, const struct listing *listing,
 struct ad_view incumbent_view(const struct market *market, struct incumbent *incumbent,
                               const struct listing *listing);
 
-/* Whether the slot is offered by itself, rather than only through its parent. */
-static inline bool listing_is_up_for_eviction(const struct listing *listing)
-{
-    return listing->is_evictable && !listing->is_only_merged && !listing_is_gone(listing);
-}
-
 /* As score_match(), with the ranks of preemption too. */
 struct score score_eviction(const struct market *market, const struct listing *listing,
                             const struct ad_view *slot, const struct ad_view *job, enum rank end);
 
+/* False if neither rank nor priority lets this bid evict the slot's job. */
+bool find_grounds(const struct choice *choice, const struct listing *listing,
+                  struct incumbent *incumbent, struct victim *victim);
+
+static inline bool bid_lets_go(const struct bid *bid, struct victim victim,
+                               const struct victim *chosen, size_t count)
+{
+    return bid->may_evict == NULL || bid->may_evict(bid->context, victim, chosen, count);
+}
+
 /* Weighs a busy slot that is known to match, if its job may be evicted. */
 void choice_weigh_eviction(struct choice *choice, const struct listing *listing,
                            struct incumbent *incumbent);
-/* Weighs the slot if it is busy and matches, and its job may be evicted. */
-void choice_try_eviction(struct choice *choice, const struct listing *listing);
-
-/* Spares a merge the look at a dynamic slot that cannot be evicted. It may let any slot pass. */
-typedef bool victim_filter(void *context, const struct listing *listing);
-/* Weighs a partitionable slot with as few of its dynamic slots evicted as make the job match. */
-void choice_try_merge(struct choice *choice, const struct listing *parent, victim_filter *filter,
-                      void *context);
 
 #endif

@@ -1,7 +1,5 @@
 #include "negotiator/market/index.h"
 
-#include "negotiator/market/eviction.h"
-
 enum {
     BYTES_ALLOWED = 64 << 20,
     BYTES_ALLOWED_PER_SLOT = 2048,
@@ -91,6 +89,7 @@ static struct stall *stall_for(struct index *index, const struct listing *listin
     vec_push(words, (uintptr_t)index->examiner.dossiers.items[listing->slot.id].recipe);
     vec_push(words, listing->weighs_its_cores);
     vec_push(words, listing->may_yield_by_rank);
+    vec_push(words, listing->is_only_merged);
     words_add_text(words, listing->slot.incumbent);
     number = index_number(index, &index->stall_numbers, words->items, words->count,
                           sizeof(struct stall));
@@ -117,7 +116,7 @@ static void take_in(struct index *index, slot_id slot)
     const struct listing *listing = listing_of(index->market, slot);
     struct place *place = &index->places.items[slot];
     bool has_new_ad = examiner_update(&index->examiner, slot);
-    bool can_be_taken = listing_is_on_offer(listing) || listing_is_up_for_eviction(listing);
+    bool can_be_taken = (listing->is_idle || listing->is_evictable) && !listing_is_gone(listing);
 
     place->has_changed = false;
     if (has_new_ad || !can_be_taken)

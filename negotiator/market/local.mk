@@ -13,6 +13,7 @@ liballot_a_SOURCES += \
 	negotiator/market/lens.c negotiator/market/lens.h \
 	negotiator/market/listing.c \
 	negotiator/market/market.h \
+	negotiator/market/merge.c negotiator/market/merge.h \
 	negotiator/market/mismatch.c \
 	negotiator/market/ordering.c negotiator/market/ordering.h \
 	negotiator/market/policy.c negotiator/market/policy.h \

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "negotiator/market/future.h"
+#include "negotiator/market/merge.h"
 #include "negotiator/market/ranking.h"
 
 /* A choice's way through one stall. */
@@ -10,7 +11,8 @@ struct tour {
     struct index *index;
     struct incumbent *incumbent; /* NULL in an idle stall */
     const struct ranking *ranking;
-    double best_thrift; /* of any idle slot in the stall */
+    double best_thrift;          /* of any idle slot in the stall */
+    const struct amounts *taken; /* from any slot of the stall; NULL if that varies */
     struct room needed;
     bool skips_matches; /* for a reason that holds only for this bid */
 
@@ -75,7 +77,9 @@ static bool visit(void *context, const struct ordered_slot *slot, bool is_revisi
     if (taken != NULL) {
         note_stop(tour, slot, is_revisit);
         weigh(tour, slot, listing, taken);
-    } else if (tour->index->examiner.verdicts.refuses_any_job) {
+    } else if (tour->index->examiner.verdicts.refuses_any_job &&
+               !tour->choice->market->policy->merges_dynamic_slots) {
+        /* Merges would still need it, as a victim or as the slot that victims return to. */
         vec_push(&tour->index->refusers, slot->slot);
     }
     return true;
@@ -162,6 +166,7 @@ static bool note_demand(struct tour *tour, const struct listing *sample)
         return demand == DEMAND_VARIES;
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
         tour->needed.of[i] = (float)taken->of[i];
+    tour->taken = taken;
     tour->best_thrift = -future_matches_lost_at_least(tour->choice->market->policy, taken);
     return !sample->weighs_its_cores ||
            taken->of[RESOURCE_CPUS] <= choice_weight_bound(tour->choice);
@@ -197,12 +202,14 @@ static bool is_safe_from_priority(const struct choice *choice, const struct list
     return is_safe;
 }
 
+/* Weighs the stall's slots singly, and notes whether any of them could be evicted. */
 static void find_single_eviction(struct choice *choice, struct stall *stall)
 {
     struct tour tour;
     const struct listing *sample = begin_tour(&tour, choice, stall);
     struct incumbent incumbent;
 
+    stall->is_safe = true;
     if (sample == NULL)
         return;
     incumbent_describe(choice->bid, sample, &incumbent);
@@ -213,27 +220,63 @@ static void find_single_eviction(struct choice *choice, struct stall *stall)
         tour.needed.of[ROOM_BY_SLOT_RANK] = 1;
         tour.skips_matches = true;
     }
-    walk_stall(&tour, stall);
+    stall->is_safe = false;
+    if (!sample->is_only_merged)
+        walk_stall(&tour, stall);
 }
 
-static bool any_victim(void *context, const struct listing *listing)
+static bool is_exposed(void *context, const struct listing *listing)
 {
-    (void)context;
-    (void)listing;
+    const struct index *index = context;
+    const struct place *place = &index->places.items[listing->slot.id];
+
+    return !place->stall->is_safe;
+}
+
+static bool visit_for_merge(void *context, const struct ordered_slot *slot, bool is_revisit)
+{
+    struct tour *tour = context;
+    struct choice *choice = tour->choice;
+    const struct listing *parent = listing_of(choice->market, slot->slot);
+    struct score hope = slot->score;
+
+    (void)is_revisit;
+    hope.ranks[RANK_THRIFT] = -merge_evicts_at_least(choice->market, parent, tour->taken);
+    for (enum rank rank = tour->ranking->end; rank < RANK_COUNT; rank++)
+        hope.ranks[rank] = INFINITY;
+    hope.ranks[RANK_BY_SLOT_RANK] = hope.ranks[RANK_PREEMPTION] = INFINITY;
+    if (hope.ranks[RANK_THRIFT] > -INFINITY && choice_is_improved_by(choice, &hope) &&
+        examiner_match(&tour->index->examiner, parent, AS_IF_FREE) != NULL)
+        choice_weigh_merge(choice, parent, is_exposed, tour->index);
     return true;
+}
+
+static void find_merge(struct choice *choice, struct stall *stall)
+{
+    struct tour tour;
+    const struct listing *sample = begin_tour(&tour, choice, stall);
+
+    if (sample == NULL || !listing_is_carvable(sample) || !note_demand(&tour, sample))
+        return;
+    tour.ranking = ranking_for(tour.index, stall, NULL, false);
+    ordering_walk(&tour.ranking->ordering,
+                  &(struct walk){ .visit = visit_for_merge, .context = &tour });
 }
 
 static void find_eviction(struct choice *choice)
 {
     const struct market *market = choice->market;
+    bool any_exposed = false;
 
     index_prepare(market->index, &choice->bid->job);
-    vec_foreach (stall, &market->index->busy_stalls)
+    vec_foreach (stall, &market->index->busy_stalls) {
         find_single_eviction(choice, *stall);
-    if (!market->policy->merges_dynamic_slots)
+        any_exposed |= !(*stall)->is_safe;
+    }
+    if (!market->policy->merges_dynamic_slots || (!any_exposed && !market->has_merged))
         return;
-    vec_foreach (parent, &market->rosters[ROSTER_PARTITIONABLE])
-        choice_try_merge(choice, listing_of(market, *parent), any_victim, NULL);
+    vec_foreach (stall, &market->index->idle_stalls)
+        find_merge(choice, *stall);
 }
 
 const struct searcher indexed_searcher = { find_idle, find_eviction };

@@ -38,6 +38,7 @@ struct stall {
     uint32_t sample;
     uint64_t stamp; /* of the newest change */
     VEC(struct ranking) rankings;
+    bool is_safe; /* from eviction by the bid at hand */
 };
 
 void stall_free(struct stall *stall);

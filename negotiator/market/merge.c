@@ -1,0 +1,206 @@
+#include "negotiator/market/merge.h"
+
+#include <math.h>
+
+/* A dynamic slot that could be evicted for a merge. */
+struct prospect {
+    const struct listing *listing;
+    struct victim victim;
+    double preemption_rank;
+};
+
+struct merge {
+    struct choice *choice;
+    const struct listing *parent;
+    VEC(struct prospect) prospects; /* once victims are chosen, theirs are the first */
+    victimvec victims;
+    struct portion freed; /* the parent once the victims have gone */
+    struct demand demand;
+};
+
+/* The order in which they are evicted. */
+static int compare_prospects(const void *left, const void *right)
+{
+    const struct prospect *a = left, *b = right;
+
+    if (a->listing->current_rank != b->listing->current_rank)
+        return COMPARE(a->listing->current_rank, b->listing->current_rank);
+    if (a->preemption_rank != b->preemption_rank)
+        return COMPARE(b->preemption_rank, a->preemption_rank);
+    return strcmp(a->listing->slot.name, b->listing->slot.name);
+}
+
+static void gather_prospects(struct merge *merge, victim_filter *filter, void *context)
+{
+    const struct market *market = merge->choice->market;
+    const struct bid *bid = merge->choice->bid;
+
+    vec_foreach (child, &merge->parent->machine->children) {
+        struct prospect prospect = { .listing = listing_of(market, *child) };
+        const struct listing *listing = prospect.listing;
+        struct incumbent incumbent;
+        struct ad_view slot;
+
+        if (!listing_can_be_merged(listing) ||
+            listing->slot.protocol != merge->parent->slot.protocol || !filter(context, listing))
+            continue;
+        incumbent_describe(bid, listing, &incumbent);
+        if (!find_grounds(merge->choice, listing, &incumbent, &prospect.victim))
+            continue;
+        slot = incumbent_view(market, &incumbent, listing);
+        prospect.preemption_rank =
+            rank_by(market, market->policy->preemption_rank, &slot, &bid->job);
+        vec_push(&merge->prospects, prospect);
+    }
+    vec_sort(&merge->prospects, compare_prospects);
+}
+
+static bool matches_with(struct merge *merge, const struct amounts *available)
+{
+    const struct market *market = merge->choice->market;
+
+    portion_fill(market, merge->parent, available, &merge->freed);
+    return demand_on(market, merge->parent, &merge->freed.view, &merge->choice->bid->job,
+                     &merge->demand) &&
+           amounts_fit(&merge->demand.taken, available) &&
+           both_accept(market, merge->parent, &merge->freed.view, &merge->demand.job);
+}
+
+static struct amounts freed_by(const struct merge *merge, const struct prospect *prospect)
+{
+    return resources_of_slot(merge->choice->market->ev, merge->parent->resources,
+                             prospect->listing->slot.ad);
+}
+
+/* Adds victims, and what they free, until the job matches. False if it never does. */
+static bool choose_victims(struct merge *merge, struct amounts *available)
+{
+    vec_foreach (prospect, &merge->prospects) {
+        struct amounts freed;
+
+        if (!bid_lets_go(merge->choice->bid, prospect->victim, merge->victims.items,
+                         merge->victims.count))
+            continue;
+        freed = freed_by(merge, prospect);
+        amounts_add(available, &freed);
+        merge->prospects.items[merge->victims.count] = *prospect;
+        vec_push(&merge->victims, prospect->victim);
+        if (matches_with(merge, available))
+            return true;
+    }
+    return false;
+}
+
+/* A large victim may have made smaller ones before it needless. */
+static void spare_victims(struct merge *merge, struct amounts *available)
+{
+    for (size_t i = merge->victims.count - 1; i-- > 0;) {
+        struct amounts freed = freed_by(merge, &merge->prospects.items[i]);
+        struct amounts without = *available;
+
+        amounts_subtract(&without, &freed);
+        if (!matches_with(merge, &without))
+            continue;
+        *available = without;
+        merge->victims.count--;
+        for (size_t later = i; later < merge->victims.count; later++) {
+            merge->prospects.items[later] = merge->prospects.items[later + 1];
+            merge->victims.items[later] = merge->victims.items[later + 1];
+        }
+    }
+    matches_with(merge, available);
+}
+
+/* The ranks of preemption are those of the victim that is least welcome. */
+static void weigh_merge(struct merge *merge)
+{
+    const struct market *market = merge->choice->market;
+    const struct amounts *available = &merge->freed.amounts;
+    struct ad_view as_it_is = listing_view(merge->parent);
+    struct score score =
+        score_match(market, merge->parent, &as_it_is, &merge->choice->bid->job, RANK_COUNT);
+    struct placement placement = {
+        .slot = merge->parent->slot.id,
+        .weight = carving_cost(market, merge->parent, available, &merge->demand.taken),
+        .taken = merge->demand.taken,
+        .waits = true,
+        .victims = merge->victims.items,
+        .victim_count = merge->victims.count,
+    };
+
+    score.ranks[RANK_BY_SLOT_RANK] = 1;
+    score.ranks[RANK_PREEMPTION] = INFINITY;
+    for (size_t i = 0; i < merge->victims.count; i++) {
+        const struct prospect *prospect = &merge->prospects.items[i];
+
+        score.ranks[RANK_THRIFT] -= prospect->listing->slot.weight;
+        if (prospect->victim.kind != EVICT_BY_RANK)
+            score.ranks[RANK_BY_SLOT_RANK] = 0;
+        score.ranks[RANK_PREEMPTION] =
+            fmin(score.ranks[RANK_PREEMPTION], prospect->preemption_rank);
+    }
+    choice_weigh(merge->choice, &placement, &score, available);
+}
+
+void choice_weigh_merge(struct choice *choice, const struct listing *parent, victim_filter *filter,
+                        void *context)
+{
+    struct merge merge = { .choice = choice, .parent = parent };
+    struct amounts available = *listing_free(parent);
+
+    if (listing_is_releasing(parent)) {
+        amounts_add(&available, &parent->dealings->releasing);
+        if (matches_with(&merge, &available)) {
+            weigh_merge(&merge);
+            return;
+        }
+    }
+    gather_prospects(&merge, filter, context);
+    if (choose_victims(&merge, &available)) {
+        spare_victims(&merge, &available);
+        weigh_merge(&merge);
+    }
+    vec_free(&merge.prospects);
+    vec_free(&merge.victims);
+}
+
+static const struct yield *yield_of(const struct market *market, const struct listing *parent)
+{
+    struct yield *yield = &parent->machine->yield;
+
+    if (yield->is_known)
+        return yield;
+    *yield = (struct yield){ .is_known = true, .has_whole_weights = true, .lightest = INFINITY };
+    vec_foreach (id, &parent->machine->children) {
+        const struct listing *child = listing_of(market, *id);
+        struct amounts amounts;
+
+        if (!child->is_evictable)
+            continue;
+        amounts = resources_of_slot(market->ev, market->standard_resources, child->slot.ad);
+        yield->has_whole_weights &= child->slot.weight == floor(child->slot.weight);
+        yield->lightest = fmin(yield->lightest, child->slot.weight);
+        for (size_t i = 0; i < STANDARD_RESOURCES; i++)
+            yield->most_per_weight[i] =
+                fmax(yield->most_per_weight[i], amounts.of[i] / child->slot.weight);
+    }
+    return yield;
+}
+
+double merge_evicts_at_least(const struct market *market, const struct listing *parent,
+                             const struct amounts *taken)
+{
+    const double rounding_allowance = 1 - 1e-9;
+    const struct yield *yield = yield_of(market, parent);
+    bool is_releasing = listing_is_releasing(parent);
+    double weight = is_releasing ? 0 : yield->lightest;
+
+    for (size_t i = 0; taken != NULL && i < STANDARD_RESOURCES; i++) {
+        double lacking = taken->of[i] - listing_free(parent)->of[i] -
+                         (is_releasing ? parent->dealings->releasing.of[i] : 0);
+
+        if (lacking > weight * yield->most_per_weight[i])
+            weight = lacking / yield->most_per_weight[i] * rounding_allowance;
+    }
+    return yield->has_whole_weights ? ceil(weight) : weight;
+}
