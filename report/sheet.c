@@ -247,7 +247,8 @@ static void write_missing(const struct live_column *column, struct buf *out)
 static void write_cell(struct live_column *column, struct span text, struct buf *out)
 {
     enum conversion conversion = column->format.conversion;
-    bool is_number = conversion == CONVERT_INTEGER || conversion == CONVERT_REAL;
+    bool is_number = conversion == CONVERT_INTEGER || conversion == CONVERT_REAL ||
+                     conversion == CONVERT_DURATION;
 
     widen(column, text.len);
     if ((column->spec.flags & SHEET_CUTS) != 0 && text.len > column->width)

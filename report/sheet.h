@@ -9,7 +9,7 @@
 #include "classad/eval.h"
 
 enum sheet_flag {
-    SHEET_LEFT = 1 << 0,   /* text is flush left; a number from %d or %f never is */
+    SHEET_LEFT = 1 << 0,   /* text is flush left; what %d, %f or %T give never is */
     SHEET_GROWS = 1 << 1,  /* to fit its cells and heading; otherwise a long cell pushes on */
     SHEET_CUTS = 1 << 2,   /* a long cell is cut to the width */
     SHEET_JOINED = 1 << 3, /* nothing separates it from the column before */

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "report/escape.h"
+#include "report/units.h"
 
 struct cell {
     enum {
@@ -108,7 +109,8 @@ static bool is_flush_right(const struct column *column)
 }
 
 /* What a person reads. The result lasts until `scratch` changes. */
-static const char *shown(const struct cell *cell, const struct column *column, struct buf *scratch)
+static const char *shown(const struct cell *cell, const struct column *column, bool with_commas,
+                         struct buf *scratch)
 {
     double number;
 
@@ -118,6 +120,8 @@ static const char *shown(const struct cell *cell, const struct column *column, s
     buf_truncate(scratch, 0);
     if (column->type == COLUMN_PERCENT)
         buf_printf(scratch, "%.*f %%", column->decimals, 100 * number);
+    else if (with_commas)
+        number_print(scratch, number, column->decimals);
     else if (cell->type == CELL_INT && column->decimals == 0)
         buf_printf(scratch, "%" PRId64, cell->integer);
     else
@@ -155,7 +159,7 @@ static void write_text_line(struct text_layout *layout, const struct cell *cells
     for (size_t i = 0; i < layout->table->column_count; i++) {
         const struct column *column = &layout->table->columns[i];
         const char *text =
-            cells != NULL ? shown(&cells[i], column, &layout->number) : column->heading;
+            cells != NULL ? shown(&cells[i], column, false, &layout->number) : column->heading;
         size_t len, padding;
 
         buf_truncate(&layout->escaped, 0);
@@ -250,7 +254,8 @@ static void write_html(const struct table *table, struct buf *out)
         for (size_t i = 0; i < table->column_count; i++) {
             const struct column *column = &table->columns[i];
 
-            write_html_cell(out, "td", column, shown(cell_at(table, row, i), column, &number));
+            write_html_cell(out, "td", column,
+                            shown(cell_at(table, row, i), column, true, &number));
         }
         buf_puts(out, "</tr>\n");
     }

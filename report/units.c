@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 void duration_print(struct buf *out, int64_t seconds)
@@ -47,4 +49,17 @@ void size_print(struct buf *out, double bytes)
     for (; bytes > 1024 && unit + 1 < ARRAY_SIZE(units); unit++)
         bytes /= 1024;
     buf_printf(out, "%.1f %s", bytes, units[unit]);
+}
+
+void number_print(struct buf *out, double number, int decimals)
+{
+    char *plain = xasprintf("%.*f", decimals, number);
+    size_t sign = plain[0] == '-', end = sign + strspn(plain + sign, "0123456789");
+
+    for (size_t i = 0; plain[i] != '\0'; i++) {
+        if (i > sign && i < end && (end - i) % 3 == 0)
+            buf_putc(out, ',');
+        buf_putc(out, plain[i]);
+    }
+    free(plain);
 }

@@ -1,4 +1,4 @@
-/* units.h - durations, dates and sizes as HTCondor's tools print them. Each appends to `out`. */
+/* units.h - durations, dates and sizes as HTCondor's tools print them, and long numbers. */
 #ifndef ALLOT_REPORT_UNITS_H
 #define ALLOT_REPORT_UNITS_H
 
@@ -20,5 +20,7 @@ void date_print(struct buf *out, int64_t epoch);
 void date_print_with_year(struct buf *out, int64_t epoch);
 /* "1.5 GB" */
 void size_print(struct buf *out, double bytes);
+/* "1,234,567.8" */
+void number_print(struct buf *out, double number, int decimals);
 
 #endif
