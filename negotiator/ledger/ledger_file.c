@@ -222,6 +222,21 @@ void ledger_file_close(struct ledger_file *file)
     free(file);
 }
 
+struct store *ledger_file_open_reader(const char *path, struct allot_err *err)
+{
+    struct store *store = store_open_reader(path, err);
+    int64_t kind = 0, version = 0;
+
+    if (store != NULL && store_query_int(store, "PRAGMA application_id", NULL, &kind, err) == 0 &&
+        store_query_int(store, "PRAGMA user_version", NULL, &version, err) == 0) {
+        if (kind == schema.application_id && version == (int64_t)schema.version)
+            return store;
+        err_set(err, "%s is not a ledger of version %zu", path, schema.version);
+    }
+    store_close(store);
+    return NULL;
+}
+
 static void save_account(struct batch *batch, struct ledger_entry *entry, int64_t now)
 {
     struct sql_arg args[COLUMN_FIRST_REAL + ARRAY_SIZE(account_reals) + 1] = {

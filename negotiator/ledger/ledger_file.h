@@ -22,6 +22,9 @@ struct ledger_file *ledger_file_open(const char *path, struct ledger *ledger, in
 /* Waits for what was saved to reach the disk, and saves nothing more. Accepts NULL. */
 void ledger_file_close(struct ledger_file *file);
 
+/* For history_read(). Changes nothing, and refuses a file that is no ledger of this release. */
+struct store *ledger_file_open_reader(const char *path, struct allot_err *err);
+
 /* Commits all that is unsaved on the writer's thread, and retries after a failure. */
 void ledger_file_save(struct ledger_file *file, batch_done *done, void *context);
 /* Borrowed, for writer_collect() and the like. */
