@@ -27,7 +27,7 @@ enum {
 static const struct option_spec status_options[] = {
     { OPTION_ADS, "ads", "FILE", "Read a dump, in place of asking the pool.", true },
     { OPTION_AVAIL, "avail", NULL, "Slots that could take a job.", false },
-    { OPTION_VIEW + VIEW_CLAIMED, "claimed run", NULL, "Claimed slots, and their users.", false },
+    { OPTION_VIEW + VIEW_CLAIMED, "claimed", NULL, "Claimed slots, and their users.", false },
     { OPTION_VIEW + VIEW_STATE, "state", NULL, "How long slots have been as they are.", false },
     { OPTION_VIEW + VIEW_SERVER, "server", NULL, "Memory, disk and speed of slots.", false },
     { OPTION_VIEW + VIEW_GPUS, "gpus", NULL, "Slots with GPUs.", false },
@@ -35,7 +35,8 @@ static const struct option_spec status_options[] = {
     { OPTION_VIEW + VIEW_HELD, "held", NULL, "Room held for wide jobs, and its cost.", false },
     { OPTION_VIEW + VIEW_SLOTS, "slots", NULL, "Slots. This is the default.", false },
     { OPTION_VIEW + VIEW_NODES, "startd", NULL, "Nodes.", false },
-    { OPTION_VIEW + VIEW_SCHEDDS, "schedd", NULL, "Job queues; with -run, their work.", false },
+    { OPTION_VIEW + VIEW_SCHEDDS, "schedd", NULL, "Job queues.", false },
+    { OPTION_VIEW + VIEW_SCHEDD_JOBS, "run", NULL, "What job queues are running.", false },
     { OPTION_VIEW + VIEW_SUBMITTERS, "submitters", NULL, "Submitters.", false },
     { OPTION_VIEW + VIEW_MASTERS, "master", NULL, "HTCondor's masters.", false },
     { OPTION_VIEW + VIEW_COLLECTORS, "collector", NULL, "Collectors.", false },
@@ -66,9 +67,9 @@ struct status {
     int width; /* from -wide:N, or 0 */
 };
 
-static bool shows_slots(enum view_id view)
+static bool is_of_type(enum view_id view, const char *type)
 {
-    return views[view].type != NULL && strcmp(views[view].type, "Machine") == 0;
+    return views[view].type != NULL && type != NULL && strcasecmp(views[view].type, type) == 0;
 }
 
 static void choose_view(struct status *status, enum view_id view, const struct options *options)
@@ -76,20 +77,18 @@ static void choose_view(struct status *status, enum view_id view, const struct o
     enum view_id first = view < status->view ? view : status->view;
     enum view_id last = view < status->view ? status->view : view;
 
-    if (first == VIEW_CLAIMED && last == VIEW_SCHEDDS)
-        last = VIEW_SCHEDD_JOBS;
-    else if (first != VIEW_SLOTS && first != last && !shows_slots(last))
+    if (first != VIEW_SLOTS && first != last && !is_of_type(first, views[last].type))
         options_fail(options, "-%s and -%s contradict each other", views[first].option,
                      views[last].option);
     status->view = last;
-    status->only_claimed = shows_slots(last) && (status->only_claimed || view == VIEW_CLAIMED);
+    status->only_claimed |= view == VIEW_CLAIMED;
 }
 
 static void choose_subsystem(struct status *status, const struct options *options)
 {
     for (enum view_id view = 0; view < VIEW_COUNT; view++) {
         if (strcasecmp(options->value, views[view].option) == 0 ||
-            (views[view].type != NULL && strcasecmp(options->value, views[view].type) == 0)) {
+            is_of_type(view, options->value)) {
             choose_view(status, view, options);
             return;
         }
@@ -135,7 +134,7 @@ static void read_options(struct status *status, struct options *options)
     }
     if (status->compact && views[status->view].compact_columns == NULL)
         options_fail(options, "-%s has no -compact form", views[status->view].option);
-    if (status->only_available && (status->only_claimed || !shows_slots(status->view)))
+    if (status->only_available && (status->only_claimed || !is_of_type(status->view, "Machine")))
         options_fail(options, "-avail and -%s contradict each other", views[status->view].option);
 }
 

@@ -205,7 +205,7 @@ static const struct ad *line_ad(const struct line *line, const struct ad *first,
     set_figure(builder, "RecentJobStarts", line->job_starts);
     ad_set_string(builder, "StateCode", line->code);
     if (continues && name != NULL) {
-        char *label = xasprintf(" %.*s", (int)strcspn(name, "@"), name);
+        char *label = xasprintf("   %.*s", (int)strcspn(name, "@"), name);
 
         ad_set_string(builder, "Machine", label);
         free(label);

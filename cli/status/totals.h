@@ -6,8 +6,8 @@
 
 /* Such as "x64/AlmaLinux9". */
 #define PLATFORM_EXPRESSION                                                                        \
-    "strcat(Arch =?= \"X86_64\" ? \"x64\" : Arch =?= \"X86\" ? \"x86\" : (Arch ?: OpSys), \"/\","  \
-    "OpSys =?= \"WINDOWS\" ? OpSysShortName : OpSysAndVer)"
+    "strcat(Arch =?= \"X86_64\" ? \"x64\" : Arch =?= \"X86\" ? \"x86\" : (Arch ?: OpSys ?: \"\")," \
+    "\"/\", OpSys =?= \"WINDOWS\" ? OpSysShortName : OpSysAndVer)"
 
 struct totals_kind;
 
