@@ -2,9 +2,27 @@
 
 #include <strings.h>
 
+static struct setting *find_setting(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->prefixes.count; i++) {
+        char *prefixed = xasprintf("%s.%s", config->prefixes.items[i], name);
+        struct setting *setting = settings_find(&config->settings, prefixed);
+
+        free(prefixed);
+        if (setting != NULL)
+            return setting;
+    }
+    return settings_find(&config->settings, name);
+}
+
 static const char *look_up(void *config, const char *name)
 {
-    return config_raw(config, name);
+    struct setting *setting = find_setting(config, name);
+
+    if (setting == NULL)
+        return config_default(config, name);
+    setting->used = true;
+    return buf_text(&setting->raw);
 }
 
 static void add_table_defaults(struct map *defaults)
@@ -66,8 +84,13 @@ const char *config_unprefixed(const struct config *config, const char *name)
 int config_assign(struct config *config, const struct statement *assignment, struct allot_err *err)
 {
     const char *plain = config_unprefixed(config, assignment->name);
+    struct setting *earlier = find_setting(config, assignment->name);
+    bool was_used = earlier != NULL && earlier->used;
     int rc = settings_assign(&config->settings, &config->memo->scope, assignment, plain, err);
 
+    /* `A = $(A) more` is no use of A. */
+    if (earlier != NULL)
+        earlier->used = was_used;
     map_free(&config->memo->expansions, free);
     if (host_fact_depends_on(plain))
         map_free(&config->memo->host_facts, free);
@@ -76,15 +99,7 @@ int config_assign(struct config *config, const struct statement *assignment, str
 
 const struct setting *config_setting(const struct config *config, const char *name)
 {
-    for (size_t i = 0; i < config->prefixes.count; i++) {
-        char *prefixed = xasprintf("%s.%s", config->prefixes.items[i], name);
-        const struct setting *setting = settings_find(&config->settings, prefixed);
-
-        free(prefixed);
-        if (setting != NULL)
-            return setting;
-    }
-    return settings_find(&config->settings, name);
+    return find_setting(config, name);
 }
 
 const char *config_default(const struct config *config, const char *name)
@@ -131,7 +146,7 @@ static int expand_once(const struct config *config, const char *key, const char 
         *value = entry->value;
         buf_free(&text);
     }
-    if (*value != NULL && span_trim(span_of(*value)).len == 0)
+    if (*value != NULL && **value == '\0')
         *value = NULL;
     return 0;
 }
@@ -166,7 +181,7 @@ const char *config_string(const struct config *config, const char *name)
     if (raw == NULL)
         return config_initial(config, name);
     expand_once(config, name, raw, &value, NULL);
-    return value;
+    return value != NULL && span_trim(span_of(value)).len > 0 ? value : NULL;
 }
 
 bool config_is_set(const struct config *config, const char *name)

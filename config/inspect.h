@@ -10,7 +10,10 @@
 struct config *config_read_site(const char *given, const char *subsystems, bool is_optional,
                                 struct allot_err *err);
 
-/* Everything here is borrowed until the config next changes. */
+/*
+ * Everything here is borrowed until the config next changes. A setting is `used` once a condition,
+ * an include or the expansion of another has referred to it.
+ */
 const struct settings *config_settings(const struct config *config);
 /* The files and programs read, and the warnings that reading them gave. */
 const strvec *config_sources(const struct config *config);
@@ -29,8 +32,6 @@ int config_expand(const struct config *config, const char *name, const char **va
 
 /* The names that have a default. The caller frees them. */
 strvec config_default_names(const struct config *config);
-/* Fills an empty map with the names that the values of settings refer to. */
-void config_referenced_names(const struct config *config, struct map *names);
 /* Checks one knob as config_validate() does. */
 int config_validate_knob(const struct config *config, const char *name, struct allot_err *err);
 

@@ -26,3 +26,16 @@ liballot_a_SOURCES += config/knobs_general.c
 
 # While sections are weak symbols, this pulls those that exist out of the archive.
 AM_LDFLAGS += `echo $(liballot_a_SOURCES) | grep -o 'knobs_[a-z]*' | sed 's/^/-Wl,-u,/'`
+
+allot_SOURCES += \
+	cli/config.c \
+	cli/lint/checks.h \
+	cli/lint/foreign.c cli/lint/foreign.h \
+	cli/lint/groups.c \
+	cli/lint/htcondor.c \
+	cli/lint/lint.c cli/lint/lint.h \
+	cli/lint/names.c \
+	cli/lint/print.c \
+	cli/lint/shapes.c \
+	cli/lint/undefined.c \
+	cli/lint/values.c

@@ -295,24 +295,6 @@ void macro_escape(struct buf *out, const char *text)
     }
 }
 
-void macro_references(struct span text, void (*visit)(void *context, struct span name),
-                      void *context)
-{
-    struct reference reference;
-    size_t work = 0;
-
-    while (find_reference(text, &reference, &work)) {
-        struct span names = reference.function.len > 0 ? reference.body : subject_of(&reference);
-        struct span name;
-
-        while (!span_equals(reference.function, "ENV") && span_next_word(&names, ", ", &name)) {
-            if (macro_name_is_valid(name))
-                visit(context, name);
-        }
-        text = span_after(text, (size_t)(reference.body.data - text.data));
-    }
-}
-
 struct value macro_evaluate(const char *text, const struct ad *ad, struct buf *printed)
 {
     struct ad_store *scratch = ad == NULL ? ad_store_create() : NULL;

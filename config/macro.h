@@ -51,10 +51,6 @@ int macro_expand_self(struct macro_scope *scope, struct span text, const char *n
 /* Appends text that expands to exactly `text`. */
 void macro_escape(struct buf *out, const char *text);
 
-/* Calls `visit` with each name that `text` refers to directly, as far as it is spelled out. */
-void macro_references(struct span text, void (*visit)(void *context, struct span name),
-                      void *context);
-
 /*
  * Evaluates `text` as a ClassAd expression, with `ad`, which may be NULL, as MY. Returns ERROR if
  * it does not parse. Only the type of a string, list or record can be used; unless `printed` is

@@ -1,6 +1,6 @@
 #include "config/quoting.h"
 
-#include <string.h>
+#include "classad/arguments.h"
 
 /* Copies what is between the outer double quotes. */
 static int unwrap(const char *text, struct buf *inner, struct allot_err *err)
@@ -16,30 +16,6 @@ static int unwrap(const char *text, struct buf *inner, struct allot_err *err)
     return err_set(err, "the closing double quote is missing");
 }
 
-static int split_new(const char *text, strvec *words, struct allot_err *err)
-{
-    bool quoted = false;
-
-    while (*text != '\0') {
-        struct buf word = { 0 };
-
-        if (ascii_space(*text)) {
-            text++;
-            continue;
-        }
-        for (; *text != '\0' && (quoted || !ascii_space(*text)); text++) {
-            if (*text != '\'')
-                buf_putc(&word, *text);
-            else if (quoted && text[1] == '\'')
-                buf_putc(&word, *text++);
-            else
-                quoted = !quoted;
-        }
-        vec_push(words, buf_take(&word));
-    }
-    return quoted ? err_set(err, "a single quote is not closed") : 0;
-}
-
 int quoting_split(const char *text, strvec *words, struct allot_err *err)
 {
     struct span rest = span_of(text), word;
@@ -49,28 +25,11 @@ int quoting_split(const char *text, strvec *words, struct allot_err *err)
     if (!quoting_is_new(text)) {
         while (span_next_word(&rest, " \t\r\n", &word))
             vec_push(words, span_dup(word));
-    } else if (unwrap(text, &inner, err) < 0 || split_new(buf_text(&inner), words, err) < 0) {
+    } else if (unwrap(text, &inner, err) < 0) {
         rc = -1;
+    } else if (!arguments_split(buf_text(&inner), words)) {
+        rc = err_set(err, "a single quote is not closed");
     }
     buf_free(&inner);
     return rc;
-}
-
-/* As HTCondor does, this quotes only the characters that need it: two' 'words. */
-void quoting_add(struct buf *out, const char *word)
-{
-    bool quoted = false;
-
-    if (out->len > 0)
-        buf_putc(out, ' ');
-    if (*word == '\0')
-        buf_puts(out, "''");
-    for (; *word != '\0'; word++) {
-        if (quoted != (ascii_space(*word) || *word == '\'')) {
-            buf_putc(out, '\'');
-            quoted = !quoted;
-        }
-        buf_repeat(out, *word, *word == '\'' ? 2 : 1);
-    }
-    buf_repeat(out, '\'', quoted);
 }

@@ -6,7 +6,6 @@
 #ifndef ALLOT_CONFIG_QUOTING_H
 #define ALLOT_CONFIG_QUOTING_H
 
-#include "base/buf.h"
 #include "base/err.h"
 #include "base/text.h"
 
@@ -17,7 +16,5 @@ static inline bool quoting_is_new(const char *text)
 
 /* Appends to `words`, even when it fails. */
 int quoting_split(const char *text, strvec *words, struct allot_err *err);
-/* Appends the word as job ads hold the new syntax, after a space unless `out` is empty. */
-void quoting_add(struct buf *out, const char *word);
 
 #endif

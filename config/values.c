@@ -147,44 +147,19 @@ int config_validate_knob(const struct config *config, const char *name, struct a
         return 0;
     if (config_expand(config, name, &text, err) < 0)
         return -1;
+    text = config_string(config, name);
     if (text != NULL && check_value(knob, text, err) < 0)
         return err_prefix(err, "%s: %s", config_origin(config, name), name);
     return 0;
 }
 
-static void note_reference(void *referenced, struct span name)
-{
-    char *key = span_dup(name);
-
-    map_entry(referenced, key);
-    free(key);
-}
-
-void config_referenced_names(const struct config *config, struct map *names)
-{
-    names->ignore_case = true;
-    map_foreach (entry, &config->settings.by_name) {
-        const struct setting *setting = entry->value;
-
-        macro_references(span_of(buf_text(&setting->raw)), note_reference, names);
-    }
-}
-
 int config_validate(const struct config *config, struct allot_err *err)
 {
     strvec names = config_names(config);
-    struct map referenced = { 0 };
     int rc = 0;
 
-    config_referenced_names(config, &referenced);
-    for (size_t i = 0; i < names.count && rc == 0; i++) {
-        const struct knob *knob = knob_find(names.items[i]);
-
-        /* A site's own macro, such as MEMORY_LIMIT, can fit a row like <name>_LIMIT by chance. */
-        if (knob != NULL && !(knob->name[0] == '<' && map_has(&referenced, names.items[i])))
-            rc = config_validate_knob(config, names.items[i], err);
-    }
-    map_free(&referenced, NULL);
+    for (size_t i = 0; i < names.count && rc == 0; i++)
+        rc = config_validate_knob(config, names.items[i], err);
     strvec_free(&names);
     return rc;
 }

@@ -1,6 +1,7 @@
 /* arguments.c - a job's arguments and environment, in HTCondor's old and new syntax. */
 #include <fnmatch.h>
 
+#include "classad/arguments.h"
 #include "config/condition.h"
 #include "config/quoting.h"
 #include "queue/submit/draft.h"
@@ -28,14 +29,14 @@ void draft_arguments(struct draft *draft)
     struct allot_err err;
 
     if (shell != NULL) {
-        quoting_add(&joined, "-c");
-        quoting_add(&joined, shell);
+        arguments_add(&joined, "-c");
+        arguments_add(&joined, shell);
     } else if (given.text != NULL && quoting_split(given.text, &words, &err) < 0) {
         draft_fail(draft, given, "%s", err.text);
     }
     vec_foreach (word, &words) {
         if (!is_old)
-            quoting_add(&joined, *word);
+            arguments_add(&joined, *word);
         else if (!add_old_word(&joined, *word))
             draft_fail(draft, given,
                        "write \\\" for a double quote, or put all the arguments in "
@@ -118,7 +119,7 @@ void draft_environment(struct draft *draft)
             draft_fail(draft, given, "expected NAME=value, not \"%s\"", *word);
     }
     map_foreach (entry, &variables)
-        quoting_add(&joined, entry->value);
+        arguments_add(&joined, entry->value);
     ad_set_string(draft->builder, "Environment", buf_text(&joined));
     map_free(&variables, NULL);
     strvec_free(&words);

@@ -1,0 +1,129 @@
+/* names.c - for each name that the site set: who reads it, and whether it is a slip of the pen. */
+#include "base/arena.h"
+#include "base/spelling.h"
+#include "cli/lint/foreign.h"
+
+/* Where a row ends in a <word>, the word is what follows in the name, give or take a letter. */
+static void consider_row(struct spelling *spelling, const char *row, struct arena *candidates)
+{
+    size_t fixed = strcspn(row, "<"), len = strlen(spelling->typed);
+
+    if (row[fixed] == '\0') {
+        spelling_consider(spelling, row);
+        return;
+    }
+    if (fixed == 0 || !text_ends(row, ">") || strchr(row + fixed + 1, '<') != NULL)
+        return;
+    for (size_t word = fixed - 1; word <= fixed + 1 && word < len; word++) {
+        char *candidate = arena_alloc(candidates, fixed + len - word + 1, 1);
+
+        memcpy(mempcpy(candidate, row, fixed), spelling->typed + word, len - word);
+        if (spelling->typed[word - 1] == '_')
+            spelling_consider(spelling, candidate);
+    }
+}
+
+static bool report_typo(struct lint *lint, const char *name, const char *plain)
+{
+    struct spelling spelling = { .typed = plain };
+    struct arena candidates = { 0 };
+    const struct knob_section *section;
+    bool is_typo;
+
+    for (size_t i = 0; (section = knob_section_at(i)) != NULL; i++) {
+        for (size_t row = 0; row < section->count; row++)
+            consider_row(&spelling, section->knobs[row].name, &candidates);
+    }
+    /* What fits one of HTCondor's families may be its own knob, so it has to be closer. */
+    is_typo = spelling.nearest != NULL && (spelling.edits == 1 || foreign_find(plain) == NULL);
+    if (is_typo)
+        lint_report(lint, SEVERITY_WARNING, name, "nothing reads this; did you mean %s?",
+                    spelling.nearest);
+    arena_free(&candidates);
+    return is_typo;
+}
+
+/* The name without a prefix that Allot's programs may go by. NULL if it is for another's. */
+static const char *plain_name(const struct lint *lint, const char *name)
+{
+    const char *plain = config_unprefixed(lint->config, name);
+    const char *dot = strchr(name, '.');
+    bool is_foreign;
+    char *prefix;
+
+    if (plain != name || dot == NULL || text_starts_folded(name, "GROUP_") ||
+        lint_fits_any("*_LIMIT CONCURRENCY_LIMIT_*", name))
+        return plain;
+    prefix = xstrndup(name, (size_t)(dot - name));
+    is_foreign = foreign_is_subsystem(prefix);
+    free(prefix);
+    /* Any other prefix may be the name of a node. */
+    return is_foreign ? NULL : dot + 1;
+}
+
+/* A row with a <word> can fit HTCondor's knob or a site's macro by chance. */
+static const struct knob *honouring_row(const struct setting *setting, const char *plain)
+{
+    const struct knob *row = knob_find(plain);
+
+    if (row == NULL || strchr(row->name, '<') == NULL)
+        return row;
+    if (foreign_is_named(plain) || (row->name[0] == '<' && setting->used))
+        return NULL;
+    return row;
+}
+
+static bool asks_for_nothing(const struct lint *lint, const char *name)
+{
+    const char *value = config_string(lint->config, name);
+
+    return value == NULL || span_equals_folded(span_trim(span_of(value)), "false");
+}
+
+static struct verdict judge(struct lint *lint, const struct setting *setting)
+{
+    const char *plain = plain_name(lint, setting->name);
+    struct verdict verdict = { setting, STANDING_ELSEWHERE, NULL };
+    const struct foreign_knobs *family;
+    bool is_used;
+
+    if (plain == NULL)
+        return verdict;
+    verdict.row = honouring_row(setting, plain);
+    family = foreign_find(plain);
+    is_used = setting->used || map_has(&lint->attributes, plain);
+    if (verdict.row != NULL)
+        verdict.standing = STANDING_HONOURED;
+    else if (family != NULL && family->standing == STANDING_UNSUPPORTED)
+        verdict.standing =
+            asks_for_nothing(lint, setting->name) ? STANDING_NEEDLESS : family->standing;
+    else if (is_used && !foreign_is_named(plain))
+        verdict.standing = STANDING_MACRO;
+    else if (!foreign_is_named(plain) && report_typo(lint, setting->name, plain))
+        verdict.standing = STANDING_UNKNOWN;
+    else if (family != NULL)
+        verdict.standing = family->standing;
+    else
+        verdict.standing = setting->from_template ? STANDING_MACRO : STANDING_UNKNOWN;
+    return verdict;
+}
+
+void check_names(struct lint *lint)
+{
+    struct map advised = { 0 };
+
+    map_foreach (entry, &config_settings(lint->config)->by_name) {
+        struct verdict verdict = judge(lint, entry->value);
+        const char *advice;
+
+        vec_push(&lint->verdicts, verdict);
+        if (verdict.standing != STANDING_UNSUPPORTED)
+            continue;
+        /* The first knob of a feature speaks for the rest, which the summary lists. */
+        advice = foreign_find(plain_name(lint, entry->key))->advice;
+        if (!map_has(&advised, advice))
+            lint_report(lint, SEVERITY_WARNING, entry->key, "unsupported: %s", advice);
+        map_entry(&advised, advice);
+    }
+    map_free(&advised, NULL);
+}
