@@ -1,0 +1,99 @@
+#include "t/lib/unit.h"
+
+#include "proto/message.h"
+
+static int header_of(const char *text, struct frame_header *header, struct allot_err *err)
+{
+    return frame_read_header(span_of(text), header, err);
+}
+
+UNIT_TEST(a_frame_comes_back_as_it_was_written)
+{
+    struct ad_store *store = ad_store_create();
+    struct payload payload = { ad_begin(store), { "a\0b\n", 4 } };
+    struct frame_header header;
+    struct message message;
+    struct buf frame = { 0 };
+
+    ad_set_string(payload.fields, "Text", "line\nbreak \"quoted\" \\");
+    assert_int_equal(frame_write(&frame, MESSAGE_PART, UINT32_MAX, "a-1", payload, NULL), 0);
+    for (size_t len = 0; frame.data[len] != '\n'; len++)
+        assert_int_equal(frame_read_header((struct span){ frame.data, len }, &header, NULL), 0);
+    assert_int_equal(frame_read_header(body_of(&frame), &header, NULL), 1);
+    assert_int_equal(frame_len(&header), frame.len);
+    assert_int_equal(frame_read(store, &header, frame.data, &message, NULL), 0);
+    assert_int_equal(message.kind, MESSAGE_PART);
+    assert_int_equal(message.tag, UINT32_MAX);
+    assert_string_equal(message.verb, "a-1");
+    assert_string_equal(ad_string(message.fields, "Text"), "line\nbreak \"quoted\" \\");
+    assert_int_equal(message.body.len, 4);
+    assert_memory_equal(message.body.data, "a\0b\n", 4);
+    ad_release(message.fields);
+    buf_free(&frame);
+    ad_store_destroy(store);
+}
+
+UNIT_TEST(a_bad_header_is_refused_with_its_cause)
+{
+    static const char *const cases[][2] = {
+        { "G", "not Allot's protocol" },
+        { "allot/2 request 1 ping 0 0\n", "speaks allot/1" },
+        { "allot/1 demand 1 ping 0 0\n", "KIND TAG VERB" },
+        { "allot/1 request -1 ping 0 0\n", "KIND TAG VERB" },
+        { "allot/1 request 4294967296 ping 0 0\n", "KIND TAG VERB" },
+        { "allot/1 request 1 Ping 0 0\n", "KIND TAG VERB" },
+        { "allot/1 request 1 ping 0\n", "KIND TAG VERB" },
+        { "allot/1 request 1 ping 0 0 0\n", "KIND TAG VERB" },
+        { "allot/1 request 1 a-verb-that-is-longer-than-any-may-be 0 0\n", "KIND TAG VERB" },
+        { "allot/1 request 1 ping 1048577 0\n", "the limit is 1048576" },
+        { "allot/1 request 1 ping 0 33554433\n", "the limit is 33554432" },
+    };
+    struct frame_header header;
+    struct allot_err err;
+    char *endless = xasprintf("allot/1 %*s", MESSAGE_HEADER_MAX, "");
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        assert_int_equal(header_of(cases[i][0], &header, &err), -1);
+        assert_contains(err.text, cases[i][1]);
+    }
+    assert_int_equal(header_of(endless, &header, &err), -1);
+    assert_contains(err.text, "longer than");
+    free(endless);
+}
+
+UNIT_TEST(an_oversized_body_is_not_written)
+{
+    struct payload payload = { .body = { "", MESSAGE_BODY_MAX + 1 } };
+    struct buf frame = { 0 };
+
+    assert_int_equal(frame_write(&frame, MESSAGE_REPLY, 1, "x", payload, NULL), -1);
+    assert_int_equal(frame.len, 0);
+}
+
+UNIT_TEST(a_body_keeps_empty_ads_and_names_a_bad_one)
+{
+    struct ad_store *store = ad_store_create();
+    struct allot_err err;
+    advec ads = { 0 };
+
+    assert_int_equal(
+        body_load_ads(store, span_of("A = 1\n\n\nA = 3\n\nA = 4\nB = (\n\n"), &ads, &err), -1);
+    assert_contains(err.text, "ad 4: line 2");
+    assert_int_equal(ads.count, 3);
+    assert_int_equal(ad_count(ads.items[1]), 0);
+    assert_int_equal(ad_int(ads.items[2], "A", 0), 3);
+    advec_free(&ads);
+    ad_store_destroy(store);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_frame_comes_back_as_it_was_written),
+        cmocka_unit_test(a_bad_header_is_refused_with_its_cause),
+        cmocka_unit_test(an_oversized_body_is_not_written),
+        cmocka_unit_test(a_body_keeps_empty_ads_and_names_a_bad_one),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

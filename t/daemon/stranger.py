@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""A client written from docs/protocol.md alone, and the misbehaviour that tests ask of it.
+
+Usage: stranger.py CERTIFICATE ACT [ARGUMENT]...   It talks only to the test's own pool.
+"""
+
+import os
+import socket
+import ssl
+import sys
+import time
+from collections.abc import Callable
+
+ADDRESS = ("127.0.0.1", int(os.environ["POOL_PORT"]))
+PATIENCE_S = 120
+
+
+class Client:
+    def __init__(self, certificate: str, newest: ssl.TLSVersion = ssl.TLSVersion.TLSv1_3) -> None:
+        context = ssl.create_default_context(cafile=os.environ["POOL"] + "/tls/ca.pem")
+        context.maximum_version = newest
+        if certificate != "none":
+            context.load_cert_chain(certificate)
+        plain = socket.create_connection(ADDRESS, PATIENCE_S)
+        self.socket = context.wrap_socket(plain, server_hostname=ADDRESS[0])
+        self.input = self.socket.makefile("rb")
+        self.tag = 0
+        self.receive()
+
+    def send(self, kind: str, tag: int, verb: str, fields: str = "", body: str = "") -> None:
+        head, tail = fields.encode(), body.encode()
+        header = f"allot/1 {kind} {tag} {verb} {len(head)} {len(tail)}\n"
+        self.socket.sendall(header.encode() + head + tail)
+
+    def receive(self) -> tuple[str, int, str, str, str]:
+        header = self.input.readline().decode()
+        if not header:
+            raise ConnectionError("closed")
+        _, kind, tag, verb, fields_len, body_len = header.split()
+        fields = self.input.read(int(fields_len)).decode()
+        body = self.input.read(int(body_len)).decode(errors="replace")
+        if verb == "goodbye":
+            raise ConnectionError("goodbye: " + body)
+        return kind, int(tag), verb, fields, body
+
+    def call(self, verb: str, fields: str = "", body: str = "") -> tuple[str, str]:
+        """Returns "reply" or "failure", and all the bodies."""
+        self.tag += 1
+        self.send("request", self.tag, verb, fields, body)
+        bodies = ""
+        while True:
+            kind, _, _, _, part = self.receive()
+            bodies += part
+            if kind in ("reply", "failure"):
+                return kind, bodies
+
+
+def lines(text: str) -> str:
+    """Arguments separate lines with ";"."""
+    return text.replace(";", "\n") + "\n" if text else ""
+
+
+def call(certificate: str, verb: str, fields: str = "", body: str = "") -> None:
+    print(*Client(certificate).call(verb, lines(fields), lines(body)))
+
+
+def rights(certificate: str) -> None:
+    """Tries every request that the daemon has, and prints those that are not denied."""
+    client = Client(certificate)
+    names = [line for line in client.call("verbs")[1].splitlines() if line.startswith("Name = ")]
+    for verb in sorted(name.split('"')[1] for name in names):
+        kind, text = client.call(verb)
+        print(verb, "no" if kind == "failure" and text.startswith("permission denied") else "yes")
+
+
+def raw(certificate: str, text: str) -> None:
+    """Sends the text, answers nothing, and waits to be dropped."""
+    client = Client(certificate)
+    client.socket.sendall(text.replace(";", "\n").encode())
+    while True:
+        print(client.receive()[2])
+
+
+def plain(_: str, text: str) -> None:
+    with socket.create_connection(ADDRESS, PATIENCE_S) as connection:
+        connection.sendall(text.encode())
+        while connection.recv(4096):
+            pass
+    raise ConnectionError("closed")
+
+
+def old_tls(certificate: str) -> None:
+    Client(certificate, ssl.TLSVersion.TLSv1_2)
+
+
+def stay(*keep: object) -> None:
+    print("holding", len(keep), flush=True)
+    time.sleep(PATIENCE_S)
+
+
+def idlers(_: str, count: str) -> None:
+    stay(*[socket.create_connection(ADDRESS, PATIENCE_S) for _ in range(int(count))])
+
+
+
+
+def deaf(certificate: str, count: str) -> None:
+    """Asks for everything many times over, and reads nothing."""
+    client = Client(certificate)
+    for tag in range(1, int(count) + 1):
+        client.send("request", tag, "query")
+    stay(client)
+
+
+def mute_node(certificate: str, body: str) -> None:
+    """Advertises, and then answers only pings."""
+    client = Client(certificate)
+    client.call("update", "Complete = true\n", lines(body))
+    client.call("claim-list")
+    print("advertised", flush=True)
+    while True:
+        kind, tag, verb, _, _ = client.receive()
+        print(verb, flush=True)
+        if (kind, verb) == ("request", "ping"):
+            client.send("reply", tag, verb)
+
+
+def notify_socket(_: str, path: str) -> None:
+    """Stands where systemd would."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        listener.settimeout(PATIENCE_S)
+        listener.bind(path)
+        while True:
+            print(listener.recv(4096).decode(), flush=True)
+
+
+ACTS: list[Callable[..., None]] = [
+    call, rights, raw, plain, old_tls, idlers, deaf, mute_node, notify_socket,
+]  # fmt: skip
+
+if __name__ == "__main__":
+    try:
+        {act.__name__: act for act in ACTS}[sys.argv[2]](sys.argv[1], *sys.argv[3:])
+    except (ConnectionError, ssl.SSLError) as ending:
+        print(ending)
