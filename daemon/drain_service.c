@@ -20,7 +20,7 @@ static const struct ad *find_machine(const struct server *server, const char *na
     for (;;) {
         slots = collection_slots_of(collection, name, &count);
         if (count > 0)
-            return collector_slot(collection_collector(collection), slots[0]);
+            return collector_slot(collection_collector(collection), slots[0])->ad;
         name = strchr(name, '@');
         if (name++ == NULL)
             return NULL;
