@@ -1,6 +1,7 @@
 #include "daemon/agent/agent.h"
 
 #include <math.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -248,9 +249,13 @@ void agent_destroy(struct agent *agent)
     node_destroy(agent->node);
     setup_swap(agent, &setup);
     setup_free(&setup);
-    host_close(&agent->host);
-    if (agent->lock >= 0)
+    while (wait(NULL) > 0)
+        continue; /* for shepherds to kill, and for folders to go */
+    if (agent->lock >= 0) {
+        rmdir(agent->host.execute_dir); /* unless something in it is still to be reported */
         close(agent->lock);
+    }
+    host_close(&agent->host);
     event_free(agent->wake_timer);
     event_free(agent->update_timer);
     event_free(agent->list_timer);

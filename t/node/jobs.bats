@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# Slots, and jobs as real processes.
+# shellcheck disable=SC2016 # the jobs' scripts are expanded where they run
+load jobs
+
+@test "three jobs carve slot1_1 to slot1_3, and give their room back" {
+    wn 'NUM_CPUS = 8' 'MEMORY = 15976'
+    running a await 'request_cpus = 2' 'request_memory = 2048'
+    running b await 'request_cpus = 3' 'request_memory = 1024'
+    running c await 'request_cpus = 3' 'request_memory = 1024'
+    same "$(allot status -af Name Cpus Memory State)" "slot1@wn1 0 11880 Unclaimed
+slot1_1@wn1 2 2048 Claimed
+slot1_2@wn1 3 1024 Claimed
+slot1_3@wn1 3 1024 Claimed"
+    # They only sleep.
+    eventually prints true slot slot1 'UnusedCpusClaimedIdle > 6'
+    finish a && finish b && finish c
+    eventually prints 'slot1@wn1 8 15976 8' allot status -af Name Cpus Memory UnusedCpusNoMatch
+}
+
+@test "a job runs unprivileged in its own folder, with its files, arguments and environment" {
+    wn 'STARTD_ATTRS = Rack' 'Rack = "r7"'
+    mkdir -p data/deep
+    echo one >data/deep/a
+    head -c 2500000 /dev/urandom >big
+    echo typed >typed
+    job all '[ "$(id -u)" != 0 ] && [ "$PWD" = "$_CONDOR_SCRATCH_DIR" ] || exit 1
+        printf "[%s]" "$@" "$GREETING" "$OMP_NUM_THREADS" "$(cat)" "$(cat data/deep/a)"
+        grep -h "^Name = " "$_CONDOR_JOB_AD" "$_CONDOR_MACHINE_AD" >/dev/stderr
+        cp big copy; mkdir ignored; : >empty; exit 3' \
+        "arguments = \"'two words' \$\$(Rack)\"" "environment = \"GREETING='hi there'\"" \
+        'transfer_input_files = data, big' 'input = typed' 'request_cpus = 2'
+    eventually prints 3 ended all ExitCode
+    eventually prints '[two words][r7][hi there][2][typed][one]' cat all.out
+    eventually prints 'Name = "all"
+Name = "slot1_1@wn1"' cat all.err
+    eventually cmp big copy
+    [ -e empty ] && [ ! -e ignored ]
+    eventually prints '' ls "$MEET/execute/wn1"
+}
+
+@test "named output comes back, and a signal is reported" {
+    wn
+    job named 'mkdir -p out/sub; echo x >out/sub/f; echo y >other; kill -USR1 $$' \
+        'transfer_output_files = out'
+    eventually prints 'true 10' ended named ExitBySignal ExitSignal
+    eventually prints x cat out/sub/f
+    [ ! -e other ]
+}
+
+@test "a job that cannot start, or lacks its output, is held with the reason" {
+    wn
+    job missing true 'executable = /no/such/program' 'transfer_executable = false'
+    job forgetful 'echo said' 'transfer_output_files = result'
+    contains "$(held missing)" '6 On wn1: cannot run /no/such/program: No such file'
+    contains "$(held forgetful)" '12 On wn1: cannot find the output file result'
+    eventually prints said cat forgetful.out
+    eventually prints 4 slot slot1 Cpus
+}
+
+@test "a job over its memory or disk is held, and its neighbour runs on" {
+    wn
+    running good await
+    job memory 'hoard=$(head -c 150000000 /dev/zero | tr "\0" x); await' 'request_memory = 128'
+    job disk 'head -c 3000000 /dev/urandom >filler; await' 'request_disk = 1MB'
+    contains "$(held memory)" '34 On wn1: the job went over its memory of 128 MB'
+    contains "$(held disk)" '34 On wn1: the job went over its disk of 1024 KB'
+    finish good
+    eventually prints '0 1' ended good ExitCode NumJobStarts
+    same "$(logged wn1 'without a cgroup')" 1
+    same "$(slot slot1 HasCgroup CgroupProblem)" 'false NODE_CGROUP is none'
+}
+
+@test "a process that forks and hides ends with its job" {
+    wn
+    job hider '(env -i setsid sh -c "trap \"\" TERM HUP; echo \$\$ >$MEET/hidden.pids; cd /; exec sleep 300" &)
+        until [ -s $MEET/hidden.pids ]; do sleep 0.1; done'
+    eventually prints 0 ended hider ExitCode
+    is_gone "$(pid_of hidden)"
+}
+
+@test "a removed job gets its soft kill signal, and is killed if it stays" {
+    wn 'MachineMaxVacateTime = TARGET.Name == "deaf" ? 1 : 60'
+    running polite 'trap "touch $MEET/saved; exit" USR2; touch $MEET/trapped; await' 'kill_sig = SIGUSR2'
+    running deaf 'trap "" TERM; touch $MEET/deaf; await'
+    eventually test -e "$MEET/trapped" -a -e "$MEET/deaf"
+    allot rm 1 2
+    eventually prints 4 slot slot1 Cpus
+    [ -e "$MEET/saved" ]
+    is_gone "$(pid_of deaf)"
+}
+
+@test "each GPU that the inventory finds goes to one job" {
+    wn "MACHINE_RESOURCE_INVENTORY_GPUs = printf 'DetectedGPUs=\"CUDA0, CUDA1\"\\nGPUModel=\"big\"'"
+    for name in a b; do
+        running $name 'echo "$CUDA_VISIBLE_DEVICES $_CONDOR_AssignedGPUs"; await' 'request_gpus = 1'
+    done
+    job c true 'request_gpus = 1'
+    passed_over c
+    same "$(slot slot1 GPUs GPUModel) $(slot slot1_2 AssignedGPUs)" '0 big CUDA1'
+    finish a && finish b
+    eventually prints '0 CUDA0
+1 CUDA1' cat a.out b.out
+    eventually prints 0 ended c ExitCode
+}
+
+@test "a health script decides START, and a reload changes the policy" {
+    echo 'Healthy = false' >"$MEET/verdict"
+    wn 'STARTD_CRON_JOBLIST = health, feed' 'START = NodeHealthy =?= true' \
+        'STARTD_CRON_health_EXECUTABLE = /bin/cat' "STARTD_CRON_health_ARGS = $MEET/verdict" \
+        'STARTD_CRON_health_PERIOD = 1s' 'STARTD_CRON_health_PREFIX = Node' \
+        'STARTD_CRON_feed_EXECUTABLE = /bin/sh' 'STARTD_CRON_feed_MODE = OneShot' \
+        "STARTD_CRON_feed_ARGS = -c 'echo Fed = 1; echo nonsense; echo -; sleep 300'"
+    job waits true
+    eventually prints 'false 1 4' slot slot1 NodeHealthy Fed UnusedCpusOwner
+    has_logged wn1 'the script feed printed a bad line'
+    same "$(starts_of waits)" 0
+    echo 'Healthy = true' >"$MEET/verdict"
+    eventually prints 0 ended waits ExitCode
+
+    node_config wn1 'RANK = ('
+    kill -HUP "$(pool_pid wn1)"
+    eventually has_logged wn1 'old configuration stays.*RANK'
+    node_config wn1 'RANK = 5' 'NUM_CPUS = 2'
+    kill -HUP "$(pool_pid wn1)"
+    eventually prints '5 4 true' slot slot1 Rank Cpus NodeHealthy
+    has_logged wn1 'new NUM_CPUS takes effect at the next start'
+}
+
+@test "a job of higher RANK preempts, and the evicted one runs again" {
+    wn 'NUM_CPUS = 1' 'NUM_SLOTS = 1' 'RANK = TARGET.Name == "urgent"'
+    running filler await
+    job urgent true
+    eventually prints 0 ended urgent ExitCode
+    has_logged wn1 'job 1.0 is evicted: another job preempted it'
+    eventually prints 2 starts_of filler
+}
+
+@test "a cgroup around the node limits it, and each job gets one of its own" {
+    local tree=$MEET/cgroup/pilot
+    mkdir -p "$tree"
+    echo 'cpuset cpu memory' | tee "$tree/../cgroup.controllers" >"$tree/cgroup.controllers"
+    echo '150000 100000' >"$tree/cpu.max"
+    echo $((3000 << 20)) >"$tree/../memory.max"
+    echo max >"$tree/memory.max"
+    wn "NODE_CGROUP = $tree" 'NUM_CPUS =' 'MEMORY =' 'RESERVED_MEMORY = 100' 'RESERVED_DISK = 1'
+    same "$(slot slot1 HasCgroup Cpus Memory Disk)" 'true 1 2900 99998976'
+    same "$(cat "$tree/cgroup.subtree_control")" '+cpu +memory'
+    node_stop wn1
+    wn "NODE_CGROUP = $tree" "$(policy background)"
+    running wide await 'request_cpus = 3' 'request_memory = 256'
+    running filler await '+BackgroundJob = true'
+    wide=$tree/wn1@$(slot slot1_1 PublicClaimId)
+    filler=$tree/wn1@$(slot slot1_2 PublicClaimId)
+    same "$(paste "$wide"/{cpu.weight,memory.max,memory.swap.max,memory.oom.group,cgroup.procs})" \
+        "$(printf '300\t268435456\t0\t1\t%s' "$(pid_of wide)")"
+    same "$(paste "$filler"/{cpu.weight,cpu.idle})" "$(printf '1\t1')"
+
+    # As the kernel would.
+    printf 'user_usec 7000000\nsystem_usec 0\n' >"$wide/cpu.stat"
+    printf 'anon %d\nfile 999999999999\nshmem 0\n' $((200 << 20)) >"$wide/memory.stat"
+    eventually prints 200 slot slot1_1 MemoryUsage
+    printf 'oom 1\noom_kill 1\n' >"$wide/memory.events"
+    kill -KILL "$(pid_of wide)"
+    contains "$(held wide)" '34 On wn1: the job went over its memory of 256 MB'
+    same "$(queued wide 'int(RemoteUserCpu)')" 7
+}
+
+@test "a node that cannot work says why" {
+    node_config wn1 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none'
+    start() { as node wn1 env "$@" timeout 60 allot-node; }
+    run -1 start _CONDOR_NUM_SLOTS=99999
+    contains "$output" 'the slots need 99999 Cpus'
+    run -1 start _CONDOR_STARTD_CRON_JOBLIST=lost
+    contains "$output" 'STARTD_CRON_lost_EXECUTABLE is not set'
+    run -2 allot-node -nonsense
+    if [ "$(id -u)" = 0 ]; then
+        run -1 start _CONDOR_JOB_USER=root
+        contains "$output" 'jobs never run as root'
+        mkdir -m 700 "$MEET/private"
+        run -1 start "_CONDOR_EXECUTE=$MEET/private/execute"
+        contains "$output" 'jobs run as nobody, who cannot reach'
+    fi
+    wn
+    run -1 start
+    contains "$output" "$MEET/execute/wn1"
+}
