@@ -7,3 +7,5 @@ t_node_policies_t_SOURCES = t/node/policies.c $(NODE_BENCH)
 t_node_policies_t_LDADD = $(UNIT_LIBS)
 t_node_pinning_t_SOURCES = t/node/pinning.c $(NODE_BENCH)
 t_node_pinning_t_LDADD = $(UNIT_LIBS)
+
+EXTRA_DIST += t/node/jobs.bash t/vm
