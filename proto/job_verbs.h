@@ -2,10 +2,7 @@
 #ifndef ALLOT_PROTO_JOB_VERBS_H
 #define ALLOT_PROTO_JOB_VERBS_H
 
-enum {
-    FILE_CHUNK_BYTES = 1 << 20, /* every piece of a file but its last has this size */
-    JOB_FILES_MAX = 10000,      /* in one job's input, and in its output */
-};
+#include "pool/transfer.h"
 
 /* From allotd to a node. */
 #define VERB_CLAIM_OFFER "claim-offer"

@@ -81,6 +81,12 @@ void batch_add(struct batch *batch, const char *sql, const struct sql_arg *args)
     vec_push(&batch->statements, (struct statement){ sql, copy });
 }
 
+void batch_append(struct batch *batch, const struct batch *more)
+{
+    vec_foreach (statement, &more->statements)
+        batch_add(batch, statement->sql, statement->args);
+}
+
 static void batches_free(struct batches *batches)
 {
     struct batch *batch;

@@ -15,6 +15,8 @@ struct batch *batch_create(void);
 void batch_destroy(struct batch *batch); /* accepts NULL */
 /* Copies `args`, and borrows `sql`, which should be a literal. */
 void batch_add(struct batch *batch, const char *sql, const struct sql_arg *args);
+/* Adds copies of the statements of `more`. */
+void batch_append(struct batch *batch, const struct batch *more);
 
 enum batch_failure {
     BATCH_DROP,  /* the owner acts only once it is on disk */

@@ -1,0 +1,329 @@
+#include "queue/claim.h"
+
+#include <bsd/stdlib.h>
+#include <bsd/string.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "queue/events.h"
+#include "queue/internal.h"
+#include "queue/lifecycle.h"
+
+enum {
+    LEASE_MAX_S = 7 * 86400
+};
+
+static void attach_claim(struct queue *queue, struct job *job, const struct match *match,
+                         const char *node, const char *name)
+{
+    struct claim *claim = xcalloc(1, sizeof(*claim));
+
+    strlcpy(claim->name, name, sizeof(claim->name));
+    claim->node = xstrdup(node);
+    claim->match = match_copy(match);
+    claim->output = (struct upload){ .bytes_max = queue->rules->output_bytes_max,
+                                     .files_max = JOB_FILES_MAX,
+                                     .knob = "MAX_TRANSFER_OUTPUT_MB" };
+    job->claim = claim;
+    job_touch(queue, job);
+}
+
+void claim_destroy(struct claim *claim)
+{
+    if (claim == NULL)
+        return;
+    upload_free(&claim->output);
+    free(claim->match);
+    free(claim->node);
+    free(claim);
+}
+
+static void claim_write(struct queue *queue, const struct job *job)
+{
+    const struct claim *claim = job->claim;
+    const struct match *match = claim->match;
+
+    batch_add(queue->changes, "REPLACE INTO claim VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              SQL_ARGS(SQL_JOB_ID(job->id), sql_text(claim->name), sql_text(claim->node),
+                       sql_text(match->slot_name), sql_text(match->submitter),
+                       sql_text(match->limits), sql_real(match->weight), sql_real(match->cores),
+                       sql_int(claim->has_started)));
+}
+
+static int load_claim(void *context, struct row *row, struct allot_err *err)
+{
+    enum {
+        CLUSTER,
+        PROC,
+        NAME,
+        NODE,
+        SLOT,
+        SUBMITTER,
+        LIMITS,
+        WEIGHT,
+        CORES,
+        HAS_STARTED
+    };
+    struct queue *queue = context;
+    struct match match = {
+        .job = { (int32_t)row_int(row, CLUSTER), (int32_t)row_int(row, PROC) },
+        .slot = NO_SLOT,
+        .slot_name = row_text(row, SLOT),
+        .submitter = row_text(row, SUBMITTER),
+        .group = ROOT_GROUP,
+        .negotiating_group = ROOT_GROUP,
+        .limits = row_text(row, LIMITS)[0] != '\0' ? row_text(row, LIMITS) : NULL,
+        .weight = row_real(row, WEIGHT),
+        .cores = row_real(row, CORES),
+    };
+    struct job *job = queue_find(queue, match.job);
+
+    if (job == NULL)
+        return err_set(err, "job " JOB_ID_FORMAT " has a claim but no ad", JOB_ID_ARGS(match.job));
+    attach_claim(queue, job, &match, row_text(row, NODE), row_text(row, NAME));
+    job->claim->has_started = row_int(row, HAS_STARTED) != 0;
+    return 0;
+}
+
+int claims_load(struct queue *queue, struct allot_err *err)
+{
+    return store_query(queue->reader, "SELECT * FROM claim", NULL, load_claim, queue, err);
+}
+
+void job_claim(struct queue *queue, struct job *job, const struct match *match, const char *node,
+               const char *name)
+{
+    /* Random, since a counter would repeat itself after a backup is restored. */
+    char new_name[CLAIM_NAME_LEN + 1];
+    uint64_t bits;
+
+    arc4random_buf(&bits, sizeof(bits));
+    snprintf(new_name, sizeof(new_name), "%016" PRIx64, bits);
+    attach_claim(queue, job, match, node, name != NULL ? name : new_name);
+    claim_write(queue, job);
+    spool_delete(queue->changes, job->id);
+}
+
+int64_t job_lease_s(const struct queue *queue, const struct job *job)
+{
+    int64_t lease_s = ad_int(job->ad, "JobLeaseDuration", 0);
+
+    if (lease_s <= 0)
+        return queue->rules->lease_s;
+    return lease_s < LEASE_MAX_S ? lease_s : LEASE_MAX_S;
+}
+
+static bool is_measurement(const char *name)
+{
+    static const char *const names[] = { "RemoteUserCpu", "RemoteSysCpu",  "ResidentSetSize",
+                                         "ImageSize",     "DiskUsage",     "MemoryUsage",
+                                         "CpusUsage",     "EffectiveCpus", "RunsInBackground" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        if (strcasecmp(name, names[i]) == 0)
+            return true;
+    }
+    return text_starts(name, "Assigned") || text_ends(name, "Provisioned");
+}
+
+static void note_usage(struct queue *queue, struct job *job, const struct ad *usage)
+{
+    struct ad_builder *builder = ad_begin_copy(job->ad);
+    struct ad_cursor cursor = { .ad = usage };
+    struct ad_attr attr;
+
+    while (ad_next(&cursor, &attr)) {
+        if (attr.is_constant && is_measurement(attr.name->spelling))
+            ad_set_attr(builder, attr.name->spelling, &attr);
+    }
+    job_replace_ad(queue, job, builder);
+}
+
+static void note_start(struct queue *queue, struct job *job, const struct claim_report *report,
+                       int64_t now)
+{
+    bool was_idle = job->status == JOB_IDLE;
+    struct ad_builder *builder =
+        was_idle ? job_begin_status(job, JOB_RUNNING, now) : ad_begin_copy(job->ad);
+    int64_t started_at = report->started_at > 0 ? report->started_at : now;
+    struct buf event = { 0 };
+
+    ad_set_string(builder, "RemoteHost", report->slot);
+    ad_set_int(builder, "JobStartDate", ad_int(job->ad, "JobStartDate", started_at));
+    ad_set_int(builder, "JobCurrentStartDate", started_at);
+    ad_set_int(builder, "JobCurrentStartExecutingDate", started_at);
+    ad_set_int(builder, "NumJobStarts", ad_int(job->ad, "NumJobStarts", 0) + 1);
+    ad_set_real(builder, "RemoteUserCpu", 0);
+    ad_set_real(builder, "RemoteSysCpu", 0);
+    ad_unset(builder, "LastRejMatchReason");
+    job_save(queue, job, builder);
+    job->claim->has_started = true;
+    claim_write(queue, job);
+    if (was_idle) {
+        event_executing(&event, job, job->claim->node, now);
+        log_entry_add(queue->changes, job, &event);
+    }
+}
+
+bool claim_update(struct queue *queue, struct job *job, const struct claim_report *report,
+                  int64_t now)
+{
+    bool starts = report->slot != NULL && !job->claim->has_started;
+
+    if (starts)
+        note_start(queue, job, report, now);
+    /* Usage is not worth a write: the node tells it again. */
+    if (report->usage != NULL && job->claim->has_started)
+        note_usage(queue, job, report->usage);
+    return starts;
+}
+
+int claim_read_input(struct queue *queue, struct job *job, int64_t file, int64_t offset,
+                     struct buf *out, struct allot_err *err)
+{
+    size_t before = out->len;
+    int rc = spool_read(queue->reader, (struct job_id){ job->id.cluster, ALL_PROCS }, file, offset,
+                        out, err);
+
+    job->claim->input_bytes += (int64_t)(out->len - before);
+    return rc;
+}
+
+int claim_add_output(struct queue *queue, struct job *job, const struct file_piece *piece,
+                     batch_done *done, void *context, struct allot_err *err)
+{
+    bool is_stream = piece->kind == FILE_STDOUT || piece->kind == FILE_STDERR;
+    struct batch *batch;
+
+    if (!is_stream && !file_name_is_safe(piece->name))
+        return err_set(err, "\"%s\" is not allowed as the name of an output file", piece->name);
+    batch = batch_create();
+    if (upload_add(&job->claim->output, batch, job->id, piece, err) < 0) {
+        batch_destroy(batch);
+        return -1;
+    }
+    queue_commit(queue, NULL, NULL);
+    writer_commit(queue->writer, batch, BATCH_DROP, done, context);
+    return 0;
+}
+
+static void add_real(struct ad_builder *builder, const struct ad *ad, const char *name, double more)
+{
+    ad_set_real(builder, name, ad_real(ad, name, 0) + more);
+}
+
+/* Adds a run that has ended to the job's totals. */
+static void add_run(struct ad_builder *builder, const struct job *job, double wall_s)
+{
+    const struct claim *claim = job->claim;
+    const struct ad *ad = job->ad;
+    const char *slot = ad_string(ad, "RemoteHost");
+
+    add_real(builder, ad, "RemoteWallClockTime", wall_s);
+    add_real(builder, ad, "CumulativeSlotTime", wall_s * claim->match->weight);
+    add_real(builder, ad, "CumulativeRemoteUserCpu", ad_real(ad, "RemoteUserCpu", 0));
+    add_real(builder, ad, "CumulativeRemoteSysCpu", ad_real(ad, "RemoteSysCpu", 0));
+    /* As in HTCondor, these are named from the queue's side. */
+    add_real(builder, ad, "BytesSent", (double)claim->input_bytes);
+    add_real(builder, ad, "BytesRecvd", (double)claim->output.bytes);
+    ad_set_int(builder, "LastBytesSent", claim->input_bytes);
+    ad_set_int(builder, "LastBytesRecvd", claim->output.bytes);
+    ad_set_real(builder, "LastRemoteWallClockTime", wall_s);
+    ad_set_string(builder, "LastRemoteHost", slot != NULL ? slot : claim->node);
+    ad_unset(builder, "RemoteHost");
+}
+
+static void add_exit(struct ad_builder *builder, const struct job *job,
+                     const struct claim_report *report)
+{
+    ad_set_bool(builder, "ExitBySignal", report->by_signal);
+    ad_set_int(builder, report->by_signal ? "ExitSignal" : "ExitCode", report->exit_status);
+    ad_unset(builder, report->by_signal ? "ExitCode" : "ExitSignal");
+    ad_set_int(builder, "NumJobCompletions", ad_int(job->ad, "NumJobCompletions", 0) + 1);
+    add_real(builder, job->ad, "CommittedTime", report->wall_s);
+}
+
+/* Leaves the job's status as it is. */
+static void close_claim(struct queue *queue, struct job *job, const struct claim_report *report,
+                        int64_t now)
+{
+    struct ad_builder *builder = ad_begin_copy(job->ad);
+    bool is_eviction = report->outcome == CLAIM_EVICTED;
+
+    if (job->claim->has_started)
+        add_run(builder, job, report->wall_s);
+    if (report->outcome == CLAIM_EXITED)
+        add_exit(builder, job, report);
+    if (is_eviction && job->claim->has_started) {
+        ad_set_int(builder, "LastVacateTime", now);
+        ad_set_string(builder, "VacateReason", report->reason.text);
+    } else if (is_eviction) {
+        ad_set_string(builder, "LastRejMatchReason", report->reason.text);
+    }
+    if (report->delivery_error != NULL)
+        ad_set_string(builder, "OutputDeliveryError", report->delivery_error);
+    else
+        ad_unset(builder, "OutputDeliveryError");
+    if (report->is_delivered || is_eviction || job->status == JOB_REMOVED)
+        spool_delete(queue->changes, job->id);
+    batch_add(queue->changes, "DELETE FROM claim WHERE cluster = ? AND proc = ?",
+              SQL_ARGS(SQL_JOB_ID(job->id)));
+    claim_destroy(job->claim);
+    job->claim = NULL;
+    job_replace_ad(queue, job, builder);
+    job_touch(queue, job);
+}
+
+static void complete(struct queue *queue, struct job *job, int64_t now)
+{
+    struct ad_builder *builder = job_begin_status(job, JOB_COMPLETED, now);
+    struct buf event = { 0 };
+
+    ad_set_int(builder, "CompletionDate", now);
+    job_replace_ad(queue, job, builder);
+    event_terminated(&event, job, now);
+    log_entry_add(queue->changes, job, &event);
+    job_retire(queue, job, now);
+}
+
+static void requeue(struct queue *queue, struct job *job, const struct claim_report *report,
+                    int64_t now)
+{
+    struct buf event = { 0 };
+
+    job_save(queue, job, job_begin_status(job, JOB_IDLE, now));
+    if (report->outcome == CLAIM_EXITED)
+        event_requeued(&event, job, now);
+    else
+        event_evicted(&event, job, report->reason.text, now);
+    log_entry_add(queue->changes, job, &event);
+}
+
+enum job_status claim_end(struct queue *queue, struct job *job, const struct claim_report *report,
+                          int64_t now)
+{
+    bool has_exited = report->outcome == CLAIM_EXITED;
+    struct verdict verdict = { 0 };
+
+    claim_update(queue, job, report, now);
+    close_claim(queue, job, report, now);
+    if (job->status == JOB_REMOVED) {
+        job_retire(queue, job, now);
+        return JOB_REMOVED;
+    }
+    if (has_exited && job_exit_holds(queue, job, now, &verdict)) {
+        job_hold(queue, job, &(struct hold_reason){ verdict.reason, verdict.code, verdict.subcode },
+                 now);
+        free(verdict.reason);
+    } else if (has_exited && job_exit_is_final(queue, job, now)) {
+        /* Even if a hold has crossed the report: to release the job would run it twice. */
+        complete(queue, job, now);
+        return JOB_COMPLETED;
+    } else if (report->outcome == CLAIM_HELD) {
+        job_hold(queue, job, &report->reason, now);
+    } else if (job->status == JOB_RUNNING) {
+        requeue(queue, job, report, now);
+    }
+    job_write(queue->changes, job);
+    return job->status;
+}

@@ -1,0 +1,83 @@
+/* internal.h - what the files of queue/ share. */
+#ifndef ALLOT_QUEUE_INTERNAL_H
+#define ALLOT_QUEUE_INTERNAL_H
+
+#include "base/map.h"
+#include "classad/builder.h"
+#include "queue/queue.h"
+
+struct cluster {
+    int32_t id;
+    const struct ad *ad;
+    VEC(struct job *) jobs; /* by proc; NULL for one that has left */
+    size_t live;            /* how many are not NULL */
+    requestvec requests;
+    bool requests_are_current;
+};
+
+struct queue {
+    struct ad_store *store;
+    struct queue_rules *rules;
+    struct writer *writer;
+    struct store *reader;
+    struct batch *changes; /* since the last commit */
+
+    VEC(struct cluster *) clusters; /* by id */
+    int64_t last_cluster_id;
+    size_t counts[JOB_HELD + 1]; /* by status */
+    struct map owners;           /* name to a size_t: the jobs in the queue or on their way in */
+    size_t admitted;             /* the sum of those */
+    strvec request_attributes;   /* what the jobs' likeness was judged by */
+};
+
+extern const struct store_schema queue_schema;
+
+/* The two parameters of `cluster = ? AND proc = ?`. */
+#define SQL_JOB_ID(id) sql_int((id).cluster), sql_int((id).proc)
+
+/* cluster.c: the jobs in memory. */
+
+/* Both take over the ad. */
+struct cluster *cluster_create(int32_t id, const struct ad *ad);
+struct job *cluster_add_job(struct cluster *cluster, int32_t proc, const struct ad *ad);
+void cluster_destroy(struct cluster *cluster);
+/* Takes over the cluster. Its jobs must have been counted by queue_admit(). */
+void queue_add_cluster(struct queue *queue, struct cluster *cluster);
+/* Adds to an owner's count of jobs, or takes from it, and returns the new count. */
+size_t queue_admit(struct queue *queue, const char *owner, ptrdiff_t jobs);
+/* Call this when a job gains or loses its claim. */
+void job_touch(struct queue *queue, struct job *job);
+/* Ends the builder, whose ad becomes the job's, in memory only. */
+void job_replace_ad(struct queue *queue, struct job *job, struct ad_builder *builder);
+/* Frees the job. True if its cluster has gone with it. */
+bool job_forget(struct queue *queue, struct job *job);
+
+/* storage.c: the jobs on disk. */
+
+int queue_load(struct queue *queue, struct allot_err *err);
+/* `parent` may be NULL. NULL if the text is damaged. */
+const struct ad *stored_ad_read(struct ad_store *store, const struct ad *parent, struct span text,
+                                struct allot_err *err);
+void cluster_write(struct batch *batch, const struct cluster *cluster);
+void job_write(struct batch *batch, const struct job *job);
+/* job_replace_ad(), and among the changes for the next commit. */
+void job_save(struct queue *queue, struct job *job, struct ad_builder *builder);
+/* Moves a job that has no claim to the history, and frees it. */
+void job_retire(struct queue *queue, struct job *job, int64_t now);
+
+/* lifecycle.c */
+
+/* Begins the job's next ad, with this status. */
+struct ad_builder *job_begin_status(const struct job *job, enum job_status status, int64_t now);
+
+/* claim.c */
+
+int claims_load(struct queue *queue, struct allot_err *err);
+void claim_destroy(struct claim *claim); /* accepts NULL */
+
+/* log_entries.c */
+
+/* Keeps the text of an event for the job's Log, if it has one. Frees `event`. */
+void log_entry_add(struct batch *batch, const struct job *job, struct buf *event);
+
+#endif

@@ -1,0 +1,65 @@
+/* job.h - a job in the queue. Anyone may read these structs; only queue/ changes them. */
+#ifndef ALLOT_QUEUE_JOB_H
+#define ALLOT_QUEUE_JOB_H
+
+#include "classad/ad.h"
+#include "pool/job_id.h"
+
+/* HTCondor's values of HoldReasonCode, as far as the queue sets them. */
+enum hold_code {
+    HOLD_BY_USER = 1,
+    HOLD_BY_JOB_POLICY = 3,
+    HOLD_OUTPUT_FAILED = 12,
+    HOLD_INPUT_FAILED = 13,
+    HOLD_AT_SUBMIT = 15,
+    HOLD_BY_SYSTEM_POLICY = 26,
+    HOLD_JOB_DURATION = 46,
+    HOLD_EXECUTE_DURATION = 47,
+};
+
+struct hold_reason {
+    const char *text;
+    int64_t code;
+    int64_t subcode;
+};
+
+/* Whether the cycle could tell a job from the one before it. */
+enum likeness {
+    LIKENESS_UNKNOWN,
+    LIKE_PREVIOUS,
+    UNLIKE_PREVIOUS,
+};
+
+struct job {
+    const struct ad *ad; /* its parent is the cluster's ad; replaced at every change */
+    struct job_id id;
+    enum job_status status;
+    enum likeness likeness;
+    /* From its match until the node is done with it, also if it is held or removed meanwhile. */
+    struct claim *claim;
+};
+
+static inline struct job_id job_id_after(struct job_id id)
+{
+    return (struct job_id){ id.cluster, id.proc + 1 };
+}
+
+/* Whether it is among the requests. */
+static inline bool job_is_waiting(const struct job *job)
+{
+    return job->status == JOB_IDLE && job->claim == NULL;
+}
+
+/* These read the cluster's ad, where the queue put them and no transform reaches. */
+static inline const char *job_owner(const struct ad *job)
+{
+    return ad_string(ad_parent(job), "Owner");
+}
+
+/* The local account with whose rights the job's output is written, or NULL. */
+static inline const char *job_account(const struct ad *job)
+{
+    return ad_string(ad_parent(job), "OsUser");
+}
+
+#endif

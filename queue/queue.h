@@ -1,0 +1,49 @@
+/*
+ * queue.h - the durable job queue. It has no sockets and reads no clock, and belongs to one thread.
+ *
+ * All jobs are in memory, where a change shows at once. Changes gather until queue_commit() hands
+ * them to the disk together. Tell nobody of a change before that commit has succeeded.
+ *
+ * Jobs come in through submission.h, change through lifecycle.h and claim.h, and end in history.h.
+ */
+#ifndef ALLOT_QUEUE_QUEUE_H
+#define ALLOT_QUEUE_QUEUE_H
+
+#include "pool/request.h"
+#include "queue/job.h"
+#include "queue/rules.h"
+#include "store/writer.h"
+
+struct queue;
+
+/* Takes over the rules, also on failure. Makes the file if there is none. */
+struct queue *queue_open(const char *path, struct ad_store *store, struct queue_rules *rules,
+                         struct allot_err *err);
+/* Commits and waits first. Accepts NULL. */
+void queue_close(struct queue *queue);
+
+/* Takes over the new rules. */
+void queue_set_rules(struct queue *queue, struct queue_rules *rules);
+const struct queue_rules *queue_rules(const struct queue *queue);
+
+/* Changes that fail to reach the disk are tried again until they do. `done` may be NULL. */
+void queue_commit(struct queue *queue, batch_done *done, void *context);
+/* For writer_fd(), writer_collect() and writer_finish(). */
+struct writer *queue_writer(struct queue *queue);
+/* What has been committed, for spool.h. */
+struct store *queue_reader(struct queue *queue);
+
+/* NULL if there is none. A job is valid until it leaves the queue. */
+struct job *queue_find(const struct queue *queue, struct job_id id);
+/* The job with this id or, failing that, the next higher one. */
+struct job *queue_seek(const struct queue *queue, struct job_id id);
+/* How many jobs in the queue have this status. */
+size_t queue_count(const struct queue *queue, enum job_status status);
+
+/*
+ * Appends the idle jobs that have no claim, in the order of their ids, as runs that are alike in
+ * `attributes`. Only clusters that have changed are looked at. The ads are borrowed from the jobs.
+ */
+void queue_requests(struct queue *queue, const strvec *attributes, requestvec *requests);
+
+#endif

@@ -1,0 +1,355 @@
+#include "queue/submission.h"
+
+#include <inttypes.h>
+
+#include "pool/private.h"
+#include "queue/events.h"
+#include "queue/internal.h"
+
+enum {
+    HEAVY_BYTES = 1 << 20
+};
+
+/* What the queue says of a job, and its owner may not. */
+static const char *const reserved_names[] = {
+    "ClusterId",
+    "CommittedTime",
+    "CompletionDate",
+    "CumulativeRemoteSysCpu",
+    "CumulativeRemoteUserCpu",
+    "CumulativeSlotTime",
+    "EffectiveCpus",
+    "EnteredCurrentStatus",
+    "ExitCode",
+    "ExitSignal",
+    "GlobalJobId",
+    "HoldReason",
+    "HoldReasonCode",
+    "HoldReasonSubCode",
+    "IdleReason",
+    "JobCurrentStartDate",
+    "JobStartDate",
+    "JobStatus",
+    "LastRemoteHost",
+    "MyType",
+    "NumHolds",
+    "NumJobCompletions",
+    "NumJobStarts",
+    "OsUser",
+    "Owner",
+    "ProcId",
+    "QDate",
+    "RemoteHost",
+    "RemoteSysCpu",
+    "RemoteUserCpu",
+    "RemoteWallClockTime",
+    "User",
+};
+
+struct submission {
+    struct queue *queue;
+    char *owner;
+    char *account;
+    char *address;
+    int64_t now;
+    int32_t first_cluster;
+    size_t clusters_allowed;
+
+    VEC(struct cluster *) clusters;
+    bool cluster_starts_held;
+    size_t job_count;
+    strvec warnings;
+
+    struct batch *rows; /* of the clusters and jobs */
+    struct upload input;
+    struct batch *pieces; /* of input, not yet handed to the disk */
+    size_t piece_bytes;
+
+    batch_done *done;
+    void *context;
+};
+
+struct submission *submission_begin(struct queue *queue, const struct submitter *submitter,
+                                    int64_t clusters, int64_t now, struct allot_err *err)
+{
+    struct submission *submission;
+
+    if (clusters < 1 || clusters > SUBMISSION_CLUSTERS_MAX) {
+        err_set(err, "one submit may make from 1 to %d clusters", SUBMISSION_CLUSTERS_MAX);
+        return NULL;
+    }
+    if (queue->last_cluster_id + clusters >= INT32_MAX) {
+        err_set(err, "the queue has run out of cluster ids");
+        return NULL;
+    }
+    submission = xmalloc(sizeof(*submission));
+    *submission = (struct submission){
+        .queue = queue,
+        .owner = xstrdup(submitter->owner),
+        .account = submitter->account != NULL ? xstrdup(submitter->account) : NULL,
+        .address = xstrdup(submitter->address),
+        .now = now,
+        .first_cluster = (int32_t)queue->last_cluster_id + 1,
+        .clusters_allowed = (size_t)clusters,
+        .rows = batch_create(),
+        .pieces = batch_create(),
+        .input = { .bytes_max = queue->rules->input_bytes_max,
+                   .files_max = SUBMISSION_FILES_MAX,
+                   .knob = "MAX_TRANSFER_INPUT_MB" },
+    };
+    queue->last_cluster_id += clusters;
+    return submission;
+}
+
+static void submission_destroy(struct submission *submission)
+{
+    vec_free(&submission->clusters);
+    strvec_free(&submission->warnings);
+    batch_destroy(submission->rows);
+    batch_destroy(submission->pieces);
+    upload_free(&submission->input);
+    free(submission->owner);
+    free(submission->account);
+    free(submission->address);
+    free(submission);
+}
+
+void submission_abandon(struct submission *submission)
+{
+    struct queue *queue;
+    int64_t reserved_end;
+
+    if (submission == NULL)
+        return;
+    queue = submission->queue;
+    reserved_end = submission->first_cluster + (int64_t)submission->clusters_allowed;
+    vec_foreach (cluster, &submission->clusters) {
+        spool_delete(queue->changes, (struct job_id){ (*cluster)->id, ALL_PROCS });
+        cluster_destroy(*cluster);
+    }
+    queue_commit(queue, NULL, NULL);
+    queue_admit(queue, submission->owner, -(ptrdiff_t)submission->job_count);
+    /* So that nobody can use up the ids by beginning again and again. */
+    if (queue->last_cluster_id + 1 == reserved_end)
+        queue->last_cluster_id = submission->first_cluster - 1;
+    submission_destroy(submission);
+}
+
+int32_t submission_first_cluster(const struct submission *submission)
+{
+    return submission->first_cluster;
+}
+
+size_t submission_job_count(const struct submission *submission)
+{
+    return submission->job_count;
+}
+
+const strvec *submission_warnings(const struct submission *submission)
+{
+    return &submission->warnings;
+}
+
+static int compare_name(const void *name, const void *entry)
+{
+    return strcasecmp(name, *(const char *const *)entry);
+}
+
+static void copy_unreserved(struct ad_builder *builder, const struct ad *from)
+{
+    struct ad_cursor cursor = { .ad = from };
+    struct ad_attr attr;
+
+    while (ad_next(&cursor, &attr)) {
+        if (!attr_is_private(attr.name) &&
+            bsearch(attr.name->spelling, reserved_names, ARRAY_SIZE(reserved_names),
+                    sizeof(*reserved_names), compare_name) == NULL)
+            ad_set_attr(builder, attr.name->spelling, &attr);
+    }
+}
+
+static const struct ad *make_cluster_ad(const struct submission *submission, int32_t id,
+                                        const struct ad *given)
+{
+    static const char *const counters[] = { "NumJobStarts", "NumJobCompletions", "CommittedTime",
+                                            "CompletionDate" };
+    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu" };
+    struct ad_builder *builder = ad_begin(submission->queue->store);
+    char *user = xasprintf("%s@%s", submission->owner, submission->queue->rules->domain);
+
+    copy_unreserved(builder, given);
+    ad_set_string(builder, "MyType", "Job");
+    ad_set_int(builder, "ClusterId", id);
+    ad_set_string(builder, "Owner", submission->owner);
+    ad_set_string(builder, "User", user);
+    if (submission->account != NULL)
+        ad_set_string(builder, "OsUser", submission->account);
+    ad_set_int(builder, "QDate", submission->now);
+    ad_set_int(builder, "JobStatus", JOB_IDLE);
+    ad_set_int(builder, "EnteredCurrentStatus", submission->now);
+    for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+        ad_set_int(builder, counters[i], 0);
+    for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+        ad_set_real(builder, times[i], 0);
+    free(user);
+    return ad_finish(builder);
+}
+
+static int add_cluster(struct submission *submission, const struct ad *given, struct allot_err *err)
+{
+    int32_t id = submission->first_cluster + (int32_t)submission->clusters.count;
+    struct cluster *cluster;
+
+    if (submission->clusters.count == submission->clusters_allowed ||
+        ad_int(given, "ClusterId", -1) != id)
+        return err_set(err, "ClusterId is not one that was set aside for this submit");
+    cluster = cluster_create(id, make_cluster_ad(submission, id, given));
+    submission->cluster_starts_held = ad_int(given, "JobStatus", JOB_IDLE) == JOB_HELD;
+    vec_push(&submission->clusters, cluster);
+    cluster_write(submission->rows, cluster);
+    return 0;
+}
+
+static const struct ad *make_job_ad(const struct submission *submission,
+                                    const struct cluster *cluster, const struct ad *given)
+{
+    struct ad_builder *builder = ad_begin_child(cluster->ad);
+    int64_t usual_status = submission->cluster_starts_held ? JOB_HELD : JOB_IDLE;
+    char *global_id = xasprintf("%s#%d.%zu#%" PRId64, submission->queue->rules->queue_name,
+                                cluster->id, cluster->jobs.count, submission->now);
+
+    ad_set_int(builder, "ProcId", (int64_t)cluster->jobs.count);
+    ad_set_string(builder, "GlobalJobId", global_id);
+    copy_unreserved(builder, given);
+    if (ad_int(given, "JobStatus", usual_status) == JOB_HELD) {
+        ad_set_int(builder, "JobStatus", JOB_HELD);
+        ad_set_string(builder, "HoldReason", "submitted on hold at user's request");
+        ad_set_int(builder, "HoldReasonCode", HOLD_AT_SUBMIT);
+        ad_set_int(builder, "HoldReasonSubCode", 0);
+    }
+    free(global_id);
+    return ad_finish(builder);
+}
+
+static int count_job(struct submission *submission, struct allot_err *err)
+{
+    struct queue *queue = submission->queue;
+    const struct queue_rules *rules = queue->rules;
+    size_t owned = queue_admit(queue, submission->owner, 1);
+
+    if (++submission->job_count > rules->jobs_per_submission_max)
+        return err_set(err, "one submit may have at most %zu jobs (MAX_JOBS_PER_SUBMISSION)",
+                       rules->jobs_per_submission_max);
+    if (owned > rules->jobs_per_owner_max)
+        return err_set(err, "%s may have at most %zu jobs in the queue (MAX_JOBS_PER_OWNER)",
+                       submission->owner, rules->jobs_per_owner_max);
+    if (queue->admitted > rules->jobs_max)
+        return err_set(err, "the queue may hold at most %zu jobs (MAX_JOBS_SUBMITTED)",
+                       rules->jobs_max);
+    return 0;
+}
+
+static int add_job(struct submission *submission, const struct ad *given, struct allot_err *err)
+{
+    const struct queue_rules *rules = submission->queue->rules;
+    struct cluster *cluster = vec_last(&submission->clusters);
+    struct buf event = { 0 };
+    const struct ad *proposed;
+    const struct ad *ad;
+    struct job *job;
+
+    if (count_job(submission, err) < 0)
+        return -1;
+    proposed = make_job_ad(submission, cluster, given);
+    ad = admission_apply(rules->admission, proposed, submission->now, &submission->warnings, err);
+    ad_release(proposed);
+    if (ad == NULL)
+        return -1;
+    job = cluster_add_job(cluster, (int32_t)cluster->jobs.count, ad);
+    if (job->status != JOB_IDLE && job->status != JOB_HELD)
+        return err_set(err, "a transform has left the job neither idle nor held");
+    if (queue_rules_check_group(rules, ad, submission->owner, err) < 0)
+        return -1;
+    job_write(submission->rows, job);
+    if (ad_has(ad, "UserLog")) {
+        event_submitted(&event, job, submission->address, submission->now);
+        log_entry_add(submission->rows, job, &event);
+    }
+    return 0;
+}
+
+int submission_add_ad(struct submission *submission, const struct ad *ad, struct allot_err *err)
+{
+    const char *owner = ad_string(ad, "Owner");
+
+    if (owner != NULL && strcmp(owner, submission->owner) != 0)
+        return err_set(err, "permission denied: Owner is the name in your certificate, %s",
+                       submission->owner);
+    if (ad_has(ad, "ClusterId"))
+        return add_cluster(submission, ad, err);
+    if (submission->clusters.count == 0)
+        return err_set(err, "a job came before its cluster");
+    return add_job(submission, ad, err);
+}
+
+int submission_add_piece(struct submission *submission, int64_t cluster,
+                         const struct file_piece *piece, struct allot_err *err)
+{
+    struct job_id owner = { (int32_t)cluster, ALL_PROCS };
+
+    if (cluster < submission->first_cluster ||
+        cluster >= submission->first_cluster + (int64_t)submission->clusters.count)
+        return err_set(err, "cluster %" PRId64 " is not part of this submit", cluster);
+    if (upload_add(&submission->input, submission->pieces, owner, piece, err) < 0)
+        return -1;
+    submission->piece_bytes += piece->bytes.len + strlen(piece->name);
+    return 0;
+}
+
+bool submission_is_heavy(const struct submission *submission)
+{
+    return submission->piece_bytes >= HEAVY_BYTES;
+}
+
+void submission_flush(struct submission *submission, batch_done *done, void *context)
+{
+    writer_commit(submission->queue->writer, submission->pieces, BATCH_DROP, done, context);
+    submission->pieces = batch_create();
+    submission->piece_bytes = 0;
+}
+
+static void enter_queue(void *context, const char *failure)
+{
+    struct submission *submission = context;
+    batch_done *done = submission->done;
+    void *done_context = submission->context;
+
+    if (failure != NULL) {
+        submission_abandon(submission);
+    } else {
+        vec_foreach (cluster, &submission->clusters)
+            queue_add_cluster(submission->queue, *cluster);
+        submission_destroy(submission);
+    }
+    done(done_context, failure);
+}
+
+int submission_check(const struct submission *submission, struct allot_err *err)
+{
+    if (submission->clusters.count == 0)
+        return err_set(err, "the submit has no jobs");
+    vec_foreach (cluster, &submission->clusters) {
+        if ((*cluster)->live == 0)
+            return err_set(err, "cluster %d has no jobs", (*cluster)->id);
+    }
+    return 0;
+}
+
+void submission_commit(struct submission *submission, batch_done *done, void *context)
+{
+    submission->done = done;
+    submission->context = context;
+    batch_append(submission->rows, submission->pieces);
+    writer_commit(submission->queue->writer, submission->rows, BATCH_DROP, enter_queue, submission);
+    submission->rows = NULL;
+}

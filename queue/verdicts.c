@@ -1,0 +1,172 @@
+/* verdicts.c - the policy expressions of jobs and of the administrator. */
+#include <inttypes.h>
+
+#include "classad/print.h"
+#include "queue/internal.h"
+#include "queue/lifecycle.h"
+
+/* A job's own expression, and those that explain it. */
+struct job_policy {
+    enum policy_action action;
+    const char *condition;
+    const char *reason;
+    const char *subcode;
+};
+
+static const struct job_policy periodic[POLICY_ACTION_COUNT] = {
+    [POLICY_REMOVE] = { POLICY_REMOVE, "PeriodicRemove", "PeriodicRemoveReason", NULL },
+    [POLICY_HOLD] = { POLICY_HOLD, "PeriodicHold", "PeriodicHoldReason", "PeriodicHoldSubCode" },
+    [POLICY_RELEASE] = { POLICY_RELEASE, "PeriodicRelease", NULL, NULL },
+};
+
+static const struct job_policy on_exit_hold = { POLICY_HOLD, "OnExitHold", "OnExitHoldReason",
+                                                "OnExitHoldSubCode" };
+
+/* A job as policies see it: its wall-clock time counts the present run in. */
+struct subject {
+    struct evaluator *evaluator;
+    int64_t running_s;
+    struct ad_binding bindings[2];
+    struct ad_view view;
+};
+
+static void subject_init(struct subject *subject, const struct queue *queue, const struct job *job,
+                         int64_t now)
+{
+    bool is_running = job->status == JOB_RUNNING && job->claim != NULL;
+    int64_t running_s = is_running ? now - ad_int(job->ad, "JobCurrentStartDate", now) : 0;
+    double wall_s = ad_real(job->ad, "RemoteWallClockTime", 0) + (double)running_s;
+
+    *subject = (struct subject){
+        .evaluator = queue->rules->evaluator,
+        .running_s = running_s,
+        .bindings = { { ad_key("ServerTime"), value_int(now) },
+                      { ad_key("RemoteWallClockTime"), value_real(wall_s) } },
+        .view = { job->ad, subject->bindings, ARRAY_SIZE(subject->bindings) },
+    };
+    evaluator_set_time(subject->evaluator, now);
+}
+
+static struct value attribute_value(const struct subject *subject, const char *name)
+{
+    if (name == NULL)
+        return value_undefined();
+    return eval_key(subject->evaluator, ad_key(name), &subject->view, &(struct ad_view){ 0 });
+}
+
+static struct value expr_value(const struct subject *subject, const struct expr *expr)
+{
+    if (expr == NULL)
+        return value_undefined();
+    return eval_term(subject->evaluator, expr_term(expr), &subject->view, &(struct ad_view){ 0 });
+}
+
+static char *reason_text(struct value given, const char *source, const char *name,
+                         const char *expression)
+{
+    if (given.type == VALUE_STRING && given.len > 0)
+        return xstrdup(given.string);
+    return xasprintf("The %s %s expression '%s' evaluated to TRUE", source, name, expression);
+}
+
+static bool job_policy_fires(const struct subject *subject, const struct job_policy *policy,
+                             struct verdict *verdict)
+{
+    struct buf expression = { 0 };
+    struct ad_attr attr;
+
+    if (!ad_find(subject->view.ad, ad_key(policy->condition), &attr) ||
+        !value_is_true(attribute_value(subject, policy->condition)))
+        return false;
+    ad_attr_print(&expression, &attr, SYNTAX_OLD);
+    *verdict = (struct verdict){ .action = policy->action, .code = HOLD_BY_JOB_POLICY };
+    verdict->reason = reason_text(attribute_value(subject, policy->reason), "job attribute",
+                                  policy->condition, buf_text(&expression));
+    value_to_int(attribute_value(subject, policy->subcode), &verdict->subcode);
+    buf_free(&expression);
+    return true;
+}
+
+static bool any_policy_fires(const struct subject *subject, const struct queue_rules *rules,
+                             enum policy_action action, struct verdict *verdict)
+{
+    if (job_policy_fires(subject, &periodic[action], verdict))
+        return true;
+    vec_foreach (policy, &rules->policies[action]) {
+        if (!value_is_true(expr_value(subject, policy->condition)))
+            continue;
+        *verdict = (struct verdict){ .action = action, .code = HOLD_BY_SYSTEM_POLICY };
+        verdict->reason = reason_text(expr_value(subject, policy->reason), "system macro",
+                                      policy->knob, expr_source(policy->condition));
+        value_to_int(expr_value(subject, policy->subcode), &verdict->subcode);
+        return true;
+    }
+    return false;
+}
+
+static bool has_overrun(const struct subject *subject, struct verdict *verdict)
+{
+    static const struct {
+        const char *attribute;
+        const char *noun;
+        enum hold_code code;
+    } limits[] = {
+        { "AllowedJobDuration", "job", HOLD_JOB_DURATION },
+        { "AllowedExecuteDuration", "execute", HOLD_EXECUTE_DURATION },
+    };
+
+    for (size_t i = 0; subject->running_s > 0 && i < ARRAY_SIZE(limits); i++) {
+        int64_t allowed_s = ad_int(subject->view.ad, limits[i].attribute, INT64_MAX);
+
+        if (subject->running_s <= allowed_s)
+            continue;
+        *verdict = (struct verdict){
+            .action = POLICY_HOLD,
+            .reason = xasprintf("The job exceeded its allowed %s duration of %" PRId64 " seconds",
+                                limits[i].noun, allowed_s),
+            .code = limits[i].code,
+        };
+        return true;
+    }
+    return false;
+}
+
+/* The order is HTCondor's, and so is the rule that no policy undoes a person's hold. */
+bool job_periodic_verdict(const struct queue *queue, const struct job *job, int64_t now,
+                          struct verdict *verdict)
+{
+    const struct queue_rules *rules = queue->rules;
+    struct subject subject;
+
+    if (job->status == JOB_REMOVED)
+        return false;
+    subject_init(&subject, queue, job, now);
+    if (job->status != JOB_HELD) {
+        if (has_overrun(&subject, verdict) ||
+            any_policy_fires(&subject, rules, POLICY_HOLD, verdict))
+            return true;
+    } else if (ad_int(job->ad, "HoldReasonCode", 0) != HOLD_BY_USER &&
+               any_policy_fires(&subject, rules, POLICY_RELEASE, verdict)) {
+        return true;
+    }
+    return any_policy_fires(&subject, rules, POLICY_REMOVE, verdict);
+}
+
+bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t now,
+                    struct verdict *verdict)
+{
+    struct subject subject;
+
+    subject_init(&subject, queue, job, now);
+    return job_policy_fires(&subject, &on_exit_hold, verdict);
+}
+
+bool job_exit_is_final(const struct queue *queue, const struct job *job, int64_t now)
+{
+    struct subject subject;
+    bool is_final = true;
+
+    subject_init(&subject, queue, job, now);
+    value_to_bool(attribute_value(&subject, "OnExitRemove"), &is_final);
+    return is_final;
+}
