@@ -1,0 +1,215 @@
+/* rm.c - `allot rm`, `hold` and `release`, which differ only in their words and a few options. */
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/jobs/query.h"
+#include "proto/job_verbs.h"
+
+enum {
+    OPTION_ALL = 1,
+    OPTION_WHERE,
+    OPTION_REASON,
+    OPTION_FORCE,
+    OPTION_SUBCODE,
+};
+
+static const struct option_spec choice_options[] = {
+    { OPTION_ALL, "all", NULL, "All your jobs; for an administrator, all jobs.", false },
+    { OPTION_WHERE, "constraint", "EXPR", "The jobs for which EXPR is true.", false },
+    { OPTION_REASON, "reason", "TEXT", "Why, for the job's ad and its Log.", false },
+    { 0 },
+};
+
+struct action {
+    const char *verb;
+    const char *synopsis;
+    const char *done;     /* "Job 1.0 ..." */
+    const char *unsuited; /* "job 1.0 ..." */
+    const struct option_spec *options;
+};
+
+/* What an operand or an option names. */
+struct target {
+    enum {
+        TARGET_JOB, /* or a cluster */
+        TARGET_OWNER,
+        TARGET_CONSTRAINT,
+        TARGET_ALL,
+    } kind;
+    const char *text;
+};
+
+struct order {
+    const struct action *action;
+    struct connection connection;
+    VEC(struct target) targets;
+    const char *reason;
+    int64_t subcode;
+    bool is_forced;
+};
+
+static void add_constraint(struct order *order, const struct options *options)
+{
+    struct allot_err err;
+
+    if (expr_check(span_of(options->value), SYNTAX_OLD, &err) < 0)
+        options_fail(options, "-constraint: %s", err.text);
+    vec_push(&order->targets, (struct target){ TARGET_CONSTRAINT, options->value });
+}
+
+static void read_options(struct order *order, int argc, char **argv)
+{
+    static const struct option_spec *const shared[] = { choice_options, connect_options, NULL };
+    struct options options = { .argc = argc,
+                               .argv = argv,
+                               .synopsis = order->action->synopsis,
+                               .own = order->action->options,
+                               .shared = shared };
+
+    for (int id; (id = options_next(&options)) != OPTION_END;) {
+        if (id == OPTION_OPERAND)
+            vec_push(&order->targets,
+                     (struct target){ operand_is_job(&options) ? TARGET_JOB : TARGET_OWNER,
+                                      options.value });
+        else if (id == OPTION_ALL)
+            vec_push(&order->targets, (struct target){ TARGET_ALL, "" });
+        else if (id == OPTION_WHERE)
+            add_constraint(order, &options);
+        else if (id == OPTION_REASON)
+            order->reason = options.value;
+        else if (id == OPTION_FORCE)
+            order->is_forced = true;
+        else if (id == OPTION_SUBCODE)
+            order->subcode = options_int(&options, INT32_MIN, INT32_MAX);
+        else
+            connection_option(&order->connection, id, &options);
+    }
+    if (order->targets.count == 0)
+        options_fail(&options, "name a job, a cluster or an owner, or give -constraint or -all");
+}
+
+static struct ad_builder *fields_for(const struct order *order, const struct target *target)
+{
+    struct ad_builder *fields = ad_begin(order->connection.store);
+
+    if (target->kind == TARGET_JOB || target->kind == TARGET_OWNER)
+        ad_set_string(fields, target->kind == TARGET_JOB ? "Job" : "Owner", target->text);
+    else if (target->kind == TARGET_CONSTRAINT &&
+             ad_set_text(fields, "Constraint", span_of(target->text), SYNTAX_OLD, NULL) < 0)
+        ad_set_bool(fields, "Constraint", false);
+    if (order->reason != NULL)
+        ad_set_string(fields, "Reason", order->reason);
+    ad_set_int(fields, "SubCode", order->subcode);
+    ad_set_bool(fields, "Force", order->is_forced);
+    return fields;
+}
+
+static bool is_one_job(const struct target *target)
+{
+    return target->kind == TARGET_JOB && strchr(target->text, '.') != NULL;
+}
+
+/* What follows "job" or "jobs". The caller frees it. */
+static char *describe(const struct target *target)
+{
+    static const char *const links[] = {
+        [TARGET_JOB] = " in cluster ",
+        [TARGET_OWNER] = " of user ",
+        [TARGET_CONSTRAINT] = " matching constraint ",
+        [TARGET_ALL] = "",
+    };
+
+    return xasprintf("%s%s", is_one_job(target) ? " " : links[target->kind], target->text);
+}
+
+/* Others' jobs are no fault when a choice by expression happens to take them in. */
+static int report(const struct order *order, const struct target *target, const struct ad *counts,
+                  struct allot_err *err)
+{
+    const char *unsuited =
+        order->is_forced ? "not removed yet, which -forcex needs" : order->action->unsuited;
+    bool is_one = is_one_job(target);
+    char *which = describe(target);
+    int rc = 0;
+
+    if (ad_int(counts, "Changed", 0) > 0)
+        printf(is_one ? "Job%s %s\n" : "All jobs%s have been %s\n", which, order->action->done);
+    else if (ad_int(counts, "Unsuited", 0) > 0)
+        rc = err_set(err, is_one ? "job%s is %s" : "the jobs%s are %s", which, unsuited);
+    else if (ad_int(counts, "Denied", 0) > 0 && target->kind != TARGET_ALL)
+        rc = err_set(err, "permission denied: %s%s %s not yours", is_one ? "job" : "the jobs",
+                     which, is_one ? "is" : "are");
+    else if (target->kind == TARGET_ALL)
+        command_warn("you have no jobs in the queue");
+    else
+        rc = err_set(err, "there is no job%s in the queue", which);
+    free(which);
+    return rc;
+}
+
+static int carry_out(const struct order *order, const struct target *target, struct allot_err *err)
+{
+    const struct ad *counts =
+        client_ask(order->connection.client, order->action->verb,
+                   (struct payload){ .fields = fields_for(order, target) }, err);
+    int rc = counts != NULL ? report(order, target, counts, err) : -1;
+
+    ad_release(counts);
+    return rc;
+}
+
+static int run(const struct action *action, int argc, char **argv)
+{
+    struct order order = { .action = action };
+    int status = EXIT_SUCCESS;
+    struct allot_err err;
+
+    read_options(&order, argc, argv);
+    if (connection_open(&order.connection, &err) < 0) {
+        status = command_fail(&err);
+    } else {
+        vec_foreach (target, &order.targets) {
+            if (carry_out(&order, target, &err) < 0)
+                status = command_fail(&err);
+        }
+    }
+    vec_free(&order.targets);
+    connection_close(&order.connection);
+    return status;
+}
+
+#define OPERANDS " [OPTION]... [JOB | CLUSTER | OWNER]..."
+
+int command_rm(int argc, char **argv)
+{
+    static const struct option_spec options[] = {
+        { OPTION_FORCE, "forcex", NULL, "Drop removed jobs without waiting for their nodes.",
+          false },
+        { 0 },
+    };
+    static const struct action action = { VERB_JOB_REMOVE, "allot rm" OPERANDS,
+                                          "marked for removal", "already being removed", options };
+
+    return run(&action, argc, argv);
+}
+
+int command_hold(int argc, char **argv)
+{
+    static const struct option_spec options[] = {
+        { OPTION_SUBCODE, "subcode", "N", "The HoldReasonSubCode.", false },
+        { 0 },
+    };
+    static const struct action action = { VERB_JOB_HOLD, "allot hold" OPERANDS, "held",
+                                          "already held or being removed", options };
+
+    return run(&action, argc, argv);
+}
+
+int command_release(int argc, char **argv)
+{
+    static const struct option_spec options[] = { { 0 } };
+    static const struct action action = { VERB_JOB_RELEASE, "allot release" OPERANDS, "released",
+                                          "not held", options };
+
+    return run(&action, argc, argv);
+}
