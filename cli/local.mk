@@ -13,5 +13,6 @@ allot_SOURCES += \
 	cli/status/views.c cli/status/views.h \
 	cli/usage.c \
 	cli/userprio.c \
+	cli/userprio/dump.c cli/userprio/dump.h \
 	cli/userprio/priorities.c cli/userprio/priorities.h \
 	proto/ledger_verbs.h

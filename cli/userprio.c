@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/listing.h"
+#include "cli/userprio/dump.h"
 #include "cli/userprio/priorities.h"
 #include "negotiator/ledger/accountant_log.h"
 #include "negotiator/ledger/change.h"
@@ -167,8 +168,8 @@ static int show(struct userprio *userprio, struct allot_err *err)
     const advec *accounts;
 
     if (userprio->action == OPTION_ADS
-            ? ad_file_read(connection->store, userprio->file, FORM_AUTO, listing_filter,
-                           userprio->listing, err) < 0
+            ? accounts_dump_read(connection->store, userprio->file, listing_filter,
+                                 userprio->listing, err) < 0
             : client_call_ads(connection->client, VERB_LEDGER_ACCOUNTS, NO_PAYLOAD, listing_filter,
                               userprio->listing, err) < 0)
         return -1;

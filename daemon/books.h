@@ -17,7 +17,7 @@ struct books {
 
     struct ledger_file *file;
     size_t saves_pending;
-    char *save_failure;     /* of the last attempt, or NULL */
+    bool disk_is_failing;
     struct event *settling; /* a timer: the ledger has changed since it was saved and published */
     struct event *saved;    /* the writer has news */
 
@@ -29,7 +29,7 @@ extern const struct verb ledger_verbs[];
 
 /* Brings the ledger up to now, for a caller that may change it. */
 struct ledger *books_open(struct books *books);
-/* Saves and publishes now. `done` hears whether it is on disk, maybe before this returns. */
+/* Saves and publishes now. `done` hears whether it is on disk. */
 void books_settle(struct books *books, batch_done *done, void *context);
 
 #endif

@@ -57,27 +57,37 @@ static void on_saved(void *context, const char *failure)
     struct save *save = context;
     struct books *books = save->books;
 
-    if (failure != NULL && books->save_failure == NULL)
-        log_error("%s; usage is kept in memory until it can be written", failure);
-    else if (failure == NULL && books->save_failure != NULL)
-        log_info("the ledger is being written again");
-    free(books->save_failure);
-    books->save_failure = failure != NULL ? xstrdup(failure) : NULL;
+    books->disk_is_failing = failure != NULL;
     books->saves_pending--;
     if (failure != NULL)
-        settle_soon(books); /* the next save tells when this one has got through */
+        settle_soon(books);
     if (save->done != NULL)
         save->done(save->context, failure);
     free(save);
 }
 
+static struct save *begin_save(struct books *books, batch_done *done, void *context)
+{
+    books->saves_pending++;
+    return xmemdup(&(struct save){ books, done, context }, sizeof(struct save));
+}
+
 static void save(struct books *books, batch_done *done, void *context)
 {
-    struct save request = { books, done, context };
-
     books_open(books);
-    books->saves_pending++;
-    ledger_file_save(books->file, on_saved, xmemdup(&request, sizeof(request)));
+    ledger_file_save(books->file, on_saved, begin_save(books, done, context));
+}
+
+/* What fails piles up in the writer, while in the ledger it merges. So only ask how the disk is. */
+static void save_if_possible(struct books *books, batch_done *done, void *context)
+{
+    if (books->disk_is_failing) {
+        writer_commit(ledger_file_writer(books->file), batch_create(), BATCH_DROP, on_saved,
+                      begin_save(books, done, context));
+        settle_soon(books);
+    } else {
+        save(books, done, context);
+    }
 }
 
 static struct ad_builder *describe(const struct books *books, const struct ledger_entry *entry)
@@ -112,13 +122,7 @@ void books_settle(struct books *books, batch_done *done, void *context)
 {
     books_open(books);
     publish(books);
-    /* Nothing passes a batch that is being retried, so nobody should wait behind one. */
-    if (books->save_failure != NULL) {
-        settle_soon(books);
-        done(context, books->save_failure);
-    } else {
-        save(books, done, context);
-    }
+    save(books, done, context);
 }
 
 static void on_settling(evutil_socket_t fd, short what, void *self)
@@ -130,7 +134,7 @@ static void on_settling(evutil_socket_t fd, short what, void *self)
     books_open(books);
     publish(books);
     if (books->saves_pending == 0)
-        save(books, NULL, NULL);
+        save_if_possible(books, NULL, NULL);
     else
         settle_soon(books);
 }
@@ -247,10 +251,7 @@ void books_history(struct books *books, const struct history_query *query,
 
     *inquiry =
         (struct inquiry){ .books = books, .query = *query, .receive = receive, .context = context };
-    if (books->save_failure != NULL)
-        ask_historian(inquiry, NULL);
-    else
-        save(books, ask_historian, inquiry);
+    save_if_possible(books, ask_historian, inquiry);
 }
 
 static double halflife(const struct server *server)
@@ -286,7 +287,6 @@ static void free_books(struct books *books)
     store_close(books->reader);
     ledger_file_close(books->file);
     ledger_destroy(books->ledger);
-    free(books->save_failure);
     free(books);
 }
 

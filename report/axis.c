@@ -57,8 +57,8 @@ static int64_t time_step(int64_t seconds)
 {
     static const int64_t steps[] = { MINUTE_S,      2 * MINUTE_S, 5 * MINUTE_S, 15 * MINUTE_S,
                                      30 * MINUTE_S, HOUR_S,       3 * HOUR_S,   6 * HOUR_S,
-                                     12 * HOUR_S,   DAY_S,        2 * DAY_S,    7 * DAY_S,
-                                     14 * DAY_S };
+                                     12 * HOUR_S,   DAY_S,        2 * DAY_S,    4 * DAY_S,
+                                     7 * DAY_S,     14 * DAY_S };
 
     for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
         if (seconds <= steps[i] * TIME_TICKS_MAX)

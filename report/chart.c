@@ -281,8 +281,8 @@ static void draw_curve(struct drawing *drawing, const struct layer *layer)
 static void draw_over_time(struct drawing *drawing)
 {
     if (drawing->chart->unit != NULL) {
-        draw_label(drawing, MARGIN, drawing->top, "", drawing->chart->unit);
-        drawing->top += LINE_HEIGHT;
+        draw_label(drawing, MARGIN, drawing->top + 8, "", drawing->chart->unit);
+        drawing->top += 8 + LINE_HEIGHT;
     }
     drawing->left = MARGIN + VALUE_LABELS_WIDTH;
     drawing->right = WIDTH - 2 * MARGIN;
