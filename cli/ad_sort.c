@@ -32,7 +32,7 @@ static struct sort_key key_of(struct value value, struct arena *arena)
 static int compare_keys(const struct sort_key *a, const struct sort_key *b)
 {
     if (a->text != NULL && b->text != NULL)
-        return strverscmp(a->text, b->text);
+        return strcmp(a->text, b->text) == 0 ? 0 : strverscmp(a->text, b->text); /* often equal */
     if (a->text == NULL && b->text == NULL)
         return COMPARE(a->number, b->number);
     return a->text == NULL ? -1 : 1;

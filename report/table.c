@@ -90,7 +90,7 @@ void table_real(struct table *table, double number)
 
 size_t table_rows(const struct table *table)
 {
-    return table->cells.count / table->column_count;
+    return table->column_count > 0 ? table->cells.count / table->column_count : 0;
 }
 
 static const struct cell *cell_at(const struct table *table, size_t row, size_t column)

@@ -6,10 +6,24 @@
 #include <string.h>
 #include <time.h>
 
+static void print_two_digits(struct buf *out, char before, int64_t number)
+{
+    buf_add(out, (char[]){ before, (char)('0' + number / 10), (char)('0' + number % 10) }, 3);
+}
+
+/* A large pool's status has tens of thousands of these, and printf is slow. */
 void duration_print(struct buf *out, int64_t seconds)
 {
-    buf_printf(out, "%3" PRId64 "+%02d:%02d:%02d", seconds / DAY_S, (int)(seconds % DAY_S / HOUR_S),
-               (int)(seconds % HOUR_S / MINUTE_S), (int)(seconds % MINUTE_S));
+    if (seconds < 0 || seconds >= 10 * DAY_S) {
+        buf_printf(out, "%3" PRId64 "+%02d:%02d:%02d", seconds / DAY_S,
+                   (int)(seconds % DAY_S / HOUR_S), (int)(seconds % HOUR_S / MINUTE_S),
+                   (int)(seconds % MINUTE_S));
+        return;
+    }
+    buf_add(out, (char[]){ ' ', ' ', (char)('0' + seconds / DAY_S) }, 3);
+    print_two_digits(out, '+', seconds % DAY_S / HOUR_S);
+    print_two_digits(out, ':', seconds % HOUR_S / MINUTE_S);
+    print_two_digits(out, ':', seconds % MINUTE_S);
 }
 
 /* False, with a placeholder written, for a time that no calendar holds. */

@@ -92,8 +92,8 @@ static bool render_state_code(struct buf *out, struct value value, struct evalua
 /* Times count from the ad's own clock, so that an old dump reads as it did when it was made. */
 #define SINCE(attribute) "LastHeardFrom - (" attribute " ?: 0)"
 #define TIME_IN_ACTIVITY \
-    "ifThenElse((MyCurrentTime ?: LastHeardFrom) < (EnteredCurrentActivity ?: 0), 0," \
-    "(MyCurrentTime ?: LastHeardFrom) - (EnteredCurrentActivity ?: 0))"
+    "(MyCurrentTime ?: LastHeardFrom) < (EnteredCurrentActivity ?: 0) ? 0 :" \
+    "(MyCurrentTime ?: LastHeardFrom) - (EnteredCurrentActivity ?: 0)"
 
 #define SLOT_NAME \
     COLUMN("Name", "Name", "%s", .width = 34, .flags = SHEET_LEFT, .missing = SHEET_UNKNOWN)
