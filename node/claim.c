@@ -1,5 +1,4 @@
 /* claim.c - offers judged, jobs started, and their resources taken back. */
-#include <math.h>
 #include <stdio.h>
 
 #include "node/model.h"
@@ -60,7 +59,7 @@ static int judge(struct node *node, const struct job_offer *offer, struct tenant
                  struct allot_err *err)
 {
     const struct partition *partition = tenant->partition;
-    struct amounts room = partition_on_offer(partition);
+    struct amounts room = partition_on_offer(node, partition);
     struct claim *claim = &tenant->claim;
     struct ad_view job = { .ad = offer->job };
     struct slot_view slot;
@@ -126,14 +125,6 @@ static void book(struct node *node, const struct job_offer *offer, struct tenant
     slot_touch(node, &tenant->partition->slot);
 }
 
-/* A plain node's other jobs do not care who comes and goes, which keeps the common case short. */
-static void review_after_change(struct node *node)
-{
-    if (node_is_draining(node) || node->settings->oversubscribes)
-        node_review(node);
-    affinity_review(node);
-}
-
 struct claim *node_offer(struct node *node, const struct job_offer *offer, int64_t now,
                          struct allot_err *err)
 {
@@ -163,7 +154,8 @@ struct claim *node_offer(struct node *node, const struct job_offer *offer, int64
     }
     if (offer->victim_count == 0)
         start(node, tenant);
-    review_after_change(node);
+    node_review_if_shared(node);
+    affinity_review(node);
     return &tenant->claim;
 }
 
@@ -244,34 +236,8 @@ void node_job_ended(struct node *node, struct claim *claim, int64_t now)
         start(node, preemptor);
     if (node->tenants.count == 0 && node_is_draining(node))
         slot_touch_all(node);
-    review_after_change(node);
-}
-
-/* A change in load that is worth a new ad, in cores. */
-static const double NOTABLE_LOAD_CHANGE = 0.5;
-
-void node_report_usage(struct node *node, struct claim *claim, struct job_usage usage, int64_t now)
-{
-    struct tenant *tenant = tenant_of(claim);
-
-    node_set_time(node, now);
-    tenant->partition->load += usage.load - claim->usage.load;
-    claim->usage = usage;
-    if (!tenant->measured || fabs(usage.load - tenant->published_load) >= NOTABLE_LOAD_CHANGE) {
-        tenant->published_load = usage.load;
-        slot_touch(node, tenant->slot);
-        slot_touch(node, &tenant->partition->slot);
-    }
-    tenant->measured = true;
-    if (usage.memory_mb > claim->amounts.of[RESOURCE_MEMORY])
-        evict_kill(node, tenant, STOP_OVER_MEMORY);
-    else if (usage.disk_kb > claim->amounts.of[RESOURCE_DISK])
-        evict_kill(node, tenant, STOP_OVER_DISK);
-    evict_read_promises(node, tenant);
-    evict_review(node, tenant);
-    affinity_watch_load(node, tenant);
-    if (node_is_draining(node) || node->settings->oversubscribes)
-        node_review(node);
+    node_review_if_shared(node);
+    affinity_review(node);
 }
 
 const struct ad *node_job_slot_ad(struct node *node, const struct claim *claim)

@@ -20,6 +20,7 @@ liballot_a_SOURCES += \
 	node/slot_policy.c \
 	node/slot_view.c \
 	node/unused.c \
+	node/usage.c \
 	node/linux/account.c node/linux/account.h \
 	node/linux/cgroup.c node/linux/cgroup.h \
 	node/linux/cpus.c node/linux/cpus.h \

@@ -176,6 +176,11 @@ static inline bool node_is_draining(const struct node *node)
     return node->drain.is_ordered || node->lifetime.phase != LIFE_OPEN;
 }
 
+static inline bool node_disk_is_full(const struct node *node)
+{
+    return node->measured_disk_kb < DISK_FULL_BELOW_KB;
+}
+
 /* node.c */
 /* A node with no slot yet. Takes over `resource_names`. NULL if those are too many. */
 struct node *node_begin(const struct node_settings *settings, const struct machine *machine,
@@ -189,6 +194,8 @@ void node_wake_by(struct node *node, int64_t time);
 void node_act(struct node *node, enum action_kind kind, struct tenant *tenant);
 /* Looks at everything that depends on time or on the set of jobs. */
 void node_review(struct node *node);
+/* After a change to one job: only under a drain or oversubscription do the others depend on it. */
+void node_review_if_shared(struct node *node);
 
 /* slot.c: states, and the list of changes */
 /* The slot has its name and number, and the rest is zero. */
@@ -200,7 +207,7 @@ void slot_occupy(struct node *node, struct tenant *tenant);
 void slot_vacate(struct node *node, struct tenant *tenant);
 struct slot *slot_find(const struct node *node, const char *name);
 /* What a partition advertises: nothing negative, and with its extra cores. */
-struct amounts partition_on_offer(const struct partition *partition);
+struct amounts partition_on_offer(const struct node *node, const struct partition *partition);
 
 /* devices.c */
 void devices_distribute(struct node *node);
@@ -261,7 +268,7 @@ struct slot_view {
     struct ad_binding bindings[ATTR_COUNT + RESOURCES_MAX];
 };
 
-/* `room` is what a partitionable slot should seem to have; NULL for what it has. */
+/* `room` is what a slot with no job should seem to have; NULL for what it has. */
 void slot_view_fill(const struct node *node, const struct slot *slot, const struct amounts *room,
                     struct slot_view *out);
 /* `job` may be NULL. */

@@ -229,6 +229,12 @@ void node_review(struct node *node)
     }
 }
 
+void node_review_if_shared(struct node *node)
+{
+    if (node_is_draining(node) || node->settings->oversubscribes)
+        node_review(node);
+}
+
 void node_advance(struct node *node, int64_t now)
 {
     node_set_time(node, now);

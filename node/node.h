@@ -17,6 +17,10 @@
 
 #define NEVER INT64_MAX
 
+enum {
+    DISK_FULL_BELOW_KB = 256
+};
+
 /* What a config says about nodes. Any number of nodes on one thread share it, and borrow it. */
 struct node_settings;
 
@@ -118,7 +122,10 @@ struct claim *node_find_claim(const struct node *node, const char *slot_name);
 
 /* Until its first report, a job counts as using all its cores. */
 void node_report_usage(struct node *node, struct claim *claim, struct job_usage usage, int64_t now);
-/* What the whole machine has left, as measured. Until told, the node goes by its own books. */
+/*
+ * What the whole machine has left, as measured. It limits oversubscription, and a node whose disk
+ * is full offers none, since every job that it took would fail.
+ */
 void node_report_free(struct node *node, double memory_mb, double disk_kb, int64_t now);
 /* Without retirement; with time to vacate unless `at_once`. */
 void node_stop_job(struct node *node, struct claim *claim, bool at_once, int64_t now);

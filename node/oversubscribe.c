@@ -165,11 +165,3 @@ void oversubscribe_review(struct node *node, struct partition *partition)
         slot_touch(node, &partition->slot);
     }
 }
-
-void node_report_free(struct node *node, double memory_mb, double disk_kb, int64_t now)
-{
-    node_set_time(node, now);
-    node->measured_memory_mb = memory_mb;
-    node->measured_disk_kb = disk_kb;
-    node_review(node);
-}

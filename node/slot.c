@@ -112,13 +112,15 @@ struct slot *slot_find(const struct node *node, const char *name)
     return NULL;
 }
 
-struct amounts partition_on_offer(const struct partition *partition)
+struct amounts partition_on_offer(const struct node *node, const struct partition *partition)
 {
     struct amounts room = partition->free;
 
     for (size_t i = 0; i < RESOURCES_MAX; i++)
         room.of[i] = room.of[i] > 0 ? room.of[i] : 0;
     room.of[RESOURCE_CPUS] += partition->extra_cpus;
+    if (node_disk_is_full(node))
+        room.of[RESOURCE_DISK] = 0;
     return room;
 }
 

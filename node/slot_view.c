@@ -101,10 +101,12 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
     const struct partition *partition = slot->partition;
     const struct tenant *tenant = slot->tenant;
     bool is_dynamic = slot != &partition->slot;
-    struct amounts amounts = tenant != NULL ? tenant->claim.amounts : partition->total;
+    struct amounts amounts;
 
-    if (partition->partitionable && !is_dynamic)
-        amounts = room != NULL ? *room : partition_on_offer(partition);
+    if (tenant != NULL)
+        amounts = tenant->claim.amounts;
+    else
+        amounts = room != NULL ? *room : partition_on_offer(node, partition);
     out->view = (struct ad_view){
         .ad = is_dynamic ? partition->common_children : partition->common,
         .bindings = out->bindings,

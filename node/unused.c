@@ -40,7 +40,7 @@ static enum unused_kind why_unclaimed(const struct node *node, const struct part
         return UNUSED_OWNER;
     if (is_low(partition, RESOURCE_MEMORY, node->settings->low_memory_mb))
         return UNUSED_LOW_MEMORY;
-    if (is_low(partition, RESOURCE_DISK, node->settings->low_disk_kb))
+    if (node_disk_is_full(node) || is_low(partition, RESOURCE_DISK, node->settings->low_disk_kb))
         return UNUSED_LOW_DISK;
     return UNUSED_NO_MATCH;
 }

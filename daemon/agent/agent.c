@@ -9,6 +9,8 @@
 #include "daemon/agent/cron.h"
 #include "daemon/agent/run.h"
 #include "daemon/process.h"
+#include "node/linux/procs.h"
+#include "node/linux/scratch.h"
 
 #define SUBSYSTEM "STARTD"
 
@@ -28,6 +30,26 @@ int64_t agent_now(struct agent *agent)
         node_shift_clock(agent->node, (int64_t)step);
     }
     return now;
+}
+
+void agent_measure(struct agent *agent)
+{
+    double disk_kb = scratch_free_kb(agent->host.execute_dir);
+    bool is_full = disk_kb < DISK_FULL_BELOW_KB;
+
+    node_report_free(agent->node, procs_available_memory_mb(), disk_kb, agent_now(agent));
+    if (is_full && !agent->has_full_disk)
+        log_warning("no job is taken while %s is full", agent->host.execute_dir);
+    agent->has_full_disk = is_full;
+    if (is_full)
+        timer_start(agent->disk_timer, config_int(agent->config, "POLLING_INTERVAL"));
+}
+
+static void on_disk_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    agent_measure(context);
+    agent_settle(context);
 }
 
 static void finish(struct agent *agent)
@@ -73,6 +95,7 @@ static void on_update(evutil_socket_t fd, short what, void *context)
     struct agent *agent = context;
 
     (void)fd, (void)what;
+    agent_measure(agent);
     node_refresh(agent->node, agent_now(agent));
     map_foreach (entry, &agent->runs)
         run_send_update(entry->value);
@@ -227,6 +250,7 @@ struct agent *agent_create(const char *config_path, struct allot_err *err)
     agent->events = must_alloc(event_base_new());
     agent->wake_timer = timer_new(agent->events, on_wake, agent);
     agent->update_timer = timer_new(agent->events, on_update, agent);
+    agent->disk_timer = timer_new(agent->events, on_disk_due, agent);
     agent->list_timer = timer_new(agent->events, on_list_again, agent);
     agent->exit_timer = timer_new(agent->events, on_exit_overdue, agent);
     if (start(agent, err) == 0)
@@ -258,6 +282,7 @@ void agent_destroy(struct agent *agent)
     host_close(&agent->host);
     event_free(agent->wake_timer);
     event_free(agent->update_timer);
+    event_free(agent->disk_timer);
     event_free(agent->list_timer);
     event_free(agent->exit_timer);
     event_base_free(agent->events);

@@ -23,6 +23,8 @@ struct agent {
     double clock_offset; /* the epoch clock less the steady one, which changes only by a step */
     struct event *wake_timer;
     struct event *update_timer;
+    bool has_full_disk;
+    struct event *disk_timer; /* runs only then */
 
     struct dialer *dialer;
     bool is_listed; /* allotd has had the claim-list on this connection */
@@ -45,6 +47,8 @@ void agent_stop(struct agent *agent, bool at_once);
 
 /* The time, for the model, which hears first of any step in the clock. */
 int64_t agent_now(struct agent *agent);
+/* Tells the model what memory and disk the machine has left. */
+void agent_measure(struct agent *agent);
 /* After any change to the model or to the runs: acts on it, and tells allotd. */
 void agent_settle(struct agent *agent);
 

@@ -33,6 +33,7 @@ static int claim_room(struct run *run, struct allot_err *err)
     if (offer.slot_name == NULL || offer.submitter == NULL ||
         !job_id_parse(run->job_id, &offer.id) || ad_string(run->offer, "Executable") == NULL)
         return err_set(err, "the offer lacks its Slot, Submitter, JobId or Executable");
+    agent_measure(agent);
     find_victims(agent, ad_string(run->offer, "Evict"), &offer);
     run->claim = node_offer(agent->node, &offer, agent_now(agent), err);
     free((void *)offer.victims);

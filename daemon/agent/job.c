@@ -9,7 +9,6 @@
 #include "daemon/agent/run.h"
 #include "node/linux/cgroup.h"
 #include "node/linux/job_command.h"
-#include "node/linux/procs.h"
 #include "node/linux/scratch.h"
 #include "pool/private.h"
 #include "proto/job_verbs.h"
@@ -18,7 +17,6 @@ enum {
     /* HTCondor's values of HoldReasonSubCode. */
     OVER_MEMORY = 102,
     OVER_DISK = 104,
-    DISK_FULL_BELOW_KB = 64,
 };
 
 static void publish_provisions(const struct ad *slot, struct ad_builder *ad)
@@ -96,8 +94,7 @@ static void take_usage(struct run *run, const struct reading *usage)
 
     run->usage = *usage;
     if (config_bool(agent->config, "OVERSUBSCRIBE"))
-        node_report_free(agent->node, procs_available_memory_mb(), scratch_free_kb(run->dir),
-                         agent_now(agent));
+        agent_measure(agent);
     node_report_usage(agent->node, run->claim,
                       (struct job_usage){ usage->load, usage->memory_mb, usage->disk_kb },
                       agent_now(agent));

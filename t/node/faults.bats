@@ -5,13 +5,13 @@ load jobs
 
 @test "jobs run on while allotd is away, and report when it returns" {
     wn
-    running early 'await; echo done'
+    running early 'await; echo over'
     running late await
     allotd_kill
     finish early
     eventually has_logged wn1 'job 1.0 exited'
     allotd_start
-    eventually prints done cat early.out
+    eventually prints over cat early.out
     finish late
     eventually prints $'0 1\n0 1' allot history -af ExitCode NumJobStarts
 }

@@ -255,6 +255,24 @@ UNIT_TEST(unused_cores_have_one_reason_each)
     bench_close(&b);
 }
 
+UNIT_TEST(a_node_with_a_full_disk_takes_no_job)
+{
+    static const char *const layouts[] = { "", "NUM_SLOTS = 1" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
+        struct bench b;
+
+        bench_open(&b, layouts[i], NULL);
+        node_report_free(b.node, 16000, 0, b.now);
+        assert_slot(&b, "slot1", "Disk UnusedCpusLowDisk", "0 8");
+        refusal_of(&b, "");
+        node_report_free(b.node, 16000, 5000, b.now);
+        assert_slot(&b, "slot1", "Disk", "100000000");
+        start_job(&b, "");
+        bench_close(&b);
+    }
+}
+
 UNIT_TEST(a_dumped_slot_becomes_an_empty_node_under_both_starts)
 {
     struct bench b;
@@ -296,6 +314,7 @@ int main(void)
         cmocka_unit_test(the_owner_keeps_jobs_away),
         cmocka_unit_test(new_settings_and_attributes_apply_to_a_running_node),
         cmocka_unit_test(unused_cores_have_one_reason_each),
+        cmocka_unit_test(a_node_with_a_full_disk_takes_no_job),
         cmocka_unit_test(a_dumped_slot_becomes_an_empty_node_under_both_starts),
     };
 
