@@ -1,0 +1,181 @@
+/* html.c - the comparison as a page: the verdict first, then each policy over time. */
+#include <math.h>
+
+#include "base/arena.h"
+#include "report/page.h"
+#include "sim/comparison.h"
+
+enum {
+    GROUPS_COMPARED_MAX = 5
+}; /* more bars than this for a policy cannot be read */
+
+/* A chart while its series are gathered. */
+struct drawing {
+    struct chart chart;
+    VEC(struct chart_series) series;
+    struct arena memory;
+};
+
+static double *add_series(struct drawing *drawing, const char *name, enum series_role role)
+{
+    double *values = arena_alloc(&drawing->memory, drawing->chart.points, sizeof(*values));
+
+    vec_push(&drawing->series,
+             (struct chart_series){ arena_strdup(&drawing->memory, name), values, role });
+    return values;
+}
+
+static void finish(struct buf *out, struct drawing *drawing)
+{
+    drawing->chart.series = drawing->series.items;
+    drawing->chart.series_count = drawing->series.count;
+    if (drawing->series.count > 0)
+        page_chart(out, &drawing->chart);
+    vec_free(&drawing->series);
+    arena_free(&drawing->memory);
+}
+
+static struct drawing bar_for_each_policy(const resultvec *results, struct chart chart)
+{
+    struct drawing drawing = { .chart = chart };
+    const char **names = arena_alloc(&drawing.memory, results->count, sizeof(*names));
+
+    for (size_t i = 0; i < results->count; i++)
+        names[i] = results->items[i]->policy;
+    drawing.chart.categories = names;
+    drawing.chart.points = results->count;
+    return drawing;
+}
+
+static double pledge_met_by(const struct sim_result *result, const char *name)
+{
+    vec_foreach (group, &result->groups) {
+        if (strcmp(group->name, name) == 0)
+            return result_pledge_met(group);
+    }
+    return NAN;
+}
+
+static void draw_verdict(struct buf *out, const resultvec *results)
+{
+    struct drawing drawing =
+        bar_for_each_policy(results, (struct chart){ CHART_BARS, "Pool allocated and pledges met",
+                                                     .is_percent = true });
+    double *values = add_series(&drawing, "Pool allocated", SERIES_GREY);
+
+    for (size_t i = 0; i < results->count; i++)
+        values[i] = result_allocated(results->items[i]);
+    vec_foreach (group, &results->items[0]->groups) {
+        char *label;
+
+        if (group->depth != 1 || group->owed <= 0 || drawing.series.count > GROUPS_COMPARED_MAX)
+            continue;
+        label = xasprintf("Pledge of %s", group->name);
+        values = add_series(&drawing, label, SERIES_COLOURED);
+        for (size_t i = 0; i < results->count; i++)
+            values[i] = pledge_met_by(results->items[i], group->name);
+        free(label);
+    }
+    finish(out, &drawing);
+}
+
+/* Every chart has the same reasons in the same order, so that each keeps its colour. */
+static double *add_unused_series(struct drawing *drawing, const resultvec *results, size_t kind)
+{
+    if (!comparison_has_unused(results, kind))
+        return NULL;
+    return add_series(drawing, unused_label(kind),
+                      kind == UNUSED_NO_DEMAND ? SERIES_GREY : SERIES_COLOURED);
+}
+
+static void draw_waste(struct buf *out, const resultvec *results)
+{
+    struct drawing drawing = bar_for_each_policy(
+        results, (struct chart){ CHART_STACKED_BARS, "Unused part of the pool, by reason",
+                                 .is_percent = true });
+
+    for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++) {
+        double *values = add_unused_series(&drawing, results, kind);
+
+        for (size_t i = 0; values != NULL && i < results->count; i++)
+            values[i] = results->items[i]->sum.unused[kind] / results->items[i]->sum.capacity;
+    }
+    finish(out, &drawing);
+}
+
+static struct drawing over_time(const struct sim_result *result, const char *title)
+{
+    return (struct drawing){
+        .chart = { CHART_AREAS, title, "cores", .points = result_timeline_points(result),
+                   .step_s = result_timeline_step(result), .is_elapsed = true }
+    };
+}
+
+static void draw_groups(struct buf *out, const struct sim_result *result)
+{
+    struct drawing drawing = over_time(result, "Cores by group");
+    double *values;
+
+    vec_foreach (group, &result->groups) {
+        double ever_held = 0;
+
+        for (size_t i = 0; i < drawing.chart.points; i++)
+            ever_held += group->timeline[i];
+        if (group->depth > 1 || (group->depth == 0 && ever_held == 0))
+            continue;
+        values = group->depth > 0 ? add_series(&drawing, group->name, SERIES_COLOURED)
+                                  : add_series(&drawing, "In no group", SERIES_GREY);
+        for (size_t i = 0; i < drawing.chart.points; i++)
+            values[i] = group->timeline[i] / result->timeline_cycles[i];
+    }
+    values = add_series(&drawing, "Pool", SERIES_REFERENCE);
+    for (size_t i = 0; i < drawing.chart.points; i++)
+        values[i] = result->timeline[i].capacity / result->timeline_cycles[i];
+    finish(out, &drawing);
+}
+
+static void draw_unused(struct buf *out, const resultvec *results, const struct sim_result *result)
+{
+    struct drawing drawing = over_time(result, "Unused cores by reason");
+
+    for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++) {
+        double *values = add_unused_series(&drawing, results, kind);
+
+        for (size_t i = 0; values != NULL && i < drawing.chart.points; i++)
+            values[i] = result->timeline[i].unused[kind] / result->timeline_cycles[i];
+    }
+    finish(out, &drawing);
+}
+
+static void write_table(struct buf *out, const resultvec *results, size_t which, bool with_heading)
+{
+    struct table *table = comparison_tables[which].build(results);
+
+    if (table_rows(table) > 0 && with_heading)
+        page_heading(out, comparison_tables[which].heading);
+    if (table_rows(table) > 0)
+        page_table(out, table);
+    table_destroy(table);
+}
+
+void comparison_html(struct buf *out, const resultvec *results)
+{
+    struct buf subtitle = { 0 };
+
+    comparison_describe(&subtitle, results->items[0]);
+    page_begin(out, results->items[0]->title, subtitle.data);
+    draw_verdict(out, results);
+    write_table(out, results, 0, false);
+    draw_waste(out, results);
+    vec_foreach (result, results) {
+        page_heading(out, (*result)->policy);
+        draw_groups(out, *result);
+        draw_unused(out, results, *result);
+    }
+    for (size_t which = 1; which < comparison_table_count; which++)
+        write_table(out, results, which, true);
+    vec_foreach (note, &results->items[0]->notes)
+        page_paragraph(out, *note);
+    page_end(out);
+    buf_free(&subtitle);
+}

@@ -1,0 +1,153 @@
+#include "sim/inventory.h"
+
+#include "classad/adfile.h"
+
+/* Also gives NODE_LIFETIME, which a type may set for itself. */
+static struct node_settings *add_settings(struct inventory *inventory,
+                                          const struct scenario *scenario, const char *type,
+                                          struct ad_store *store, int64_t *lifetime,
+                                          struct allot_err *err)
+{
+    struct config *config = scenario_node_config(scenario, type, err);
+    struct node_settings *settings = config ? node_settings_create(config, store, err) : NULL;
+
+    if (settings != NULL) {
+        vec_push(&inventory->settings, settings);
+        *lifetime = config_int(config, "NODE_LIFETIME");
+    }
+    config_destroy(config);
+    return settings;
+}
+
+static void add_plan(struct inventory *inventory, struct node_plan plan)
+{
+    vec_push(&inventory->plans, plan);
+    inventory->cores += plan.machine.cpus;
+}
+
+static int load_type(struct inventory *inventory, const struct scenario *scenario,
+                     struct knob_reader *knobs, struct ad_store *store)
+{
+    int64_t count = (int64_t)reader_real(knobs, "COUNT"), lifetime = 0;
+    double cpus = reader_real(knobs, "CPUS");
+    struct node_plan plan = {
+        .machine = { .cpus = cpus,
+                     .memory_mb = cpus * reader_real(knobs, "MEMORY_PER_CPU"),
+                     .disk_kb = cpus * reader_real(knobs, "DISK_PER_CPU") },
+        .joins_at = reader_time(knobs, "FROM"),
+        .leaves_at = reader_time(knobs, "UNTIL"),
+    };
+
+    if (plan.leaves_at <= plan.joins_at)
+        reader_fail(knobs, "UNTIL", "must be later than the nodes join");
+    if (!knobs->failed)
+        plan.settings =
+            add_settings(inventory, scenario, knobs->member, store, &lifetime, knobs->err);
+    for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {
+        struct ad_builder *attributes = ad_begin(store);
+
+        ad_set_string(attributes, "NodeType", knobs->member);
+        ad_set_int(attributes, "NodeIndex", i);
+        reader_attributes(knobs, "ATTRIBUTES", store, attributes);
+        plan.machine.name = xasprintf("%s%lld", knobs->member, (long long)i + 1);
+        plan.machine.attributes = ad_finish(attributes);
+        plan.first_age = lifetime * i / count;
+        add_plan(inventory, plan);
+    }
+    return plan.settings == NULL || knobs->failed ? -1 : 0;
+}
+
+struct dump_reader {
+    struct inventory *inventory;
+    const struct node_settings *settings;
+};
+
+static int add_dumped_slot(void *context, const struct ad *slot, struct allot_err *err)
+{
+    const struct dump_reader *reader = context;
+    const char *type = ad_string(slot, "MyType"), *name = ad_string(slot, "Name");
+    int64_t seen_at = ad_int(slot, "MyCurrentTime", ad_int(slot, "LastHeardFrom", 0));
+
+    if ((type != NULL && strcasecmp(type, "Machine") != 0) || ad_bool(slot, "DynamicSlot", false))
+        return 0;
+    if (name == NULL)
+        return err_set(err, "the slot has no Name");
+    if (seen_at > reader->inventory->dumped_at && seen_at <= UINT32_MAX)
+        reader->inventory->dumped_at = seen_at;
+    add_plan(
+        reader->inventory,
+        (struct node_plan){
+            .settings = reader->settings,
+            .machine = { .name = xstrdup(name),
+                         .cpus = ad_real(slot, "TotalSlotCpus", ad_real(slot, "Cpus", 0)),
+                         .memory_mb = ad_real(slot, "TotalSlotMemory", ad_real(slot, "Memory", 0)),
+                         .disk_kb = ad_real(slot, "TotalSlotDisk", ad_real(slot, "Disk", 0)),
+                         .attributes = ad_keep(slot) },
+            .from_dump = true,
+            .leaves_at = UNSET_TIME,
+        });
+    return 0;
+}
+
+static int load_dump(struct inventory *inventory, const struct scenario *scenario, const char *file,
+                     struct ad_store *store, struct allot_err *err)
+{
+    int64_t lifetime;
+    struct dump_reader reader = { inventory,
+                                  add_settings(inventory, scenario, NULL, store, &lifetime, err) };
+    char *path = scenario_resolve(scenario, file);
+    int rc =
+        reader.settings ? ad_file_read(store, path, FORM_AUTO, add_dumped_slot, &reader, err) : -1;
+
+    free(path);
+    return rc;
+}
+
+int inventory_load(struct inventory *inventory, const struct scenario *scenario,
+                   const struct config *config, struct ad_store *store, struct allot_err *err)
+{
+    const char *dump = config_string(config, "SIM_POOL_ADS");
+    strvec types = config_list(config, "SIM_NODE_TYPES");
+    int rc = dump != NULL ? load_dump(inventory, scenario, dump, store, err) : 0;
+
+    for (size_t i = 0; rc == 0 && i < types.count; i++) {
+        struct knob_reader knobs = { config, "SIM_NODES", types.items[i], .err = err };
+
+        rc = load_type(inventory, scenario, &knobs, store);
+    }
+    strvec_free(&types);
+    if (rc == 0 && inventory->cores <= 0)
+        return err_set(err, "%s: the pool has no cores; set SIM_NODE_TYPES or SIM_POOL_ADS",
+                       scenario->path);
+    return rc;
+}
+
+void inventory_free(struct inventory *inventory)
+{
+    vec_foreach (plan, &inventory->plans) {
+        free((char *)plan->machine.name);
+        ad_release(plan->machine.attributes);
+    }
+    vec_foreach (settings, &inventory->settings)
+        node_settings_destroy(*settings);
+    vec_free(&inventory->plans);
+    vec_free(&inventory->settings);
+}
+
+bool inventory_has_room(const struct inventory *inventory, const double size[STANDARD_RESOURCES])
+{
+    vec_foreach (plan, &inventory->plans) {
+        if (size[RESOURCE_CPUS] <= plan->machine.cpus &&
+            size[RESOURCE_MEMORY] <= plan->machine.memory_mb &&
+            size[RESOURCE_DISK] <= plan->machine.disk_kb)
+            return true;
+    }
+    return false;
+}
+
+struct node *plan_build(const struct node_plan *plan, int64_t now, struct allot_err *err)
+{
+    if (plan->from_dump)
+        return node_create_like(plan->settings, plan->machine.attributes, now, err);
+    return node_create(plan->settings, &plan->machine, now, err);
+}

@@ -1,0 +1,178 @@
+/* streams.c - generated work: endless or random demand, which may come and go. */
+#include <math.h>
+
+#include "report/units.h"
+#include "sim/work.h"
+
+enum {
+    WIDTHS_MAX = 64
+};
+
+/* One user's jobs of one width. */
+struct stream {
+    struct job_kind *kind;
+    double efficiency;
+    double per_second;      /* 0 for endless demand */
+    uint32_t always_queued; /* for endless demand */
+    int64_t from, on_s, off_s;
+    double next_arrival;
+    struct rng rng;
+};
+
+struct streams {
+    struct backlog *backlog;
+    VEC(struct stream) all;
+};
+
+struct width_mix {
+    size_t count;
+    double cores[WIDTHS_MAX];
+    double share[WIDTHS_MAX]; /* of the jobs */
+    double mean_cores;
+};
+
+static struct width_mix read_widths(struct knob_reader *knobs)
+{
+    strvec items = config_list(knobs->config, reader_knob(knobs, "CPUS"));
+    struct width_mix mix = { .count = items.count <= WIDTHS_MAX ? items.count : 0 };
+    double total = 0;
+
+    for (size_t i = 0; i < mix.count; i++) {
+        char *weight = items.items[i], *width = strsep(&weight, ":");
+        int64_t cores = 0;
+
+        mix.share[i] = 1;
+        if (!text_to_int(width, &cores) || cores < 1 ||
+            (weight != NULL && (!text_to_real(weight, &mix.share[i]) || mix.share[i] <= 0)))
+            mix.count = 0;
+        mix.cores[i] = (double)cores;
+        total += mix.share[i];
+    }
+    if (mix.count == 0)
+        reader_fail(knobs, "CPUS", "expected up to 64 widths, each as CORES or CORES:WEIGHT");
+    for (size_t i = 0; i < mix.count; i++) {
+        mix.share[i] /= total;
+        mix.mean_cores += mix.share[i] * mix.cores[i];
+    }
+    strvec_free(&items);
+    return mix;
+}
+
+static struct job_kind *add_kind(const struct work_setting *setting, struct knob_reader *knobs,
+                                 const char *owner, double cores)
+{
+    const double size[] = { cores, cores * reader_real(knobs, "MEMORY_PER_CPU"),
+                            cores * reader_real(knobs, "DISK_PER_CPU") };
+    const char *group = config_string(knobs->config, reader_knob(knobs, "GROUP"));
+    struct ad_builder *ad = job_ad_begin(setting->store, group, owner);
+    int64_t longest = reader_time(knobs, "MAX_RUN_TIME");
+    struct job_kind *kind;
+
+    job_ad_set_size(ad, size);
+    if (longest != UNSET_TIME)
+        ad_set_int(ad, "MaxRuntime", longest);
+    reader_attributes(knobs, "ATTRIBUTES", setting->store, ad);
+    kind = backlog_add_kind(setting->backlog, ad);
+    kind->run_times = (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
+                                          reader_real(knobs, "RUN_TIME_SIGMA"), (double)longest };
+    return kind;
+}
+
+static double draw_gap(struct stream *stream)
+{
+    return -log(1 - rng_fraction(&stream->rng)) / stream->per_second;
+}
+
+static void add_streams(struct streams *streams, const struct work_setting *setting,
+                        struct knob_reader *knobs)
+{
+    struct width_mix mix = read_widths(knobs);
+    int users = (int)reader_real(knobs, "USERS");
+    double per_second = reader_real(knobs, "PER_HOUR") / HOUR_S;
+    struct stream stream = {
+        .efficiency = reader_real(knobs, "EFFICIENCY"),
+        .from = reader_time(knobs, "FROM"),
+        .on_s = reader_time(knobs, "ON"),
+        .off_s = reader_time(knobs, "OFF"),
+    };
+
+    for (size_t i = 0; i < mix.count * (size_t)users && !knobs->failed; i++) {
+        size_t width = i % mix.count, user = i / mix.count + 1;
+        char *owner = users > 1 ? xasprintf("%s%zu", knobs->member, user) : xstrdup(knobs->member);
+        double share = mix.share[width] / users;
+
+        stream.kind = add_kind(setting, knobs, owner, mix.cores[width]);
+        stream.rng.state = rng_next(&stream.kind->rng);
+        stream.per_second = per_second * share;
+        stream.always_queued =
+            (uint32_t)fmin(ceil(setting->inventory->cores / mix.mean_cores * share), INT32_MAX);
+        stream.next_arrival = per_second > 0 ? draw_gap(&stream) : 0;
+        if (inventory_has_room(setting->inventory, stream.kind->size))
+            vec_push(&streams->all, stream);
+        else if (user == 1)
+            result_note(setting->result, "the %g-core jobs of %s are too large for any node",
+                        mix.cores[width], knobs->member);
+        free(owner);
+    }
+}
+
+struct streams *streams_load(const struct work_setting *setting, struct allot_err *err)
+{
+    strvec names = config_list(setting->config, "SIM_WORKLOADS");
+    struct knob_reader knobs = { setting->config, "SIM_JOBS", .err = err };
+    struct streams *streams = xcalloc(1, sizeof(*streams));
+
+    streams->backlog = setting->backlog;
+    vec_foreach (name, &names) {
+        knobs.member = *name;
+        add_streams(streams, setting, &knobs);
+    }
+    strvec_free(&names);
+    if (!knobs.failed)
+        return streams;
+    streams_destroy(streams);
+    return NULL;
+}
+
+void streams_destroy(struct streams *streams)
+{
+    if (streams != NULL)
+        vec_free(&streams->all);
+    free(streams);
+}
+
+static bool is_on(const struct stream *stream, int64_t elapsed_s)
+{
+    int64_t since = elapsed_s - stream->from;
+
+    if (since < 0 || stream->on_s == 0)
+        return false;
+    if (stream->on_s != UNSET_TIME && stream->off_s != UNSET_TIME)
+        since %= stream->on_s + stream->off_s;
+    return since < stream->on_s;
+}
+
+static void advance(struct stream *stream, struct backlog *backlog, int64_t elapsed_s)
+{
+    struct sim_job job = { stream->kind, .submitted_at = elapsed_s,
+                           .efficiency = stream->efficiency };
+
+    if (stream->per_second > 0) {
+        for (; stream->next_arrival <= (double)elapsed_s;
+             stream->next_arrival += draw_gap(stream)) {
+            job.submitted_at = (int64_t)stream->next_arrival;
+            if (is_on(stream, job.submitted_at))
+                backlog_submit(backlog, job, 1);
+        }
+    } else if (!is_on(stream, elapsed_s)) {
+        backlog_withdraw(stream->kind);
+    } else if (stream->kind->idle_count < stream->always_queued) {
+        backlog_submit(backlog, job, stream->always_queued - (uint32_t)stream->kind->idle_count);
+    }
+}
+
+void streams_advance(struct streams *streams, int64_t elapsed_s)
+{
+    vec_foreach (stream, &streams->all)
+        advance(stream, streams->backlog, elapsed_s);
+}
