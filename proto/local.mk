@@ -24,3 +24,13 @@ allot_SOURCES += \
 	cli/connect.c cli/connect.h \
 	cli/control.c \
 	cli/init.c
+
+dist_man_MANS += \
+	man/allot-advertise.1 \
+	man/allot-backup.1 \
+	man/allot-cert.1 \
+	man/allot-init.1 \
+	man/allot-pause.1 \
+	man/allot-reconfig.1 \
+	man/allotd.8
+EXTRA_DIST += docs/operating.md docs/protocol.md docs/security.md

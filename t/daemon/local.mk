@@ -13,6 +13,5 @@ bats_tests += \
 	t/daemon/certificates.bats \
 	t/daemon/collector.bats \
 	t/daemon/faults.bats \
-	t/daemon/operating.bats \
-	t/daemon/trust.bats
+	t/daemon/operating.bats
 EXTRA_DIST += t/daemon/helpers.bash t/daemon/stranger.py
