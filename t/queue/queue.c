@@ -1,0 +1,392 @@
+#include "t/queue/scratch.h"
+
+#include "classad/builder.h"
+#include "queue/claim.h"
+#include "queue/history.h"
+#include "queue/lifecycle.h"
+#include "queue/submission.h"
+
+enum {
+    NOW = 1700000000
+};
+
+static struct ad_store *store;
+static struct allot_err err;
+
+static struct queue *open_queue(const char *knobs)
+{
+    struct config *config = config_create(NULL);
+    struct queue *queue;
+
+    assert_int_equal(config_read_text(config, knobs, "test", &err), 0);
+    queue = queue_open("queue.db", store, queue_rules_create(config, store, &err), &err);
+    if (queue == NULL)
+        fail_msg("%s", err.text);
+    config_destroy(config);
+    return queue;
+}
+
+static void settle(struct queue *queue)
+{
+    queue_commit(queue, NULL, NULL);
+    writer_finish(queue_writer(queue));
+}
+
+static const struct ad *parse(const char *lines)
+{
+    struct ad_builder *builder = ad_begin(store);
+    struct span text = span_of(lines);
+    size_t line = 0;
+
+    assert_true(ad_set_lines(builder, &text, SYNTAX_NEW, &line, &err) >= 0);
+    return ad_finish(builder);
+}
+
+static int add(struct submission *submission, const char *lines)
+{
+    const struct ad *ad = parse(lines);
+    int rc = submission_add_ad(submission, ad, &err);
+
+    ad_release(ad);
+    return rc;
+}
+
+static struct submission *begin(struct queue *queue, const char *cluster_lines)
+{
+    struct submission *submission =
+        submission_begin(queue, &(struct submitter){ "ann", NULL, "::1" }, 1, NOW, &err);
+    char *lines = xasprintf("ClusterId = %d\n%s", submission_first_cluster(submission), cluster_lines);
+
+    assert_int_equal(add(submission, lines), 0);
+    free(lines);
+    return submission;
+}
+
+static void note_success(void *succeeded, const char *failure)
+{
+    *(bool *)succeeded = failure == NULL;
+}
+
+static bool commit(struct queue *queue, struct submission *submission)
+{
+    bool succeeded = false;
+
+    submission_commit(submission, note_success, &succeeded);
+    writer_finish(queue_writer(queue));
+    return succeeded;
+}
+
+static struct job *submit_one(struct queue *queue, const char *lines)
+{
+    struct submission *submission = begin(queue, lines);
+    struct job_id id = { submission_first_cluster(submission), 0 };
+
+    assert_int_equal(add(submission, "ProcId = 0"), 0);
+    assert_true(commit(queue, submission));
+    return queue_find(queue, id);
+}
+
+static void claim(struct queue *queue, struct job *job)
+{
+    const struct match match = { .slot_name = "slot1@n",
+                                 .submitter = "ann@x",
+                                 .group = ROOT_GROUP,
+                                 .negotiating_group = ROOT_GROUP,
+                                 .weight = 1 };
+
+    job_claim(queue, job, &match, "n", NULL);
+}
+
+static const struct claim_report started = { .slot = "slot1_1@n", .started_at = NOW };
+
+#define foreach_job(job, queue)                                                                    \
+    for (struct job *job = queue_seek(queue, (struct job_id){ 0 }); /* NOLINT(bugprone-macro-*) */ \
+         (job) != NULL; (job) = queue_seek(queue, job_id_after((job)->id)))
+
+static size_t count_history(struct queue *queue, struct history_cursor cursor)
+{
+    advec jobs = { 0 };
+    size_t count;
+
+    do {
+        count = jobs.count;
+        assert_int_equal(job_history_read(queue, &cursor, &jobs, &err), 0);
+    } while (jobs.count > count);
+    advec_free(&jobs);
+    return count;
+}
+
+/* The caller frees it. */
+static char *describe(struct queue *queue)
+{
+    struct buf text = { 0 };
+
+    foreach_job (job, queue) {
+        ad_print_exact(&text, job->ad, NULL);
+        if (job->claim != NULL)
+            buf_printf(&text, "%s %d\n", job->claim->name, job->claim->has_started);
+    }
+    for (enum job_status status = JOB_IDLE; status <= JOB_HELD; status++)
+        buf_printf(&text, "%zu ", queue_count(queue, status));
+    return buf_take(&text);
+}
+
+/* Each waiting job is in one run, with its like, and no run could be longer. */
+static void check_requests(struct queue *queue, char *attribute)
+{
+    strvec attributes = { &attribute, 1, 1 };
+    requestvec requests = { 0 };
+    const struct job *previous = NULL;
+    size_t runs = 0;
+    uint32_t left = 0;
+
+    queue_requests(queue, &attributes, &requests);
+    foreach_job (job, queue) {
+        if (!job_is_waiting(job))
+            continue;
+        if (previous == NULL || job_id_compare(job_id_after(previous->id), job->id) != 0 ||
+            ad_int(previous->ad, attribute, -1) != ad_int(job->ad, attribute, -1)) {
+            assert_int_equal(left, 0);
+            assert_true(runs < requests.count);
+            assert_ptr_equal(requests.items[runs].job, job->ad);
+            left = requests.items[runs++].count;
+        }
+        left--;
+        previous = job;
+    }
+    assert_int_equal(left, 0);
+    assert_int_equal(runs, requests.count);
+    vec_free(&requests);
+}
+
+static void act_at_random(struct queue *queue, struct job *job, struct rng *rng)
+{
+    struct claim_report end = started;
+    uint64_t choice = rng_below(rng, 16);
+
+    end.outcome = (enum claim_outcome)rng_below(rng, 3);
+    end.reason.text = "by chance";
+    if (choice == 0)
+        job_remove(queue, job, "by chance", NOW);
+    else if (choice == 1)
+        job_hold(queue, job, &end.reason, NOW);
+    else if (job->status == JOB_HELD && choice % 2 == 0)
+        job_release(queue, job, "by chance", NOW);
+    else if (job_is_waiting(job))
+        claim(queue, job);
+    else if (job->claim != NULL && choice < 8)
+        claim_update(queue, job, &started, NOW);
+    else if (job->claim != NULL)
+        claim_end(queue, job, &end, NOW);
+}
+
+UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memory)
+{
+    enum {
+        ROUNDS = 8,
+        JOBS = 40,
+        STEPS = 200
+    };
+    struct queue *queue = open_queue("");
+    struct rng rng = test_rng();
+
+    for (uint64_t round = 1; round <= ROUNDS; round++) {
+        struct submission *submission = begin(queue, "RequestCpus = 1");
+        size_t queued = 0;
+        char *before;
+        char *after;
+
+        for (int i = 0; i < JOBS; i++)
+            add(submission, rng_below(&rng, 8) == 0 ? "RequestCpus = 8" : "ProcId = 0");
+        assert_true(commit(queue, submission));
+        for (int step = 0; step < STEPS; step++) {
+            struct job *job = queue_seek(queue, (struct job_id){ 1 + (int)rng_below(&rng, round),
+                                                                 (int)rng_below(&rng, JOBS) });
+
+            if (job != NULL)
+                act_at_random(queue, job, &rng);
+            check_requests(queue, step < STEPS / 2 ? "RequestCpus" : "NumJobStarts");
+        }
+        before = describe(queue);
+        queue_close(queue);
+        queue = open_queue("");
+        after = describe(queue);
+        assert_string_equal(after, before);
+        foreach_job (job, queue)
+            queued++;
+        assert_int_equal(queued + count_history(queue, (struct history_cursor){ 0 }), round * JOBS);
+        free(before);
+        free(after);
+    }
+    queue_close(queue);
+}
+
+UNIT_TEST(a_submitter_cannot_set_what_is_the_queues_to_set)
+{
+    struct queue *queue = open_queue("UID_DOMAIN = here");
+    const char *forged = "User = \"bob@x\"\nOsUser = \"root\"\nJobStatus = 4\nNumJobStarts = 7\n"
+                         "ClaimId = \"secret\"\nRemoteWallClockTime = 5\nowner = strcat(\"bob\")";
+    struct submission *submission = begin(queue, forged);
+    const struct ad *ad;
+
+    assert_int_equal(add(submission, forged), 0);
+    assert_true(commit(queue, submission));
+    ad = queue_find(queue, (struct job_id){ 1, 0 })->ad;
+    assert_string_equal(ad_string(ad, "Owner"), "ann");
+    assert_string_equal(ad_string(ad, "User"), "ann@here");
+    assert_int_equal(ad_int(ad, "JobStatus", 0), JOB_IDLE);
+    assert_int_equal(ad_int(ad, "NumJobStarts", 1) + ad_int(ad, "RemoteWallClockTime", 1), 0);
+    assert_false(ad_has(ad, "OsUser") || ad_has(ad, "ClaimId"));
+    queue_close(queue);
+}
+
+UNIT_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind)
+{
+    struct queue *queue = open_queue("MAX_JOBS_SUBMITTED = 1");
+    struct submission *submission = begin(queue, "");
+
+    add(submission, "ProcId = 0");
+    limit_file_size(0);
+    assert_false(commit(queue, submission));
+    limit_file_size(RLIM_INFINITY);
+    assert_int_equal(queue_count(queue, JOB_IDLE), 0);
+    assert_int_equal(submit_one(queue, "")->id.cluster, 1);
+    queue_close(queue);
+}
+
+static void end_with_output(struct queue *queue, struct job *job)
+{
+    const struct file_piece piece = { FILE_STDOUT, "", 0644, 0, span_of("result") };
+
+    claim(queue, job);
+    assert_int_equal(claim_add_output(queue, job, &piece, NULL, NULL, &err), 0);
+    claim_end(queue, job, &(struct claim_report){ .outcome = CLAIM_EXITED }, NOW);
+}
+
+UNIT_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept)
+{
+    struct queue *queue = open_queue("MAX_HISTORY_JOBS = 2\nSPOOL_LIFETIME = 100");
+    spool_filevec files = { 0 };
+
+    end_with_output(queue, submit_one(queue, ""));
+    for (int i = 0; i < 4; i++)
+        job_remove(queue, submit_one(queue, ""), "unwanted", NOW);
+    job_history_trim(queue, NOW + 99);
+    settle(queue);
+    assert_int_equal(count_history(queue, (struct history_cursor){ 0 }), 3);
+    assert_int_equal(count_history(queue, (struct history_cursor){ .only = { 1, 0 } }), 1);
+    job_history_trim(queue, NOW + 100);
+    settle(queue);
+    assert_int_equal(count_history(queue, (struct history_cursor){ .oldest_first = true }), 2);
+    spool_list_output(queue_reader(queue), (struct job_id){ 1, 0 }, &files, &err);
+    assert_int_equal(files.count, 0);
+    queue_close(queue);
+}
+
+UNIT_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone)
+{
+    struct queue *queue = open_queue("MAX_HISTORY_JOBS = 0");
+
+    job_remove(queue, submit_one(queue, ""), "unwanted", NOW);
+    job_history_trim(queue, NOW);
+    queue_close(queue);
+    queue = open_queue("");
+    assert_int_equal(count_history(queue, (struct history_cursor){ 0 }), 0);
+    assert_int_equal(submit_one(queue, "")->id.cluster, 2);
+    queue_close(queue);
+}
+
+UNIT_TEST(a_node_cannot_name_output_outside_the_jobs_folder)
+{
+    static const char *const names[] = { "", "/etc/x", "../x", "a/../../x", "a//b", ".", "a/" };
+    struct queue *queue = open_queue("");
+    struct job *job = submit_one(queue, "Iwd = \"/home/ann\"");
+
+    claim(queue, job);
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        const struct file_piece piece = { FILE_PLAIN, names[i], 0644, 0, span_of("x") };
+
+        assert_int_equal(claim_add_output(queue, job, &piece, NULL, NULL, &err), -1);
+        assert_null(job_output_path(job->ad, &piece, NULL));
+    }
+    assert_true(file_name_is_safe(".hidden/..x/y.."));
+    queue_close(queue);
+}
+
+static void assert_verdict(struct queue *queue, const struct job *job, int64_t now,
+                           enum policy_action action, const char *reason, int64_t subcode)
+{
+    struct verdict verdict;
+
+    assert_true(job_periodic_verdict(queue, job, now, &verdict));
+    assert_int_equal(verdict.action, action);
+    assert_contains(verdict.reason, reason);
+    assert_int_equal(verdict.subcode, subcode);
+    free(verdict.reason);
+}
+
+UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
+{
+    struct queue *queue = open_queue("SYSTEM_PERIODIC_HOLD_NAMES = slow\n"
+                                     "SYSTEM_PERIODIC_HOLD_slow = RemoteWallClockTime > 10\n"
+                                     "SYSTEM_PERIODIC_HOLD_slow_REASON = strcat(Owner, \" is slow\")\n"
+                                     "SYSTEM_PERIODIC_HOLD_slow_SUBCODE = 42\n"
+                                     "SYSTEM_PERIODIC_HOLD = RemoteWallClockTime > 5\n"
+                                     "SYSTEM_PERIODIC_RELEASE_NAMES = soon\n"
+                                     "SYSTEM_PERIODIC_RELEASE_soon = NumHolds == 1\n"
+                                     "SYSTEM_PERIODIC_RELEASE = NumHolds > 1\n"
+                                     "SYSTEM_PERIODIC_REMOVE_NAMES = old\n"
+                                     "SYSTEM_PERIODIC_REMOVE_old = time() - QDate > 1000\n");
+    struct job *job = submit_one(queue, "AllowedExecuteDuration = 20");
+    struct verdict verdict;
+
+    claim(queue, job);
+    claim_update(queue, job, &started, NOW);
+    assert_false(job_periodic_verdict(queue, job, NOW + 5, &verdict));
+    assert_verdict(queue, job, NOW + 6, POLICY_HOLD, "SYSTEM_PERIODIC_HOLD expression", 0);
+    assert_verdict(queue, job, NOW + 11, POLICY_HOLD, "ann is slow", 42);
+    assert_verdict(queue, job, NOW + 21, POLICY_HOLD, "execute duration of 20 seconds", 0);
+    job_hold(queue, job, &(struct hold_reason){ "slow", HOLD_BY_SYSTEM_POLICY, 0 }, NOW);
+    assert_verdict(queue, job, NOW, POLICY_RELEASE, "SYSTEM_PERIODIC_RELEASE_soon", 0);
+    job_release(queue, job, "soon", NOW);
+    job_hold(queue, job, &(struct hold_reason){ "slow", HOLD_BY_SYSTEM_POLICY, 0 }, NOW);
+    assert_verdict(queue, job, NOW, POLICY_RELEASE, "NumHolds > 1", 0);
+    job_release(queue, job, "soon", NOW);
+    job_hold(queue, job, &(struct hold_reason){ "mine", HOLD_BY_USER, 0 }, NOW);
+    assert_false(job_periodic_verdict(queue, job, NOW, &verdict));
+    assert_verdict(queue, job, NOW + 1001, POLICY_REMOVE, "SYSTEM_PERIODIC_REMOVE_old", 0);
+    queue_close(queue);
+}
+
+UNIT_TEST(an_exit_that_crosses_a_hold_completes_the_job)
+{
+    struct queue *queue = open_queue("");
+    struct job *job = submit_one(queue, "");
+
+    claim(queue, job);
+    claim_update(queue, job, &started, NOW);
+    job_hold(queue, job, &(struct hold_reason){ "too late", HOLD_BY_USER, 0 }, NOW);
+    assert_int_equal(claim_end(queue, job, &(struct claim_report){ .outcome = CLAIM_EXITED }, NOW),
+                     JOB_COMPLETED);
+    queue_close(queue);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memory),
+        SCRATCH_TEST(a_submitter_cannot_set_what_is_the_queues_to_set),
+        SCRATCH_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind),
+        SCRATCH_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept),
+        SCRATCH_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone),
+        SCRATCH_TEST(a_node_cannot_name_output_outside_the_jobs_folder),
+        SCRATCH_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone),
+        SCRATCH_TEST(an_exit_that_crosses_a_hold_completes_the_job),
+    };
+    int failures;
+
+    store = ad_store_create();
+    failures = cmocka_run_group_tests(tests, NULL, NULL);
+    ad_store_destroy(store);
+    return failures;
+}
