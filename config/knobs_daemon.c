@@ -14,6 +14,7 @@ static const struct knob knobs[] = {
               "use the first that answers, so list a standby second." },
     { .name = "COLLECTOR_PORT",
       .type = KNOB_INT,
+      .initial = "9618",
       .min = 1,
       .max = 65535,
       .help = "The port on which allotd listens. By default it is that of the first entry of "

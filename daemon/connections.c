@@ -2,101 +2,52 @@
 
 #include <bsd/sys/queue.h>
 #include <event2/event.h>
-#include <openssl/ssl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "daemon/lobby.h"
 #include "daemon/services.h"
-#include "daemon/worker.h"
-#include "proto/address.h"
 
 enum {
     RESERVED_DESCRIPTORS = 64, /* for databases, logs and users' files */
-    CONNECTIONS_PER_PERSON_MAX = 500,
+    CONNECTIONS_PER_HOLDER_MAX = 500,
     FILE_CHECK_S = 1,
     REVIEW_S = 24 * 3600,
-};
-
-enum stage {
-    STAGE_STRANGER,  /* before its first byte, or in the handshake */
-    STAGE_RESOLVING, /* the resolver's thread has it */
-    STAGE_TRUSTED,
-    STAGE_COUNT,
 };
 
 struct connection {
     TAILQ_ENTRY(connection) entry;
     struct connections *all;
-    enum stage stage;
-    struct link *link;       /* once it is known to speak TLS */
-    struct arrival *arrival; /* until then */
+    struct link *link;
+    bool is_trusted;
 };
 
-struct arrival {
-    int fd;
-    struct event *first_byte;
-    struct peer origin;
-};
+TAILQ_HEAD(connection_list, connection);
 
 struct connections {
     struct server *server;
     struct server_counters *counters;
-    struct credentials *credentials;
+    struct credentials *credentials; /* NULL if allotd serves only HTCondor's programs */
     struct link_options options;
-    TAILQ_HEAD(, connection) stages[STAGE_COUNT]; /* oldest first */
-    uint64_t open_max;
-    struct map nodes;  /* a name to its struct link */
-    struct map people; /* a principal to the size_t that counts its connections */
-    struct worker *resolver;
+    struct lobby *lobby;
+    struct connection_list strangers; /* in the handshake, oldest first */
+    struct connection_list trusted;
+    uint64_t sockets_max;
+    struct map nodes;   /* a name to its struct link */
+    struct map holders; /* a principal to the size_t that counts its connections */
     struct event *file_check;
     struct event *review;
 };
 
-static void enter_stage(struct connection *connection, enum stage stage)
-{
-    TAILQ_REMOVE(&connection->all->stages[connection->stage], connection, entry);
-    TAILQ_INSERT_TAIL(&connection->all->stages[stage], connection, entry);
-    connection->stage = stage;
-}
-
-static void end_arrival(struct connection *connection)
-{
-    if (connection->arrival == NULL)
-        return;
-    event_free(connection->arrival->first_byte);
-    free(connection->arrival);
-    connection->arrival = NULL;
-}
-
 static void forget(struct connection *connection)
 {
-    TAILQ_REMOVE(&connection->all->stages[connection->stage], connection, entry);
-    connection->all->counters->connections_open--;
-    end_arrival(connection);
+    struct connections *all = connection->all;
+
+    TAILQ_REMOVE(connection->is_trusted ? &all->trusted : &all->strangers, connection, entry);
+    all->counters->connections_open--;
     free(connection);
-}
-
-static void count_refusal(struct connections *all, const char *address, const char *why)
-{
-    all->counters->connections_refused++;
-    log_refusal("refused a connection from %s: %s", address, why);
-}
-
-static void drop(struct connection *connection, const char *why)
-{
-    int fd;
-
-    if (connection->link != NULL) {
-        link_destroy(connection->link, why);
-        return;
-    }
-    if (why != NULL)
-        count_refusal(connection->all, connection->arrival->origin.address, why);
-    fd = connection->arrival->fd;
-    forget(connection);
-    close(fd);
 }
 
 static void remove_node(struct connections *all, const char *name)
@@ -124,7 +75,7 @@ static void add_node(struct connections *all, struct link *link)
 
 static size_t *connections_of(struct connections *all, const struct peer *peer)
 {
-    struct map_entry *entry = map_entry(&all->people, peer->principal);
+    struct map_entry *entry = map_entry(&all->holders, peer->principal);
 
     if (entry->value == NULL)
         entry->value = xcalloc(1, sizeof(size_t));
@@ -173,13 +124,15 @@ static void on_opened(void *context, struct link *link)
         link_close(link, err.text);
         return;
     }
-    if (*connections_of(all, peer) >= CONNECTIONS_PER_PERSON_MAX) {
-        err_set(&err, "%s has %d connections already", peer->principal, CONNECTIONS_PER_PERSON_MAX);
+    if (*connections_of(all, peer) >= CONNECTIONS_PER_HOLDER_MAX) {
+        err_set(&err, "%s has %d connections already", peer->principal, CONNECTIONS_PER_HOLDER_MAX);
         link_close(link, err.text);
         return;
     }
     ++*connections_of(all, peer);
-    enter_stage(connection, STAGE_TRUSTED);
+    TAILQ_REMOVE(&all->strangers, connection, entry);
+    TAILQ_INSERT_TAIL(&all->trusted, connection, entry);
+    connection->is_trusted = true;
     greet(all, link);
     warn_of_expiry(link);
     if (peer->role == ROLE_NODE)
@@ -204,8 +157,8 @@ static void on_closed(void *context, struct link *link, const char *why)
     struct connections *all = connection->all;
     const struct peer *peer = link_peer(link);
 
-    if (connection->stage != STAGE_TRUSTED) {
-        count_refusal(all, peer->address, why);
+    if (!connection->is_trusted) {
+        note_refused_connection(all->server, peer->address, why);
         forget(connection);
         return;
     }
@@ -217,7 +170,7 @@ static void on_closed(void *context, struct link *link, const char *why)
     }
     services_tell(server_services(all->server), link_closed, link);
     if (--*connections_of(all, peer) == 0)
-        free(map_remove(&all->people, peer->principal));
+        free(map_remove(&all->holders, peer->principal));
     forget(connection);
 }
 
@@ -244,9 +197,10 @@ static void judge_all(struct connections *all, bool warns)
     struct connection *connection;
     struct allot_err warning;
 
-    if (credentials_check_expiry(all->credentials, clock_epoch(), &warning) < 0)
+    if (all->credentials != NULL &&
+        credentials_check_expiry(all->credentials, clock_epoch(), &warning) < 0)
         log_warning("%s", warning.text);
-    TAILQ_FOREACH (connection, &all->stages[STAGE_TRUSTED], entry) {
+    TAILQ_FOREACH (connection, &all->trusted, entry) {
         judge_again(all, connection->link);
         if (warns)
             warn_of_expiry(connection->link);
@@ -256,7 +210,7 @@ static void judge_all(struct connections *all, bool warns)
 static void refresh_credentials(struct connections *all)
 {
     struct allot_err err;
-    int rc = credentials_refresh(all->credentials, &err);
+    int rc = all->credentials != NULL ? credentials_refresh(all->credentials, &err) : 0;
 
     if (rc < 0) {
         log_error("keeping the old certificates: %s", err.text);
@@ -280,74 +234,49 @@ static void on_review(evutil_socket_t fd, short what, void *all)
     judge_all(all, true);
 }
 
-static void on_first_byte(evutil_socket_t fd, short what, void *context)
+static void begin_handshake(struct connections *all, int fd, const struct peer *origin)
 {
-    struct connection *connection = context;
-    struct connections *all = connection->all;
-    struct peer origin = connection->arrival->origin;
-    unsigned char first;
+    struct connection *connection = xcalloc(1, sizeof(*connection));
 
-    if ((what & EV_READ) == 0) {
-        drop(connection, "it sent nothing");
-    } else if (recv(fd, &first, 1, MSG_PEEK) != 1) {
-        drop(connection, NULL); /* as a monitor's probe of the port does */
-    } else if (first == SSL3_RT_HANDSHAKE) {
-        end_arrival(connection);
-        refresh_credentials(all);
-        connection->link = link_create(&all->options, fd, NULL, connection);
-        *link_peer(connection->link) = origin;
-    } else {
-        forget(connection);
-        if (!services_adopt(server_services(all->server), fd, &origin)) {
-            count_refusal(all, origin.address, "it does not speak TLS");
-            close(fd);
-        }
+    refresh_credentials(all);
+    connection->all = all;
+    connection->link = link_create(&all->options, fd, NULL, connection);
+    *link_peer(connection->link) = *origin;
+    TAILQ_INSERT_TAIL(&all->strangers, connection, entry);
+    all->counters->connections_open++;
+}
+
+static void on_lobby_exit(void *context, int fd, const struct peer *origin, bool speaks_tls)
+{
+    struct connections *all = context;
+
+    if (speaks_tls && all->credentials != NULL) {
+        begin_handshake(all, fd, origin);
+    } else if (speaks_tls || !services_adopt(server_services(all->server), fd, origin)) {
+        note_refused_connection(all->server, origin->address,
+                                speaks_tls ? "TLS_MANAGER_CERT is not set"
+                                           : "it does not speak TLS");
+        close(fd);
     }
-}
-
-static void find_host(void *connection)
-{
-    address_find_host(&((struct connection *)connection)->arrival->origin);
-}
-
-static void await_first_byte(void *context)
-{
-    struct connection *connection = context;
-    struct timeval patience = { .tv_sec = (connection->all->options.timeout_s + 1) / 2 };
-
-    enter_stage(connection, STAGE_STRANGER);
-    event_add(connection->arrival->first_byte, &patience);
 }
 
 void connections_accept(struct connections *all, int fd, const struct sockaddr *from)
 {
-    struct connection *connection = xcalloc(1, sizeof(*connection));
-    struct arrival *arrival = xcalloc(1, sizeof(*arrival));
+    static const char crowded[] = "too many connections for the limit on open files";
+    struct connection *stranger = TAILQ_FIRST(&all->strangers);
+    bool is_full = all->counters->connections_open + lobby_count(all->lobby) >= all->sockets_max;
 
-    arrival->fd = fd;
-    arrival->first_byte =
-        must_alloc(event_new(all->options.events, fd, EV_READ, on_first_byte, connection));
-    address_numeric(from, arrival->origin.address);
-    connection->all = all;
-    connection->arrival = arrival;
-    TAILQ_INSERT_TAIL(&all->stages[STAGE_STRANGER], connection, entry);
     all->counters->connections_accepted++;
-
-    /* The stranger who has taken longest makes way, so that idlers cannot lock the pool out. */
-    if (++all->counters->connections_open > all->open_max) {
-        struct connection *oldest = TAILQ_FIRST(&all->stages[STAGE_STRANGER]);
-        bool is_newcomer = oldest == connection;
-
-        drop(oldest, "too many connections for the limit on open files");
-        if (is_newcomer)
-            return;
+    /* Whoever has taken longest to say who it is makes way, so that idlers lock nobody out. */
+    if (is_full && lobby_evict(all->lobby, crowded)) {
+        is_full = false;
+    } else if (is_full && stranger != NULL) {
+        link_destroy(stranger->link, crowded);
+        is_full = false;
     }
-    if (access_needs_hosts(server_access(all->server))) {
-        enter_stage(connection, STAGE_RESOLVING);
-        worker_submit(all->resolver, find_host, await_first_byte, connection);
-    } else {
-        await_first_byte(connection);
-    }
+    lobby_enter(all->lobby, fd, from);
+    if (is_full)
+        lobby_evict(all->lobby, crowded);
 }
 
 void connections_reload(struct connections *all, struct credentials *credentials)
@@ -380,36 +309,40 @@ struct connections *connections_create(struct server *server, struct credentials
         .server = server,
         .counters = server_counters(server),
         .options = { .events = events, .store = server_store(server), .handlers = &handlers },
-        .open_max = claim_descriptors(),
+        .lobby = lobby_create(server, on_lobby_exit, all),
+        .sockets_max = claim_descriptors(),
         .nodes.ignore_case = true,
-        .resolver = worker_create(events),
         .file_check = must_alloc(event_new(events, -1, EV_PERSIST, on_file_check, all)),
         .review = must_alloc(event_new(events, -1, EV_PERSIST, on_review, all)),
     };
-    for (size_t i = 0; i < STAGE_COUNT; i++)
-        TAILQ_INIT(&all->stages[i]);
+    TAILQ_INIT(&all->strangers);
+    TAILQ_INIT(&all->trusted);
     evtimer_add(all->file_check, &(struct timeval){ .tv_sec = FILE_CHECK_S });
     evtimer_add(all->review, &(struct timeval){ .tv_sec = REVIEW_S });
     connections_reload(all, credentials);
     return all;
 }
 
+static void close_all(struct connection_list *list)
+{
+    struct connection *connection;
+    struct connection *next;
+
+    TAILQ_FOREACH_SAFE (connection, list, entry, next)
+        link_destroy(connection->link, "allotd is stopping");
+}
+
 void connections_destroy(struct connections *all)
 {
     if (all == NULL)
         return;
-    worker_destroy(all->resolver);
-    for (size_t i = 0; i < STAGE_COUNT; i++) {
-        struct connection *connection;
-        struct connection *next;
-
-        TAILQ_FOREACH_SAFE (connection, &all->stages[i], entry, next)
-            drop(connection, "allotd is stopping");
-    }
+    lobby_destroy(all->lobby);
+    close_all(&all->strangers);
+    close_all(&all->trusted);
     event_free(all->file_check);
     event_free(all->review);
     map_free(&all->nodes, NULL);
-    map_free(&all->people, free);
+    map_free(&all->holders, free);
     credentials_destroy(all->credentials);
     free(all);
 }

@@ -9,7 +9,7 @@
 
 struct connections;
 
-/* Takes over the credentials. */
+/* Takes over the credentials. Without any, it refuses TLS. */
 struct connections *connections_create(struct server *server, struct credentials *credentials);
 /* Closes them all. Accepts NULL. */
 void connections_destroy(struct connections *connections);

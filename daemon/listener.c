@@ -138,11 +138,10 @@ static int choose_port(struct listener *listener, const struct config *config,
     addressvec hosts = { 0 };
     int rc = 0;
 
-    listener->port = (uint16_t)config_int(config, "COLLECTOR_PORT");
-    if (listener->port == 0 && config_string(config, "COLLECTOR_HOST") != NULL)
+    if (!config_is_set(config, "COLLECTOR_PORT") && config_string(config, "COLLECTOR_HOST") != NULL)
         rc = address_list_of(config, &hosts, err);
-    if (listener->port == 0)
-        listener->port = hosts.count > 0 ? hosts.items[0].port : DEFAULT_PORT;
+    listener->port =
+        hosts.count > 0 ? hosts.items[0].port : (uint16_t)config_int(config, "COLLECTOR_PORT");
     vec_free(&hosts);
     return rc;
 }

@@ -21,6 +21,7 @@ allotd_SOURCES = \
 	daemon/connections.c daemon/connections.h \
 	daemon/control_service.c \
 	daemon/listener.c daemon/listener.h \
+	daemon/lobby.c daemon/lobby.h \
 	daemon/projection.c daemon/projection.h \
 	daemon/server.c daemon/server.h \
 	daemon/services.c daemon/services.h

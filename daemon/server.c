@@ -22,6 +22,7 @@ struct settings {
 struct server {
     char *config_path;
     struct settings settings;
+    bool serves_tls;
     struct event_base *events;
     struct ad_store *store;
     char *state_dir;
@@ -41,21 +42,34 @@ static void settings_free(struct settings *settings)
     config_destroy(settings->config);
 }
 
-static int settings_read(struct settings *settings, const char *path, struct allot_err *err)
+/* A config that was written for HTCondor has no certificates, and its pool needs none. */
+static bool may_lack_tls(const struct server *server, const struct config *config)
 {
-    settings->config = config_load(path, SERVER_SUBSYSTEMS, err);
-    if (settings->config != NULL)
-        settings->access = access_create(settings->config, err);
-    if (settings->access != NULL)
-        settings->credentials = credentials_load(settings->config, CREDENTIALS_MANAGER, err);
+    return !server->serves_tls && config_string(config, "TLS_MANAGER_CERT") == NULL &&
+           config_is_set(config, "HTCONDOR_PROTOCOL") && config_bool(config, "HTCONDOR_PROTOCOL");
+}
+
+static int settings_read(struct settings *settings, const struct server *server,
+                         struct allot_err *err)
+{
+    settings->config = config_load(server->config_path, SERVER_SUBSYSTEMS, err);
+    if (settings->config == NULL)
+        return -1;
+    settings->access = access_create(settings->config, err);
+    if (settings->access == NULL)
+        return -1;
+    if (may_lack_tls(server, settings->config))
+        return 0;
+    settings->credentials = credentials_load(settings->config, CREDENTIALS_MANAGER, err);
     return settings->credentials != NULL ? 0 : -1;
 }
 
-static struct credentials *take_credentials(struct settings *settings)
+static struct credentials *take_credentials(struct server *server)
 {
-    struct credentials *credentials = settings->credentials;
+    struct credentials *credentials = server->settings.credentials;
 
-    settings->credentials = NULL;
+    server->settings.credentials = NULL;
+    server->serves_tls = credentials != NULL;
     return credentials;
 }
 
@@ -75,7 +89,7 @@ int server_reload(struct server *server, struct allot_err *err)
     struct settings old = server->settings;
     struct settings next = { 0 };
 
-    if (settings_read(&next, server->config_path, err) < 0 ||
+    if (settings_read(&next, server, err) < 0 ||
         services_check(&server->services, next.config, err) < 0 ||
         process_open_log(next.config, "ALLOTD_LOG", err) < 0) {
         /* A log that was rotated must be opened again even so. */
@@ -85,7 +99,7 @@ int server_reload(struct server *server, struct allot_err *err)
     }
     warn_of_restart_knobs(old.config, next.config);
     server->settings = next;
-    connections_reload(server->connections, take_credentials(&server->settings));
+    connections_reload(server->connections, take_credentials(server));
     services_tell(&server->services, reload);
     settings_free(&old);
     return 0;
@@ -100,7 +114,7 @@ static int server_start(struct server *server, struct allot_err *err)
 {
     const struct config *config;
 
-    if (settings_read(&server->settings, server->config_path, err) < 0)
+    if (settings_read(&server->settings, server, err) < 0)
         return -1;
     config = server->settings.config;
     if (config_string(config, "STATE_DIR") == NULL)
@@ -112,7 +126,7 @@ static int server_start(struct server *server, struct allot_err *err)
     server->listener = listener_create(server->events, config, on_accepted, server, err);
     if (server->listener == NULL)
         return -1;
-    server->connections = connections_create(server, take_credentials(&server->settings));
+    server->connections = connections_create(server, take_credentials(server));
     return services_start(&server->services, server, err);
 }
 

@@ -12,9 +12,6 @@
 #include "base/hash.h"
 #include "proto/tls/pem.h"
 
-/* AES-128 first: it is the cheapest on any server's processor. */
-#define CIPHER_SUITES "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256"
-
 enum source {
     SOURCE_CERT,
     SOURCE_KEY,
@@ -65,15 +62,15 @@ static void material_free(struct material *material)
     SSL_CTX_free(material->context);
 }
 
+/* Ciphers and key exchange are left to the system's OpenSSL policy. */
 static SSL_CTX *make_context(void)
 {
     SSL_CTX *context = must_alloc(SSL_CTX_new(TLS_method()));
 
     SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
-    SSL_CTX_set_ciphersuites(context, CIPHER_SUITES);
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
     /* Frames state their length, so a connection that is cut short cannot pass for a whole one. */
-    SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_IGNORE_UNEXPECTED_EOF);
+    SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF);
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                                   SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_read_ahead(context, 1);

@@ -1,11 +1,12 @@
 /*
  * load.c - many nodes, slow readers and a prober against one allotd, each on its own connection.
  *
- *     load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS
+ *     load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS [churn]
  *
- * All nodes connect at once. Then they take turns to send whole 24 KB ads, each with an attribute
- * name and values never seen before; a rate of 0 is as fast as allotd answers. Prints one figure a
- * line, and fails if an update was lost. CONFIG is the one that `allot init` wrote.
+ * All nodes connect at once. Then they take turns to send whole 24 KB ads with 100 changed
+ * counters; a rate of 0 is as fast as allotd answers. With "churn", each also has a name and a
+ * string never seen before. Prints one figure a line, and fails if an update was lost. CONFIG is
+ * the one that `allot init` wrote.
  */
 #include <bsd/err.h>
 #include <event2/event.h>
@@ -48,6 +49,7 @@ struct load {
     int64_t updates;
     int64_t rate;
     size_t reader_count;
+    bool churns;
 
     struct config *config;
     char *hosts;
@@ -111,8 +113,9 @@ static void send_update(struct node *node)
     buf_add(&ad, load->fixed_lines.data, load->fixed_lines.len);
     for (int i = 0; i < COUNTERS; i++)
         buf_printf(&ad, "RecentStatistic%d = %" PRId64 "\n", i, sequence * i);
-    buf_printf(&ad, "Disk = %" PRId64 "\nNew%" PRId64 " = \"value %" PRId64 "\"\n\n",
-               1000000 + sequence / 100, sequence, sequence);
+    if (load->churns)
+        buf_printf(&ad, "New%" PRId64 " = \"value %" PRId64 "\"\n", sequence, sequence);
+    buf_printf(&ad, "Disk = %" PRId64 "\n\n", 1000000 + sequence / 100);
     link_request(node->link, VERB_UPDATE, (struct payload){ .body = body_of(&ad) }, on_answer,
                  load);
     buf_free(&ad);
@@ -364,8 +367,9 @@ int main(int argc, char **argv)
 {
     static struct load load; /* lives until the exit */
 
-    if (argc != 7)
-        errx(2, "usage: load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS");
+    load.churns = argc == 8 && strcmp(argv[7], "churn") == 0;
+    if (argc != 7 && !load.churns)
+        errx(2, "usage: load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS [churn]");
     load.allotd = (pid_t)number_of(argv[2], 1);
     load.node_count = (size_t)number_of(argv[3], 1);
     load.updates = number_of(argv[4], 1);

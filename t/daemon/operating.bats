@@ -21,7 +21,8 @@ load helpers
 
 @test "without COLLECTOR_PORT the port is COLLECTOR_HOST's, on the interfaces named" {
     pool_init
-    pool_config 'COLLECTOR_PORT =' "COLLECTOR_HOST = 127.0.0.1:$POOL_PORT" 'NETWORK_INTERFACE = lo'
+    sed -i '/^COLLECTOR_PORT/d' "$POOL/allot.conf" "$POOL"/conf.d/*
+    pool_config "COLLECTOR_HOST = 127.0.0.1:$POOL_PORT" 'NETWORK_INTERFACE = lo'
     allotd_start
     allot status
     _CONDOR_STATE_DIR=$POOL/other _CONDOR_NETWORK_INTERFACE=absent0 run -1 timeout 60 allotd
