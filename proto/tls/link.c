@@ -291,10 +291,12 @@ static bool receive(struct link *link)
     struct allot_err err;
     int rc = 1;
 
-    for (int i = 0; i < RECORDS_PER_TURN && rc > 0 && may_read(link); i++) {
+    for (int i = 0; i < RECORDS_PER_TURN && may_read(link); i++) {
         rc = channel_read(&link->channel, &err);
         if (rc > 0)
             link->silent_ticks = 0;
+        if (rc <= 0 || !channel_holds_input(&link->channel))
+            break;
     }
     take_frames(link);
     if (rc < 0)
