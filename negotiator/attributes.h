@@ -1,0 +1,56 @@
+/* attributes.h - the names that a cycle looks up or binds again and again, hashed once. */
+#ifndef ALLOT_NEGOTIATOR_ATTRIBUTES_H
+#define ALLOT_NEGOTIATOR_ATTRIBUTES_H
+
+#include "classad/name.h"
+
+enum attribute {
+    /* Read from jobs. The requests go as the resources do, and the priorities as they count. */
+    ATTR_REQUEST_CPUS,
+    ATTR_REQUEST_MEMORY,
+    ATTR_REQUEST_DISK,
+    ATTR_PRE_JOB_PRIO_1,
+    ATTR_PRE_JOB_PRIO_2,
+    ATTR_JOB_PRIO,
+    ATTR_POST_JOB_PRIO_1,
+    ATTR_POST_JOB_PRIO_2,
+    ATTR_CONCURRENCY_LIMITS,
+    ATTR_MAX_RUNTIME,
+    ATTR_OWNER,
+    ATTR_USER,
+    ATTR_ACCOUNTING_GROUP,
+    JOB_ATTRIBUTE_COUNT,
+
+    /* Read from slots. */
+    ATTR_CPUS = JOB_ATTRIBUTE_COUNT,
+    ATTR_MEMORY,
+    ATTR_DISK,
+    ATTR_NAME,
+    ATTR_ACTIVITY,
+    ATTR_EXPECTED_END_TIME,
+    ATTR_IS_BACKGROUND_JOB,
+    ATTR_STATED_RUN_TIME,
+
+    /* Laid over a job, a busy slot or a group. */
+    ATTR_SUBMITTER_USER_PRIO,
+    ATTR_SUBMITTOR_PRIO,
+    ATTR_SUBMITTER_USER_RESOURCES_IN_USE,
+    ATTR_SUBMITTER_NEGOTIATING_GROUP,
+    ATTR_SUBMITTER_AUTOREGROUP,
+    ATTR_SUBMITTER_GROUP,
+    ATTR_SUBMITTER_GROUP_QUOTA,
+    ATTR_SUBMITTER_GROUP_RESOURCES_IN_USE,
+    ATTR_REMOTE_USER_PRIO,
+    ATTR_REMOTE_USER_RESOURCES_IN_USE,
+    ATTR_REMOTE_GROUP,
+    ATTR_REMOTE_GROUP_QUOTA,
+    ATTR_REMOTE_GROUP_RESOURCES_IN_USE,
+    ATTR_GROUP_QUOTA,
+    ATTR_GROUP_RESOURCES_IN_USE,
+    ATTR_GROUP_RESOURCES_ALLOCATED,
+    ATTRIBUTE_COUNT,
+};
+
+void attribute_keys(struct ad_key keys[ATTRIBUTE_COUNT]);
+
+#endif

@@ -1,0 +1,195 @@
+#include "negotiator/cycle.h"
+
+#include "negotiator/defrag.h"
+#include "negotiator/demand.h"
+#include "negotiator/figures.h"
+#include "negotiator/hold.h"
+#include "negotiator/pledge.h"
+#include "negotiator/quota.h"
+#include "negotiator/rounds.h"
+#include "negotiator/surplus_switch.h"
+#include "negotiator/unused.h"
+#include "negotiator/usage.h"
+#include "negotiator/verdict.h"
+
+struct cycle_memory {
+    const struct policy *policy;
+    void (*prepare_market)(struct market *);
+    struct ad_key keys[ATTRIBUTE_COUNT];
+    uint64_t cycles;
+
+    /* Caches, made when first needed. */
+    struct market *market;
+    struct usage *usage;
+    struct arena scratch;
+
+    struct holds *holds;
+    struct pledge_memory pledges;
+    struct switch_memory surplus_switch;
+    struct defrag_memory defrag;
+};
+
+struct cycle_memory *cycle_memory_create(const struct policy *policy)
+{
+    struct cycle_memory *memory = xcalloc(1, sizeof(*memory));
+
+    memory->policy = policy;
+    memory->holds = holds_create();
+    attribute_keys(memory->keys);
+    return memory;
+}
+
+static void drop_caches(struct cycle_memory *memory)
+{
+    market_destroy(memory->market);
+    usage_destroy(memory->usage);
+    memory->market = NULL;
+    memory->usage = NULL;
+}
+
+void cycle_memory_destroy(struct cycle_memory *memory)
+{
+    if (memory == NULL)
+        return;
+    drop_caches(memory);
+    arena_free(&memory->scratch);
+    holds_destroy(memory->holds);
+    pledge_memory_free(&memory->pledges);
+    switch_memory_free(&memory->surplus_switch);
+    free(memory);
+}
+
+void cycle_memory_set_policy(struct cycle_memory *memory, const struct policy *policy)
+{
+    drop_caches(memory);
+    memory->policy = policy;
+    if (policy->pledges.window_s == 0)
+        pledge_memory_free(&memory->pledges);
+    if (!policy->surplus_switch.is_on)
+        switch_memory_free(&memory->surplus_switch);
+}
+
+void cycle_memory_on_new_market(struct cycle_memory *memory, void (*prepare)(struct market *))
+{
+    memory->prepare_market = prepare;
+}
+
+struct market *cycle_memory_market(struct cycle_memory *memory)
+{
+    if (memory->market == NULL) {
+        memory->market = market_create(memory->policy->market);
+        memory->usage = usage_create(memory->policy, memory->keys);
+        if (memory->prepare_market != NULL)
+            memory->prepare_market(memory->market);
+    }
+    return memory->market;
+}
+
+strvec cycle_job_attributes(struct cycle_memory *memory)
+{
+    return demand_job_attributes(memory->policy, cycle_memory_market(memory));
+}
+
+static void plant_groups(struct cycle *cycle)
+{
+    const struct group_tree *tree = &cycle->policy->tree;
+
+    cycle->group_count = tree->nodes.count;
+    cycle->groups = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*cycle->groups));
+    for (size_t i = 0; i < cycle->group_count; i++) {
+        struct group *group = &cycle->groups[i];
+
+        group->node = &tree->nodes.items[i];
+        group->parent = i > 0 ? &cycle->groups[group->node->parent] : NULL;
+        group->reported_name = cycle_keep_text(cycle, group->node->name);
+        group->paused = (i > 0 ? group->parent->paused : cycle->decision->paused) ||
+                        accounts_read_group(cycle->input->accounts, group->node->name).paused;
+    }
+}
+
+static void take_in_slots(struct cycle *cycle, struct cycle_memory *memory)
+{
+    const struct cycle_input *input = cycle->input;
+
+    if (memory->market != NULL && !market_can_follow(memory->market, input->snapshot))
+        drop_caches(memory);
+    cycle->market = cycle_memory_market(memory);
+    cycle->usage = memory->usage;
+    cycle->ev = market_evaluator(cycle->market);
+    plant_groups(cycle);
+    bid_define_functions(cycle);
+    market_follow(cycle->market, input->snapshot, input->now, usage_observe, cycle->usage);
+    market_begin(cycle->market, input->now, input->seed);
+    usage_begin_cycle(cycle);
+}
+
+static void take_in_requests(struct cycle *cycle, struct cycle_memory *memory)
+{
+    (void)memory;
+    demand_read_requests(cycle);
+    usage_enrol(cycle);
+    demand_line_up(cycle);
+}
+
+static void divide_pool(struct cycle *cycle, struct cycle_memory *memory)
+{
+    quota_assign(cycle, cycle->usage->pool_weight);
+    if (cycle->policy->pledges.window_s > 0)
+        pledge_repay(cycle, &memory->pledges);
+    if (cycle->policy->surplus_switch.is_on)
+        surplus_switch_set(cycle, &memory->surplus_switch);
+    rounds_prepare(cycle);
+}
+
+static void match_jobs(struct cycle *cycle, struct cycle_memory *memory)
+{
+    if (cycle->policy->defrag.drains_per_poll > 0)
+        defrag_poll(cycle, &memory->defrag);
+    rounds_serve(cycle);
+}
+
+static void report(struct cycle *cycle, struct cycle_memory *memory)
+{
+    verdicts_settle(cycle);
+    figures_report(cycle);
+    if (cycle->input->count_unused)
+        unused_count(cycle);
+    if (cycle->policy->pledges.window_s > 0)
+        pledge_note_rates(cycle, &memory->pledges);
+    if (cycle->holds != NULL)
+        holds_end_cycle(cycle);
+    market_end(cycle->market);
+    vec_free(&cycle->kinds);
+    arena_reset(cycle->scratch);
+}
+
+static void (*const phases[PHASE_COUNT])(struct cycle *, struct cycle_memory *) = {
+    [PHASE_SLOTS] = take_in_slots, [PHASE_REQUESTS] = take_in_requests,
+    [PHASE_SHARES] = divide_pool,  [PHASE_MATCHING] = match_jobs,
+    [PHASE_REPORT] = report,
+};
+
+struct decision *cycle_run(struct cycle_memory *memory, const struct cycle_input *input)
+{
+    struct decision *decision = xcalloc(1, sizeof(*decision));
+    struct cycle cycle = {
+        .policy = memory->policy,
+        .input = input,
+        .decision = decision,
+        .keys = memory->keys,
+        .scratch = &memory->scratch,
+        .holds = memory->policy->holds_room ? memory->holds : NULL,
+    };
+
+    decision->cycle = ++memory->cycles;
+    decision->now = input->now;
+    decision->paused = input->accounts != NULL && input->accounts->paused;
+    for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
+        double began = input->stopwatch != NULL ? input->stopwatch() : 0;
+
+        phases[phase](&cycle, memory);
+        if (input->stopwatch != NULL)
+            decision->phase_seconds[phase] = input->stopwatch() - began;
+    }
+    return decision;
+}

@@ -1,0 +1,44 @@
+/* usage.h - who holds what. The totals follow the slots that change, from cycle to cycle. */
+#ifndef ALLOT_NEGOTIATOR_USAGE_H
+#define ALLOT_NEGOTIATOR_USAGE_H
+
+#include "negotiator/state.h"
+
+struct usage {
+    const struct policy *policy;
+    const struct ad_key *keys;
+    struct map submitters;
+    VEC(struct submitter *) by_name;
+    bool needs_sorting;
+    struct limit_table limits;
+    VEC(slot_id) bad_slots;
+    size_t slot_count;
+    size_t timed_slots; /* busy slots that say when their job will end */
+    double pool_weight;
+    double pool_cores;
+    double claimed_idle_cores;
+};
+
+/* Borrows both arguments. */
+struct usage *usage_create(const struct policy *policy, const struct ad_key *keys);
+void usage_destroy(struct usage *usage); /* accepts NULL */
+
+/* A slot_observer, whose context is a struct usage. */
+void usage_observe(void *context, const struct market_slot *before,
+                   const struct market_slot *after);
+
+/* Forgets the last cycle's matches, and charges the offers. The market's cycle must have begun. */
+void usage_begin_cycle(struct cycle *cycle);
+/* Adds a submitter that is new. Only before usage_enrol(). */
+struct submitter *usage_submitter(struct usage *usage, const char *name);
+/* NULL if there is none, or if `name` is NULL. */
+struct submitter *usage_find(const struct usage *usage, const char *name);
+/* Lists the cycle's submitters, with their accounts, and adds up the groups. */
+void usage_enrol(struct cycle *cycle);
+
+/* Moves usage, of the submitter and of every group above it. */
+void usage_charge_match(struct cycle *cycle, struct submitter *submitter, const struct match *match);
+void usage_release_victim(struct cycle *cycle, const struct market_slot *victim);
+void usage_charge_hold(struct submitter *submitter, double weight);
+
+#endif
