@@ -2,7 +2,7 @@ liballot_a_SOURCES += \
 	daemon/process.c daemon/process.h \
 	daemon/worker.c daemon/worker.h
 
-liballot_a_SOURCES += \
+negotiation_sources = \
 	daemon/cycle_log.c daemon/cycle_log.h \
 	daemon/negotiation.c daemon/negotiation.h \
 	daemon/negotiator_ad.c daemon/negotiator_ad.h \
@@ -25,3 +25,12 @@ allotd_SOURCES = \
 	daemon/projection.c daemon/projection.h \
 	daemon/server.c daemon/server.h \
 	daemon/services.c daemon/services.h
+
+allotd_SOURCES += $(negotiation_sources) \
+	daemon/books.h \
+	daemon/drain_service.c \
+	daemon/held_room_service.c \
+	daemon/ledger_calls.c \
+	daemon/ledger_service.c daemon/ledger_service.h
+
+include daemon/jobs/local.mk

@@ -60,6 +60,7 @@ struct service {
 extern const struct service collector_service __attribute__((weak));
 extern const struct service negotiation_service __attribute__((weak));
 extern const struct service ledger_service __attribute__((weak));
+extern const struct service held_room_service __attribute__((weak));
 extern const struct service job_service __attribute__((weak));
 extern const struct service drain_service __attribute__((weak));
 extern const struct service why_service __attribute__((weak));

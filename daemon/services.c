@@ -4,8 +4,9 @@
 
 /* A service may use those above it from its start to its stop. */
 static const struct service *const service_order[] = {
-    &collector_service, &negotiation_service, &ledger_service, &job_service,     &drain_service,
-    &why_service,       &cedar_service,       &http_service,   &control_service, &backup_service,
+    &collector_service, &negotiation_service, &ledger_service, &held_room_service,
+    &job_service,       &drain_service,       &why_service,    &cedar_service,
+    &http_service,      &control_service,     &backup_service,
 };
 
 int services_start(struct services *services, struct server *server, struct allot_err *err)

@@ -107,6 +107,16 @@ static void plant_groups(struct cycle *cycle)
     }
 }
 
+void cycle_memory_follow(struct cycle_memory *memory, const struct snapshot *snapshot, int64_t now)
+{
+    struct market *market;
+
+    if (memory->market != NULL && !market_can_follow(memory->market, snapshot))
+        drop_caches(memory);
+    market = cycle_memory_market(memory);
+    market_follow(market, snapshot, now, usage_observe, memory->usage);
+}
+
 static void take_in_slots(struct cycle *cycle, struct cycle_memory *memory)
 {
     const struct cycle_input *input = cycle->input;

@@ -46,6 +46,8 @@ void cycle_memory_set_policy(struct cycle_memory *memory, const struct policy *p
 struct market *cycle_memory_market(struct cycle_memory *memory);
 /* Calls `prepare` on each market that the memory makes, before the market sees a slot. */
 void cycle_memory_on_new_market(struct cycle_memory *memory, void (*prepare)(struct market *));
+/* Takes in the slots, as a cycle does first, so that the next function knows what they read. */
+void cycle_memory_follow(struct cycle_memory *memory, const struct snapshot *snapshot, int64_t now);
 /* Every job attribute that a cycle may read, sorted, for pool/shape.h. The caller frees them. */
 strvec cycle_job_attributes(struct cycle_memory *memory);
 

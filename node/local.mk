@@ -49,6 +49,5 @@ allot_node_SOURCES = \
 	daemon/agent/session.c
 
 liballot_a_SOURCES += config/knobs_node.c proto/drain_verbs.h
-liballot_a_SOURCES += daemon/drain_service.c
 allot_SOURCES += cli/drain.c
 dist_man_MANS += man/allot-drain.1 man/allot-node.8

@@ -16,3 +16,4 @@ liballot_a_SOURCES += \
 
 liballot_a_SOURCES += config/knobs_sim.c
 dist_man_MANS += man/allot-sim.1
+allot_SOURCES += cli/sim.c

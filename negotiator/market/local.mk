@@ -27,3 +27,5 @@ liballot_a_SOURCES += \
 	pool/name_set.c pool/name_set.h \
 	pool/resources.c pool/resources.h \
 	pool/shape.c pool/shape.h
+
+allot_SOURCES += cli/match.c cli/match_files.c cli/match_files.h
