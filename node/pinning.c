@@ -87,7 +87,7 @@ static void survey(struct pin_board *board, const struct pin *pin)
 
         domain->open += holder == NULL || !holder->settled;
         domain->vacant += holder == NULL || holder == pin;
-        domain->own += holder == pin;
+        domain->own += holder != NULL && holder == pin;
     }
 }
 
