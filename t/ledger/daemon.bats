@@ -158,3 +158,35 @@ refuses_ledger() {
     printf '%09000d' 0 | dd of="$LEDGER" bs=1 seek=8192 conv=notrunc status=none
     refuses_ledger damaged
 }
+
+@test "on a full disk a change says that it is not stored, and is stored when there is room" {
+    use_for_a_while
+    prlimit --pid "$(pool_pid allotd)" --fsize=4096:unlimited
+    run -1 allot userprio -setfactor "$ANN" 20
+    contains "$output" 'the change is in effect, but'
+    stop_using
+    used=$(account "$ANN" 'int(WeightedAccumulatedUsage)')
+    prlimit --pid "$(pool_pid allotd)" --fsize=unlimited
+    eventually prints "$used" seconds "$ANN" core_hours
+    allotd_kill
+    allotd_start
+    same "$(account "$ANN" PriorityFactor 'int(WeightedAccumulatedUsage)')" "20.0 $used"
+}
+
+@test "a step of the clock, either way, charges nobody" {
+    needs faketime command -v faketime
+    allotd_stop
+    echo +0 >"$POOL/clock"
+    allotd_start env LD_PRELOAD="$(faketime -m -f +0 printenv LD_PRELOAD)" \
+        FAKETIME_TIMESTAMP_FILE="$POOL/clock" FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 \
+        ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0"
+    use_for_a_while
+    echo +20d >"$POOL/clock.next" && mv "$POOL/clock.next" "$POOL/clock"
+    eventually has_logged allotd 'clock has stepped by [0-9]'
+    echo +0 >"$POOL/clock.next" && mv "$POOL/clock.next" "$POOL/clock"
+    eventually has_logged allotd 'clock has stepped by -'
+    stop_using
+    used=$(account "$ANN" 'int(WeightedAccumulatedUsage)')
+    ((used >= 8 && used < 8 * 3600))
+    same "$(seconds "$ANN" core_hours)" "$used"
+}
