@@ -116,3 +116,15 @@ void escape_html(struct buf *out, const char *text)
             buf_add(out, next.bytes.data, next.bytes.len);
     }
 }
+
+void escape_url(struct buf *out, const char *text)
+{
+    for (; *text != '\0'; text++) {
+        char lower = ascii_lower(*text);
+
+        if ((lower >= 'a' && lower <= 'z') || ascii_digit(*text) || strchr("-._~", *text) != NULL)
+            buf_putc(out, *text);
+        else
+            buf_printf(out, "%%%02X", (unsigned char)*text);
+    }
+}

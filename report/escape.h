@@ -15,5 +15,7 @@ void escape_csv(struct buf *out, const char *text);
 void escape_json(struct buf *out, const char *text);
 /* For an element's content or a quoted attribute, in HTML or SVG. */
 void escape_html(struct buf *out, const char *text);
+/* For a part of a URL. It keeps every byte, and needs no more escaping in HTML. */
+void escape_url(struct buf *out, const char *text);
 
 #endif

@@ -234,11 +234,17 @@ static void write_json(const struct table *table, struct buf *out)
 }
 
 static void write_html_cell(struct buf *out, const char *tag, const struct column *column,
-                            const char *text)
+                            const char *text, const char *link)
 {
     buf_printf(out, "<%s%s>", tag, is_flush_right(column) ? " class=\"number\"" : "");
+    if (link != NULL) {
+        buf_puts(out, "<a href=\"");
+        escape_html(out, link);
+        escape_url(out, text);
+        buf_puts(out, "\">");
+    }
     escape_html(out, text);
-    buf_printf(out, "</%s>", tag);
+    buf_printf(out, "%s</%s>", link != NULL ? "</a>" : "", tag);
 }
 
 static void write_html(const struct table *table, struct buf *out)
@@ -247,15 +253,16 @@ static void write_html(const struct table *table, struct buf *out)
 
     buf_puts(out, "<table>\n<thead><tr>");
     for (size_t i = 0; i < table->column_count; i++)
-        write_html_cell(out, "th", &table->columns[i], table->columns[i].heading);
+        write_html_cell(out, "th", &table->columns[i], table->columns[i].heading, NULL);
     buf_puts(out, "</tr></thead>\n<tbody>\n");
     for (size_t row = 0; row < table_rows(table); row++) {
         buf_puts(out, "<tr>");
         for (size_t i = 0; i < table->column_count; i++) {
             const struct column *column = &table->columns[i];
+            const struct cell *cell = cell_at(table, row, i);
 
-            write_html_cell(out, "td", column,
-                            shown(cell_at(table, row, i), column, true, &number));
+            write_html_cell(out, "td", column, shown(cell, column, true, &number),
+                            cell->type == CELL_TEXT ? column->link : NULL);
         }
         buf_puts(out, "</tr>\n");
     }

@@ -25,6 +25,7 @@ struct column {
     int decimals;
     int width;        /* the least, in text; a column grows to fit its cells */
     bool flush_right; /* for text such as a duration */
+    const char *link; /* in HTML, a text cell links to this and then its own text, encoded */
 };
 
 enum table_form {

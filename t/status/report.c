@@ -14,7 +14,7 @@
 #define HOSTILE "=cmd|<b>\"x\",\033[2J\xff"
 
 static const struct column columns[] = {
-    { .heading = "Name", .key = "name" },
+    { .heading = "Name", .key = "name", .link = "/why?a&b=" },
     { .heading = "Hours", .key = "hours", .type = COLUMN_NUMBER, .decimals = 1 },
     { .heading = "Met", .key = "met", .type = COLUMN_PERCENT },
 };
@@ -52,7 +52,9 @@ UNIT_TEST(hostile_text_stays_text_in_every_form)
     assert_written(
         TABLE_JSON, HOSTILE,
         "\"=cmd|<b>\\\"x\\\",\\u001b[2J\xef\xbf\xbd\", \"hours\": -1234.25, \"met\": 0.5");
-    assert_written(TABLE_HTML, HOSTILE, "<td>=cmd|&#60;b&#62;&#34;x&#34;,");
+    assert_written(TABLE_HTML, HOSTILE,
+                   "<td><a href=\"/why?a&#38;b=%3Dcmd%7C%3Cb%3E%22x%22%2C%1B%5B2J%FF\">"
+                   "=cmd|&#60;b&#62;&#34;x&#34;,");
     assert_written(TABLE_HTML, "a", ">-1,234.2<");
 }
 
