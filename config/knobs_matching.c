@@ -74,7 +74,7 @@ static const struct knob knobs[] = {
       .help = "Also match slots whose job has retirement time left. The new job waits for it." },
     { .name = "PREEMPTION_REQUIREMENTS",
       .type = KNOB_EXPR,
-      .initial = "false",
+      .initial = "False",
       .help = "Whether a job may evict another submitter's from a slot that ranks both alike. MY "
               "is the slot and TARGET the job. It must compare priorities or quotas itself, as in "
               "RemoteUserPrio > SubmitterUserPrio * 1.2." },

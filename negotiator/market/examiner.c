@@ -234,6 +234,13 @@ static const struct demand *find_demand(struct examiner *examiner, const struct 
     return NULL;
 }
 
+/* The same pointer for as many slots as can be, since a change of view loses the job's classes. */
+static const struct ad_view *view_of_job(const struct examiner *examiner,
+                                         const struct demand *demand)
+{
+    return demand->job.count > examiner->job.count ? &demand->job : &examiner->job;
+}
+
 static bool fits(const struct listing *listing, const struct amounts *taken,
                  const struct amounts *available)
 {
@@ -244,7 +251,7 @@ static bool fits(const struct listing *listing, const struct amounts *taken,
     return true;
 }
 
-const struct amounts *examiner_match(struct examiner *examiner, const struct listing *listing,
+static const struct amounts *examine(struct examiner *examiner, const struct listing *listing,
                                      enum slot_state state)
 {
     static const struct amounts nothing;
@@ -254,7 +261,6 @@ const struct amounts *examiner_match(struct examiner *examiner, const struct lis
     const struct ad_view *job = &examiner->job;
     const struct amounts *taken = &nothing;
 
-    verdicts->refuses_any_job = false;
     if (listing_is_carvable(listing)) {
         const struct portion *whole =
             state == AS_IF_FREE ? listing_whole(examiner->market, listing) : NULL;
@@ -267,8 +273,7 @@ const struct amounts *examiner_match(struct examiner *examiner, const struct lis
             !fits(listing, &demand->taken, whole != NULL ? &whole->amounts : listing_free(listing)))
             return NULL;
         taken = &demand->taken;
-        if (listing->consumed != 0)
-            job = &demand->job;
+        job = view_of_job(examiner, demand);
     }
     if (verdicts->job != job)
         verdicts_rebind_job(verdicts, job);
@@ -276,4 +281,30 @@ const struct amounts *examiner_match(struct examiner *examiner, const struct lis
         dossier->family = verdicts_family_of(verdicts, listing);
     slot.family = dossier->family;
     return verdicts_accept(verdicts, &slot) ? taken : NULL;
+}
+
+/* Most slots that a search visits are refused, and reading their listings would be its main cost.
+ */
+static bool is_known_to_refuse(struct examiner *examiner, const struct dossier *dossier,
+                               enum slot_state state)
+{
+    const struct recipe *recipe = dossier->recipe;
+    const struct ad_view *job = &examiner->job;
+
+    if (recipe != NULL) {
+        if (recipe->turn != examiner->turn || recipe->outcome != DEMAND_COMMON)
+            return false;
+        job = view_of_job(examiner, &recipe->demand);
+        examiner->verdicts.refusal_reads |= recipe->reads;
+    }
+    return dossier->family != NULL && examiner->verdicts.job == job &&
+           verdicts_known_to_refuse(&examiner->verdicts, dossier->family, dossier->seats[state]);
+}
+
+const struct amounts *examiner_match(struct examiner *examiner, slot_id slot, enum slot_state state)
+{
+    examiner->verdicts.refuses_any_job = false;
+    if (is_known_to_refuse(examiner, &examiner->dossiers.items[slot], state))
+        return NULL;
+    return examine(examiner, listing_of(examiner->market, slot), state);
 }

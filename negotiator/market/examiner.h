@@ -65,7 +65,7 @@ enum common_demand examiner_common_demand(struct examiner *examiner, const struc
 
 /* NULL unless the job fits and matches. Else what it takes, as in a struct demand, until the next
  * call. */
-const struct amounts *examiner_match(struct examiner *examiner, const struct listing *listing,
+const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
                                      enum slot_state state);
 
 #endif

@@ -49,14 +49,24 @@ uint32_t lens_class(struct lenses *lenses, struct lens *lens, const struct ad_vi
 uint32_t lens_seat(struct lenses *lenses, struct lens *lens, const struct ad_view *view,
                    struct seat *seat);
 
+#define NO_CLASS UINT32_MAX
+
+/* NO_CLASS unless the lens has seen this version of the seat's ad. */
+static inline uint32_t lens_class_at(const struct lens *lens, struct seat seat)
+{
+    if (seat.number >= lens->seated.capacity ||
+        lens->seated.items[seat.number].version != seat.version + 1)
+        return NO_CLASS;
+    return lens->seated.items[seat.number].class;
+}
+
 /* As lens_class(), at the cost of one look while the seat's version stays the same. */
 static inline uint32_t lens_seated_class(struct lenses *lenses, struct lens *lens,
                                          const struct ad_view *view, struct seat *seat)
 {
-    if (seat->number < lens->seated.capacity &&
-        lens->seated.items[seat->number].version == seat->version + 1)
-        return lens->seated.items[seat->number].class;
-    return lens_seat(lenses, lens, view, seat);
+    uint32_t class = lens_class_at(lens, *seat);
+
+    return class != NO_CLASS ? class : lens_seat(lenses, lens, view, seat);
 }
 
 /* Appends the value so that equal words mean equal values. */
@@ -69,6 +79,7 @@ struct trace {
     const struct name_set *known_of_slot;
     struct name_set new_of_job;
     struct name_set new_of_slot;
+    bool has_read_job;
 };
 
 /* Results that may change within a cycle, or that depend on what no lens can see. */

@@ -11,7 +11,7 @@ bool market_would_accept(struct market *market, const struct bid *bid, slot_id s
         (listing->slot.protocol & bid->protocols) == 0 || !requests_are_sound(market, &bid->job))
         return false;
     index_prepare(market->index, &bid->job);
-    taken = examiner_match(&market->index->examiner, listing, AS_IF_FREE);
+    taken = examiner_match(&market->index->examiner, slot, AS_IF_FREE);
     if (taken == NULL)
         return false;
     *placement = (struct placement){
@@ -67,7 +67,7 @@ static bool is_fragmented(struct index *index, unsigned protocols, double cores)
             continue;
         }
         if ((listing->slot.protocol & protocols) != 0 &&
-            examiner_match(&index->examiner, listing, AS_IF_FREE) != NULL) {
+            examiner_match(&index->examiner, listing->slot.id, AS_IF_FREE) != NULL) {
             found += free_cores;
             if (found >= cores)
                 return true;
@@ -84,11 +84,9 @@ static enum mismatch diagnose(struct index *index, unsigned protocols, double co
     if (is_fragmented(index, protocols, cores))
         return MISMATCH_FRAGMENTED;
     vec_foreach (slot, &index->market->rosters[ROSTER_WHOLE]) {
-        const struct listing *listing = listing_of(index->market, *slot);
-
-        if (examiner_match(&index->examiner, listing, AS_IF_FREE) == NULL)
+        if (examiner_match(&index->examiner, *slot, AS_IF_FREE) == NULL)
             continue;
-        if ((listing->slot.protocol & protocols) != 0)
+        if ((listing_of(index->market, *slot)->slot.protocol & protocols) != 0)
             return MISMATCH_BUSY;
         mismatch = MISMATCH_PROTOCOL;
     }

@@ -73,7 +73,7 @@ static bool visit(void *context, const struct ordered_slot *slot, bool is_revisi
             return false;
         }
     }
-    taken = examiner_match(&tour->index->examiner, listing, AS_IT_IS);
+    taken = examiner_match(&tour->index->examiner, slot->slot, AS_IT_IS);
     if (taken != NULL) {
         note_stop(tour, slot, is_revisit);
         weigh(tour, slot, listing, taken);
@@ -246,7 +246,7 @@ static bool visit_for_merge(void *context, const struct ordered_slot *slot, bool
         hope.ranks[rank] = INFINITY;
     hope.ranks[RANK_BY_SLOT_RANK] = hope.ranks[RANK_PREEMPTION] = INFINITY;
     if (hope.ranks[RANK_THRIFT] > -INFINITY && choice_is_improved_by(choice, &hope) &&
-        examiner_match(&tour->index->examiner, parent, AS_IF_FREE) != NULL)
+        examiner_match(&tour->index->examiner, slot->slot, AS_IF_FREE) != NULL)
         choice_weigh_merge(choice, parent, is_exposed, tour->index);
     return true;
 }

@@ -7,13 +7,16 @@ enum verdict {
     VERDICT_UNKNOWN,
     VERDICT_TRUE,
     VERDICT_NOT_TRUE,
-    VERDICT_VARIES, /* as with random(): only the whole Requirements can tell */
+    VERDICT_NOT_TRUE_OF_ANY_JOB,
+    VERDICT_VARIES, /* as with random(): it is not recorded, and only the whole Requirements can
+                       tell */
 };
 
 enum {
     VERDICT_BITS = 2,
     VERDICT_MASK = (1 << VERDICT_BITS) - 1,
     VERDICTS_PER_WORD = 64 / VERDICT_BITS,
+    USUAL_SUSPECTS = 4, /* a few clauses account for nearly all refusals */
 };
 
 /* The verdicts for one class of jobs, by class of slot. */
@@ -202,11 +205,16 @@ static void find_row(struct verdicts *verdicts, struct test *test)
     test->row->cycle = verdicts->market->cycle;
 }
 
+static inline bool has_current_row(const struct verdicts *verdicts, const struct test *test)
+{
+    return test->row != NULL && test->job_version == verdicts->job_seat.version;
+}
+
 /* Leaves the job's row in `test->row`, and returns the slot's place in it. */
 static inline uint32_t find_cell(struct verdicts *verdicts, struct test *test,
                                  const struct subject *slot)
 {
-    if (test->row == NULL || test->job_version != verdicts->job_seat.version)
+    if (!has_current_row(verdicts, test))
         find_row(verdicts, test);
     return lens_seated_class(verdicts->lenses, test->slot_lens, &slot->view, slot->seat);
 }
@@ -254,9 +262,12 @@ static enum verdict evaluate(struct verdicts *verdicts, const struct question *q
     value = test->is_of_job ? eval_term(ev, question->term, job, &slot->view)
                             : eval_term(ev, question->term, &slot->view, job);
     reads = trace_stop(ev);
-    verdict = (reads & (READS_RANDOM | READS_UNREPEATABLE)) != 0 ? VERDICT_VARIES
-              : value_is_true(value)                             ? VERDICT_TRUE
-                                                                 : VERDICT_NOT_TRUE;
+    count_evaluation(verdicts, test);
+    if (value_is_true(value))
+        verdict = VERDICT_TRUE;
+    else
+        verdict = test->is_of_job || trace.has_read_job || reads != 0 ? VERDICT_NOT_TRUE
+                                                                      : VERDICT_NOT_TRUE_OF_ANY_JOB;
     test->reads_clock |= (reads & READS_CLOCK) != 0;
     if (trace.new_of_job.keys.count > 0 || trace.new_of_slot.keys.count > 0) {
         widen_shapes(verdicts, &trace.new_of_job);
@@ -264,21 +275,27 @@ static enum verdict evaluate(struct verdicts *verdicts, const struct question *q
         test->slot_lens = lens_widen(verdicts->lenses, test->slot_lens, &trace.new_of_slot);
         forget_rows(test);
     }
+    if ((reads & (READS_RANDOM | READS_UNREPEATABLE)) != 0)
+        return VERDICT_VARIES;
     record(verdicts, test, slot, verdict);
-    count_evaluation(verdicts, test);
     return verdict;
+}
+
+static inline enum verdict verdict_in(const struct row *row, uint32_t cell)
+{
+    size_t word = cell / VERDICTS_PER_WORD;
+
+    if (word >= row->bits.count)
+        return VERDICT_UNKNOWN;
+    return row->bits.items[word] >> cell % VERDICTS_PER_WORD * VERDICT_BITS & VERDICT_MASK;
 }
 
 static inline enum verdict ask(struct verdicts *verdicts, const struct question *question,
                                const struct subject *slot)
 {
     uint32_t cell = find_cell(verdicts, question->test, slot);
-    const wordvec *bits = &question->test->row->bits;
-    size_t word = cell / VERDICTS_PER_WORD;
-    enum verdict verdict = VERDICT_UNKNOWN;
+    enum verdict verdict = verdict_in(question->test->row, cell);
 
-    if (word < bits->count)
-        verdict = bits->items[word] >> cell % VERDICTS_PER_WORD * VERDICT_BITS & VERDICT_MASK;
     return verdict != VERDICT_UNKNOWN ? verdict : evaluate(verdicts, question, slot);
 }
 
@@ -292,8 +309,6 @@ static void note_refusal(struct verdicts *verdicts, struct family *family, size_
     family->questions[0] = refusing;
     verdicts->asks_slot_first = !test->is_of_job;
     verdicts->refusal_reads |= test->reads_clock ? READS_CLOCK : 0;
-    verdicts->refuses_any_job =
-        !test->is_of_job && !test->reads_clock && test->job_lens->names.keys.count == 0;
 }
 
 static bool family_refuses(struct verdicts *verdicts, struct family *family,
@@ -306,7 +321,8 @@ static bool family_refuses(struct verdicts *verdicts, struct family *family,
     for (size_t i = 0; i < family->count; i++) {
         enum verdict verdict = ask(verdicts, &family->questions[i], slot);
 
-        if (verdict == VERDICT_NOT_TRUE) {
+        if (verdict == VERDICT_NOT_TRUE || verdict == VERDICT_NOT_TRUE_OF_ANY_JOB) {
+            verdicts->refuses_any_job = verdict == VERDICT_NOT_TRUE_OF_ANY_JOB;
             note_refusal(verdicts, family, i);
             return true;
         }
@@ -339,6 +355,29 @@ bool verdicts_accept(struct verdicts *verdicts, const struct subject *slot)
         return false;
     verdicts->refuses_any_job = false;
     return !varies || accept_in_full(verdicts, slot);
+}
+
+static inline bool is_known_to_refuse(struct verdicts *verdicts, const struct family *family,
+                                      struct seat seat)
+{
+    for (size_t i = 0; i < family->count && i < USUAL_SUSPECTS; i++) {
+        const struct test *test = family->questions[i].test;
+        uint32_t cell = lens_class_at(test->slot_lens, seat);
+
+        if (has_current_row(verdicts, test) && verdict_in(test->row, cell) == VERDICT_NOT_TRUE) {
+            verdicts->refusal_reads |= test->reads_clock ? READS_CLOCK : 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool verdicts_known_to_refuse(struct verdicts *verdicts, const struct family *family,
+                              struct seat seat)
+{
+    return is_known_to_refuse(verdicts, family, seat) ||
+           (verdicts->job_family != NULL &&
+            is_known_to_refuse(verdicts, verdicts->job_family, seat));
 }
 
 const char *verdicts_costliest(const struct verdicts *verdicts, size_t *evaluations)

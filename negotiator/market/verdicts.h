@@ -61,6 +61,10 @@ struct subject {
 /* Gives what both_accept() would. */
 bool verdicts_accept(struct verdicts *verdicts, const struct subject *slot);
 
+/* A quick look that touches neither ad. False says nothing. */
+bool verdicts_known_to_refuse(struct verdicts *verdicts, const struct family *family,
+                              struct seat seat);
+
 /* The clause that this cycle evaluated most often, or NULL. */
 const char *verdicts_costliest(const struct verdicts *verdicts, size_t *evaluations);
 
