@@ -141,6 +141,20 @@ uint64_t examiner_shape(struct examiner *examiner)
     return examiner_job_class(examiner, examiner->verdicts.shape_lens);
 }
 
+const struct amounts *examiner_floors(struct examiner *examiner, const struct listing *listing)
+{
+    struct ad_view slot = listing_view(listing);
+
+    if (examiner->floors_turn == examiner->turn)
+        return &examiner->floors;
+    examiner->floors_turn = examiner->turn;
+    if (examiner->verdicts.job != &examiner->job)
+        verdicts_rebind_job(&examiner->verdicts, &examiner->job);
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
+        examiner->floors.of[i] = verdicts_floor(&examiner->verdicts, i, &slot);
+    return &examiner->floors;
+}
+
 /* Files an attribute of `ad` under agreed or varying. True if it is agreed. */
 static bool recipe_agrees_on(const struct examiner *examiner, struct recipe *recipe,
                              const struct ad *ad, struct ad_key key)

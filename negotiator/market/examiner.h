@@ -37,6 +37,8 @@ struct examiner {
     uint64_t job_cycle;
     uint64_t turn; /* counts the jobs examined */
     struct seat job_seat;
+    struct amounts floors;
+    uint64_t floors_turn;
     struct demand demand; /* on the last slot, where it differs from slot to slot */
 };
 
@@ -52,6 +54,9 @@ void examiner_set_job(struct examiner *examiner, const struct ad_view *job);
 uint64_t examiner_job_class(struct examiner *examiner, struct lens *lens);
 /* Jobs of one shape have had equal answers, and will until the shapes are split further. */
 uint64_t examiner_shape(struct examiner *examiner);
+
+/* What the job's Requirements want at least of slots that are taken whole, such as this one. */
+const struct amounts *examiner_floors(struct examiner *examiner, const struct listing *listing);
 
 enum common_demand {
     DEMAND_COMMON,

@@ -123,6 +123,7 @@ static void note_read(void *context, const struct ad_view *view, struct ad_key k
     const struct name_set *known = is_job ? trace->known_of_job : trace->known_of_slot;
 
     trace->has_read_job |= is_job;
+    trace->has_read_slot |= !is_job;
     if (known != NULL && !name_set_has(known, key))
         name_set_add(is_job ? &trace->new_of_job : &trace->new_of_slot, key);
 }

@@ -80,6 +80,7 @@ struct trace {
     struct name_set new_of_job;
     struct name_set new_of_slot;
     bool has_read_job;
+    bool has_read_slot;
 };
 
 /* Results that may change within a cycle, or that depend on what no lens can see. */

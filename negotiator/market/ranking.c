@@ -83,6 +83,20 @@ static struct ranking *find_or_add(const struct ranker *ranker, enum rank end)
     return spare;
 }
 
+/* INFINITY where only evaluation can tell. */
+static double amount_offered(const struct listing *listing, size_t resource)
+{
+    double amount = INFINITY;
+    struct ad_attr attr;
+
+    if (listing_is_carvable(listing))
+        return listing_free(listing)->of[resource];
+    if (ad_find(listing->slot.ad, listing->resources->items[resource].name, &attr) &&
+        attr.is_constant)
+        value_to_amount(attr.constant, &amount);
+    return amount;
+}
+
 static void insert(const struct ranker *ranker, struct ranking *ranking, uint32_t number)
 {
     const struct market *market = ranker->index->market;
@@ -94,8 +108,8 @@ static void insert(const struct ranker *ranker, struct ranking *ranking, uint32_
     struct ad_view view = listing_view(listing);
 
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
-        slot.room.of[i] = is_carvable ? (float)listing_free(listing)->of[i] : INFINITY;
-    if (ranker->needs_cores && listing_free(listing)->of[RESOURCE_CPUS] == 0)
+        slot.room.of[i] = (float)amount_offered(listing, i);
+    if (ranker->needs_cores && amount_offered(listing, RESOURCE_CPUS) == 0)
         return;
     slot.room.of[ROOM_LIGHTNESS] = is_carvable ? 0 : (float)-listing->slot.weight;
     if (ranker->incumbent != NULL) {

@@ -125,7 +125,8 @@ static void walk_stall(struct tour *tour, struct stall *stall)
     struct index *index = tour->index;
     struct bookmark *bookmark;
 
-    tour->ranking = ranking_for(index, stall, tour->incumbent, tour->needed.of[RESOURCE_CPUS] > 0);
+    tour->ranking = ranking_for(index, stall, tour->incumbent,
+                                tour->taken != NULL && tour->taken->of[RESOURCE_CPUS] > 0);
     bookmark = bookmark_for(index, tour->ranking);
     ordering_walk(&tour->ranking->ordering,
                   &(struct walk){
@@ -156,16 +157,27 @@ static const struct listing *begin_tour(struct tour *tour, struct choice *choice
     return (sample->slot.protocol & choice->bid->protocols) != 0 ? sample : NULL;
 }
 
-/* False if the job can take nothing from any partitionable slot of the stall. */
+static void need(struct tour *tour, const struct amounts *amounts)
+{
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
+        tour->needed.of[i] = (float)amounts->of[i];
+}
+
+/* False if the job can take nothing from any slot of the stall. */
 static bool note_demand(struct tour *tour, const struct listing *sample)
 {
     const struct amounts *taken;
-    enum common_demand demand = examiner_common_demand(&tour->index->examiner, sample, &taken);
+    enum common_demand demand;
+
+    if (!listing_is_carvable(sample)) {
+        need(tour, examiner_floors(&tour->index->examiner, sample));
+        return true;
+    }
+    demand = examiner_common_demand(&tour->index->examiner, sample, &taken);
 
     if (demand != DEMAND_COMMON)
         return demand == DEMAND_VARIES;
-    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
-        tour->needed.of[i] = (float)taken->of[i];
+    need(tour, taken);
     tour->taken = taken;
     tour->best_thrift = -future_matches_lost_at_least(tour->choice->market->policy, taken);
     return !sample->weighs_its_cores ||
@@ -181,7 +193,7 @@ static void find_idle(struct choice *choice)
         struct tour tour;
         const struct listing *sample = begin_tour(&tour, choice, *stall);
 
-        if (sample != NULL && (!listing_is_carvable(sample) || note_demand(&tour, sample)))
+        if (sample != NULL && note_demand(&tour, sample))
             walk_stall(&tour, *stall);
     }
 }
@@ -221,7 +233,7 @@ static void find_single_eviction(struct choice *choice, struct stall *stall)
         tour.skips_matches = true;
     }
     stall->is_safe = false;
-    if (!sample->is_only_merged)
+    if (!sample->is_only_merged && note_demand(&tour, sample))
         walk_stall(&tour, stall);
 }
 

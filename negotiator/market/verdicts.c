@@ -50,6 +50,7 @@ struct question {
  */
 struct family {
     bool is_never_true;
+    const struct term *floors[STANDARD_RESOURCES]; /* X in a job's TARGET.Memory >= X */
     size_t count;
     struct question questions[];
 };
@@ -111,6 +112,17 @@ static struct test *test_for(struct verdicts *verdicts, const struct term *term,
     return entry->value;
 }
 
+static void note_floor(const struct market *market, struct family *family, const struct term *term)
+{
+    if (term->kind != TERM_BINARY || term->op != OP_GREATER_EQUAL ||
+        term->operands[0].kind != TERM_TARGET)
+        return;
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++) {
+        if (ad_key_equals(term->operands[0].name->key, market->standard_resources->items[i].name))
+            family->floors[i] = &term->operands[1];
+    }
+}
+
 static struct family *family_create(struct verdicts *verdicts, bool is_of_job)
 {
     size_t size = sizeof(struct family) + verdicts->clauses.count * sizeof(struct question);
@@ -122,6 +134,7 @@ static struct family *family_create(struct verdicts *verdicts, bool is_of_job)
         } else {
             family->questions[family->count++] =
                 (struct question){ test_for(verdicts, clause->term, is_of_job), clause->term };
+            note_floor(verdicts->market, family, clause->term);
         }
     }
     verdicts->bytes += size + numbering_cost(verdicts->words.count);
@@ -185,6 +198,26 @@ static void split_job(struct verdicts *verdicts)
     verdicts->job_family = family_of_clauses(verdicts, true);
     if (verdicts->followed.keys.count > followed)
         widen_shapes(verdicts, &verdicts->followed);
+}
+
+double verdicts_floor(struct verdicts *verdicts, size_t resource, const struct ad_view *slot)
+{
+    struct evaluator *ev = verdicts->market->ev;
+    struct trace trace = { .job = verdicts->job };
+    double least = 0;
+    struct value value;
+
+    if (verdicts->job_family == NULL)
+        split_job(verdicts);
+    if (verdicts->job_family->floors[resource] == NULL)
+        return 0;
+    trace.known_of_job = &verdicts->shape_lens->names;
+    trace_start(&trace, ev);
+    value = eval_term(ev, verdicts->job_family->floors[resource], verdicts->job, slot);
+    if (trace_stop(ev) == 0 && !trace.has_read_slot)
+        value_to_amount(value, &least);
+    verdicts->shape_lens = lens_widen(verdicts->lenses, verdicts->shape_lens, &trace.new_of_job);
+    return least;
 }
 
 static void find_row(struct verdicts *verdicts, struct test *test)

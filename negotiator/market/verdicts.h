@@ -47,6 +47,10 @@ void verdicts_set_job(struct verdicts *verdicts, const struct ad_view *job);
 /* The same, for a view that differs only in its bindings. */
 void verdicts_rebind_job(struct verdicts *verdicts, const struct ad_view *job);
 
+/* The least of a standard resource that the job's Requirements want of any slot, as shown on one.
+ */
+double verdicts_floor(struct verdicts *verdicts, size_t resource, const struct ad_view *slot);
+
 /* Valid as long as the slot keeps its ad. */
 struct family *verdicts_family_of(struct verdicts *verdicts, const struct listing *listing);
 

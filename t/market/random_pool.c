@@ -30,6 +30,8 @@ static const char *const job_clauses[] = {
     "true",
     "TARGET.Memory >= RequestMemory",
     "Cpus >= RequestCpus",
+    "TARGET.Cpus >= Alpha / 2",
+    "TARGET.Cpus >= time() / 100 % 3",
     "TARGET.Memory >= 2 * RequestMemory",
     "TARGET.Speed > #",
     "Speed >= Alpha",
