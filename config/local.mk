@@ -39,3 +39,13 @@ allot_SOURCES += \
 	cli/lint/shapes.c \
 	cli/lint/undefined.c \
 	cli/lint/values.c
+
+dist_man_MANS += man/allot-config.1 man/allot-submit.5 man/allot.conf.5
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+bashcompletion_DATA = completions/allot
+CLEANFILES += completions/allot
+
+# Bash looks a command's completion up by the command's name.
+completions/allot: etc/allot.bash
+	$(MKDIR_P) completions && cp $(srcdir)/etc/allot.bash $@

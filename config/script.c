@@ -347,6 +347,8 @@ static int read_assignment(struct script *script, struct line_parts parts,
                        statement->name);
     if (parts.middle.len > 0)
         warn(script, "what stands between the name and the = is ignored");
+    if (parts.sign == ':')
+        warn(script, "a colon in an assignment is obsolete; write =");
     if (parts.sign != '@')
         return 1;
     if (read_block(script, parts.tail, err) < 0)

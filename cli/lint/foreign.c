@@ -11,7 +11,7 @@ static const struct foreign_knobs families[] = {
     { STANDING_UNSUPPORTED, "DedicatedScheduler DEDICATED_SCHEDULER_* ParallelSchedulingGroup",
       "the parallel universe is not supported; keep those machines under a condor_negotiator" },
     { STANDING_UNSUPPORTED, "KERBEROS_* SCITOKENS_* SEC_SCITOKENS_* GSI_*",
-      "allotd authenticates only by TOKEN, SSL and FS; give its clients tokens" },
+      "allotd takes only TOKEN, SSL and FS from HTCondor's programs; give them tokens" },
     { STANDING_UNSUPPORTED, "SEC_*TOKEN_REQUEST*",
       "allotd takes no token requests; issue tokens with condor_token_create" },
     { STANDING_UNSUPPORTED, "HOSTALLOW_* HOSTDENY_*",
@@ -63,7 +63,8 @@ static const struct foreign_knobs families[] = {
       "LEGACY_ALLOW_SEMANTICS SECURITY_MODEL FIPS PERSISTENT_CONFIG_DIR USER_CONFIG_FILE AUTO_* "
       "*VALID_*_FILES SHUTDOWN_* COLLECTOR_HOST_STRING COLLECTOR[0-9]* DETECTED_CPUS_LIMIT "
       /* The startd and the starter. */
-      "STARTD* STARTER* SLOT* SUSPEND SUSPEND_* CONTINUE CONTINUE_* KILL KILL_* PREEMPT_VANILLA "
+      "STARTD STARTD_* STARTER STARTER_* SLOT* SUSPEND SUSPEND_* CONTINUE CONTINUE_* KILL KILL_* "
+      "PREEMPT_VANILLA "
       "START_* CLAIM_* CONSUMPTION_POLICY NUM_CLAIMS RunBenchmarks BENCHMARKS_* CONSOLE_DEVICES "
       "DISCONNECTED_KEYBOARD_IDLE_BOOST KEYBOARD_* HIBERNAT* CGROUP_* BASE_CGROUP DOCKER* "
       "SINGULARITY* CONTAINER_* JAVA* VM_* XEN_* LIBVIRT_* BOINC_* BACKFILL_* EVICT_BACKFILL LVM_* "
@@ -71,7 +72,7 @@ static const struct foreign_knobs families[] = {
       "PERIODIC_* RESERVED_SWAP MEMORY_USAGE_METRIC* DEFAULT_* EXECUTE_* DEDICATED_EXECUTE_* "
       "ENFORCE_CPU_AFFINITY NAMED_CHROOT CHIRP_* SSH_* MIN_* *_HOOK_* FETCHWORKDELAY "
       /* The schedd, the shadow and condor_submit. */
-      "SCHEDD* SCHED_* SHADOW* SUBMIT_* JOB_* SYSTEM_* QUEUE_* HISTORY* PER_JOB_* APPEND_* "
+      "SCHEDD SCHEDD_* SCHED_* SHADOW* SUBMIT_* JOB_* SYSTEM_* QUEUE_* HISTORY* PER_JOB_* APPEND_* "
       "*_JOB_ATTRS *_SIGNIFICANT_ATTRIBUTES* CURB_MATCHMAKING TRANSFER_* FILE_* EVENT_* LOCAL_* "
       "FLOCK_* DELEGATE_* EXTENDED_SUBMIT_* INTERACTIVE_SUBMIT_* CHECKPOINT_* RECONNECT_* "
       "HTTP_PUBLIC_* "

@@ -20,7 +20,7 @@ static const struct plain_command {
     { "description", "JobDescription", AS_STRING, false },
     { "job_lease_duration", "JobLeaseDuration", AS_EXPRESSION, false },
     { "job_max_vacate_time", "JobMaxVacateTime", AS_EXPRESSION, false },
-    { "kill_sig", "KillSig", AS_STRING, true },
+    { "kill_sig", "KillSig", AS_STRING, false },
     { "leave_in_queue", "LeaveJobInQueue", AS_EXPRESSION, true },
     { "max_job_retirement_time", "MaxJobRetirementTime", AS_EXPRESSION, false },
     { "notify_user", "NotifyUser", AS_STRING, true },
@@ -39,7 +39,7 @@ static const struct plain_command {
     { "project_name", "ProjectName", AS_STRING, false },
     { "stream_error", "StreamErr", AS_BOOL, true },
     { "stream_output", "StreamOut", AS_BOOL, true },
-    { "transfer_output_remaps", "TransferOutputRemaps", AS_STRING, true },
+    { "transfer_output_remaps", "TransferOutputRemaps", AS_STRING, false },
 };
 
 static void set_plain(struct draft *draft, const struct plain_command *command, struct given given)
