@@ -102,13 +102,21 @@ int64_t draft_int(struct draft *draft, struct given given, int64_t otherwise)
     return integer;
 }
 
+/* The user knows the command, and not the attribute that the cause starts with. */
+static const char *without_name(const char *cause, const char *attribute)
+{
+    size_t len = strlen(attribute);
+
+    return text_starts(cause, attribute) && text_starts(cause + len, ": ") ? cause + len + 2 : cause;
+}
+
 void draft_set(struct draft *draft, const char *attribute, struct given given)
 {
     struct allot_err err;
 
     if (given.text != NULL &&
         ad_set_text(draft->builder, attribute, span_of(given.text), SYNTAX_OLD, &err) < 0)
-        draft_fail(draft, given, "%s in `%.200s`", err.text, given.text);
+        draft_fail(draft, given, "%s in `%.200s`", without_name(err.text, attribute), given.text);
 }
 
 static void set_universe(struct draft *draft)

@@ -136,7 +136,7 @@ UNIT_TEST(faults_name_the_knob_and_the_cause)
         { TRANSFORM("SETT A 1"), "site:2: JOB_TRANSFORM_t: in `SETT A 1`: expected SET" },
         { TRANSFORM("SET A (1"), "site:2: JOB_TRANSFORM_t: in `SET A (1`: syntax error" },
         { TRANSFORM("[ set_A = ]"), "site:2: JOB_TRANSFORM_t: syntax error" },
-        { TRANSFORM("SET A 1\nSET B $(MY.None) +"), "JOB_TRANSFORM_t:2: syntax error" },
+        { TRANSFORM("SET A 1\nSET B $(MY.None) +"), "JOB_TRANSFORM_t:2: B: syntax error" },
         { "LOOP = $(LOOP2)\nLOOP2 = $(LOOP)\n" TRANSFORM("$(LOOP)"), "limit of" },
         { "CLASSAD_USER_MAPDATA_m = * /(/ x", "/(/ is not a regular expression" },
         { "CLASSAD_USER_MAPDATA_m = * alice", "expected `* KEY VALUES`" },
