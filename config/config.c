@@ -179,7 +179,7 @@ const char *config_string(const struct config *config, const char *name)
     const char *value = NULL;
 
     if (raw == NULL)
-        return config_initial(config, name);
+        return map_has(&config->defaults, name) ? NULL : config_initial(config, name);
     expand_once(config, name, raw, &value, NULL);
     return value != NULL && span_trim(span_of(value)).len > 0 ? value : NULL;
 }

@@ -5,6 +5,7 @@ enum value_form {
     AS_EXPRESSION,
     AS_STRING, /* without the quotes that may stand around it */
     AS_INT,
+    AS_INT_OR_STRING,
     AS_BOOL,
 };
 
@@ -20,7 +21,7 @@ static const struct plain_command {
     { "description", "JobDescription", AS_STRING, false },
     { "job_lease_duration", "JobLeaseDuration", AS_EXPRESSION, false },
     { "job_max_vacate_time", "JobMaxVacateTime", AS_EXPRESSION, false },
-    { "kill_sig", "KillSig", AS_STRING, false },
+    { "kill_sig", "KillSig", AS_INT_OR_STRING, false },
     { "leave_in_queue", "LeaveJobInQueue", AS_EXPRESSION, true },
     { "max_job_retirement_time", "MaxJobRetirementTime", AS_EXPRESSION, false },
     { "notify_user", "NotifyUser", AS_STRING, true },
@@ -51,6 +52,12 @@ static void set_plain(struct draft *draft, const struct plain_command *command, 
     switch (command->form) {
     case AS_EXPRESSION:
         draft_set(draft, command->attribute, given);
+        break;
+    case AS_INT_OR_STRING:
+        if (ascii_digit(given.text[0]))
+            ad_set_int(draft->builder, command->attribute, draft_int(draft, given, 0));
+        else
+            ad_set_string(draft->builder, command->attribute, given.text);
         break;
     case AS_STRING:
         ad_set_string(draft->builder, command->attribute,

@@ -79,7 +79,7 @@ static void define_built_ins(struct settings *settings, const char *origin, time
 
     localtime_r(&now, &date);
     settings_put_text(settings, "SUBMIT_FILE", origin, origin);
-    settings_put(settings, "IsLinux", span_of("true"), origin);
+    settings_put(settings, "IsLinux", span_of("1"), origin);
     settings_put(settings, "JobId", span_of("$(ClusterId).$(ProcId)"), origin);
     buf_printf(&settings_put(settings, "SUBMIT_TIME", span_of(""), origin)->raw, "%jd",
                (intmax_t)now);

@@ -107,7 +107,8 @@ static const char *without_name(const char *cause, const char *attribute)
 {
     size_t len = strlen(attribute);
 
-    return text_starts(cause, attribute) && text_starts(cause + len, ": ") ? cause + len + 2 : cause;
+    return text_starts(cause, attribute) && text_starts(cause + len, ": ") ? cause + len + 2
+                                                                           : cause;
 }
 
 void draft_set(struct draft *draft, const char *attribute, struct given given)

@@ -75,25 +75,16 @@ static int64_t set_executable(struct draft *draft)
     return travels ? size : 0;
 }
 
-struct stream {
-    const char *command, *alias, *attribute, *transfer_command, *transfer_attribute;
-};
-
-static const struct stream input = { "input", "stdin", "In", "transfer_input", "TransferIn" };
-static const struct stream output = { "output", "stdout", "Out", "transfer_output", "TransferOut" };
-static const struct stream errors = { "error", "stderr", "Err", "transfer_error", "TransferErr" };
-
-/* Returns the file's name if it travels, else NULL. */
-static const char *set_stream(struct draft *draft, const struct stream *stream)
+/* Returns the file's name, or NULL if the stream goes nowhere. */
+static const char *set_stream(struct draft *draft, const char *command, const char *alias,
+                              const char *attribute)
 {
-    const char *path = draft_get(draft, stream->command, stream->alias).text;
-    bool travels = draft_bool(
-        draft, draft_get(draft, stream->transfer_command, stream->transfer_attribute), true);
+    const char *path = draft_get(draft, command, alias).text;
 
-    ad_set_string(draft->builder, stream->attribute, path != NULL ? path : NULL_DEVICE);
-    if (travels && path != NULL && strcmp(path, NULL_DEVICE) != 0)
+    ad_set_string(draft->builder, attribute, path != NULL ? path : NULL_DEVICE);
+    if (path != NULL && strcmp(path, NULL_DEVICE) != 0)
         return path;
-    ad_set_bool(draft->builder, stream->transfer_attribute, false);
+    ad_set_bool(draft->builder, draft_printf(draft, "Transfer%s", attribute), false);
     return NULL;
 }
 
@@ -124,19 +115,24 @@ static int64_t set_file_list(struct draft *draft, struct given given, const char
     return size;
 }
 
-/* `choices` ends in NULL, and the first is the default. */
+/* `choices` ends in NULL. The first is the default, and the first `carried_out` are what Allot
+ * does. */
 static void set_choice(struct draft *draft, const char *command, const char *attribute,
-                       const char *const *choices)
+                       const char *const *choices, ptrdiff_t carried_out)
 {
     struct given given = draft_get(draft, command, attribute);
     const char *const *choice = choices;
 
     while (given.text != NULL && *choice != NULL && strcasecmp(*choice, given.text) != 0)
         choice++;
-    if (*choice != NULL)
-        ad_set_string(draft->builder, attribute, *choice);
-    else
+    if (*choice == NULL) {
         draft_fail(draft, given, "expected %s, %s or %s", choices[0], choices[1], choices[2]);
+        return;
+    }
+    ad_set_string(draft->builder, attribute, *choice);
+    if (choice - choices >= carried_out)
+        draft_warn(draft, given,
+                   "is not carried out: files go with the job, and return when it exits");
 }
 
 void draft_files(struct draft *draft)
@@ -147,22 +143,24 @@ void draft_files(struct draft *draft)
     const char *iwd = under(draft, draft->context->cwd, dir != NULL ? dir : ".");
     const char *log = draft_get(draft, "log", "UserLog").text;
     const char *domain = config_string(draft->context->config, "FILESYSTEM_DOMAIN");
-    const char *in = set_stream(draft, &input);
+    const char *in = set_stream(draft, "input", "stdin", "In");
     int64_t sent_kib = set_executable(draft);
 
     ad_set_string(draft->builder, "Iwd", iwd);
-    set_stream(draft, &output);
-    set_stream(draft, &errors);
+    set_stream(draft, "output", "stdout", "Out");
+    set_stream(draft, "error", "stderr", "Err");
     if (log != NULL)
         ad_set_string(draft->builder, "UserLog", under(draft, iwd, log));
-    if (in != NULL)
+    if (!draft_bool(draft, draft_get(draft, "transfer_input", "TransferIn"), true))
+        ad_set_bool(draft->builder, "TransferIn", false);
+    else if (in != NULL)
         sent_kib += size_kib(draft, under(draft, iwd, in));
     sent_kib += set_file_list(draft, draft_get(draft, "transfer_input_files", "TransferInputFiles"),
                               "TransferInput", iwd);
     set_file_list(draft, draft_get(draft, "transfer_output_files", "TransferOutputFiles"),
                   "TransferOutput", NULL);
-    set_choice(draft, "should_transfer_files", "ShouldTransferFiles", whether);
-    set_choice(draft, "when_to_transfer_output", "WhenToTransferOutput", when);
+    set_choice(draft, "should_transfer_files", "ShouldTransferFiles", whether, 2);
+    set_choice(draft, "when_to_transfer_output", "WhenToTransferOutput", when, 1);
     if (domain != NULL)
         ad_set_string(draft->builder, "FileSystemDomain", domain);
     ad_set_int(draft->builder, "DiskUsage", sent_kib > 0 ? sent_kib : 1);

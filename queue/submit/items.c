@@ -25,7 +25,7 @@ struct slice {
 struct list_options {
     enum list_kind kind;
     bool skips_files, skips_dirs;
-    bool is_table; /* comma-separated, and with no variables the first row names them */
+    bool is_table; /* comma-separated, under a heading that can name the variables */
     struct slice slice;
 };
 
@@ -171,7 +171,7 @@ static int read_rows_from(strvec *rows, const char *source, struct allot_err *er
     return rc;
 }
 
-/* Replaces the patterns by the paths that match them, each once. */
+/* Replaces the patterns by the paths that match them, each once. A directory's ends in /. */
 static void match_patterns(strvec *rows, const struct list_options *options)
 {
     struct map paths = { 0 };
@@ -181,11 +181,9 @@ static void match_patterns(strvec *rows, const struct list_options *options)
 
         glob(*pattern, GLOB_MARK, NULL, &found);
         for (size_t i = 0; i < found.gl_pathc; i++) {
-            char *path = found.gl_pathv[i];
+            const char *path = found.gl_pathv[i];
             bool is_dir = text_ends(path, "/");
 
-            if (is_dir && path[1] != '\0')
-                path[strlen(path) - 1] = '\0';
             if (!(is_dir ? options->skips_dirs : options->skips_files))
                 map_entry(&paths, path);
         }
@@ -229,7 +227,8 @@ static void take_heading(struct items *items)
 {
     char *heading = items->rows.items[0];
 
-    items->variables = text_split(heading, LIST_SEPARATORS);
+    if (items->variables.count == 0)
+        items->variables = text_split(heading, LIST_SEPARATORS);
     memmove(items->rows.items, items->rows.items + 1, --items->rows.count * sizeof(heading));
     free(heading);
 }
@@ -247,7 +246,7 @@ static int read_expanded(struct items *items, const char *text, bool is_sealed,
     if (read_count(head, &items->jobs_each, err) < 0 ||
         (options.kind != LIST_NONE && read_list(items, &options, text, is_sealed, script, err) < 0))
         return -1;
-    if (options.is_table && items->variables.count == 0 && items->rows.count > 0)
+    if (options.is_table && items->rows.count > 0)
         take_heading(items);
     if (options.kind != LIST_NONE && items->variables.count == 0)
         vec_push(&items->variables, xstrdup("Item"));

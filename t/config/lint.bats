@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+# `allot config -check`.
+# shellcheck disable=SC2016 # $(NAME) and backquotes are the report's
+load ../lib/common
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export ALLOT_CONFIG=site.conf
+}
+
+site() {
+    printf '%s\n' "$@" >site.conf
+}
+
+# check STATUS [OPTION]...
+check() {
+    run "-$1" allot config -check "${@:2}"
+}
+
+@test "a sound policy has no findings" {
+    site 'GROUP_NAMES = a, a.x, b' 'GROUP_QUOTA_DYNAMIC_a = 0.7' 'GROUP_QUOTA_DYNAMIC_a.x = 1' \
+        'GROUP_QUOTA_DYNAMIC_B = 0.3' 'START = MY.Cpus >= 8 || PartitionableSlot =!= true'
+    check 0
+    same "$output" 'Honoured (5):
+  GROUP_NAMES GROUP_QUOTA_DYNAMIC_<group> (3) START
+
+0 errors, 0 warnings'
+}
+
+@test "every name gets its standing" {
+    site 'NEGOTIATOR.NEGOTIATOR_INTERVAL = 9' 'wn1.NUM_CPUS = 4' 'db.read_LIMIT = 3' \
+        'MEMORY_LIMIT = 2 * 1024' 'MEMORY = $(MEMORY_LIMIT)' 'ON = true' 'if $(ON)' 'endif' \
+        'Longitude = 3' 'STARTD_ATTRS = Longitude' 'MaxVacateTime = 5' \
+        'SHADOW_WORKLIFE = 1' 'MASTER.COLLECTOR_HOST = x' 'NEGOTIATOR_MAX_TIME_PER_CYCLE = 1' \
+        'CCB_ADDRESS = x' 'LEFTOVER = $(LEFTOVER) 1'
+    same "$(allot config -check -json | jq -r '.knobs | group_by(.standing)[] |
+        .[0].standing + ": " + (map(.name) | join(" "))')" \
+        'honoured: NEGOTIATOR.NEGOTIATOR_INTERVAL wn1.NUM_CPUS db.read_LIMIT MEMORY STARTD_ATTRS
+macro: MEMORY_LIMIT ON Longitude MaxVacateTime
+needless: NEGOTIATOR_MAX_TIME_PER_CYCLE
+other-daemon: SHADOW_WORKLIFE MASTER.COLLECTOR_HOST
+unknown: LEFTOVER
+unsupported: CCB_ADDRESS'
+    check 0 -verbose
+    contains "$output" 'site.conf:16: LEFTOVER'
+}
+
+@test "a typo gets the nearest name" {
+    site 'START_ATTRS = $(START_ATTRS) Longitude' 'NEGOTIATOR_INTERVALL = 1' 'GROUP_NAMES = a' \
+        'GROUP_ACEPT_SURPLUS_a = true'
+    check 0
+    contains "$output" 'site.conf:1: warning: START_ATTRS: nothing reads this; did you mean STARTD_ATTRS?'
+    contains "$output" 'did you mean NEGOTIATOR_INTERVAL?'
+    contains "$output" 'did you mean GROUP_ACCEPT_SURPLUS_a?'
+}
+
+@test "every bad value is an error, with the macro that is missing" {
+    site 'START = $(Idle) && true' 'NEGOTIATOR_INTERVAL = soon' 'STARTD_ATTRS = Rack' 'Rack = row 7' \
+        'X = $INT(y)'
+    check 1
+    contains "$output" 'site.conf:1: error: START: syntax error'
+    contains "$output" 'nothing sets $(Idle)'
+    contains "$output" 'site.conf:2: error: NEGOTIATOR_INTERVAL: expected a number of seconds'
+    contains "$output" 'site.conf:4: error: Rack: syntax error'
+    contains "$output" 'site.conf:5: error: X: $INT() needs a number'
+    contains "$output" '4 errors, 0 warnings'
+}
+
+@test "a line that cannot be read, or a transform that allotd would refuse, is an error" {
+    site '' 'oops'
+    check 1 -json
+    same "$(jq -r '.findings[] | .severity + " " + .origin' <<<"$output")" 'error site.conf:2'
+    site 'JOB_TRANSFORM_NAMES = t' 'JOB_TRANSFORM_t = SETT A 1'
+    check 1
+    contains "$output" 'site.conf:2: error: JOB_TRANSFORM_t: in `SETT A 1`'
+}
+
+@test "faults in the group tree are warnings" {
+    site 'GROUP_NAMES = atlas, cms, lhcb, belle.mc' 'GROUP_QUOTA_DYNAMIC_atlas = 0.75' \
+        'GROUP_QUOTA_DYNAMIC_cms = 0.5' 'GROUP_QUOTA_atlsa = 9' 'GROUP_PRIO_FACTOR_alice = 1'
+    check 0
+    contains "$output" 'site.conf:1: warning: GROUP_NAMES: belle.mc has no parent, so it is dropped; add belle'
+    contains "$output" 'site.conf:1: warning: GROUP_NAMES: no quota for lhcb,'
+    contains "$output" 'site.conf:3: warning: GROUP_QUOTA_DYNAMIC_cms: the fractions at the top level add up to 1.25'
+    contains "$output" 'site.conf:4: warning: GROUP_QUOTA_atlsa: there is no group atlsa; did you mean atlas?'
+    contains "$output" 'there is no group alice; add it to GROUP_NAMES'
+}
+
+@test "subgroups under the flat sort are told of the knob that ends it" {
+    site 'GROUP_NAMES = a, a.x' 'GROUP_QUOTA_a = 8' 'GROUP_QUOTA_a.x = 8' 'GROUP_SORT_EXPR = GroupQuota'
+    check 0
+    contains "$output" 'site.conf:4: warning: GROUP_SORT_EXPR: all groups are sorted in one flat list'
+    contains "$output" 'GROUP_SORT_METHOD = tree'
+    echo 'GROUP_SORT_METHOD = tree' >>site.conf
+    check 0
+    contains "$output" '0 warnings'
+}
+
+@test "the 8-core rule is told to use =!=, and is tried on real slots" {
+    site 'START = $(START) && (My.Cpus >= 8 || PartitionableSlot != True) && Kind != "test"'
+    check 0
+    contains "$output" 'site.conf:1: warning: START: `PartitionableSlot != true` is undefined'
+    contains "$output" 'write `PartitionableSlot =!= true`'
+    printf 'Name = "static"\nCpus = 1\n\nName = "whole"\nCpus = 4\nPartitionableSlot = true\n' >slots
+    check 0 -slots slots
+    contains "$output" 'is undefined on 1 of 2 slots, such as static; provide for a missing PartitionableSlot'
+    lacks "$output" Kind
+    printf 'Kind = "sim"\n\nOwner = "alice"\n' >jobs
+    check 0 -slots slots -jobs jobs
+    contains "$output" '`Kind != "test"` is undefined on 2 of 2 slots with some jobs'
+}
+
+@test "attributes that split jobs into shapes are found in rules, slots and jobs" {
+    site 'STARTD_ATTRS = Lucky' 'Lucky = size(TARGET.GlobalJobId) > 9' 'START = Lucky' \
+        'NEGOTIATOR_PRE_JOB_RANK = TARGET.RequestCpus'
+    check 0
+    contains "$output" "site.conf:3: warning: START: it reads the job's GlobalJobId, which makes every job its own shape"
+    printf 'Name = "slot1@a"\nRequirements = Start\nStart = Seed > 0\n' >slots
+    for seed in {1..30}; do printf 'Seed = %d\nRequestCpus = 1\n\n' "$seed"; done >jobs
+    check 0 -slots slots -jobs jobs
+    contains "$output" "slots: warning: slot1@a reads the job's Seed, which splits 30 jobs into 30 shapes"
+    lacks "$output" RequestCpus
+}
+
+@test "each feature that Allot lacks gets a finding" {
+    site 'CCB_ADDRESS = cm' 'SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS, PASSWORD, SCITOKENS, MUNGE' \
+        'SEC_ENABLE_TOKEN_REQUEST = true' 'UPDATE_COLLECTOR_WITH_TCP = false' 'DAEMON_LIST = MASTER HAD' \
+        'FLOCK_FROM = other' 'DedicatedScheduler = "x"'
+    check 0
+    same "$(grep -c '^site.conf:[1-7]: warning: [A-Za-z_]*: unsupported: ' <<<"$output")" 7
+    contains "$output" 'refuses KERBEROS, PASSWORD, SCITOKENS, MUNGE; add TOKEN or SSL'
+}
+
+@test "an HTCondor pool is told the two lines that give exact control" {
+    site 'HTCONDOR_PROTOCOL = true'
+    check 0
+    contains "$output" '`CONSUMPTION_POLICY = true` on the startds and `CLAIM_PARTITIONABLE_LEFTOVERS = false`'
+    site 'HTCONDOR_PROTOCOL = true' 'CONSUMPTION_POLICY = true' 'CLAIM_PARTITIONABLE_LEFTOVERS = false'
+    check 0
+    lacks "$output" note
+}
+
+@test "the shipped policies have no errors and no unknown names" {
+    for policy in "$SOURCE"/etc/policies/*.conf; do
+        check 0 -config "$policy"
+        lacks "$output" Unknown
+    done
+}
