@@ -17,7 +17,8 @@ static const struct knob knobs[] = {
     { .name = "LOCAL_CONFIG_DIR",
       .type = KNOB_LIST,
       .help = "Directories whose files are read after the first file, in the byte order of their "
-              "names. A directory that does not exist is passed over." },
+              "names. A directory that does not exist is passed over. A single "
+              "directory may have spaces in its path." },
     { .name = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP",
       .type = KNOB_STRING,
       .initial = "^((\\..*)|(.*\\.pl)|(.*\\.py)|(.*\\.sh)|(.*~)|(#.*)|(.*\\.rpmsave)|(.*\\.rpmnew)|"

@@ -101,6 +101,16 @@ static int read_directory(struct config *config, const char *dir, const pcre2_co
     return rc;
 }
 
+/* A value that names one directory as a whole is not split, so that its path may hold spaces. */
+static strvec local_directories(const struct config *config)
+{
+    const char *list = config_string(config, "LOCAL_CONFIG_DIR");
+
+    if (list == NULL)
+        return (strvec){ 0 };
+    return text_split(list, access(list, F_OK) == 0 ? "" : LIST_SEPARATORS);
+}
+
 /* Reads those that are not yet among `done`. */
 static int read_local_directories(struct config *config, struct map *done, struct allot_err *err)
 {
@@ -116,7 +126,7 @@ static int read_local_directories(struct config *config, struct map *done, struc
     if (pattern != NULL && (excluded = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0,
                                                      &code, &offset, NULL)) == NULL)
         return config_fail(config, knob, err, "not a regular expression at column %zu", offset + 1);
-    dirs = config_list(config, "LOCAL_CONFIG_DIR");
+    dirs = local_directories(config);
     for (size_t i = 0; i < dirs.count && rc == 0; i++) {
         if (!map_has(done, dirs.items[i]))
             rc = read_directory(config, dirs.items[i], excluded, err);

@@ -1,5 +1,6 @@
 /* values.c - values that do not expand, do not parse, or that the daemon would refuse. */
 #include "cli/lint/checks.h"
+#include "negotiator/policy.h"
 #include "queue/submit/admission.h"
 
 /* Not Allot's knobs, but a fault in one breaks the HTCondor daemon that reads it. */
@@ -72,12 +73,16 @@ static void collect_attributes(struct lint *lint, const char *list)
 static void try_the_daemon(struct lint *lint)
 {
     struct allot_err err;
+    struct policy *policy = policy_create(lint->config, lint->store, &err);
     struct admission *admission;
 
+    if (policy == NULL)
+        lint_report_placed(lint, SEVERITY_ERROR, err.text);
     admission = admission_create(lint->config, lint->store, &err);
     if (admission == NULL)
         lint_report_placed(lint, SEVERITY_ERROR, err.text);
     admission_destroy(admission);
+    policy_destroy(policy);
 }
 
 void check_values(struct lint *lint)

@@ -105,8 +105,8 @@ unsupported: CCB_ADDRESS'
     check 0 -slots slots
     contains "$output" 'is undefined on 1 of 2 slots, such as static; provide for a missing PartitionableSlot'
     lacks "$output" Kind
-    printf 'Kind = "sim"\n\nOwner = "alice"\n' >jobs
-    check 0 -slots slots -jobs jobs
+    printf 'Kind = "sim"\n\nOwner = "alice"\n' >idle
+    check 0 -slots slots -jobs idle
     contains "$output" '`Kind != "test"` is undefined on 2 of 2 slots with some jobs'
 }
 
@@ -116,8 +116,8 @@ unsupported: CCB_ADDRESS'
     check 0
     contains "$output" "site.conf:3: warning: START: it reads the job's GlobalJobId, which makes every job its own shape"
     printf 'Name = "slot1@a"\nRequirements = Start\nStart = Seed > 0\n' >slots
-    for seed in {1..30}; do printf 'Seed = %d\nRequestCpus = 1\n\n' "$seed"; done >jobs
-    check 0 -slots slots -jobs jobs
+    for seed in {1..30}; do printf 'Seed = %d\nRequestCpus = 1\n\n' "$seed"; done >idle
+    check 0 -slots slots -jobs idle
     contains "$output" "slots: warning: slot1@a reads the job's Seed, which splits 30 jobs into 30 shapes"
     lacks "$output" RequestCpus
 }

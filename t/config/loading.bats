@@ -37,6 +37,13 @@ write() {
     prints ' one two three' allot config A
 }
 
+@test "one directory may have spaces in its path" {
+    mkdir -p 'a b/d'
+    write 'a b/main.conf' 'LOCAL_CONFIG_DIR = $(CONFIG_ROOT)/d'
+    write 'a b/d/one' 'A = 1'
+    prints 1 allot config -config 'a b/main.conf' A
+}
+
 @test "a missing local file is an error unless the site says otherwise" {
     write main.conf 'A = 1' 'LOCAL_CONFIG_FILE = gone'
     run -1 allot config A

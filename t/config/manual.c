@@ -1,5 +1,6 @@
 /* manual.c - prints allot.conf(5) with the knobs' entries made afresh from the table. */
 #include <stdio.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "config/knob.h"
