@@ -274,12 +274,12 @@ static void close_claim(struct queue *queue, struct job *job, const struct claim
     job_touch(queue, job);
 }
 
-static void complete(struct queue *queue, struct job *job, int64_t now)
+static void complete(struct queue *queue, struct job *job, int64_t ended_at, int64_t now)
 {
     struct ad_builder *builder = job_begin_status(job, JOB_COMPLETED, now);
     struct buf event = { 0 };
 
-    ad_set_int(builder, "CompletionDate", now);
+    ad_set_int(builder, "CompletionDate", ended_at > 0 ? ended_at : now);
     job_replace_ad(queue, job, builder);
     event_terminated(&event, job, now);
     log_entry_add(queue->changes, job, &event);
@@ -317,7 +317,7 @@ enum job_status claim_end(struct queue *queue, struct job *job, const struct cla
         free(verdict.reason);
     } else if (has_exited && job_exit_is_final(queue, job, now)) {
         /* Even if a hold has crossed the report: to release the job would run it twice. */
-        complete(queue, job, now);
+        complete(queue, job, report->ended_at, now);
         return JOB_COMPLETED;
     } else if (report->outcome == CLAIM_HELD) {
         job_hold(queue, job, &report->reason, now);

@@ -39,6 +39,7 @@ struct claim_report {
         CLAIM_EXITED,
         CLAIM_HELD,
     } outcome;
+    int64_t ended_at; /* by the node's clock; 0 for now */
     double wall_s;
     bool by_signal;
     int64_t exit_status;        /* the code, or the signal */

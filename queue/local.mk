@@ -31,4 +31,13 @@ allot_SOURCES += \
 	cli/q.c \
 	cli/rm.c \
 	cli/submit.c
-EXTRA_DIST += docs/protocol-jobs.md
+
+dist_man_MANS += \
+	man/allot-fetch.1 \
+	man/allot-history.1 \
+	man/allot-hold.1 \
+	man/allot-q.1 \
+	man/allot-release.1 \
+	man/allot-rm.1 \
+	man/allot-submit.1
+EXTRA_DIST += docs/jobs.md docs/protocol-jobs.md

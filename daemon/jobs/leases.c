@@ -213,11 +213,17 @@ static void await_node(struct lease *lease)
         lease_charge(lease);
 }
 
-struct lessee *leases_node_back(struct leases *leases, const char *name, struct link *link)
+struct lessee *leases_node_back(struct leases *leases, const char *name, struct link *link,
+                                struct allot_err *err)
 {
     struct lessee *node = enter_node(leases, name);
     struct lease *lease;
 
+    /* A second list could cross an offer, whose job would then be queued again as it starts. */
+    if (node->link != NULL) {
+        err_set(err, "a node lists its claims once a connection");
+        return NULL;
+    }
     node->link = link;
     LIST_FOREACH (lease, &node->leases, siblings) {
         if (lease->state == LEASE_OUT)

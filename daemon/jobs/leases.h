@@ -62,8 +62,9 @@ void lease_refuse(struct lease *lease, const char *reason);
 /* Has the node stop a job that is held or removed. It may free the lease, and the job. */
 void lease_stop(struct lease *lease);
 
-/* Finds or adds the node, which has listed its claims on this link. */
-struct lessee *leases_node_back(struct leases *leases, const char *name, struct link *link);
+/* Finds or adds the node, which has listed its claims on this link. NULL if it had before. */
+struct lessee *leases_node_back(struct leases *leases, const char *name, struct link *link,
+                                struct allot_err *err);
 void leases_node_gone(struct leases *leases, const char *name);
 
 /* What a callback holds in place of a lease, which may end before it is called. */

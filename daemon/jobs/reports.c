@@ -1,6 +1,7 @@
 /* reports.c - what nodes say about their claims. docs/protocol-jobs.md has the rules. */
 #include <event2/event.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -115,11 +116,14 @@ static void read_outcome(const struct ad *fields, struct claim_report *report)
     const char *outcome = ad_string(fields, "Outcome");
     const char *reason = ad_string(fields, "Reason");
     double wall_s = ad_real(fields, "WallSeconds", 0);
+    int64_t ended_at = ad_int(fields, "EndDate", 0);
+    int64_t now = clock_epoch();
 
     if (outcome != NULL && strcmp(outcome, "Exited") == 0)
         report->outcome = CLAIM_EXITED;
     else if (outcome != NULL && strcmp(outcome, "Held") == 0)
         report->outcome = CLAIM_HELD;
+    report->ended_at = ended_at > 0 && ended_at < now ? ended_at : now;
     report->wall_s = wall_s > 0 && wall_s < INT32_MAX ? wall_s : 0;
     report->by_signal = ad_has(fields, "ExitSignal");
     report->exit_status = ad_int(fields, report->by_signal ? "ExitSignal" : "ExitCode", 0);
@@ -160,7 +164,6 @@ static void correct_usage(const struct lease *lease, const struct claim_report *
     struct books *books = server_service(lease->jobs->server, &ledger_service);
     const struct match *match = lease->job->claim->match;
     double cores = report->usage != NULL ? ad_real(report->usage, "EffectiveCpus", -1) : -1;
-    int64_t now = clock_epoch();
 
     if (books == NULL || !(cores >= 0 && cores < INT32_MAX))
         return;
@@ -168,8 +171,8 @@ static void correct_usage(const struct lease *lease, const struct claim_report *
                              .submitter = match->submitter,
                              .extra_cores = cores - match->cores,
                              .benchmark_per_core = benchmark_of(lease),
-                             .started = now - (int64_t)(report->wall_s + 0.5),
-                             .ended = now,
+                             .started = report->ended_at - llround(report->wall_s),
+                             .ended = report->ended_at,
                          });
 }
 

@@ -96,6 +96,12 @@ static void hear_claim(struct reunion *reunion, const struct ad *listed)
                     &(struct ad_selection){ .only = &claim_key, .only_count = 1 });
 }
 
+/* An idle job that has started was held and released while its node was away. */
+static bool is_unwanted(const struct job *job)
+{
+    return job->status == JOB_IDLE ? job->claim->has_started : job->status != JOB_RUNNING;
+}
+
 static void settle(struct lease *lease)
 {
     bool is_listed = lease->is_listed;
@@ -107,7 +113,7 @@ static void settle(struct lease *lease)
         lease_drop(lease, "its node came back without it");
     } else if (lease->state == LEASE_OUT) {
         lease_close_offer(lease);
-        if (lease->job->status == JOB_HELD || lease->job->status == JOB_REMOVED)
+        if (is_unwanted(lease->job))
             lease_stop(lease);
     }
 }
@@ -129,19 +135,20 @@ void handle_claim_list(void *self, struct call *call)
     const char *name = call_peer(call)->name;
     struct reunion *reunion;
     struct allot_err err;
-    struct lessee *node;
+    struct lessee *node = NULL;
     struct lease *lease;
     struct lease *next;
     advec claims = { 0 };
 
-    if (body_load_ads(server_store(jobs->server), call_body(call), &claims, &err) < 0) {
+    if (body_load_ads(server_store(jobs->server), call_body(call), &claims, &err) == 0)
+        node = leases_node_back(jobs->leases, name, call_link(call), &err);
+    if (node == NULL) {
         call_fail(call, "%s", err.text);
         advec_free(&claims);
         return;
     }
     reunion = xmalloc(sizeof(*reunion));
     *reunion = (struct reunion){ .jobs = jobs, .call = call, .node = name };
-    node = leases_node_back(jobs->leases, name, call_link(call));
     vec_foreach (claim, &claims)
         hear_claim(reunion, *claim);
     LIST_FOREACH_SAFE (lease, &node->leases, siblings, next)
