@@ -55,7 +55,8 @@ static struct submission *begin(struct queue *queue, const char *cluster_lines)
 {
     struct submission *submission =
         submission_begin(queue, &(struct submitter){ "ann", NULL, "::1" }, 1, NOW, &err);
-    char *lines = xasprintf("ClusterId = %d\n%s", submission_first_cluster(submission), cluster_lines);
+    char *lines =
+        xasprintf("ClusterId = %d\n%s", submission_first_cluster(submission), cluster_lines);
 
     assert_int_equal(add(submission, lines), 0);
     free(lines);
@@ -121,7 +122,8 @@ static char *describe(struct queue *queue)
 {
     struct buf text = { 0 };
 
-    foreach_job (job, queue) {
+    foreach_job(job, queue)
+    {
         ad_print_exact(&text, job->ad, NULL);
         if (job->claim != NULL)
             buf_printf(&text, "%s %d\n", job->claim->name, job->claim->has_started);
@@ -141,7 +143,8 @@ static void check_requests(struct queue *queue, char *attribute)
     uint32_t left = 0;
 
     queue_requests(queue, &attributes, &requests);
-    foreach_job (job, queue) {
+    foreach_job(job, queue)
+    {
         if (!job_is_waiting(job))
             continue;
         if (previous == NULL || job_id_compare(job_id_after(previous->id), job->id) != 0 ||
@@ -212,8 +215,7 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
         queue = open_queue("");
         after = describe(queue);
         assert_string_equal(after, before);
-        foreach_job (job, queue)
-            queued++;
+        foreach_job(job, queue) queued++;
         assert_int_equal(queued + count_history(queue, (struct history_cursor){ 0 }), round * JOBS);
         free(before);
         free(after);
@@ -237,6 +239,10 @@ UNIT_TEST(a_submitter_cannot_set_what_is_the_queues_to_set)
     assert_int_equal(ad_int(ad, "JobStatus", 0), JOB_IDLE);
     assert_int_equal(ad_int(ad, "NumJobStarts", 1) + ad_int(ad, "RemoteWallClockTime", 1), 0);
     assert_false(ad_has(ad, "OsUser") || ad_has(ad, "ClaimId"));
+    submission = begin(queue, "");
+    assert_int_equal(add(submission, "Owner = \"bob\""), -1);
+    assert_contains(err.text, "permission denied");
+    submission_abandon(submission);
     queue_close(queue);
 }
 
@@ -327,16 +333,17 @@ static void assert_verdict(struct queue *queue, const struct job *job, int64_t n
 
 UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
 {
-    struct queue *queue = open_queue("SYSTEM_PERIODIC_HOLD_NAMES = slow\n"
-                                     "SYSTEM_PERIODIC_HOLD_slow = RemoteWallClockTime > 10\n"
-                                     "SYSTEM_PERIODIC_HOLD_slow_REASON = strcat(Owner, \" is slow\")\n"
-                                     "SYSTEM_PERIODIC_HOLD_slow_SUBCODE = 42\n"
-                                     "SYSTEM_PERIODIC_HOLD = RemoteWallClockTime > 5\n"
-                                     "SYSTEM_PERIODIC_RELEASE_NAMES = soon\n"
-                                     "SYSTEM_PERIODIC_RELEASE_soon = NumHolds == 1\n"
-                                     "SYSTEM_PERIODIC_RELEASE = NumHolds > 1\n"
-                                     "SYSTEM_PERIODIC_REMOVE_NAMES = old\n"
-                                     "SYSTEM_PERIODIC_REMOVE_old = time() - QDate > 1000\n");
+    struct queue *queue =
+        open_queue("SYSTEM_PERIODIC_HOLD_NAMES = slow\n"
+                   "SYSTEM_PERIODIC_HOLD_slow = RemoteWallClockTime > 10\n"
+                   "SYSTEM_PERIODIC_HOLD_slow_REASON = strcat(Owner, \" is slow\")\n"
+                   "SYSTEM_PERIODIC_HOLD_slow_SUBCODE = 42\n"
+                   "SYSTEM_PERIODIC_HOLD = RemoteWallClockTime > 5\n"
+                   "SYSTEM_PERIODIC_RELEASE_NAMES = soon\n"
+                   "SYSTEM_PERIODIC_RELEASE_soon = NumHolds == 1\n"
+                   "SYSTEM_PERIODIC_RELEASE = NumHolds > 1\n"
+                   "SYSTEM_PERIODIC_REMOVE_NAMES = old\n"
+                   "SYSTEM_PERIODIC_REMOVE_old = time() - QDate > 1000\n");
     struct job *job = submit_one(queue, "AllowedExecuteDuration = 20");
     struct verdict verdict;
 

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# Jobs on a real node: their files, their ends and their Log.
+# shellcheck disable=SC2016 # $(...) in single quotes is the submit language's or the job's
+load helpers
+
+@test "input goes to the job, and its output and status come back before it leaves the queue" {
+    pool_start
+    worker wn1
+    mkdir -p tree/sub flat moved
+    head -c 2500000 /dev/urandom >tree/sub/big
+    echo a >flat/a
+    echo typed >typed
+    script copy 'cat - a; echo oops >&2; mkdir -p made/deep; cp tree/sub/big made/deep/
+        : >empty; echo x >away; exit 3'
+    submit 'executable = copy' 'input = typed' 'output = out' 'error = err' 'log = job.log' \
+        'transfer_input_files = tree, flat/' 'transfer_output_files = made, empty, away' \
+        'transfer_output_remaps = "away = moved/here"'
+    eventually drained
+    same "$(cat out err moved/here empty | xargs)" 'typed a oops x'
+    cmp tree/sub/big made/deep/big
+    same "$(ended -af JobStatus ExitCode NumJobStarts LastRemoteHost)" '4 3 1 slot1_1@wn1'
+    eventually prints '000 001 005' events job.log
+    contains "$(cat job.log)" 'Normal termination (return value 3)'
+    has_logged allotd 'job 1.0 exited on wn1 with status 3'
+}
+
+@test "HTCondor's own reader takes the Log" {
+    [ -n "${CONDOR_PYTHON:-}" ] || skip 'needs CONDOR_PYTHON, a Python with the module htcondor2'
+    pool_start
+    worker wn1
+    script dies 'kill -9 $$'
+    submit 'executable = dies' 'log = job.log' 'hold = true' 'on_exit_remove = NumJobCompletions > 1'
+    allot release -reason $'two\n...\nlines' 1
+    eventually prints '000 013 001 004 001 005' events job.log
+    run -0 env CONDOR_CONFIG=ONLY_ENV "$CONDOR_PYTHON" -c 'import htcondor2
+for event in htcondor2.JobEventLog("job.log").events(0): print(event.type.name, event.get("TerminatedBySignal", ""))'
+    same "$(xargs <<<"$output")" 'SUBMIT JOB_RELEASED EXECUTE JOB_EVICTED 9 EXECUTE JOB_TERMINATED 9'
+}
+
+@test "a running job is stopped by hold and by rm, and starts anew after release" {
+    pool_start
+    worker wn1 'NUM_CPUS = 1'
+    submit 'log = job.log' 'queue 2'
+    eventually prints '2 1' queued -af JobStatus
+    contains "$(allot q -run)" slot1_1@wn1
+    eventually prints 1.0 starts
+    allot hold 1.0
+    eventually prints '1.0 1.1' starts
+    allot release 1.0
+    allot rm 1.1
+    eventually prints '1.0 1.0 1.1' starts
+    finish
+    eventually prints '1.1 3 1 1.0 4 2' ended -af:j JobStatus NumJobStarts
+    eventually prints '000 000 001 012 001 013 009 001 005' events job.log
+}
+
+@test "a job's exit policy retries or holds it" {
+    pool_start
+    worker wn1
+    script fails 'echo tried; exit 1'
+    submit 'executable = fails' 'max_retries = 2'
+    submit 'executable = fails' 'output = out' 'on_exit_hold = ExitCode != 0' \
+        'on_exit_hold_reason = "it failed"'
+    eventually prints '3 1' ended -af NumJobStarts ExitCode
+    eventually prints '5 3 it failed' queued -af JobStatus HoldReasonCode HoldReason
+    same "$(cat out)" tried
+}
+
+@test "too much output holds the job" {
+    pool_start 'MAX_TRANSFER_OUTPUT_MB = 1'
+    worker wn1
+    script floods 'head -c 2000000 /dev/zero >flood'
+    submit 'executable = floods'
+    eventually prints 5 queued -af JobStatus
+    contains "$(queued -af HoldReason)" output
+    [ ! -e flood ]
+}
+
+@test "without a local account, output waits in the spool for fetch" {
+    pool_start
+    worker wn1
+    script makes 'echo "out $1"; head -c 1048576 /dev/zero >"made $1"'
+    as user ann submit 'executable = makes' 'output = out.$(Process)' 'log = job.log' 'queue 2'
+    eventually drained
+    [ ! -e out.0 ]
+    as user ann allot fetch 1
+    as user ann allot fetch 1.0
+    same "$(cat out.0 out.1 | xargs)" 'out 1.0 out 1.1'
+    same "$(wc -c <'made 1.1')" 1048576
+    same "$(events job.log)" '000 001 005 000 001 005'
+    run -1 as user ann allot fetch 2
+    contains "$output" 'there is no job 2'
+    pool_config 'SPOOL_LIFETIME = 0'
+    allot reconfig
+    run -0 as user ann allot fetch 1.0
+    contains "$output" 'nothing is kept'
+}
+
+@test "output that cannot be delivered is kept, and the job says why" {
+    pool_start
+    worker wn1
+    mkdir gone
+    submit 'output = gone/out'
+    rmdir gone
+    run -1 allot fetch 1.0
+    contains "$output" 'has not ended'
+    finish
+    eventually drained
+    contains "$(ended -af OutputDeliveryError)" 'gone/out: No such file'
+    allot fetch -dir saved 1.0
+    same "$(cat saved/out)" 'done 1.0'
+}
