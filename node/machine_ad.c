@@ -92,6 +92,9 @@ static void build(const struct node *node, struct partition *partition)
     ad_set_string(ad, "ClaimProtocol", "allot");
     ad_set_string(ad, "AllotVersion", PACKAGE_VERSION);
     ad_set_int(ad, "DaemonStartTime", node->born_at);
+    /* Tells allotd that START may now say otherwise, though its text is the same. */
+    ad_set_int(ad, "PolicyEdition", node->policy_edition);
+    ad_set_formula(ad, "CondorLoadAvg", "LoadAvg");
     ad_set_int(ad, "SlotTypeID", partition->type);
     buf_puts(&requirements, "START");
     if (node->settings->needs_polling)

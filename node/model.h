@@ -137,8 +137,8 @@ struct node {
     struct resource_attrs resource_attrs[RESOURCES_MAX];
     struct amounts total;
     VEC(struct device) devices;
-    double measured_memory_mb; /* free; infinite until reported */
-    double measured_disk_kb;
+    struct machine_usage measured; /* until it is reported, no load and no end of room */
+    int64_t policy_edition;
 
     VEC(struct partition) partitions; /* never grows after creation */
     VEC(struct tenant *) tenants;
@@ -178,7 +178,7 @@ static inline bool node_is_draining(const struct node *node)
 
 static inline bool node_disk_is_full(const struct node *node)
 {
-    return node->measured_disk_kb < DISK_FULL_BELOW_KB;
+    return node->measured.free_disk_kb < DISK_FULL_BELOW_KB;
 }
 
 /* node.c */
@@ -279,6 +279,8 @@ const char *slot_state_name(enum slot_state state);
 const char *slot_activity_name(enum slot_activity activity);
 /* An integer where it is whole. */
 struct value amount_value(double amount);
+/* To two decimals. */
+struct value load_value(double load);
 
 /* slot_ad.c */
 const struct ad *slot_ad_make(struct node *node, const struct slot *slot);

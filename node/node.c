@@ -22,7 +22,7 @@ struct node *node_begin(const struct node_settings *settings, const struct machi
     node->born_at = now;
     node->resource_names = resource_names;
     node->resources = resources;
-    node->measured_memory_mb = node->measured_disk_kb = INFINITY;
+    node->measured.free_memory_mb = node->measured.free_disk_kb = INFINITY;
     for (size_t i = 0; i < resources->count; i++)
         node->resource_attrs[i].total_slot =
             xasprintf("TotalSlot%s", resources->items[i].name.text);
@@ -140,6 +140,7 @@ void node_destroy(struct node *node)
 
 static void apply_policy(struct node *node)
 {
+    node->policy_edition++;
     machine_ads_rebuild(node);
     vec_foreach (tenant, &node->tenants)
         evict_read_promises(node, *tenant);

@@ -88,6 +88,12 @@ struct job_usage {
     double disk_kb;
 };
 
+struct machine_usage {
+    double load; /* of everything on it */
+    double free_memory_mb;
+    double free_disk_kb;
+};
+
 /* One job's hold on resources, from node_offer() to node_job_ended(). Only the node changes it. */
 struct claim {
     const struct ad *job;
@@ -123,10 +129,10 @@ struct claim *node_find_claim(const struct node *node, const char *slot_name);
 /* Until its first report, a job counts as using all its cores. */
 void node_report_usage(struct node *node, struct claim *claim, struct job_usage usage, int64_t now);
 /*
- * What the whole machine has left, as measured. It limits oversubscription, and a node whose disk
+ * What is free limits oversubscription, and a node whose disk
  * is full offers none, since every job that it took would fail.
  */
-void node_report_free(struct node *node, double memory_mb, double disk_kb, int64_t now);
+void node_report_machine(struct node *node, struct machine_usage usage, int64_t now);
 /* Without retirement; with time to vacate unless `at_once`. */
 void node_stop_job(struct node *node, struct claim *claim, bool at_once, int64_t now);
 /* The job's processes are gone, or it never started. Frees the claim. */

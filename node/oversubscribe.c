@@ -129,10 +129,10 @@ static double find_room(const struct node *node, const struct partition *partiti
         double cores; /* the unclaimed ones included */
     } bounds[] = {
         { "Cpus", floor(total - demand.expected + LOAD_NOISE) },
-        { "Memory", cores_supported(left[RESOURCE_MEMORY], node->measured_memory_mb,
+        { "Memory", cores_supported(left[RESOURCE_MEMORY], node->measured.free_memory_mb,
                                     settings->low_memory_mb) },
-        { "Disk",
-          cores_supported(left[RESOURCE_DISK], node->measured_disk_kb, settings->low_disk_kb) },
+        { "Disk", cores_supported(left[RESOURCE_DISK], node->measured.free_disk_kb,
+                                  settings->low_disk_kb) },
         { "MaxFraction",
           unclaimed + ceil(total * settings->oversubscribe_fraction) - demand.extra_cores },
     };

@@ -92,6 +92,12 @@ static void publish_children(const struct node *node, const struct partition *pa
 static void publish_partition(struct node *node, const struct partition *partition,
                               struct ad_builder *ad)
 {
+    double load = 0;
+
+    vec_foreach (each, &node->partitions)
+        load += each->load;
+    ad_set_value(ad, "TotalCondorLoadAvg", load_value(load));
+    ad_set_value(ad, "TotalLoadAvg", load_value(node->measured.load));
     ad_set_int(ad, "JobStarts", (int64_t)node->job_starts);
     drain_publish_outlook(node, ad);
     unused_publish(node, partition, ad);

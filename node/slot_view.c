@@ -33,6 +33,11 @@ struct value amount_value(double amount)
     return (double)whole == amount ? value_int(whole) : value_real(amount);
 }
 
+struct value load_value(double load)
+{
+    return value_real(fabs(round(load * 100)) / 100);
+}
+
 static const char *job_string(const struct node *node, const struct tenant *tenant,
                               enum node_attr name)
 {
@@ -89,7 +94,7 @@ static void bind_job(const struct node *node, const struct tenant *tenant, struc
     if (tenant->accepted_while_draining)
         bind_value(node, out, ATTR_ACCEPTED_WHILE_DRAINING, value_bool(true));
     if (tenant->measured) {
-        bind_value(node, out, ATTR_CPUS_USAGE, value_real(round(claim->usage.load * 100) / 100));
+        bind_value(node, out, ATTR_CPUS_USAGE, load_value(claim->usage.load));
         bind_value(node, out, ATTR_MEMORY_USAGE, amount_value(claim->usage.memory_mb));
         bind_value(node, out, ATTR_DISK_USAGE, amount_value(claim->usage.disk_kb));
     }
@@ -122,9 +127,7 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
     bind_value(node, out, ATTR_ENTERED_CURRENT_ACTIVITY, value_int(slot->activity_since));
     bind_value(node, out, ATTR_CURRENT_RANK, value_real(tenant != NULL ? tenant->rank : 0));
     bind_value(node, out, ATTR_LOAD_AVG,
-               value_real(tenant != NULL && tenant->measured
-                              ? round(tenant->claim.usage.load * 100) / 100
-                              : 0));
+               load_value(tenant != NULL && tenant->measured ? tenant->claim.usage.load : 0));
     if (tenant != NULL)
         bind_job(node, tenant, out);
     else if (partition->partitionable)

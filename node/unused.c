@@ -15,13 +15,16 @@ static const struct {
     { UNUSED_NO_MATCH, "UnusedCpusNoMatch" },
 };
 
-/* A START that is false with no job in sight is false for them all. */
+/*
+ * A START that is false with no job in sight is false for them all. One that only guards the last
+ * cores, as the 8-core rule does, is not the owner's refusal, so the slot is taken as empty.
+ */
 static bool refuses_all(const struct node *node, const struct partition *partition)
 {
     struct slot_view slot;
     bool truth = true;
 
-    slot_view_fill(node, &partition->slot, NULL, &slot);
+    slot_view_fill(node, &partition->slot, &partition->total, &slot);
     value_to_bool(slot_view_eval(node, &slot, ATTR_START, NULL), &truth);
     return !truth;
 }

@@ -29,13 +29,12 @@ void node_report_usage(struct node *node, struct claim *claim, struct job_usage 
     node_review_if_shared(node);
 }
 
-void node_report_free(struct node *node, double memory_mb, double disk_kb, int64_t now)
+void node_report_machine(struct node *node, struct machine_usage usage, int64_t now)
 {
     bool was_full = node_disk_is_full(node);
 
     node_set_time(node, now);
-    node->measured_memory_mb = memory_mb;
-    node->measured_disk_kb = disk_kb;
+    node->measured = usage;
     if (node_disk_is_full(node) != was_full)
         slot_touch_all(node);
     node_review_if_shared(node);

@@ -9,8 +9,6 @@
 #include "daemon/agent/cron.h"
 #include "daemon/agent/run.h"
 #include "daemon/process.h"
-#include "node/linux/procs.h"
-#include "node/linux/scratch.h"
 
 #define SUBSYSTEM "STARTD"
 
@@ -34,10 +32,10 @@ int64_t agent_now(struct agent *agent)
 
 void agent_measure(struct agent *agent)
 {
-    double disk_kb = scratch_free_kb(agent->host.execute_dir);
-    bool is_full = disk_kb < DISK_FULL_BELOW_KB;
+    struct machine_usage usage = host_measure(&agent->host);
+    bool is_full = usage.free_disk_kb < DISK_FULL_BELOW_KB;
 
-    node_report_free(agent->node, procs_available_memory_mb(), disk_kb, agent_now(agent));
+    node_report_machine(agent->node, usage, agent_now(agent));
     if (is_full && !agent->has_full_disk)
         log_warning("no job is taken while %s is full", agent->host.execute_dir);
     agent->has_full_disk = is_full;
@@ -234,6 +232,7 @@ static int start(struct agent *agent, struct allot_err *err)
         return -1;
     log_machine(agent);
     runs_recover(agent);
+    agent_measure(agent);
     cron_start(agent->cron, NULL);
     timer_start(agent->update_timer, config_int(agent->config, "UPDATE_INTERVAL"));
     agent_settle(agent);

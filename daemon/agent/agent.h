@@ -47,7 +47,7 @@ void agent_stop(struct agent *agent, bool at_once);
 
 /* The time, for the model, which hears first of any step in the clock. */
 int64_t agent_now(struct agent *agent);
-/* Tells the model what memory and disk the machine has left. */
+/* Tells the model the machine's load, and what it has left. */
 void agent_measure(struct agent *agent);
 /* After any change to the model or to the runs: acts on it, and tells allotd. */
 void agent_settle(struct agent *agent);

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "node/linux/cgroup.h"
+#include "node/linux/procs.h"
 #include "node/linux/scratch.h"
 
 /* Returns the limits around the place where jobs will run. */
@@ -127,6 +128,17 @@ void host_describe(const struct host *host, const struct config *config, struct 
     ad_set_bool(ad, "HasCgroup", host->cgroup != NULL);
     if (host->cgroup == NULL)
         ad_set_string(ad, "CgroupProblem", host->cgroup_problem);
+}
+
+struct machine_usage host_measure(const struct host *host)
+{
+    struct machine_usage usage = {
+        .free_memory_mb = procs_available_memory_mb(),
+        .free_disk_kb = scratch_free_kb(host->execute_dir),
+    };
+
+    getloadavg(&usage.load, 1);
+    return usage;
 }
 
 char *host_claim_dir(const struct host *host, const char *claim)

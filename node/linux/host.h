@@ -25,6 +25,8 @@ void host_close(struct host *host);
 /* Sets Arch, OpSys and the other facts by which jobs choose a machine. */
 void host_describe(const struct host *host, const struct config *config, struct ad_builder *ad);
 
+struct machine_usage host_measure(const struct host *host);
+
 /* A claim's folder, and its cgroup or NULL. The caller frees them. */
 char *host_claim_dir(const struct host *host, const char *claim);
 char *host_claim_cgroup(const struct host *host, const char *claim);

@@ -96,3 +96,42 @@ load jobs
     job small true
     eventually prints 0 ended small ExitCode
 }
+
+@test "a node takes up a renewed certificate on SIGHUP, with its jobs running" {
+    wn
+    running steady await
+    allot cert revoke node wn1
+    eventually has_logged allotd 'node wn1 disconnected'
+    allot cert renew node wn1
+    kill -HUP "$(pool_pid wn1)"
+    finish steady
+    eventually prints '0 1' ended steady ExitCode NumJobStarts
+}
+
+@test "a step in the clock, either way, costs a node no time" {
+    needs faketime command -v faketime
+    echo +0 >"$MEET/clock"
+    node_config wn1 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none' 'NODE_LIFETIME = 3600' \
+        'UPDATE_INTERVAL = 1'
+    pool_spawn wn1 env LD_PRELOAD="$(faketime -m -f +0 printenv LD_PRELOAD)" FAKETIME_NO_CACHE=1 \
+        FAKETIME_TIMESTAMP_FILE="$MEET/clock" FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 \
+        ASAN_OPTIONS=verify_asan_link_order=0 allot-node -config "$(config_of node wn1)"
+    running steady await
+    step_to() { echo "$1" >"$MEET/next" && mv "$MEET/next" "$MEET/clock"; }
+    step_to +2d
+    eventually has_logged wn1 'clock stepped by \+17'
+    step_to -1d
+    eventually has_logged wn1 'clock stepped by -25'
+    eventually prints true slot slot1 'NodeEndTime < time() && NodeEndTime - MyCurrentTime > 3000'
+    finish steady
+    eventually prints '0 1 true' ended steady ExitCode NumJobStarts 'RemoteWallClockTime < 600'
+}
+
+@test "a node that never returns has its jobs queued again after their lease" {
+    pool_config 'PEER_TIMEOUT = 2'
+    allot reconfig
+    wn
+    running stranded await 'job_lease_duration = 1'
+    node_kill wn1
+    eventually prints 1 queued stranded JobStatus
+}

@@ -61,7 +61,7 @@ Name = "slot1_1@wn1"' cat all.err
 @test "a job over its memory or disk is held, and its neighbour runs on" {
     wn
     running good await
-    job memory 'hoard=$(head -c 150000000 /dev/zero | tr "\0" x); await' 'request_memory = 128'
+    job memory 'dd if=/dev/zero bs=140M count=1 | await' 'request_memory = 128'
     job disk 'head -c 3000000 /dev/urandom >filler; await' 'request_disk = 1MB'
     contains "$(held memory)" '34 On wn1: the job went over its memory of 128 MB'
     contains "$(held disk)" '34 On wn1: the job went over its disk of 1024 KB'

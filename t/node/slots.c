@@ -181,7 +181,7 @@ UNIT_TEST(start_sees_what_is_left_and_the_sites_attributes)
     start_job(&b, "");
     start_job(&b, "");
     assert_contains(refusal_of(&b, ""), "START");
-    assert_slot(&b, "slot1", "Cpus Longitude", "7 7");
+    assert_slot(&b, "slot1", "Cpus Longitude UnusedCpusNoMatch", "7 7 7");
     bench_close(&b);
 }
 
@@ -245,6 +245,8 @@ UNIT_TEST(unused_cores_have_one_reason_each)
     bench_open(&b, "NODE_LOW_MEMORY = 2000\nNODE_LOW_DISK = 5000\nMaxJobRetirementTime = 99", NULL);
     report_load(&b, start_job(&b, "RequestCpus = 4"), 1.5);
     assert_slot(&b, "slot1", UNUSED, "2.5 0 0 0 4 0");
+    assert_slot(&b, "slot1", "TotalCondorLoadAvg", "1.5");
+    assert_slot(&b, "slot1_1", "CondorLoadAvg", "1.5");
     claim = start_job(&b, "RequestMemory = 13000");
     assert_slot(&b, "slot1", UNUSED, "2.5 0 3 0 0 0");
     end_job(&b, claim);
@@ -263,10 +265,10 @@ UNIT_TEST(a_node_with_a_full_disk_takes_no_job)
         struct bench b;
 
         bench_open(&b, layouts[i], NULL);
-        node_report_free(b.node, 16000, 0, b.now);
+        node_report_machine(b.node, (struct machine_usage){ 0, 16000, 0 }, b.now);
         assert_slot(&b, "slot1", "Disk UnusedCpusLowDisk", "0 8");
         refusal_of(&b, "");
-        node_report_free(b.node, 16000, 5000, b.now);
+        node_report_machine(b.node, (struct machine_usage){ 0, 16000, 5000 }, b.now);
         assert_slot(&b, "slot1", "Disk", "100000000");
         start_job(&b, "");
         bench_close(&b);
