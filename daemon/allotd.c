@@ -1,6 +1,7 @@
 /* allotd.c - the central manager's options, signals and event loop. */
 #include <event2/event.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -9,7 +10,8 @@
 #include "daemon/server.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    KEPT_BLOCK_BYTES = 2 << 20,
 };
 
 #define USAGE                                                                                      \
@@ -41,6 +43,9 @@ static int serve(const char *given_config)
     struct allot_err err;
     bool started;
 
+    /* Buffers come and go with each message. Without these, so do their pages. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 4 * KEPT_BLOCK_BYTES);
     /* A closed socket and a file past its limit are errors for whoever writes. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -56,7 +56,9 @@ int channel_handshake(struct channel *channel, struct allot_err *err)
 
 int channel_read(struct channel *channel, struct allot_err *err)
 {
-    char *room = buf_reserve(&channel->input, SSL3_RT_MAX_PLAIN_LENGTH);
+    size_t missing =
+        channel->expected > channel->input.len ? channel->expected - channel->input.len : 0;
+    char *room = buf_reserve(&channel->input, missing + SSL3_RT_MAX_PLAIN_LENGTH);
     int result;
 
     errno = 0;

@@ -9,6 +9,7 @@ struct channel {
     SSL *session;
     int fd;
     struct buf input;
+    size_t expected; /* how long `input` will grow, if known: it is then moved only once */
     struct buf output;
     size_t sent;      /* bytes at the start of `output` */
     bool wants_write; /* it cannot go on until the socket takes more */

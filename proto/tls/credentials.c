@@ -12,10 +12,6 @@
 #include "base/hash.h"
 #include "proto/tls/pem.h"
 
-enum {
-    READ_AHEAD_BYTES = 64 << 10 /* an ad a system call; freed whenever it is empty */
-};
-
 enum source {
     SOURCE_CERT,
     SOURCE_KEY,
@@ -78,7 +74,6 @@ static SSL_CTX *make_context(void)
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                                   SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     SSL_CTX_set_read_ahead(context, 1);
-    SSL_CTX_set_default_read_buffer_len(context, READ_AHEAD_BYTES);
     /* No resumption: every connection shows a certificate, which is judged afresh. */
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(context, 0);

@@ -256,8 +256,13 @@ static size_t take_frame(struct link *link, struct span input)
     struct allot_err err;
     int rc = frame_read_header(input, &header, &err);
 
-    if (rc == 0 || (rc > 0 && frame_len(&header) > input.len))
+    if (rc > 0 && frame_len(&header) > input.len) {
+        link->channel.expected = frame_len(&header);
         return 0;
+    }
+    if (rc == 0)
+        return 0;
+    link->channel.expected = 0;
     if (rc < 0 || frame_read(link->options->store, &header, input.data, &message, &err) < 0) {
         link_close(link, err.text);
         return 0;
@@ -280,6 +285,8 @@ static void take_frames(struct link *link)
     size_t taken = 0;
     size_t len;
 
+    if (input.len < link->channel.expected)
+        return;
     while (may_read(link) && (len = take_frame(link, span_after(input, taken))) > 0)
         taken += len;
     channel_drop_input(&link->channel, taken);
@@ -291,14 +298,13 @@ static bool receive(struct link *link)
     struct allot_err err;
     int rc = 1;
 
-    for (int i = 0; i < RECORDS_PER_TURN && may_read(link); i++) {
+    take_frames(link);
+    for (int i = 0; i < RECORDS_PER_TURN && rc > 0 && may_read(link); i++) {
         rc = channel_read(&link->channel, &err);
         if (rc > 0)
             link->silent_ticks = 0;
-        if (rc <= 0 || !channel_holds_input(&link->channel))
-            break;
+        take_frames(link);
     }
-    take_frames(link);
     if (rc < 0)
         end_silently(link, err.text);
     return !may_read(link) || (rc > 0 && channel_holds_input(&link->channel));
