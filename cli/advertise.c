@@ -7,8 +7,7 @@
 #include "proto/verbs.h"
 
 enum {
-    BATCH_BYTES =
-        256 << 10 /* few round trips, and no long wait for the collector's other clients */
+    BATCH_BYTES = 1 << 20 /* few round trips, and no long wait for the collector's other clients */
 };
 
 enum {

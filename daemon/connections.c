@@ -33,6 +33,7 @@ struct connections {
     struct link_options options;
     struct lobby *lobby;
     struct connection_list strangers; /* in the handshake, oldest first */
+    size_t stranger_count;
     struct connection_list trusted;
     uint64_t sockets_max;
     struct map nodes;   /* a name to its struct link */
@@ -46,6 +47,7 @@ static void forget(struct connection *connection)
     struct connections *all = connection->all;
 
     TAILQ_REMOVE(connection->is_trusted ? &all->trusted : &all->strangers, connection, entry);
+    all->stranger_count -= !connection->is_trusted;
     all->counters->connections_open--;
     free(connection);
 }
@@ -132,6 +134,7 @@ static void on_opened(void *context, struct link *link)
     ++*connections_of(all, peer);
     TAILQ_REMOVE(&all->strangers, connection, entry);
     TAILQ_INSERT_TAIL(&all->trusted, connection, entry);
+    all->stranger_count--;
     connection->is_trusted = true;
     greet(all, link);
     warn_of_expiry(link);
@@ -243,6 +246,7 @@ static void begin_handshake(struct connections *all, int fd, const struct peer *
     connection->link = link_create(&all->options, fd, NULL, connection);
     *link_peer(connection->link) = *origin;
     TAILQ_INSERT_TAIL(&all->strangers, connection, entry);
+    all->stranger_count++;
     all->counters->connections_open++;
 }
 
@@ -260,23 +264,24 @@ static void on_lobby_exit(void *context, int fd, const struct peer *origin, bool
     }
 }
 
+/* One who has not said who it is makes way, from the larger crowd, so that idlers lock nobody out.
+ */
+static void make_room(struct connections *all)
+{
+    static const char why[] = "too many connections for the limit on open files";
+
+    if (all->stranger_count > lobby_count(all->lobby))
+        link_destroy(TAILQ_FIRST(&all->strangers)->link, why);
+    else
+        lobby_evict(all->lobby, why);
+}
+
 void connections_accept(struct connections *all, int fd, const struct sockaddr *from)
 {
-    static const char crowded[] = "too many connections for the limit on open files";
-    struct connection *stranger = TAILQ_FIRST(&all->strangers);
-    bool is_full = all->counters->connections_open + lobby_count(all->lobby) >= all->sockets_max;
-
     all->counters->connections_accepted++;
-    /* Whoever has taken longest to say who it is makes way, so that idlers lock nobody out. */
-    if (is_full && lobby_evict(all->lobby, crowded)) {
-        is_full = false;
-    } else if (is_full && stranger != NULL) {
-        link_destroy(stranger->link, crowded);
-        is_full = false;
-    }
     lobby_enter(all->lobby, fd, from);
-    if (is_full)
-        lobby_evict(all->lobby, crowded);
+    if (all->counters->connections_open + lobby_count(all->lobby) > all->sockets_max)
+        make_room(all);
 }
 
 void connections_reload(struct connections *all, struct credentials *credentials)

@@ -170,14 +170,12 @@ size_t lobby_count(const struct lobby *lobby)
     return lobby->count;
 }
 
-bool lobby_evict(struct lobby *lobby, const char *why)
+void lobby_evict(struct lobby *lobby, const char *why)
 {
     struct visitor *oldest = TAILQ_FIRST(&lobby->stages[STAGE_SILENT]);
 
-    if (oldest == NULL)
-        return false;
-    turn_away(oldest, why);
-    return true;
+    if (oldest != NULL)
+        turn_away(oldest, why);
 }
 
 struct lobby *lobby_create(struct server *server, lobby_exit *leave, void *context)

@@ -23,7 +23,7 @@ void lobby_destroy(struct lobby *lobby);
 void lobby_enter(struct lobby *lobby, int fd, const struct sockaddr *from);
 size_t lobby_count(const struct lobby *lobby);
 /* Closes the socket that has been silent for longest, if there is one. */
-bool lobby_evict(struct lobby *lobby, const char *why);
+void lobby_evict(struct lobby *lobby, const char *why);
 
 /* Counts and logs a connection that ended before it was trusted. */
 void note_refused_connection(struct server *server, const char *address, const char *why);

@@ -86,7 +86,7 @@ static bool read_host(struct access *access, struct rule *rule, const char *host
         vec_push(&rule->networks, network);
         return true;
     }
-    if (host[0] == '\0' || strchr(host, '/') != NULL)
+    if (host[0] == '\0' || strchr(host, '/') != NULL || strchr(host, ':') != strrchr(host, ':'))
         return false;
     /* $(CONDOR_HOST) may bring a port along. */
     rule->host_name = xstrndup(host, strcspn(host, ":"));

@@ -12,6 +12,7 @@ enum {
     IPV6_BITS = 128,
     IPV4_OFFSET_BITS = IPV6_BITS - IPV4_BITS,
     IPV4_PARTS = 4,
+    IPV6_PART_BITS = 16,
 };
 
 static bool parse_address(const char *text, struct in6_addr *address, bool *is_ipv4)
@@ -44,20 +45,25 @@ static bool parse_prefix(const char *text, bool is_ipv4, unsigned *prefix_bits)
     return true;
 }
 
-/* Copies `text` without brackets, and with 10.3.* spelled as 10.3.0.0/16. */
+/* Copies `text` without brackets, with 10.3.* as 10.3.0.0/16 and 2001:db8:* as 2001:db8::/32. */
 static char *plain_spelling(const char *text)
 {
+    const char *star = strchr(text, '*');
+    bool is_wild = star != NULL && star > text && strchr(".:", star[-1]) != NULL &&
+                   star[strspn(star, ".:*]")] == '\0';
     struct buf plain = { 0 };
     size_t parts = 0;
 
-    for (; *text != '\0' && strcmp(text, ".*") != 0 && !text_starts(text, ".*."); text++) {
-        parts += *text == '.';
+    for (; *text != '\0' && !(is_wild && text == star); text++) {
+        parts += *text == '.' || *text == ':';
         if (*text != '[' && *text != ']')
             buf_putc(&plain, *text);
     }
-    if (*text != '\0' && text[strspn(text, ".*")] == '\0') {
-        for (size_t i = ++parts; i < IPV4_PARTS; i++)
-            buf_puts(&plain, ".0");
+    if (is_wild && star[-1] == ':') {
+        buf_printf(&plain, ":/%zu", parts * IPV6_PART_BITS);
+    } else if (is_wild) {
+        for (size_t i = parts; i < IPV4_PARTS; i++)
+            buf_puts(&plain, i > parts ? ".0" : "0");
         buf_printf(&plain, "/%zu", parts * CHAR_BIT);
     }
     return buf_take(&plain);

@@ -107,6 +107,8 @@ UNIT_TEST(entries_fit_users_hosts_and_networks)
         { "0.0.0.0/0", "2001:db8::1", false },
         { "[2001:db8::]/32", "2001:db8:1::1", true },
         { "2001:db8::/32", "2001:db9::1", false },
+        { "2001:db8:*", "2001:db8:1::1", true },
+        { "2001:db8:*", "2001:db9::1", false },
         { "localhost", "127.0.0.1", true },
         { "*.site.test", "192.0.2.7", false },
     };

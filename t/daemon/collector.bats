@@ -96,6 +96,6 @@ attributes() {
 
 @test "many nodes update at once beside slow readers, and no update is lost" {
     pool_start
-    run -0 timeout 300 "${ALLOT_BUILD:-$SOURCE/build/release}/t/daemon/load" "$ALLOT_CONFIG" "$(pool_pid allotd)" 30 600 0 3 churn
+    run -0 timeout 300 "$HELPERS/load" "$ALLOT_CONFIG" "$(pool_pid allotd)" 30 600 0 3 churn
     contains "$output" 'updates_lost none'
 }

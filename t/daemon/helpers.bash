@@ -2,6 +2,7 @@
 load ../lib/common
 load ../lib/pool
 
+export HELPERS=${ALLOT_BUILD:-$SOURCE/build/release}/t/daemon
 STRANGER=$SOURCE/t/daemon/stranger.py
 
 teardown() {

@@ -165,3 +165,36 @@ running() {
     same "$(ls -A "$POOL/backups")" ''
     [ ! -e "$POOL/state/backup.tmp" ]
 }
+
+@test "steps of the clock both ways expire no ad and stop no cycle" {
+    pool_init
+    allotd_start env "LD_PRELOAD=$HELPERS/clock_step.so" "CLOCK_STEP_FILE=$POOL/step" \
+        "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0"
+    big_node wn1 4
+    slot s1 dumped | allot advertise -
+    jobs=0
+    for step in 86400 -86400 0; do
+        echo $step >"$POOL/step"
+        submit 1
+        eventually prints $((++jobs)) running
+        same "$(negotiator "(MyCurrentTime - $(date +%s) - $step) / 3600")" 0
+    done
+    contains "$(slot_names)" s1
+    same "$(logged allotd 'matched job')" 3
+}
+
+@test "a node that loses its manager for a while comes back with its job" {
+    pool_start
+    big_node wn1 1 'PEER_TIMEOUT = 2'
+    submit 2
+    eventually prints 1 running
+    kill -STOP "$(pool_pid allotd)"
+    eventually has_logged wn1 'cannot connect to .* timed out'
+    node_config wn1 'PEER_TIMEOUT = 60'
+    kill -HUP "$(pool_pid wn1)"
+    kill -CONT "$(pool_pid allotd)"
+    eventually has_logged allotd 'node wn1 connected' 2
+    eventually node_has_settled wn1
+    after_a_cycle
+    same "$(allot q -af JobStatus | xargs) $(logged allotd 'matched job')" '2 1 1'
+}
