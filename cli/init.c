@@ -117,9 +117,8 @@ static int enter_directory(struct new_pool *pool, const char *dir, struct allot_
         return -1;
     if (chdir(dir) < 0 || (pool->dir = getcwd(NULL, 0)) == NULL)
         return err_sys(err, "cannot enter %s", dir);
-    if (strpbrk(pool->dir, LIST_SEPARATORS "$") != NULL)
-        return err_set(err, "a config cannot name %s, which holds a space, a comma or a $",
-                       pool->dir);
+    if (strpbrk(pool->dir, "$\r\n") != NULL)
+        return err_set(err, "a config cannot name %s, which holds a $ or a line break", pool->dir);
     for (size_t i = 0; i < ARRAY_SIZE(made_names); i++) {
         if (access(made_names[i], F_OK) == 0)
             return err_set(err, "%s/%s exists already; nothing was changed", pool->dir,
@@ -194,7 +193,7 @@ int command_init(int argc, char **argv)
         status = command_fail(&err);
     } else {
         printf("Made a pool in %s. To run it:\n\n"
-               "    export ALLOT_CONFIG=%s/allot.conf\n"
+               "    export ALLOT_CONFIG=\"%s/allot.conf\"\n"
                "    allotd &\n"
                "    allot-node &\n"
                "    allot status\n",

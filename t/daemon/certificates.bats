@@ -139,3 +139,8 @@ site_certificate() {
     WHO=passerby run -1 allot status
     contains "$output" 'states no role'
 }
+
+@test "a pool may live in a directory with spaces and accents" {
+    POOL_PARENT="$BATS_TEST_TMPDIR/Göttingen, site 2" pool_start 'CLASSAD_LIFETIME = 7'
+    same "$(as user alice allot config -negotiator CLASSAD_LIFETIME)" 7
+}
