@@ -12,13 +12,13 @@ struct connections;
 /* Takes over the credentials. Without any, it refuses TLS. */
 struct connections *connections_create(struct server *server, struct credentials *credentials);
 /* Closes them all. Accepts NULL. */
-void connections_destroy(struct connections *connections);
+void connections_destroy(struct connections *all);
 
 /* Takes over a non-blocking socket. */
-void connections_accept(struct connections *connections, int fd, const struct sockaddr *from);
+void connections_accept(struct connections *all, int fd, const struct sockaddr *from);
 /* Takes over the credentials, and judges everybody again by them and the server's new config. */
-void connections_reload(struct connections *connections, struct credentials *credentials);
+void connections_reload(struct connections *all, struct credentials *credentials);
 
-struct link *connections_node(const struct connections *connections, const char *node);
+struct link *connections_node(const struct connections *all, const char *node);
 
 #endif

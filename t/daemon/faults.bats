@@ -16,17 +16,16 @@ load helpers
 }
 
 @test "half a frame, half a handshake and silence time out, while a node that answers stays" {
-    pool_start
-    pool_config 'COLLECTOR.PEER_TIMEOUT = 2'
+    pool_start 'COLLECTOR.PEER_TIMEOUT = 4'
     pool_spawn wn1 "$STRANGER" "$(certificate_of node wn1)" mute_node "$(slot wn1 wn1)"
     alice=$(certificate_of user alice)
     eventually has_logged wn1 advertised
-    allot reconfig
     pool_spawn silent "$STRANGER" none plain ''
     pool_spawn shy "$STRANGER" none plain $'\026'
     contains "$("$STRANGER" "$alice" raw 'allot/1 request 1 query 50 0;Type')" 'silent for longer than PEER_TIMEOUT'
     eventually has_logged allotd 'it sent nothing'
     eventually has_logged allotd 'the handshake timed out'
+    eventually has_logged wn1 ping 2
     same "$(logged wn1 goodbye)" 0
 }
 

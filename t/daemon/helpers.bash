@@ -5,6 +5,12 @@ load ../lib/pool
 export HELPERS=${ALLOT_BUILD:-$SOURCE/build/release}/t/daemon
 STRANGER=$SOURCE/t/daemon/stranger.py
 
+# python3 is often a wrapper that takes longer to start than the stranger takes to run.
+setup_file() {
+    ln -s "$(python3 -c 'import sys; print(sys.executable)')" "$BATS_FILE_TMPDIR/python3"
+    export PATH=$BATS_FILE_TMPDIR:$PATH
+}
+
 teardown() {
     pool_stop
 }

@@ -17,5 +17,7 @@ bats_tests += \
 	t/daemon/certificates.bats \
 	t/daemon/collector.bats \
 	t/daemon/faults.bats \
-	t/daemon/operating.bats
+	t/daemon/negotiation.bats \
+	t/daemon/operating.bats \
+	t/daemon/trust.bats
 EXTRA_DIST += t/daemon/helpers.bash t/daemon/stranger.py

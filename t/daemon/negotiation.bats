@@ -77,6 +77,7 @@ running() {
     submit 8 'concurrency_limits = db'
     eventually prints 4 running
     big_node early 4
+    after_a_cycle
     kill -STOP "$(pool_pid late)"
     allotd_kill
     allotd_start

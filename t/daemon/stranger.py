@@ -17,7 +17,8 @@ PATIENCE_S = 120
 
 class Client:
     def __init__(self, certificate: str, newest: ssl.TLSVersion = ssl.TLSVersion.TLSv1_3) -> None:
-        context = ssl.create_default_context(cafile=os.environ["POOL"] + "/tls/ca.pem")
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_verify_locations(os.environ["POOL"] + "/tls/ca.pem")
         context.maximum_version = newest
         if certificate != "none":
             context.load_cert_chain(certificate)

@@ -6,6 +6,7 @@ load helpers
 documented_rights() {
     awk -F '|' -v role=" $1 " '
         $2 == " Request " { for (i = 3; i <= NF; i++) if ($i == role) column = i }
+        $0 == "" { column = 0 }
         column && $2 ~ /`/ {
             count = split($2, verbs, ",")
             for (i = 1; i <= count; i++) print verbs[i], ($column ~ /[a-z]/ ? "yes" : "no")

@@ -30,6 +30,7 @@ pool_config() {
 # pool_start [CONFIG_LINE]...
 pool_start() {
     pool_init "$@"
+    # shellcheck disable=SC2119
     until allotd_start; do
         grep -q 'Address already in use' "$POOL/allotd.log" || return
         rm "$POOL/allotd.log"
@@ -82,6 +83,7 @@ allotd_has_settled() {
 }
 
 # allotd_start [WRAPPER]...: returns when it answers, and fails if it exits.
+# shellcheck disable=SC2120
 allotd_start() {
     local starts
     starts=$(logged allotd 'is ready$')
