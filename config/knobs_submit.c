@@ -9,6 +9,9 @@ static const struct knob knobs[] = {
       .type = KNOB_EXPR,
       .initial = "1",
       .help = "The cores of a job that has no request_cpus." },
+    { .name = "JOB_DEFAULT_REQUESTGPUS",
+      .type = KNOB_EXPR,
+      .help = "The GPUs of a job that has no request_gpus." },
     { .name = "JOB_DEFAULT_REQUESTMEMORY",
       .type = KNOB_STRING,
       .initial = "128",
@@ -65,7 +68,8 @@ static const struct knob knobs[] = {
       .help = "Whether the job is accepted all the same, with the reason as a warning." },
     { .name = "CLASSAD_USER_MAPFILE_<name>",
       .type = KNOB_PATH,
-      .help = "The file of the map that userMap() knows by this name. It is read at start and at "
+      .help = "The file of the map that the function userMap knows by this name. It is read at "
+              "start and at "
               "each reconfig." },
     { .name = "CLASSAD_USER_MAPDATA_<name>",
       .type = KNOB_STRING,

@@ -1,13 +1,11 @@
 /* load.c - reading a site's configuration: its first file, its local files, the environment. */
-#define PCRE2_CODE_UNIT_WIDTH 8
-
 #include <dirent.h>
 #include <errno.h>
-#include <pcre2.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/pattern.h"
 #include "config/condition.h"
 #include "config/private.h"
 #include "config/source.h"
@@ -57,17 +55,9 @@ int config_read_text(struct config *config, const char *text, const char *origin
     return rc;
 }
 
-static bool is_excluded(const pcre2_code *pattern, const char *name)
+static bool is_excluded(const struct pattern *pattern, const char *name)
 {
-    pcre2_match_data *match;
-    int found;
-
-    if (pattern == NULL)
-        return false;
-    match = must_alloc(pcre2_match_data_create(1, NULL));
-    found = pcre2_match(pattern, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL);
-    pcre2_match_data_free(match);
-    return found >= 0;
+    return pattern != NULL && pattern_apply(pattern, name, "", NULL);
 }
 
 /* In the order of bytes, whatever the locale. */
@@ -76,7 +66,7 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static int read_directory(struct config *config, const char *dir, const pcre2_code *excluded,
+static int read_directory(struct config *config, const char *dir, const struct pattern *excluded,
                           struct allot_err *err)
 {
     struct dirent **entries;
@@ -116,16 +106,14 @@ static int read_local_directories(struct config *config, struct map *done, struc
 {
     static const char knob[] = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP";
     const char *pattern = config_string(config, knob);
-    pcre2_code *excluded = NULL;
+    struct pattern *excluded = NULL;
     strvec dirs;
-    PCRE2_SIZE offset;
-    int code, rc = 0;
+    int rc = 0;
 
     if (config_validate_knob(config, "LOCAL_CONFIG_DIR", err) < 0)
         return -1;
-    if (pattern != NULL && (excluded = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0,
-                                                     &code, &offset, NULL)) == NULL)
-        return config_fail(config, knob, err, "not a regular expression at column %zu", offset + 1);
+    if (pattern != NULL && (excluded = pattern_create(pattern, false, err)) == NULL)
+        return err_prefix(err, "%s: %s", config_origin(config, knob), knob);
     dirs = local_directories(config);
     for (size_t i = 0; i < dirs.count && rc == 0; i++) {
         if (!map_has(done, dirs.items[i]))
@@ -133,7 +121,7 @@ static int read_local_directories(struct config *config, struct map *done, struc
         map_entry(done, dirs.items[i]);
     }
     strvec_free(&dirs);
-    pcre2_code_free(excluded);
+    pattern_destroy(excluded);
     return rc;
 }
 

@@ -1,5 +1,7 @@
 #include "cli/lint/foreign.h"
 
+#define IGNORED "allotd ignores it; check that the pool can do without"
+
 /* The first row that fits counts, so single knobs come before their families. */
 static const struct foreign_knobs families[] = {
     { STANDING_UNSUPPORTED, "CCB_*",
@@ -14,6 +16,12 @@ static const struct foreign_knobs families[] = {
       "allotd takes only TOKEN, SSL and FS from HTCondor's programs; give them tokens" },
     { STANDING_UNSUPPORTED, "SEC_*TOKEN_REQUEST*",
       "allotd takes no token requests; issue tokens with condor_token_create" },
+    { STANDING_UNSUPPORTED, "SEC_TOKEN_REVOCATION_EXPR SEC_TOKEN_BLACKLIST_EXPR SEC_TOKEN_MAX_AGE",
+      "allotd would accept the tokens that this refuses; deny their identities, or change the "
+      "key" },
+    { STANDING_UNSUPPORTED,
+      "ALLOW_*_COLLECTOR DENY_*_COLLECTOR ALLOW_*_NEGOTIATOR DENY_*_NEGOTIATOR",
+      "allotd does not read this spelling; write COLLECTOR.ALLOW_READ and the like" },
     { STANDING_UNSUPPORTED, "HOSTALLOW_* HOSTDENY_*",
       "HTCondor too has dropped this name; use ALLOW_* and DENY_*" },
     { STANDING_UNSUPPORTED,
@@ -34,7 +42,7 @@ static const struct foreign_knobs families[] = {
       "NEGOTIATOR_CLASSAD_USER_MAP_NAMES "
       "COLLECTOR_CLASSAD_USER_MAP_NAMES NEGOTIATOR_READ_CONFIG_BEFORE_CYCLE COLLECTOR_FORWARD_* "
       "NEGOTIATOR_ATTRS COLLECTOR_ATTRS CLASSAD_USER_LIBS CLASSAD_USER_PYTHON_*",
-      "allotd ignores it; check that the pool can do without" },
+      IGNORED },
 
     { STANDING_NEEDLESS,
       "NEGOTIATOR_MAX_TIME_PER_* NEGOTIATOR_MATCHLIST_CACHING NEGOTIATOR_PREFETCH_* "
@@ -62,6 +70,8 @@ static const struct foreign_knobs families[] = {
       "STATISTICS_* DCSTATISTICS_* DAEMON_* CREATE_* CORE_* EMAIL_* MAIL_* CLASSAD_* TOOL_* "
       "LEGACY_ALLOW_SEMANTICS SECURITY_MODEL FIPS PERSISTENT_CONFIG_DIR USER_CONFIG_FILE AUTO_* "
       "*VALID_*_FILES SHUTDOWN_* COLLECTOR_HOST_STRING COLLECTOR[0-9]* DETECTED_CPUS_LIMIT "
+      "FS_* SMTP_SERVER SOCKET_LISTEN_BACKLOG DNS_* ADVERTISE_* BOOTSTRAP_* *_EXCEPTION TMP_DIR "
+      "TEMP_DIR PASSWD_CACHE_REFRESH USERID_MAP PUBLISH_* OBITUARY_* NOT_RESPONDING_* UDP_* "
       /* The startd and the starter. */
       "STARTD STARTD_* STARTER STARTER_* SLOT* SUSPEND SUSPEND_* CONTINUE CONTINUE_* KILL KILL_* "
       "PREEMPT_VANILLA "
@@ -77,10 +87,13 @@ static const struct foreign_knobs families[] = {
       "FLOCK_* DELEGATE_* EXTENDED_SUBMIT_* INTERACTIVE_SUBMIT_* CHECKPOINT_* RECONNECT_* "
       "HTTP_PUBLIC_* "
       "GRACEFULLY_REMOVE_JOBS WARN_ON_UNUSED_SUBMIT_FILE_MACROS X509_* "
+      "ROTATE_HISTORY_* SIGNIFICANT_ATTRIBUTES ALTERNATE_JOB_SPOOL *CREDMON* *_URL *_PLUGIN* "
       /* The other daemons. */
       "MASTER* SHARED_PORT* PROCD* PREEN* KBDD* CRED* ROOSTER* GANGLIA* ADSTASH* DAGMAN_* ANNEX_* "
       "GRIDMANAGER* *GAHP* BLAHPD_* EC2_* GCE_* ARC_* PLACEMENTD* TRANSFERER* HA_* WINDOWS_*",
       NULL },
+
+    { STANDING_UNSUPPORTED, "NEGOTIATOR_* COLLECTOR_* DEFRAG_* ACCOUNTANT_* HFS_*", IGNORED },
 };
 
 const struct foreign_knobs *foreign_find(const char *name)

@@ -104,7 +104,9 @@ static struct verdict judge(struct lint *lint, const struct setting *setting)
     else if (family != NULL)
         verdict.standing = family->standing;
     else
-        verdict.standing = setting->from_template ? STANDING_MACRO : STANDING_UNKNOWN;
+        verdict.standing = setting->from_template || config_default(lint->config, plain) != NULL
+                               ? STANDING_MACRO
+                               : STANDING_UNKNOWN;
     return verdict;
 }
 

@@ -17,7 +17,7 @@ static const struct {
     const char *heading;
 } standings[] = {
     [STANDING_HONOURED] = { "honoured", "Honoured" },
-    [STANDING_MACRO] = { "macro", "Used in other values" },
+    [STANDING_MACRO] = { "macro", "Macros for other values, and attributes" },
     [STANDING_ELSEWHERE] = { "other-daemon", "Only for HTCondor's own daemons and tools" },
     [STANDING_NEEDLESS] = { "needless", "Without effect, and not needed" },
     [STANDING_UNSUPPORTED] = { "unsupported", "Unsupported" },

@@ -180,6 +180,9 @@ static void try_clause(struct review *review, const struct term *clause)
 static void try_clauses(struct review *review, const struct term *term)
 {
     term = term_without_parentheses(term);
+    /* Where such an attribute stands alone, its absence is meant as false. */
+    if (slot_attribute(term) != NULL && lint_fits_any(SOMETIMES_ABSENT, slot_attribute(term)))
+        return;
     if (term->kind != TERM_AND)
         try_clause(review, term);
     for (size_t i = 0; term->kind == TERM_AND && i < term->count; i++)

@@ -1,4 +1,6 @@
 liballot_a_SOURCES += \
+	base/mapfile.c base/mapfile.h \
+	base/pattern.c base/pattern.h \
 	base/spelling.c base/spelling.h \
 	config/knobs_submit.c \
 	queue/submit/accounting.c \
@@ -10,7 +12,6 @@ liballot_a_SOURCES += \
 	queue/submit/files.c \
 	queue/submit/items.c queue/submit/items.h \
 	queue/submit/jdl.c queue/submit/jdl.h \
-	queue/submit/pattern.c queue/submit/pattern.h \
 	queue/submit/requirements.c \
 	queue/submit/resources.c \
 	queue/submit/submit.c queue/submit/submit.h \

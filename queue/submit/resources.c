@@ -113,7 +113,8 @@ static void set_gpus(struct draft *draft)
         { "gpus_minimum_memory", "GPUsMinMemory", "GlobalMemoryMb", ">=", set_gpu_memory },
         { "gpus_minimum_runtime", "GPUsMinRuntime", "MaxSupportedVersion", ">=", set_gpu_runtime },
     };
-    struct given count = draft_get(draft, "request_gpus", "RequestGPUs");
+    struct given count =
+        get_or_default(draft, "request_gpus", "RequestGPUs", "JOB_DEFAULT_REQUESTGPUS");
     struct given required;
     const char *own;
 

@@ -1,9 +1,9 @@
 #include "queue/submit/transform.h"
 
+#include "base/pattern.h"
 #include "classad/builder.h"
 #include "classad/print.h"
 #include "config/source.h"
-#include "queue/submit/pattern.h"
 
 #define BLANKS " \t"
 

@@ -1,13 +1,9 @@
-/* user_map.h - the tables behind userMap(): lines of `* KEY VALUES` or `* /PATTERN/ VALUES`. */
+/* user_map.h - the site's named map files, as userMap() sees them. */
 #ifndef ALLOT_QUEUE_SUBMIT_USER_MAP_H
 #define ALLOT_QUEUE_SUBMIT_USER_MAP_H
 
 #include "classad/eval.h"
 #include "config/config.h"
-
-enum {
-    USER_MAP_BYTES_MAX = 64 << 20
-};
 
 struct user_maps;
 

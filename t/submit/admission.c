@@ -139,7 +139,7 @@ UNIT_TEST(faults_name_the_knob_and_the_cause)
         { TRANSFORM("SET A 1\nSET B $(MY.None) +"), "JOB_TRANSFORM_t:2: B: syntax error" },
         { "LOOP = $(LOOP2)\nLOOP2 = $(LOOP)\n" TRANSFORM("$(LOOP)"), "limit of" },
         { "CLASSAD_USER_MAPDATA_m = * /(/ x", "/(/ is not a regular expression" },
-        { "CLASSAD_USER_MAPDATA_m = * alice", "expected `* KEY VALUES`" },
+        { "CLASSAD_USER_MAPDATA_m = * alice", "expected three fields" },
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(faults); i++) {

@@ -95,13 +95,15 @@ UNIT_TEST(requirements_gain_what_the_user_left_out)
 
 UNIT_TEST(the_site_gives_defaults_and_adds_its_own)
 {
-    configure(state,
-              "JOB_DEFAULT_REQUESTCPUS = 2\nJOB_DEFAULT_REQUESTMEMORY = 2G\n"
-              "JOB_DEFAULT_REQUESTDISK = 1M\nDEFAULT_RANK = Mips\nAPPEND_RANK = 1\n"
-              "APPEND_REQUIREMENTS = Healthy\nSite = \"here\"\nOld = 1\nSUBMIT_ATTRS = Site\n"
-              "SUBMIT_EXPRS = +Old\nNICE_USER_ACCOUNTING_GROUP_NAME = spare\n"
-              "DEFAULT_JOB_MAX_RETRIES = 5\nSUBMIT_TEMPLATE_Long = +MaxRuntime = $(1:1) * 3600");
+    configure(
+        state,
+        "JOB_DEFAULT_REQUESTCPUS = 2\nJOB_DEFAULT_REQUESTGPUS = 0\nJOB_DEFAULT_REQUESTMEMORY = 2G\n"
+        "JOB_DEFAULT_REQUESTDISK = 1M\nDEFAULT_RANK = Mips\nAPPEND_RANK = 1\n"
+        "APPEND_REQUIREMENTS = Healthy\nSite = \"here\"\nOld = 1\nSUBMIT_ATTRS = Site\n"
+        "SUBMIT_EXPRS = +Old\nNICE_USER_ACCOUNTING_GROUP_NAME = spare\n"
+        "DEFAULT_JOB_MAX_RETRIES = 5\nSUBMIT_TEMPLATE_Long = +MaxRuntime = $(1:1) * 3600");
     submit_text(state, EXE "nice_user = true\nretry_until = 3\nuse template : long(48)\nqueue");
+    assert_each(state, "RequestGPUs", "0");
     assert_each(state, "RequestMemory", "2048");
     assert_each(state, "RequestDisk", "1024");
     assert_each(state, "Rank", "(Mips) + (1)");

@@ -1,6 +1,6 @@
 /* pattern.h - an administrator's /regular expression/, with \1 in what replaces a match. */
-#ifndef ALLOT_QUEUE_SUBMIT_PATTERN_H
-#define ALLOT_QUEUE_SUBMIT_PATTERN_H
+#ifndef ALLOT_BASE_PATTERN_H
+#define ALLOT_BASE_PATTERN_H
 
 #include <stdbool.h>
 
@@ -17,7 +17,7 @@ struct pattern;
 struct pattern *pattern_create(const char *text, bool ignores_case, struct allot_err *err);
 void pattern_destroy(struct pattern *pattern); /* accepts NULL */
 
-/* If `subject` matches, appends `replacement` with \0 to \9 filled in. */
+/* If `subject` matches, appends `replacement` with \0 to \9 filled in. With "" `out` is unused. */
 bool pattern_apply(const struct pattern *pattern, const char *subject, const char *replacement,
                    struct buf *out);
 

@@ -1,0 +1,29 @@
+/*
+ * mapfile.h - HTCondor's map files: lines of `METHOD KEY VALUE` or `METHOD /PATTERN/ VALUE`, where
+ * the value may use \1 to \9 and a field may be in double quotes. One thread at a time.
+ */
+#ifndef ALLOT_BASE_MAPFILE_H
+#define ALLOT_BASE_MAPFILE_H
+
+#include "base/buf.h"
+#include "base/err.h"
+#include "base/text.h"
+
+enum {
+    MAPFILE_BYTES_MAX = 64 << 20
+};
+
+struct mapfile;
+
+/*
+ * Keeps the lines whose method is `*` or, in any case, `method`; all if that is NULL.
+ * NULL on failure, with `origin` and the line in `err`.
+ */
+struct mapfile *mapfile_parse(struct span text, const char *origin, const char *method,
+                              struct allot_err *err);
+void mapfile_destroy(struct mapfile *map); /* accepts NULL */
+
+/* Appends the value of the first line that fits, if any does. */
+bool mapfile_look_up(const struct mapfile *map, const char *key, struct buf *out);
+
+#endif
