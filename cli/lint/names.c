@@ -94,13 +94,13 @@ static struct verdict judge(struct lint *lint, const struct setting *setting)
     is_used = setting->used || map_has(&lint->attributes, plain);
     if (verdict.row != NULL)
         verdict.standing = STANDING_HONOURED;
+    else if (!is_used && !foreign_is_named(plain) && report_typo(lint, setting->name, plain))
+        verdict.standing = STANDING_UNKNOWN;
     else if (family != NULL && family->standing == STANDING_UNSUPPORTED)
         verdict.standing =
             asks_for_nothing(lint, setting->name) ? STANDING_NEEDLESS : family->standing;
     else if (is_used && !foreign_is_named(plain))
         verdict.standing = STANDING_MACRO;
-    else if (!foreign_is_named(plain) && report_typo(lint, setting->name, plain))
-        verdict.standing = STANDING_UNKNOWN;
     else if (family != NULL)
         verdict.standing = family->standing;
     else

@@ -1,6 +1,7 @@
-/* values.c - values that do not expand, do not parse, or that the daemon would refuse. */
+/* values.c - values that do not expand, do not parse, or that a daemon would refuse. */
 #include "cli/lint/checks.h"
 #include "negotiator/policy.h"
+#include "node/node.h"
 #include "queue/submit/admission.h"
 
 /* Not Allot's knobs, but a fault in one breaks the HTCondor daemon that reads it. */
@@ -69,18 +70,23 @@ static void collect_attributes(struct lint *lint, const char *list)
     strvec_free(&names);
 }
 
-/* Some faults show only when the parts of the daemon read their knobs. */
-static void try_the_daemon(struct lint *lint)
+/* Some faults show only when the daemons read their knobs. */
+static void try_the_daemons(struct lint *lint)
 {
     struct allot_err err;
     struct policy *policy = policy_create(lint->config, lint->store, &err);
     struct admission *admission;
+    struct node_settings *node;
 
     if (policy == NULL)
         lint_report_placed(lint, SEVERITY_ERROR, err.text);
     admission = admission_create(lint->config, lint->store, &err);
     if (admission == NULL)
         lint_report_placed(lint, SEVERITY_ERROR, err.text);
+    node = node_settings_create(lint->config, lint->store, &err);
+    if (node == NULL)
+        lint_report_placed(lint, SEVERITY_ERROR, err.text);
+    node_settings_destroy(node);
     admission_destroy(admission);
     policy_destroy(policy);
 }
@@ -100,7 +106,7 @@ void check_values(struct lint *lint)
 
         if (check_value(lint, *name, &err) == 0)
             continue;
-        is_sound = is_sound && knob_find(*name) == NULL;
+        is_sound = is_sound && knob_find(*name) == NULL && !map_has(&lint->attributes, *name);
         buf_puts(&message, err.text);
         add_unset_macros(lint->config, *name, &message);
         lint_report_placed(lint, SEVERITY_ERROR, buf_text(&message));
@@ -116,7 +122,7 @@ void check_values(struct lint *lint)
             config_string(lint->config, *name);
     }
     if (is_sound)
-        try_the_daemon(lint);
+        try_the_daemons(lint);
     strvec_free(&names);
     strvec_free(&defaults);
 }

@@ -66,13 +66,16 @@ unsupported: CCB_ADDRESS'
     contains "$output" '4 errors, 0 warnings'
 }
 
-@test "a line that cannot be read, or a transform that allotd would refuse, is an error" {
+@test "a line that cannot be read, or a value that a daemon would refuse, is an error" {
     site '' 'oops'
     check 1 -json
     same "$(jq -r '.findings[] | .severity + " " + .origin' <<<"$output")" 'error site.conf:2'
     site 'JOB_TRANSFORM_NAMES = t' 'JOB_TRANSFORM_t = SETT A 1'
     check 1
     contains "$output" 'site.conf:2: error: JOB_TRANSFORM_t: in `SETT A 1`'
+    site 'NUM_SLOTS_TYPE_1 = 1' 'SLOT_TYPE_1 = cpus=lots'
+    check 1
+    contains "$output" 'site.conf:2: error: SLOT_TYPE_1: '
 }
 
 @test "faults in the group tree are warnings" {
