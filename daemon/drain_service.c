@@ -1,6 +1,7 @@
 /* drain_service.c - passes drains on to nodes: an administrator's, and those that cycles order. */
 #include "base/log.h"
 #include "daemon/collection.h"
+#include "daemon/htcondor/drain.h"
 #include "daemon/negotiation.h"
 #include "proto/drain_verbs.h"
 
@@ -38,17 +39,16 @@ static void log_request(const struct call *call, const char *machine)
                    reason != NULL ? reason : "");
 }
 
-static void on_answer(void *context, const struct message *answer)
+/* `failure` is NULL if the machine did as it was asked. */
+static void conclude(void *context, const char *failure)
 {
     struct relay *relay = context;
 
-    if (answer->kind == MESSAGE_PART)
-        return;
     if (relay->call == NULL) {
-        if (answer->kind == MESSAGE_FAILURE)
-            log_info("%s refused a defrag order: %.*s", relay->machine, SPAN_ARGS(answer->body));
-    } else if (answer->kind == MESSAGE_FAILURE) {
-        call_fail(relay->call, "%s: %.*s", relay->machine, SPAN_ARGS(answer->body));
+        if (failure != NULL)
+            log_info("%s refused a defrag order: %s", relay->machine, failure);
+    } else if (failure != NULL) {
+        call_fail(relay->call, "%s: %s", relay->machine, failure);
     } else {
         log_request(relay->call, relay->machine);
         call_reply(relay->call, NO_PAYLOAD);
@@ -57,35 +57,50 @@ static void on_answer(void *context, const struct message *answer)
     free(relay);
 }
 
-static void pass_on(struct link *link, const char *verb, struct ad_builder *fields,
-                    struct call *call)
+static void on_answer(void *context, const struct message *answer)
 {
-    struct relay *relay = xmalloc(sizeof(*relay));
+    char *failure = answer->kind == MESSAGE_FAILURE ? span_dup(answer->body) : NULL;
 
-    *relay = (struct relay){ call, xstrdup(link_peer(link)->name) };
-    link_request(link, verb, (struct payload){ .fields = fields }, on_answer, relay);
+    if (answer->kind != MESSAGE_PART)
+        conclude(context, failure);
+    free(failure);
 }
 
-/* NULL unless the slot is an Allot node's, and that is connected. */
-static struct link *link_to(const struct server *server, const struct ad *slot)
+/* Ends `fields`. False if the slot is an Allot node's, and that is not connected. */
+static bool pass_on(const struct server *server, const struct ad *slot, const char *verb,
+                    struct ad_builder *fields, struct call *call)
 {
-    return slot != NULL && ad_has(slot, "AllotVersion")
-               ? server_node(server, ad_string(slot, "Machine"))
-               : NULL;
+    const char *machine = ad_string(slot, "Machine");
+    struct link *link = server_node(server, machine);
+    bool is_node = ad_has(slot, "AllotVersion");
+    struct relay *relay;
+
+    if (is_node && link == NULL) {
+        ad_abandon(fields);
+        return false;
+    }
+    relay = xmalloc(sizeof(*relay));
+    *relay = (struct relay){ call, xstrdup(machine) };
+    if (is_node) {
+        link_request(link, verb, (struct payload){ .fields = fields }, on_answer, relay);
+    } else {
+        const struct ad *ad = ad_finish(fields);
+
+        startd_drain(server_service(server, &cedar_service), slot, verb, ad, conclude, relay);
+        ad_release(ad);
+    }
+    return true;
 }
 
 static void handle_request(void *self, struct call *call)
 {
     const char *name = ad_string(call_fields(call), "Machine");
     const struct ad *slot = name != NULL ? find_machine(self, name) : NULL;
-    struct link *link = link_to(self, slot);
 
     if (slot == NULL)
         call_fail(call, "the pool has no machine named \"%s\"", name != NULL ? name : "");
-    else if (link == NULL)
+    else if (!pass_on(self, slot, call_verb(call), ad_begin_copy(call_fields(call)), call))
         call_fail(call, "%s is not connected to allotd", name);
-    else
-        pass_on(link, call_verb(call), ad_begin_copy(call_fields(call)), call);
 }
 
 /* The cycle saw older ads, so the node checks that no administrator's drain has come between. */
@@ -109,11 +124,11 @@ static struct ad_builder *order_fields(const struct server *server, const struct
 static void on_decided(void *self, const struct decision *decision)
 {
     vec_foreach (order, &decision->drains) {
-        struct link *link = link_to(self, find_machine(self, order->slot_name));
+        const struct ad *slot = find_machine(self, order->slot_name);
 
-        if (link != NULL)
-            pass_on(link, order->cancel ? VERB_DRAIN_CANCEL : VERB_DRAIN, order_fields(self, order),
-                    NULL);
+        if (slot != NULL)
+            pass_on(self, slot, order->cancel ? VERB_DRAIN_CANCEL : VERB_DRAIN,
+                    order_fields(self, order), NULL);
     }
 }
 

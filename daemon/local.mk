@@ -32,3 +32,4 @@ allotd_SOURCES += \
 	daemon/ledger_service.c daemon/ledger_service.h
 
 include daemon/jobs/local.mk
+include daemon/htcondor/local.mk

@@ -1,0 +1,142 @@
+#include "base/alloc.h"
+#include "config/knob.h"
+
+#define WISHES "REQUIRED PREFERRED OPTIONAL NEVER"
+
+#define METHODS_FOR(level)                                                                         \
+    {                                                                                              \
+        .name = "SEC_" level "_AUTHENTICATION_METHODS", .type = KNOB_LIST,                         \
+        .help = "The methods that can give " level ", in place of the default ones."               \
+    }
+
+static const struct knob knobs[] = {
+    { .name = "HTCONDOR_PROTOCOL",
+      .type = KNOB_BOOL,
+      .initial = "false",
+      .help = "Whether allotd also speaks HTCondor's protocol on its port, and so takes the place "
+              "of condor_collector, condor_negotiator and condor_defrag." },
+    { .name = "HTCONDOR_FETCH_INTERVAL",
+      .type = KNOB_SECONDS,
+      .initial = "20",
+      .min = 0,
+      .max = 86400,
+      .help = "The shortest time for which a schedd is left alone after it has listed its idle "
+              "jobs. Meanwhile, cycles match the jobs that it listed." },
+    { .name = "HTCONDOR_SHADOW_POOL",
+      .type = KNOB_STRING,
+      .help = "The collector of a live HTCondor pool, as HOST[:PORT]. If it is set, allotd reads "
+              "that pool's slots, idle jobs and priorities, runs its cycles on them and changes "
+              "nothing there. HTCONDOR_PROTOCOL must be false." },
+    { .name = "HTCONDOR_SHADOW_INTERVAL",
+      .type = KNOB_SECONDS,
+      .initial = "300",
+      .min = 1,
+      .max = 86400,
+      .help = "The time from the end of one reading of that pool to the next." },
+    { .name = "NEGOTIATOR_TIMEOUT",
+      .type = KNOB_SECONDS,
+      .initial = "30",
+      .min = 1,
+      .max = 86400,
+      .help = "How long one of HTCondor's programs may take over a handshake or an answer." },
+    { .name = "NEGOTIATOR_MATCH_EXPRS",
+      .type = KNOB_LIST,
+      .help = "Names of knobs whose values go to a schedd with each match, as the slot's "
+              "attributes NegotiatorMatchExprNAME." },
+    { .name = "TCP_FORWARDING_HOST",
+      .type = KNOB_STRING,
+      .help = "The host by which HTCondor's programs reach allotd, if that is not the first "
+              "address in NETWORK_INTERFACE or else this machine's own." },
+    { .name = "CONDOR_VIEW_HOST",
+      .type = KNOB_LIST,
+      .help = "Collectors, HTCondor's or Allot's, to which ads are forwarded. Each must accept a "
+              "token of ours for ADVERTISE_STARTD and the like." },
+    { .name = "CONDOR_VIEW_CLASSAD_TYPES",
+      .type = KNOB_LIST,
+      .initial = "Machine, Submitter",
+      .help = "The types of ad that are forwarded." },
+
+    { .name = "TRUST_DOMAIN",
+      .type = KNOB_STRING,
+      .initial = "$(UID_DOMAIN)",
+      .help = "The issuer of the pool's tokens, by which a client picks the one to show." },
+    { .name = "SEC_PASSWORD_DIRECTORY",
+      .type = KNOB_PATH,
+      .initial = "$(ETC)/passwords.d",
+      .help = "The directory of the keys that sign tokens. Keys and tokens are read at each "
+              "reconfig, unless every account may open them." },
+    { .name = "SEC_PASSWORD_FILE",
+      .type = KNOB_PATH,
+      .initial = "$(SEC_PASSWORD_DIRECTORY)/POOL",
+      .help = "The default of SEC_TOKEN_POOL_SIGNING_KEY_FILE." },
+    { .name = "SEC_TOKEN_POOL_SIGNING_KEY_FILE",
+      .type = KNOB_PATH,
+      .initial = "$(SEC_PASSWORD_FILE)",
+      .help = "The signing key named POOL." },
+    { .name = "SEC_TOKEN_SYSTEM_DIRECTORY",
+      .type = KNOB_PATH,
+      .initial = "$(ETC)/tokens.d",
+      .help = "The directory of the tokens that allotd shows to HTCondor's daemons. With none "
+              "that fits, it signs one for condor@password." },
+    { .name = "SEC_TOKEN_REVOCATION_EXPR",
+      .type = KNOB_EXPR,
+      .help = "A token for whose claims this is true is refused, in open sessions too." },
+    { .name = "SEC_DEFAULT_AUTHENTICATION_METHODS",
+      .type = KNOB_LIST,
+      .initial = "FS,IDTOKENS,KERBEROS,SCITOKENS,SSL",
+      .help = "How HTCondor's programs may authenticate, in the order of preference. IDTOKENS, FS, "
+              "SSL and ANONYMOUS are supported, and any other is passed over. Whatever other "
+              "SEC knobs say, all but reading is authenticated and encrypted." },
+    { .name = "SEC_READ_AUTHENTICATION_METHODS",
+      .type = KNOB_LIST,
+      .initial = "$(SEC_DEFAULT_AUTHENTICATION_METHODS),ANONYMOUS",
+      .help = "The methods that can give READ." },
+    METHODS_FOR("WRITE"),
+    METHODS_FOR("ADMINISTRATOR"),
+    METHODS_FOR("DAEMON"),
+    METHODS_FOR("NEGOTIATOR"),
+    METHODS_FOR("ADVERTISE_STARTD"),
+    METHODS_FOR("ADVERTISE_SCHEDD"),
+    METHODS_FOR("ADVERTISE_MASTER"),
+    { .name = "SEC_READ_AUTHENTICATION",
+      .type = KNOB_CHOICE,
+      .initial = "$(SEC_DEFAULT_AUTHENTICATION:OPTIONAL)",
+      .choices = WISHES,
+      .help = "If REQUIRED, a reader must authenticate even where ALLOW_READ names anyone." },
+    { .name = "SEC_READ_ENCRYPTION",
+      .type = KNOB_CHOICE,
+      .initial = "$(SEC_DEFAULT_ENCRYPTION:OPTIONAL)",
+      .choices = WISHES,
+      .help = "If REQUIRED, a query that comes with no handshake, in the clear, is refused." },
+    { .name = "SEC_READ_INTEGRITY",
+      .type = KNOB_CHOICE,
+      .initial = "$(SEC_DEFAULT_INTEGRITY:OPTIONAL)",
+      .choices = WISHES,
+      .help = "As SEC_READ_ENCRYPTION." },
+    { .name = "FS_LOCAL_DIR",
+      .type = KNOB_PATH,
+      .initial = "/tmp",
+      .help = "Where a client on this machine makes a directory to prove its account, in the FS "
+              "method. Both must see the same one." },
+    { .name = "AUTH_SSL_SERVER_CERTFILE",
+      .type = KNOB_LIST,
+      .initial = "/etc/pki/tls/certs/localhost.crt",
+      .help = "The certificate for the SSL method: the first that can be read, with its key. "
+              "Without one, the method is not offered." },
+    { .name = "AUTH_SSL_SERVER_KEYFILE",
+      .type = KNOB_LIST,
+      .initial = "/etc/pki/tls/private/localhost.key",
+      .help = "The keys of those certificates, in the same order." },
+    { .name = "AUTH_SSL_SERVER_CAFILE",
+      .type = KNOB_PATH,
+      .help = "The authorities whose client certificates the SSL method accepts." },
+    { .name = "AUTH_SSL_SERVER_CADIR",
+      .type = KNOB_PATH,
+      .help = "A hashed directory of more such authorities." },
+    { .name = "CERTIFICATE_MAPFILE",
+      .type = KNOB_PATH,
+      .help = "Lines of SSL \"SUBJECT\" USER or SSL /PATTERN/ USER. A client whose certificate is "
+              "not mapped can only read. Lines for other methods are passed over." },
+};
+
+const struct knob_section knobs_htcondor = { "HTCondor pools", knobs, ARRAY_SIZE(knobs) };

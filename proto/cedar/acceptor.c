@@ -1,0 +1,425 @@
+#include "proto/cedar/acceptor.h"
+
+#include <openssl/evp.h>
+
+#include "proto/cedar/commands.h"
+#include "proto/cedar/wire_ad.h"
+
+enum {
+    SESSION_DURATION_MAX_S = 86400,
+    SESSION_LEASE_S = 3600,
+    SESSION_SLACK_S = 60, /* we remember a session for longer than its client does */
+    SESSION_ID_BYTES = 16,
+    NONCE_BYTES = 22,
+};
+
+enum stage {
+    AWAITING_PREAMBLE, /* or a request */
+    AWAITING_REQUEST,
+    AWAITING_METHODS,
+    AUTHENTICATING,
+};
+
+struct acceptor {
+    const struct gate *gate;
+    struct wire *wire;
+    enum stage stage;
+    struct peer peer;
+    int64_t command;
+    const struct command_rule *rule; /* by which the peer is judged */
+    struct secret key;
+    int64_t duration_s;
+    bool must_authenticate;
+    bool tried_authentication;
+    unsigned untried; /* methods */
+    enum auth_method chosen;
+    struct exchange exchange;
+    struct buf failures; /* of the methods that were tried */
+};
+
+const struct command_rule *gate_rule(const struct gate *gate, int64_t number)
+{
+    const struct command_rule *rule;
+
+    for (size_t i = 0; (rule = gate->rule_at(i)) != NULL && rule->number != number; i++)
+        continue;
+    return rule;
+}
+
+struct acceptor *acceptor_create(const struct gate *gate, struct wire *wire,
+                                 const struct peer *origin)
+{
+    struct acceptor *acceptor = xmalloc(sizeof(*acceptor));
+
+    *acceptor = (struct acceptor){
+        .gate = gate,
+        .wire = wire,
+        .peer = *origin,
+        .exchange = { .wire = wire, .identity = identity_of_nobody() },
+    };
+    return acceptor;
+}
+
+void acceptor_destroy(struct acceptor *acceptor)
+{
+    if (acceptor == NULL)
+        return;
+    exchange_end(&acceptor->exchange);
+    identity_free(&acceptor->exchange.identity);
+    buf_free(&acceptor->failures);
+    explicit_bzero(&acceptor->key, sizeof(acceptor->key));
+    free(acceptor);
+}
+
+int err_denied(struct allot_err *err, const struct peer *peer, const struct command_rule *rule)
+{
+    return err_set(err, "%s is denied to %s, who lacks %s", rule->name, peer->principal,
+                   permission_name(rule->needs));
+}
+
+static bool is_permitted(struct acceptor *acceptor)
+{
+    security_judge(acceptor->gate->security, acceptor->gate->access, &acceptor->exchange.identity,
+                   acceptor->exchange.now, &acceptor->peer);
+    return peer_may(&acceptor->peer, acceptor->rule->needs);
+}
+
+/* A session's id travels in the clear, so only a sealed payload proves that a client has the key.
+ */
+static bool is_resumable(const struct command_rule *rule)
+{
+    return !rule->has_no_payload || rule->needs != PERMIT_ADMINISTRATOR ||
+           rule->number == DC_NOP_ADMINISTRATOR;
+}
+
+static void set_valid_commands(const struct acceptor *acceptor, struct ad_builder *result)
+{
+    const struct command_rule *rule;
+    struct buf list = { 0 };
+
+    for (size_t i = 0; (rule = acceptor->gate->rule_at(i)) != NULL; i++) {
+        if (peer_may(&acceptor->peer, rule->needs) && is_resumable(rule))
+            buf_printf(&list, "%s%d", list.len > 0 ? "," : "", rule->number);
+    }
+    ad_set_string(result, "ValidCommands", buf_text(&list));
+    buf_free(&list);
+}
+
+static void set_random(struct ad_builder *ad, const char *name, size_t bytes, struct buf *text)
+{
+    random_hex(text, bytes);
+    ad_set_string(ad, name, text->data);
+}
+
+/* Ends a new session's handshake. */
+static enum progress send_result(struct acceptor *acceptor, struct allot_err *err)
+{
+    struct ad_builder *result = ad_begin(acceptor->gate->security->store);
+    struct session session = {
+        .key = acceptor->key,
+        .identity = acceptor->exchange.identity,
+        .expires_at = acceptor->exchange.now + acceptor->duration_s + SESSION_SLACK_S,
+    };
+    bool permitted = is_permitted(acceptor);
+    struct buf id = { 0 };
+
+    wire_seal(acceptor->wire, &acceptor->key);
+    ad_set_string(result, "ReturnCode", permitted ? "AUTHORIZED" : "DENIED");
+    ad_set_string(result, "User", session.identity.user);
+    ad_set_bool(result, "TriedAuthentication", acceptor->tried_authentication);
+    set_random(result, "Sid", SESSION_ID_BYTES, &id);
+    set_valid_commands(acceptor, result);
+    wire_send_ad(acceptor->wire, result);
+    if (permitted)
+        sessions_add(acceptor->gate->sessions, id.data, &session);
+    buf_free(&id);
+    return permitted ? PROGRESS_DONE : err_denied(err, &acceptor->peer, acceptor->rule);
+}
+
+static enum progress follow_method(struct acceptor *acceptor, enum progress progress,
+                                   const struct allot_err *failure, struct allot_err *err)
+{
+    acceptor->stage = progress == PROGRESS_FAILED ? AWAITING_METHODS : AUTHENTICATING;
+    if (progress == PROGRESS_FAILED)
+        buf_printf(&acceptor->failures, "; %s: %s", auth_method_name(acceptor->chosen),
+                   failure->text);
+    if (progress != PROGRESS_DONE)
+        return PROGRESS_WAITING;
+    wire_send_int(acceptor->wire, 0); /* no key for an older cipher follows */
+    return send_result(acceptor, err);
+}
+
+/* NULL if the method cannot work as things are. */
+static const struct method *server_method(const struct security *security, enum auth_method method)
+{
+    switch (method) {
+    case AUTH_FS:
+        return &fs_server;
+    case AUTH_ANONYMOUS:
+        return &anonymous_server;
+    case AUTH_SSL:
+        return security->ssl != NULL ? &ssl_server : NULL;
+    case AUTH_TOKEN:
+        return &token_server;
+    default:
+        return NULL;
+    }
+}
+
+static const struct method_list *our_methods(const struct acceptor *acceptor)
+{
+    return &acceptor->gate->security->methods[acceptor->rule->needs];
+}
+
+static enum auth_method best_method(const struct acceptor *acceptor, unsigned offered)
+{
+    const enum auth_method *method = our_methods(acceptor)->items;
+
+    while (*method != AUTH_NONE &&
+           ((*method & offered) == 0 || server_method(acceptor->gate->security, *method) == NULL))
+        method++;
+    return *method;
+}
+
+static enum progress choose_method(struct acceptor *acceptor, struct allot_err *err)
+{
+    const struct method *method;
+    struct allot_err failure;
+
+    acceptor->chosen =
+        best_method(acceptor, (unsigned)wire_get_int(acceptor->wire) & acceptor->untried);
+    acceptor->untried &= ~(unsigned)acceptor->chosen;
+    wire_send_int(acceptor->wire, acceptor->chosen);
+    method = server_method(acceptor->gate->security, acceptor->chosen);
+    if (method != NULL)
+        return follow_method(acceptor, exchange_begin(&acceptor->exchange, method, &failure),
+                             &failure, err);
+    if (acceptor->must_authenticate)
+        return err_set(err, "it could not authenticate for %s%s", acceptor->rule->name,
+                       buf_text(&acceptor->failures));
+    return send_result(acceptor, err);
+}
+
+static bool says(const struct ad *request, const char *name, const char *word)
+{
+    return strcasecmp(ad_text(request, name), word) == 0;
+}
+
+/* We insist only if a stranger would be refused, and else do as the client likes. */
+static int settle_authentication(struct acceptor *acceptor, const struct ad *request,
+                                 struct allot_err *err)
+{
+    const char *wish =
+        ad_has(request, "AuthenticationNew") ? "AuthenticationNew" : "Authentication";
+    struct method_list offered = method_list_parse(ad_text(request, "AuthMethods"));
+
+    acceptor->must_authenticate = !is_permitted(acceptor) || says(request, wish, "REQUIRED");
+    acceptor->untried = method_list_bits(&offered) & method_list_bits(our_methods(acceptor));
+    if (acceptor->gate->security->ssl == NULL)
+        acceptor->untried &= ~(unsigned)AUTH_SSL;
+    if (says(request, wish, "NEVER"))
+        acceptor->untried = 0;
+    if (acceptor->must_authenticate && acceptor->untried == 0)
+        return err_set(err,
+                       "%s needs authentication, and none of its methods (%s) is enabled here; "
+                       "only TOKEN, FS, SSL and ANONYMOUS are supported",
+                       acceptor->rule->name, ad_text(request, "AuthMethods"));
+    acceptor->tried_authentication =
+        acceptor->untried != 0 && (acceptor->must_authenticate || says(request, wish, "PREFERRED"));
+    return 0;
+}
+
+static void set_methods(const struct acceptor *acceptor, struct ad_builder *decision)
+{
+    const struct security *security = acceptor->gate->security;
+    struct buf names = { 0 };
+
+    method_list_print(&names, our_methods(acceptor), acceptor->untried);
+    ad_set_string(decision, "AuthMethodsList", buf_text(&names));
+    ad_set_string(decision, "AuthMethods",
+                  auth_method_name(best_method(acceptor, acceptor->untried)));
+    ad_set_bool(decision, "AuthRequired", acceptor->must_authenticate);
+    ad_set_string(decision, "TrustDomain", security->trust_domain);
+    ad_set_string(decision, "IssuerKeys", keyring_key_names(security->keyring));
+    buf_free(&names);
+}
+
+static void send_decision(const struct acceptor *acceptor, const struct ad *request,
+                          const char *public_key)
+{
+    struct ad_builder *decision = ad_begin(acceptor->gate->security->store);
+    char *duration = xasprintf("%lld", (long long)acceptor->duration_s);
+
+    ad_set_string(decision, "Enact", "YES");
+    ad_set_bool(decision, "NegotiatedSession", true);
+    ad_set_string(decision, "RemoteVersion", CEDAR_VERSION);
+    ad_set_string(decision, "Authentication", acceptor->tried_authentication ? "YES" : "NO");
+    if (acceptor->tried_authentication)
+        set_methods(acceptor, decision);
+    /* With an AES key both sides encrypt, whatever these two say. */
+    ad_set_string(decision, "Encryption", says(request, "Encryption", "NEVER") ? "NO" : "YES");
+    ad_set_string(decision, "Integrity", says(request, "Integrity", "NEVER") ? "NO" : "YES");
+    ad_set_string(decision, "CryptoMethods", "AES");
+    ad_set_string(decision, "CryptoMethodsList", "AES");
+    ad_set_string(decision, "ECDHPublicKey", public_key);
+    ad_set_string(decision, "SessionDuration", duration);
+    ad_set_int(decision, "SessionLease", SESSION_LEASE_S);
+    wire_send_ad(acceptor->wire, decision);
+    free(duration);
+}
+
+static enum progress begin_session(struct acceptor *acceptor, const struct ad *request,
+                                   struct allot_err *err)
+{
+    struct buf public_key = { 0 };
+    EVP_PKEY *share;
+    bool agreed;
+
+    if (strcasestr(ad_text(request, "CryptoMethods"), "AES") == NULL)
+        return err_set(err, "it does not offer AES, the only cipher that is supported");
+    if (settle_authentication(acceptor, request, err) < 0)
+        return PROGRESS_FAILED;
+    if (!text_to_int(ad_text(request, "SessionDuration"), &acceptor->duration_s) ||
+        acceptor->duration_s < 1 || acceptor->duration_s > SESSION_DURATION_MAX_S)
+        acceptor->duration_s = SESSION_DURATION_MAX_S;
+    share = key_share_create(&public_key);
+    agreed = key_share_agree(share, ad_text(request, "ECDHPublicKey"), &acceptor->key);
+    if (agreed)
+        send_decision(acceptor, request, public_key.data);
+    EVP_PKEY_free(share);
+    buf_free(&public_key);
+    if (!agreed)
+        return err_set(err, "it sent no valid ECDH key, as HTCondor does from 10.0 on");
+    acceptor->stage = AWAITING_METHODS;
+    return acceptor->tried_authentication ? PROGRESS_WAITING : send_result(acceptor, err);
+}
+
+static void answer_resumption(const struct acceptor *acceptor, bool is_known)
+{
+    struct ad_builder *answer = ad_begin(acceptor->gate->security->store);
+    struct buf nonce = { 0 };
+
+    ad_set_string(answer, "ReturnCode", is_known ? "AUTHORIZED" : "SID_NOT_FOUND");
+    ad_set_string(answer, "RemoteVersion", CEDAR_VERSION);
+    set_random(answer, "Nonce", NONCE_BYTES, &nonce);
+    wire_send_ad(acceptor->wire, answer);
+    buf_free(&nonce);
+}
+
+static enum progress resume_session(struct acceptor *acceptor, const struct ad *request,
+                                    struct allot_err *err)
+{
+    const struct session *session =
+        sessions_find(acceptor->gate->sessions, ad_text(request, "Sid"), acceptor->exchange.now);
+    bool wants_answer = ad_bool(request, "ResumeResponse", false);
+    bool permitted = false;
+
+    if (session != NULL) {
+        acceptor->exchange.identity = identity_copy(&session->identity);
+        permitted = is_permitted(acceptor);
+    }
+    /* A client that has lost its right forgets the session, and may do better with a new one. */
+    if (wants_answer)
+        answer_resumption(acceptor, permitted && is_resumable(acceptor->rule));
+    if (session == NULL)
+        return err_set(err, "it resumed a session that is unknown, for %s", acceptor->rule->name);
+    if (!permitted)
+        return err_denied(err, &acceptor->peer, acceptor->rule);
+    if (!is_resumable(acceptor->rule))
+        return err_set(err, "%s needs a new session", acceptor->rule->name);
+    /* Only our nonce keeps a recording of a whole connection from being played again. */
+    if (!wants_answer && acceptor->rule->needs != PERMIT_READ)
+        return err_set(err, "%s needs SEC_ENABLE_RESUME_SERVER_RESPONSE", acceptor->rule->name);
+    wire_seal(acceptor->wire, &session->key);
+    return PROGRESS_DONE;
+}
+
+static int find_rule(struct acceptor *acceptor, int64_t number, struct allot_err *err)
+{
+    acceptor->rule = gate_rule(acceptor->gate, number);
+    if (acceptor->rule == NULL)
+        return err_set(err, "the command %lld is not supported", (long long)number);
+    return 0;
+}
+
+static bool is_inquiry(int64_t command)
+{
+    return command == DC_SEC_QUERY || command == DC_AUTHENTICATE;
+}
+
+static enum progress hear_request(struct acceptor *acceptor, struct allot_err *err)
+{
+    const struct ad *request = wire_get_ad(acceptor->wire, acceptor->gate->security->store, err);
+    enum progress progress = PROGRESS_FAILED;
+
+    if (request == NULL)
+        return PROGRESS_FAILED;
+    acceptor->command = ad_int(request, "Command", -1);
+    if (find_rule(acceptor,
+                  ad_int(request, is_inquiry(acceptor->command) ? "AuthCommand" : "Command", -1),
+                  err) == 0)
+        progress = says(request, "UseSession", "YES") ? resume_session(acceptor, request, err)
+                                                      : begin_session(acceptor, request, err);
+    ad_release(request);
+    return progress;
+}
+
+static enum progress hear_opening(struct acceptor *acceptor, struct allot_err *err)
+{
+    bool is_first = acceptor->stage == AWAITING_PREAMBLE;
+
+    acceptor->stage = AWAITING_REQUEST;
+    acceptor->command = wire_get_int(acceptor->wire);
+    if (wire_is_faulty(acceptor->wire))
+        return err_set(err, "its message holds no command");
+    if (acceptor->command == SHARED_PORT_CONNECT && is_first) {
+        if (strcmp(wire_get_string(acceptor->wire), "self") != 0)
+            wire_forget_transcript(acceptor->wire);
+        return PROGRESS_WAITING;
+    }
+    if (acceptor->command == DC_AUTHENTICATE)
+        return hear_request(acceptor, err);
+    if (find_rule(acceptor, acceptor->command, err) < 0)
+        return PROGRESS_FAILED;
+    if (acceptor->gate->security->readers_encrypt)
+        return err_set(err, "%s came in the clear, and encryption is required",
+                       acceptor->rule->name);
+    return is_permitted(acceptor) ? PROGRESS_DONE
+                                  : err_denied(err, &acceptor->peer, acceptor->rule);
+}
+
+static void admit(const struct acceptor *acceptor, struct admission *admission)
+{
+    *admission = (struct admission){
+        .peer = acceptor->peer,
+        .identity = identity_copy(&acceptor->exchange.identity),
+        .command = is_inquiry(acceptor->command) ? NULL : acceptor->rule,
+        .is_bare = !wire_is_sealed(acceptor->wire),
+    };
+    if (acceptor->command == DC_SEC_QUERY) {
+        struct ad_builder *answer = ad_begin(acceptor->gate->security->store);
+
+        ad_set_bool(answer, "AuthorizationSucceeded", true);
+        wire_send_ad(acceptor->wire, answer);
+    }
+}
+
+enum progress acceptor_hear(struct acceptor *acceptor, int64_t now, struct admission *admission,
+                            struct allot_err *err)
+{
+    struct allot_err failure;
+    enum progress progress;
+
+    acceptor->exchange.security = acceptor->gate->security;
+    acceptor->exchange.now = now;
+    if (acceptor->stage == AWAITING_METHODS)
+        progress = choose_method(acceptor, err);
+    else if (acceptor->stage == AUTHENTICATING)
+        progress =
+            follow_method(acceptor, exchange_hear(&acceptor->exchange, &failure), &failure, err);
+    else
+        progress = hear_opening(acceptor, err);
+    if (progress == PROGRESS_DONE)
+        admit(acceptor, admission);
+    return progress;
+}

@@ -1,0 +1,54 @@
+/* acceptor.h - a server's side of the handshake with which each connection starts. No I/O. */
+#ifndef ALLOT_PROTO_CEDAR_ACCEPTOR_H
+#define ALLOT_PROTO_CEDAR_ACCEPTOR_H
+
+#include "proto/cedar/method.h"
+#include "proto/cedar/session.h"
+
+struct command_rule {
+    int number;
+    const char *name;
+    enum permission needs;
+    bool has_no_payload;
+};
+
+/* What many handshakes share. It must outlive them, and may be changed between their messages. */
+struct gate {
+    const struct security *security;
+    const struct access *access;
+    struct sessions *sessions;
+    /* The commands that are served. NULL past the last. */
+    const struct command_rule *(*rule_at)(size_t index);
+};
+
+/* NULL if the command is not served. */
+const struct command_rule *gate_rule(const struct gate *gate, int64_t number);
+
+/* Who has come, and what for. */
+struct admission {
+    struct peer peer;
+    struct identity identity;
+    /* NULL if all that the client wanted was the handshake's outcome. */
+    const struct command_rule *command;
+    /* There was no handshake: the payload is the rest of the message that was just heard. */
+    bool is_bare;
+};
+
+struct acceptor;
+
+/* Borrows the gate and the wire. `origin` has the peer's address. */
+struct acceptor *acceptor_create(const struct gate *gate, struct wire *wire,
+                                 const struct peer *origin);
+void acceptor_destroy(struct acceptor *acceptor); /* accepts NULL */
+
+/*
+ * Takes the wire's message. When it is done, the peer has the right to its command, and the caller
+ * gets the admission and frees its identity. After a failure, the output should still be sent.
+ */
+enum progress acceptor_hear(struct acceptor *acceptor, int64_t now, struct admission *admission,
+                            struct allot_err *err);
+
+/* Says which right the peer lacks for the command. Returns -1. */
+int err_denied(struct allot_err *err, const struct peer *peer, const struct command_rule *rule);
+
+#endif

@@ -1,0 +1,337 @@
+#include "proto/cedar/connection.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum {
+    READ_BYTES = 64 << 10, /* in one turn, so that a busy peer holds up nobody */
+    CONGESTED_BYTES = 128 << 10,
+    /* Past this a peer that does not read its answers is not heard either. */
+    BACKLOG_BYTES = 1 << 20,
+};
+
+struct cedar_connection {
+    const struct cedar_options *options;
+    const struct cedar_handlers *handlers;
+    void *context;
+    int fd;
+    struct wire *wire;
+    size_t sent; /* of the wire's output */
+    struct event *readable;
+    struct event *writable;
+    struct event *deadline;
+    bool awaits_room;
+    bool is_finishing;
+    char *failure;
+
+    /* Only if we dialled. */
+    struct sinful to;
+    struct errand errand;
+    struct initiator *initiator; /* until the handshake ends */
+    bool is_resuming;
+};
+
+static void close_socket(struct cedar_connection *connection)
+{
+    if (connection->fd >= 0) {
+        event_free(connection->readable);
+        event_free(connection->writable);
+        close(connection->fd);
+    }
+    initiator_destroy(connection->initiator);
+    wire_destroy(connection->wire);
+    connection->fd = -1;
+    connection->initiator = NULL;
+    connection->wire = NULL;
+    connection->sent = 0;
+}
+
+void cedar_destroy(struct cedar_connection *connection)
+{
+    if (connection == NULL)
+        return;
+    close_socket(connection);
+    event_free(connection->deadline);
+    free(connection->failure);
+    free(connection);
+}
+
+static void dial(struct cedar_connection *connection, const char *capability);
+
+static void end(struct cedar_connection *connection, const char *failure)
+{
+    struct allot_err why = { "" };
+
+    if (connection->failure != NULL)
+        failure = connection->failure;
+    if (failure == NULL && connection->initiator != NULL && !connection->is_finishing)
+        failure = "it hung up during the handshake";
+    if (failure != NULL)
+        err_set(&why, "%s%s", failure,
+                connection->initiator != NULL && connection->to.has_broker
+                    ? " (its address names a CCB broker, and CCB is not supported)"
+                    : "");
+    connection->is_finishing = true;
+    connection->handlers->closed(connection->context, failure != NULL ? why.text : NULL);
+    cedar_destroy(connection);
+}
+
+static size_t unsent(const struct cedar_connection *connection)
+{
+    return wire_output(connection->wire)->len - connection->sent;
+}
+
+/* The timeout runs anew whenever the peer takes something. */
+static void await_writable(struct cedar_connection *connection)
+{
+    struct timeval timeout = { .tv_sec = connection->options->timeout_s };
+
+    if (connection->fd >= 0 && !event_pending(connection->writable, EV_WRITE, NULL))
+        event_add(connection->writable, &timeout);
+}
+
+static int send_output(struct cedar_connection *connection)
+{
+    struct buf *output = wire_output(connection->wire);
+    ssize_t len = 0;
+
+    if (unsent(connection) > 0)
+        len = write(connection->fd, output->data + connection->sent, unsent(connection));
+    if (len < 0)
+        return errno == EAGAIN || errno == EINTR ? 0 : -1;
+    connection->sent += (size_t)len;
+    if (unsent(connection) == 0) {
+        buf_free(output);
+        connection->sent = 0;
+    }
+    return 0;
+}
+
+/* Ends each turn, and may end the connection. */
+static void carry_on(struct cedar_connection *connection)
+{
+    if (send_output(connection) < 0) {
+        end(connection, strerror(errno));
+    } else if (connection->is_finishing && unsent(connection) == 0) {
+        end(connection, NULL);
+    } else {
+        if (unsent(connection) > 0 || connection->awaits_room)
+            await_writable(connection);
+        if (connection->is_finishing || unsent(connection) > BACKLOG_BYTES)
+            event_del(connection->readable);
+        else
+            event_add(connection->readable, NULL);
+    }
+}
+
+static void on_writable(evutil_socket_t fd, short what, void *context)
+{
+    struct cedar_connection *connection = context;
+
+    (void)fd;
+    if ((what & EV_TIMEOUT) != 0) {
+        end(connection, "it took nothing in time");
+        return;
+    }
+    if (connection->awaits_room && !connection->is_finishing && unsent(connection) == 0) {
+        connection->awaits_room = false;
+        connection->handlers->has_room(connection->context, connection->wire);
+    }
+    carry_on(connection);
+}
+
+static int hear_handshake(struct cedar_connection *connection, struct allot_err *err)
+{
+    enum progress progress =
+        initiator_hear(connection->initiator, connection->options->security, clock_epoch(), err);
+
+    if (progress != PROGRESS_DONE)
+        return progress;
+    initiator_destroy(connection->initiator);
+    connection->initiator = NULL;
+    connection->is_resuming = false;
+    wire_set_limit(connection->wire, WIRE_TRUSTED_MAX);
+    connection->handlers->opened(connection->context, connection->wire);
+    return 0;
+}
+
+static int hear(struct cedar_connection *connection, struct span input, struct allot_err *err)
+{
+    int rc = 0;
+
+    while (!connection->is_finishing && (rc = wire_receive(connection->wire, &input, err)) > 0) {
+        if (connection->initiator != NULL) {
+            if (hear_handshake(connection, err) < 0)
+                return -1;
+        } else if (connection->handlers->heard != NULL) {
+            connection->handlers->heard(connection->context, connection->wire);
+        }
+    }
+    return rc;
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *context)
+{
+    struct cedar_connection *connection = context;
+    char bytes[READ_BYTES];
+    ssize_t len = read(fd, bytes, sizeof(bytes));
+    struct allot_err err;
+
+    (void)what;
+    if (len < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    if (len <= 0) {
+        end(connection, len < 0 ? strerror(errno) : NULL);
+    } else if (hear(connection, (struct span){ bytes, (size_t)len }, &err) >= 0) {
+        carry_on(connection);
+    } else if (connection->is_resuming) {
+        close_socket(connection);
+        dial(connection, NULL);
+    } else {
+        end(connection, err.text);
+    }
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    end(context, "it did not answer in time");
+}
+
+static void watch_socket(struct cedar_connection *connection, int fd)
+{
+    struct event_base *events = connection->options->events;
+    int on = 1;
+
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
+    connection->fd = fd;
+    connection->readable =
+        must_alloc(event_new(events, fd, EV_READ | EV_PERSIST, on_readable, connection));
+    connection->writable = must_alloc(event_new(events, fd, EV_WRITE, on_writable, connection));
+    event_add(connection->readable, NULL);
+}
+
+static struct cedar_connection *create(const struct cedar_options *options,
+                                       const struct cedar_handlers *handlers, void *context)
+{
+    struct cedar_connection *connection = xmalloc(sizeof(*connection));
+
+    *connection = (struct cedar_connection){
+        .options = options,
+        .handlers = handlers,
+        .context = context,
+        .fd = -1,
+        .deadline = must_alloc(evtimer_new(options->events, on_deadline, connection)),
+    };
+    cedar_set_deadline(connection, options->timeout_s);
+    return connection;
+}
+
+struct cedar_connection *cedar_adopt(const struct cedar_options *options, int fd,
+                                     const struct cedar_handlers *handlers, void *context)
+{
+    struct cedar_connection *connection = create(options, handlers, context);
+
+    connection->wire = wire_create();
+    watch_socket(connection, fd);
+    return connection;
+}
+
+static int begin_connecting(const struct address *to, struct allot_err *err)
+{
+    const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST };
+    char port[sizeof("65535")];
+    struct addrinfo *found;
+    int fd;
+
+    snprintf(port, sizeof(port), "%u", to->port);
+    if (getaddrinfo(to->host, port, &hints, &found) != 0)
+        return err_set(err, "\"%s\" is not a numeric address", to->host);
+    fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0) {
+        err_sys(err, "cannot make a socket");
+    } else if (connect(fd, found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS) {
+        err_sys(err, "cannot connect");
+        close(fd);
+        fd = -1;
+    }
+    freeaddrinfo(found);
+    return fd;
+}
+
+static void dial(struct cedar_connection *connection, const char *capability)
+{
+    struct errand errand = connection->errand;
+    struct allot_err err;
+    int fd = begin_connecting(&connection->to.address, &err);
+
+    errand.endpoint = connection->to.endpoint;
+    errand.capability = capability;
+    connection->is_resuming = capability != NULL && capability[0] != '\0';
+    connection->wire = wire_create();
+    connection->initiator =
+        initiator_create(connection->wire, connection->options->security->store, &errand);
+    if (fd < 0) {
+        cedar_finish(connection, err.text);
+        return;
+    }
+    watch_socket(connection, fd);
+    await_writable(connection);
+}
+
+struct cedar_connection *cedar_dial(const struct cedar_options *options, const struct sinful *to,
+                                    struct errand errand, const struct cedar_handlers *handlers,
+                                    void *context)
+{
+    struct cedar_connection *connection = create(options, handlers, context);
+
+    connection->to = *to;
+    connection->errand = errand;
+    dial(connection, errand.capability);
+    return connection;
+}
+
+struct wire *cedar_wire(struct cedar_connection *connection)
+{
+    await_writable(connection);
+    return connection->wire;
+}
+
+void cedar_set_deadline(struct cedar_connection *connection, int seconds)
+{
+    if (seconds > 0)
+        evtimer_add(connection->deadline, &(struct timeval){ .tv_sec = seconds });
+    else
+        evtimer_del(connection->deadline);
+}
+
+bool cedar_is_congested(const struct cedar_connection *connection)
+{
+    return unsent(connection) >= CONGESTED_BYTES;
+}
+
+void cedar_await_room(struct cedar_connection *connection)
+{
+    connection->awaits_room = true;
+    await_writable(connection);
+}
+
+void cedar_finish(struct cedar_connection *connection, const char *failure)
+{
+    if (connection->is_finishing)
+        return;
+    connection->is_finishing = true;
+    connection->failure = failure != NULL ? xstrdup(failure) : NULL;
+    if (connection->fd < 0)
+        event_active(connection->deadline, EV_TIMEOUT, 0);
+    else
+        await_writable(connection);
+}

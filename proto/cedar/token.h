@@ -1,0 +1,49 @@
+/*
+ * token.h - HTCondor's IDTOKENS: JWTs that are signed with one of the pool's keys.
+ *
+ * A token's signature is never sent. Its holder and whoever has the signing key both know it, and
+ * prove that to each other.
+ */
+#ifndef ALLOT_PROTO_CEDAR_TOKEN_H
+#define ALLOT_PROTO_CEDAR_TOKEN_H
+
+#include "classad/ad.h"
+#include "config/config.h"
+#include "proto/cedar/crypto.h"
+
+/* Who a daemon is that has only a signing key, and who every server is. */
+#define POOL_IDENTITY "condor@password"
+
+struct token {
+    char *text;              /* HEADER.CLAIMS */
+    const struct ad *claims; /* the strings, numbers and booleans of both, by their names */
+    struct secret signature;
+};
+
+/* Fills in all but the signature. */
+int token_parse(struct ad_store *store, struct span text, struct token *token,
+                struct allot_err *err);
+/* Leaves it zeroed. */
+void token_free(struct token *token);
+/* In epoch seconds; INT64_MAX if it lasts for ever. */
+int64_t token_expiry(const struct token *token);
+/* The permissions that its scope leaves, as bits. */
+unsigned token_scope(const struct token *token);
+
+/* The pool's signing keys, and our own tokens. */
+struct keyring;
+
+/* A file that is missing is passed over, and so, with a warning, is one that cannot be used. */
+struct keyring *keyring_load(const struct config *config, struct ad_store *store);
+void keyring_destroy(struct keyring *keyring); /* accepts NULL */
+/* Separated by commas, and borrowed. */
+const char *keyring_key_names(const struct keyring *keyring);
+
+/* Fills in the signature that the token must have, unless it is no longer or never was valid. */
+int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now,
+                 struct allot_err *err);
+/* A token for a server of this trust domain that has these keys: one of ours, or one made now. */
+bool keyring_choose(const struct keyring *keyring, const char *issuer, const char *key_names,
+                    int64_t now, struct token *token);
+
+#endif

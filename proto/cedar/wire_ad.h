@@ -1,0 +1,37 @@
+/* wire_ad.h - ads in CEDAR: a count, that many lines in old syntax, and two empty strings. */
+#ifndef ALLOT_PROTO_CEDAR_WIRE_AD_H
+#define ALLOT_PROTO_CEDAR_WIRE_AD_H
+
+#include "classad/adfile.h"
+#include "classad/builder.h"
+#include "proto/cedar/wire.h"
+
+/*
+ * Adds the next ad's attributes to `builder`. After a line that does not parse, the rest of the ad
+ * is passed over, so the message can be read on unless the wire is faulty.
+ */
+int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct allot_err *err);
+/* The caller releases it. NULL with `err` filled. */
+const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct allot_err *err);
+
+/*
+ * Old syntax cannot say everything. An attribute whose name it cannot spell is left out, and a
+ * value that would not parse goes as `error`, so that one odd ad never spoils a whole answer.
+ */
+void wire_put_ad(struct wire *wire, const struct ad *ad, const struct ad_selection *selection);
+/* Ends the builder, and the message with its ad. */
+void wire_send_ad(struct wire *wire, struct ad_builder *builder);
+
+/*
+ * A negotiator's lists are one ad, without the two strings, in which the number of each item
+ * follows the names of its attributes: Name1, Priority1, Name2. `heading` has the others.
+ */
+void wire_put_numbered(struct wire *wire, const struct ad *heading, const advec *items);
+/* Appends the items. */
+int wire_get_numbered(struct wire *wire, struct ad_store *store, advec *items,
+                      struct allot_err *err);
+
+/* A plain string, borrowed from the ad, which may be NULL; else "". */
+const char *ad_text(const struct ad *ad, const char *name);
+
+#endif
