@@ -69,7 +69,6 @@ static const struct {
     { "DAEMON_LIST", "MASTER" },
     { "QUEUE_SUPER_USERS", "root, condor" },
     { "ALLOW_CLIENT", "*" },
-    { "SEC_DEFAULT_AUTHENTICATION_METHODS", "FS,IDTOKENS,KERBEROS,SCITOKENS,SSL" },
     { "FLOCK_COLLECTOR_HOSTS", "$(FLOCK_TO)" },
     { "FLOCK_NEGOTIATOR_HOSTS", "$(FLOCK_TO)" },
     { "SYSTEM_JOB_MACHINE_ATTRS", "Cpus,SlotWeight" },
@@ -122,9 +121,6 @@ static const struct {
     { "STARTD_LOG", "$(LOG)/StartLog" },
     { "STARTER_LOG", "$(LOG)/StarterLog" },
     { "COLLECTOR_ADDRESS_FILE", "$(LOG)/.collector_address" },
-    { "SEC_PASSWORD_DIRECTORY", "$(ETC)/passwords.d" },
-    { "SEC_PASSWORD_FILE", "$(SEC_PASSWORD_DIRECTORY)/POOL" },
-    { "SEC_TOKEN_SYSTEM_DIRECTORY", "$(ETC)/tokens.d" },
     { "CHECKPOINT_DESTINATION_MAPFILE", "$(LOCAL_DIR)/checkpoint-destination-mapfile" },
 
     /* Names and timing. */
@@ -132,7 +128,6 @@ static const struct {
     { "COLLECTOR_NAME", "My Pool - $(CONDOR_HOST)" },
     { "COLLECTOR_HOST_STRING", "\"$(COLLECTOR_HOST)\"" },
     { "FILESYSTEM_DOMAIN", "$(FULL_HOSTNAME)" },
-    { "TRUST_DOMAIN", "$(UID_DOMAIN)" },
     { "ACCOUNTING_DOMAIN", "$(UID_DOMAIN)" },
     { "HOST_ALIAS", "$(FULL_HOSTNAME)" },
     { "PRIVATE_NETWORK_NAME", "$(FULL_HOSTNAME)" },
@@ -142,7 +137,6 @@ static const struct {
     { "MASTER_UPDATE_INTERVAL", "300" },
     { "COLLECTOR_UPDATE_INTERVAL", "900" },
     { "NEGOTIATOR_UPDATE_INTERVAL", "300" },
-    { "NEGOTIATOR_TIMEOUT", "30" },
     { "PERIODIC_EXPR_INTERVAL", "60" },
     { "KILLING_TIMEOUT", "30" },
 };

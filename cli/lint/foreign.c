@@ -16,9 +16,8 @@ static const struct foreign_knobs families[] = {
       "allotd takes only TOKEN, SSL and FS from HTCondor's programs; give them tokens" },
     { STANDING_UNSUPPORTED, "SEC_*TOKEN_REQUEST*",
       "allotd takes no token requests; issue tokens with condor_token_create" },
-    { STANDING_UNSUPPORTED, "SEC_TOKEN_REVOCATION_EXPR SEC_TOKEN_BLACKLIST_EXPR SEC_TOKEN_MAX_AGE",
-      "allotd would accept the tokens that this refuses; deny their identities, or change the "
-      "key" },
+    { STANDING_UNSUPPORTED, "SEC_TOKEN_BLACKLIST_EXPR SEC_TOKEN_MAX_AGE",
+      "allotd would accept the tokens that this refuses; use SEC_TOKEN_REVOCATION_EXPR" },
     { STANDING_UNSUPPORTED,
       "ALLOW_*_COLLECTOR DENY_*_COLLECTOR ALLOW_*_NEGOTIATOR DENY_*_NEGOTIATOR",
       "allotd does not read this spelling; write COLLECTOR.ALLOW_READ and the like" },
@@ -30,8 +29,6 @@ static const struct foreign_knobs families[] = {
       "allotd forgets ads when they expire; `allot usage` has the pool's history" },
     { STANDING_UNSUPPORTED, "ENABLE_RUNTIME_CONFIG ENABLE_PERSISTENT_CONFIG SETTABLE_ATTRS_*",
       "allotd's knobs cannot be set remotely; edit its files and run `allot reconfig`" },
-    { STANDING_UNSUPPORTED, "NEGOTIATOR_MATCH_EXPRS NegotiatorMatchExpr*",
-      "allotd adds no attributes to matched jobs; publish them with STARTD_ATTRS" },
     { STANDING_UNSUPPORTED, "GROUP_DYNAMIC_MACH_CONSTRAINT",
       "it has been renamed; use NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT" },
     { STANDING_UNSUPPORTED, "NEGOTIATOR_DEPTH_FIRST",
@@ -47,7 +44,7 @@ static const struct foreign_knobs families[] = {
     { STANDING_NEEDLESS,
       "NEGOTIATOR_MAX_TIME_PER_* NEGOTIATOR_MATCHLIST_CACHING NEGOTIATOR_PREFETCH_* "
       "NEGOTIATOR_NUM_THREADS NEGOTIATOR_RESOURCE_REQUEST_LIST_SIZE NEGOTIATOR_UPDATE_* "
-      "NEGOTIATOR_USE_NONBLOCKING_STARTD_CONTACT NEGOTIATOR_INFORM_STARTD NEGOTIATOR_TIMEOUT "
+      "NEGOTIATOR_USE_NONBLOCKING_STARTD_CONTACT NEGOTIATOR_INFORM_STARTD "
       "NEGOTIATOR_ADVERTISE_ACCOUNTING NEGOTIATOR_HOST NEGOTIATION_CYCLE_STATS_LENGTH "
       "NEGOTIATE_ALL_JOBS_IN_CLUSTER PREEMPTION_RANK_STABLE PREEMPTION_REQUIREMENTS_STABLE "
       "ACCOUNTANT_DATABASE_FILE MAX_ACCOUNTANT_DATABASE_SIZE COLLECTOR_QUERY_* COLLECTOR_*STATS* "

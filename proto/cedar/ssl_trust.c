@@ -7,10 +7,6 @@
 #include "base/mapfile.h"
 #include "proto/tls/pem.h"
 
-enum {
-    MAPFILE_BYTES_MAX = 64 << 20
-};
-
 struct ssl_trust {
     SSL_CTX *context;
     struct mapfile *users; /* by a certificate's subject; may be NULL */

@@ -36,7 +36,7 @@ of_machine() {
     allotd_start
     eventually prints 4 count_ads -constraint DynamicSlot
     eventually prints 1 count_ads -schedd
-    without_token condor_rm -all
+    as_local_user condor_rm -all
     submit_for_both_groups
     eventually prints '3 1' running_by_group
     same "$(count_running 'ClusterId > 2')" 4
@@ -76,11 +76,11 @@ of_machine() {
     submit_sleepers 1 'accounting_group = atlas' 'request_cpus = 3'
     is_held() { [ -n "$(allot status -held -af Name)" ]; }
     eventually is_held
-    without_token condor_rm 1.0
+    as_local_user condor_rm 1.0
     eventually prints 1 of_machine Cpus
-    without_token condor_rm 1.1
+    as_local_user condor_rm 1.1
     eventually prints 2 of_machine Cpus
-    without_token condor_rm 1.2
+    as_local_user condor_rm 1.2
     eventually prints '1 1' running_by_group
 }
 

@@ -1,0 +1,1 @@
+bats_tests += t/cedar/daemons.bats t/cedar/tools.bats

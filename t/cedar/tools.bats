@@ -122,7 +122,7 @@ END
 h.send_command(h.Collector().locate(h.DaemonType.Negotiator), h.DaemonCommands.Reconfig, None)'
     eventually has_logged allotd 'condor@127.0.0.1 at 127.0.0.1 reconfigured'
     run ! without_token condor_status -negotiator
-    _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=FS prints 1 without_token count_ads -negotiator
+    prints 1 as_local_user count_ads -negotiator
 }
 
 @test "a reader may be anonymous, or skip the handshake unless encryption is required" {

@@ -49,7 +49,7 @@ htcondor_init() {
     # FS would make everyone here the same account, so by default only tokens count.
     htcondor_config "${common[@]}" "COLLECTOR_HOST = 127.0.0.1:$POOL_PORT" "LOCAL_DIR = $CONDOR" \
         "SEC_TOKEN_DIRECTORY = $CONDOR/tokens" "LOG = $CONDOR/log" \
-        'SEC_DEFAULT_AUTHENTICATION_METHODS = IDTOKENS'
+        'SEC_CLIENT_AUTHENTICATION_METHODS = IDTOKENS, ANONYMOUS'
     # shellcheck disable=SC2016
     pool_config "${common[@]}" 'ALLOW_ADMINISTRATOR = $(ALLOW_ADMINISTRATOR) *@admin' \
         'HTCONDOR_PROTOCOL = true' 'HTCONDOR_FETCH_INTERVAL = 1' "$@"
@@ -61,6 +61,10 @@ htcondor_init() {
 without_token() {
     _CONDOR_SEC_PASSWORD_DIRECTORY=$CONDOR/none _CONDOR_SEC_TOKEN_DIRECTORY=${TOKENS:-$CONDOR/none} \
         _CONDOR_SEC_TOKEN_SYSTEM_DIRECTORY=$CONDOR/none "$@"
+}
+
+as_local_user() {
+    _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=FS without_token "$@"
 }
 
 # with_token 'CONDOR_TOKEN_CREATE OPTIONS' COMMAND...
@@ -83,7 +87,7 @@ htcondor_start() {
     htcondor_config 'DAEMON_LIST = MASTER SCHEDD STARTD' 'SHARED_PORT_PORT = 9620' \
         "SPOOL = $CONDOR/spool" "EXECUTE = $CONDOR/execute" "LOCK = $CONDOR/lock" \
         "RUN = $CONDOR/lock" "DAEMON_SOCKET_DIR = $CONDOR_SOCKETS" 'USE_PROCD = false' \
-        'SEC_DEFAULT_AUTHENTICATION_METHODS = IDTOKENS, FS' 'NUM_CPUS = 4' 'MEMORY = 4096' \
+        'NUM_CPUS = 4' 'MEMORY = 4096' \
         'RUNBENCHMARKS = false' 'BASE_CGROUP =' 'FILETRANSFER_PLUGINS =' 'STARTD_DETECT_GPUS =' \
         'STARTD_ENFORCE_DISK_LIMITS = false' 'MOUNT_UNDER_SCRATCH =' 'MAIL = /bin/true' \
         'SCHEDD_MIN_INTERVAL = 1' 'SCHEDD_INTERVAL = 5' 'UPDATE_INTERVAL = 5' 'PREEN =' \
@@ -101,7 +105,7 @@ count_ads() {
 submit_sleepers() {
     printf '%s\n' 'executable = /bin/sleep' 'arguments = 600' 'request_memory = 128' \
         'request_disk = 1024' 'should_transfer_files = no' "${@:2}" "queue $1" >"$CONDOR/job.sub"
-    (cd "$CONDOR" && without_token condor_submit job.sub)
+    (cd "$CONDOR" && as_local_user condor_submit job.sub)
 }
 
 # count_running [CONSTRAINT]
