@@ -19,8 +19,8 @@ enum {
 
 /* A change in one of these may let a job run, or alter who uses what. */
 static const char *const watched_attributes[] = {
-    "State", "Cpus",         "Memory", "Disk",     "GPUs",
-    "Start", "Requirements", "Rank",   "Draining", "RemoteUser",
+    "State",        "Cpus", "Memory",   "Disk",       "GPUs",          "Start",
+    "Requirements", "Rank", "Draining", "RemoteUser", "PolicyEdition",
 };
 
 struct negotiation {
@@ -266,17 +266,28 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         negotiation_trigger(negotiation);
 }
 
+static bool has_retired(const struct ad *slot)
+{
+    return ad_int(slot, "RetirementTimeRemaining", 0) <= 0;
+}
+
+static bool change_matters(const struct negotiation *negotiation, const struct ad_change *change)
+{
+    if (change->before == NULL || change->after == NULL)
+        return true;
+    for (size_t i = 0; i < ARRAY_SIZE(negotiation->watched); i++) {
+        if (ad_fingerprint(change->before, negotiation->watched[i]) !=
+            ad_fingerprint(change->after, negotiation->watched[i]))
+            return true;
+    }
+    return has_retired(change->after) && !has_retired(change->before);
+}
+
 static void on_ad_change(void *context, const struct ad_change *change)
 {
     struct negotiation *negotiation = context;
-    bool matters = change->before == NULL || change->after == NULL;
 
-    if (change->slot == NO_SLOT || negotiation->is_wanted)
-        return;
-    for (size_t i = 0; !matters && i < ARRAY_SIZE(negotiation->watched); i++)
-        matters = ad_fingerprint(change->before, negotiation->watched[i]) !=
-                  ad_fingerprint(change->after, negotiation->watched[i]);
-    if (matters)
+    if (change->slot != NO_SLOT && !negotiation->is_wanted && change_matters(negotiation, change))
         negotiation_trigger(negotiation);
 }
 

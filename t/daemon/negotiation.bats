@@ -199,3 +199,14 @@ running() {
     after_a_cycle
     same "$(allot q -af JobStatus | xargs) $(logged allotd 'matched job')" '2 1 1'
 }
+
+@test "a change in a slot that may let a job run starts a cycle" {
+    pool_start 'NEGOTIATOR_INTERVAL = 9999'
+    slot s1 m 'RetirementTimeRemaining = 9' | allot advertise -
+    after_a_cycle
+    for change in 'Cpus = 2' 'Start = Healthy' 'PolicyEdition = 2' 'RetirementTimeRemaining = 0'; do
+        before=$(negotiator NegotiationCycles)
+        slot s1 m "$change" | allot advertise -merge -
+        eventually cycles_exceed "$before"
+    done
+}
