@@ -94,9 +94,10 @@ static struct ad_builder *fields_for(const struct order *order, const struct tar
 
     if (target->kind == TARGET_JOB || target->kind == TARGET_OWNER)
         ad_set_string(fields, target->kind == TARGET_JOB ? "Job" : "Owner", target->text);
-    else if (target->kind == TARGET_CONSTRAINT &&
-             ad_set_text(fields, "Constraint", span_of(target->text), SYNTAX_OLD, NULL) < 0)
-        ad_set_bool(fields, "Constraint", false);
+    else if (target->kind == TARGET_CONSTRAINT) /* which has been checked */
+        ad_set_text(fields, "Constraint", span_of(target->text), SYNTAX_OLD, NULL);
+    else
+        ad_set_bool(fields, "Constraint", true);
     if (order->reason != NULL)
         ad_set_string(fields, "Reason", order->reason);
     ad_set_int(fields, "SubCode", order->subcode);

@@ -106,6 +106,12 @@ static void start_change(struct jobs *jobs, struct call *call, enum policy_actio
         call_fail(call, "the reason is longer than %d bytes", REASON_BYTES_MAX);
         return;
     }
+    /* A field that is left out by mistake must not empty the queue. */
+    if (!ad_has(fields, "Job") && !ad_has(fields, "Constraint") &&
+        ad_string(fields, "Owner") == NULL) {
+        call_fail(call, "give the field Job, Owner or Constraint");
+        return;
+    }
     if (!selection_read(&selection, call))
         return;
     change = xmalloc(sizeof(*change));

@@ -54,6 +54,39 @@ for event in htcondor2.JobEventLog("job.log").events(0): print(event.type.name, 
     eventually prints '000 000 001 012 001 013 009 001 005' events job.log
 }
 
+@test "a job that its node ranks higher evicts another, which runs again afterwards" {
+    pool_start 'ALLOW_PSLOT_PREEMPTION = true'
+    worker wn1 'NUM_CPUS = 1' 'RANK = TARGET.Urgent =?= true'
+    submit 'log = job.log'
+    eventually prints 1.0 starts
+    submit '+Urgent = true'
+    eventually prints '1 2' queued -af JobStatus
+    finish
+    eventually prints '2.0 1 1.0 2' ended -af:j NumJobStarts
+    eventually prints '000 001 004 001 005' events job.log
+    has_logged allotd 'job 1.0 was evicted from wn1'
+}
+
+@test "usage history counts a background job by the cores that it used" {
+    pool_start
+    worker wn1 "include : $SOURCE/etc/policies/background.conf" 'BACKGROUND_CORE_LADDER = 900'
+    script naps 'sleep 1'
+    submit 'executable = naps' '+BackgroundJob = true'
+    eventually prints 900 ended -af 'int(EffectiveCpus)'
+    eventually sh -c 'allot usage -json | grep -E "\"core_hours\": (0\.[2-9]|[1-9])"'
+}
+
+@test "a match that no node takes leaves the job idle, with the reason" {
+    pool_start
+    printf '%s\n' 'MyType = "Machine"' 'Name = "slot1@ghost"' 'Machine = "ghost"' 'AllotVersion = "1"' \
+        'State = "Unclaimed"' 'Requirements = true' 'Cpus = 1' 'Memory = 9999' 'Disk = 99999999' \
+        'HasFileTransfer = true' "Arch = \"$(allot config ARCH)\"" 'OpSys = "LINUX"' | allot advertise -
+    submit
+    eventually prints '1 did not get slot1@ghost: its node is not connected' queued -af JobStatus IdleReason
+    allot rm 1
+    drained
+}
+
 @test "a job's exit policy retries or holds it" {
     pool_start
     worker wn1

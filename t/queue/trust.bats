@@ -2,13 +2,15 @@
 # What users may do to jobs, and what jobs may do through the daemon.
 load helpers
 
+# stranger ROLE NAME ACT [ARGUMENT]...: a client that sends what no command would.
+stranger() {
+    "$SOURCE/t/daemon/stranger.py" "$(dirname "$(config_of "$1" "$2")")/cert.pem" "${@:3}"
+}
+
 @test "the owner is the name in the certificate" {
     pool_start
     as user ann submit '+Owner = "bob"' '+User = "bob@pool.test"' '+OsUser = "root"'
     same "$(queued -af Owner User OsUser)" 'ann ann@pool.test undefined'
-    run -1 as node wn1 submit
-    contains "$output" 'permission denied'
-    same "$(queued -af ClusterId)" 1
 }
 
 @test "a user cannot change or fetch another's job, and an administrator can" {
@@ -22,6 +24,7 @@ load helpers
     done
     as user bob allot rm -all
     same "$(queued -af:j JobStatus)" '1.0 1 1.1 5'
+    contains "$(stranger admin boss call job-remove)" 'failure give the field'
     allot rm ann
     drained
     run -1 allot fetch 1.0
@@ -39,7 +42,7 @@ load helpers
     same "$(as user bob allot q -allusers -af Owner)" ann
     same "$(as user bob allot q -allusers -constraint "$probe" -af Owner)" ''
     lacks "$(as user bob allot q -long 1)" hunter2
-    lacks "$(as node ann allot q -long 1)" hunter2
+    same "$(stranger node ann call job-query 'Projection = "Args"')" 'reply Args = undefined'
     run -1 as user bob allot rm -constraint "$probe"
     contains "$output" 'there is no job'
     allot rm 1
@@ -60,6 +63,21 @@ load helpers
     run -1 as user ann submit 'accounting_group = atlas.prod'
     run -1 as user bob submit '+AccountingGroup = strcat("atlas", ".bob")'
     same "$(queued -af Owner)" 'ann prod1 bob'
+}
+
+@test "a node can neither read nor end another node's claim" {
+    pool_start
+    worker wn1
+    submit
+    eventually prints 2 queued -af JobStatus
+    claim=$(allot status -claimed -af PublicClaimId)
+    for verb in claim-input claim-output claim-end; do
+        same "$(stranger node wn2 call $verb "Claim = \"$claim\";File = 1;Outcome = \"Exited\"")" \
+            "failure permission denied: the claim is another node's"
+    done
+    contains "$(stranger node wn2 call claim-list '' "Claim = \"$claim\"")" "$claim"
+    finish
+    eventually prints '4 1' ended -af JobStatus NumJobStarts
 }
 
 @test "input is only what the submitter sent, never read by the daemon" {
