@@ -9,3 +9,4 @@ t_node_pinning_t_SOURCES = t/node/pinning.c $(NODE_BENCH)
 t_node_pinning_t_LDADD = $(UNIT_LIBS)
 
 EXTRA_DIST += t/node/jobs.bash t/vm
+bats_tests += t/node/jobs.bats t/node/policies.bats t/node/faults.bats

@@ -136,3 +136,12 @@ allowed_cpus() { awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$1/status"; }
     kill -HUP "$(pool_pid wn1)"
     eventually prints true slot slot1 'isBoolean(NodeIsHealthy)'
 }
+
+@test "defrag drains a node, which takes jobs again when it is whole" {
+    wn
+    running tenant await
+    pool_config 'DEFRAG_INTERVAL = 1' 'DEFRAG_DRAINING_MACHINES_PER_HOUR = 3600'
+    allot reconfig
+    eventually has_logged wn1 'draining: Defrag'
+    eventually has_logged wn1 'job 1.0 started' 2
+}
