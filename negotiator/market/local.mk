@@ -28,4 +28,8 @@ liballot_a_SOURCES += \
 	pool/resources.c pool/resources.h \
 	pool/shape.c pool/shape.h
 
-allot_SOURCES += cli/match.c cli/match_files.c cli/match_files.h
+allot_SOURCES += \
+	cli/match.c \
+	cli/match_files.c cli/match_files.h
+
+dist_man_MANS += man/allot-match.1
