@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
-#include "pool/shape.h"
+#include "negotiator/market/market.h"
 
 enum {
     OPTION_SLOTS = 1200,
@@ -203,85 +203,48 @@ int match_files_load(struct match_files *files, struct allot_err *err)
     return ad_file_read(files->store, files->userprio_path, FORM_AUTO, receive_account, files, err);
 }
 
-/* Splits each request wherever its jobs differ in these attributes. True if any was split. */
-static bool split_requests(struct match_files *files, const strvec *attributes)
+static bool is_next_proc(struct job_id id, struct job_id previous)
 {
-    struct shape_table *shapes = shape_table_create(attributes);
-    const struct idle_job *job = files->jobs.items;
-    requestvec whole = files->requests;
-    bool was_split;
-
-    files->requests = (requestvec){ 0 };
-    vec_foreach (request, &whole) {
-        uint32_t previous = 0;
-
-        for (uint32_t i = 0; i < request->count; i++, job++) {
-            uint32_t shape = request->count > 1 ? shape_of(shapes, job->ad) : 0;
-
-            if (i == 0 || shape != previous)
-                vec_push(&files->requests,
-                         (struct request){ job->ad, job->id, .protocol = CLAIM_ANY });
-            vec_last(&files->requests).count++;
-            previous = shape;
-        }
-    }
-    was_split = files->requests.count > whole.count;
-    vec_free(&whole);
-    shape_table_destroy(shapes);
-    return was_split;
+    return id.cluster == previous.cluster && id.proc - 1 == previous.proc;
 }
 
-/* One request for each run of consecutive procs. */
-static void gather_runs(struct match_files *files)
+/* One for each run of consecutive procs that are alike. */
+static void make_requests(struct match_files *files)
 {
-    vec_foreach (job, &files->jobs) {
-        if (job == files->jobs.items || job->id.cluster != job[-1].id.cluster ||
-            job->id.proc - 1 != job[-1].id.proc)
-            vec_push(&files->requests, (struct request){ job->ad, job->id, .protocol = CLAIM_ANY });
+    const struct idle_job *jobs = files->jobs.items;
+    size_t count = files->jobs.count;
+    const struct ad **ads = xcalloc(count, sizeof(*ads));
+    uint32_t *shapes = xcalloc(count, sizeof(*shapes));
+    strvec attributes = cycle_job_attributes(files->memory);
+
+    for (size_t i = 0; i < count; i++)
+        ads[i] = jobs[i].ad;
+    market_sort_jobs(cycle_memory_market(files->memory), &attributes, ads, count, shapes);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || shapes[i] != shapes[i - 1] || !is_next_proc(jobs[i].id, jobs[i - 1].id))
+            vec_push(&files->requests,
+                     (struct request){ ads[i], jobs[i].id, .protocol = CLAIM_ANY });
         vec_last(&files->requests).count++;
     }
-}
-
-/* Splits by the attributes that are not `known`, and adds them to it. */
-static bool split_by_new_attributes(struct match_files *files, struct map *known)
-{
-    strvec attributes = cycle_job_attributes(files->memory);
-    strvec new = { 0 };
-    bool was_split;
-
-    vec_foreach (name, &attributes) {
-        if (map_put(known, *name, known) == NULL)
-            vec_push(&new, *name);
-    }
-    was_split = new.count > 0 && split_requests(files, &new);
-    vec_free(&new);
     strvec_free(&attributes);
-    return was_split;
+    free(shapes);
+    free(ads);
 }
 
 void match_files_run(struct match_files *files)
 {
     struct cycle_input *input = &files->input;
-    struct map known = { .ignore_case = true };
 
     if (!files->has_now)
         input->now = clock_epoch();
     input->snapshot = slot_table_snapshot(files->slots);
     input->accounts = files->accounts;
-    gather_runs(files);
-    /* A cycle may find that it reads more, as with eval(). If that tells jobs apart, it is void. */
-    do {
-        decision_destroy(files->decision);
-        cycle_memory_destroy(files->memory);
-        files->memory = cycle_memory_create(files->policy);
-        cycle_memory_follow(files->memory, input->snapshot, input->now);
-        split_by_new_attributes(files, &known);
-        input->requests = files->requests.items;
-        input->request_count = files->requests.count;
-        files->decision = cycle_run(files->memory, input);
-    } while (split_by_new_attributes(files, &known));
+    files->memory = cycle_memory_create(files->policy);
+    cycle_memory_follow(files->memory, input->snapshot, input->now);
+    make_requests(files);
     input->requests = files->requests.items;
-    map_free(&known, NULL);
+    input->request_count = files->requests.count;
+    files->decision = cycle_run(files->memory, input);
 }
 
 void match_files_close(struct match_files *files)

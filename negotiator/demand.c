@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "negotiator/job_kind.h"
-#include "pool/shape.h"
 
 /* With fewer requests than this, finding the alike ones costs more than it saves. */
 enum {
@@ -41,7 +40,7 @@ strvec demand_job_attributes(const struct policy *policy, struct market *market)
 
 struct intake {
     struct cycle *cycle;
-    struct shape_table *shapes; /* NULL if each request is a kind of its own */
+    uint32_t *shapes; /* by request; NULL if each request is a kind of its own */
     VEC(struct job_kind *) by_shape;
     struct buf name;
 };
@@ -64,7 +63,7 @@ static struct job_kind *kind_of(struct intake *intake, const struct request *req
     if (intake->shapes == NULL)
         return new_kind(intake, request);
 
-    size_t shape = shape_of(intake->shapes, request->job);
+    size_t shape = intake->shapes[request - intake->cycle->input->requests];
 
     vec_reserve(&intake->by_shape, shape + 1);
 
@@ -85,7 +84,12 @@ void demand_read_requests(struct cycle *cycle)
     if (input->request_count >= SHAPES_WORTHWHILE) {
         strvec attributes = demand_job_attributes(cycle->policy, cycle->market);
 
-        intake.shapes = shape_table_create(&attributes);
+        const struct ad **jobs = arena_alloc(cycle->scratch, input->request_count, sizeof(*jobs));
+
+        for (size_t i = 0; i < input->request_count; i++)
+            jobs[i] = input->requests[i].job;
+        intake.shapes = arena_alloc(cycle->scratch, input->request_count, sizeof(*intake.shapes));
+        market_sort_jobs(cycle->market, &attributes, jobs, input->request_count, intake.shapes);
         strvec_free(&attributes);
     }
     cycle->kind_of_request =
@@ -98,7 +102,6 @@ void demand_read_requests(struct cycle *cycle)
         if (kind->reason == NULL)
             kind->submitter->line_length++;
     }
-    shape_table_destroy(intake.shapes);
     vec_free(&intake.by_shape);
     buf_free(&intake.name);
 }

@@ -1,7 +1,6 @@
 #include "pool/shape.h"
 
 #include "base/numbering.h"
-#include "pool/name_set.h"
 
 /* What the expressions of one set of jobs refer to, beyond the table's own names. */
 struct references {
@@ -26,6 +25,7 @@ struct shape_table {
     struct numbering numbers;
     VEC(struct step) steps; /* by number */
     uint32_t shape_count;
+    struct name_set slot_names;
     wordvec words;
 };
 
@@ -46,6 +46,7 @@ void shape_table_destroy(struct shape_table *table)
         name_set_free(&step->next.names);
     vec_free(&table->steps);
     name_set_free(&table->first.names);
+    name_set_free(&table->slot_names);
     numbering_free(&table->numbers);
     vec_free(&table->words);
     free(table);
@@ -57,15 +58,18 @@ static const struct references *references_after(const struct shape_table *table
 }
 
 struct new_step {
-    const struct shape_table *table;
+    struct shape_table *table;
+    const struct ad *job;
     struct step step;
 };
 
 static void note_reference(void *context, enum term_side side, const struct ad_name *name)
 {
     struct new_step *new = context;
-    const struct shape_table *table = new->table;
+    struct shape_table *table = new->table;
 
+    if (side == SIDE_TARGET || (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0))
+        name_set_add(&table->slot_names, name->key);
     if (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))
         return;
     for (uint32_t at = new->step.previous; at != NO_STEP; at = table->steps.items[at].previous) {
@@ -83,12 +87,13 @@ static bool is_last(const struct step *step)
 static void add_step(struct shape_table *table, uint32_t previous, const struct ad *job)
 {
     const struct references *taken = references_after(table, previous);
-    struct new_step new = { table, { .previous = previous } };
+    struct new_step new = { table, job, { .previous = previous } };
     struct ad_attr attr;
 
     vec_foreach (key, &taken->names.keys) {
         if (!taken->are_unknown && ad_find(job, *key, &attr) && !attr.is_constant &&
-            (term_reads(expr_term(attr.expr), note_reference, &new) & READS_UNKNOWN) != 0)
+            (term_reads(expr_term(attr.expr), note_reference, &new) &
+             (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
             new.step.next.are_unknown = true;
     }
     if (is_last(&new.step))
@@ -115,4 +120,9 @@ uint32_t shape_of(struct shape_table *table, const struct ad *job)
             add_step(table, previous, job);
     } while (!is_last(&table->steps.items[step]));
     return table->steps.items[step].shape;
+}
+
+const struct name_set *shape_table_slot_names(const struct shape_table *table)
+{
+    return &table->slot_names;
 }

@@ -165,5 +165,11 @@ const char *market_complaint(const struct market *market);
  * eval(), so ask again after each. Borrowed until the next call.
  */
 const strvec *market_job_attributes(struct market *market);
+/*
+ * Gives equal numbers, each below `count`, only to jobs that are sure to be alike to every slot and
+ * in the attributes that `also` names. Where a slot's expressions defeat foresight, none are.
+ */
+void market_sort_jobs(struct market *market, const strvec *also, const struct ad *const *jobs,
+                      size_t count, uint32_t *shapes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "negotiator/market/survey.h"
 
 #include "negotiator/market/index.h"
+#include "pool/shape.h"
 
 /* Names that no slot reads any more are forgotten after about this many updates of each slot. */
 enum {
@@ -13,7 +14,9 @@ struct survey {
     size_t surveyed; /* slots, since it last started afresh */
 
     struct name_set of_jobs;
-    struct name_set of_slots; /* all that were looked up in any slot */
+    bool is_incomplete;           /* some expression may read more than it names */
+    struct name_set read_by_jobs; /* of slots */
+    struct name_set of_slots;     /* all that were looked up in any slot */
     struct numbering outlines;
     wordvec outline;
     strvec sorted;
@@ -27,6 +30,8 @@ struct survey *survey_create(void)
 static void forget(struct survey *survey)
 {
     name_set_free(&survey->of_jobs);
+    survey->is_incomplete = false;
+    name_set_free(&survey->read_by_jobs);
     name_set_free(&survey->of_slots);
     numbering_free(&survey->outlines);
     strvec_free(&survey->sorted);
@@ -68,8 +73,9 @@ static void note_name(void *context, enum term_side side, const struct ad_name *
 
 static void visit_expr(struct visit *visit, const struct expr *expr)
 {
-    if (expr != NULL)
-        term_reads(expr_term(expr), note_name, visit);
+    if (expr != NULL &&
+        (term_reads(expr_term(expr), note_name, visit) & (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
+        visit->survey->is_incomplete = true;
 }
 
 static void visit_slot(const struct market *market, const struct listing *listing)
@@ -86,6 +92,7 @@ static void visit_slot(const struct market *market, const struct listing *listin
         name_set_add(&visit.reached, listing->resources->items[i].consumption);
         name_set_add(&visit.survey->of_jobs, listing->resources->items[i].request);
     }
+    name_set_add_all(&visit.reached, &visit.survey->read_by_jobs);
     visit_expr(&visit, policy->pre_job_rank);
     visit_expr(&visit, policy->post_job_rank);
     if (listing->is_evictable) {
@@ -120,6 +127,14 @@ static bool has_new_outline(struct survey *survey, const struct listing *listing
     return number_of(&survey->outlines, outline->items, outline->count) == known;
 }
 
+static void look_again(struct market *market)
+{
+    numbering_free(&market->survey->outlines);
+    market->survey->surveyed = 0;
+    for (slot_id slot = 0; slot < market->listings.count; slot++)
+        survey_note_change(market->survey, slot);
+}
+
 static void start_afresh(struct market *market)
 {
     struct survey *survey = market->survey;
@@ -129,8 +144,7 @@ static void start_afresh(struct market *market)
     name_set_add(&survey->of_jobs, market->keys[ATTR_RANK]);
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
         name_set_add(&survey->of_jobs, market->standard_resources->items[i].request);
-    for (slot_id slot = 0; slot < market->listings.count; slot++)
-        survey_note_change(survey, slot);
+    look_again(market);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -160,4 +174,57 @@ const strvec *market_job_attributes(struct market *market)
         vec_push(&survey->sorted, xstrdup(survey->of_jobs.keys.items[i].text));
     vec_sort(&survey->sorted, compare_names);
     return &survey->sorted;
+}
+
+static bool any_slot_computes(const struct market *market, const struct ad_key *keys, size_t count)
+{
+    struct ad_attr attr;
+
+    vec_foreach (listing, &market->listings) {
+        for (size_t i = 0; i < count && listing->slot.ad != NULL && listing_can_match(listing);
+             i++) {
+            if (ad_find(listing->slot.ad, keys[i], &attr) && !attr.is_constant)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* What a job reads of a slot may be an expression that reads the job in turn. True if it may. */
+static bool follow_jobs_into_slots(struct market *market, const struct name_set *slot_names)
+{
+    struct survey *survey = market->survey;
+    size_t known = survey->read_by_jobs.keys.count;
+
+    name_set_add_all(&survey->read_by_jobs, slot_names);
+    if (survey->read_by_jobs.keys.count == known)
+        return false;
+    name_set_add_all(&survey->of_slots, slot_names);
+    if (!any_slot_computes(market, survey->read_by_jobs.keys.items + known,
+                           survey->read_by_jobs.keys.count - known))
+        return false;
+    look_again(market);
+    return true;
+}
+
+void market_sort_jobs(struct market *market, const strvec *also, const struct ad *const *jobs,
+                      size_t count, uint32_t *shapes)
+{
+    bool may_read_more = true;
+
+    while (may_read_more) {
+        strvec names = { 0 }; /* borrowed */
+        struct shape_table *table;
+
+        vec_foreach (name, market_job_attributes(market))
+            vec_push(&names, *name);
+        vec_foreach (name, also)
+            vec_push(&names, *name);
+        table = shape_table_create(&names);
+        vec_free(&names);
+        for (size_t i = 0; i < count; i++)
+            shapes[i] = market->survey->is_incomplete ? (uint32_t)i : shape_of(table, jobs[i]);
+        may_read_more = follow_jobs_into_slots(market, shape_table_slot_names(table));
+        shape_table_destroy(table);
+    }
 }

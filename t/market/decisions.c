@@ -26,6 +26,18 @@ static void describe(struct buf *out, const struct decision *decision)
     }
 }
 
+static void assert_same_lines(struct span fast, struct span plain)
+{
+    struct span ours, theirs;
+
+    while (span_next_line(&fast, &ours)) {
+        assert_true(span_next_line(&plain, &theirs));
+        if (ours.len != theirs.len || memcmp(ours.data, theirs.data, ours.len) != 0)
+            fail_msg("fast: %.*s; plain: %.*s", SPAN_ARGS(ours), SPAN_ARGS(theirs));
+    }
+    assert_int_equal(plain.len, 0);
+}
+
 /* Returns the number of matches. */
 static size_t compare_cycle(struct random_pool *pool, const struct policy *policy,
                             struct cycle_memory *kept)
@@ -51,7 +63,7 @@ static size_t compare_cycle(struct random_pool *pool, const struct policy *polic
     plain = cycle_run(fresh, &input);
     describe(&fast_text, fast);
     describe(&plain_text, plain);
-    assert_string_equal(buf_text(&fast_text), buf_text(&plain_text));
+    assert_same_lines(span_of(buf_text(&fast_text)), span_of(buf_text(&plain_text)));
     matches = fast->matches.count;
     buf_free(&fast_text);
     buf_free(&plain_text);
