@@ -151,9 +151,11 @@ static void read_rows(struct priority_table *table, const advec *accounts)
     map_free(&groups, NULL);
 }
 
+/* Unlike in HTCondor, whoever waits is shown too, since that is when people look. */
 static bool is_active(const struct priority_table *table, const struct account_row *row)
 {
-    return (row->is_group && table->view.every_group) ||
+    return (row->is_group && table->view.every_group) || ad_real(row->ad, "Requested", 0) > 0 ||
+           ad_real(row->ad, "SubmitterLimit", 0) > 0 ||
            ad_int(row->ad, "LastUsageTime", INT64_MAX) >= table->view.active_since;
 }
 

@@ -20,6 +20,7 @@ enum {
 
 struct reading {
     struct history *history;
+    int64_t began;
     int64_t clock;
     struct map lines; /* by holder id, in the history's memory */
 };
@@ -39,27 +40,26 @@ static int find_period(struct store *store, const struct history_query *query,
                        struct reading *reading, struct allot_err *err)
 {
     struct history *history = reading->history;
-    int64_t first, last;
+    int64_t last;
 
-    if (store_query_int(store, "SELECT now FROM clock", NULL, &reading->clock, err) < 0)
+    if (store_query_int(store, "SELECT now FROM clock", NULL, &reading->clock, err) < 0 ||
+        store_query_int(store, "SELECT coalesce(began, now) FROM clock", NULL, &reading->began,
+                        err) < 0)
         return -1;
-    first = last = reading->clock;
+    last = reading->clock;
     for (size_t i = 0; i < BUCKET_TIERS; i++) {
-        const struct sql_arg *span = SQL_ARGS(sql_int(bucket_tiers[i].span_s));
-        int64_t oldest = first, newest = -1;
+        int64_t span = bucket_tiers[i].span_s, newest = -1;
 
-        if (store_query_int(store, "SELECT start FROM usage WHERE span = ? ORDER BY start LIMIT 1",
-                            span, &oldest, err) < 0 ||
-            store_query_int(store,
+        if (store_query_int(store,
                             "SELECT start FROM usage WHERE span = ? ORDER BY start DESC LIMIT 1",
-                            span, &newest, err) < 0)
+                            SQL_ARGS(sql_int(span)), &newest, err) < 0)
             return -1;
-        first = earlier(first, oldest);
-        if (newest >= reading->clock) /* from before the clock was set back */
-            last = later(last, newest + bucket_tiers[i].span_s);
+        if (later(newest, reading->began) >= reading->clock &&
+            newest >= 0) /* from before the clock was set back */
+            last = later(last, newest + span);
     }
     history->until = query->until > 0 ? earlier(query->until, last) : last;
-    history->since = earlier(later(query->since, first), history->until);
+    history->since = earlier(later(query->since, reading->began), history->until);
     return 0;
 }
 
@@ -132,7 +132,9 @@ static int add_bucket(void *context, struct row *row, struct allot_err *err)
     struct history_line *line;
 
     (void)err;
-    if (start < reading->clock) /* the newest bucket is not full yet */
+    /* The oldest and the newest bucket are not full. */
+    start = later(start, reading->began);
+    if (start < reading->clock)
         end = earlier(end, reading->clock);
     from = later(start, history->since);
     to = earlier(end, history->until);

@@ -5,8 +5,9 @@
 #include "negotiator/ledger/buckets.h"
 
 static const char *const migrations[] = {
-    "CREATE TABLE clock (now INTEGER NOT NULL);"
-    "INSERT INTO clock VALUES (0);"
+    /* began is the earliest time that was charged, or NULL. */
+    "CREATE TABLE clock (now INTEGER NOT NULL, began INTEGER);"
+    "INSERT INTO clock VALUES (0, NULL);"
 
     /* real_priority is as of saved_at. held_* and rate_* are being charged. */
     "CREATE TABLE account ("
@@ -92,6 +93,7 @@ struct ledger_file {
     struct ledger *ledger;
     struct writer *writer;
     struct map buckets;
+    int64_t earliest; /* that any of the buckets was charged for */
     strvec forgotten;
     int64_t rolled_up_hour;
 };
@@ -132,6 +134,10 @@ static struct bucket *find_bucket(struct ledger_file *file, const struct ledger_
 static void take_charge(void *context, const struct ledger_entry *entry, const struct usage *rate,
                         int64_t from, int64_t to)
 {
+    struct ledger_file *file = context;
+
+    if (map_count(&file->buckets) == 0 || from < file->earliest)
+        file->earliest = from;
     while (from < to) {
         int64_t span = bucket_tiers[0].span_s, start, end;
 
@@ -141,7 +147,7 @@ static void take_charge(void *context, const struct ledger_entry *entry, const s
         }
         start = from - from % span;
         end = start + span < to ? start + span : to;
-        usage_add(&find_bucket(context, entry, span, start)->sum, rate, (double)(end - from));
+        usage_add(&find_bucket(file, entry, span, start)->sum, rate, (double)(end - from));
         from = end;
     }
 }
@@ -297,6 +303,9 @@ void ledger_file_save(struct ledger_file *file, batch_done *done, void *context)
     int64_t now = ledger_clock(file->ledger);
 
     batch_add(batch, "UPDATE clock SET now = ?", SQL_ARGS(sql_int(now)));
+    if (map_count(&file->buckets) > 0)
+        batch_add(batch, "UPDATE clock SET began = min(coalesce(began, ?1), ?1)",
+                  SQL_ARGS(sql_int(file->earliest)));
     vec_foreach (name, &file->forgotten)
         batch_add(batch, "DELETE FROM account WHERE is_group = 0 AND name = ?",
                   SQL_ARGS(sql_text(*name)));

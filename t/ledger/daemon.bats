@@ -5,7 +5,7 @@ load ../lib/pool
 
 setup() {
     pool_start 'GROUP_NAMES = a, b' 'GROUP_QUOTA_a = 6' 'GROUP_QUOTA_b = 2' \
-        'BENCHMARK_ATTRIBUTE = HS06' 'NEGOTIATOR_INTERVAL = 1' 'NEGOTIATOR_RESTART_WAIT = 0'
+        'BENCHMARK_ATTRIBUTE = HS06' 'NEGOTIATOR_INTERVAL = 1' 'NEGOTIATOR_RESTART_WAIT = 600'
     LEDGER=$(allot config STATE_DIR)/ledger.db
 }
 
@@ -15,7 +15,7 @@ ANN=a.ann@pool.test
 
 # slot STATE: the pool's one slot, of 8 cores, is Claimed by Ann or Unclaimed.
 slot() {
-    allot advertise - >/dev/null <<ADS
+    as node wn1 allot advertise - >/dev/null <<ADS
 MyType = "Machine"
 Name = "slot1@wn1"
 Machine = "wn1"
@@ -78,7 +78,7 @@ stop_using() {
     stop_using
     read -r used elapsed < <(account "$ANN" 'int(WeightedAccumulatedUsage)' 'LastUsageTime - BeginUsageTime')
     same "$(seconds "$ANN" core_hours)" "$used"
-    ((used > 8 * (before - $(account "$ANN" BeginUsageTime)) - 8 * 2 && used <= 8 * elapsed))
+    same "$used" $((8 * elapsed))
 }
 
 @test "changes are logged with who made them, and survive kill -9" {

@@ -6,7 +6,7 @@ t_ledger_file_t_LDADD = $(UNIT_LIBS)
 t_ledger_accountant_log_t_SOURCES = t/ledger/accountant_log.c
 t_ledger_accountant_log_t_LDADD = $(UNIT_LIBS)
 
-bats_tests += t/ledger/reports.bats
+bats_tests += t/ledger/daemon.bats t/ledger/reports.bats
 EXTRA_DIST += t/ledger/accounts.ads t/ledger/ledger-v1.db t/ledger/views
 
 dist_man_MANS += man/allot-usage.1 man/allot-userprio.1
