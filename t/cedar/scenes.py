@@ -1,0 +1,430 @@
+"""What scripted.bats plays against allotd: `scenes.py NAME`. A scene fails by raising."""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import cedar
+from cedar import Expr, Refused
+
+UPDATE_SLOT, UPDATE_SCHEDD, QUERY_SLOTS, QUERY_SCHEDDS, QUERY_CLAIMS = 0, 1, 5, 6, 10
+UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER = 11, 13, 50, 53, 58
+NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
+GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 451, 512, 516, 60004, 60011
+
+POOL, PORT = Path(os.environ["POOL"]), int(os.environ["POOL_PORT"])
+CAPABILITY = '<127.0.0.1:1>#1#2#[CryptoMethods="BLOWFISH";]' + 32 * "ab"
+
+
+def token(**claims):
+    return cedar.make_token(Path(os.environ["POOL_KEY"]).read_bytes(), **claims)
+
+
+def allot(*words):
+    return subprocess.run(["allot", *words], capture_output=True, text=True, check=True).stdout
+
+
+def configure(*lines):
+    with open(POOL / "conf.d/50-test.conf", "a") as config:
+        print(*lines, sep="\n", file=config)
+    allot("reconfig")
+
+
+def eventually(condition):
+    deadline = time.monotonic() + cedar.PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "never came true"
+        time.sleep(0.02)
+
+
+def logs(text):
+    eventually(lambda: text in (POOL / "allotd.log").read_text())
+
+
+def refused(action, *arguments):
+    try:
+        action(*arguments)
+    except Refused:
+        return True
+    return False
+
+
+def slot(name="slot1@wn1", **more):
+    machine = name.split("@")[1]
+    sizes = {"Cpus": 4, "TotalSlotCpus": 4, "Memory": 4096, "Disk": 10**6}
+    states = {"State": "Unclaimed", "Activity": "Idle", "PartitionableSlot": True}
+    rules = {"Requirements": True, "SlotWeight": Expr("Cpus"), "NumDynamicSlots": 0}
+    return {"MyType": "Machine", "Name": name, "Machine": machine, **sizes, **states, **rules, **more}
+
+
+def tell(command, *payload, identity=None):
+    """Returns when allotd has acted on it."""
+    wire = cedar.connect(PORT, command, identity or token())
+    wire.send(*payload)
+    wire.send(NOP)
+    wire.await_hangup()
+    return wire
+
+
+def query(command=QUERY_SLOTS, identity=None, port=PORT, **terms):
+    wire = cedar.connect(port, command, identity)
+    wire.send(terms)
+    wire.receive()
+    return [wire.ad() for _ in iter(wire.int, 0)]
+
+
+def names(**how):
+    return sorted(ad["Name"] for ad in query(**how))
+
+
+class Daemon:
+    """Listens on loopback, and calls `serve` for each connection, on a thread of its own."""
+
+    def __init__(self):
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.address = f"<127.0.0.1:{self.listener.getsockname()[1]}?noUDP&sock=scripted>"
+        threading.Thread(target=self.listen, daemon=True).start()
+
+    def listen(self):
+        while True:
+            sock = self.listener.accept()[0]
+            threading.Thread(target=self.greet, args=[sock], daemon=True).start()
+
+    def greet(self, sock):
+        try:
+            wire, command = cedar.accept(sock, CAPABILITY)
+            assert wire.endpoint == "scripted"
+            self.serve(wire, command)
+        except Refused:
+            pass
+
+
+class Schedd(Daemon):
+    """Has some clusters of alike jobs for each submitter, and notes what it is told."""
+
+    def __init__(self, name="ap1"):
+        super().__init__()
+        self.name, self.jobs, self.matches, self.reasons, self.lists = name, {}, [], {}, 0
+
+    def submit(self, submitter, count, clusters=1, **more):
+        for _ in range(clusters):
+            cluster = sum(map(len, self.jobs.values())) + 1
+            job = {"ClusterId": cluster, "ProcId": 0, "AutoClusterId": cluster, "Requirements": True}
+            job |= {"RequestCpus": 1, "RequestMemory": 1, "RequestDisk": 1, **more}
+            self.jobs.setdefault(submitter, []).append(job | {"_condor_RESOURCE_COUNT": count})
+
+    def advertise(self):
+        wire = cedar.connect(PORT, UPDATE_SUBMITTER, token())
+        for number, submitter in enumerate(self.jobs):
+            ad = {"Name": submitter, "ScheddName": self.name, "ScheddIpAddr": self.address}
+            ad |= {"IdleJobs": 1, "SubmitterTag": "", "Capability": CAPABILITY}
+            wire.send(*[UPDATE_SUBMITTER][:number], ad)
+
+    def serve(self, wire, command):
+        wire.receive()
+        while command == NEGOTIATE:
+            self.round(wire, wire.ad())
+            command = wire.receive().int()
+
+    def send_list(self, wire, unlisted, wanted):
+        self.lists += 1
+        most = wire.int()
+        listed, unlisted[:] = unlisted[:most], unlisted[most:]
+        always = "ClusterId ProcId AutoClusterId Requirements _condor_RESOURCE_COUNT".split()
+        for job in listed:
+            wire.send(JOB_INFO, {name: job[name] for name in job if name in always + wanted})
+        if len(listed) < most:
+            wire.send(NO_MORE_JOBS)
+        return listed
+
+    def round(self, wire, opening):
+        submitter = opening["Owner"]
+        unlisted = [job for job in self.jobs[submitter] if job["_condor_RESOURCE_COUNT"] > 0]
+        while (word := wire.receive().int()) != END_NEGOTIATE:
+            if word == LIST:
+                if not self.send_list(wire, unlisted, opening["AutoClusterAttrs"].split(",")):
+                    return
+            elif word == MATCH:
+                claim, ad = wire.string(), wire.ad()
+                for job in self.jobs[submitter]:
+                    job["_condor_RESOURCE_COUNT"] -= job["ClusterId"] == ad["_condor_RESOURCE_CLUSTER"]
+                self.matches.append((submitter, claim, ad))
+            else:
+                assert word == REJECT
+                reason, _, job, _ = wire.string().split("|")
+                self.reasons[job] = reason
+
+    def await_matches(self, count):
+        eventually(lambda: len(self.matches) >= count)
+        return sorted((submitter, claim) for submitter, claim, _ in self.matches)
+
+
+def bad_tokens():
+    for identity, complaint in [
+        (cedar.make_token(b"another key"), "was not signed with this pool's key"),
+        (token(exp=int(time.time()) - 1), "has expired"),
+        (token(scope="condor:/READ condor:/ADVERTISE_MASTER"), "who lacks ADVERTISE_STARTD"),
+        (token(jti="stolen"), "is revoked"),
+        (token(sub="bob@cm"), "is denied to bob@cm"),
+        (("condor@cm", *token(sub="bob@cm")[1:]), "not the subject of its token"),
+        (None, "UPDATE_STARTD_AD needs authentication"),
+    ]:
+        assert refused(cedar.connect, PORT, UPDATE_SLOT, identity)
+        logs(complaint)
+
+
+def rights_on_a_kept_connection():
+    startd = token(scope="condor:/ADVERTISE_STARTD")
+    wire = cedar.connect(PORT, UPDATE_SLOT, startd)
+    wire.send(slot(MyType="Negotiator", AuthenticatedIdentity="root@cm"))
+    wire.send(UPDATE_SLOT, slot("slot1@wn2", Cpus=Expr("1 +")))
+    wire.send(UPDATE_SLOT, slot("slot1@wn3", Cpus=0))
+    wire.send(UPDATE_SLOT, slot("slot1@wn4"))
+    wire.send(UPDATE_SCHEDD, {"Name": "ap1"})
+    wire.await_hangup()
+    assert names() == ["slot1@wn1", "slot1@wn4"] and names(command=QUERY_SCHEDDS) == []
+    assert {ad["AuthenticatedIdentity"] for ad in query()} == {"condor@cm"}
+    logs("does not meet COLLECTOR_REQUIREMENTS")
+    tell(UPDATE_OTHER, {"MyType": "Negotiator", "Name": "n"}, identity=token(scope="condor:/DAEMON"))
+    logs("UPDATE_NEGOTIATOR_AD is denied")
+    own = query(QUERY_NEGOTIATORS)[0]
+    tell(UPDATE_OTHER, {"MyType": "Negotiator", "Name": own["Name"]})
+    logs("belongs to allotd@manager")
+    assert own["MyAddress"].startswith(f"<127.0.0.2:{PORT}?")
+
+
+def replays():
+    first = cedar.connect(PORT, UPDATE_SLOT, token())
+    first.send(slot("slot1@wn0"))
+    first.send(UPDATE_SLOT, slot())
+    again = cedar.resume(PORT, UPDATE_SLOT, first.sid, first.key)
+    again.send(slot("slot1@wn2"))
+    eventually(lambda: len(names()) == 3)
+    for name in names():
+        tell(INVALIDATE_SLOT, {"Name": name})
+
+    first.sock.sendall(first.sent[-1])
+    first.await_hangup()
+    recording = cedar.dial(PORT)
+    recording.sock.sendall(b"".join(again.sent))
+    recording.await_hangup()
+    cedar.resume(PORT, UPDATE_SLOT, first.sid, first.key, wants_answer=False).await_hangup()
+    assert names() == []
+    logs("changed, replayed or sealed with another key")
+
+
+def resumption_without_the_key():
+    session = tell(UPDATE_SLOT, slot())
+    thief = cedar.resume(PORT, INVALIDATE_SLOT, session.sid, bytes(32))
+    thief.send({"Name": "slot1@wn1"})
+    thief.await_hangup()
+    assert names() == ["slot1@wn1"]
+    assert refused(cedar.resume, PORT, RECONFIG, session.sid, bytes(32))
+    cedar.resume(PORT, RECONFIG, session.sid, bytes(32), wants_answer=False).await_hangup()
+    assert refused(cedar.resume, PORT, UPDATE_SLOT, "no such id", bytes(32))
+    assert "reconfigured" not in (POOL / "allotd.log").read_text()
+
+
+def sessions_begin():
+    wire = tell(UPDATE_SLOT, slot())
+    (POOL / "session").write_text(f"{wire.sid} {wire.key.hex()}")
+    eventually(lambda: wire.sid.encode() in (POOL / "state/sessions.db-wal").read_bytes())
+
+
+def sessions_go_on():
+    sid, key = (POOL / "session").read_text().split()
+    wire = cedar.resume(PORT, UPDATE_SLOT, sid, bytes.fromhex(key))
+    wire.send(slot("slot1@wn2"))
+    eventually(lambda: names() == ["slot1@wn2"])
+    Path(os.environ["POOL_KEY"]).write_bytes(b"a new key")
+    allot("reconfig")
+    wire.await_hangup()
+    assert refused(cedar.resume, PORT, UPDATE_SLOT, sid, bytes.fromhex(key))
+
+
+def bounds():
+    silent = cedar.dial(PORT)
+    silent.sock.sendall(b"\0\0\0")
+    for opening, complaint in [
+        (b"\0\0\x10\0\0", "longer than the limit"),
+        (b"\1\xff\xff\xff\xff", "header is malformed"),
+        (b"\1\0\0\0\x10" + (60010 << 64 | 2**62).to_bytes(16, "big"), "ends within an ad"),
+        (b"\1\0\0\0\x08" + (67).to_bytes(8, "big"), "does not support CCB"),
+    ]:
+        wire = cedar.dial(PORT)
+        wire.sock.sendall(opening)
+        wire.await_hangup()
+        logs(complaint)
+    silent.await_hangup()
+    logs("did not answer in time")
+
+
+def secrets():
+    tell(UPDATE_SLOT, slot(_condor_PrivRemoteAdminCapability="hush"), {"ClaimId": "mum"})
+    admin = token(sub="root@cm")
+    for identity in None, token(sub="bob@cm"):
+        assert "hush" not in str(query(identity=identity, SendPrivateAttributes=True))
+    assert "hush" not in str(query(identity=admin))
+    shown = str(query(identity=admin, SendPrivateAttributes=True))
+    assert "hush" in shown and "mum" not in shown
+    assert query(Requirements=Expr('ClaimId == "mum"')) == []
+    assert refused(query, QUERY_CLAIMS, admin)
+    assert refused(lambda: query(QUERY_MANY, admin, TargetType="MachinePrivate"))
+    assert query(QUERY_CLAIMS, token())[0]["ClaimId"] == "mum"
+    assert query(QUERY_MANY, TargetType="Machine,Negotiator", Projection="MyType",
+                 MachineProjection="SlotWeight") == [
+        {"Cpus": 4, "SlotWeight": "Cpus"},
+        {"MyType": "Negotiator"},
+    ]
+
+
+def claim_id_lists():
+    tell(UPDATE_SLOT, slot(), {"ClaimId": "c0", "ClaimIdList": "c1 c2 c3 c4"})
+    stuck = Schedd("ap0")
+    stuck.serve = lambda wire, command: time.sleep(cedar.PATIENCE)
+    stuck.submit("atlas.al@pool.test", 5)
+    stuck.advertise()
+    schedd = Schedd()
+    schedd.submit("atlas.ann@pool.test", 5, ConcurrencyLimits="db")
+    schedd.submit("cms.cy@pool.test", 5)
+    schedd.submit("cms.cy@pool.test", 1, clusters=600, RequestCpus=64)
+    schedd.advertise()
+    submitters, claims = zip(*schedd.await_matches(4))
+    assert submitters == 3 * ("atlas.ann@pool.test",) + ("cms.cy@pool.test",)
+    assert sorted(claims) == ["c1", "c2", "c3", "c4"]
+    ad = min(schedd.matches, key=lambda match: match[0])[2]
+    assert (ad["RemoteGroup"], ad["MatchedConcurrencyLimits"]) == ("atlas", "db")
+    assert ad["NegotiatorMatchExprSite"] == "north" and "ClaimId" not in ad
+    eventually(lambda: len(schedd.reasons) == 602)
+    assert "quota of atlas" in schedd.reasons["1.0"], schedd.reasons["1.0"]
+    assert len(schedd.matches) == 4
+
+
+def packing():
+    tell(UPDATE_SLOT, slot(), {"ClaimId": "c1"})
+    schedd = Schedd()
+    schedd.submit("ann@pool.test", 3)
+    schedd.advertise()
+    assert schedd.await_matches(1) == [("ann@pool.test", "c1")]
+    # The schedd has put a second job in the leftovers, so one more needs a match.
+    tell(UPDATE_SLOT, slot(Cpus=2, NumDynamicSlots=2), {"ClaimId": "c2"})
+    assert schedd.await_matches(2)[1] == ("ann@pool.test", "c2")
+    tell(UPDATE_SLOT, slot(Cpus=1, NumDynamicSlots=3), {"ClaimId": "c3"})
+    schedd.submit("bob@pool.test", 1)
+    tell(UPDATE_SLOT, slot("slot1@wn2", Requirements=Expr("TARGET.Shoe == 9")), {"ClaimId": "c4"})
+    schedd.submit("cy@pool.test", 1, RequestCpus=2, Shoe=9)
+    schedd.advertise()
+    assert schedd.await_matches(4)[2:] == [("bob@pool.test", "c3"), ("cy@pool.test", "c4")]
+
+
+def preemption():
+    children = [f"slot1_{number}@wn1" for number in (1, 2)]
+    for child in children:
+        busy = {"State": "Claimed", "Activity": "Busy", "RemoteUser": "low@pool.test", "Cpus": 2}
+        tell(UPDATE_SLOT, slot(child, PartitionableSlot=False, DynamicSlot=True, **busy))
+    listed = Expr('{ "%s", "%s" }' % (children[1], children[0]))
+    ids = {"ClaimId": "p", "ChildClaimIds": Expr('{ "second", "first" }')}
+    tell(UPDATE_SLOT, slot(Cpus=0, NumDynamicSlots=2, ChildName=listed), ids)
+    allot("userprio", "-setfactor", "low@pool.test", "1000000")
+    schedd = Schedd()
+    schedd.submit("high@pool.test", 1, RequestCpus=3, Requirements=Expr("TARGET.Cpus >= 3"))
+    schedd.advertise()
+    assert schedd.await_matches(1)[0][1] in ("p first second ", "p second first ")
+    assert schedd.matches[0][2]["Cpus"] == 4
+
+
+def other_protocols():
+    (POOL / "node").write_text("".join(f"{k} = {cedar.literal(v)}\n" for k, v in slot(AllotVersion="1").items()))
+    allot("advertise", str(POOL / "node"))
+    schedd = Schedd()
+    schedd.submit("ann@pool.test", 1)
+    schedd.advertise()
+    eventually(lambda: schedd.reasons)
+    assert "protocol" in schedd.reasons["1.0"] and "protocol" in allot("why", "1.0")
+    # It is not asked again before its time, whatever it says.
+    schedd.advertise()
+    tell(UPDATE_SLOT, slot("slot1@wn2"), {"ClaimId": "c1"})
+    schedd.await_matches(1)
+    assert schedd.lists == 1
+
+
+def draining():
+    requests = []
+
+    class Startd(Daemon):
+        def serve(self, wire, command):
+            requests.append((command, wire.receive().ad()))
+            wire.send({"Result": len(requests) == 1, "ErrorString": "already draining"})
+
+    address = Startd().address
+    tell(UPDATE_SLOT, slot(MyAddress=address, _condor_PrivRemoteAdminCapability=CAPABILITY))
+    allot("drain", "-fast", "-resume-on-completion", "wn1")
+    command, request = requests[0]
+    assert (command, request["HowFast"], request["ResumeOnCompletion"]) == (DRAIN, 20, 1)
+    second = subprocess.run(["allot", "drain", "wn1"], capture_output=True, text=True, check=False)
+    assert second.returncode == 1 and "already draining" in second.stderr
+
+
+def forwarding():
+    view = int(os.environ["VIEW_PORT"])
+    tell(UPDATE_SLOT, slot(), {"ClaimId": "mum"})
+    configure(f"CONDOR_VIEW_HOST = localhost:{view}, 127.0.0.1:{PORT}")
+    eventually(lambda: names(port=view) == ["slot1@wn1"])
+    assert query(QUERY_CLAIMS, token(), view)[0]["ClaimId"] == "mum"
+    logs("leads back to this collector")
+    tell(UPDATE_SCHEDD, {"Name": "ap1"})
+    tell(UPDATE_SLOT, slot("slot1@wn2"))
+    tell(INVALIDATE_SLOT, {"Name": "slot1@wn1"})
+    eventually(lambda: names(port=view) == ["slot1@wn2"])
+    assert names(port=view, command=QUERY_SCHEDDS) == []
+    configure("CONDOR_VIEW_CLASSAD_TYPES = Scheduler")
+    eventually(lambda: names(port=view, command=QUERY_SCHEDDS) == ["ap1"])
+
+
+class LivePool(Daemon):
+    """A collector, a negotiator and a schedd at one address. Its slots fill several megabytes."""
+
+    commands = set()
+    slots = [slot(f"slot1@wn{n}", Cpus=int(n < 3), Padding=9000 * str(n % 10)) for n in range(300)]
+
+    def serve(self, wire, command):
+        self.commands.add(command)
+        if command == GET_PRIORITY:
+            wire.send(['Name1 = "ann@pool.test"', "Priority1 = 600.0", "PriorityFactor1 = 20.0"])
+            return
+        wire.receive()
+        if command == QUERY_JOBS:
+            for proc in range(5):
+                wire.send({"ClusterId": 7, "ProcId": proc, "Owner": "ann", "Requirements": True})
+            wire.send({"Owner": 0, "ErrorCode": 0})
+            return
+        here = {"Name": "cm", "MyAddress": self.address}
+        ads = {
+            QUERY_SLOTS: self.slots,
+            QUERY_SCHEDDS: [here | {"MyType": "Scheduler"}, {"Name": "lost", "MyType": "Scheduler"}],
+            QUERY_NEGOTIATORS: [here | {"LastNegotiationCycleMatches0": 2}],
+        }[command]
+        wire.send(*(part for ad in ads for part in (1, ad)), 0)
+
+
+def shadow_mode():
+    pool = LivePool()
+    configure("HTCONDOR_PROTOCOL = false", f"HTCONDOR_SHADOW_POOL = {pool.address}")
+    logs("would have made 3 matches")
+    report = allot("shadow")
+    assert "300 slots" in report and "5 idle jobs" in report and "the schedd lost" in report
+    assert "HTCondor:  2 matches" in report and "ann@pool.test" in report
+    assert allot("shadow", "-matches", "-af", "ProcId").split() == ["0", "1", "2"]
+    ann = allot("userprio", "-allusers", "-af", "Name", "round(Priority)", "WeightedResourcesUsed")
+    assert "ann@pool.test 600 0" in ann, ann
+    pool.slots = pool.slots[:2]
+    logs("would have made 2 matches")
+    assert len(allot("status", "-af", "Name").split()) == 2
+    assert pool.commands == {QUERY_SLOTS, QUERY_SCHEDDS, QUERY_NEGOTIATORS, QUERY_JOBS, GET_PRIORITY}
+
+
+globals()[sys.argv[1]]()

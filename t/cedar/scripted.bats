@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# allotd against the scripted daemons and clients of scenes.py, which need no HTCondor.
+load ../lib/common
+load ../lib/pool
+
+setup() {
+    needs python3 python3 -c ''
+    export POOL_KEY=$BATS_TEST_TMPDIR/POOL
+    (umask 077 && echo 'the key of the pool' >"$POOL_KEY")
+}
+
+teardown() {
+    pool_stop
+    POOL=${VIEW:-} pool_stop
+}
+
+# serve [CONFIG_LINE]...
+serve() {
+    # shellcheck disable=SC2016
+    pool_start 'use security : get_htcondor_idtokens' 'TRUST_DOMAIN = cm' 'HTCONDOR_PROTOCOL = true' \
+        'ALLOW_ADMINISTRATOR = $(ALLOW_ADMINISTRATOR) *@admin' 'HTCONDOR_FETCH_INTERVAL = 0' \
+        "SEC_TOKEN_POOL_SIGNING_KEY_FILE = $POOL_KEY" "$@"
+}
+
+play() {
+    timeout 200 python3 -B "$BATS_TEST_DIRNAME/scenes.py" "$1"
+}
+
+@test "a wrong key, and a token that is expired, revoked, too narrow or another's, are refused" {
+    serve 'SEC_TOKEN_REVOCATION_EXPR = jti == "stolen"'
+    play bad_tokens
+}
+
+@test "each command on a kept connection is judged, and a bad ad spoils no other" {
+    serve 'COLLECTOR_REQUIREMENTS = Cpus =!= 0' 'TCP_FORWARDING_HOST = 127.0.0.2'
+    play rights_on_a_kept_connection
+}
+
+@test "a replayed packet or connection changes nothing" {
+    serve
+    play replays
+}
+
+@test "a session's id is of no use without its key" {
+    serve
+    play resumption_without_the_key
+}
+
+@test "sessions survive a kill, but not a new signing key" {
+    serve
+    play sessions_begin
+    allotd_kill
+    allotd_start
+    play sessions_go_on
+}
+
+@test "lengths and waits before authentication are bounded" {
+    serve 'NEGOTIATOR_TIMEOUT = 2' SEC_READ_{ENCRYPTION,INTEGRITY}' = OPTIONAL'
+    play bounds
+}
+
+@test "private attributes go only to those with the right" {
+    serve
+    play secrets
+}
+
+@test "claim id lists give quotas exactly, while another schedd hangs" {
+    serve 'GROUP_NAMES = atlas, cms' 'GROUP_QUOTA_atlas = 3' 'GROUP_QUOTA_cms = 1' \
+        'NEGOTIATOR_MATCH_EXPRS = Site' 'Site = "north"' 'NEGOTIATOR_TIMEOUT = 600'
+    play claim_id_lists
+}
+
+@test "a slot with one claim id waits for the schedd's packing" {
+    serve 'HTCONDOR_FETCH_INTERVAL = 3600' 'NEGOTIATOR_PRE_JOB_RANK = -Cpus'
+    play packing
+}
+
+@test "a preemption carries the claim ids of the dynamic slots" {
+    serve 'ALLOW_PSLOT_PREEMPTION = true' 'NEGOTIATOR_CONSIDER_PREEMPTION = true' \
+        'PREEMPTION_REQUIREMENTS = true'
+    play preemption
+}
+
+@test "a schedd's jobs match no slot of an Allot node, and are matched from its last list" {
+    serve 'HTCONDOR_FETCH_INTERVAL = 3600'
+    play other_protocols
+}
+
+@test "allot drain calls a startd with its capability" {
+    serve
+    play draining
+}
+
+@test "ads are forwarded to a view collector, and never in a loop" {
+    mkdir "$BATS_TEST_TMPDIR/view"
+    POOL_PARENT=$BATS_TEST_TMPDIR/view serve
+    export VIEW=$POOL VIEW_PORT=$POOL_PORT
+    serve
+    play forwarding
+}
+
+@test "shadow mode only reads, follows the pool, and charges nobody for its matches" {
+    serve 'HTCONDOR_SHADOW_INTERVAL = 1'
+    run -1 allot shadow
+    contains "$output" 'not in shadow mode'
+    play shadow_mode
+    pool_config 'HTCONDOR_PROTOCOL = true'
+    run -1 allot reconfig
+    contains "$output" 'HTCONDOR_PROTOCOL must be false'
+}
