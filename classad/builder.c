@@ -208,24 +208,6 @@ void ad_unset(struct ad_builder *builder, const char *name)
     close_gaps(builder);
 }
 
-const struct ad *ad_extract(struct ad_builder *builder, bool (*picks)(const struct ad_name *name))
-{
-    struct ad_builder *picked = NULL;
-
-    for (size_t i = 0; i < builder->names.count; i++) {
-        if (!picks(builder->names.items[i]))
-            continue;
-        if (picked == NULL)
-            picked = ad_begin(builder->store);
-        builder_put(picked, builder->names.items[i]->spelling, builder->cells.items[i]);
-        builder->cells.items[i] = 0;
-    }
-    if (picked == NULL)
-        return NULL;
-    close_gaps(builder);
-    return ad_finish(picked);
-}
-
 static bool points_to_same_name(const void *item, const void *key)
 {
     return (*(struct ad_name *const *)item)->first == ((const struct ad_name *)key)->first;
@@ -266,6 +248,28 @@ static struct layout *layout_of(struct ad_builder *builder)
            NULL)
         merge_repeats(builder);
     return layout;
+}
+
+const struct ad *ad_extract(struct ad_builder *builder, bool (*picks)(const struct ad_name *name))
+{
+    struct layout *layout = layout_of(builder);
+    struct ad_builder *picked = NULL;
+
+    for (size_t i = 0; layout->picks_none != picks && i < builder->names.count; i++) {
+        if (!picks(builder->names.items[i]))
+            continue;
+        if (picked == NULL)
+            picked = ad_begin(builder->store);
+        builder_put(picked, builder->names.items[i]->spelling, builder->cells.items[i]);
+        builder->cells.items[i] = 0;
+    }
+    if (picked == NULL)
+        layout->picks_none = picks;
+    layout_release(layout);
+    if (picked == NULL)
+        return NULL;
+    close_gaps(builder);
+    return ad_finish(picked);
 }
 
 const struct ad *ad_finish(struct ad_builder *builder)

@@ -30,7 +30,10 @@ void ad_set_all(struct ad_builder *builder, const struct ad *from);
 /* An inherited attribute stays. */
 void ad_unset(struct ad_builder *builder, const char *name);
 
-/* Moves the attributes that `picks` into an ad of their own, which is NULL if there are none. */
+/*
+ * Moves the attributes that `picks` into an ad of their own, which is NULL if there are none. The
+ * answer for a name must never change, since it is remembered.
+ */
 const struct ad *ad_extract(struct ad_builder *builder, bool (*picks)(const struct ad_name *name));
 
 /* These read outside input and enforce the limits. After a failure the builder is as it was. */

@@ -36,6 +36,7 @@ struct layout {
     size_t references;
     uint32_t count;
     uint32_t mask;
+    bool (*picks_none)(const struct ad_name *); /* for ad_extract(), and the store's owner */
     uint32_t *index; /* open addressing: a hash's high half over position + 1, or 0 */
     struct ad_name *names[];
 };

@@ -239,10 +239,10 @@ int collector_update(struct collector *collector, struct ad_builder *update,
     const struct ad *ad;
     int rc;
 
-    secrets = join_secrets(ad_extract(update, attr_is_private), secrets);
     ad_set_string(update, "AuthenticatedIdentity", sender->identity);
     ad_set_string(update, "AuthenticationMethod", sender->method);
     ad_set_int(update, "LastHeardFrom", sender->now);
+    secrets = join_secrets(ad_extract(update, attr_is_private), secrets);
     ad = ad_finish(update);
     rc = check_key(ad, err) < 0 ? -1 : file_ad(collector, ad, secrets, sender, err);
     ++*(rc == 0 ? &collector->counts.updates : &collector->counts.refusals);

@@ -1,0 +1,1 @@
+bats_tests += t/sim/sim.bats

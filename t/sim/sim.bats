@@ -133,7 +133,7 @@ swf_job() { # SUBMITTED RUN CORES USER GROUP [REQUESTED_TIME]
     printf 'SIM_TITLE = <script>x\nSIM_POLICIES = <b>one.conf two.conf\n' >>base.conf
     run -0 allot sim base.conf -html page.html
     contains "$output" '<b>one'
-    contains "$(cat page.html)" '&lt;script&gt;x'
+    grep -q '<h1>&#60;script&#62;x' page.html
     lacks "$(cat page.html)" '<b>one'
     (($(grep -o '<svg' page.html | wc -l) >= 3))
 }
