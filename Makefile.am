@@ -41,6 +41,7 @@ include node/local.mk
 include sim/local.mk
 include daemon/local.mk
 include daemon/http/local.mk
+include negotiator/why/local.mk
 include cli/local.mk
 include t/local.mk
 

@@ -45,7 +45,7 @@ struct negotiation {
     bool is_stopping;
     bool counts_unused;
     bool dropped_last;
-    inspectorvec inspectors; /* for the next cycle */
+    askervec askers; /* for the next cycle */
     struct round round;
     double started_at; /* of the last cycle, by the steady clock */
     double ended_at;
@@ -165,8 +165,8 @@ static void hand_out(struct negotiation *negotiation, struct round *round)
     log_decision(decision, previous, matches, record->seconds);
     decision_destroy(previous);
     publish_ad(negotiation);
-    vec_foreach (inspector, &round->inspectors)
-        inspector->inspection->done(inspector->task, true);
+    vec_foreach (asker, &round->askers)
+        asker->done(asker->context, true);
 }
 
 static void end_cycle(void *context)
@@ -179,8 +179,8 @@ static void end_cycle(void *context)
     /* Never twice in a row, or a pool that keeps changing would match nothing. */
     negotiation->dropped_last = (was_coarse || round->is_outdated) && !negotiation->dropped_last;
     if (negotiation->dropped_last || negotiation->is_stopping) {
-        vec_foreach (inspector, &round->inspectors)
-            vec_push(&negotiation->inspectors, *inspector);
+        vec_foreach (asker, &round->askers)
+            vec_push(&negotiation->askers, *asker);
         negotiation->is_wanted = true;
     } else {
         hand_out(negotiation, round);
@@ -215,13 +215,13 @@ static void gather(struct negotiation *negotiation, struct round *round)
     }
     round->memory = negotiation->memory;
     round->offers = offers_copy(negotiation->offers, collector);
-    round->inspectors = negotiation->inspectors;
-    negotiation->inspectors = (inspectorvec){ 0 };
+    round->askers = negotiation->askers;
+    negotiation->askers = (askervec){ 0 };
     round->input = (struct cycle_input){
         .snapshot = slot_table_snapshot(collector_slots(collector)),
         .now = clock_epoch(),
         .seed = arc4random(),
-        .count_unused = negotiation->counts_unused || round->inspectors.count > 0,
+        .count_unused = negotiation->counts_unused,
         .stopwatch = clock_steady,
     };
 }
@@ -323,10 +323,10 @@ const strvec *negotiation_job_attributes(const struct negotiation *negotiation, 
     return &negotiation->job_attributes;
 }
 
-void negotiation_inspect(struct negotiation *negotiation, const struct inspection *inspection,
-                         void *task)
+void negotiation_ask(struct negotiation *negotiation, struct question *question,
+                     question_done *done, void *context)
 {
-    vec_push(&negotiation->inspectors, (struct inspector){ inspection, task });
+    vec_push(&negotiation->askers, (struct asker){ question, done, context });
     negotiation_trigger(negotiation);
 }
 
@@ -426,9 +426,9 @@ static void quiesce(void *self)
 
     negotiation->is_stopping = true;
     worker_finish(negotiation->worker);
-    vec_foreach (inspector, &negotiation->inspectors)
-        inspector->inspection->done(inspector->task, false);
-    vec_free(&negotiation->inspectors);
+    vec_foreach (asker, &negotiation->askers)
+        asker->done(asker->context, false);
+    vec_free(&negotiation->askers);
 }
 
 static void stop(void *self)

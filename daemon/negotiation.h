@@ -77,18 +77,11 @@ const char *negotiation_delay(struct negotiation *negotiation);
  */
 const strvec *negotiation_job_attributes(const struct negotiation *negotiation, uint64_t *edition);
 
-/* A look into a cycle while its input still stands, for `allot why`. */
-struct inspection {
-    /* On the worker, right after the cycle. It runs again if that cycle is dropped. */
-    void (*look)(void *task, struct cycle_memory *memory, const struct cycle_input *input,
-                 const struct decision *decision);
-    /* Once, on the event loop. `looked` is false if the daemon stops first. */
-    void (*done)(void *task, bool looked);
-};
-
-/* Starts a cycle for it, which counts unused cores too. Mind negotiation_delay(). */
-void negotiation_inspect(struct negotiation *negotiation, const struct inspection *inspection,
-                         void *task);
+/* Once, on the event loop. `was_asked` is false if the daemon stops first. */
+typedef void question_done(void *context, bool was_asked);
+/* Starts a cycle, which has the question until it is done. Mind negotiation_delay(). */
+void negotiation_ask(struct negotiation *negotiation, struct question *question,
+                     question_done *done, void *context);
 /* Has every cycle from now on fill in `unused_cores`. */
 void negotiation_count_unused(struct negotiation *negotiation);
 

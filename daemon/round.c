@@ -29,8 +29,13 @@ static double thread_cpu_s(void)
 void round_run(struct round *round)
 {
     double cpu_before_s = thread_cpu_s();
+    VEC(struct question *) questions = { 0 };
     const char *complaint;
 
+    vec_foreach (asker, &round->askers)
+        vec_push(&questions, asker->question);
+    round->input.questions = questions.items;
+    round->input.question_count = questions.count;
     round->input.requests = round->requests.items;
     round->input.request_count = round->requests.count;
     round->input.offers = round->offers.items;
@@ -42,8 +47,7 @@ void round_run(struct round *round)
     round->job_attributes = cycle_job_attributes(round->memory);
     complaint = market_complaint(cycle_memory_market(round->memory));
     round->complaint = complaint != NULL ? xstrdup(complaint) : NULL;
-    vec_foreach (inspector, &round->inspectors)
-        inspector->inspection->look(inspector->task, round->memory, &round->input, round->decision);
+    vec_free(&questions);
 }
 
 void round_free(struct round *round)
@@ -54,7 +58,7 @@ void round_free(struct round *round)
     }
     vec_free(&round->requests);
     vec_free(&round->sources);
-    vec_free(&round->inspectors);
+    vec_free(&round->askers);
     offervec_free(&round->offers);
     accounts_destroy(round->accounts);
     decision_destroy(round->decision);

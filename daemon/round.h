@@ -5,12 +5,13 @@
 
 #include "daemon/offers.h"
 
-struct inspector {
-    const struct inspection *inspection;
-    void *task;
+struct asker {
+    struct question *question;
+    question_done *done;
+    void *context;
 };
 
-typedef VEC(struct inspector) inspectorvec;
+typedef VEC(struct asker) askervec;
 
 /* Start from `{ 0 }`. While round_run() has it, the event loop touches only `is_outdated`. */
 struct round {
@@ -19,7 +20,7 @@ struct round {
     requestvec requests;
     offervec offers;
     struct accounts *accounts;
-    inspectorvec inspectors;
+    askervec askers;
 
     struct member gathering;    /* whose requests are being added */
     VEC(struct member) sources; /* by request */

@@ -39,16 +39,19 @@ static size_t bind_submitter(struct bidder *bidder)
     struct value group_name = value_string(group->node->name);
     struct ad_binding *next = bidder->bindings;
 
-    *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_USER_PRIO], value_real(submitter->priority) };
+    *next++ =
+        (struct ad_binding){ keys[ATTR_SUBMITTER_USER_PRIO], value_real(submitter->priority) };
     *next++ = (struct ad_binding){ keys[ATTR_SUBMITTOR_PRIO], value_real(submitter->priority) };
     *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_USER_RESOURCES_IN_USE],
                                    value_real(submitter->used.weight) };
     *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_NEGOTIATING_GROUP],
                                    bidder->is_regrouped ? value_string(ROOT_GROUP) : group_name };
-    *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_AUTOREGROUP], value_bool(bidder->is_regrouped) };
+    *next++ =
+        (struct ad_binding){ keys[ATTR_SUBMITTER_AUTOREGROUP], value_bool(bidder->is_regrouped) };
     if (bidder->cycle->group_count > 1) {
         *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_GROUP], group_name };
-        *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_GROUP_QUOTA], value_real(group->quota.own) };
+        *next++ =
+            (struct ad_binding){ keys[ATTR_SUBMITTER_GROUP_QUOTA], value_real(group->quota.own) };
         *next++ = (struct ad_binding){ keys[ATTR_SUBMITTER_GROUP_RESOURCES_IN_USE],
                                        value_real(group->used.own) };
     }
@@ -70,31 +73,4 @@ void bidder_init(struct bidder *bidder, struct cycle *cycle, struct job_kind *ki
         .allows = kind->limits_need_slot ? bidder_within_limits : NULL,
         .may_use_held = cycle->holds != NULL ? hold_admits : NULL,
     };
-}
-
-static struct value user_usage(void *context, const struct value *args, size_t count)
-{
-    const struct cycle *cycle = context;
-
-    if (count != 1 || args->type != VALUE_STRING)
-        return value_error();
-
-    const struct submitter *submitter = usage_find(cycle->usage, args->string);
-
-    return value_real(submitter != NULL ? submitter->used.weight : 0);
-}
-
-static struct value group_usage(void *context, const struct value *args, size_t count)
-{
-    const struct cycle *cycle = context;
-
-    if (count != 1 || args->type != VALUE_STRING || cycle->group_count == 1)
-        return value_error();
-    return value_real(cycle->groups[tree_group_of(&cycle->policy->tree, args->string)].used.own);
-}
-
-void bid_define_functions(struct cycle *cycle)
-{
-    evaluator_define(cycle->ev, "ResourcesInUseByUser", user_usage, cycle);
-    evaluator_define(cycle->ev, "ResourcesInUseByUsersGroup", group_usage, cycle);
 }

@@ -1,4 +1,5 @@
-/* bid.h - a job as the market sees it: with its submitter's figures, and its limits as callbacks. */
+/* bid.h - a job as the market sees it: with its submitter's figures, and its limits as callbacks.
+ */
 #ifndef ALLOT_NEGOTIATOR_BID_H
 #define ALLOT_NEGOTIATOR_BID_H
 
@@ -25,8 +26,5 @@ void bidder_init(struct bidder *bidder, struct cycle *cycle, struct job_kind *ki
 const char *bidder_limits_on(const struct bidder *bidder, slot_id slot);
 /* Whether limits that depend on the slot leave room there. It serves as a bid's `allows`. */
 bool bidder_within_limits(void *context, const struct placement *placement);
-
-/* Gives expressions ResourcesInUseByUser() and ResourcesInUseByUsersGroup() for this cycle. */
-void bid_define_functions(struct cycle *cycle);
 
 #endif

@@ -79,6 +79,7 @@ struct market *cycle_memory_market(struct cycle_memory *memory)
     if (memory->market == NULL) {
         memory->market = market_create(memory->policy->market);
         memory->usage = usage_create(memory->policy, memory->keys);
+        usage_define_functions(memory->usage, market_evaluator(memory->market));
         if (memory->prepare_market != NULL)
             memory->prepare_market(memory->market);
     }
@@ -121,14 +122,11 @@ static void take_in_slots(struct cycle *cycle, struct cycle_memory *memory)
 {
     const struct cycle_input *input = cycle->input;
 
-    if (memory->market != NULL && !market_can_follow(memory->market, input->snapshot))
-        drop_caches(memory);
-    cycle->market = cycle_memory_market(memory);
+    cycle_memory_follow(memory, input->snapshot, input->now);
+    cycle->market = memory->market;
     cycle->usage = memory->usage;
     cycle->ev = market_evaluator(cycle->market);
     plant_groups(cycle);
-    bid_define_functions(cycle);
-    market_follow(cycle->market, input->snapshot, input->now, usage_observe, cycle->usage);
     market_begin(cycle->market, input->now, input->seed);
     usage_begin_cycle(cycle);
 }
@@ -166,9 +164,12 @@ static void report(struct cycle *cycle, struct cycle_memory *memory)
         unused_count(cycle);
     if (cycle->policy->pledges.window_s > 0)
         pledge_note_rates(cycle, &memory->pledges);
+    for (size_t i = 0; i < cycle->input->question_count; i++)
+        question_answer(cycle->input->questions[i], cycle);
     if (cycle->holds != NULL)
         holds_end_cycle(cycle);
     market_end(cycle->market);
+    cycle->usage->groups = NULL;
     vec_free(&cycle->kinds);
     arena_reset(cycle->scratch);
 }

@@ -8,6 +8,7 @@
 #define ALLOT_NEGOTIATOR_CYCLE_H
 
 #include "negotiator/policy.h"
+#include "negotiator/why/why.h"
 #include "pool/accounts.h"
 #include "pool/decision.h"
 #include "pool/request.h"
@@ -24,6 +25,8 @@ struct cycle_input {
     uint64_t seed;             /* for random() in expressions */
     bool count_unused;         /* fill in `unused_cores`, at the cost of a look at each free slot */
     double (*stopwatch)(void); /* such as clock_steady; only for `phase_seconds`; may be NULL */
+    struct question *const *questions; /* the one thing that a cycle writes to: it answers them */
+    size_t question_count;
 };
 
 /*

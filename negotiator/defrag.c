@@ -39,7 +39,8 @@ static void count_slot(struct cycle *cycle, struct census *census, const struct 
             census->draining++;
     } else if (!is_whole && (rules->requirements == NULL ||
                              value_is_true(evaluate(cycle, rules->requirements, slot)))) {
-        if (value_to_real(evaluate(cycle, rules->rank, slot), &candidate.rank) && isnan(candidate.rank))
+        if (value_to_real(evaluate(cycle, rules->rank, slot), &candidate.rank) &&
+            isnan(candidate.rank))
             candidate.rank = 0;
         vec_push(&census->candidates, candidate);
     }

@@ -16,8 +16,8 @@ struct held_since {
 };
 
 struct holds {
-    struct map since;        /* by slot name */
-    VEC(uint32_t) by_slot;   /* 1 more than the index in the decision's holds; 0 if there is none */
+    struct map since;      /* by slot name */
+    VEC(uint32_t) by_slot; /* 1 more than the index in the decision's holds; 0 if there is none */
     VEC(const struct market_slot *) candidates; /* partitionable, with free cores, by name */
     bool has_candidates;
     size_t looks;
@@ -41,8 +41,8 @@ void holds_end_cycle(struct cycle *cycle)
     struct holds *holds = cycle->holds;
 
     vec_foreach (hold, &cycle->decision->holds) {
-        hold->idle_cores = fmin(market_free(cycle->market, hold->slot).of[RESOURCE_CPUS],
-                                hold->needed_cores);
+        hold->idle_cores =
+            fmin(market_free(cycle->market, hold->slot).of[RESOURCE_CPUS], hold->needed_cores);
         holds->by_slot.items[hold->slot] = 0;
     }
     vec_foreach (kind, &cycle->kinds)
@@ -78,7 +78,8 @@ bool hold_admits(void *context, slot_id slot)
         return true;
     if (hold == NULL || hold->ready_at == 0)
         return false;
-    if (!value_to_real(eval_key(cycle->ev, cycle->keys[ATTR_STATED_RUN_TIME], &view, job), &run_time))
+    if (!value_to_real(eval_key(cycle->ev, cycle->keys[ATTR_STATED_RUN_TIME], &view, job),
+                       &run_time))
         value_to_real(eval_key(cycle->ev, cycle->keys[ATTR_MAX_RUNTIME], job, &view), &run_time);
     return run_time > 0 && (double)cycle->input->now + run_time <= (double)hold->ready_at;
 }
@@ -177,8 +178,8 @@ static int64_t held_since(struct cycle *cycle, const char *slot_name)
     struct map_entry *entry = map_entry(&cycle->holds->since, slot_name);
 
     if (entry->value == NULL)
-        entry->value = xmemdup(&(struct held_since){ .since = cycle->input->now },
-                               sizeof(struct held_since));
+        entry->value =
+            xmemdup(&(struct held_since){ .since = cycle->input->now }, sizeof(struct held_since));
 
     struct held_since *held = entry->value;
 

@@ -150,7 +150,8 @@ static void read_limits(struct cycle *cycle, struct job_kind *kind)
 
 static bool passes(struct cycle *cycle, const struct expr *constraint, const struct ad_view *ad)
 {
-    return constraint == NULL || value_is_true(eval_term(cycle->ev, expr_term(constraint), ad, NULL));
+    return constraint == NULL ||
+           value_is_true(eval_term(cycle->ev, expr_term(constraint), ad, NULL));
 }
 
 static void apply_constraints(struct cycle *cycle, struct job_kind *kind)

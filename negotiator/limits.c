@@ -66,17 +66,13 @@ static void load_cap(struct limit_caps *caps, const char *knob, const struct con
 void limit_caps_load(struct limit_caps *caps, const struct config *config, struct ad_store *store,
                      strvec *warnings)
 {
-    static const char subsystem[] = "NEGOTIATOR.";
     strvec knobs = config_names(config);
 
     caps->by_name.ignore_case = true;
     caps->by_set.ignore_case = true;
     caps->otherwise = config_real(config, "CONCURRENCY_LIMIT_DEFAULT");
-    vec_foreach (knob, &knobs) {
-        size_t skipped = text_starts_folded(*knob, subsystem) ? strlen(subsystem) : 0;
-
-        load_cap(caps, *knob + skipped, config, store, warnings);
-    }
+    vec_foreach (knob, &knobs)
+        load_cap(caps, *knob, config, store, warnings);
     strvec_free(&knobs);
 }
 

@@ -1,4 +1,6 @@
 liballot_a_SOURCES += \
+	config/knobs_multicore.c \
+	config/knobs_negotiator.c \
 	negotiator/allocation.c negotiator/allocation.h \
 	negotiator/attributes.c negotiator/attributes.h \
 	negotiator/bid.c negotiator/bid.h \

@@ -21,7 +21,8 @@ struct standing {
 
 static double default_key(const struct group *group, struct standing standing)
 {
-    /* Small enough to stay below the root, and large enough that groups with no quota take turns. */
+    /* Small enough to stay below the root, and large enough that groups with no quota take turns.
+     */
     const double load_step = 1e-12;
 
     if (group->parent == NULL)
@@ -53,14 +54,16 @@ static double sort_key(struct cycle *cycle, const struct group *group, struct st
 
 double order_own_key(struct cycle *cycle, const struct group *group)
 {
-    return sort_key(cycle, group,
-                    (struct standing){ group->quota.own, group_own_load(group), group->allocated.own });
+    return sort_key(
+        cycle, group,
+        (struct standing){ group->quota.own, group_own_load(group), group->allocated.own });
 }
 
 double order_subtree_key(struct cycle *cycle, const struct group *group)
 {
-    return sort_key(cycle, group,
-                    (struct standing){ group->quota.subtree, group_load(group), group->allocated.subtree });
+    return sort_key(
+        cycle, group,
+        (struct standing){ group->quota.subtree, group_load(group), group->allocated.subtree });
 }
 
 static bool serve_own(struct group *group)
@@ -117,7 +120,8 @@ void order_serve_by_level(struct cycle *cycle)
     for (size_t i = cycle->group_count; i-- > 0;) {
         struct group *group = &cycle->groups[i];
 
-        children_foreach (child, group) {
+        children_foreach(child, group)
+        {
             if (heap_lowest(&heaps[child - cycle->groups]) != NULL)
                 heap_push(&heaps[i], rival_key(cycle, group, child), child);
         }
@@ -186,6 +190,7 @@ void order_serve_flat(struct cycle *cycle)
 
     double step = widest_gap > 0 ? cycle->policy->groups.round_robin_rate / widest_gap : 1;
 
-    for (size_t walk = 1; walk_list(list, count, (double)walk * fmax(step, 1.0 / WALKS_MAX)); walk++)
+    for (size_t walk = 1; walk_list(list, count, (double)walk * fmax(step, 1.0 / WALKS_MAX));
+         walk++)
         continue;
 }

@@ -3,7 +3,8 @@
 #include "negotiator/turn.h"
 #include "negotiator/water.h"
 
-/* Each spin passes on what others left. After so many, the last stage divides the rest as fairly. */
+/* Each spin passes on what others left. After so many, the last stage divides the rest as fairly.
+ */
 enum {
     SPINS_MAX = 8
 };
@@ -160,7 +161,8 @@ static struct turn turn_of(const struct pie *pie, struct submitter *submitter)
         turn.ways = WAY_IDLE;
     } else if (pie->stage == STAGE_SLICES) {
         /* A first job is rounded to the nearest, or narrow jobs would always break up its room. */
-        turn.slice_room = load > 0 ? submitter->slice - load : 2 * (submitter->slice - WEIGHT_SLACK);
+        turn.slice_room =
+            load > 0 ? submitter->slice - load : 2 * (submitter->slice - WEIGHT_SLACK);
     }
     return turn;
 }
@@ -213,7 +215,8 @@ void pie_assign_shares(struct cycle *cycle, const struct group *group)
 
     /* Demand is an estimate, so it never cuts a share below the plain slice. */
     for (size_t i = 0; i < group->member_count; i++) {
-        double plain = cycle->policy->ignores_priorities ? size : size * vessels[i].width / total_width;
+        double plain =
+            cycle->policy->ignores_priorities ? size : size * vessels[i].width / total_width;
 
         group->members[i]->share = fmax(plain, vessel_content(&vessels[i], level));
     }

@@ -37,7 +37,8 @@ static double wanted_extra(const struct cycle *cycle, const struct group *group)
 /* By what part of its quota the child is owed more than its siblings are, on average. */
 static double lead_of(const struct cycle *cycle, const struct group *child, double mean)
 {
-    return child->pledge.subtree > 0 ? wanted_extra(cycle, child) / child->pledge.subtree - mean : 0;
+    return child->pledge.subtree > 0 ? wanted_extra(cycle, child) / child->pledge.subtree - mean
+                                     : 0;
 }
 
 /* The changes add up to nothing, so the parent's quota is still the sum of its parts. */
@@ -46,7 +47,8 @@ static void shift_quotas(const struct cycle *cycle, struct group *parent)
     double total = parent->pledge.own;
     double extras = 0;
 
-    children_foreach (child, parent) {
+    children_foreach(child, parent)
+    {
         total += child->pledge.subtree;
         extras += wanted_extra(cycle, child);
     }
@@ -56,17 +58,15 @@ static void shift_quotas(const struct cycle *cycle, struct group *parent)
     double mean = extras / total;
     double largest = mean;
 
-    children_foreach (child, parent)
-        largest = fmax(largest, lead_of(cycle, child, mean));
+    children_foreach(child, parent) largest = fmax(largest, lead_of(cycle, child, mean));
 
     double inherited = parent->quota.subtree / parent->pledge.subtree;
     double bound = cycle->policy->pledges.bound;
     double scale = largest > bound ? bound / largest : 1;
 
     parent->quota.own = parent->pledge.own * inherited * (1 - scale * mean);
-    children_foreach (child, parent)
-        child->quota.subtree =
-            child->pledge.subtree * inherited * (1 + scale * lead_of(cycle, child, mean));
+    children_foreach(child, parent) child->quota.subtree =
+        child->pledge.subtree * inherited * (1 + scale * lead_of(cycle, child, mean));
 }
 
 void pledge_repay(struct cycle *cycle, const struct pledge_memory *memory)

@@ -1,8 +1,8 @@
 /*
  * pledge.h - pledges over a long time.
  *
- * A group runs up a debt owed to it while it has work and holds less than its quota. Among siblings,
- * quota then moves from those who are owed the least to those who are owed the most.
+ * A group runs up a debt owed to it while it has work and holds less than its quota. Among
+ * siblings, quota then moves from those who are owed the least to those who are owed the most.
  */
 #ifndef ALLOT_NEGOTIATOR_PLEDGE_H
 #define ALLOT_NEGOTIATOR_PLEDGE_H

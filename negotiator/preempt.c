@@ -93,7 +93,8 @@ static size_t describe_holder(void *context, const struct market_slot *slot,
         const struct group *group = incumbent->group;
 
         *next++ = (struct ad_binding){ keys[ATTR_REMOTE_GROUP], value_string(group->node->name) };
-        *next++ = (struct ad_binding){ keys[ATTR_REMOTE_GROUP_QUOTA], value_real(group->quota.own) };
+        *next++ =
+            (struct ad_binding){ keys[ATTR_REMOTE_GROUP_QUOTA], value_real(group->quota.own) };
         *next++ = (struct ad_binding){ keys[ATTR_REMOTE_GROUP_RESOURCES_IN_USE],
                                        value_real(group->used.own) };
     }

@@ -145,7 +145,8 @@ static void forfeit_unused(struct cycle *cycle)
 {
     for (size_t i = 0; i < cycle->group_count; i++) {
         struct group *group = &cycle->groups[i];
-        double unused = group->wants_more ? 0 : fmax(0, group->allocated.own - group_own_load(group));
+        double unused =
+            group->wants_more ? 0 : fmax(0, group->allocated.own - group_own_load(group));
 
         for (struct group *above = group->parent; above != NULL; above = above->parent)
             above->cap -= unused;

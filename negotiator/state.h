@@ -34,13 +34,13 @@ struct job_kind {
 
     unsigned ways;
     uint64_t idle_jobs;
-    double weight;                   /* what the next job is expected to cost */
-    double too_heavy_at;             /* the greatest bound under which no idle slot was cheap enough */
+    double weight;       /* what the next job is expected to cost */
+    double too_heavy_at; /* the greatest bound under which no idle slot was cheap enough */
     enum search_result idle_search;  /* what closed WAY_IDLE */
     struct limit_use refusing_limit; /* the last that ruled out a slot */
-    struct heap places; /* where room may be held, the soonest first */
+    struct heap places;              /* where room may be held, the soonest first */
     bool has_places;
-    const struct reason *reason;     /* in the decision; set early for jobs that get no turn */
+    const struct reason *reason; /* in the decision; set early for jobs that get no turn */
 };
 
 /* A request, in its submitter's line. */
@@ -74,7 +74,7 @@ struct submitter {
     double share; /* by priority, after those who want less are satisfied */
     double idle_weight;
     uint64_t idle_jobs;
-    bool has_jobs; /* even if all are set aside */
+    bool has_jobs;        /* even if all are set aside */
     struct waiting *line; /* in the order in which jobs are tried */
     size_t line_length;
     size_t cursor; /* what comes before it in the line was tried in this spin */
@@ -122,11 +122,11 @@ struct group {
     uint64_t idle_jobs;
     double idle_cores;
 
-    double limit;        /* how far its own load may go in this round */
-    double pace;         /* and how far for the moment */
-    double cap;          /* how far the subtree's load may ever go */
-    bool wants_more;     /* a job had a slot, but `limit` stopped it */
-    struct pie *pie;     /* in this round; NULL if nobody in it waits */
+    double limit;    /* how far its own load may go in this round */
+    double pace;     /* and how far for the moment */
+    double cap;      /* how far the subtree's load may ever go */
+    bool wants_more; /* a job had a slot, but `limit` stopped it */
+    struct pie *pie; /* in this round; NULL if nobody in it waits */
 };
 
 static inline double group_own_load(const struct group *group)
@@ -152,8 +152,8 @@ static inline struct group *group_after(struct group *group)
 }
 
 /* Declares `child`. */
-#define children_foreach(child, of) \
-    for (struct group *child = (of) + 1; /* NOLINT(bugprone-macro-parentheses): a declaration */ \
+#define children_foreach(child, of)                                                                \
+    for (struct group *child = (of) + 1; /* NOLINT(bugprone-macro-parentheses): a declaration */   \
          (child) < group_after(of); (child) = group_after(child))
 
 struct cycle {

@@ -2,7 +2,8 @@
  * surplus_switch.h - surplus goes to the widest jobs first, after BNL's controller.
  *
  * Narrow jobs fit every gap, so they win any surplus that both kinds may take. While a group with
- * wider jobs has demand, the narrower ones stay at their quota, and the gaps grow until wide jobs fit.
+ * wider jobs has demand, the narrower ones stay at their quota, and the gaps grow until wide jobs
+ * fit.
  */
 #ifndef ALLOT_NEGOTIATOR_SURPLUS_SWITCH_H
 #define ALLOT_NEGOTIATOR_SURPLUS_SWITCH_H

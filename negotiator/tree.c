@@ -120,8 +120,8 @@ int tree_load(struct group_tree *tree, const struct config *config, strvec *warn
     vec_sort(&names, compare_depth_first);
     tree->by_name.ignore_case = true;
     vec_reserve(&tree->nodes, names.count + 1); /* by_name points into it */
-    vec_push(&tree->nodes,
-             (struct group_node){ .name = xstrdup(ROOT_GROUP), .size = 1, .accepts_surplus = true });
+    vec_push(&tree->nodes, (struct group_node){
+                               .name = xstrdup(ROOT_GROUP), .size = 1, .accepts_surplus = true });
     for (size_t i = 0; i < names.count && rc == 0; i++)
         rc = consider_name(tree, names.items[i], config, warnings, err);
     strvec_free(&names);

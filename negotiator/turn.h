@@ -1,4 +1,5 @@
-/* turn.h - a submitter's turn: one job gets an idle slot, else a busy one, else room held for it. */
+/* turn.h - a submitter's turn: one job gets an idle slot, else a busy one, else room held for it.
+ */
 #ifndef ALLOT_NEGOTIATOR_TURN_H
 #define ALLOT_NEGOTIATOR_TURN_H
 

@@ -44,6 +44,37 @@ struct submitter *usage_find(const struct usage *usage, const char *name)
     return name != NULL ? map_get(&usage->submitters, name) : NULL;
 }
 
+static struct value used_by_user(void *context, const struct value *args, size_t count)
+{
+    const struct usage *usage = context;
+
+    if (count != 1 || args->type != VALUE_STRING)
+        return value_error();
+    if (usage->groups == NULL)
+        return value_undefined();
+
+    const struct submitter *submitter = usage_find(usage, args->string);
+
+    return value_real(submitter != NULL ? submitter->used.weight : 0);
+}
+
+static struct value used_by_group(void *context, const struct value *args, size_t count)
+{
+    const struct usage *usage = context;
+
+    if (count != 1 || args->type != VALUE_STRING)
+        return value_error();
+    if (usage->groups == NULL)
+        return value_undefined();
+    return value_real(usage->groups[tree_group_of(&usage->policy->tree, args->string)].used.own);
+}
+
+void usage_define_functions(struct usage *usage, struct evaluator *ev)
+{
+    evaluator_define(ev, "ResourcesInUseByUser", used_by_user, usage);
+    evaluator_define(ev, "ResourcesInUseByUsersGroup", used_by_group, usage);
+}
+
 static void add_holding(struct holding *sum, struct holding part, double sign)
 {
     sum->weight += sign * part.weight;
@@ -278,4 +309,5 @@ void usage_enrol(struct cycle *cycle)
         move_usage(submitter, used, 1);
     }
     list_members(cycle);
+    usage->groups = cycle->groups;
 }

@@ -12,6 +12,7 @@ struct usage {
     bool needs_sorting;
     struct limit_table limits;
     VEC(slot_id) bad_slots;
+    const struct group *groups; /* NULL unless a cycle has added them up */
     size_t slot_count;
     size_t timed_slots; /* busy slots that say when their job will end */
     double pool_weight;
@@ -22,6 +23,9 @@ struct usage {
 /* Borrows both arguments. */
 struct usage *usage_create(const struct policy *policy, const struct ad_key *keys);
 void usage_destroy(struct usage *usage); /* accepts NULL */
+
+/* ResourcesInUseByUser() and ResourcesInUseByUsersGroup(), which are undefined until enrolment. */
+void usage_define_functions(struct usage *usage, struct evaluator *ev);
 
 /* A slot_observer, whose context is a struct usage. */
 void usage_observe(void *context, const struct market_slot *before,
@@ -37,7 +41,8 @@ struct submitter *usage_find(const struct usage *usage, const char *name);
 void usage_enrol(struct cycle *cycle);
 
 /* Moves usage, of the submitter and of every group above it. */
-void usage_charge_match(struct cycle *cycle, struct submitter *submitter, const struct match *match);
+void usage_charge_match(struct cycle *cycle, struct submitter *submitter,
+                        const struct match *match);
 void usage_release_victim(struct cycle *cycle, const struct market_slot *victim);
 void usage_charge_hold(struct submitter *submitter, double weight);
 

@@ -13,6 +13,7 @@ enum {
 struct inquiry {
     struct cycle *cycle;
     double free_cores;
+    double widest_free; /* the most free cores on one slot; negative until it is needed */
     size_t waiting_groups;
     size_t *waiting_members; /* by the index of a group */
 };
@@ -50,7 +51,8 @@ static struct reason bound_reason(struct bound bound, double weight)
     if (bound.is_closed_surplus)
         return (struct reason){ REASON_SURPLUS_CLOSED, group->node->name, group_own_load(group),
                                 group->quota.own, weight };
-    return (struct reason){ REASON_QUOTA, group->node->name, group_load(group), group->cap, weight };
+    return (struct reason){ REASON_QUOTA, group->node->name, group_load(group), group->cap,
+                            weight };
 }
 
 /* The bounds that would stop the job even on an empty machine. */
@@ -84,7 +86,8 @@ static struct reason held_reason(struct bidder *bidder)
     for (size_t i = 0; i < decision->holds.count && i < HOLDS_EXAMINED_MAX; i++) {
         const struct hold *hold = &decision->holds.items[i];
 
-        if (market_try(bidder->cycle->market, &bidder->bid, hold->slot, &placement) == SEARCH_HELD) {
+        if (market_try(bidder->cycle->market, &bidder->bid, hold->slot, &placement) ==
+            SEARCH_HELD) {
             culprit = hold;
             break;
         }
@@ -98,7 +101,8 @@ static struct reason busy_reason(const struct inquiry *inquiry, const struct job
     const struct submitter *submitter = kind->submitter;
     const struct group *group = submitter->group;
 
-    if (inquiry->waiting_groups > 1 && !share_fits(kind->weight, group_entitlement(group) - group->used.own))
+    if (inquiry->waiting_groups > 1 &&
+        !share_fits(kind->weight, group_entitlement(group) - group->used.own))
         return (struct reason){ REASON_QUOTA, group->node->name, group->used.own,
                                 group_entitlement(group), kind->weight };
     if (inquiry->waiting_members[submitter->group_index] > 1 &&
@@ -108,8 +112,27 @@ static struct reason busy_reason(const struct inquiry *inquiry, const struct job
     return (struct reason){ .kind = REASON_POOL_FULL };
 }
 
+static struct reason scattered_reason(struct inquiry *inquiry, const struct job_kind *kind)
+{
+    const struct market *market = inquiry->cycle->market;
+    double needed = kind->requests[RESOURCE_CPUS];
+
+    if (inquiry->widest_free < 0) {
+        struct slot_list open = market_open_slots(market);
+
+        inquiry->widest_free = 0;
+        for (size_t i = 0; i < open.count; i++)
+            inquiry->widest_free =
+                fmax(inquiry->widest_free, market_free(market, open.ids[i]).of[RESOURCE_CPUS]);
+    }
+    return (struct reason){ .kind = inquiry->widest_free < needed ? REASON_FRAGMENTED
+                                                                  : REASON_ROOM_UNFIT,
+                            .limit = inquiry->free_cores,
+                            .needed = needed };
+}
+
 /* The most lasting cause comes first: mending a later one would not start the job. */
-static struct reason judge(const struct inquiry *inquiry, struct job_kind *kind)
+static struct reason judge(struct inquiry *inquiry, struct job_kind *kind)
 {
     struct cycle *cycle = inquiry->cycle;
     enum search_result search = kind->idle_search;
@@ -130,9 +153,7 @@ static struct reason judge(const struct inquiry *inquiry, struct job_kind *kind)
     if (search == SEARCH_HELD)
         return held_reason(&bidder);
     if (mismatch == MISMATCH_FRAGMENTED)
-        return (struct reason){ .kind = REASON_FRAGMENTED,
-                                .limit = inquiry->free_cores,
-                                .needed = kind->requests[RESOURCE_CPUS] };
+        return scattered_reason(inquiry, kind);
     return busy_reason(inquiry, kind);
 }
 
@@ -141,6 +162,7 @@ void verdicts_settle(struct cycle *cycle)
     struct inquiry inquiry = {
         .cycle = cycle,
         .free_cores = cycle->usage->pool_cores,
+        .widest_free = -1,
         .waiting_members = arena_alloc(cycle->scratch, cycle->group_count, sizeof(size_t)),
     };
 

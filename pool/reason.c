@@ -14,6 +14,8 @@ static const struct {
     [REASON_POOL_FULL] = { "pool_full", "matching slots are busy" },
     [REASON_FRAGMENTED] = { "fragmented",
                             "needs $n cores on one slot; $l are free, but scattered" },
+    [REASON_ROOM_UNFIT] = { "room_unfit",
+                            "slots with free cores refuse it for now, by memory, disk or START" },
     [REASON_PRIORITY] = { "priority", "others go first: $u in use of a share of $l" },
     [REASON_QUOTA] = { "quota", "quota of $s: $u of $l in use" },
     [REASON_SURPLUS_CLOSED] = { "surplus_closed",

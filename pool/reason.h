@@ -16,6 +16,7 @@ enum reason_kind {
     REASON_NO_MATCH,          /* no slot would take the job, even if it were free */
     REASON_POOL_FULL,         /* slots that would take the job are busy */
     REASON_FRAGMENTED,        /* cores: `limit` are free, but no slot has the `needed` */
+    REASON_ROOM_UNFIT,        /* cores: a slot has the `needed` free, but refuses it as it is now */
     REASON_PRIORITY,          /* the submitter; weight: others were owed the room first */
     REASON_QUOTA,             /* the group; weight */
     REASON_SURPLUS_CLOSED,    /* the group; weight: wider jobs wait for the surplus */

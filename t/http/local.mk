@@ -1,0 +1,1 @@
+bats_tests += t/http/http.bats
