@@ -12,16 +12,12 @@ liballot_a_SOURCES =
 LDADD = liballot.a $(DEPS_LIBS) -lm
 ARFLAGS = cr
 
-bin_PROGRAMS = allot
-allot_SOURCES =
+bin_PROGRAMS =
 noinst_PROGRAMS =
-EXTRA_PROGRAMS =
 check_PROGRAMS =
-dist_man_MANS =
-BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
-TESTS =
+EXTRA_DIST = debian dev scripts
+dist_doc_DATA = ChangeLog README.md
 
 include base/local.mk
 include classad/local.mk
@@ -30,23 +26,17 @@ include pool/local.mk
 include store/local.mk
 include report/local.mk
 include proto/local.mk
-include proto/cedar/local.mk
 include collector/local.mk
 include negotiator/local.mk
-include negotiator/market/local.mk
-include negotiator/ledger/local.mk
 include queue/local.mk
-include queue/submit/local.mk
 include node/local.mk
 include sim/local.mk
 include daemon/local.mk
-include daemon/http/local.mk
-include negotiator/why/local.mk
 include cli/local.mk
+include etc/local.mk
+include man/local.mk
+include docs/local.mk
 include t/local.mk
-
-dist_man_MANS += man/allot.1 man/allot-eval.1
-EXTRA_DIST += README.md ChangeLog dev docs etc scripts t/fuzz
 
 # For tools that compile outside this file: the linter and the fuzzer.
 print-cppflags:

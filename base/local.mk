@@ -10,6 +10,10 @@ liballot_a_SOURCES += \
 	base/heap.c base/heap.h \
 	base/log.c base/log.h \
 	base/map.c base/map.h \
+	base/mapfile.c base/mapfile.h \
+	base/numbering.c base/numbering.h \
+	base/pattern.c base/pattern.h \
 	base/rng.h \
+	base/spelling.c base/spelling.h \
 	base/text.c base/text.h \
 	base/vec.c base/vec.h

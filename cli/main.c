@@ -79,7 +79,7 @@ static int run(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-        if (strcmp(argv[0], commands[i].name) == 0 && commands[i].run != NULL)
+        if (strcmp(argv[0], commands[i].name) == 0)
             return commands[i].run(argc, argv);
     }
     fprintf(stderr, "allot: unknown command \"%s\"; `allot -help` lists them\n", argv[0]);

@@ -12,11 +12,7 @@ const struct knob_section *knob_section_at(size_t index)
         &knobs_submit,   &knobs_node,      &knobs_http,     &knobs_sim,
     };
 
-    for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
-        if (sections[i] != NULL && index-- == 0)
-            return sections[i];
-    }
-    return NULL;
+    return index < ARRAY_SIZE(sections) ? sections[index] : NULL;
 }
 
 bool knob_name_fits(const char *pattern, const char *name)

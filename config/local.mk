@@ -5,6 +5,18 @@ liballot_a_SOURCES += \
 	config/host.c \
 	config/inspect.h \
 	config/knob.c config/knob.h \
+	config/knobs_daemon.c \
+	config/knobs_general.c \
+	config/knobs_htcondor.c \
+	config/knobs_http.c \
+	config/knobs_ledger.c \
+	config/knobs_matching.c \
+	config/knobs_multicore.c \
+	config/knobs_negotiator.c \
+	config/knobs_node.c \
+	config/knobs_queue.c \
+	config/knobs_sim.c \
+	config/knobs_submit.c \
 	config/load.c \
 	config/macro.c config/macro.h \
 	config/macro_functions.c config/macro_functions.h \
@@ -20,32 +32,3 @@ liballot_a_SOURCES += \
 	config/templates_policy.c \
 	config/templates_pool.c \
 	config/values.c
-
-# The sections of the knob table.
-liballot_a_SOURCES += config/knobs_general.c
-
-# While sections are weak symbols, this pulls those that exist out of the archive.
-AM_LDFLAGS += `echo $(liballot_a_SOURCES) | grep -o 'knobs_[a-z]*' | sed 's/^/-Wl,-u,/'`
-
-allot_SOURCES += \
-	cli/config.c \
-	cli/lint/checks.h \
-	cli/lint/foreign.c cli/lint/foreign.h \
-	cli/lint/groups.c \
-	cli/lint/htcondor.c \
-	cli/lint/lint.c cli/lint/lint.h \
-	cli/lint/names.c \
-	cli/lint/print.c \
-	cli/lint/shapes.c \
-	cli/lint/undefined.c \
-	cli/lint/values.c
-
-dist_man_MANS += man/allot-config.1 man/allot-submit.5 man/allot.conf.5
-
-bashcompletiondir = $(datadir)/bash-completion/completions
-bashcompletion_DATA = completions/allot
-CLEANFILES += completions/allot
-
-# Bash looks a command's completion up by the command's name.
-completions/allot: etc/allot.bash
-	$(MKDIR_P) completions && cp $(srcdir)/etc/allot.bash $@

@@ -57,17 +57,17 @@ struct service {
 };
 
 /* In the order in which they start. */
-extern const struct service collector_service __attribute__((weak));
-extern const struct service negotiation_service __attribute__((weak));
-extern const struct service ledger_service __attribute__((weak));
-extern const struct service held_room_service __attribute__((weak));
-extern const struct service job_service __attribute__((weak));
-extern const struct service drain_service __attribute__((weak));
-extern const struct service why_service __attribute__((weak));
-extern const struct service cedar_service __attribute__((weak));
-extern const struct service http_service __attribute__((weak));
-extern const struct service control_service __attribute__((weak));
-extern const struct service backup_service __attribute__((weak));
+extern const struct service collector_service;
+extern const struct service negotiation_service;
+extern const struct service ledger_service;
+extern const struct service held_room_service;
+extern const struct service job_service;
+extern const struct service drain_service;
+extern const struct service why_service;
+extern const struct service cedar_service;
+extern const struct service http_service;
+extern const struct service control_service;
+extern const struct service backup_service;
 
 /* That service's `self`, or NULL unless it has started and not yet stopped. */
 void *server_service(const struct server *server, const struct service *service);

@@ -13,11 +13,8 @@ int services_start(struct services *services, struct server *server, struct allo
 {
     for (size_t i = 0; i < ARRAY_SIZE(service_order); i++) {
         const struct service *service = service_order[i];
-        void *self;
+        void *self = service->start(server, err);
 
-        if (service == NULL)
-            continue;
-        self = service->start(server, err);
         if (self == NULL)
             return -1;
         vec_push(&services->running, (struct running_service){ service, self });

@@ -45,8 +45,7 @@ static void pass_down(const struct allocation *allocation, struct group *group, 
     size_t count = 0;
 
     takers[count++] = (struct vessel){ .width = group->quota.own, .high = balance->own_need };
-    children_foreach(child, group)
-    {
+    children_foreach (child, group) {
         double need = child->node->accepts_surplus ? balance_of(allocation, child)->need : 0;
 
         takers[count++] = (struct vessel){ .width = child->quota.subtree, .high = need };
@@ -56,8 +55,7 @@ static void pass_down(const struct allocation *allocation, struct group *group, 
     group->allocated.own += takers->low;
     balance->own_need = fmax(0, balance->own_need - takers->low);
     balance->need = fmax(0, balance->need - surplus);
-    children_foreach(child, group)
-    {
+    children_foreach (child, group) {
         if ((++takers)->low > 0)
             pass_down(allocation, child, takers->low);
     }

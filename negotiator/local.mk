@@ -1,6 +1,4 @@
 liballot_a_SOURCES += \
-	config/knobs_multicore.c \
-	config/knobs_negotiator.c \
 	negotiator/allocation.c negotiator/allocation.h \
 	negotiator/attributes.c negotiator/attributes.h \
 	negotiator/bid.c negotiator/bid.h \
@@ -29,6 +27,41 @@ liballot_a_SOURCES += \
 	negotiator/usage.c negotiator/usage.h \
 	negotiator/verdict.c negotiator/verdict.h \
 	negotiator/water.c negotiator/water.h \
-	negotiator/weight.h
-
-liballot_a_SOURCES += config/knobs_multicore.c config/knobs_negotiator.c
+	negotiator/weight.h \
+	negotiator/ledger/accountant_log.c negotiator/ledger/accountant_log.h \
+	negotiator/ledger/accounting_ad.c negotiator/ledger/accounting_ad.h \
+	negotiator/ledger/buckets.h \
+	negotiator/ledger/change.c negotiator/ledger/change.h \
+	negotiator/ledger/history.c negotiator/ledger/history.h \
+	negotiator/ledger/history_ads.c \
+	negotiator/ledger/history_report.c negotiator/ledger/history_report.h \
+	negotiator/ledger/ledger.c negotiator/ledger/ledger.h \
+	negotiator/ledger/ledger_file.c negotiator/ledger/ledger_file.h \
+	negotiator/market/analysis.c negotiator/market/analysis.h \
+	negotiator/market/book.c negotiator/market/book.h \
+	negotiator/market/choice.c negotiator/market/choice.h \
+	negotiator/market/clause.c negotiator/market/clause.h \
+	negotiator/market/dealings.c \
+	negotiator/market/eviction.c negotiator/market/eviction.h \
+	negotiator/market/examiner.c negotiator/market/examiner.h \
+	negotiator/market/future.c negotiator/market/future.h \
+	negotiator/market/index.c negotiator/market/index.h \
+	negotiator/market/lens.c negotiator/market/lens.h \
+	negotiator/market/listing.c \
+	negotiator/market/market.h \
+	negotiator/market/merge.c negotiator/market/merge.h \
+	negotiator/market/mismatch.c \
+	negotiator/market/ordering.c negotiator/market/ordering.h \
+	negotiator/market/policy.c negotiator/market/policy.h \
+	negotiator/market/portion.c \
+	negotiator/market/ranking.c negotiator/market/ranking.h \
+	negotiator/market/search.c \
+	negotiator/market/slot.h \
+	negotiator/market/stall.c negotiator/market/stall.h \
+	negotiator/market/survey.c negotiator/market/survey.h \
+	negotiator/market/verdicts.c negotiator/market/verdicts.h \
+	negotiator/why/answer.c negotiator/why/answer.h \
+	negotiator/why/group.c \
+	negotiator/why/job.c \
+	negotiator/why/machine.c \
+	negotiator/why/why.h

@@ -120,8 +120,7 @@ void order_serve_by_level(struct cycle *cycle)
     for (size_t i = cycle->group_count; i-- > 0;) {
         struct group *group = &cycle->groups[i];
 
-        children_foreach(child, group)
-        {
+        children_foreach (child, group) {
             if (heap_lowest(&heaps[child - cycle->groups]) != NULL)
                 heap_push(&heaps[i], rival_key(cycle, group, child), child);
         }

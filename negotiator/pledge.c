@@ -47,8 +47,7 @@ static void shift_quotas(const struct cycle *cycle, struct group *parent)
     double total = parent->pledge.own;
     double extras = 0;
 
-    children_foreach(child, parent)
-    {
+    children_foreach (child, parent) {
         total += child->pledge.subtree;
         extras += wanted_extra(cycle, child);
     }
@@ -58,15 +57,17 @@ static void shift_quotas(const struct cycle *cycle, struct group *parent)
     double mean = extras / total;
     double largest = mean;
 
-    children_foreach(child, parent) largest = fmax(largest, lead_of(cycle, child, mean));
+    children_foreach (child, parent)
+        largest = fmax(largest, lead_of(cycle, child, mean));
 
     double inherited = parent->quota.subtree / parent->pledge.subtree;
     double bound = cycle->policy->pledges.bound;
     double scale = largest > bound ? bound / largest : 1;
 
     parent->quota.own = parent->pledge.own * inherited * (1 - scale * mean);
-    children_foreach(child, parent) child->quota.subtree =
-        child->pledge.subtree * inherited * (1 + scale * lead_of(cycle, child, mean));
+    children_foreach (child, parent)
+        child->quota.subtree =
+            child->pledge.subtree * inherited * (1 + scale * lead_of(cycle, child, mean));
 }
 
 void pledge_repay(struct cycle *cycle, const struct pledge_memory *memory)

@@ -10,8 +10,7 @@ static void divide_pledge(struct group *group, bool allows_oversubscription)
 
     if (total <= 0)
         return;
-    children_foreach(child, group)
-    {
+    children_foreach (child, group) {
         if (child->node->is_dynamic)
             dynamic_sum += child->node->quota;
         else
@@ -21,8 +20,7 @@ static void divide_pledge(struct group *group, bool allows_oversubscription)
     double static_scale = allows_oversubscription || static_sum <= total ? 1 : total / static_sum;
     double dynamic_scale = fmax(0, total - static_sum) / fmax(1, dynamic_sum);
 
-    children_foreach(child, group)
-    {
+    children_foreach (child, group) {
         child->pledge.subtree =
             child->node->quota * (child->node->is_dynamic ? dynamic_scale : static_scale);
         rest -= child->pledge.subtree;

@@ -33,21 +33,3 @@ liballot_a_SOURCES += \
 	node/linux/scratch.c node/linux/scratch.h \
 	node/linux/shepherd.c node/linux/shepherd.h \
 	node/linux/sysfile.c node/linux/sysfile.h
-
-bin_PROGRAMS += allot-node
-allot_node_SOURCES = \
-	daemon/agent/agent.c daemon/agent/agent.h \
-	daemon/agent/calls.c \
-	daemon/agent/cron.c daemon/agent/cron.h \
-	daemon/agent/ending.c \
-	daemon/agent/events.h \
-	daemon/agent/input.c \
-	daemon/agent/job.c \
-	daemon/agent/main.c \
-	daemon/agent/output.c \
-	daemon/agent/run.c daemon/agent/run.h \
-	daemon/agent/session.c
-
-liballot_a_SOURCES += config/knobs_node.c proto/drain_verbs.h
-allot_SOURCES += cli/drain.c
-dist_man_MANS += man/allot-drain.1 man/allot-node.8

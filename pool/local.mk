@@ -1,10 +1,12 @@
 liballot_a_SOURCES += \
-	pool/job_id.c pool/job_id.h \
-	pool/private.c pool/private.h \
-	pool/snapshot.c pool/snapshot.h
-
-liballot_a_SOURCES += \
 	pool/accounts.c pool/accounts.h \
 	pool/decision.c pool/decision.h \
+	pool/job_id.c pool/job_id.h \
+	pool/name_set.c pool/name_set.h \
+	pool/private.c pool/private.h \
 	pool/reason.c pool/reason.h \
-	pool/request.c pool/request.h
+	pool/request.c pool/request.h \
+	pool/resources.c pool/resources.h \
+	pool/shape.c pool/shape.h \
+	pool/snapshot.c pool/snapshot.h \
+	pool/transfer.h

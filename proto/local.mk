@@ -1,36 +1,39 @@
 liballot_a_SOURCES += \
 	proto/access.c proto/access.h \
 	proto/address.c proto/address.h \
+	proto/drain_verbs.h \
+	proto/job_verbs.h \
+	proto/ledger_verbs.h \
 	proto/message.c proto/message.h \
 	proto/network.c proto/network.h \
 	proto/peer.c proto/peer.h \
+	proto/shadow_verbs.h \
+	proto/verbs.h \
+	proto/why_verb.h \
+	proto/cedar/acceptor.c proto/cedar/acceptor.h \
+	proto/cedar/commands.h \
+	proto/cedar/connection.c proto/cedar/connection.h \
+	proto/cedar/crypto.c proto/cedar/crypto.h \
+	proto/cedar/initiator.c proto/cedar/initiator.h \
+	proto/cedar/keyring.c \
+	proto/cedar/method.c proto/cedar/method.h \
+	proto/cedar/method_ssl.c \
+	proto/cedar/method_token.c proto/cedar/method_token.h \
+	proto/cedar/seal.c proto/cedar/seal.h \
+	proto/cedar/security.c proto/cedar/security.h \
+	proto/cedar/session.c proto/cedar/session.h \
+	proto/cedar/sinful.c proto/cedar/sinful.h \
+	proto/cedar/ssl_trust.c proto/cedar/ssl_trust.h \
+	proto/cedar/token.c proto/cedar/token.h \
+	proto/cedar/wire.c proto/cedar/wire.h \
+	proto/cedar/wire_ad.c proto/cedar/wire_ad.h \
 	proto/tls/authority.c proto/tls/authority.h \
-	proto/tls/call.c proto/tls/call.h proto/tls/callset.h \
+	proto/tls/call.c proto/tls/call.h \
+	proto/tls/callset.h \
 	proto/tls/channel.c proto/tls/channel.h \
 	proto/tls/client.c proto/tls/client.h \
 	proto/tls/credentials.c proto/tls/credentials.h \
 	proto/tls/dialer.c proto/tls/dialer.h \
 	proto/tls/link.c proto/tls/link.h \
 	proto/tls/pem.c proto/tls/pem.h \
-	proto/tls/route.c proto/tls/route.h \
-	proto/verbs.h
-
-liballot_a_SOURCES += config/knobs_daemon.c
-
-allot_SOURCES += \
-	cli/advertise.c \
-	cli/backup.c \
-	cli/cert.c \
-	cli/connect.c cli/connect.h \
-	cli/control.c \
-	cli/init.c
-
-dist_man_MANS += \
-	man/allot-advertise.1 \
-	man/allot-backup.1 \
-	man/allot-cert.1 \
-	man/allot-init.1 \
-	man/allot-pause.1 \
-	man/allot-reconfig.1 \
-	man/allotd.8
-EXTRA_DIST += docs/operating.md docs/protocol.md docs/security.md
+	proto/tls/route.c proto/tls/route.h

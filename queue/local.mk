@@ -1,7 +1,4 @@
 liballot_a_SOURCES += \
-	config/knobs_queue.c \
-	pool/transfer.h \
-	proto/job_verbs.h \
 	queue/claim.c queue/claim.h \
 	queue/cluster.c \
 	queue/events.c queue/events.h \
@@ -19,25 +16,18 @@ liballot_a_SOURCES += \
 	queue/spool.c queue/spool.h \
 	queue/storage.c \
 	queue/submission.c queue/submission.h \
-	queue/verdicts.c
-
-allot_SOURCES += \
-	cli/fetch.c \
-	cli/history.c \
-	cli/jobs/batches.c cli/jobs/batches.h \
-	cli/jobs/query.c cli/jobs/query.h \
-	cli/jobs/upload.c cli/jobs/upload.h \
-	cli/jobs/views.c cli/jobs/views.h \
-	cli/q.c \
-	cli/rm.c \
-	cli/submit.c
-
-dist_man_MANS += \
-	man/allot-fetch.1 \
-	man/allot-history.1 \
-	man/allot-hold.1 \
-	man/allot-q.1 \
-	man/allot-release.1 \
-	man/allot-rm.1 \
-	man/allot-submit.1
-EXTRA_DIST += docs/jobs.md docs/protocol-jobs.md
+	queue/verdicts.c \
+	queue/submit/accounting.c \
+	queue/submit/admission.c queue/submit/admission.h \
+	queue/submit/arguments.c \
+	queue/submit/commands.c \
+	queue/submit/description.c queue/submit/description.h \
+	queue/submit/draft.c queue/submit/draft.h \
+	queue/submit/files.c \
+	queue/submit/items.c queue/submit/items.h \
+	queue/submit/jdl.c queue/submit/jdl.h \
+	queue/submit/requirements.c \
+	queue/submit/resources.c \
+	queue/submit/submit.c queue/submit/submit.h \
+	queue/submit/transform.c queue/submit/transform.h \
+	queue/submit/user_map.c queue/submit/user_map.h

@@ -13,7 +13,3 @@ liballot_a_SOURCES += \
 	sim/tables.c \
 	sim/trace.c \
 	sim/work.h
-
-liballot_a_SOURCES += config/knobs_sim.c
-dist_man_MANS += man/allot-sim.1
-allot_SOURCES += cli/sim.c

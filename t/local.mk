@@ -10,8 +10,8 @@ UNIT_LIBS = $(LDADD) $(CMOCKA_LIBS)
 unit_tests =
 check_PROGRAMS += $(unit_tests)
 bats_tests =
-TESTS += $(bats_tests) $(unit_tests)
-EXTRA_DIST += $(bats_tests) t/lib
+TESTS = $(bats_tests) $(unit_tests)
+EXTRA_DIST += $(bats_tests) t/fuzz t/lib
 
 include t/base/local.mk
 include t/classad/local.mk

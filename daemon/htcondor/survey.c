@@ -9,8 +9,8 @@
 #define IDLE_JOBS "JobStatus == 1 && JobUniverse != 7 && JobUniverse != 9 && JobUniverse != 12"
 
 /* One command to one daemon. */
-struct question {
-    LIST_ENTRY(question) entry;
+struct interview {
+    LIST_ENTRY(interview) entry;
     struct survey *survey;
     const struct inquiry *inquiry;
     struct inventory *inventory;
@@ -40,7 +40,7 @@ struct survey {
     struct lookup *lookup;
     struct sinful collector;
     enum stage stage;
-    LIST_HEAD(, question) open;
+    LIST_HEAD(, interview) open;
     struct findings findings;
     double started_at;
 };
@@ -100,15 +100,15 @@ static const struct inquiry for_priorities = { GET_PRIORITY, NULL, NULL, hear_ne
 
 static void on_opened(void *context, struct wire *wire)
 {
-    const struct question *question = context;
-    const struct inquiry *inquiry = question->inquiry;
+    const struct interview *interview = context;
+    const struct inquiry *inquiry = interview->inquiry;
     struct ad_builder *query;
 
     if (inquiry->hear == hear_collector)
         wire_receive_in_parts(wire);
     if (inquiry->type == NULL)
         return;
-    query = ad_begin(question->survey->htcondor->store);
+    query = ad_begin(interview->survey->htcondor->store);
     ad_set_string(query, "MyType", "Query");
     ad_set_string(query, "TargetType", inquiry->type);
     ad_set_text(query, "Requirements", span_of(inquiry->requirements), SYNTAX_OLD, NULL);
@@ -118,30 +118,30 @@ static void on_opened(void *context, struct wire *wire)
 
 static void on_heard(void *context, struct wire *wire)
 {
-    struct question *question = context;
-    const struct htcondor *htcondor = question->survey->htcondor;
+    struct interview *interview = context;
+    const struct htcondor *htcondor = interview->survey->htcondor;
     struct allot_err err;
-    int rc = question->inquiry->hear(wire, htcondor->store, &question->inventory->ads, &err);
+    int rc = interview->inquiry->hear(wire, htcondor->store, &interview->inventory->ads, &err);
 
-    question->is_answered = rc > 0;
-    cedar_set_deadline(question->connection, htcondor->options.timeout_s);
+    interview->is_answered = rc > 0;
+    cedar_set_deadline(interview->connection, htcondor->options.timeout_s);
     if (rc != 0)
-        cedar_finish(question->connection, rc < 0 ? err.text : NULL);
+        cedar_finish(interview->connection, rc < 0 ? err.text : NULL);
 }
 
 static void advance(struct survey *survey);
 
 static void on_closed(void *context, const char *failure)
 {
-    struct question *question = context;
-    struct survey *survey = question->survey;
+    struct interview *interview = context;
+    struct survey *survey = interview->survey;
 
-    if (!question->is_answered) {
-        question->inventory->failure = xstrdup(failure != NULL ? failure : "it hung up");
-        advec_free(&question->inventory->ads);
+    if (!interview->is_answered) {
+        interview->inventory->failure = xstrdup(failure != NULL ? failure : "it hung up");
+        advec_free(&interview->inventory->ads);
     }
-    LIST_REMOVE(question, entry);
-    free(question);
+    LIST_REMOVE(interview, entry);
+    free(interview);
     advance(survey);
 }
 
@@ -154,11 +154,12 @@ static void ask(struct survey *survey, const struct sinful *to, const struct inq
         .closed = on_closed,
     };
     struct errand errand = { .command = inquiry->command, .only_reads = true };
-    struct question *question = xmalloc(sizeof(*question));
+    struct interview *interview = xmalloc(sizeof(*interview));
 
-    *question = (struct question){ .survey = survey, .inquiry = inquiry, .inventory = inventory };
-    question->connection = cedar_dial(&survey->htcondor->options, to, errand, &handlers, question);
-    LIST_INSERT_HEAD(&survey->open, question, entry);
+    *interview = (struct interview){ .survey = survey, .inquiry = inquiry, .inventory = inventory };
+    interview->connection =
+        cedar_dial(&survey->htcondor->options, to, errand, &handlers, interview);
+    LIST_INSERT_HEAD(&survey->open, interview, entry);
 }
 
 static void ask_daemon(struct survey *survey, const struct ad *daemon,
@@ -261,14 +262,14 @@ void findings_free(struct findings *findings)
 
 void survey_abandon(struct survey *survey)
 {
-    struct question *question, *next;
+    struct interview *interview, *next;
 
     if (survey == NULL)
         return;
     lookup_abandon(survey->lookup);
-    LIST_FOREACH_SAFE (question, &survey->open, entry, next) {
-        cedar_destroy(question->connection);
-        free(question);
+    LIST_FOREACH_SAFE (interview, &survey->open, entry, next) {
+        cedar_destroy(interview->connection);
+        free(interview);
     }
     findings_free(&survey->findings);
     free(survey);

@@ -168,7 +168,8 @@ bool explain_group(struct answer *answer, const char *subject)
     say_gap(answer);
     say(answer, "%10s %10s %10s %10s", "Pledge", "Demand", "Allocated", "In use");
     show_figures(answer, group);
-    children_foreach(child, group) show_figures(answer, child);
+    children_foreach (child, group)
+        show_figures(answer, child);
     say_gap(answer);
     explain_pledge(answer, group);
     explain_allocation(answer, group);

@@ -8,5 +8,3 @@ t_ledger_accountant_log_t_LDADD = $(UNIT_LIBS)
 
 bats_tests += t/ledger/daemon.bats t/ledger/reports.bats
 EXTRA_DIST += t/ledger/accounts.ads t/ledger/ledger-v1.db t/ledger/views
-
-dist_man_MANS += man/allot-usage.1 man/allot-userprio.1

@@ -4,5 +4,3 @@ t_status_report_t_LDADD = $(UNIT_LIBS)
 
 bats_tests += t/status/dumps.bats t/status/live.bats
 EXTRA_DIST += t/status/cases t/status/pool.ads
-
-dist_man_MANS += man/allot-status.1
