@@ -16,6 +16,7 @@ dist_man_MANS = \
 	man/allot-reconfig.1 \
 	man/allot-release.1 \
 	man/allot-rm.1 \
+	man/allot-shadow.1 \
 	man/allot-sim.1 \
 	man/allot-status.1 \
 	man/allot-submit.1 \

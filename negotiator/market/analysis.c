@@ -6,16 +6,20 @@
 #include "negotiator/market/choice.h"
 #include "negotiator/market/clause.h"
 
-/* A limit that a slot puts on one of the job's attributes, as in RequestMemory <= MY.Memory. */
+/*
+ * A limit that a slot puts on one of the job's attributes, as in RequestMemory <= MY.Memory; or on
+ * a number in the job's Requirements, as in TARGET.Memory >= 8000, and then the slot's is named.
+ */
 struct bound {
     const char *attribute; /* NULL if the clause is of no such form */
     double most;
+    bool is_on_number;
 };
 
 struct tally {
     struct clause_finding finding;
-    const char *attribute; /* of the job, if the clause is a bound on one */
-    slot_id last_slot;     /* so that a clause written twice counts once */
+    struct bound bound; /* the first, if the clause is one */
+    slot_id last_slot;  /* so that a clause written twice counts once */
 };
 
 struct analyst {
@@ -61,8 +65,8 @@ static void fail(struct analyst *analyst, enum clause_origin origin, const char 
              strcasecmp(common->attribute, bound.attribute) != 0)
         common->attribute = NULL;
     common->most = fmin(common->most, bound.most);
-    if (bound.attribute != NULL && tally->attribute == NULL)
-        tally->attribute = bound.attribute;
+    if (bound.attribute != NULL && tally->bound.attribute == NULL)
+        tally->bound = bound;
     analyst->failures++;
     analyst->last_failure = tally;
 }
@@ -95,10 +99,17 @@ static struct bound bound_in(const struct analyst *analyst, const struct term *t
         (term->op != OP_LESS_EQUAL && term->op != OP_GREATER_EQUAL))
         return bound;
     lesser = term_without_parentheses(&term->operands[term->op == OP_GREATER_EQUAL]);
-    greater = &term->operands[term->op == OP_LESS_EQUAL];
-    if (names_job_attribute(analyst, lesser, job_is_my) &&
-        value_to_real(evaluate(analyst, greater, job_is_my), &bound.most))
+    greater = term_without_parentheses(&term->operands[term->op == OP_LESS_EQUAL]);
+    if (!value_to_real(evaluate(analyst, greater, job_is_my), &bound.most))
+        return bound;
+    if (names_job_attribute(analyst, lesser, job_is_my)) {
         bound.attribute = lesser->name->spelling;
+    } else if (job_is_my && lesser->kind == TERM_LITERAL &&
+               (greater->kind == TERM_TARGET || (greater->kind == TERM_ATTRIBUTE &&
+                                                 !names_job_attribute(analyst, greater, true)))) {
+        bound.attribute = greater->name->spelling;
+        bound.is_on_number = true;
+    }
     return bound;
 }
 
@@ -135,7 +146,7 @@ static void check_resources(struct analyst *analyst, const struct amounts *avail
         buf_truncate(&analyst->text, 0);
         buf_printf(&analyst->text, "%s <= %s", resource->request.text, resource->name.text);
         fail(analyst, CLAUSE_OF_RESOURCES, resource->request.text,
-             (struct bound){ resource->request.text, available->of[i] });
+             (struct bound){ resource->request.text, .most = available->of[i] });
     }
 }
 
@@ -198,26 +209,26 @@ static const char *plural(size_t count)
 }
 
 /* The least cut in the attribute that wins any slot. NULL if none does. */
-static char *suggest_less(const struct analyst *analyst, const char *attribute)
+static char *suggest_less(const struct analyst *analyst, const struct bound *kind)
 {
     double most = 0;
     size_t slots = 0;
 
     vec_foreach (bound, &analyst->bounds) {
-        if (strcasecmp(bound->attribute, attribute) != 0 || bound->most < most)
+        if (strcasecmp(bound->attribute, kind->attribute) != 0 || bound->most < most)
             continue;
         slots = bound->most > most ? 1 : slots + 1;
         most = bound->most;
     }
-    return most > 0 ? xasprintf("%s = %.15g would match %zu slot%s", attribute, most, slots,
-                                plural(slots))
+    return most > 0 ? xasprintf("%s %s %.15g would match %zu slot%s", kind->attribute,
+                                kind->is_on_number ? ">=" : "=", most, slots, plural(slots))
                     : NULL;
 }
 
 static char *suggest(const struct analyst *analyst, const struct tally *tally)
 {
     const struct clause_finding *finding = &tally->finding;
-    char *less = tally->attribute != NULL ? suggest_less(analyst, tally->attribute) : NULL;
+    char *less = tally->bound.attribute != NULL ? suggest_less(analyst, &tally->bound) : NULL;
 
     if (less != NULL || finding->rejects_alone == 0 || finding->origin > CLAUSE_OF_SLOT)
         return less;

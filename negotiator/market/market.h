@@ -149,7 +149,7 @@ enum mismatch {
     MISMATCH_BAD_REQUEST, /* a Request<R> is negative or no number, or all are 0 */
     MISMATCH_FRAGMENTED,  /* slots that would accept it have enough free cores, but none alone */
     MISMATCH_BUSY,        /* slots would accept it if they were free */
-    MISMATCH_PROTOCOL,    /* only slots that its queue cannot claim would accept it */
+    MISMATCH_PROTOCOL,    /* its queue can claim no slot, or none of those that would accept it */
     MISMATCH_REJECTED,    /* no slot would accept it, even if free */
 };
 

@@ -79,18 +79,22 @@ static bool is_fragmented(struct index *index, unsigned protocols, double cores)
 
 static enum mismatch diagnose(struct index *index, unsigned protocols, double cores)
 {
-    enum mismatch mismatch = MISMATCH_REJECTED;
+    bool any_accepts = false, any_is_claimable = false;
 
     if (is_fragmented(index, protocols, cores))
         return MISMATCH_FRAGMENTED;
     vec_foreach (slot, &index->market->rosters[ROSTER_WHOLE]) {
-        if (examiner_match(&index->examiner, *slot, AS_IF_FREE) == NULL)
-            continue;
-        if ((listing_of(index->market, *slot)->slot.protocol & protocols) != 0)
+        bool is_claimable = (listing_of(index->market, *slot)->slot.protocol & protocols) != 0;
+        bool accepts = examiner_match(&index->examiner, *slot, AS_IF_FREE) != NULL;
+
+        if (accepts && is_claimable)
             return MISMATCH_BUSY;
-        mismatch = MISMATCH_PROTOCOL;
+        any_accepts |= accepts;
+        any_is_claimable |= is_claimable;
     }
-    return mismatch;
+    if (any_accepts || (!any_is_claimable && index->market->rosters[ROSTER_WHOLE].count > 0))
+        return MISMATCH_PROTOCOL;
+    return MISMATCH_REJECTED;
 }
 
 static struct diagnosis *diagnosis_for(struct index *index, unsigned protocols, double cores)

@@ -299,6 +299,7 @@ def claim_id_lists():
     ad = min(schedd.matches, key=lambda match: match[0])[2]
     assert (ad["RemoteGroup"], ad["MatchedConcurrencyLimits"]) == ("atlas", "db")
     assert ad["NegotiatorMatchExprSite"] == "north" and "ClaimId" not in ad
+    schedd.advertise()
     eventually(lambda: len(schedd.reasons) == 602)
     assert "quota of atlas" in schedd.reasons["1.0"], schedd.reasons["1.0"]
     assert len(schedd.matches) == 4
@@ -325,7 +326,7 @@ def preemption():
     children = [f"slot1_{number}@wn1" for number in (1, 2)]
     for child in children:
         busy = {"State": "Claimed", "Activity": "Busy", "RemoteUser": "low@pool.test", "Cpus": 2}
-        tell(UPDATE_SLOT, slot(child, PartitionableSlot=False, DynamicSlot=True, **busy))
+        tell(UPDATE_SLOT, slot(child, PartitionableSlot=False, DynamicSlot=True, Rank=0, **busy))
     listed = Expr('{ "%s", "%s" }' % (children[1], children[0]))
     ids = {"ClaimId": "p", "ChildClaimIds": Expr('{ "second", "first" }')}
     tell(UPDATE_SLOT, slot(Cpus=0, NumDynamicSlots=2, ChildName=listed), ids)

@@ -82,7 +82,7 @@ play() {
 }
 
 @test "a schedd's jobs match no slot of an Allot node, and are matched from its last list" {
-    serve 'HTCONDOR_FETCH_INTERVAL = 3600'
+    serve 'HTCONDOR_FETCH_INTERVAL = 3600' 'ALLOW_ADVERTISE_STARTD = condor@cm *@admin'
     play other_protocols
 }
 

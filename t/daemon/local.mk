@@ -6,12 +6,8 @@ t_daemon_link_t_LDADD = $(UNIT_LIBS)
 t_daemon_message_t_SOURCES = t/daemon/message.c
 t_daemon_message_t_LDADD = $(UNIT_LIBS)
 
-check_PROGRAMS += t/daemon/load t/daemon/clock_step.so
+check_PROGRAMS += t/daemon/load
 t_daemon_load_SOURCES = t/daemon/load.c
-t_daemon_clock_step_so_SOURCES = t/daemon/clock_step.c
-t_daemon_clock_step_so_CFLAGS = -fPIC
-t_daemon_clock_step_so_LDFLAGS = -shared
-t_daemon_clock_step_so_LDADD =
 
 bats_tests += \
 	t/daemon/certificates.bats \

@@ -169,16 +169,16 @@ running() {
 
 @test "steps of the clock both ways expire no ad and stop no cycle" {
     pool_init
-    allotd_start env "LD_PRELOAD=$HELPERS/clock_step.so" "CLOCK_STEP_FILE=$POOL/step" \
-        "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0"
+    clock_prepare
+    allotd_start "${SHIFTED[@]}"
     big_node wn1 4
     slot s1 dumped | allot advertise -
     jobs=0
-    for step in 86400 -86400 0; do
-        echo $step >"$POOL/step"
+    for step in +86400 -86400 +0; do
+        clock_shift $step
         submit 1
         eventually prints $((++jobs)) running
-        same "$(negotiator "(MyCurrentTime - $(date +%s) - $step) / 3600")" 0
+        same "$(negotiator "(MyCurrentTime - $(date +%s) - ($step)) / 3600")" 0
     done
     contains "$(slot_names)" s1
     same "$(logged allotd 'matched job')" 3

@@ -6,6 +6,8 @@ load ../lib/pool
 setup() {
     pool_start 'GROUP_NAMES = a, b' 'GROUP_QUOTA_a = 6' 'GROUP_QUOTA_b = 2' \
         'BENCHMARK_ATTRIBUTE = HS06' 'NEGOTIATOR_INTERVAL = 1' 'NEGOTIATOR_RESTART_WAIT = 600'
+    # shellcheck disable=SC2016 # macros of the config
+    node_config wn1 'TLS_CLIENT_CERT = $(TLS_NODE_CERT)' 'TLS_CLIENT_KEY = $(TLS_NODE_KEY)'
     LEDGER=$(allot config STATE_DIR)/ledger.db
 }
 
@@ -174,16 +176,13 @@ refuses_ledger() {
 }
 
 @test "a step of the clock, either way, charges nobody" {
-    needs faketime command -v faketime
+    clock_prepare
     allotd_stop
-    echo +0 >"$POOL/clock"
-    allotd_start env LD_PRELOAD="$(faketime -m -f +0 printenv LD_PRELOAD)" \
-        FAKETIME_TIMESTAMP_FILE="$POOL/clock" FAKETIME_NO_CACHE=1 FAKETIME_DONT_FAKE_MONOTONIC=1 \
-        ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0"
+    allotd_start "${SHIFTED[@]}"
     use_for_a_while
-    echo +20d >"$POOL/clock.next" && mv "$POOL/clock.next" "$POOL/clock"
+    clock_shift +20d
     eventually has_logged allotd 'clock has stepped by [0-9]'
-    echo +0 >"$POOL/clock.next" && mv "$POOL/clock.next" "$POOL/clock"
+    clock_shift +0
     eventually has_logged allotd 'clock has stepped by -'
     stop_using
     used=$(account "$ANN" 'int(WeightedAccumulatedUsage)')

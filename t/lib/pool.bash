@@ -95,6 +95,21 @@ allotd_start() {
 allotd_stop() { pool_end allotd TERM; }
 allotd_kill() { pool_end allotd KILL; }
 
+# Sets SHIFTED to a wrapper under which a program's time of day obeys clock_shift.
+clock_prepare() {
+    needs faketime command -v faketime
+    clock_shift +0
+    # shellcheck disable=SC2034
+    SHIFTED=(env LD_PRELOAD="$(faketime -m -f +0 printenv LD_PRELOAD)" FAKETIME_NO_CACHE=1
+        FAKETIME_TIMESTAMP_FILE="$POOL/clock" FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
+        ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+}
+
+# clock_shift OFFSET: such as +2d.
+clock_shift() {
+    echo "$1" >"$POOL/clock.next" && mv "$POOL/clock.next" "$POOL/clock"
+}
+
 # config_of ROLE NAME: prints the path of a config with that certificate, which it issues once.
 config_of() {
     local config=$POOL/issued/$1-$2/allot.conf

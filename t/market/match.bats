@@ -1,36 +1,7 @@
 #!/usr/bin/env bats
 # `allot match`, and the effect of each knob that chooses a slot.
 load ../lib/common
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-    touch config slots.ads jobs.ads
-    cluster=0
-}
-
-# slot NAME [ATTRIBUTE]...: later attributes replace earlier ones.
-slot() {
-    printf '%s\n' "Name = \"$1\"" 'MyType = "Machine"' 'State = "Unclaimed"' 'Requirements = true' \
-        'Cpus = 1' 'Memory = 2048' 'Disk = 100000000' 'SlotID = 1' 'SlotWeight = Cpus' 'Rank = 0' \
-        "${@:2}" '' >>slots.ads
-}
-
-machine() {
-    slot "$1" 'PartitionableSlot = true' "${@:2}"
-}
-
-busy() {
-    slot "$1" 'State = "Claimed"' 'RemoteUser = "bob@x"' 'RemoteOwner = "bob@x"' 'CurrentRank = 0' "${@:2}"
-}
-
-job() {
-    printf '%s\n' "ClusterId = $((++cluster))" 'ProcId = 0' 'JobStatus = 1' 'Owner = "ann"' \
-        'User = "ann@x"' 'RequestCpus = 1' 'RequestMemory = 1024' 'Requirements = true' "$@" '' >>jobs.ads
-}
-
-match() {
-    allot match -config config -slots slots.ads -jobs jobs.ads "$@"
-}
+load ../lib/cycle
 
 # under [KNOB]...: the slot and weight of each match, on one line.
 under() {

@@ -1,0 +1,6 @@
+bats_tests += t/negotiator/groups.bats t/negotiator/holding.bats t/negotiator/long_run.bats \
+	t/negotiator/shares.bats t/negotiator/why.bats
+
+unit_tests += t/negotiator/properties.t
+t_negotiator_properties_t_SOURCES = t/negotiator/properties.c
+t_negotiator_properties_t_LDADD = $(UNIT_LIBS)

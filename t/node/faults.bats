@@ -109,18 +109,14 @@ load jobs
 }
 
 @test "a step in the clock, either way, costs a node no time" {
-    needs faketime command -v faketime
-    echo +0 >"$MEET/clock"
+    clock_prepare
     node_config wn1 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none' 'NODE_LIFETIME = 3600' \
         'UPDATE_INTERVAL = 1'
-    pool_spawn wn1 env LD_PRELOAD="$(faketime -m -f +0 printenv LD_PRELOAD)" FAKETIME_NO_CACHE=1 \
-        FAKETIME_TIMESTAMP_FILE="$MEET/clock" FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1 \
-        ASAN_OPTIONS=verify_asan_link_order=0 allot-node -config "$(config_of node wn1)"
+    pool_spawn wn1 "${SHIFTED[@]}" allot-node -config "$(config_of node wn1)"
     running steady await
-    step_to() { echo "$1" >"$MEET/next" && mv "$MEET/next" "$MEET/clock"; }
-    step_to +2d
+    clock_shift +2d
     eventually has_logged wn1 'clock stepped by \+17'
-    step_to -1d
+    clock_shift -1d
     eventually has_logged wn1 'clock stepped by -25'
     eventually prints true slot slot1 'NodeEndTime < time() && NodeEndTime - MyCurrentTime > 3000'
     finish steady

@@ -25,14 +25,14 @@ load helpers
 }
 
 @test "HTCondor's own reader takes the Log" {
-    [ -n "${CONDOR_PYTHON:-}" ] || skip 'needs CONDOR_PYTHON, a Python with the module htcondor2'
+    needs "HTCondor's Python in \$HTCONDOR_PREFIX" test -x "${HTCONDOR_PREFIX:-}/bin/python"
     pool_start
     worker wn1
     script dies 'kill -9 $$'
     submit 'executable = dies' 'log = job.log' 'hold = true' 'on_exit_remove = NumJobCompletions > 1'
     allot release -reason $'two\n...\nlines' 1
     eventually prints '000 013 001 004 001 005' events job.log
-    run -0 env CONDOR_CONFIG=ONLY_ENV "$CONDOR_PYTHON" -c 'import htcondor2
+    run -0 env CONDOR_CONFIG=ONLY_ENV "$HTCONDOR_PREFIX/bin/python" -c 'import htcondor2
 for event in htcondor2.JobEventLog("job.log").events(0): print(event.type.name, event.get("TerminatedBySignal", ""))'
     same "$(xargs <<<"$output")" 'SUBMIT JOB_RELEASED EXECUTE JOB_EVICTED 9 EXECUTE JOB_TERMINATED 9'
 }
@@ -69,7 +69,8 @@ for event in htcondor2.JobEventLog("job.log").events(0): print(event.type.name, 
 
 @test "usage history counts a background job by the cores that it used" {
     pool_start
-    worker wn1 "include : $SOURCE/etc/policies/background.conf" 'BACKGROUND_CORE_LADDER = 900'
+    worker wn1 "include : $SOURCE/etc/policies/background.conf" 'BACKGROUND_CORE_LADDER = 900' \
+        'NUM_CPUS = 900'
     script naps 'sleep 1'
     submit 'executable = naps' '+BackgroundJob = true'
     eventually prints 900 ended -af 'int(EffectiveCpus)'

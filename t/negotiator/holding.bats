@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# Which room is held for a wide job, and who may use it meanwhile.
+load ../lib/common
+load ../lib/cycle
+
+HOLD='NEGOTIATOR_HOLD_ROOM = true'
+
+# node NAME FREE_CORES [ATTRIBUTE]...: of 8 cores. Bob's job has the rest, and ends at 2000.
+node() {
+    machine "slot1@$1" "Cpus = $2" 'Memory = 100000' 'TotalSlotCpus = 8' "${@:3}"
+    running $((8 - $2)) bob "Name = \"slot1_1@$1\"" 'DynamicSlot = true' "ExpectedEndTime = ${END:-2000}"
+}
+
+# The machines that get no job, at the time 1000.
+spared() {
+    echo "$HOLD" >config
+    match -now 1000 | cut -d' ' -f2 | grep -vxFf - <(grep -o 'slot1@[a-z]*' slots.ads) | paste -sd' '
+}
+
+@test "just enough room is held, where it is ready soonest" {
+    END=9000 node a 6
+    END=3000 node b 2
+    END=5000 node c 4
+    END=7000 node d 4
+    jobs_of 30 bob
+    prints '' spared
+    jobs_of 1 ann 'RequestCpus = 8'
+    prints slot1@b spared
+    jobs_of 9 ann 'RequestCpus = 8'
+    prints 'slot1@b slot1@c' spared
+}
+
+@test "nothing is held on a slot that drains or would refuse the job, or for one who has their share" {
+    node a 7 'Requirements = TARGET.RequestCpus == 1'
+    node b 7 'Draining = true'
+    END=9000 node c 1
+    jobs_of 30 bob
+    jobs_of 1 ann 'RequestCpus = 8'
+    prints slot1@c spared
+    running 24 ann
+    prints '' spared
+}
+
+@test "held room is open to background jobs, and to those that end before it is ready" {
+    node a 6 'IsBackgroundJob = TARGET.Background =?= true'
+    jobs_of 1 ann 'RequestCpus = 8'
+    account bob 'Priority = 1e6'
+    jobs_of 1 bob
+    jobs_of 1 bob 'MaxRuntime = 1001'
+    jobs_of 1 bob 'MaxRuntime = 999'
+    jobs_of 1 bob 'Background = true'
+    echo "$HOLD" >config
+    same "$(match -now 1000 | cut -d' ' -f1 | paste -sd' ')" '5.0 6.0'
+}
