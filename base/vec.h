@@ -40,8 +40,8 @@ NEVER_NULL void *vec_grown(void *items, size_t *capacity, size_t needed, size_t 
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
 #define vec_foreach(item, vec)                                                                     \
-    for (__typeof__((vec)->items + 0) item =                                                       \
-             (vec)->items; /* NOLINT(bugprone-macro-parentheses) */                                \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */                                \
+    for (__typeof__((vec)->items + 0) item = (vec)->items;                                         \
          (item) != NULL && (item) < (vec)->items + (vec)->count; (item)++)
 
 /* -1, 0 or 1, for comparison functions. */

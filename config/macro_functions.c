@@ -68,6 +68,7 @@ static int integer_argument(const struct macro_call *call, struct span argument,
 {
     struct value number = value_undefined();
 
+    *integer = 0;
     if (number_argument(call, argument, &number) < 0)
         return -1;
     return value_to_int(number, integer) ? 0 : refuse(call, "a number is out of range");

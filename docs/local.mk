@@ -1,9 +1,14 @@
 manualdir = $(docdir)/docs
 dist_manual_DATA = \
+	docs/architecture.md \
 	docs/classads.md \
+	docs/htcondor.md \
+	docs/install.md \
 	docs/jobs.md \
 	docs/matching.md \
+	docs/migrating.md \
 	docs/monitoring.md \
+	docs/negotiation.md \
 	docs/nodes.md \
 	docs/operating.md \
 	docs/protocol-jobs.md \

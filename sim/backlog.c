@@ -80,11 +80,11 @@ void job_ad_set_size(struct ad_builder *ad, const double size[STANDARD_RESOURCES
         ad_set_value(ad, request_names[i], value_of_amount(ceil(size[i])));
 }
 
-struct job_kind *backlog_add_kind(struct backlog *backlog, struct ad_builder *ad)
+struct job_kind *backlog_add_kind(struct backlog *backlog, const struct ad *ad)
 {
     struct job_kind *kind = xcalloc(1, sizeof(*kind));
 
-    kind->ad = ad_finish(ad);
+    kind->ad = ad;
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
         kind->size[i] = ad_real(kind->ad, request_names[i], 1);
     kind->rng.state = rng_next(&backlog->rng);

@@ -46,8 +46,8 @@ struct ad_builder *job_ad_begin(struct ad_store *store, const char *group, const
 void job_ad_set_size(struct ad_builder *ad, const double size[STANDARD_RESOURCES]);
 /* Requirements that ask only for room. */
 void job_ad_set_plain_requirements(struct ad_builder *ad);
-/* Ends `ad`. The backlog owns the kind. */
-struct job_kind *backlog_add_kind(struct backlog *backlog, struct ad_builder *ad);
+/* Takes over `ad`. The backlog owns the kind. */
+struct job_kind *backlog_add_kind(struct backlog *backlog, const struct ad *ad);
 
 /* `count` jobs like `job`, whose id is chosen here, join the end of their line. */
 void backlog_submit(struct backlog *backlog, struct sim_job job, uint32_t count);

@@ -12,4 +12,4 @@ liballot_a_SOURCES += \
 	sim/swf.c sim/swf.h \
 	sim/tables.c \
 	sim/trace.c \
-	sim/work.h
+	sim/work.c sim/work.h

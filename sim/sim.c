@@ -51,14 +51,19 @@ static int set_times(struct sim *sim, struct allot_err *err)
 static int load_work(struct sim *sim, const struct scenario *scenario, struct allot_err *err)
 {
     struct work_setting setting = { scenario,        sim->config,  sim->store,
-                                    &sim->inventory, sim->backlog, sim->result };
+                                    &sim->inventory, sim->backlog, .result = sim->result };
 
     if (!config_is_set(sim->config, "SIM_TRACE") && !config_is_set(sim->config, "SIM_WORKLOADS"))
         return err_set(err, "%s: there are no jobs; set SIM_WORKLOADS or SIM_TRACE",
                        scenario->path);
-    sim->trace = trace_load(&setting, err);
+    /* A simulated job has too few attributes to be judged as a real one is. */
+    config_read_text(sim->config, "SUBMIT_REQUIREMENT_NAMES =", "the simulator", NULL);
+    setting.admission = admission_create(sim->config, sim->store, err);
+    if (setting.admission != NULL)
+        sim->trace = trace_load(&setting, err);
     if (sim->trace != NULL)
         sim->streams = streams_load(&setting, err);
+    admission_destroy(setting.admission);
     return sim->streams != NULL ? 0 : -1;
 }
 

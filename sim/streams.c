@@ -72,7 +72,7 @@ static struct job_kind *add_kind(const struct work_setting *setting, struct knob
     if (longest != UNSET_TIME)
         ad_set_int(ad, "MaxRuntime", longest);
     reader_attributes(knobs, "ATTRIBUTES", setting->store, ad);
-    kind = backlog_add_kind(setting->backlog, ad);
+    kind = work_add_kind(setting, ad);
     kind->run_times = (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
                                           reader_real(knobs, "RUN_TIME_SIGMA"), (double)longest };
     return kind;

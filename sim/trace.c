@@ -41,9 +41,9 @@ static void add_kind(struct trace_reader *reader, const char *key, struct ad_bui
     struct job_kind *kind;
 
     job_ad_set_size(ad, size);
-    kind = backlog_add_kind(reader->setting->backlog, ad);
+    kind = work_add_kind(reader->setting, ad);
     map_put(&reader->kinds, key,
-            inventory_has_room(reader->setting->inventory, size) ? kind : NULL);
+            inventory_has_room(reader->setting->inventory, kind->size) ? kind : NULL);
 }
 
 static void add_job(struct trace_reader *reader, const char *key, double submitted_s, double run_s,

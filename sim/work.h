@@ -2,6 +2,7 @@
 #ifndef ALLOT_SIM_WORK_H
 #define ALLOT_SIM_WORK_H
 
+#include "queue/submit/admission.h"
 #include "sim/backlog.h"
 #include "sim/inventory.h"
 
@@ -12,8 +13,12 @@ struct work_setting {
     struct ad_store *store;
     const struct inventory *inventory;
     struct backlog *backlog;
+    struct admission *admission;
     struct sim_result *result;
 };
+
+/* Ends `ad`, and adds it to the backlog as the site's JOB_TRANSFORM_* leave it. */
+struct job_kind *work_add_kind(const struct work_setting *setting, struct ad_builder *ad);
 
 struct streams;
 

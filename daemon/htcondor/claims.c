@@ -194,8 +194,8 @@ static void berth_destroy(void *value)
 {
     struct berth *berth = value;
 
-    while (berth->placements.count > 0)
-        remove_placement(berth, 0);
+    vec_foreach (placement, &berth->placements)
+        free(placement->claim_id);
     vec_free(&berth->placements);
     free(berth->offered_ids);
     free(berth);

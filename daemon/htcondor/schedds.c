@@ -298,7 +298,7 @@ static bool on_match(void *self, struct open_offer *offer)
     struct grant grant;
     enum claim_outcome outcome;
 
-    if (wish == NULL || wish->count <= 0)
+    if (submitter == NULL || wish == NULL || wish->count <= 0)
         return false;
     outcome = claims_open(schedds->htcondor->claims, offer, &grant);
     if (outcome == CLAIM_GRANTED) {

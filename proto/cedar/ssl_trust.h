@@ -8,7 +8,7 @@
 struct ssl_trust;
 
 /* `*trust` is NULL if none of the AUTH_SSL_SERVER_CERTFILE can be read with its key. */
-int ssl_trust_load(const struct config *config, struct ssl_trust **trust, struct allot_err *err);
+int ssl_trust_load(const struct config *config, struct ssl_trust **loaded, struct allot_err *err);
 /* Sessions made with it go on. Accepts NULL. */
 void ssl_trust_destroy(struct ssl_trust *trust);
 

@@ -305,7 +305,7 @@ static void default_size(struct reader *reader, const char *command, int64_t mib
 
     if (settings_find(settings, command) == NULL)
         buf_printf(&settings_put(settings, command, span_of(""), origin)->raw, "%lldMB",
-                   (long long)(reader->cores * mib_per_core));
+                   (long long)reader->cores * mib_per_core);
 }
 
 int jdl_read(struct description *description, struct span text, const char *origin,

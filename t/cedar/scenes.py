@@ -235,6 +235,12 @@ def sessions_begin():
     eventually(lambda: wire.sid.encode() in (POOL / "state/sessions.db-wal").read_bytes())
 
 
+def session_of_version_1():
+    wire = cedar.resume(PORT, UPDATE_SLOT, "old", bytes(range(32)))
+    wire.send(slot())
+    eventually(lambda: [ad["AuthenticatedIdentity"] for ad in query()] == ["condor@cm"])
+
+
 def sessions_go_on():
     sid, key = (POOL / "session").read_text().split()
     wire = cedar.resume(PORT, UPDATE_SLOT, sid, bytes.fromhex(key))
@@ -312,13 +318,16 @@ def packing():
     schedd.advertise()
     assert schedd.await_matches(1) == [("ann@pool.test", "c1")]
     # The schedd has put a second job in the leftovers, so one more needs a match.
+    schedd.jobs["ann@pool.test"][0]["_condor_RESOURCE_COUNT"] -= 1
     tell(UPDATE_SLOT, slot(Cpus=2, NumDynamicSlots=2), {"ClaimId": "c2"})
     assert schedd.await_matches(2)[1] == ("ann@pool.test", "c2")
     tell(UPDATE_SLOT, slot(Cpus=1, NumDynamicSlots=3), {"ClaimId": "c3"})
     schedd.submit("bob@pool.test", 1)
-    tell(UPDATE_SLOT, slot("slot1@wn2", Requirements=Expr("TARGET.Shoe == 9")), {"ClaimId": "c4"})
     schedd.submit("cy@pool.test", 1, RequestCpus=2, Shoe=9)
     schedd.advertise()
+    eventually(lambda: "cy@pool.test" in allot("status", "-submitters", "-af", "Name"))
+    # A slot that reads a new attribute has the schedd asked again at once.
+    tell(UPDATE_SLOT, slot("slot1@wn2", Requirements=Expr("TARGET.Shoe == 9")), {"ClaimId": "c4"})
     assert schedd.await_matches(4)[2:] == [("bob@pool.test", "c3"), ("cy@pool.test", "c4")]
 
 
@@ -326,7 +335,7 @@ def preemption():
     children = [f"slot1_{number}@wn1" for number in (1, 2)]
     for child in children:
         busy = {"State": "Claimed", "Activity": "Busy", "RemoteUser": "low@pool.test", "Cpus": 2}
-        tell(UPDATE_SLOT, slot(child, PartitionableSlot=False, DynamicSlot=True, Rank=0, **busy))
+        tell(UPDATE_SLOT, slot(child, PartitionableSlot=False, DynamicSlot=True, Rank=0, CurrentRank=0, **busy))
     listed = Expr('{ "%s", "%s" }' % (children[1], children[0]))
     ids = {"ClaimId": "p", "ChildClaimIds": Expr('{ "second", "first" }')}
     tell(UPDATE_SLOT, slot(Cpus=0, NumDynamicSlots=2, ChildName=listed), ids)

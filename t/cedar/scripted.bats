@@ -54,6 +54,15 @@ play() {
     play sessions_go_on
 }
 
+@test "a table of sessions of version 1 is taken up" {
+    serve
+    allotd_stop
+    rm "$POOL"/state/sessions.db*
+    sqlite3 "$POOL/state/sessions.db" <"$BATS_TEST_DIRNAME/sessions-v1.sql"
+    allotd_start
+    play session_of_version_1
+}
+
 @test "lengths and waits before authentication are bounded" {
     serve 'NEGOTIATOR_TIMEOUT = 2' SEC_READ_{ENCRYPTION,INTEGRITY}' = OPTIONAL'
     play bounds

@@ -16,4 +16,4 @@ bats_tests += \
 	t/daemon/negotiation.bats \
 	t/daemon/operating.bats \
 	t/daemon/trust.bats
-EXTRA_DIST += t/daemon/helpers.bash t/daemon/stranger.py
+EXTRA_DIST += t/daemon/helpers.bash t/daemon/machines-v1.sql t/daemon/stranger.py

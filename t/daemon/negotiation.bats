@@ -104,6 +104,18 @@ running() {
     eventually cycles_exceed 0
 }
 
+@test "a list of machines of version 1 is taken up" {
+    pool_init 'NEGOTIATOR_RESTART_WAIT = 600'
+    mkdir -p "$POOL/state"
+    sqlite3 "$POOL/state/machines.db" <"$BATS_TEST_DIRNAME/machines-v1.sql"
+    allotd_start
+    big_node wn2 1
+    submit 1
+    run -1 allot why 1.0
+    big_node wn1 1
+    eventually prints 1 running
+}
+
 @test "an offer that no ad shows is not made twice, until it times out" {
     pool_start
     ad=$(slot slot1@wn1 wn1 'AllotVersion = "1"' 'State = "Unclaimed"' 'Activity = "Idle"' 'Cpus = 1' \

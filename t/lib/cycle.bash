@@ -58,7 +58,7 @@ account() {
 # shares [KNOB]...: the weight that each submitter gains, as "ann=3 bob=1".
 shares() {
     printf '%s\n' "$@" >config
-    match | awk '{ sub(/@x$/, "", $3); sum[$3] += $4 } END { for (who in sum) print who "=" sum[who] }' |
+    match -now 1000 | awk '{ sub(/@x$/, "", $3); sum[$3] += $4 } END { for (who in sum) print who "=" sum[who] }' |
         LC_ALL=C sort | paste -sd' '
 }
 

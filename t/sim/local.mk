@@ -1,1 +1,1 @@
-bats_tests += t/sim/sim.bats
+bats_tests += t/sim/live.bats t/sim/shipped.bats t/sim/sim.bats
