@@ -2,7 +2,7 @@ AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -DPACKAGE_VERSION='"$(PACKAGE_VERSION)"'
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	-DPKGDATADIR='"$(pkgdatadir)"' $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
-	-Wformat=2 -Wvla -fPIE -fstack-protector-strong -fstack-clash-protection
+	-Wformat=2 -Wvla -fPIE -fno-plt -fstack-protector-strong -fstack-clash-protection
 AM_LDFLAGS = -pthread -pie -Wl,--as-needed,-z,relro,-z,now
 DEFS =
 

@@ -9,11 +9,6 @@ struct span span_of(const char *text)
     return (struct span){ text, strlen(text) };
 }
 
-struct span span_after(struct span span, size_t count)
-{
-    return (struct span){ span.data + count, span.len - count };
-}
-
 struct span span_trim(struct span span)
 {
     while (span.len > 0 && ascii_space(span.data[0]))

@@ -33,8 +33,13 @@ static inline bool ascii_digit(char c)
 
 struct span span_of(const char *text);
 struct span span_trim(struct span span);
+
 /* What follows the first `count` bytes. */
-struct span span_after(struct span span, size_t count);
+static inline struct span span_after(struct span span, size_t count)
+{
+    return (struct span){ span.data + count, span.len - count };
+}
+
 bool span_equals(struct span span, const char *text);
 bool span_equals_folded(struct span span, const char *text);
 /* The caller frees the copy. */

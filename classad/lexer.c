@@ -329,34 +329,31 @@ static double exact_quotient(uint64_t digits, uint64_t divisor)
     return ldexp((double)quotient, divisor_shift - digits_shift - 63);
 }
 
-bool lex_everyday_constant(struct span text, struct value *value)
+size_t lex_everyday_constant(struct span text, struct value *value)
 {
     enum {
-        EVERYDAY_BYTES = 19
-    }; /* so that the digits cannot overflow */
+        DIGITS_MAX = 19 /* so that they cannot overflow */
+    };
     bool negative = text.len > 0 && text.data[0] == '-';
-    const char *at = text.data + negative, *end = text.data + text.len, *first = at;
+    const char *at = text.data + negative, *end = text.data + text.len, *first = at, *point;
     uint64_t digits = 0, divisor = 1;
 
     if (at == end || !ascii_digit(*at)) {
-        *value = value_bool(text.len == 4);
-        return (text.len == 4 && memcmp(text.data, "true", 4) == 0) ||
-               (text.len == 5 && memcmp(text.data, "false", 5) == 0);
+        *value = value_bool(text.len >= 4 && memcmp(text.data, "true", 4) == 0);
+        return value->integer ? 4 : text.len >= 5 && memcmp(text.data, "false", 5) == 0 ? 5 : 0;
     }
-    if (end - at > EVERYDAY_BYTES + (*at == '0' ? 2 : 1))
-        return false;
     for (; at < end && ascii_digit(*at); at++)
         digits = digits * 10 + (uint64_t)(*at - '0');
-    if ((*first == '0' && at - first > 1) || at - first >= EVERYDAY_BYTES)
-        return false;
-    if (at == end) {
+    if ((*first == '0' && at - first > 1) || at - first >= DIGITS_MAX)
+        return 0;
+    if (at == end || *at != '.') {
         *value = value_int(negative ? -(int64_t)digits : (int64_t)digits);
-        return true;
+        return (size_t)(at - text.data);
     }
-    if (*at++ != '.' || at == end)
-        return false;
-    for (; at < end && ascii_digit(*at); at++, divisor *= 10)
+    for (point = at++; at < end && ascii_digit(*at); at++, divisor *= 10)
         digits = digits * 10 + (uint64_t)(*at - '0');
+    if (at == point + 1 || at - first - 1 - (*first == '0') > DIGITS_MAX)
+        return 0;
     *value = value_real((negative ? -1 : 1) * exact_quotient(digits, divisor));
-    return at == end;
+    return (size_t)(at - text.data);
 }

@@ -37,8 +37,11 @@ struct lexer {
 
 void lexer_next(struct lexer *lexer);
 
-/* Whether all of `text` is a number or boolean in its everyday spelling, which needs no parser. */
-bool lex_everyday_constant(struct span text, struct value *value);
+/*
+ * The length of the number or boolean in its everyday spelling with which `text` starts, or 0.
+ * If the expression ends there too, it needs no parser.
+ */
+size_t lex_everyday_constant(struct span text, struct value *value);
 
 /* Whether the name would not read as one without quotes. */
 bool name_needs_quotes(struct span name);

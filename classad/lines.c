@@ -22,7 +22,8 @@ static ad_cell read_cell(struct ad_builder *builder, struct span name, struct sp
         err_set(err, "the ad has more than the limit of %d attributes", AD_ATTRIBUTES_MAX);
         return 0;
     }
-    if (lex_everyday_constant(text, &value) && (cell = cell_of(value)) != 0)
+    if (text.len > 0 && lex_everyday_constant(text, &value) == text.len &&
+        (cell = cell_of(value)) != 0)
         return cell;
     expr = expr_parse(builder->store, text, syntax, err);
     if (expr == NULL) {
@@ -91,6 +92,17 @@ static struct ad_name *read_name(struct ad_builder *builder, struct span *line,
     return interned;
 }
 
+/* The length of `Name = ` if the text starts with just that, or 0. */
+static inline size_t name_prefix_len(const struct ad_name *name, struct span text)
+{
+    size_t len = name->key.len;
+
+    if (text.len < len + EQUALS_LEN || memcmp(text.data + len, equals, EQUALS_LEN) != 0 ||
+        memcmp(text.data, name->spelling, len) != 0 || !name->is_plain)
+        return 0;
+    return len + EQUALS_LEN;
+}
+
 /* Cuts `Name = ` off the text, if that is the name which `like` leads us to expect. */
 static struct ad_name *read_expected_name(const struct ad_builder *builder, struct span *text)
 {
@@ -100,30 +112,69 @@ static struct ad_name *read_expected_name(const struct ad_builder *builder, stru
     if (builder->like == NULL || builder->expected >= builder->like->layout->count)
         return NULL;
     name = builder->like->layout->names[builder->expected];
-    len = name->key.len;
-    if (text->len < len + EQUALS_LEN || memcmp(text->data + len, equals, EQUALS_LEN) != 0 ||
-        memcmp(text->data, name->spelling, len) != 0 || !name->is_plain)
-        return NULL;
-    text->data += len + EQUALS_LEN;
-    text->len -= len + EQUALS_LEN;
-    return name;
+    len = name_prefix_len(name, *text);
+    *text = span_after(*text, len);
+    return len > 0 ? name : NULL;
 }
 
-/* The expected expression, with a reference, if it is all that `text` has on its first line. */
-static ad_cell read_expected_cell(const struct ad_builder *builder, struct span *text)
+/*
+ * Reads a value that ends its line and needs no parser: the expression of `likely`, or an everyday
+ * constant. Returns its length and gives a reference, or returns 0.
+ */
+static inline size_t read_easy_value(struct span text, ad_cell likely, ad_cell *cell)
 {
-    ad_cell cell = builder->like->cells[builder->expected];
-    const struct expr *expr = cell_expr(cell);
+    const struct expr *expr = cell_expr(likely);
+    struct value value;
+    size_t len;
 
-    if (expr == NULL || !expr->is_portable || text->len <= expr->source_len ||
-        text->data[expr->source_len] != '\n' ||
-        memcmp(text->data, expr->source, expr->source_len) != 0 ||
-        builder->names.count >= AD_ATTRIBUTES_MAX)
+    if (expr != NULL) {
+        len = expr->source_len;
+        if (!expr->is_portable || text.len <= len || text.data[len] != '\n' ||
+            memcmp(text.data, expr->source, len) != 0)
+            return 0;
+        cell_keep(*cell = likely);
+        return len;
+    }
+    len = lex_everyday_constant(text, &value);
+    if (len == 0 || len == text.len || text.data[len] != '\n')
         return 0;
-    text->data += expr->source_len + 1;
-    text->len -= expr->source_len + 1;
-    cell_keep(cell);
-    return cell;
+    *cell = cell_of(value);
+    return *cell != 0 ? len : 0;
+}
+
+/* Most lines are of this kind: the expected name, with an easy value. Returns how many it read. */
+static size_t read_easy_lines(struct ad_builder *builder, struct span *text)
+{
+    const struct ad *like = builder->like;
+    size_t position = builder->names.count, left, count = 0;
+    struct ad_name *const *names;
+    struct span rest = *text;
+    const ad_cell *likely;
+
+    if (like == NULL || position + like->layout->count > AD_ATTRIBUTES_MAX)
+        return 0;
+    left = like->layout->count - builder->expected;
+    names = like->layout->names + builder->expected;
+    likely = like->cells + builder->expected;
+    vec_reserve(&builder->names, position + left);
+    vec_reserve(&builder->cells, position + left);
+    for (ad_cell *cells = builder->cells.items + position; count < left; count++) {
+        size_t prefix = name_prefix_len(names[count], rest);
+        size_t len = prefix > 0
+                         ? read_easy_value(span_after(rest, prefix), likely[count], &cells[count])
+                         : 0;
+
+        if (len == 0)
+            break;
+        rest = span_after(rest, prefix + len + 1);
+    }
+    memcpy(builder->names.items + position, names, count * sizeof(*names));
+    if (builder->aligned == position && builder->expected == position)
+        builder->aligned += count;
+    builder->names.count = builder->cells.count = position + count;
+    builder->expected += count;
+    *text = rest;
+    return count;
 }
 
 static int append_value(struct ad_builder *builder, struct ad_name *name, struct span value,
@@ -170,30 +221,17 @@ static bool separates_ads(struct span line)
 int ad_set_lines(struct ad_builder *builder, struct span *text, enum ad_syntax syntax, size_t *line,
                  struct allot_err *err)
 {
-    while (text->len > 0) {
-        struct ad_name *name = read_expected_name(builder, text);
-        struct span rest = { text->data, 0 };
+    for (;;) {
+        struct span rest;
 
+        *line += read_easy_lines(builder, text);
+        if (!span_next_line(text, &rest))
+            return 0;
         ++*line;
-        if (name != NULL) {
-            ad_cell cell = read_expected_cell(builder, text);
-
-            builder->expected++;
-            if (cell != 0) {
-                builder_append(builder, name, cell);
-                continue;
-            }
-            span_next_line(text, &rest);
-            if (append_value(builder, name, rest, syntax, err) < 0)
-                return -1;
-            continue;
-        }
-        span_next_line(text, &rest);
         rest = span_trim(rest);
         if (separates_ads(rest))
             return 1;
         if (rest.data[0] != '#' && ad_set_line(builder, rest, syntax, err) < 0)
             return -1;
     }
-    return 0;
 }

@@ -2,6 +2,7 @@
 #ifndef ALLOT_CLASSAD_NAME_H
 #define ALLOT_CLASSAD_NAME_H
 
+#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -26,7 +27,10 @@ struct ad_key ad_key(const char *name);
 
 static inline bool ad_key_equals(struct ad_key a, struct ad_key b)
 {
-    return a.text == b.text || (a.hash == b.hash && strcasecmp(a.text, b.text) == 0);
+    /* Most names are always spelled alike, and memcmp() is the quicker. */
+    return a.text == b.text ||
+           (a.hash == b.hash && a.len == b.len &&
+            (memcmp(a.text, b.text, a.len) == 0 || strcasecmp(a.text, b.text) == 0));
 }
 
 /* Letters, digits and underscores, with no digit first. */

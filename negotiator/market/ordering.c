@@ -133,11 +133,12 @@ void ordering_free(struct ordering *ordering)
 
 static bool has_room(const struct room *room, const struct room *needed)
 {
-    bool enough = true;
+    int lacking = 0;
 
-    for (size_t i = 0; i < ROOM_COUNT; i++)
-        enough &= room->of[i] >= needed->of[i];
-    return enough;
+    /* The first four fill one vector register. */
+    for (size_t i = 0; i < ROOM_BY_SLOT_RANK; i++)
+        lacking |= -(room->of[i] < needed->of[i]);
+    return !lacking && room->of[ROOM_BY_SLOT_RANK] >= needed->of[ROOM_BY_SLOT_RANK];
 }
 
 /* Where a branch lies, compared with the place at which the walk resumes. */
