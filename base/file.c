@@ -110,7 +110,12 @@ int file_replace(const char *path, struct span content, mode_t mode, struct allo
     char *draft = xasprintf("%s.XXXXXX", path);
     int fd = mkostemp(draft, O_CLOEXEC);
     int rc = fd < 0 ? err_sys(err, "cannot write %s", path) : fill(fd, path, content, mode, err);
+    struct stat old;
 
+    /* What root replaces must stay readable for the service that owns it. */
+    if (rc == 0 && geteuid() == 0 && lstat(path, &old) == 0 &&
+        lchown(draft, old.st_uid, old.st_gid) < 0)
+        rc = err_sys(err, "cannot keep the owner of %s", path);
     if (rc == 0 && rename(draft, path) < 0)
         rc = err_sys(err, "cannot replace %s", path);
     if (rc < 0 && fd >= 0)

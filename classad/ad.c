@@ -215,3 +215,10 @@ bool ad_bool(const struct ad *ad, const char *name, bool otherwise)
     value_to_bool(number_of(ad, name), &otherwise);
     return otherwise;
 }
+
+const char *ad_text(const struct ad *ad, const char *name)
+{
+    const char *text = ad != NULL ? ad_string(ad, name) : NULL;
+
+    return text != NULL ? text : "";
+}

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "classad/forms.h"
@@ -192,8 +193,10 @@ static int stream_long(const struct ad_reading *reading, int fd, struct buf *tex
 static int read_descriptor(const struct ad_reading *reading, int fd, enum ad_form form,
                            struct buf *text)
 {
+    struct stat status = { 0 };
     int more;
 
+    fstat(fd, &status);
     while ((more = read_more(reading, fd, text)) > 0) {
         bool past_bom = text->len > 3;
 
@@ -201,7 +204,8 @@ static int read_descriptor(const struct ad_reading *reading, int fd, enum ad_for
             form = form_of((struct span){ text->data, text->len });
         if ((form == FORM_LONG && past_bom) || (form == FORM_AUTO && text->len > LINE_BYTES_MAX))
             return stream_long(reading, fd, text);
-        if (text->len > WHOLE_FILE_BYTES_MAX)
+        if (text->len > WHOLE_FILE_BYTES_MAX ||
+            (form != FORM_AUTO && past_bom && status.st_size > WHOLE_FILE_BYTES_MAX))
             return err_set(reading->err,
                            "%s: larger than the limit of %d bytes; only the long form may be",
                            reading->origin, WHOLE_FILE_BYTES_MAX);

@@ -11,7 +11,9 @@
 #define EXPR_CLOSES ")/"
 
 enum {
-    INDENT = 2
+    INDENT = 2,
+    /* The library takes up to a hundred times as much memory for it. */
+    AD_BYTES_MAX = 4 << 20,
 };
 
 static int add_expression(struct buf *out, json_t *json, struct allot_err *err);
@@ -101,13 +103,20 @@ static int set_attributes(struct ad_builder *builder, json_t *object, struct all
 /* Cuts one object off `text`. Taking them singly keeps a large dump from filling memory twice. */
 static int read_ad(const struct ad_reading *reading, struct span *text, size_t line)
 {
+    size_t len = text->len < AD_BYTES_MAX ? text->len : AD_BYTES_MAX;
     json_error_t error;
-    json_t *object = json_loadb(text->data, text->len, JSON_DISABLE_EOF_CHECK, &error);
+    json_t *object = json_loadb(text->data, len, JSON_DISABLE_EOF_CHECK, &error);
     struct ad_builder *builder;
     int rc;
 
     if (object == NULL) {
-        err_set(reading->err, "bad JSON: %s", error.text);
+        if (len < text->len && (size_t)error.position >= len)
+            err_set(reading->err, "an ad in JSON is longer than the limit of %d bytes",
+                    AD_BYTES_MAX);
+        else if (json_error_code(&error) == json_error_stack_overflow)
+            err_set(reading->err, "it nests deeper than the limit of %d", JSON_PARSER_MAX_DEPTH);
+        else
+            err_set(reading->err, "bad JSON: %s", error.text);
         return reading_fail(reading, line + (size_t)(error.line > 0 ? error.line - 1 : 0));
     }
     *text = span_after(*text, (size_t)error.position);

@@ -228,7 +228,7 @@ int ad_set_lines(struct ad_builder *builder, struct span *text, enum ad_syntax s
         if (!span_next_line(text, &rest))
             return 0;
         ++*line;
-        rest = span_trim(rest);
+        rest = span_trim(span_without_bom(rest)); /* files that were joined have one each */
         if (separates_ads(rest))
             return 1;
         if (rest.data[0] != '#' && ad_set_line(builder, rest, syntax, err) < 0)

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "config/inspect.h"
 #include "proto/verbs.h"
 
 const struct option_spec connect_options[] = {
@@ -29,9 +30,11 @@ int connection_open(struct connection *connection, struct allot_err *err)
 
     if (connection->store == NULL)
         connection->store = ad_store_create();
+    /* A slip in the policy must not cut an administrator off from the daemon. */
     if (connection->config == NULL)
-        connection->config = config_load(connection->config_path, NULL, err);
-    if (connection->config == NULL)
+        connection->config = config_read_site(connection->config_path, NULL, false, err);
+    if (connection->config == NULL ||
+        config_validate_knob(connection->config, "PEER_TIMEOUT", err) < 0)
         return -1;
     if (hosts == NULL && (hosts = config_string(connection->config, "COLLECTOR_HOST")) == NULL)
         return err_set(err, "COLLECTOR_HOST is not set, and no -pool is given");

@@ -22,7 +22,7 @@ enum {
 };
 
 const struct option_spec listing_options[] = {
-    { OPTION_CONSTRAINT, "constraint", "EXPR", "Only ads for which EXPR is true.", false },
+    { OPTION_CONSTRAINT, "constraint con", "EXPR", "Only ads for which EXPR is true.", false },
     { OPTION_LIMIT, "limit", "N", "At most N ads, counted before sorting.", false },
     { OPTION_SORT, "sort", "EXPR", "Sort by EXPR, or with \"none\" not at all.", false },
     { OPTION_LONG, "long l", NULL, "Whole ads; also -long:new, -long:json and -long:xml.", true },
@@ -297,14 +297,14 @@ bool listing_option(struct listing *listing, int id, struct options *options)
     return true;
 }
 
-static bool wants_whole_ads(const struct listing *listing)
+bool listing_wants_whole_ads(const struct listing *listing)
 {
     return listing->writer.form != FORM_AUTO;
 }
 
 bool listing_has_format(const struct listing *listing)
 {
-    return wants_whole_ads(listing) || sheet_columns(listing->sheet) > 0;
+    return listing_wants_whole_ads(listing) || sheet_columns(listing->sheet) > 0;
 }
 
 const char *listing_constraint(const struct listing *listing)
@@ -328,7 +328,7 @@ const char *listing_projection(struct listing *listing, const char *view_reads)
     struct buf *names = &listing->projection;
     unsigned reads = 0;
 
-    if (wants_whole_ads(listing) && listing->attribute_keys.count == 0)
+    if (listing_wants_whole_ads(listing) && listing->attribute_keys.count == 0)
         return NULL;
     /* An ad with none of the attributes would be empty, and get lost on the way. */
     buf_truncate(names, 0);
@@ -354,7 +354,7 @@ static void print_ad(struct listing *listing, const struct ad *ad)
                                       .only_count = listing->attribute_keys.count,
                                       .hides = attr_is_private };
 
-    if (wants_whole_ads(listing)) {
+    if (listing_wants_whole_ads(listing)) {
         ad_writer_add(&listing->writer, &listing->out, ad, &selection);
     } else {
         sheet_add_row(listing->sheet, ad);
@@ -401,7 +401,7 @@ void listing_print_these(struct listing *listing, const advec *ads)
 {
     vec_foreach (ad, ads)
         print_ad(listing, *ad);
-    if (wants_whole_ads(listing)) {
+    if (listing_wants_whole_ads(listing)) {
         ad_writer_end(&listing->writer, &listing->out);
     } else if (sheet_has_headings(listing->sheet)) {
         sheet_write_headings(listing->sheet, &listing->out);

@@ -43,6 +43,7 @@ void listing_group_by(struct listing *listing, const char *expression);
 
 /* Whether the options chose the output, in place of the command's usual view. */
 bool listing_has_format(const struct listing *listing);
+bool listing_wants_whole_ads(const struct listing *listing);
 
 /* What to ask the daemon for. Both texts are borrowed from the listing. */
 const char *listing_constraint(const struct listing *listing); /* NULL if there is none */

@@ -267,7 +267,9 @@ static void print(struct status *status, struct sheet *sheet)
     const advec *ads = listing_ads(status->listing);
     advec lines = { 0 };
 
-    if (listing_has_format(status->listing)) {
+    if (status->only_totals && listing_wants_whole_ads(status->listing)) {
+        listing_print_these(status->listing, &lines);
+    } else if (listing_has_format(status->listing)) {
         if (status->compact)
             compact_first_slots(ads, &lines);
         listing_print_these(status->listing, status->compact ? &lines : ads);

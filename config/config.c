@@ -20,7 +20,7 @@ static const char *look_up(void *config, const char *name)
     struct setting *setting = find_setting(config, name);
 
     if (setting == NULL)
-        return config_default(config, name);
+        return default_is_unseen(name) ? NULL : config_default(config, name);
     setting->used = true;
     return buf_text(&setting->raw);
 }
@@ -157,6 +157,11 @@ int config_expand(const struct config *config, const char *name, const char **va
     if (expand_once(config, name, config_raw(config, name), value, err) < 0)
         return err_prefix(err, "%s: %s", config_origin(config, name), name);
     return 0;
+}
+
+bool config_is_exhausted(const struct config *config)
+{
+    return config->memo->scope.work > MACRO_WORK_MAX;
 }
 
 const char *config_initial(const struct config *config, const char *name)

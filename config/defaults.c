@@ -1,4 +1,6 @@
 /* defaults.c - HTCondor's defaults that sites' values are built from. The knob table overrides. */
+#include <strings.h>
+
 #include "config/condition.h"
 #include "config/private.h"
 
@@ -145,4 +147,27 @@ void defaults_add_inherited(struct map *defaults)
 {
     for (size_t i = 0; i < ARRAY_SIZE(inherited); i++)
         map_put(defaults, inherited[i].name, (void *)inherited[i].text);
+}
+
+bool default_is_unseen(const char *name)
+{
+    static const char *const unseen[] = {
+        "ALLOW_PSLOT_PREEMPTION",
+        "CLASSAD_LIFETIME",
+        "CONDOR_VIEW_CLASSAD_TYPES",
+        "DEFRAG_SCHEDULE",
+        "FS_LOCAL_DIR",
+        "MAXJOBRETIREMENTTIME",
+        "MEMORY",
+        "NEGOTIATOR_CYCLE_DELAY",
+        "RANK",
+        "RESERVED_DISK",
+        "SCHEDD_NAME",
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(unseen); i++) {
+        if (strcasecmp(name, unseen[i]) == 0)
+            return true;
+    }
+    return false;
 }

@@ -30,6 +30,9 @@ const char *config_default(const struct config *config, const char *name);
 int config_expand(const struct config *config, const char *name, const char **value,
                   struct allot_err *err);
 
+/* Whether the limit on expanded text is reached, after which nothing more expands. */
+bool config_is_exhausted(const struct config *config);
+
 /* The names that have a default. The caller frees them. */
 strvec config_default_names(const struct config *config);
 /* Checks one knob as config_validate() does. */

@@ -79,7 +79,7 @@ static const struct knob knobs[] = {
       .help = "START for a machine while it drains." },
     { .name = "DEFRAG_DRAINING_SCHEDULE",
       .type = KNOB_CHOICE,
-      .initial = "$(DEFRAG_SCHEDULE)",
+      .initial = "$(DEFRAG_SCHEDULE:graceful)",
       .choices = "graceful quick fast",
       .help = "With graceful, jobs have their retirement time. With quick they are asked to leave "
               "at once, and with fast they are killed." },

@@ -146,12 +146,18 @@ static const char *next_local_file(const struct config *config, struct map *done
 /* Each file may change the list. */
 static int read_local_files(struct config *config, struct allot_err *err)
 {
+    enum {
+        LOCAL_FILES_MAX = 1000
+    };
     struct map done = { 0 };
     const char *path;
     int rc = config_validate_knob(config, "LOCAL_CONFIG_FILE", err);
 
     while (rc == 0 && (path = next_local_file(config, &done)) != NULL) {
-        if (source_is_program(path) || access(path, R_OK) == 0)
+        if (map_count(&done) > LOCAL_FILES_MAX)
+            rc = config_fail(config, "LOCAL_CONFIG_FILE", err,
+                             "lists more than the limit of %d files", LOCAL_FILES_MAX);
+        else if (source_is_program(path) || access(path, R_OK) == 0)
             rc = config_read_file(config, path, err);
         else if (config_bool(config, "REQUIRE_LOCAL_CONFIG_FILE"))
             rc = config_fail(config, "LOCAL_CONFIG_FILE", err, "cannot read %s", path);

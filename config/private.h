@@ -27,6 +27,8 @@ const char *config_initial(const struct config *config, const char *name);
 
 /* HTCondor's defaults for names that are not knobs here, but that sites' values are built from. */
 void defaults_add_inherited(struct map *defaults);
+/* HTCondor gives these knobs no value, so $(NAME:other) and `if defined` must not see ours. */
+bool default_is_unseen(const char *name);
 
 /* HOSTNAME, DETECTED_CPUS and the like. */
 bool host_has_fact(const char *name);

@@ -264,13 +264,16 @@ static void on_lobby_exit(void *context, int fd, const struct peer *origin, bool
     }
 }
 
-/* One who has not said who it is makes way, from the larger crowd, so that idlers lock nobody out.
- */
+/* One who has not said who it is makes way, from the largest crowd, so idlers lock nobody out. */
 static void make_room(struct connections *all)
 {
     static const char why[] = "too many connections for the limit on open files";
+    size_t silent = lobby_count(all->lobby);
 
-    if (all->stranger_count > lobby_count(all->lobby))
+    if (services_shed(server_services(all->server),
+                      all->stranger_count > silent ? all->stranger_count : silent))
+        return;
+    if (all->stranger_count > silent)
         link_destroy(TAILQ_FIRST(&all->strangers)->link, why);
     else
         lobby_evict(all->lobby, why);

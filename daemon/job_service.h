@@ -12,7 +12,5 @@ const struct queue *jobs_queue(const struct jobs *jobs);
 /* Appends a few words on why an idle job is not running yet, or nothing before a cycle has seen it.
  */
 void jobs_idle_reason(const struct jobs *jobs, const struct job *job, struct buf *out);
-/* The job without what only its owner and administrators may see. The caller releases it. */
-const struct ad *job_public_ad(const struct ad *job);
 
 #endif

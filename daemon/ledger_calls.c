@@ -7,39 +7,12 @@
 #include "proto/ledger_verbs.h"
 #include "proto/verbs.h"
 
-struct ad_answer {
-    advec ads;
-    size_t sent;
-};
-
-static int next_ads(void *state, struct buf *body, struct ad_builder **fields,
-                    struct allot_err *err)
-{
-    struct ad_answer *answer = state;
-
-    (void)fields;
-    (void)err;
-    while (answer->sent < answer->ads.count && body->len < MESSAGE_PART_BYTES)
-        body_add_ad(body, answer->ads.items[answer->sent++], NULL);
-    return answer->sent < answer->ads.count;
-}
-
-static void finish_ads(void *state)
-{
-    struct ad_answer *answer = state;
-
-    advec_free(&answer->ads);
-    free(answer);
-}
-
-static const struct stream ad_stream = { next_ads, finish_ads };
-
 static void handle_accounts(void *self, struct call *call)
 {
-    struct ad_answer *answer = xcalloc(1, sizeof(*answer));
+    advec ads = { 0 };
 
-    books_ads(self, &answer->ads);
-    call_stream(call, &ad_stream, answer);
+    books_ads(self, &ads);
+    call_send_ads(call, ads);
 }
 
 static void reply_when_saved(void *call, const char *failure)
@@ -117,15 +90,14 @@ static void handle_export(void *self, struct call *call)
 
 static void reply_with_history(void *call, const struct history *history, const char *failure)
 {
-    struct ad_answer *answer;
+    advec ads = { 0 };
 
     if (failure != NULL) {
         call_fail(call, "%s", failure);
         return;
     }
-    answer = xcalloc(1, sizeof(*answer));
-    history_to_ads(history, ad_store_of(call_fields(call)), &answer->ads);
-    call_stream(call, &ad_stream, answer);
+    history_to_ads(history, ad_store_of(call_fields(call)), &ads);
+    call_send_ads(call, ads);
 }
 
 static void handle_history(void *self, struct call *call)

@@ -35,11 +35,6 @@ struct ledger *books_open(struct books *books)
     return books->ledger;
 }
 
-const struct ledger *books_ledger(struct books *books)
-{
-    return books_open(books);
-}
-
 static void settle_soon(struct books *books)
 {
     if (!evtimer_pending(books->settling, NULL))

@@ -16,8 +16,6 @@ void books_ignore_matches(struct books *books, bool ignore);
 /* When a background job has ended. */
 void books_correct(struct books *books, const struct correction *correction);
 
-/* Up to date, and borrowed until control returns to the event loop. */
-const struct ledger *books_ledger(struct books *books);
 /* Appends an Accounting ad for each group, the root first, and then for each submitter. */
 void books_ads(struct books *books, advec *ads);
 

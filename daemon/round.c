@@ -9,6 +9,9 @@ void round_add_request(struct round *round, const struct request *request)
     ad_keep(request->job);
     ad_keep(request->submitter);
     vec_push(&round->requests, *request);
+    if (request->queue_name != NULL)
+        vec_last(&round->requests).queue_name =
+            map_entry(&round->queue_names, request->queue_name)->key;
     vec_push(&round->sources, round->gathering);
 }
 
@@ -57,6 +60,7 @@ void round_free(struct round *round)
         ad_release(request->submitter);
     }
     vec_free(&round->requests);
+    map_free(&round->queue_names, NULL);
     vec_free(&round->sources);
     vec_free(&round->askers);
     offervec_free(&round->offers);

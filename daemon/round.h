@@ -18,6 +18,7 @@ struct round {
     struct cycle_memory *memory;
     struct cycle_input input; /* round_run() points it at what follows */
     requestvec requests;
+    struct map queue_names; /* that the requests point to */
     offervec offers;
     struct accounts *accounts;
     askervec askers;

@@ -33,7 +33,8 @@ struct server {
     struct server_counters counters;
 };
 
-static const char *const restart_knobs[] = { "STATE_DIR", "COLLECTOR_PORT", "NETWORK_INTERFACE" };
+static const char *const restart_knobs[] = { "STATE_DIR", "COLLECTOR_PORT", "NETWORK_INTERFACE",
+                                             "HTTP_PORT", "HTTP_ADDRESS" };
 
 static void settings_free(struct settings *settings)
 {

@@ -9,7 +9,7 @@
 #include "proto/tls/link.h"
 
 /* The prefixes under which allotd reads its knobs. */
-#define SERVER_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD"
+#define SERVER_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD DEFRAG"
 
 struct server;
 
@@ -54,6 +54,9 @@ struct service {
      * only its address and host filled in.
      */
     void (*adopt)(void *self, int fd, const struct peer *origin);
+    /* Closes the oldest of those whose peer is still a stranger, if there are more than `others`.
+     */
+    bool (*shed)(void *self, size_t others);
 };
 
 /* In the order in which they start. */

@@ -85,3 +85,12 @@ bool services_adopt(const struct services *services, int fd, const struct peer *
     }
     return false;
 }
+
+bool services_shed(const struct services *services, size_t others)
+{
+    vec_foreach (running, &services->running) {
+        if (running->service->shed != NULL && running->service->shed(running->self, others))
+            return true;
+    }
+    return false;
+}

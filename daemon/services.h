@@ -41,6 +41,8 @@ void services_dispatch(const struct services *services, struct call *call,
                        struct server_counters *counters);
 /* False if no service speaks another protocol. */
 bool services_adopt(const struct services *services, int fd, const struct peer *origin);
+/* False unless a service had more strangers than `others`, and has closed one. */
+bool services_shed(const struct services *services, size_t others);
 
 /* For the core's own files. */
 struct services *server_services(struct server *server);

@@ -22,7 +22,7 @@ static bool is_drained_by_another(const struct market_slot *slot)
 {
     const char *reason = ad_string(slot->ad, "DrainReason");
 
-    return slot->is_draining && reason != NULL && !text_starts_folded(reason, DEFRAG_DRAIN_REASON);
+    return slot->is_draining && reason != NULL && strcmp(reason, DEFRAG_DRAIN_REASON) != 0;
 }
 
 static void count_slot(struct cycle *cycle, struct census *census, const struct market_slot *slot)

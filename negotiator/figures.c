@@ -5,15 +5,19 @@
 static void report_outcomes(struct cycle *cycle)
 {
     struct decision *decision = cycle->decision;
+    const char *queue_name = NULL;
 
     vec_reserve(&decision->outcomes, cycle->input->request_count);
     for (size_t i = 0; i < cycle->input->request_count; i++) {
         const struct request *request = &cycle->input->requests[i];
         const struct job_kind *kind = cycle->kind_of_request[i];
 
+        if (i == 0 || request->queue_name != request[-1].queue_name)
+            queue_name = cycle_keep_text(cycle, request->queue_name);
         vec_push(&decision->outcomes,
                  (struct outcome){
                      .queue = request->queue,
+                     .queue_name = queue_name,
                      .first = request->first,
                      .count = request->count,
                      .submitter = kind->submitter != NULL ? kind->submitter->index : NO_SUBMITTER,

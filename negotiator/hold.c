@@ -216,8 +216,8 @@ static void record_hold(struct cycle *cycle, const struct waiting *waiting,
 }
 
 /*
- * The job has a slot, but its group's hard quota has less room than it needs. Narrow jobs of the
- * same group would fill that room again each time, so it is the quota's room that is held.
+ * The group's hard quota has less room than the job needs, so a slot would be of no use yet. Narrow
+ * jobs of the same group would fill that room again each time, so it is the quota's that is held.
  */
 static bool hold_quota(struct job_kind *kind)
 {
@@ -237,7 +237,8 @@ bool hold_room(struct bidder *bidder, const struct waiting *waiting)
 
     if (!is_owed(kind->submitter, kind->weight))
         return false;
-    if (kind->ways & WAY_IDLE)
+    if ((kind->ways & WAY_IDLE) ||
+        !weight_fits(kind->weight, quota_hard_bound(kind->submitter->group).room))
         return hold_quota(kind);
     if (!find_place(bidder, &placement))
         return false;

@@ -6,14 +6,12 @@ enum {
     REQUEST_PREFIX_LEN = sizeof("Request") - 1
 };
 
-#define JOB_WEIGHT_MAX 1e9
-
 /* No machine comes near `most`. Such a request is a mistake, and must not inflate demand. */
 static const struct {
     double otherwise;
     double most;
 } request_bounds[STANDARD_RESOURCES] = {
-    [RESOURCE_CPUS] = { 1, 1e6 },
+    [RESOURCE_CPUS] = { 1, CORES_MAX },
     [RESOURCE_MEMORY] = { 0, 1e12 },
     [RESOURCE_DISK] = { 0, 1e15 },
 };
@@ -118,7 +116,7 @@ static void read_weight(struct cycle *cycle, struct job_kind *kind)
                       &weight);
     else if (policy->market->slot_weight != NULL)
         value_to_real(weigh_requests(cycle, kind), &weight);
-    if (!(weight >= 0 && weight <= JOB_WEIGHT_MAX)) {
+    if (!(weight >= 0 && weight <= WEIGHT_MAX)) {
         set_aside(cycle, kind, REASON_BAD_JOB, "its weight is negative or beyond any machine");
         return;
     }

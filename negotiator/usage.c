@@ -135,8 +135,7 @@ static void count_slot(struct usage *usage, const struct market_slot *slot, int 
 {
     usage->slot_count += (size_t)sign;
     usage->pool_cores += sign * weight_exact(slot->cores);
-    if (slot->in_pool_size)
-        usage->pool_weight += sign * weight_exact(slot->weight);
+    usage->pool_weight += sign * weight_exact(slot->pool_weight);
     if (slot->fault != NULL)
         count_bad_slot(usage, slot->id, sign);
     if (slot->holder != NULL)

@@ -5,9 +5,9 @@
 #include "negotiator/quota.h"
 #include "negotiator/usage.h"
 
-/* How many holds are examined for the one that is in a job's way. */
 enum {
-    HOLDS_EXAMINED_MAX = 32
+    HOLDS_EXAMINED_MAX = 32,  /* for the one that is in a job's way */
+    DRAIN_LOOKS_MAX = 100000, /* pairs of a job that matches nothing and a draining slot */
 };
 
 struct inquiry {
@@ -16,6 +16,9 @@ struct inquiry {
     double widest_free; /* the most free cores on one slot; negative until it is needed */
     size_t waiting_groups;
     size_t *waiting_members; /* by the index of a group */
+    VEC(slot_id) draining;
+    bool knows_draining;
+    size_t drain_looks;
 };
 
 static bool finds_no_slot_at_all(enum mismatch mismatch, struct reason *reason)
@@ -34,6 +37,25 @@ static bool finds_no_slot_at_all(enum mismatch mismatch, struct reason *reason)
     default:
         return false;
     }
+}
+
+static bool awaits_drain(struct inquiry *inquiry, const struct bidder *bidder)
+{
+    struct market *market = inquiry->cycle->market;
+    struct slot_list whole = market_whole_slots(market);
+
+    for (size_t i = 0; !inquiry->knows_draining && i < whole.count; i++) {
+        if (market_slot(market, whole.ids[i])->is_draining)
+            vec_push(&inquiry->draining, whole.ids[i]);
+    }
+    inquiry->knows_draining = true;
+    vec_foreach (slot, &inquiry->draining) {
+        if (inquiry->drain_looks++ >= DRAIN_LOOKS_MAX)
+            return false;
+        if (market_would_suit(market, &bidder->bid, *slot))
+            return true;
+    }
+    return false;
 }
 
 static struct reason limit_reason(const struct limit_use *use)
@@ -101,7 +123,7 @@ static struct reason busy_reason(const struct inquiry *inquiry, const struct job
     const struct submitter *submitter = kind->submitter;
     const struct group *group = submitter->group;
 
-    if (inquiry->waiting_groups > 1 &&
+    if (inquiry->waiting_groups > 1 && !group->node->autoregroup &&
         !share_fits(kind->weight, group_entitlement(group) - group->used.own))
         return (struct reason){ REASON_QUOTA, group->node->name, group->used.own,
                                 group_entitlement(group), kind->weight };
@@ -148,6 +170,8 @@ static struct reason judge(struct inquiry *inquiry, struct job_kind *kind)
         search = market_find(cycle->market, &bidder.bid, &placement);
     if (search == SEARCH_NO_MATCH)
         mismatch = market_mismatch(cycle->market, &bidder.bid);
+    if (mismatch == MISMATCH_REJECTED && awaits_drain(inquiry, &bidder))
+        return (struct reason){ .kind = REASON_DRAINING };
     if (finds_no_slot_at_all(mismatch, &reason) || meets_hard_bound(kind, search, &reason))
         return reason;
     if (search == SEARCH_HELD)
@@ -177,4 +201,5 @@ void verdicts_settle(struct cycle *cycle)
         if ((*kind)->idle_jobs > 0 && (*kind)->reason == NULL)
             job_kind_blame(cycle, *kind, judge(&inquiry, *kind));
     }
+    vec_free(&inquiry.draining);
 }

@@ -60,8 +60,10 @@ void lifetime_publish(const struct node *node, struct ad_builder *ad, struct buf
     }
     ad_set_int(ad, "NodeEndTime", lifetime->ends_at);
     ad_set_formula(ad, "TimeToLive", "NodeEndTime - time()");
-    ad_set_formula(ad, "FitsLifetime",
-                   "(StatedRunTime ?: (IsBackgroundJob =?= true ? 0 : %" PRId64 ")) < TimeToLive",
-                   lifetime->ends_at - lifetime->drains_at);
+    ad_set_formula(
+        ad, "FitsLifetime",
+        "((StatedRunTime ?: 0) > 0 ? StatedRunTime : IsBackgroundJob =?= true ? 0 : %" PRId64
+        ") < TimeToLive",
+        lifetime->ends_at - lifetime->drains_at);
     buf_puts(requirements, " && FitsLifetime");
 }

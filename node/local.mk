@@ -9,6 +9,7 @@ liballot_a_SOURCES += \
 	node/evict.c \
 	node/layout.c node/layout.h \
 	node/lifetime.c \
+	node/machine.c \
 	node/machine_ad.c \
 	node/model.h \
 	node/node.c node/node.h \

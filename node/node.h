@@ -42,6 +42,10 @@ struct machine {
     bool lists_children;             /* publish ChildCpus and the like, which costs time */
 };
 
+/* Takes the amounts that were detected, and leaves those that NUM_CPUS and the like offer. */
+int machine_apply_knobs(struct machine *machine, const struct config *config,
+                        struct allot_err *err);
+
 struct node;
 
 /* NULL if the slots that the settings describe do not fit the machine. */

@@ -62,9 +62,14 @@ static void count_unused(const struct node *node, const struct partition *partit
 
 void node_count_unused(struct node *node, double cores[UNUSED_KIND_COUNT])
 {
+    double in_no_slot = node->total.of[RESOURCE_CPUS];
+
     node_set_time(node, node->now); /* other nodes share the evaluator */
-    vec_foreach (partition, &node->partitions)
+    vec_foreach (partition, &node->partitions) {
         count_unused(node, partition, cores);
+        in_no_slot -= partition->total.of[RESOURCE_CPUS];
+    }
+    cores[UNUSED_OWNER] += fmax(in_no_slot, 0);
 }
 
 void unused_publish(struct node *node, const struct partition *partition, struct ad_builder *ad)

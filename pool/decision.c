@@ -118,3 +118,10 @@ const struct submitter_figures *decision_submitter(const struct decision *decisi
     }
     return NULL;
 }
+
+char *outcome_job_name(const struct outcome *outcome, struct job_id job)
+{
+    if (outcome->queue_name == NULL)
+        return xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(job));
+    return xasprintf("%s#" JOB_ID_FORMAT, outcome->queue_name, JOB_ID_ARGS(job));
+}

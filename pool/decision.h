@@ -100,6 +100,7 @@ struct hold {
 /* What became of one request. The first `matched` of its jobs have matches. */
 struct outcome {
     uint32_t queue;
+    const char *queue_name; /* NULL unless it is a schedd */
     struct job_id first;
     uint32_t count;
     uint32_t matched;
@@ -108,6 +109,9 @@ struct outcome {
 };
 
 #define NO_SUBMITTER UINT32_MAX
+
+/* One of its jobs as people name it: 12.3, or for a schedd's NAME#12.3. The caller frees it. */
+char *outcome_job_name(const struct outcome *outcome, struct job_id job);
 
 /* Slots held. */
 struct holding {

@@ -11,19 +11,20 @@ static const struct {
     [REASON_NO_SLOTS] = { "no_slots", "the pool has no slots" },
     [REASON_PROTOCOL] = { "protocol", "no slot speaks its queue's claim protocol" },
     [REASON_NO_MATCH] = { "no_match", "no slot matches" },
+    [REASON_DRAINING] = { "draining", "the slots that suit it are draining" },
     [REASON_POOL_FULL] = { "pool_full", "matching slots are busy" },
     [REASON_FRAGMENTED] = { "fragmented",
                             "needs $n cores on one slot; $l are free, but scattered" },
     [REASON_ROOM_UNFIT] = { "room_unfit",
                             "slots with free cores refuse it for now, by memory, disk or START" },
     [REASON_PRIORITY] = { "priority", "others go first: $u in use of a share of $l" },
-    [REASON_QUOTA] = { "quota", "quota of $s: $u of $l in use" },
+    [REASON_QUOTA] = { "quota", "quota of $s: $u of $l in use, needs $n" },
     [REASON_SURPLUS_CLOSED] = { "surplus_closed",
                                 "surplus is kept for wider jobs: $s has $u of $l in use" },
-    [REASON_CEILING] = { "ceiling", "ceiling of $s: $u of $l in use" },
+    [REASON_CEILING] = { "ceiling", "ceiling of $s: $u of $l in use, needs $n" },
     [REASON_CONCURRENCY_LIMIT] = { "concurrency_limit", "limit $s: $u of $l in use, needs $n" },
     [REASON_ROOM_HELD] = { "room_held", "the free cores are held for $s" },
-    [REASON_AWAITING_ROOM] = { "awaiting_room", "room is held for it: $u of $n cores are free" },
+    [REASON_AWAITING_ROOM] = { "awaiting_room", "room is being gathered on $s" },
 };
 
 static const struct {

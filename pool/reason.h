@@ -14,6 +14,7 @@ enum reason_kind {
     REASON_NO_SLOTS,          /* the pool is empty */
     REASON_PROTOCOL,          /* no slot speaks the protocol of the job's queue */
     REASON_NO_MATCH,          /* no slot would take the job, even if it were free */
+    REASON_DRAINING,          /* a slot that suits the job, but drains */
     REASON_POOL_FULL,         /* slots that would take the job are busy */
     REASON_FRAGMENTED,        /* cores: `limit` are free, but no slot has the `needed` */
     REASON_ROOM_UNFIT,        /* cores: a slot has the `needed` free, but refuses it as it is now */
@@ -23,7 +24,7 @@ enum reason_kind {
     REASON_CEILING,           /* the submitter; weight */
     REASON_CONCURRENCY_LIMIT, /* the limit; its own units */
     REASON_ROOM_HELD,         /* the submitter for whom the free cores are held */
-    REASON_AWAITING_ROOM,     /* cores: `used` of the `needed` are free and held for this job */
+    REASON_AWAITING_ROOM,     /* the slot; cores: `used` of the `needed` are free and held */
     REASON_KIND_COUNT,
 };
 

@@ -28,6 +28,7 @@ struct request {
     uint32_t queue; /* the caller's number for the queue or schedd; 0 is the built-in queue */
     enum claim_protocol protocol; /* never 0 */
     const struct ad *submitter;   /* a schedd's Submitter ad, whose Name then counts; or NULL */
+    const char *queue_name;       /* a schedd's, since ids repeat among them; or NULL */
 };
 
 typedef VEC(struct request) requestvec;

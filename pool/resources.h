@@ -24,6 +24,9 @@ bool amounts_fit(const struct amounts *wanted, const struct amounts *available);
 
 /* Far above any machine, and low enough for sums to stay exact. */
 #define AMOUNT_MAX 1e15
+/* A job or slot past these is a mistake, and must not inflate demand or quotas. */
+#define CORES_MAX 1e6
+#define WEIGHT_MAX 1e9
 
 /* False, leaving `*amount` alone, unless the value is a number from 0 to AMOUNT_MAX. */
 bool value_to_amount(struct value value, double *amount);

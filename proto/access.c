@@ -213,11 +213,6 @@ struct subject {
     bool has_address;
 };
 
-static bool is_person(const struct peer *peer)
-{
-    return peer->role == ROLE_USER || peer->role == ROLE_ADMIN;
-}
-
 static bool fits(const char *pattern, const char *text)
 {
     return fnmatch(pattern, text, FNM_CASEFOLD | FNM_NOESCAPE) == 0;
@@ -255,7 +250,7 @@ unsigned access_granted(const struct access *access, const struct peer *peer)
     unsigned implied = 0;
 
     subject.has_address = network_parse(peer->address, &subject.address);
-    if (is_person(peer))
+    if (peer_is_person(peer))
         subject.user = xasprintf("%s@%s", peer->name, access->uid_domain);
     for (size_t i = PERMISSION_COUNT; i-- > 0;) {
         if (((implied & BIT(i)) != 0 || any_fits(&access->allow[i], &subject)) &&
@@ -270,5 +265,5 @@ unsigned access_granted(const struct access *access, const struct peer *peer)
 
 const char *access_account(const struct access *access, const struct peer *peer)
 {
-    return is_person(peer) ? map_get(&access->accounts, peer->name) : NULL;
+    return peer_is_person(peer) ? map_get(&access->accounts, peer->name) : NULL;
 }

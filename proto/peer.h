@@ -35,4 +35,10 @@ struct peer {
     unsigned permissions;           /* bits, from access_granted() */
 };
 
+/* Only people own jobs: a node may well have a person's name. */
+static inline bool peer_is_person(const struct peer *peer)
+{
+    return peer->role == ROLE_USER || peer->role == ROLE_ADMIN;
+}
+
 #endif

@@ -128,13 +128,25 @@ static bool is_measurement(const char *name)
 
 static void note_usage(struct queue *queue, struct job *job, const struct ad *usage)
 {
+    enum {
+        MEASURED_ATTRIBUTES_MAX = 25000 /* so that no node makes a job too large to be read back */
+    };
+    static const char *const raw_names[][2] = { { "ResidentSetSize", "ResidentSetSize_RAW" },
+                                                { "ImageSize", "ImageSize_RAW" },
+                                                { "DiskUsage", "DiskUsage_RAW" } };
     struct ad_builder *builder = ad_begin_copy(job->ad);
     struct ad_cursor cursor = { .ad = usage };
     struct ad_attr attr;
 
-    while (ad_next(&cursor, &attr)) {
+    for (size_t count = ad_count(job->ad);
+         count < MEASURED_ATTRIBUTES_MAX && ad_next(&cursor, &attr); count++) {
         if (attr.is_constant && is_measurement(attr.name->spelling))
             ad_set_attr(builder, attr.name->spelling, &attr);
+    }
+    /* HTCondor rounds these, and keeps the exact figure under the other name. */
+    for (size_t i = 0; i < ARRAY_SIZE(raw_names); i++) {
+        if (ad_find(usage, ad_key(raw_names[i][0]), &attr) && attr.is_constant)
+            ad_set_attr(builder, raw_names[i][1], &attr);
     }
     job_replace_ad(queue, job, builder);
 }
@@ -142,6 +154,8 @@ static void note_usage(struct queue *queue, struct job *job, const struct ad *us
 static void note_start(struct queue *queue, struct job *job, const struct claim_report *report,
                        int64_t now)
 {
+    static const char *const start_counts[] = { "NumJobStarts", "JobRunCount", "NumShadowStarts",
+                                                "NumJobMatches" };
     bool was_idle = job->status == JOB_IDLE;
     struct ad_builder *builder =
         was_idle ? job_begin_status(job, JOB_RUNNING, now) : ad_begin_copy(job->ad);
@@ -152,7 +166,10 @@ static void note_start(struct queue *queue, struct job *job, const struct claim_
     ad_set_int(builder, "JobStartDate", ad_int(job->ad, "JobStartDate", started_at));
     ad_set_int(builder, "JobCurrentStartDate", started_at);
     ad_set_int(builder, "JobCurrentStartExecutingDate", started_at);
-    ad_set_int(builder, "NumJobStarts", ad_int(job->ad, "NumJobStarts", 0) + 1);
+    ad_set_int(builder, "ShadowBday", started_at);
+    ad_set_int(builder, "MachineAttrCpus0", (int64_t)job->claim->match->cores);
+    for (size_t i = 0; i < ARRAY_SIZE(start_counts); i++)
+        ad_set_int(builder, start_counts[i], ad_int(job->ad, "NumJobStarts", 0) + 1);
     ad_set_real(builder, "RemoteUserCpu", 0);
     ad_set_real(builder, "RemoteSysCpu", 0);
     ad_unset(builder, "LastRejMatchReason");

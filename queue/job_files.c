@@ -16,25 +16,18 @@ static const struct {
     [FILE_LOG] = { "log", "UserLog" },
 };
 
-static const char *text_of(const struct ad *ad, const char *attribute)
-{
-    const char *text = ad_string(ad, attribute);
-
-    return text != NULL ? text : "";
-}
-
 int file_piece_read(const struct ad *fields, struct span body, struct file_piece *piece,
                     struct allot_err *err)
 {
     enum file_kind kind = 0;
 
-    while (kind < FILE_KIND_COUNT && strcmp(text_of(fields, "Kind"), kinds[kind].word) != 0)
+    while (kind < FILE_KIND_COUNT && strcmp(ad_text(fields, "Kind"), kinds[kind].word) != 0)
         kind++;
     if (kind == FILE_KIND_COUNT)
-        return err_set(err, "\"%s\" is no Kind of file", text_of(fields, "Kind"));
+        return err_set(err, "\"%s\" is no Kind of file", ad_text(fields, "Kind"));
     *piece = (struct file_piece){
         .kind = kind,
-        .name = kinds[kind].attribute == NULL ? text_of(fields, "Name") : "",
+        .name = kinds[kind].attribute == NULL ? ad_text(fields, "Name") : "",
         .mode = (unsigned)(ad_int(fields, "Mode", DEFFILEMODE) & ACCESSPERMS),
         .offset = ad_int(fields, "Offset", 0),
         .bytes = body,
@@ -68,14 +61,14 @@ bool file_name_is_safe(const char *name)
 
 static char *in_iwd(const struct ad *job, const char *path)
 {
-    const char *iwd = text_of(job, "Iwd");
+    const char *iwd = ad_text(job, "Iwd");
 
     return path_join(iwd[0] == '/' ? iwd : "/", path);
 }
 
 char *job_path(const struct ad *job, const char *attribute)
 {
-    const char *path = text_of(job, attribute);
+    const char *path = ad_text(job, attribute);
 
     return path[0] == '\0' || strcmp(path, _PATH_DEVNULL) == 0 ? NULL : in_iwd(job, path);
 }
@@ -100,7 +93,7 @@ job_inputvec job_inputs(const struct ad *job)
 {
     char *executable = ad_bool(job, "TransferExecutable", true) ? job_path(job, "Cmd") : NULL;
     char *standard_input = ad_bool(job, "TransferIn", true) ? job_path(job, "In") : NULL;
-    struct span rest = span_of(text_of(job, "TransferInput"));
+    struct span rest = span_of(ad_text(job, "TransferInput"));
     job_inputvec inputs = { 0 };
     struct span word;
 
@@ -134,7 +127,7 @@ void job_inputs_free(job_inputvec *inputs)
 /* TransferOutputRemaps is "name = path; ...". A folder's content moves with it. */
 static char *remapped(const struct ad *job, const char *name)
 {
-    struct span rest = span_of(text_of(job, "TransferOutputRemaps"));
+    struct span rest = span_of(ad_text(job, "TransferOutputRemaps"));
     struct span rule;
     struct span from;
 

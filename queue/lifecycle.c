@@ -25,6 +25,8 @@ bool job_hold(struct queue *queue, struct job *job, const struct hold_reason *re
     ad_set_int(builder, "HoldReasonCode", reason->code);
     ad_set_int(builder, "HoldReasonSubCode", reason->subcode);
     ad_set_int(builder, "NumHolds", ad_int(job->ad, "NumHolds", 0) + 1);
+    if (reason->code != HOLD_BY_USER)
+        ad_set_int(builder, "NumSystemHolds", ad_int(job->ad, "NumSystemHolds", 0) + 1);
     job_save(queue, job, builder);
     event_held(&event, job, now);
     log_entry_add(queue->changes, job, &event);

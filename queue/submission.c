@@ -7,7 +7,10 @@
 #include "queue/internal.h"
 
 enum {
-    HEAVY_BYTES = 1 << 20
+    HEAVY_BYTES = 1 << 20,
+    /* With its cluster's, and all that is added later, a job must still be an ad that can be read.
+     */
+    GIVEN_ATTRIBUTES_MAX = 5000,
 };
 
 /* What the queue says of a job, and its owner may not. */
@@ -28,6 +31,7 @@ static const char *const reserved_names[] = {
     "HoldReasonSubCode",
     "IdleReason",
     "JobCurrentStartDate",
+    "JobRunCount",
     "JobStartDate",
     "JobStatus",
     "LastRemoteHost",
@@ -35,6 +39,8 @@ static const char *const reserved_names[] = {
     "NumHolds",
     "NumJobCompletions",
     "NumJobStarts",
+    "NumShadowStarts",
+    "NumSystemHolds",
     "OsUser",
     "Owner",
     "ProcId",
@@ -171,9 +177,11 @@ static void copy_unreserved(struct ad_builder *builder, const struct ad *from)
 static const struct ad *make_cluster_ad(const struct submission *submission, int32_t id,
                                         const struct ad *given)
 {
-    static const char *const counters[] = { "NumJobStarts", "NumJobCompletions", "CommittedTime",
-                                            "CompletionDate" };
-    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu" };
+    static const char *const counters[] = { "NumJobStarts",   "NumJobCompletions",
+                                            "CommittedTime",  "CompletionDate",
+                                            "NumSystemHolds", "CumulativeSlotTime" };
+    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu",
+                                         "CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu" };
     struct ad_builder *builder = ad_begin(submission->queue->store);
     char *user = xasprintf("%s@%s", submission->owner, submission->queue->rules->domain);
 
@@ -285,6 +293,8 @@ int submission_add_ad(struct submission *submission, const struct ad *ad, struct
     if (owner != NULL && strcmp(owner, submission->owner) != 0)
         return err_set(err, "permission denied: Owner is the name in your certificate, %s",
                        submission->owner);
+    if (ad_count(ad) > GIVEN_ATTRIBUTES_MAX)
+        return err_set(err, "a job may have at most %d attributes", GIVEN_ATTRIBUTES_MAX);
     if (ad_has(ad, "ClusterId"))
         return add_cluster(submission, ad, err);
     if (submission->clusters.count == 0)

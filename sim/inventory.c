@@ -2,15 +2,18 @@
 
 #include "classad/adfile.h"
 
-/* Also gives NODE_LIFETIME, which a type may set for itself. */
+/* Applies the type's knobs to `machine`, and gives its NODE_LIFETIME. A dump has no type. */
 static struct node_settings *add_settings(struct inventory *inventory,
                                           const struct scenario *scenario, const char *type,
-                                          struct ad_store *store, int64_t *lifetime,
-                                          struct allot_err *err)
+                                          struct machine *machine, struct ad_store *store,
+                                          int64_t *lifetime, struct allot_err *err)
 {
-    struct config *config = scenario_node_config(scenario, type, err);
-    struct node_settings *settings = config ? node_settings_create(config, store, err) : NULL;
+    struct config *config =
+        scenario_node_config(scenario, type, machine->cpus, machine->memory_mb, err);
+    struct node_settings *settings = NULL;
 
+    if (config != NULL && (type == NULL || machine_apply_knobs(machine, config, err) == 0))
+        settings = node_settings_create(config, store, err);
     if (settings != NULL) {
         vec_push(&inventory->settings, settings);
         *lifetime = config_int(config, "NODE_LIFETIME");
@@ -41,8 +44,8 @@ static int load_type(struct inventory *inventory, const struct scenario *scenari
     if (plan.leaves_at <= plan.joins_at)
         reader_fail(knobs, "UNTIL", "must be later than the nodes join");
     if (!knobs->failed)
-        plan.settings =
-            add_settings(inventory, scenario, knobs->member, store, &lifetime, knobs->err);
+        plan.settings = add_settings(inventory, scenario, knobs->member, &plan.machine, store,
+                                     &lifetime, knobs->err);
     for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {
         struct ad_builder *attributes = ad_begin(store);
 
@@ -92,9 +95,10 @@ static int add_dumped_slot(void *context, const struct ad *slot, struct allot_er
 static int load_dump(struct inventory *inventory, const struct scenario *scenario, const char *file,
                      struct ad_store *store, struct allot_err *err)
 {
+    struct machine any = { .cpus = 1, .memory_mb = 1 };
     int64_t lifetime;
-    struct dump_reader reader = { inventory,
-                                  add_settings(inventory, scenario, NULL, store, &lifetime, err) };
+    struct dump_reader reader = { inventory, add_settings(inventory, scenario, NULL, &any, store,
+                                                          &lifetime, err) };
     char *path = scenario_resolve(scenario, file);
     int rc =
         reader.settings ? ad_file_read(store, path, FORM_AUTO, add_dumped_slot, &reader, err) : -1;

@@ -24,11 +24,12 @@ static int refuse_unknown_knobs(const struct config *config, struct allot_err *e
 }
 
 static struct config *read_as(const struct scenario *scenario, const char *subsystems,
-                              struct allot_err *err)
+                              const char *facts, struct allot_err *err)
 {
     struct config *config = config_create(subsystems);
 
-    if (config_read_file(config, scenario->path, err) == 0 &&
+    if (config_read_text(config, facts, "the simulator", err) == 0 &&
+        config_read_file(config, scenario->path, err) == 0 &&
         (scenario->policy_path == NULL ||
          config_read_file(config, scenario->policy_path, err) == 0) &&
         config_validate(config, err) == 0 && refuse_unknown_knobs(config, err) == 0)
@@ -39,15 +40,19 @@ static struct config *read_as(const struct scenario *scenario, const char *subsy
 
 struct config *scenario_config(const struct scenario *scenario, struct allot_err *err)
 {
-    return read_as(scenario, "NEGOTIATOR COLLECTOR SCHEDD", err);
+    return read_as(scenario, "NEGOTIATOR COLLECTOR SCHEDD DEFRAG", "", err);
 }
 
-struct config *scenario_node_config(const struct scenario *scenario, const char *type,
-                                    struct allot_err *err)
+struct config *scenario_node_config(const struct scenario *scenario, const char *type, double cpus,
+                                    double memory_mb, struct allot_err *err)
 {
     char *subsystems = xasprintf("%s STARTD", type != NULL ? type : "");
-    struct config *config = read_as(scenario, subsystems, err);
+    char *facts = xasprintf("DETECTED_CPUS = %.0f\nDETECTED_CPUS_LIMIT = $(DETECTED_CPUS)\n"
+                            "DETECTED_MEMORY = %.0f\n",
+                            cpus, memory_mb);
+    struct config *config = read_as(scenario, subsystems, facts, err);
 
+    free(facts);
     free(subsystems);
     return config;
 }

@@ -16,8 +16,8 @@ struct scenario {
 /* The knobs as the central manager would read them. The caller destroys the config. */
 struct config *scenario_config(const struct scenario *scenario, struct allot_err *err);
 /* The same for a node of this type, which may be NULL. */
-struct config *scenario_node_config(const struct scenario *scenario, const char *type,
-                                    struct allot_err *err);
+struct config *scenario_node_config(const struct scenario *scenario, const char *type, double cpus,
+                                    double memory_mb, struct allot_err *err);
 /* A path that the scenario gives. The caller frees it. */
 char *scenario_resolve(const struct scenario *scenario, const char *path);
 

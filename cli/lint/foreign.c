@@ -29,6 +29,8 @@ static const struct foreign_knobs families[] = {
       "allotd forgets ads when they expire; `allot usage` has the pool's history" },
     { STANDING_UNSUPPORTED, "ENABLE_RUNTIME_CONFIG ENABLE_PERSISTENT_CONFIG SETTABLE_ATTRS_*",
       "allotd's knobs cannot be set remotely; edit its files and run `allot reconfig`" },
+    { STANDING_UNSUPPORTED, "SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES SUBMIT_REQUEST_MISSING_UNITS",
+      "condor_submit obeys it, but `allot submit` does not" },
     { STANDING_UNSUPPORTED, "GROUP_DYNAMIC_MACH_CONSTRAINT",
       "it has been renamed; use NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT" },
     { STANDING_UNSUPPORTED, "NEGOTIATOR_DEPTH_FIRST",
@@ -117,7 +119,7 @@ bool foreign_is_named(const char *name)
 bool foreign_is_subsystem(const char *prefix)
 {
     return lint_fits_any("MASTER SHADOW STARTER SHARED_PORT PROCD TOOL SUBMIT DAGMAN GRIDMANAGER "
-                         "JOB_ROUTER CREDD KBDD ROOSTER GANGLIAD HAD REPLICATION DEFRAG *GAHP* "
+                         "JOB_ROUTER CREDD KBDD ROOSTER GANGLIAD HAD REPLICATION *GAHP* "
                          "COLLECTOR?* NEGOTIATOR?* SCHEDD?* *_COLLECTOR",
                          prefix);
 }

@@ -75,6 +75,9 @@ static void check_family(struct tree *tree, const char *name, struct family *fam
 /* A knob such as GROUP_QUOTA_<group> must be about a group that exists. */
 static void check_knob(struct tree *tree, const char *name)
 {
+    enum {
+        GUESSES_MAX = 100 /* each looks at every group */
+    };
     const struct knob *row = knob_find(name);
     struct spelling spelling = { 0 };
 
@@ -83,8 +86,10 @@ static void check_knob(struct tree *tree, const char *name)
     spelling.typed = name + strcspn(row->name, "<");
     if (map_has(&tree->groups, spelling.typed) || config_setting(tree->lint->config, name)->used)
         return;
-    map_foreach (group, &tree->groups)
-        spelling_consider(&spelling, group->key);
+    map_foreach (group, &tree->groups) {
+        if (tree->lint->findings.count < GUESSES_MAX)
+            spelling_consider(&spelling, group->key);
+    }
     if (spelling.nearest != NULL)
         lint_report(tree->lint, SEVERITY_WARNING, name, "there is no group %s; did you mean %s?",
                     spelling.typed, spelling.nearest);
@@ -101,8 +106,8 @@ static void check_sort(struct lint *lint)
     if (is_chosen ? span_equals_folded(span_of(method), "flat")
                   : config_is_set(lint->config, "GROUP_SORT_EXPR"))
         lint_report(lint, SEVERITY_WARNING, is_chosen ? "GROUP_SORT_METHOD" : "GROUP_SORT_EXPR",
-                    "all groups are sorted in one flat list, so one that is split into many "
-                    "subgroups gains on the others, which can miss their pledges; "
+                    "all groups are sorted in one flat list, so a group gains or loses "
+                    "by how it is split into subgroups, and some can miss their pledges; "
                     "GROUP_SORT_METHOD = tree compares them level by level");
 }
 

@@ -30,6 +30,7 @@ static void check_methods(struct lint *lint)
         bool has_others;
 
         if (!lint_fits_any("SEC_*_AUTHENTICATION_METHODS", *name) ||
+            text_starts_folded(*name, "SEC_CLIENT_") ||
             config_setting(lint->config, *name)->from_template)
             continue;
         has_others = pick_items(lint, *name, UNSUPPORTED_METHODS, &methods);

@@ -4,7 +4,7 @@
 #include "cli/lint/checks.h"
 
 /* One configuration often serves the manager and its nodes alike. */
-#define ALL_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD STARTD"
+#define ALL_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD DEFRAG STARTD"
 
 void lint_report(struct lint *lint, enum severity severity, const char *knob, const char *format,
                  ...)

@@ -3,11 +3,29 @@
 #include "base/spelling.h"
 #include "cli/lint/foreign.h"
 
+/* The defaults of the SEC_READ_* knobs are made of these. */
+#define HONOURED_BY_DEFAULTS                                                                       \
+    "SEC_DEFAULT_AUTHENTICATION SEC_DEFAULT_ENCRYPTION SEC_DEFAULT_INTEGRITY"
+
+static bool differs_in_underscores(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "_");
+        b += strspn(b, "_");
+        if (*a == '\0' || ascii_lower(*a) != ascii_lower(*b))
+            return *a == *b;
+    }
+}
+
 /* Where a row ends in a <word>, the word is what follows in the name, give or take a letter. */
 static void consider_row(struct spelling *spelling, const char *row, struct arena *candidates)
 {
     size_t fixed = strcspn(row, "<"), len = strlen(spelling->typed);
 
+    if (differs_in_underscores(spelling->typed, row)) {
+        *spelling = (struct spelling){ spelling->typed, row, .edits = 1 };
+        return;
+    }
     if (row[fixed] == '\0') {
         spelling_consider(spelling, row);
         return;
@@ -80,6 +98,45 @@ static bool asks_for_nothing(const struct lint *lint, const char *name)
     return value == NULL || span_equals_folded(span_trim(span_of(value)), "false");
 }
 
+/* Any prefix may be a node's name, but not one that is a slip away from a daemon's. */
+static bool report_mistyped_prefix(struct lint *lint, const char *name, const char *plain)
+{
+    static const char *const daemons[] = { "NEGOTIATOR", "COLLECTOR", "SCHEDD", "STARTD" };
+    char *prefix = xstrndup(name, strcspn(name, "."));
+    struct spelling spelling = { .typed = prefix };
+
+    for (size_t i = 0; plain != name && i < ARRAY_SIZE(daemons); i++)
+        spelling_consider(&spelling, daemons[i]);
+    free(prefix);
+    if (spelling.nearest == NULL || spelling.edits == 0)
+        return false;
+    lint_report(lint, SEVERITY_WARNING, name, "nothing reads this; did you mean %s.%s?",
+                spelling.nearest, plain);
+    return true;
+}
+
+/* A transform or a submit requirement counts only if its list names it. */
+static void check_listed(struct lint *lint, const struct setting *setting, const struct knob *row)
+{
+    bool is_listed = false;
+    size_t fixed = strcspn(row->name, "<");
+    char *list;
+    strvec names;
+
+    if (setting->used ||
+        !lint_fits_any("JOB_TRANSFORM_<name> SUBMIT_REQUIREMENT_<name>", row->name))
+        return;
+    list = xasprintf("%.*sNAMES", (int)fixed, row->name);
+    names = config_list(lint->config, list);
+    vec_foreach (name, &names)
+        is_listed |= strcasecmp(*name, plain_name(lint, setting->name) + fixed) == 0;
+    if (!is_listed)
+        lint_report(lint, SEVERITY_WARNING, setting->name, "it has no effect until %s lists it",
+                    list);
+    strvec_free(&names);
+    free(list);
+}
+
 static struct verdict judge(struct lint *lint, const struct setting *setting)
 {
     const char *plain = plain_name(lint, setting->name);
@@ -89,10 +146,12 @@ static struct verdict judge(struct lint *lint, const struct setting *setting)
 
     if (plain == NULL)
         return verdict;
+    if (report_mistyped_prefix(lint, setting->name, plain))
+        return (struct verdict){ setting, STANDING_UNKNOWN, NULL };
     verdict.row = honouring_row(setting, plain);
     family = foreign_find(plain);
     is_used = setting->used || map_has(&lint->attributes, plain);
-    if (verdict.row != NULL)
+    if (verdict.row != NULL || lint_fits_any(HONOURED_BY_DEFAULTS, plain))
         verdict.standing = STANDING_HONOURED;
     else if (!is_used && !foreign_is_named(plain) && report_typo(lint, setting->name, plain))
         verdict.standing = STANDING_UNKNOWN;
@@ -119,6 +178,8 @@ void check_names(struct lint *lint)
         const char *advice;
 
         vec_push(&lint->verdicts, verdict);
+        if (verdict.row != NULL)
+            check_listed(lint, entry->value, verdict.row);
         if (verdict.standing != STANDING_UNSUPPORTED)
             continue;
         /* The first knob of a feature speaks for the rest, which the summary lists. */

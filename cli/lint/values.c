@@ -107,6 +107,11 @@ void check_values(struct lint *lint)
 
         if (check_value(lint, *name, &err) == 0)
             continue;
+        if (config_is_exhausted(lint->config)) { /* all the rest would fail too */
+            lint_report_placed(lint, SEVERITY_ERROR, err.text);
+            is_sound = false;
+            break;
+        }
         is_sound = is_sound && knob_find(*name) == NULL && !map_has(&lint->attributes, *name);
         buf_puts(&message, err.text);
         add_unset_macros(lint->config, *name, &message);

@@ -297,8 +297,6 @@ static void warn_of_restart(const struct agent *agent, const struct setup *next)
         "RESERVED_DISK", "EXECUTE", "JOB_USER",        "NODE_CGROUP",
     };
 
-    if (!node_settings_same_layout(agent->settings, next->settings))
-        log_warning("the new slots and custom resources take effect at the next start");
     for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
         const char *before = config_string(agent->config, fixed[i]);
         const char *after = config_string(next->config, fixed[i]);
@@ -308,12 +306,20 @@ static void warn_of_restart(const struct agent *agent, const struct setup *next)
     }
 }
 
+/* The old slots could not go on under the policies of other slot types. */
+static int check_layout(const struct agent *agent, const struct setup *next, struct allot_err *err)
+{
+    if (node_settings_same_layout(agent->settings, next->settings))
+        return 0;
+    return err_set(err, "new slots or custom resources need a restart");
+}
+
 int agent_reload(struct agent *agent, struct allot_err *err)
 {
     struct setup setup = { 0 };
     int rc = -1;
 
-    if (setup_load(agent, &setup, err) == 0 &&
+    if (setup_load(agent, &setup, err) == 0 && check_layout(agent, &setup, err) == 0 &&
         process_open_log(setup.config, "ALLOT_NODE_LOG", err) == 0 &&
         dialer_reload(agent->dialer, setup.config, err) == 0) {
         warn_of_restart(agent, &setup);

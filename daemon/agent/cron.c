@@ -180,6 +180,7 @@ static void on_due(evutil_socket_t fd, short what, void *context)
         log_warning("the script %s is due again, and still runs", script->name);
         if (!script->is_killed_when_due)
             return;
+        take_effect(script);
         halt(script);
     }
     if (launch(script, &err) < 0) {

@@ -24,7 +24,8 @@ struct answer {
     bool is_of_claims;
 };
 
-bool attr_is_claim(const struct ad_name *name)
+/* Whether it is one of the private attributes that go in a slot's second ad. */
+static bool attr_is_claim(const struct ad_name *name)
 {
     return strcasestr(name->spelling, "ClaimId") != NULL;
 }

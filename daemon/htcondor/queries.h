@@ -14,9 +14,7 @@ command_handler handle_query;
 enum visit_next answer_continue(struct visit *visit, struct wire *wire);
 void answer_destroy(struct answer *answer); /* accepts NULL */
 
-/* Whether it is one of the private attributes that go in a slot's second ad. */
-bool attr_is_claim(const struct ad_name *name);
-/* The ad with its private attributes but those. The caller releases both of these. */
+/* The ad with its private attributes but its claim ids. The caller releases both of these. */
 const struct ad *stored_with_secrets(const struct stored_ad *stored);
 const struct ad *stored_claims(const struct stored_ad *stored);
 

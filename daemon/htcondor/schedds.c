@@ -263,6 +263,7 @@ static void gather_submitter(const struct schedd *schedd, const struct submitter
             .queue = schedd->queue,
             .protocol = CLAIM_HTCONDOR,
             .submitter = submitter->ad,
+            .queue_name = schedd->name,
         };
 
         if (wish->count > 0 && most > 0)

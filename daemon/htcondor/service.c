@@ -214,6 +214,11 @@ static void reload(void *self)
     visits_review(htcondor->visits);
 }
 
+static bool shed(void *self, size_t others)
+{
+    return visits_shed(((struct htcondor *)self)->visits, others);
+}
+
 static void adopt(void *self, int fd, const struct peer *origin)
 {
     struct htcondor *htcondor = self;
@@ -246,4 +251,5 @@ const struct service cedar_service = {
     .check = check,
     .reload = reload,
     .adopt = adopt,
+    .shed = shed,
 };

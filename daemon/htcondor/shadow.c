@@ -125,6 +125,7 @@ static void gather(void *self, struct round *round)
                 .count = 1,
                 .queue = (uint32_t)i + 1,
                 .protocol = CLAIM_HTCONDOR,
+                .queue_name = shadow->findings.queues[i].name,
             };
 
             round_add_request(round, &request);

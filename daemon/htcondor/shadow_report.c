@@ -137,33 +137,3 @@ void shadow_list_matches(struct ad_store *store, const struct findings *findings
         vec_push(ads, ad_finish(ad));
     }
 }
-
-struct sending {
-    advec ads;
-    size_t sent;
-};
-
-static int next_part(void *state, struct buf *body, struct ad_builder **fields,
-                     struct allot_err *err)
-{
-    struct sending *sending = state;
-
-    (void)fields;
-    (void)err;
-    while (sending->sent < sending->ads.count && body->len < MESSAGE_PART_BYTES)
-        body_add_ad(body, sending->ads.items[sending->sent++], NULL);
-    return sending->sent < sending->ads.count;
-}
-
-static void finish(void *state)
-{
-    advec_free(&((struct sending *)state)->ads);
-    free(state);
-}
-
-void call_send_ads(struct call *call, advec ads)
-{
-    static const struct stream stream = { next_part, finish };
-
-    call_stream(call, &stream, xmemdup(&(struct sending){ .ads = ads }, sizeof(struct sending)));
-}

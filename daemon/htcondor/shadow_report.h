@@ -10,7 +10,4 @@ void shadow_summarize(const struct htcondor *htcondor, const struct findings *fi
 void shadow_list_matches(struct ad_store *store, const struct findings *findings,
                          const struct decision *decision, advec *ads);
 
-/* Answers the call with the ads, as fast as they are read. Takes over the vector. */
-void call_send_ads(struct call *call, advec ads);
-
 #endif

@@ -4,7 +4,7 @@
 #include "daemon/htcondor/queries.h"
 
 enum {
-    HANDSHAKES_MAX = 16384, /* past it, the oldest gives way */
+    STRANGERS_MAX = 16384, /* past it, the oldest gives way */
     /* A daemon keeps its connection, and by default sends an update every five minutes. */
     IDLE_MAX_S = 4 * 3600,
 };
@@ -13,17 +13,16 @@ TAILQ_HEAD(visit_list, visit);
 
 struct visits {
     struct htcondor *htcondor;
-    struct visit_list strangers; /* in their handshakes, the oldest first */
+    struct visit_list strangers; /* in their handshakes or anonymous, the oldest first */
     size_t stranger_count;
     struct visit_list admitted;
 };
 
-static void end_handshake(struct visit *visit)
+static void end_strangeness(struct visit *visit)
 {
     struct visits *visits = visit->htcondor->visits;
 
-    acceptor_destroy(visit->acceptor);
-    visit->acceptor = NULL;
+    visit->is_stranger = false;
     TAILQ_REMOVE(&visits->strangers, visit, entry);
     TAILQ_INSERT_TAIL(&visits->admitted, visit, entry);
     visits->stranger_count--;
@@ -38,10 +37,10 @@ static void on_closed(void *context, const char *failure)
         log_refusal("refused HTCondor's protocol from %s: %s", visit->peer.address, failure);
     else if (failure != NULL)
         log_refusal("dropped %s at %s: %s", visit->peer.principal, visit->peer.address, failure);
-    if (visit->acceptor != NULL) {
-        counters->connections_refused++;
-        end_handshake(visit);
-    }
+    counters->connections_refused += visit->acceptor != NULL;
+    acceptor_destroy(visit->acceptor);
+    if (visit->is_stranger)
+        end_strangeness(visit);
     counters->connections_open--;
     TAILQ_REMOVE(&visit->htcondor->visits->admitted, visit, entry);
     answer_destroy(visit->answer);
@@ -101,7 +100,10 @@ static void hear_handshake(struct visit *visit, struct wire *wire)
         cedar_finish(visit->connection, err.text);
     if (progress != PROGRESS_DONE)
         return;
-    end_handshake(visit);
+    acceptor_destroy(visit->acceptor);
+    visit->acceptor = NULL;
+    if (!identity_is_stranger(&admission.identity))
+        end_strangeness(visit);
     visit->peer = admission.peer;
     visit->identity = admission.identity;
     command = (const struct command *)admission.command;
@@ -140,6 +142,14 @@ static void on_room(void *context, struct wire *wire)
     go_on(visit, answer_continue(visit, wire), NULL);
 }
 
+bool visits_shed(struct visits *visits, size_t others)
+{
+    if (visits->stranger_count <= others)
+        return false;
+    drop(TAILQ_FIRST(&visits->strangers), "too many strangers are connected");
+    return true;
+}
+
 void visits_adopt(struct visits *visits, int fd, const struct peer *origin)
 {
     static const struct cedar_handlers handlers = {
@@ -150,8 +160,8 @@ void visits_adopt(struct visits *visits, int fd, const struct peer *origin)
     struct htcondor *htcondor = visits->htcondor;
     struct visit *visit = xcalloc(1, sizeof(*visit));
 
-    if (visits->stranger_count >= HANDSHAKES_MAX)
-        drop(TAILQ_FIRST(&visits->strangers), "too many handshakes are under way");
+    visits_shed(visits, STRANGERS_MAX - 1);
+    visit->is_stranger = true;
     visit->htcondor = htcondor;
     visit->peer = *origin;
     visit->identity = identity_of_nobody();
@@ -162,21 +172,26 @@ void visits_adopt(struct visits *visits, int fd, const struct peer *origin)
     server_counters(htcondor->server)->connections_open++;
 }
 
-void visits_review(struct visits *visits)
+static void review(struct visit *visit)
 {
-    struct htcondor *htcondor = visits->htcondor;
-    struct visit *visit;
+    struct htcondor *htcondor = visit->htcondor;
+    bool is_judged = visit->acceptor == NULL;
 
-    TAILQ_FOREACH (visit, &visits->admitted, entry) {
+    if (is_judged)
         security_judge(htcondor->security, htcondor->gate.access, &visit->identity, clock_epoch(),
                        &visit->peer);
-        if (!htcondor->is_serving || visit->peer.permissions == 0)
-            cedar_finish(visit->connection, "the new configuration does not admit it");
-    }
-    TAILQ_FOREACH (visit, &visits->strangers, entry) {
-        if (!htcondor->is_serving)
-            cedar_finish(visit->connection, "HTCONDOR_PROTOCOL is false");
-    }
+    if (!htcondor->is_serving || (is_judged && visit->peer.permissions == 0))
+        cedar_finish(visit->connection, "the new configuration does not admit it");
+}
+
+void visits_review(struct visits *visits)
+{
+    struct visit *visit;
+
+    TAILQ_FOREACH (visit, &visits->admitted, entry)
+        review(visit);
+    TAILQ_FOREACH (visit, &visits->strangers, entry)
+        review(visit);
 }
 
 struct visits *visits_create(struct htcondor *htcondor)

@@ -15,6 +15,7 @@ struct visit {
 
     /* For visits.c. */
     TAILQ_ENTRY(visit) entry;
+    bool is_stranger;
     struct acceptor *acceptor;     /* until the handshake ends */
     const struct command *awaited; /* whose payload comes next; else a command's number does */
 };
@@ -55,6 +56,8 @@ struct visits *visits_create(struct htcondor *htcondor);
 /* Closes every connection. */
 void visits_destroy(struct visits *visits);
 void visits_adopt(struct visits *visits, int fd, const struct peer *origin);
+/* Fits `shed` in a struct service. Anonymous readers are strangers too. */
+bool visits_shed(struct visits *visits, size_t others);
 /* After a reconfig: judges every peer again. */
 void visits_review(struct visits *visits);
 

@@ -190,6 +190,7 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
                                     ? decision->submitters.items[first->submitter].name
                                     : "";
         int64_t count = 0;
+        char *name;
 
         for (; i < decision->outcomes.count && waits_alike(first, &decision->outcomes.items[i]);
              i++)
@@ -198,8 +199,10 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
             continue;
         buf_truncate(&reason, 0);
         reason_print(&reason, first->reason);
-        table_textf(table, JOB_ID_FORMAT, first->first.cluster,
-                    first->first.proc + (int)first->matched);
+        name = outcome_job_name(first, (struct job_id){ first->first.cluster,
+                                                        first->first.proc + (int)first->matched });
+        table_text(table, name);
+        free(name);
         table_int(table, count);
         table_text(table, submitter);
         table_text(table, buf_text(&reason));

@@ -21,12 +21,6 @@ struct jobs {
     bool is_stopping;
 };
 
-/* Only people own jobs: a node may well have a person's name. */
-static inline bool peer_is_person(const struct peer *peer)
-{
-    return peer->role == ROLE_USER || peer->role == ROLE_ADMIN;
-}
-
 /* The collector's ad of that slot, borrowed, or NULL. */
 const struct ad *jobs_slot(const struct jobs *jobs, const char *name);
 /* A batch_done whose context is a call: replies with nothing, or fails it with the cause. */

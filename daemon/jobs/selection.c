@@ -6,7 +6,8 @@
 /* People put passwords and tokens in these. */
 static const char *const personal_names[] = { "Args", "Arguments", "Env", "Environment" };
 
-const struct ad *job_public_ad(const struct ad *job)
+/* The job without what only its owner and administrators may see. The caller releases it. */
+static const struct ad *job_public_ad(const struct ad *job)
 {
     struct ad_builder *builder = NULL;
 

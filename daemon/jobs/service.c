@@ -119,20 +119,13 @@ static void quiesce(void *self)
     ((struct jobs *)self)->is_stopping = true;
 }
 
-static void flush(void *self)
-{
-    struct jobs *jobs = self;
-
-    queue_commit(jobs->queue, NULL, NULL);
-    writer_finish(queue_writer(jobs->queue));
-}
-
 static void stop(void *self)
 {
     struct jobs *jobs = self;
 
     delivery_destroy(jobs->delivery);
-    flush(jobs);
+    queue_commit(jobs->queue, NULL, NULL);
+    writer_finish(queue_writer(jobs->queue));
     periodic_destroy(jobs->periodic);
     leases_destroy(jobs->leases);
     submits_destroy(jobs->submits);
@@ -200,7 +193,6 @@ const struct service job_service = {
     .stop = stop,
     .check = check,
     .reload = reload,
-    .flush = flush,
     .node_disconnected = node_disconnected,
     .link_closed = submits_link_closed,
 };

@@ -12,9 +12,11 @@ static const char *const attribute_names[ATTRIBUTE_COUNT] = {
     [ATTR_CURRENT_RANK] = "CurrentRank",
     [ATTR_DRAINING] = "Draining",
     [ATTR_DYNAMIC_SLOT] = "DynamicSlot",
+    [ATTR_EXTRA_CPUS] = "ExtraCpus",
     [ATTR_MACHINE_RESOURCES] = "MachineResources",
     [ATTR_NAME] = "Name",
     [ATTR_NEGOTIATOR_REQUIREMENTS] = "NegotiatorRequirements",
+    [ATTR_OVERSUBSCRIBED] = "Oversubscribed",
     [ATTR_PARTITIONABLE_SLOT] = "PartitionableSlot",
     [ATTR_PREEMPTING_ACCOUNTING_GROUP] = "PreemptingAccountingGroup",
     [ATTR_PREEMPTING_CONCURRENCY_LIMITS] = "PreemptingConcurrencyLimits",
@@ -148,9 +150,28 @@ static void read_weight(const struct market *market, struct listing *listing)
         slot->weight = slot->cores;
     else if (!view_weight(market, &(struct ad_view){ .ad = slot->ad }, &slot->weight))
         slot->fault = "its weight is negative or huge";
+    if (slot->cores > CORES_MAX || slot->weight > WEIGHT_MAX) {
+        slot->fault = "its Cpus or its weight is beyond any machine";
+        slot->cores = slot->weight = 0;
+    } else if (slot->kind == SLOT_STATIC && slot->cores > 0 && slot->weight == 0) {
+        slot->fault = "its weight is zero, so that no quota would bind it";
+    }
     listing->lacks_weight = !has(market, slot->ad, ATTR_SLOT_WEIGHT);
     listing->weight =
         (struct ad_binding){ market->keys[ATTR_SLOT_WEIGHT], value_of_amount(slot->weight) };
+}
+
+/* Cores that an oversubscribed node offers a second time do not make the pool larger. */
+static double real_part(const struct market *market, const struct market_slot *slot)
+{
+    double extra;
+
+    if (slot->protocol != CLAIM_ALLOT)
+        return 1;
+    if (slot->kind == SLOT_DYNAMIC)
+        return !flag(market, slot->ad, ATTR_OVERSUBSCRIBED);
+    extra = number(market, slot->ad, ATTR_EXTRA_CPUS);
+    return extra > 0 && extra <= slot->cores ? 1 - extra / slot->cores : 1;
 }
 
 static void note_any_attribute(void *reads_any, enum term_side side, const struct ad_name *name)
@@ -239,10 +260,11 @@ bool listing_read(struct market *market, struct listing *listing, slot_id id, co
         .limits = text(market, ad, ATTR_CONCURRENCY_LIMITS),
         .preempting_limits = text(market, ad, ATTR_PREEMPTING_CONCURRENCY_LIMITS),
         .fault = name[0] == '\0' ? "it has no Name" : NULL,
-        .in_pool_size = passes(market, market->policy->pool_size_constraint, ad),
         .is_draining = flag(market, ad, ATTR_DRAINING),
     };
     read_weight(market, listing);
+    if (passes(market, market->policy->pool_size_constraint, ad))
+        slot->pool_weight = slot->weight * real_part(market, slot);
     listing->is_idle = !is_word(state, "Claimed") && !is_word(state, "Preempting");
     if (!listing->is_idle)
         read_claim(market, listing, state);

@@ -137,6 +137,10 @@ struct ad_view market_view(const struct market *market, slot_id slot);
  */
 bool market_would_accept(struct market *market, const struct bid *bid, slot_id slot,
                          struct placement *placement);
+/* Whether the job would accept the slot if that were empty, whatever the slot thinks of the job. */
+bool market_would_suit(struct market *market, const struct bid *bid, slot_id slot);
+/* Every slot but the dynamic ones, in no order. */
+struct slot_list market_whole_slots(const struct market *market);
 /* Sets room aside, in addition to what is held already. It may be more than is free yet. */
 void market_hold(struct market *market, slot_id slot, const struct amounts *room);
 /* Gives held room back, as when the job that it was held for has taken it. */

@@ -22,6 +22,24 @@ bool market_would_accept(struct market *market, const struct bid *bid, slot_id s
     return true;
 }
 
+bool market_would_suit(struct market *market, const struct bid *bid, slot_id slot)
+{
+    const struct listing *listing = listing_of(market, slot);
+    struct ad_view view =
+        listing_is_carvable(listing) ? listing_whole(market, listing)->view : listing_view(listing);
+
+    listing_seed(market, listing);
+    return (listing->slot.protocol & bid->protocols) != 0 &&
+           value_is_true(eval_key(market->ev, market->keys[ATTR_REQUIREMENTS], &bid->job, &view));
+}
+
+struct slot_list market_whole_slots(const struct market *market)
+{
+    const slotvec *whole = &market->rosters[ROSTER_WHOLE];
+
+    return (struct slot_list){ whole->items, whole->count };
+}
+
 /* Judged with no slot, so a request that depends on one passes. */
 static bool read_requests(const struct market *market, const struct ad_view *job, double *cores)
 {

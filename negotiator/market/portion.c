@@ -61,10 +61,8 @@ double carving_cost(const struct market *market, const struct listing *listing,
     amounts_subtract(&rest, taken);
     before = weight_with(market, listing, available);
     after = weight_with(market, listing, &rest);
-    /* A weight that is the same for any amounts never falls, yet the new slot will have it too. */
-    if (after == before && weight_with(market, listing, taken) == before)
-        return before;
-    return fmax(before - after, 0);
+    /* A weight such as max({Cpus, Memory / 2048}) may not fall, yet the new slot will have one. */
+    return fmax(before - after, weight_with(market, listing, taken));
 }
 
 static double total_of(const struct market *market, const struct listing *listing, size_t resource)

@@ -23,10 +23,10 @@ struct market_slot {
     const char *incumbent; /* whom a new job would displace: the preempting user, else the holder */
     const char *limits;    /* ConcurrencyLimits */
     const char *preempting_limits;
-    const char *fault; /* why the slot is set aside, as static text */
-    double cores;      /* Cpus */
-    double weight;     /* of a partitionable slot: the weight of what is free */
-    bool in_pool_size; /* passes NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT */
+    const char *fault;  /* why the slot is set aside, as static text */
+    double cores;       /* Cpus */
+    double weight;      /* of a partitionable slot: the weight of what is free */
+    double pool_weight; /* what it adds to the size of the pool, from which quotas are cut */
     bool is_suspended;
     bool is_draining;
 };

@@ -57,6 +57,8 @@ static void explain_allocation(struct answer *answer, const struct group *group)
                  tidy(group->owed.subtree - group->quota.subtree));
     if (unmet < NOTABLE)
         return;
+    if (group->node->autoregroup)
+        conclude(answer, "By autoregroup, its submitters also compete for what all groups leave.");
     if (closed != NULL)
         conclude(answer, "%.10g of its demand is not allocated: %s %s.", tidy(unmet),
                  closed->node->name,

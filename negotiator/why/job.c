@@ -17,6 +17,7 @@ static const char *const remedies[REASON_KIND_COUNT] = {
         "Allot's queue runs jobs only on allot-node, and a schedd only on condor_startd.",
     [REASON_NO_MATCH] =
         "Waiting will not help: change the job, or the slots, as the clauses below show.",
+    [REASON_DRAINING] = "It may start when a drain ends, or `allot drain -cancel` ends one.",
     [REASON_POOL_FULL] = "It starts when a job ends on one of them.",
     [REASON_FRAGMENTED] =
         "Small jobs may keep it so for ever. NEGOTIATOR_HOLD_ROOM gathers room for wide ones.",
@@ -31,28 +32,68 @@ static const char *const remedies[REASON_KIND_COUNT] = {
         "It starts when a job under that limit ends, or its _LIMIT knob is raised.",
     [REASON_ROOM_HELD] =
         "A job that states a run time which ends before that room is ready may use it.",
-    [REASON_AWAITING_ROOM] = "It starts when enough of that slot's jobs have ended.",
+    [REASON_AWAITING_ROOM] =
+        "The first of its kind starts when enough of that slot's jobs have ended.",
 };
 
-/* A cluster stands for its first idle job. A schedd's request names only the first of its jobs. */
-static const struct outcome *find_outcome(const struct decision *decision, struct job_id *id)
-{
-    const struct outcome *of_cluster = NULL;
+/* What a name such as 12, 12.3 or SCHEDD#12.3 stands for. */
+struct sought {
+    struct span queue_name; /* empty for any queue */
+    struct job_id id;
+    const struct outcome *found;
+    const struct outcome *rival; /* in another queue */
+    bool is_exact;               /* else `found` is only of the same cluster */
+};
 
-    vec_foreach (outcome, &decision->outcomes) {
-        if (outcome->first.cluster != id->cluster)
-            continue;
-        if (id->proc >= outcome->first.proc &&
-            (uint32_t)(id->proc - outcome->first.proc) < outcome->count)
-            return outcome;
-        if ((id->proc == ALL_PROCS || outcome->queue != 0) &&
-            (of_cluster == NULL || of_cluster->reason == NULL))
-            of_cluster = outcome;
+static bool holds_job(const struct outcome *outcome, struct job_id id)
+{
+    /* A schedd names only the first of its jobs that are alike. */
+    uint32_t known = outcome->queue != 0 ? 1 : outcome->count;
+
+    return id.proc >= outcome->first.proc && (uint32_t)(id.proc - outcome->first.proc) < known;
+}
+
+static void consider(struct sought *sought, const struct outcome *outcome)
+{
+    bool is_exact = holds_job(outcome, sought->id);
+
+    if (!is_exact && sought->id.proc != ALL_PROCS && outcome->queue == 0)
+        return;
+    if (sought->found != NULL && sought->found->queue != outcome->queue) {
+        sought->rival = outcome;
+    } else if (!sought->is_exact &&
+               (is_exact || sought->found == NULL || sought->found->reason == NULL)) {
+        sought->found = outcome;
+        sought->is_exact = is_exact;
     }
-    if (of_cluster != NULL && id->proc == ALL_PROCS)
-        id->proc = of_cluster->first.proc +
-                   (of_cluster->reason != NULL ? (int32_t)of_cluster->matched : 0);
-    return of_cluster;
+}
+
+static struct sought seek(const struct decision *decision, const char *subject)
+{
+    const char *mark = strrchr(subject, '#');
+    struct sought sought = { { subject, mark != NULL ? (size_t)(mark - subject) : 0 },
+                             .found = NULL };
+
+    if (!job_id_parse(mark != NULL ? mark + 1 : subject, &sought.id))
+        return sought;
+    vec_foreach (outcome, &decision->outcomes) {
+        const char *queue_name = outcome->queue_name != NULL ? outcome->queue_name : "";
+
+        if (outcome->first.cluster == sought.id.cluster &&
+            (mark == NULL || span_equals_folded(sought.queue_name, queue_name)))
+            consider(&sought, outcome);
+    }
+    return sought;
+}
+
+static void explain_rivals(struct answer *answer, const char *subject, const struct sought *sought)
+{
+    const char *one = sought->found->queue_name, *other = sought->rival->queue_name;
+
+    say_heading(answer, "job", subject);
+    conclude(answer, "Several queues have such a job. Ask about %s#%s or %s#%s.", one ? one : "",
+             subject, other ? other : "", subject);
+    json_object_set_new(answer->json, "status", json_string("ambiguous"));
 }
 
 static bool explain_match(struct answer *answer, size_t request, struct job_id id)
@@ -76,7 +117,8 @@ static void explain_reason(struct answer *answer, const struct reason *reason)
     reason_print(&text, reason);
     conclude(answer, "It is idle: %s.", buf_text(&text));
     if (reason->kind == REASON_AWAITING_ROOM)
-        conclude(answer, "The room is on %s.", reason->subject);
+        conclude(answer, "%.10g of %.10g cores are free there%s.", reason->used, reason->needed,
+                 reason->used < reason->needed ? "" : ", but memory or another resource is short");
     conclude(answer, "%s", remedies[reason->kind]);
     json_object_update_new(answer->json,
                            json_pack("{ss so}", "status", "idle", "reason", reason_json(reason)));
@@ -189,19 +231,29 @@ static void show_slots(struct answer *answer, struct job_kind *kind)
 bool explain_job(struct answer *answer, const char *subject)
 {
     const struct decision *decision = answer->cycle->decision;
-    const struct outcome *outcome;
+    struct sought sought = seek(decision, subject);
+    const struct outcome *outcome = sought.found;
+    struct job_id id = sought.id;
     struct job_kind *kind;
-    struct job_id id;
     size_t request;
     char *name;
 
-    if (!job_id_parse(subject, &id) || (outcome = find_outcome(decision, &id)) == NULL)
+    if (outcome == NULL)
         return false;
+    if (sought.rival != NULL) {
+        explain_rivals(answer, subject, &sought);
+        return true;
+    }
     request = (size_t)(outcome - decision->outcomes.items);
     kind = answer->cycle->kind_of_request[request];
-    name = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(id));
+    if (!sought.is_exact)
+        id.proc = outcome->first.proc + (outcome->reason != NULL ? (int32_t)outcome->matched : 0);
+    name = outcome_job_name(outcome, sought.id.proc == ALL_PROCS ? id : sought.id);
     say_heading(answer, "job", name);
     free(name);
+    if (!sought.is_exact && sought.id.proc != ALL_PROCS)
+        conclude(answer,
+                 "Its schedd lists only the first of like jobs, so this is of its cluster's.");
     if (explain_match(answer, request, id))
         return true;
     if (outcome->reason == NULL) {

@@ -31,13 +31,6 @@ static struct cgroup_limits open_cgroup(struct host *host, const struct config *
     return limits;
 }
 
-static double configured_or(const struct config *config, const char *knob, double detected)
-{
-    int64_t value = config_is_set(config, knob) ? config_int(config, knob) : 0;
-
-    return value > 0 ? (double)value : detected;
-}
-
 static int find_resources(struct host *host, const struct config *config,
                           struct cgroup_limits limits, struct allot_err *err)
 {
@@ -48,17 +41,10 @@ static int find_resources(struct host *host, const struct config *config,
 
     host->detected_cpus = fmin((double)cores, limits.cpus);
     host->detected_memory_mb = fmin(floor(memory_mb), limits.memory_mb);
-    machine->cpus = configured_or(config, "NUM_CPUS", host->detected_cpus);
-    machine->memory_mb = configured_or(config, "MEMORY", host->detected_memory_mb) -
-                         (double)config_int(config, "RESERVED_MEMORY");
-    machine->disk_kb = configured_or(config, "DISK", floor(scratch_free_kb(host->execute_dir))) -
-                       (double)config_int(config, "RESERVED_DISK") * 1024;
-    if (machine->memory_mb <= 0)
-        return config_fail(config, "RESERVED_MEMORY", err, "leaves no memory for jobs");
-    if (machine->disk_kb <= 0)
-        return config_fail(config, "RESERVED_DISK", err, "leaves no room for jobs in %s",
-                           host->execute_dir);
-    return 0;
+    machine->cpus = host->detected_cpus;
+    machine->memory_mb = host->detected_memory_mb;
+    machine->disk_kb = floor(scratch_free_kb(host->execute_dir));
+    return machine_apply_knobs(machine, config, err);
 }
 
 int host_open(struct host *host, const struct config *config, const char *name,

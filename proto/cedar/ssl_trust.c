@@ -1,9 +1,11 @@
 #include "proto/cedar/ssl_trust.h"
 
+#include <errno.h>
 #include <openssl/ssl.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/mapfile.h"
 #include "proto/tls/pem.h"
 
@@ -21,8 +23,12 @@ static int use_certificate(SSL_CTX *context, const struct config *config, struct
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < certificates.count && i < keys.count; i++) {
-        if (access(certificates.items[i], R_OK) < 0 || access(keys.items[i], R_OK) < 0)
+        if (access(certificates.items[i], R_OK) < 0 || access(keys.items[i], R_OK) < 0) {
+            if (errno != ENOENT)
+                log_warning("the SSL method cannot use %s and its key: %s", certificates.items[i],
+                            strerror(errno));
             continue;
+        }
         if (SSL_CTX_use_certificate_chain_file(context, certificates.items[i]) <= 0)
             rc = err_openssl(err, certificates.items[i]);
         else if (SSL_CTX_use_PrivateKey_file(context, keys.items[i], SSL_FILETYPE_PEM) <= 0)

@@ -152,10 +152,3 @@ void wire_send_ad(struct wire *wire, struct ad_builder *builder)
     wire_end_message(wire);
     ad_release(ad);
 }
-
-const char *ad_text(const struct ad *ad, const char *name)
-{
-    const char *text = ad != NULL ? ad_string(ad, name) : NULL;
-
-    return text != NULL ? text : "";
-}

@@ -31,7 +31,4 @@ void wire_put_numbered(struct wire *wire, const struct ad *heading, const advec 
 int wire_get_numbered(struct wire *wire, struct ad_store *store, advec *items,
                       struct allot_err *err);
 
-/* A plain string, borrowed from the ad, which may be NULL; else "". */
-const char *ad_text(const struct ad *ad, const char *name);
-
 #endif

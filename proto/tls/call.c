@@ -193,3 +193,33 @@ void callset_advance(struct callset *calls)
     }
     buf_free(&body);
 }
+
+struct sending {
+    advec ads;
+    size_t sent;
+};
+
+static int next_ads(void *state, struct buf *body, struct ad_builder **fields,
+                    struct allot_err *err)
+{
+    struct sending *sending = state;
+
+    (void)fields;
+    (void)err;
+    while (sending->sent < sending->ads.count && body->len < MESSAGE_PART_BYTES)
+        body_add_ad(body, sending->ads.items[sending->sent++], NULL);
+    return sending->sent < sending->ads.count;
+}
+
+static void free_ads(void *state)
+{
+    advec_free(&((struct sending *)state)->ads);
+    free(state);
+}
+
+void call_send_ads(struct call *call, advec ads)
+{
+    static const struct stream stream = { next_ads, free_ads };
+
+    call_stream(call, &stream, xmemdup(&(struct sending){ .ads = ads }, sizeof(struct sending)));
+}

@@ -40,5 +40,7 @@ struct stream {
 
 /* Borrows `stream`. The call's fields and peer stay valid until `finish` returns. */
 void call_stream(struct call *call, const struct stream *stream, void *state);
+/* Streams the ads, and takes over the vector. */
+void call_send_ads(struct call *call, advec ads);
 
 #endif

@@ -40,7 +40,7 @@ static bool is_limit(const char *limit)
     struct span first = { limit, strcspn(limit, ".:") };
     double amount;
 
-    if (limit[name.len] == ':' && (!text_to_real(limit + name.len + 1, &amount) || amount <= 0))
+    if (limit[name.len] == ':' && !text_to_real(limit + name.len + 1, &amount))
         return false;
     return ad_name_is_plain(first) &&
            (first.len == name.len || ad_name_is_plain(span_after(name, first.len + 1)));

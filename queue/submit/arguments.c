@@ -101,10 +101,17 @@ static void import_variables(struct draft *draft, struct map *variables)
     strvec_free(&patterns);
 }
 
+static int compare_variables(const void *a, const void *b)
+{
+    return strcmp((*(const struct map_entry *const *)a)->key,
+                  (*(const struct map_entry *const *)b)->key);
+}
+
 void draft_environment(struct draft *draft)
 {
     struct given given = draft_get(draft, "environment", "env");
     struct map variables = { 0 };
+    VEC(const struct map_entry *) by_name = { 0 };
     struct buf joined = { 0 };
     strvec words = { 0 };
     struct allot_err err;
@@ -119,7 +126,11 @@ void draft_environment(struct draft *draft)
             draft_fail(draft, given, "expected NAME=value, not \"%s\"", *word);
     }
     map_foreach (entry, &variables)
-        arguments_add(&joined, entry->value);
+        vec_push(&by_name, entry);
+    vec_sort(&by_name, compare_variables);
+    vec_foreach (entry, &by_name)
+        arguments_add(&joined, (*entry)->value);
+    vec_free(&by_name);
     ad_set_string(draft->builder, "Environment", buf_text(&joined));
     map_free(&variables, NULL);
     strvec_free(&words);

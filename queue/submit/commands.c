@@ -1,11 +1,13 @@
 /* commands.c - the commands that each set one attribute, and those that ask for retries. */
+#include <signal.h>
+
 #include "queue/submit/draft.h"
 
 enum value_form {
     AS_EXPRESSION,
     AS_STRING, /* without the quotes that may stand around it */
     AS_INT,
-    AS_INT_OR_STRING,
+    AS_SIGNAL,
     AS_BOOL,
 };
 
@@ -21,7 +23,7 @@ static const struct plain_command {
     { "description", "JobDescription", AS_STRING, false },
     { "job_lease_duration", "JobLeaseDuration", AS_EXPRESSION, false },
     { "job_max_vacate_time", "JobMaxVacateTime", AS_EXPRESSION, false },
-    { "kill_sig", "KillSig", AS_INT_OR_STRING, false },
+    { "kill_sig", "KillSig", AS_SIGNAL, false },
     { "leave_in_queue", "LeaveJobInQueue", AS_EXPRESSION, true },
     { "max_job_retirement_time", "MaxJobRetirementTime", AS_EXPRESSION, false },
     { "notify_user", "NotifyUser", AS_STRING, true },
@@ -43,6 +45,25 @@ static const struct plain_command {
     { "transfer_output_remaps", "TransferOutputRemaps", AS_STRING, false },
 };
 
+/* A number, or a name such as sigterm. The ad has the name in capitals. */
+static void set_signal(struct draft *draft, const char *attribute, struct given given)
+{
+    int64_t number = 0;
+
+    text_to_int(given.text, &number);
+    for (int known = 1; known < NSIG; known++) {
+        const char *name = sigabbrev_np(known);
+
+        if (name != NULL &&
+            (known == number || (text_starts_folded(given.text, "SIG") &&
+                                 strcasecmp(given.text + strlen("SIG"), name) == 0))) {
+            ad_set_string(draft->builder, attribute, draft_printf(draft, "SIG%s", name));
+            return;
+        }
+    }
+    draft_fail(draft, given, "expected a signal's number, or a name such as SIGTERM");
+}
+
 static void set_plain(struct draft *draft, const struct plain_command *command, struct given given)
 {
     size_t len = strlen(given.text);
@@ -53,11 +74,8 @@ static void set_plain(struct draft *draft, const struct plain_command *command, 
     case AS_EXPRESSION:
         draft_set(draft, command->attribute, given);
         break;
-    case AS_INT_OR_STRING:
-        if (ascii_digit(given.text[0]))
-            ad_set_int(draft->builder, command->attribute, draft_int(draft, given, 0));
-        else
-            ad_set_string(draft->builder, command->attribute, given.text);
+    case AS_SIGNAL:
+        set_signal(draft, command->attribute, given);
         break;
     case AS_STRING:
         ad_set_string(draft->builder, command->attribute,
@@ -90,6 +108,16 @@ void draft_plain_commands(struct draft *draft)
     }
 }
 
+/* Only a conditional binds more loosely than ||. */
+static const char *or_else(struct draft *draft, const char *first, const char *second)
+{
+    const char *mark = strchr(second, '?');
+
+    while (mark != NULL && mark[1] == '=')
+        mark = strchr(mark + 1, '?');
+    return draft_printf(draft, mark != NULL ? "%s || (%s)" : "%s || %s", first, second);
+}
+
 /* A job is retried by staying in the queue when it exits. */
 void draft_retries(struct draft *draft)
 {
@@ -112,7 +140,9 @@ void draft_retries(struct draft *draft)
     if (until.text != NULL && text_to_int(until.text, &code))
         done = draft_printf(draft, "%s || ExitCode =?= %s", done, until.text);
     else if (until.text != NULL)
-        done = draft_printf(draft, "%s || (%s)", done, until.text);
-    until.text = also != NULL ? draft_printf(draft, "%s || (%s)", done, also) : done;
+        done = or_else(draft, done, until.text);
+    until.text = also != NULL ? or_else(draft, done, also) : done;
+    if (draft_get(draft, "on_exit_hold", "OnExitHold").text == NULL)
+        ad_set_bool(draft->builder, "OnExitHold", false);
     draft_set(draft, "OnExitRemove", until);
 }

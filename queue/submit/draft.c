@@ -141,9 +141,27 @@ static void set_universe(struct draft *draft)
 
 static void set_status(struct draft *draft)
 {
-    static const char *const counts[] = { "JobPrio", "NumJobStarts", "NumJobCompletions",
-                                          "CommittedTime" };
-    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu" };
+    /* Some never change in Allot, but a site's periodic expressions count on them. */
+    static const char *const counts[] = {
+        "JobPrio",
+        "NumJobStarts",
+        "NumJobCompletions",
+        "NumSystemHolds",
+        "NumRestarts",
+        "NumCkpts",
+        "CommittedTime",
+        "CommittedSlotTime",
+        "CumulativeSlotTime",
+        "TotalSuspensions",
+        "LastSuspensionTime",
+        "CumulativeSuspensionTime",
+        "CommittedSuspensionTime",
+        "ExitStatus",
+        "CurrentHosts",
+        "JobNotification",
+    };
+    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu",
+                                         "CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu" };
     bool is_held = draft_bool(draft, draft_get(draft, "hold", NULL), false);
 
     ad_set_int(draft->builder, "JobStatus", is_held ? STATUS_HELD : STATUS_IDLE);
@@ -156,6 +174,10 @@ static void set_status(struct draft *draft)
         ad_set_int(draft->builder, counts[i], 0);
     for (size_t i = 0; i < ARRAY_SIZE(times); i++)
         ad_set_real(draft->builder, times[i], 0);
+    ad_set_int(draft->builder, "MinHosts", 1);
+    ad_set_int(draft->builder, "MaxHosts", 1);
+    ad_set_bool(draft->builder, "ExitBySignal", false);
+    ad_set_bool(draft->builder, "LeaveJobInQueue", false);
 }
 
 static void set_site_attributes(struct draft *draft, const char *list_knob)

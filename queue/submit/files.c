@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "config/condition.h"
 #include "queue/submit/draft.h"
 
 #define NULL_DEVICE "/dev/null"
@@ -82,8 +83,10 @@ static const char *set_stream(struct draft *draft, const char *command, const ch
     const char *path = draft_get(draft, command, alias).text;
 
     ad_set_string(draft->builder, attribute, path != NULL ? path : NULL_DEVICE);
-    if (path != NULL && strcmp(path, NULL_DEVICE) != 0)
+    if (path != NULL && strcmp(path, NULL_DEVICE) != 0) {
+        ad_set_bool(draft->builder, draft_printf(draft, "Stream%s", attribute), false);
         return path;
+    }
     ad_set_bool(draft->builder, draft_printf(draft, "Transfer%s", attribute), false);
     return NULL;
 }
@@ -122,7 +125,10 @@ static void set_choice(struct draft *draft, const char *command, const char *att
 {
     struct given given = draft_get(draft, command, attribute);
     const char *const *choice = choices;
+    bool truth;
 
+    if (given.text != NULL && condition_truth_word(span_of(given.text), &truth))
+        given.text = truth ? "YES" : "NO";
     while (given.text != NULL && *choice != NULL && strcasecmp(*choice, given.text) != 0)
         choice++;
     if (*choice == NULL) {
@@ -135,12 +141,20 @@ static void set_choice(struct draft *draft, const char *command, const char *att
                    "is not carried out: files go with the job, and return when it exits");
 }
 
+static const char *initial_dir(struct draft *draft)
+{
+    const char *dir = draft_get(draft, "initialdir", "Iwd").text;
+
+    if (dir == NULL)
+        dir = draft_get(draft, "initial_dir", "job_iwd").text;
+    return dir != NULL ? dir : ".";
+}
+
 void draft_files(struct draft *draft)
 {
     static const char *const whether[] = { "IF_NEEDED", "YES", "NO", NULL };
     static const char *const when[] = { "ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", NULL };
-    const char *dir = draft_get(draft, "initialdir", "initial_dir").text;
-    const char *iwd = under(draft, draft->context->cwd, dir != NULL ? dir : ".");
+    const char *iwd = under(draft, draft->context->cwd, initial_dir(draft));
     const char *log = draft_get(draft, "log", "UserLog").text;
     const char *domain = config_string(draft->context->config, "FILESYSTEM_DOMAIN");
     const char *in = set_stream(draft, "input", "stdin", "In");

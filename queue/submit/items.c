@@ -83,8 +83,10 @@ static int read_count(struct span text, int64_t *count, struct allot_err *err)
     int rc = 0;
 
     *count = 1;
-    if (*expression != '\0' && !text_to_int(expression, count) &&
-        !value_to_int(macro_evaluate(expression, NULL, NULL), count))
+    if (strspn(expression, "0123456789") > 18) /* it would overflow, and so be 0 */
+        *count = INT64_MAX;
+    else if (*expression != '\0' && !text_to_int(expression, count) &&
+             !value_to_int(macro_evaluate(expression, NULL, NULL), count))
         rc = err_set(err, "expected a number of jobs, not \"%s\"", expression);
     else if (*count < 0)
         rc = err_set(err, "the number of jobs is negative");

@@ -12,13 +12,20 @@ struct clauses {
     struct map mentioned; /* the slot's attributes that the user's own clauses read */
 };
 
+static struct given vanilla_knob(struct draft *draft, const char *own, const char *general)
+{
+    struct given given = draft_knob(draft, own);
+
+    return given.text != NULL ? given : draft_knob(draft, general);
+}
+
 void draft_rank(struct draft *draft)
 {
     struct given rank = draft_get(draft, "rank", "preferences");
-    struct given appended = draft_knob(draft, "APPEND_RANK");
+    struct given appended = vanilla_knob(draft, "APPEND_RANK_VANILLA", "APPEND_RANK");
 
     if (rank.text == NULL)
-        rank = draft_knob(draft, "DEFAULT_RANK");
+        rank = vanilla_knob(draft, "DEFAULT_RANK_VANILLA", "DEFAULT_RANK");
     if (rank.text == NULL)
         rank = appended;
     else if (appended.text != NULL)
@@ -170,7 +177,7 @@ void draft_requirements(struct draft *draft, const struct ad *job)
         return;
     }
     add_own(&clauses, own);
-    add_own(&clauses, draft_knob(draft, "APPEND_REQUIREMENTS"));
+    add_own(&clauses, vanilla_knob(draft, "APPEND_REQ_VANILLA", "APPEND_REQUIREMENTS"));
     add_platform(&clauses, "Arch");
     add_platform(&clauses, "OpSys");
     add_resources(&clauses);

@@ -17,7 +17,7 @@ enum {
 static const char *read_size(const char *text, int unit, double *count)
 {
     static const char letters[] = "kmgt";
-    const char *start = text, *letter;
+    const char *start = text += *text == '+', *letter;
     double number = 0, fraction = 0, multiplier = unit;
 
     for (; ascii_digit(*text); text++)

@@ -75,8 +75,8 @@ of_machine() {
     eventually prints '0 4' running_by_group
     submit_sleepers 1 'accounting_group = atlas' 'request_cpus = 3'
     is_held() { [ -n "$(allot status -held -af Name)" ]; }
-    eventually is_held
     as_local_user condor_rm 1.0
+    eventually is_held
     eventually prints 1 of_machine Cpus
     as_local_user condor_rm 1.1
     eventually prints 2 of_machine Cpus
@@ -89,7 +89,7 @@ of_machine() {
     htcondor_init
     allotd_start
     htcondor_start
-    machine=$(of_machine Machine)
+    machine=$(of_machine Name)
     condor_drain "$machine"
     eventually prints Drained of_machine State
     allot drain -cancel "$machine"
@@ -137,10 +137,10 @@ of_machine() {
 
     # The daemons' own logs, in which allotd is the only peer without a name.
     for daemon in Collector Negotiator Sched Start; do
-        sed -n 's/.*Calling HandleReq .* for command [0-9]* (\([A-Z_]*\)) from unauthenticated@.*/\1/p' \
+        sed -n 's/.*Calling HandleReq .* for command \([0-9]*\) (.*) from unauthenticated@.*/\1/p' \
             "$CONDOR/log/${daemon}Log"
-    done | sort -u >"$POOL/commands"
-    same "$(xargs <"$POOL/commands")" \
-        'GET_PRIORITY QUERY_JOB_ADS QUERY_NEGOTIATOR_ADS QUERY_SCHEDD_ADS QUERY_STARTD_ADS'
+    done | sort -nu >"$POOL/commands"
+    # The queries for startds, schedds and negotiators, GET_PRIORITY, and QUERY_JOB_ADS.
+    same "$(xargs <"$POOL/commands")" '5 6 50 451 516'
     run ! grep -h 'PERMISSION DENIED' "$CONDOR"/log/*Log
 }

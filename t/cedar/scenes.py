@@ -14,6 +14,7 @@ from cedar import Expr, Refused
 UPDATE_SLOT, UPDATE_SCHEDD, QUERY_SLOTS, QUERY_SCHEDDS, QUERY_CLAIMS = 0, 1, 5, 6, 10
 UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER = 11, 13, 50, 53, 58
 NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
+UPDATE_MASTER, NOP_WRITE = 2, 60021
 GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 451, 512, 516, 60004, 60011
 
 POOL, PORT = Path(os.environ["POOL"]), int(os.environ["POOL_PORT"])
@@ -267,6 +268,53 @@ def bounds():
         logs(complaint)
     silent.await_hangup()
     logs("did not answer in time")
+
+
+def crowd():
+    idlers = [cedar.dial(PORT) for _ in range(300)]
+    for idler in idlers:
+        try:
+            idler.sock.sendall(b"\0")
+        except OSError:
+            pass  # it has had to make way already
+    tell(UPDATE_SLOT, slot())
+    assert allot("status", "-af", "Name") == "slot1@wn1\n"
+
+
+def methods():
+    admin = token(sub="root@cm")
+    for level, command, identity in [
+        ("READ", QUERY_SLOTS, token(scope="condor:/READ")),
+        ("WRITE", NOP_WRITE, token(scope="condor:/WRITE")),
+        ("ADMINISTRATOR", RECONFIG, admin),
+        ("NEGOTIATOR", QUERY_CLAIMS, token()),
+        ("DAEMON", UPDATE_OTHER, token()),
+        ("ADVERTISE_STARTD", UPDATE_SLOT, token()),
+        ("ADVERTISE_SCHEDD", UPDATE_SCHEDD, token()),
+        ("ADVERTISE_MASTER", UPDATE_MASTER, token()),
+        ("DEFAULT", RECONFIG, admin),
+    ]:
+        knob = f"SEC_{level}_AUTHENTICATION_METHODS"
+        assert not refused(cedar.connect, PORT, command, identity), level
+        configure(f"{knob} = FS")
+        try:
+            cedar.connect(PORT, command, identity)
+        except (Refused, AssertionError):
+            configure(f"{knob} = TOKEN" if level == "READ" else f"{knob} =")
+        else:
+            raise AssertionError(f"a token still gives {level}")
+
+
+def two_schedds():
+    tell(UPDATE_SLOT, slot(Requirements=False), {"ClaimId": "c"})
+    for name, submitter in ("ap1", "ann@pool.test"), ("ap2", "bob@pool.test"):
+        schedd = Schedd(name)
+        schedd.submit(submitter, 3)
+        schedd.advertise()
+        eventually(lambda: schedd.reasons)
+    assert "ap1#1.0 or ap2#1.0" in allot("why", "1.0")
+    assert "bob@pool.test" in allot("why", "ap2#1.0")
+    assert "only the first of like jobs" in allot("why", "ap1#1.2")
 
 
 def secrets():

@@ -68,6 +68,24 @@ play() {
     play bounds
 }
 
+@test "strangers who never finish their handshakes lock nobody out" {
+    serve
+    allotd_stop
+    allotd_start prlimit --nofile=256
+    play crowd
+}
+
+@test "each level takes its own methods of authentication" {
+    serve 'SEC_PASSWORD_DIRECTORY = /no/such' "SEC_PASSWORD_FILE = $POOL_KEY" \
+        "SEC_TOKEN_POOL_SIGNING_KEY_FILE = \$(SEC_PASSWORD_FILE)"
+    play methods
+}
+
+@test "allot why tells the jobs of two schedds apart" {
+    serve
+    play two_schedds
+}
+
 @test "private attributes go only to those with the right" {
     serve
     play secrets

@@ -52,7 +52,8 @@ advertise_slots() {
     same "$(condor_status slot1@wn1 -af Path AuthenticatedIdentity)" 'C:\temp\ condor@127.0.0.1'
     contains "$(without_token condor_status)" slot1@wn2
     same "$(count_ads -limit 1)" 1
-    same "$(condor_status -any -af MyType | sort -u | xargs)" 'Accounting Collector Machine Negotiator'
+    types() { condor_status -any -af MyType | sort -u | xargs; }
+    eventually prints 'Accounting Collector Machine Negotiator' types
     lacks "$(condor_status -long)" hush
     same "$(allot status -af Name | xargs)" 'slot1@wn1 slot1@wn2'
 
@@ -75,8 +76,9 @@ advertise_slots() {
             -af PriorityFactor 'round(Priority / 50)' Ceiling Floor 'int(WeightedAccumulatedUsage / 3600)'
     }
     eventually prints '100.0 15 40 4 100' ann
+    is_published() { condor_userprio | grep ann@pool.test; }
+    eventually is_published
     contains "$(without_token condor_userprio -allusers -grouprollup -quotas)" atlas
-    contains "$(condor_userprio)" ann@pool.test
     contains "$(condor_userprio -getreslist ann@pool.test)" slot1@wn2
 
     run ! with_token '-identity bob@pool.test' condor_userprio -setfactor ann@pool.test 1

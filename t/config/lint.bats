@@ -149,3 +149,19 @@ unsupported: CCB_ADDRESS'
         lacks "$output" Unknown
     done
 }
+
+@test "a mistyped prefix, stray underscores and an unlisted transform are found" {
+    printf '%s\n' 'NEGOTAITOR.PRIORITY_HALFLIFE = 5' 'MAX_JOB_RETIREMENT_TIME = 5' \
+        'JOB_TRANSFORM_a = SET A 1' 'DEFRAG.DEFRAG_INTERVAL = 5' >site.conf
+    run -0 allot config -config site.conf -check
+    contains "$output" 'did you mean NEGOTIATOR.PRIORITY_HALFLIFE?'
+    contains "$output" 'did you mean MaxJobRetirementTime?'
+    contains "$output" 'no effect until JOB_TRANSFORM_NAMES lists it'
+    contains "$output" '3 warnings'
+}
+
+@test "macros that explode are reported once" {
+    { echo 'A0 = x' && for i in $(seq 60); do echo "A$i = \$(A$((i - 1)))\$(A$((i - 1)))"; done; } >site.conf
+    run -1 allot config -config site.conf -check
+    (($(grep -c 'limit of' <<<"$output") < 10))
+}

@@ -110,3 +110,9 @@ write() {
     printf '\xef\xbb\xbfa = Z\xc3\xbcrich \\\r\n  $(b)\r\n\r\nIF True\r\nB = x\r\nENDIF' >main.conf
     prints 'Zürich x' allot config A
 }
+
+@test "a default that HTCondor lacks is not seen by macros" {
+    # shellcheck disable=SC2016
+    printf '%s\n' 'if ! defined MEMORY' 'MEMORY = 100' endif 'RANK = $(RANK:1) + 2' >site.conf
+    same "$(allot config -config site.conf MEMORY RANK | xargs)" '100 1 + 2'
+}

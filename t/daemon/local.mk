@@ -13,6 +13,7 @@ bats_tests += \
 	t/daemon/certificates.bats \
 	t/daemon/collector.bats \
 	t/daemon/faults.bats \
+	t/daemon/install.bats \
 	t/daemon/negotiation.bats \
 	t/daemon/operating.bats \
 	t/daemon/trust.bats

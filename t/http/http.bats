@@ -131,3 +131,14 @@ chromium_at() {
     contains "$output" HTTP_TLS_CERT
     prints ok get /healthz --cacert cert.pem
 }
+
+@test "clients that stall or flood keep neither other clients nor nodes out" {
+    site_start
+    pool_spawn crowd python3 -c 'import socket, sys, time
+crowd = [socket.create_connection(("127.0.0.2", int(sys.argv[1]))) for _ in range(200)]
+for client in crowd: client.send(b"GET / HT")
+print("stalled", flush=True); time.sleep(100)' "$POOL_PORT"
+    eventually has_logged crowd stalled
+    prints ok get /healthz
+    node_start wn1
+}

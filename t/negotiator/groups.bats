@@ -116,3 +116,19 @@ load ../lib/cycle
     prints 'atlas.u=8' shares "${tree[@]}" "include : $SOURCE/etc/policies/backfill.conf"
     same "$(match -json | jq '.[0].evicts | split(" ") | length')" 8
 }
+
+@test "a hard quota binds also where a job does not lower its machine's weight" {
+    pool 32 'SlotWeight = max({Cpus, Memory / 1000})' 'Memory = 64000'
+    jobs_of 40 a.u 'RequestMemory = 128'
+    prints 'a.u=8' shares 'GROUP_NAMES = a' 'GROUP_QUOTA_a = 8'
+}
+
+@test "neither an absurd slot nor oversubscribed cores raise a quota, and no slot is free of charge" {
+    pool 24 'AllotVersion = "1"' 'ExtraCpus = 4'
+    running 4 bob 'AllotVersion = "1"' 'DynamicSlot = true' 'Oversubscribed = true'
+    machine absurd 'Cpus = 1e14'
+    slot gratis 'SlotWeight = 0'
+    jobs_of 40 a.u
+    prints 'a.u=5' shares 'GROUP_NAMES = a' 'GROUP_QUOTA_DYNAMIC_a = 0.25'
+    same "$(match 2>&1 | grep -c 'gratis\|absurd')" 2
+}

@@ -52,3 +52,12 @@ spared() {
     echo "$HOLD" >config
     same "$(match -now 1000 | cut -d' ' -f1 | paste -sd' ')" '5.0 6.0'
 }
+
+@test "no slot is held for a job that its group's hard quota forbids" {
+    node a 6
+    running 8 g.cat
+    jobs_of 1 g.ann 'RequestCpus = 8'
+    jobs_of 9 bob
+    prints 'bob=6' shares "$HOLD" 'GROUP_NAMES = g' 'GROUP_QUOTA_g = 8'
+    same "$(why 3.0 -json | jq -r .reason.name)" quota
+}

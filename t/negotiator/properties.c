@@ -387,12 +387,60 @@ UNIT_TEST(the_order_of_the_input_changes_no_total)
     in_every_world(repeats_in_another_order);
 }
 
+/* The queue of the one job that starts, when queue 2 has the job of higher JobPrio. */
+static uint32_t first_queue_served(const char *knobs)
+{
+    struct ad_store *store = ad_store_create();
+    struct config *config = config_create(NULL);
+    struct slot_table *table = slot_table_create();
+    const struct ad *slot = ad_of_lines(store, "Name = \"s\"\nCpus = 1\nRequirements = true\n");
+    struct request requests[2];
+    struct cycle_memory *memory;
+    struct decision *decision;
+    struct policy *policy;
+    uint32_t queue;
+
+    config_read_text(config, knobs, "knobs", NULL);
+    policy = policy_create(config, store, NULL);
+    memory = cycle_memory_create(policy);
+    slot_table_add(table, slot);
+    for (uint32_t i = 0; i < ARRAY_SIZE(requests); i++)
+        requests[i] = (struct request){
+            ad_of(store, xasprintf("Owner = \"u\"\nJobPrio = %u\nRequirements = true\n", i)),
+            { 1, 0 },
+            1,
+            .queue = i + 1,
+            .protocol = CLAIM_ANY
+        };
+    decision = cycle_run(memory, &(struct cycle_input){ slot_table_snapshot(table), requests,
+                                                        .request_count = ARRAY_SIZE(requests) });
+    assert_int_equal(decision->matches.count, 1);
+    queue = decision->matches.items->queue;
+    decision_destroy(decision);
+    cycle_memory_destroy(memory);
+    slot_table_destroy(table);
+    ad_release(slot);
+    ad_release(requests[0].job);
+    ad_release(requests[1].job);
+    policy_destroy(policy);
+    config_destroy(config);
+    destroy_empty_store(store);
+    return queue;
+}
+
+UNIT_TEST(job_priorities_count_across_queues_only_if_they_are_global)
+{
+    assert_int_equal(first_queue_served(""), 1);
+    assert_int_equal(first_queue_served("USE_GLOBAL_JOB_PRIOS = true"), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_slot_is_overfilled_and_no_hard_quota_ceiling_or_limit_passed),
         cmocka_unit_test(no_job_that_fits_and_is_allowed_stays_idle_unless_room_is_held),
         cmocka_unit_test(the_order_of_the_input_changes_no_total),
+        cmocka_unit_test(job_priorities_count_across_queues_only_if_they_are_global),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

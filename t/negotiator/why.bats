@@ -35,6 +35,14 @@ blames() {
     contains "$(why 1.0 -json | jq -r '.clauses[1].clause')" 'TARGET.Owner == "bob"'
 }
 
+@test "a drain is blamed only by a job that the draining slot would suit" {
+    pool 8 'Draining = true' 'Requirements = false'
+    job
+    job 'Requirements = TARGET.HasTape'
+    blames 1.0 draining 'allot drain -cancel'
+    blames 2.0 no_match 'Waiting will not help'
+}
+
 @test "slots that are busy, and others who go first" {
     running 1 ann
     running 1 ann
@@ -51,7 +59,7 @@ blames() {
     done
     jobs_of 1 ann 'RequestCpus = 8'
     blames 3.0 fragmented 'needs 8 cores on one slot; 10 are free'
-    blames 3.0 awaiting_room '5 of 8 cores are free' 'NEGOTIATOR_HOLD_ROOM = true'
+    blames 3.0 awaiting_room '5 of 8 cores are free there' 'NEGOTIATOR_HOLD_ROOM = true'
     jobs_of 1 cat 'RequestMemory = 6000'
     blames 4.0 room_unfit 'Of 2 slots with enough free cores, 2 fail'
     : >jobs.ads

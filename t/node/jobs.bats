@@ -127,6 +127,27 @@ Name = "slot1_1@wn1"' cat all.err
     has_logged wn1 'new NUM_CPUS takes effect at the next start'
 }
 
+@test "a health script that hangs is killed, and what it had printed counts" {
+    wn 'STARTD_CRON_JOBLIST = health' 'STARTD_CRON_health_EXECUTABLE = /bin/sh' 'STARTD_CRON_health_PERIOD = 1s' \
+        "STARTD_CRON_health_ARGS = -c 'echo Healthy = false; test -e $MEET/hang && sleep 300; echo Healthy = true'" \
+        'STARTD_CRON_health_KILL = true' "ALLOT_NODE_LOG = $POOL/own.log"
+    eventually prints true slot slot1 Healthy
+    touch "$MEET/hang"
+    eventually prints false slot slot1 Healthy
+    has_logged own 'health is due again'
+
+    node_config wn1 'NUM_SLOTS = 2'
+    kill -HUP "$(pool_pid wn1)"
+    eventually has_logged own 'old configuration stays.*need a restart'
+}
+
+@test "under root, jobs run as JOB_USER" {
+    [ "$(id -u)" = 0 ] || skip 'needs root'
+    wn 'JOB_USER = daemon'
+    job who "id -un >$MEET/who"
+    eventually prints daemon cat "$MEET/who"
+}
+
 @test "a job of higher RANK preempts, and the evicted one runs again" {
     wn 'NUM_CPUS = 1' 'NUM_SLOTS = 1' 'RANK = TARGET.Name == "urgent"'
     running filler await

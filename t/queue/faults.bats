@@ -72,7 +72,7 @@ check_ledger_adds_up() {
 lines, wall, capacity = json.load(sys.stdin), float(sys.argv[1]), float(sys.argv[2])
 pool, people = (3600 * sum(x["core_hours"] for x in lines if x["kind"] == kind) for kind in ("pool", "submitter"))
 print(f"# core-seconds: pool {pool:.0f}, submitters {people:.0f}, jobs {wall:.0f}, capacity {capacity:.0f}")
-assert abs(pool - people) < 0.1 and pool <= capacity' "$wall" $((8 * (SECONDS - began + 1))) >&3
+assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $((8 * (SECONDS - began + 1))) >&3
 }
 
 @test "kill -9 of allotd at random moments loses no job and runs none twice" {

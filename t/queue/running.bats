@@ -144,3 +144,18 @@ for event in htcondor2.JobEventLog("job.log").events(0): print(event.type.name, 
     allot fetch -dir saved 1.0
     same "$(cat saved/out)" 'done 1.0'
 }
+
+@test "periodic expressions find the counters that HTCondor keeps" {
+    pool_start 'PERIODIC_EXPR_INTERVAL = 1' 'SYSTEM_PERIODIC_HOLD = JobRunCount == 1 && NumSystemHolds == 0'
+    worker wn1
+    submit 'periodic_release = NumSystemHolds == 1' \
+        'periodic_remove = NumShadowStarts == 2 && time() - ShadowBday - CumulativeSuspensionTime >= 0'
+    eventually prints '3 2 1' ended -af JobStatus JobRunCount MachineAttrCpus0
+}
+
+@test "a job too large to be read back is refused" {
+    pool_start
+    mapfile -t many < <(seq -f '+A%g = 1' 5001)
+    run -1 submit "${many[@]}"
+    contains "$output" 'at most 5000 attributes'
+}

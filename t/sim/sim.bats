@@ -148,3 +148,12 @@ swf_job() { # SUBMITTED RUN CORES USER GROUP [REQUESTED_TIME]
     run -1 allot sim /dev/null
     contains "$output" 'the pool has no cores'
 }
+
+@test "node knobs size a simulated node, whatever machine runs the simulator" {
+    prints '[1,1]' figure '[.allocated, .used]' "include : $SOURCE/etc/policies/static-slots.conf"
+    prints 80 figure .capacity_core_hours 'NUM_CPUS = 4'
+    prints 0.25 figure .allocated 'RESERVED_MEMORY = 28672'
+    prints '[0.25,0.25]' figure '[.allocated, .used]' 'NUM_SLOTS_TYPE_1 = 2' 'SLOT_TYPE_1 = cpus=1' \
+        'SLOT_TYPE_1_PARTITIONABLE = false'
+    prints 0.25 figure .allocated 'MODIFY_REQUEST_EXPR_REQUESTDISK = 80 * 1024 * 1024'
+}

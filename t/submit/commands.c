@@ -69,7 +69,7 @@ UNIT_TEST(the_files_own_variables_win_over_copied_ones)
     ((struct fixture *)*state)->context.environment = environment;
     submit_text(state,
                 EXE "getenv = path, LC_*, !LC_TIME\nenvironment = \"LC_ALL=de A='b c'\"\nqueue");
-    assert_each(state, "Environment", "\"PATH=/bin LC_ALL=de A=b' 'c\"");
+    assert_each(state, "Environment", "\"A=b' 'c LC_ALL=de PATH=/bin\"");
     submit_text(state, EXE "environment = A=1; B=2 3\nqueue");
     assert_each(state, "Environment", "\"A=1 B=2' '3\"");
     configure(state, "SUBMIT_ALLOW_GETENV = false");
@@ -172,7 +172,7 @@ UNIT_TEST(faults_name_the_line_and_the_cause)
         { EXE "arguments = \"it's\"\nqueue", "job:2: arguments: a single quote is not closed" },
         { EXE "arguments = a \"b\"\nqueue", "job:2: arguments: write \\\" for a double quote" },
         { EXE "environment = A\nqueue", "job:2: environment: expected NAME=value" },
-        { EXE "concurrency_limits = db:0\nqueue", "job:2: concurrency_limits: expected NAME" },
+        { EXE "concurrency_limits = db:x\nqueue", "job:2: concurrency_limits: expected NAME" },
         { EXE "accounting_group = \"a\"\nqueue", "job:2: accounting_group: a name has no" },
         { EXE "universe = parallel\nqueue", "job:2: universe: Allot runs only the vanilla" },
         { EXE "hold = perhaps\nqueue", "job:2: hold: expected true or false" },

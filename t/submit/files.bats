@@ -55,3 +55,24 @@ as_rows() {
     truncate -s 3M tree/a b
     prints 6 attribute TransferInputSizeMB 'transfer_executable = false' 'transfer_input_files = tree, b' queue
 }
+
+@test "other spellings give what condor_submit gives" {
+    printf '%s\n' 'APPEND_REQ_VANILLA = Own' 'APPEND_REQUIREMENTS = General' 'DEFAULT_RANK_VANILLA = 1' \
+        'APPEND_RANK_VANILLA = 2' >"$BATS_TEST_TMPDIR/site.conf"
+    run -0 allot submit -config "$BATS_TEST_TMPDIR/site.conf" -dry-run - <<'END'
+executable = /bin/true
+should_transfer_files = True
+environment = "B=1 A=2"
+iwd = /tmp
+kill_sig = 10
+request_memory = +5
+retry_until = ExitCode > 3
+queue
+END
+    for value in '"YES"' '"A=2 B=1"' '"/tmp"' '"SIGUSR1"' '=?= 0 || ExitCode > 3' '(Own)' '(1) + (2)'; do
+        contains "$output" "$value"
+    done
+    lacks "$output" General
+    run -1 allot submit -dry-run - <<<$'executable = /bin/true\nqueue 99999999999999999999'
+    contains "$output" limit
+}
