@@ -17,6 +17,16 @@ shell_scripts() {
         xargs -P "$(nproc)" -n 16 shellcheck -x -P SCRIPTDIR
 }
 
+# The benchmarks are the only Python that is no test.
+python() {
+    mypy --strict --scripts-are-modules --cache-dir "$ALLOT_BUILD/mypy" --no-error-summary t/bench/run t/bench/*.py || return
+    if [ -n "${CI:-}" ] || command -v "${RUFF:-ruff}" >/dev/null; then
+        "${RUFF:-ruff}" check --quiet --no-cache --select E4,E7,E9,F,B t/bench/run t/bench/*.py
+    else
+        echo "skipped: ruff is not installed"
+    fi
+}
+
 man_pages() {
     files 'man/*.[1-8]' | xargs mandoc -T lint -W warning
 }
@@ -59,7 +69,7 @@ static_analysis() {
 }
 
 status=0
-for check in layout shell_scripts man_pages folder_order tarball static_analysis; do
+for check in layout shell_scripts python man_pages folder_order tarball static_analysis; do
     if "$check"; then echo "ok: $check"; else echo "FAILED: $check" && status=1; fi
 done
 exit "$status"

@@ -7,7 +7,7 @@ TEST_PACKAGES=(libcmocka-dev bats python3 openssl sqlite3 curl jq iproute2 procp
     faketime)
 # Without these a few tests skip. They are large, and one starts a service, so only CI installs them.
 CI_PACKAGES=(chromium prometheus)
-LINT_PACKAGES=(git clang-format clang-tidy shellcheck mandoc)
+LINT_PACKAGES=(git clang-format clang-tidy shellcheck mandoc mypy)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 DEBIAN_PACKAGES=(build-essential debhelper lintian)
 
