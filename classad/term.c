@@ -44,3 +44,12 @@ unsigned term_reads(const struct term *term, term_visitor *visit, void *context)
         reads |= term_reads(&term->operands[i], visit, context);
     return reads;
 }
+
+const struct ad_name *term_foreign_function(const struct term *term)
+{
+    const struct ad_name *name = term->kind == TERM_CALL && term->op == 0 ? term->name : NULL;
+
+    for (size_t i = 0; name == NULL && i < term->count; i++)
+        name = term_foreign_function(&term->operands[i]);
+    return name;
+}

@@ -98,4 +98,7 @@ typedef void term_visitor(void *context, enum term_side side, const struct ad_na
  */
 unsigned term_reads(const struct term *term, term_visitor *visit, void *context);
 
+/* The first function in the term that is not built in, or NULL. */
+const struct ad_name *term_foreign_function(const struct term *term);
+
 #endif

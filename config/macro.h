@@ -30,7 +30,7 @@ struct macro_scope {
     macro_lookup *lookup;
     void *context;
     const struct ad *ad; /* if set, MY in expressions, and $(MY.name), which is never rescanned */
-    const char *cwd;     /* for $Ff(); NULL means the process's */
+    const char *cwd;     /* for $Ff(); NULL leaves paths as they are */
     size_t work;         /* done so far; the owner may set it back to 0 */
     unsigned depth;
 };

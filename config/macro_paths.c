@@ -1,6 +1,4 @@
 /* macro_paths.c - $F(), $BASENAME() and $DIRNAME(), which take a path apart. */
-#include <unistd.h>
-
 #include "base/file.h"
 #include "config/macro_functions.h"
 
@@ -17,15 +15,10 @@ struct path_request {
     struct span drop; /* a suffix to take as the extension and leave out */
 };
 
-static bool is_separator(char c)
-{
-    return c == '/' || c == '\\';
-}
-
 /* Where the component that ends at `end` starts. */
 static size_t component_start(const char *path, size_t end)
 {
-    while (end > 0 && !is_separator(path[end - 1]))
+    while (end > 0 && path[end - 1] != '/')
         end--;
     return end;
 }
@@ -69,10 +62,8 @@ static struct span without_quotes(struct span text)
 
 static char *make_absolute(const struct macro_scope *scope, char *path)
 {
-    char *cwd = scope->cwd != NULL ? xstrdup(scope->cwd) : getcwd(NULL, 0);
-    char *absolute = path_join(cwd != NULL ? cwd : ".", text_starts(path, "./") ? path + 2 : path);
+    char *absolute = path_join(scope->cwd, text_starts(path, "./") ? path + 2 : path);
 
-    free(cwd);
     free(path);
     return absolute;
 }
@@ -85,10 +76,10 @@ static int add_parts(const struct macro_call *call, struct span argument,
     char *path = span_dup(without_quotes(span_of(buf_text(&text))));
     struct span parts;
 
-    if (request.absolute)
+    if (request.absolute && call->scope->cwd != NULL)
         path = make_absolute(call->scope, path);
     for (char *c = path; request.separator != '\0' && *c != '\0'; c++) {
-        if (is_separator(*c))
+        if (*c == '/' || *c == '\\')
             *c = request.separator;
     }
     parts = select_parts(path, request);

@@ -62,6 +62,21 @@ static int check_value(struct lint *lint, const char *name, struct allot_err *er
     return 0;
 }
 
+/* A call of an unknown function is no syntax error, but always gives `error`. */
+static void check_functions(struct lint *lint, const char *name)
+{
+    const struct knob *knob = knob_find(name);
+    const struct expr *expr = knob != NULL && knob->type == KNOB_EXPR
+                                  ? config_expr(lint->config, name, lint->store)
+                                  : NULL;
+    const struct ad_name *function = expr != NULL ? term_foreign_function(expr_term(expr)) : NULL;
+
+    if (function != NULL && !lint_fits_any("userMap ResourcesInUseByUser*", function->spelling))
+        lint_report(lint, SEVERITY_WARNING, name, "there is no function %s(), so it gives error",
+                    function->spelling);
+    expr_release(expr);
+}
+
 static void collect_attributes(struct lint *lint, const char *list)
 {
     strvec names = config_list(lint->config, list);
@@ -105,8 +120,10 @@ void check_values(struct lint *lint)
         struct buf message = { 0 };
         struct allot_err err;
 
-        if (check_value(lint, *name, &err) == 0)
+        if (check_value(lint, *name, &err) == 0) {
+            check_functions(lint, *name);
             continue;
+        }
         if (config_is_exhausted(lint->config)) { /* all the rest would fail too */
             lint_report_placed(lint, SEVERITY_ERROR, err.text);
             is_sound = false;

@@ -136,14 +136,15 @@ def time_allot_collector(build: Path, slots: Path) -> CollectorCost:
         pool.ask([allot, "init", pool.scratch / "pool", "-port", str(port)])
         pool.environment["ALLOT_CONFIG"] = str(pool.scratch / "pool/allot.conf")
         pid = pool.start([build / "allotd"])
-        return pool.time_collector(pid, [allot, "status"], advertise, sum(1 for _ in read_ads(slots)))
+        cost = pool.time_collector(pid, [allot, "status"], advertise, sum(1 for _ in read_ads(slots)))
+    return cost
 
 
 class HTCondor(Daemons):
     def __init__(self, prefix: Path, policy: str = "") -> None:
         super().__init__()
         self.prefix = prefix
-        self.status = [prefix / "bin/condor_status"]
+        self.status: list[str | Path] = [prefix / "bin/condor_status"]
         self.rounds = 0
         knobs = {"SCRATCH": str(self.scratch)} | HTCONDOR_KNOBS
         (self.scratch / "config").write_text("".join(f"{name} = {value}\n" for name, value in knobs.items()) + policy)
@@ -179,7 +180,7 @@ class HTCondor(Daemons):
                 public = slot | {"StartdIpAddr": slot["MyAddress"], "Round": str(self.rounds)}
                 message = struct.pack("!q", UPDATE_STARTD_AD) + packed(public) + packed(private)
                 collector.sendall(struct.pack("!?I", True, len(message)) + message)
-            last = [*self.status, "-af", "Round", "-constraint", f"Name == {slot['Name']}"]
+            last: Command = [*self.status, "-af", "Round", "-constraint", f"Name == {slot['Name']}"]
             time.sleep(1)  # each query costs the collector CPU, so let it catch up first
             self.wait_until(lambda: self.ask(last).stdout.strip() == str(self.rounds))
 
@@ -207,7 +208,8 @@ class HTCondor(Daemons):
 def time_htcondor_collector(prefix: Path, slots: Path) -> CollectorCost:
     with HTCondor(prefix) as pool:
         ads = sum(1 for _ in read_ads(slots))
-        return pool.time_collector(pool.start_collector(), pool.status, lambda: pool.advertise(slots), ads)
+        cost = pool.time_collector(pool.start_collector(), pool.status, lambda: pool.advertise(slots), ads)
+    return cost
 
 
 def time_htcondor_cycle(prefix: Path, folder: Path) -> tuple[float, int]:

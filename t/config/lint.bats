@@ -150,14 +150,15 @@ unsupported: CCB_ADDRESS'
     done
 }
 
-@test "a mistyped prefix, stray underscores and an unlisted transform are found" {
+@test "a mistyped prefix or function, stray underscores and an unlisted transform are found" {
     printf '%s\n' 'NEGOTAITOR.PRIORITY_HALFLIFE = 5' 'MAX_JOB_RETIREMENT_TIME = 5' \
-        'JOB_TRANSFORM_a = SET A 1' 'DEFRAG.DEFRAG_INTERVAL = 5' >site.conf
+        'JOB_TRANSFORM_a = SET A 1' 'DEFRAG.DEFRAG_INTERVAL = 5' 'RANK = ifthenels(a, b, c)' >site.conf
     run -0 allot config -config site.conf -check
     contains "$output" 'did you mean NEGOTIATOR.PRIORITY_HALFLIFE?'
     contains "$output" 'did you mean MaxJobRetirementTime?'
     contains "$output" 'no effect until JOB_TRANSFORM_NAMES lists it'
-    contains "$output" '3 warnings'
+    contains "$output" 'there is no function ifthenels()'
+    contains "$output" '4 warnings'
 }
 
 @test "macros that explode are reported once" {

@@ -90,6 +90,8 @@ static void print_default(const char *initial)
             fputs(*initial == '"' ? "\\(dq" : "\\e", stdout);
         else
             putchar(*initial);
+        if ((*initial == ',' || *initial == '|') && initial[1] != ' ' && initial[1] != '|')
+            fputs("\\:", stdout); /* a line may break here */
     }
     puts("\" .");
 }

@@ -19,4 +19,4 @@ bats_tests += t/market/match.bats
 # The benchmark.
 noinst_PROGRAMS += t/bench/cycle
 t_bench_cycle_SOURCES = t/bench/cycle.c t/bench/pool.c t/bench/pool.h cli/match_files.c cli/options.c
-EXTRA_DIST += t/bench/daemons.py t/bench/libclassad_pair.cc t/bench/run
+EXTRA_DIST += t/bench/daemons.py t/bench/libclassad_pair.cc t/bench/live.py t/bench/run

@@ -151,6 +151,6 @@ under() {
 }
 
 @test "the benchmark runs on small pools" {
-    run -0 "$SOURCE/t/bench/run" -scale 0.005 -runs 1 cycle pair worst
+    run -0 "$SOURCE/t/bench/run" -scale 0.005 -runs 1 cycle pair daemon nodes worst
     contains "$output" 'grid, merges'
 }

@@ -1,0 +1,117 @@
+"""Timing a live allotd: with thousands of connections, with real nodes, and with a large queue."""
+
+import re
+import socket
+import time
+import urllib.request
+from collections.abc import Callable
+from pathlib import Path
+
+from daemons import Daemons, read_ads
+
+COPIED_TO_JOBS = ["RequestCpus", "RequestMemory", "RequestDisk", "Rank", "Requirements"]
+COPIED_TO_JOBS += ["AccountingGroup", "ConcurrencyLimits"]
+COPIED_TO_NODES = ["NODE_IS_HEALTHY", "HasSingularity", "OpSysMajorVer", "KFlops"]
+
+
+def seconds_of(action: Callable[[], object]) -> float:
+    started = time.monotonic()
+    action()
+    return time.monotonic() - started
+
+
+class LivePool(Daemons):
+    def __init__(self, build: Path, policy: str = "") -> None:
+        super().__init__()
+        self.build = build
+        self.config = self.scratch / "pool/allot.conf"
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.scratch.chmod(0o755)  # under root, jobs run as nobody
+        self.allot("init", self.config.parent, "-port", str(self.port))
+        http = f"HTTP_ADDRESS = 127.0.0.2\nHTTP_PORT = {self.port}\n"
+        (self.config.parent / "conf.d/bench.conf").write_text(http + policy)
+        self.environment["ALLOT_CONFIG"] = str(self.config)
+        self.pid = self.start([build / "allotd"])
+        self.wait_until(lambda: "is ready" in self.log())
+
+    def allot(self, *words: str | Path) -> str:
+        return self.ask([self.build / "allot", *words]).stdout
+
+    def log(self) -> str:
+        return (self.scratch / "output").read_text()
+
+    def start_node(self, name: str, knobs: dict[str, str]) -> None:
+        config = Path(self.allot("cert", "issue", "node", name).strip())
+        with config.open("a") as lines:
+            lines.writelines(f"{knob} = {value}\n" for knob, value in ({"NODE_CGROUP": "none"} | knobs).items())
+        self.start([self.build / "allot-node", "-config", config])
+
+    def count_nodes(self) -> int:
+        return len(self.allot("status", "-constraint", "AllotVersion =!= undefined", "-af", "Name").split())
+
+    def submit(self, text: str) -> None:
+        (self.scratch / "job.sub").write_text("executable = /bin/sleep\ntransfer_executable = false\n" + text)
+        self.allot("submit", self.scratch / "job.sub")
+
+    def fetch(self, *paths: str) -> None:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for path in paths:
+            direct.open(f"http://127.0.0.2:{self.port}{path}").read()
+
+
+def time_load(build: Path, *arguments: int | str) -> dict[str, str]:
+    """Runs t/daemon/load, whose header gives the arguments."""
+    with LivePool(build, "NEGOTIATOR_INTERVAL = 1\n") as pool:
+        figures = pool.ask([build / "t/daemon/load", pool.config, str(pool.pid), *map(str, arguments)]).stdout
+    return {name: value for name, value in map(str.split, figures.splitlines())}
+
+
+def time_live_cycle(build: Path, folder: Path) -> tuple[float, int]:
+    """Busy slots come from the dump, and each partitionable one is a real node with its free room."""
+    with LivePool(build, (folder / "config").read_text() + "NEGOTIATOR_HOLD_ROOM = false\n") as pool:
+        pool.allot("pause")
+        nodes = 0
+        with (pool.scratch / "busy.ads").open("w") as busy:
+            for slot in read_ads(folder / "slots.ads"):
+                if slot["State"] == '"Claimed"':
+                    busy.writelines([*(f"{name} = {value}\n" for name, value in slot.items()), "\n"])
+                elif min(int(slot[resource]) for resource in ("Cpus", "Memory", "Disk")) > 0:
+                    published = {name: slot[name] for name in COPIED_TO_NODES if name in slot}
+                    sizes = {"NUM_CPUS": slot["Cpus"], "MEMORY": slot["Memory"], "DISK": slot["Disk"]}
+                    policy = {"START": slot["START"], "STARTD_ATTRS": " ".join(published)}
+                    nodes += 1
+                    pool.start_node(f"node{nodes}", published | sizes | policy)
+        pool.allot("advertise", pool.scratch / "busy.ads")
+        statements = ["arguments = 60"]
+        for job in read_ads(folder / "jobs.ads"):
+            statements += [*(f"+{name} = {job[name]}" for name in COPIED_TO_JOBS if name in job), "queue"]
+        pool.submit("\n".join(statements) + "\n")
+        pool.wait_until(lambda: pool.count_nodes() == nodes)
+        pool.allot("resume")
+        cycle = re.compile(r"cycle \d+: matches ([1-9]\d*),.* ([\d.]+) s\n")
+        pool.wait_until(lambda: cycle.search(pool.log()) is not None)
+        matches, seconds = cycle.findall(pool.log())[0]
+    return float(seconds), int(matches)
+
+
+def time_queue(build: Path, jobs: int) -> tuple[float, float]:
+    """From a submit until its job runs on an idle pool; and submitting many."""
+    with LivePool(build) as pool:
+
+        def run_one() -> None:
+            pool.submit("arguments = 1\nqueue\n")
+            while pool.allot("q", "-af", "JobStatus") == "1\n":
+                continue
+
+        pool.start_node("node", {})
+        pool.wait_until(lambda: pool.count_nodes() == 1)
+        times = seconds_of(run_one), seconds_of(lambda: pool.submit(f"arguments = 6$(Process)\nqueue {jobs}\n"))
+    return times
+
+
+def time_dashboard(build: Path, folder: Path) -> float:
+    with LivePool(build, (folder / "config").read_text()) as pool:
+        pool.allot("advertise", folder / "slots.ads")
+        times = [seconds_of(lambda: pool.fetch("/", "/nodes", "/metrics")) for _ in range(3)]
+    return max(times)
