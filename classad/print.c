@@ -232,6 +232,9 @@ static void print_term(struct buf *out, const struct term *term, enum style styl
     case TERM_TARGET:
     case TERM_SELECT:
         print_term(out, term->operands, style);
+        /* Right after a number, the dot would be read back as a decimal point. */
+        if (term->operands->kind == TERM_LITERAL && ascii_digit(out->data[out->len - 1]))
+            buf_putc(out, ' ');
         /* fall through */
     case TERM_ABSOLUTE:
         buf_putc(out, '.');

@@ -168,6 +168,14 @@ UNIT_TEST(any_number_or_string_survives_the_exact_form)
     }
 }
 
+UNIT_TEST(a_selection_from_a_number_survives_the_exact_form)
+{
+    const struct ad *ad = ad_of_lines(store, "x = 1 .a\n");
+
+    assert_lines(ad, "x = 1 .a\n");
+    ad_release(ad);
+}
+
 static void note_term(void *names, enum term_side side, const struct ad_name *name)
 {
     buf_printf(names, "%s%s ", (const char *[]){ "", "my:", "target:" }[side], name->spelling);
@@ -287,6 +295,7 @@ int main(void)
         IN_STORE(the_last_value_wins_however_an_ad_is_built),
         IN_STORE(decimals_read_as_strtod_reads_them),
         IN_STORE(any_number_or_string_survives_the_exact_form),
+        IN_STORE(a_selection_from_a_number_survives_the_exact_form),
         IN_STORE(an_expression_says_what_it_may_read),
         IN_STORE(bindings_hide_attributes_and_a_watcher_hears_every_lookup),
         IN_STORE(every_form_reads_back_what_it_wrote),
