@@ -34,6 +34,13 @@ struct diagnosis {
 
 typedef VEC(struct stall *) stallvec;
 
+/* The free cores of a partitionable slot. */
+struct fragment {
+    slot_id slot;
+    enum claim_protocol protocol;
+    double cores;
+};
+
 struct index {
     const struct market *market;
     struct examiner examiner;
@@ -65,7 +72,9 @@ struct index {
     /* mismatch.c */
     struct numbering diagnosis_numbers;
     VEC(struct diagnosis) diagnoses;
-    slotvec fragments; /* partitionable slots with free cores, in that cycle: */
+    VEC(struct fragment) fragments; /* partitionable slots with free cores, in that cycle: */
+    uint64_t fragments_changes;
+    size_t fragment_looks;
     uint64_t fragments_cycle;
 };
 

@@ -1,6 +1,11 @@
 /* mismatch.c - whether slots would take a job if they were free, and so why it has none. */
 #include "negotiator/market/index.h"
 
+/* In one cycle. Past it, jobs are told only that the slots which would take them are busy. */
+enum {
+    FRAGMENT_LOOKS_MAX = 10000000
+};
+
 bool market_would_accept(struct market *market, const struct bid *bid, slot_id slot,
                          struct placement *placement)
 {
@@ -60,37 +65,34 @@ static void gather_fragments(struct index *index)
 {
     const struct market *market = index->market;
 
+    if (index->fragments_cycle != market->cycle)
+        index->fragment_looks = 0;
     index->fragments_cycle = market->cycle;
+    index->fragments_changes = index->changes;
     index->fragments.count = 0;
     vec_foreach (slot, &market->rosters[ROSTER_OPEN]) {
-        if (listing_is_carvable(listing_of(market, *slot)))
-            vec_push(&index->fragments, *slot);
+        const struct listing *listing = listing_of(market, *slot);
+        double cores = listing_is_carvable(listing) ? listing_free(listing)->of[RESOURCE_CPUS] : 0;
+
+        if (cores > 0 && !listing_is_gone(listing))
+            vec_push(&index->fragments, (struct fragment){ *slot, listing->slot.protocol, cores });
     }
 }
 
 static bool is_fragmented(struct index *index, unsigned protocols, double cores)
 {
-    slotvec *fragments = &index->fragments;
     double found = 0;
 
-    if (index->fragments_cycle != index->market->cycle)
+    if (index->fragments_cycle != index->market->cycle ||
+        index->fragments_changes != index->changes)
         gather_fragments(index);
-    for (size_t i = 0; i < fragments->count;) {
-        const struct listing *listing = listing_of(index->market, fragments->items[i]);
-        double free_cores = listing_free(listing)->of[RESOURCE_CPUS];
-
-        if (free_cores == 0 || listing_is_gone(listing)) {
-            fragments->count--;
-            fragments->items[i] = fragments->items[fragments->count];
-            continue;
-        }
-        if ((listing->slot.protocol & protocols) != 0 &&
-            examiner_match(&index->examiner, listing->slot.id, AS_IF_FREE) != NULL) {
-            found += free_cores;
-            if (found >= cores)
-                return true;
-        }
-        i++;
+    vec_foreach (fragment, &index->fragments) {
+        if (index->fragment_looks++ >= FRAGMENT_LOOKS_MAX)
+            return false;
+        if ((fragment->protocol & protocols) != 0 &&
+            examiner_match(&index->examiner, fragment->slot, AS_IF_FREE) != NULL &&
+            (found += fragment->cores) >= cores)
+            return true;
     }
     return false;
 }
