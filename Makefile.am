@@ -17,7 +17,7 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES =
 EXTRA_DIST = debian dev scripts
-dist_doc_DATA = ChangeLog README.md
+dist_doc_DATA = README.md
 
 include base/local.mk
 include classad/local.mk

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+PRINTF_LIKE(3, 0)
 static void compose(struct allot_err *err, const char *cause, const char *format, va_list args)
 {
     struct allot_err next; /* the arguments may point into `err` */

@@ -149,8 +149,10 @@ static _Noreturn void run(const struct shepherd_task *task, int agent)
     struct shepherd shepherd = {
         .task = task,
         .agent = agent,
-        .meter = { clock_steady(), task->launch.cgroup, task->measured_folder,
-                   task->memory_limit_mb },
+        .meter = { .started_at = clock_steady(),
+                   .cgroup = task->launch.cgroup,
+                   .folder = task->measured_folder,
+                   .memory_limit_mb = task->memory_limit_mb },
     };
     sigset_t children;
     bool has_started;
