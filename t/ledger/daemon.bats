@@ -169,7 +169,8 @@ refuses_ledger() {
     stop_using
     used=$(account "$ANN" 'int(WeightedAccumulatedUsage)')
     prlimit --pid "$(pool_pid allotd)" --fsize=unlimited
-    eventually prints "$used" seconds "$ANN" core_hours
+    allot usage >/dev/null # finds that the disk works, so that the next report stores all there is
+    same "$(seconds "$ANN" core_hours)" "$used"
     allotd_kill
     allotd_start
     same "$(account "$ANN" PriorityFactor 'int(WeightedAccumulatedUsage)')" "20.0 $used"
