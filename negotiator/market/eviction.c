@@ -81,8 +81,7 @@ void choice_weigh_eviction(struct choice *choice, const struct listing *listing,
     struct ad_view slot;
     struct score score;
 
-    if (!find_grounds(choice, listing, incumbent, &victim) ||
-        !bid_lets_go(choice->bid, victim, NULL, 0))
+    if (!find_grounds(choice, listing, incumbent, &victim))
         return;
     slot = incumbent_view(market, incumbent, listing);
     score = score_eviction(market, listing, &slot, &choice->bid->job, RANK_COUNT);

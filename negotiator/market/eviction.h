@@ -25,12 +25,6 @@ struct score score_eviction(const struct market *market, const struct listing *l
 bool find_grounds(const struct choice *choice, const struct listing *listing,
                   struct incumbent *incumbent, struct victim *victim);
 
-static inline bool bid_lets_go(const struct bid *bid, struct victim victim,
-                               const struct victim *chosen, size_t count)
-{
-    return bid->may_evict == NULL || bid->may_evict(bid->context, victim, chosen, count);
-}
-
 /* Weighs a busy slot that is known to match, if its job may be evicted. */
 void choice_weigh_eviction(struct choice *choice, const struct listing *listing,
                            struct incumbent *incumbent);

@@ -132,11 +132,11 @@ static void take_in(struct index *index, slot_id slot)
 static void start_afresh(struct index *index)
 {
     const struct market *market = index->market;
-    size_t scored = index->scored;
+    struct toil toil = index->toil;
 
     index_free(index);
     index_init(index, market);
-    index->scored = scored;
+    index->toil = toil;
     vec_foreach (listing, &market->listings) {
         if (listing->slot.ad != NULL && listing_can_match(listing))
             index_note_change(index, listing->slot.id);
@@ -179,7 +179,7 @@ static void complain_of_ranks(const struct index *index, struct buf *out)
     buf_printf(out,
                "%zu slots were ranked one by one, as jobs rank them in too many ways; ranks read "
                "the job's",
-               index->scored);
+               index->toil.scored);
     vec_foreach (key, &index->rank_lenses[RANK_COUNT]->names.keys)
         buf_printf(out, " %s", key->text);
 }
@@ -188,15 +188,20 @@ void index_complain(struct index *index, struct buf *out)
 {
     const struct verdicts *verdicts = &index->examiner.verdicts;
     const char *attribute = telling_attribute(verdicts->shape_lens);
+    const struct toil *toil = &index->toil;
     size_t evaluations = 0;
     const char *clause = verdicts_costliest(verdicts, &evaluations);
 
-    if (evaluations >= EVALUATIONS_WORTH_A_COMPLAINT && evaluations >= index->scored)
+    if (toil->victims >= EVALUATIONS_WORTH_A_COMPLAINT && toil->victims >= evaluations &&
+        toil->victims >= toil->scored)
+        buf_printf(out, "ALLOW_PSLOT_PREEMPTION had %zu dynamic slots weighed as victims",
+                   toil->victims);
+    else if (evaluations >= EVALUATIONS_WORTH_A_COMPLAINT && evaluations >= toil->scored)
         buf_printf(out, "%.300s was evaluated %zu times, as it tells too many jobs and slots apart",
                    clause, evaluations);
-    else if (index->scored >= EVALUATIONS_WORTH_A_COMPLAINT)
+    else if (toil->scored >= EVALUATIONS_WORTH_A_COMPLAINT)
         complain_of_ranks(index, out);
     else if (attribute != NULL)
         buf_printf(out, "matching reads the job's %s, so no two jobs are alike", attribute);
-    index->scored = 0;
+    index->toil = (struct toil){ 0 };
 }

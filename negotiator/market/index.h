@@ -41,6 +41,12 @@ struct fragment {
     double cores;
 };
 
+/* What this cycle had to evaluate in full. */
+struct toil {
+    size_t scored;  /* slots that a ranking could not place */
+    size_t victims; /* dynamic slots of the machines that were weighed for a merge */
+};
+
 struct index {
     const struct market *market;
     struct examiner examiner;
@@ -67,7 +73,7 @@ struct index {
     VEC(struct bookmark) bookmarks;
     slotvec refusers;
     clausevec preemption_clauses;
-    size_t scored; /* slots that a ranking could not place, in this cycle */
+    struct toil toil;
 
     /* mismatch.c */
     struct numbering diagnosis_numbers;

@@ -92,9 +92,6 @@ struct bid {
     bool (*allows)(void *context, const struct placement *placement);
     /* Whether the job may use what market_hold() has set aside on this slot. NULL means no. */
     bool (*may_use_held)(void *context, slot_id slot);
-    /* Whether this victim may go, after the `count` that are already chosen for the same job. */
-    bool (*may_evict)(void *context, struct victim victim, const struct victim *chosen,
-                      size_t count);
     /* Writes RemoteUserPrio etc., which depend only on the slot's incumbent. Returns how many. */
     size_t (*describe_holder)(void *context, const struct market_slot *slot,
                               struct ad_binding bindings[HOLDER_BINDINGS_MAX]);

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* A dynamic slot that could be evicted for a merge. */
+/* A dynamic slot that a merge may evict, if there turn out to be grounds. */
 struct prospect {
     const struct listing *listing;
-    struct victim victim;
+    double spare_cores; /* that it would free beyond what the job lacks */
     double preemption_rank;
 };
 
@@ -25,12 +25,25 @@ static int compare_prospects(const void *left, const void *right)
 
     if (a->listing->current_rank != b->listing->current_rank)
         return COMPARE(a->listing->current_rank, b->listing->current_rank);
+    if (a->spare_cores != b->spare_cores)
+        return COMPARE(a->spare_cores, b->spare_cores);
     if (a->preemption_rank != b->preemption_rank)
         return COMPARE(b->preemption_rank, a->preemption_rank);
     return strcmp(a->listing->slot.name, b->listing->slot.name);
 }
 
-static void gather_prospects(struct merge *merge, victim_filter *filter, void *context)
+static double cores_lacking(struct merge *merge, const struct amounts *available)
+{
+    const struct market *market = merge->choice->market;
+
+    if (!demand_on(market, merge->parent, &listing_whole(market, merge->parent)->view,
+                   &merge->choice->bid->job, &merge->demand))
+        return INFINITY;
+    return merge->demand.taken.of[RESOURCE_CPUS] - available->of[RESOURCE_CPUS];
+}
+
+static void gather_prospects(struct merge *merge, double lacking, victim_filter *filter,
+                             void *context)
 {
     const struct market *market = merge->choice->market;
     const struct bid *bid = merge->choice->bid;
@@ -45,9 +58,9 @@ static void gather_prospects(struct merge *merge, victim_filter *filter, void *c
             listing->slot.protocol != merge->parent->slot.protocol || !filter(context, listing))
             continue;
         incumbent_describe(bid, listing, &incumbent);
-        if (!find_grounds(merge->choice, listing, &incumbent, &prospect.victim))
-            continue;
         slot = incumbent_view(market, &incumbent, listing);
+        listing_seed(market, listing);
+        prospect.spare_cores = fmax(0, listing->slot.cores - lacking);
         prospect.preemption_rank =
             rank_by(market, market->policy->preemption_rank, &slot, &bid->job);
         vec_push(&merge->prospects, prospect);
@@ -76,15 +89,17 @@ static struct amounts freed_by(const struct merge *merge, const struct prospect 
 static bool choose_victims(struct merge *merge, struct amounts *available)
 {
     vec_foreach (prospect, &merge->prospects) {
+        struct incumbent incumbent;
+        struct victim victim;
         struct amounts freed;
 
-        if (!bid_lets_go(merge->choice->bid, prospect->victim, merge->victims.items,
-                         merge->victims.count))
+        incumbent_describe(merge->choice->bid, prospect->listing, &incumbent);
+        if (!find_grounds(merge->choice, prospect->listing, &incumbent, &victim))
             continue;
         freed = freed_by(merge, prospect);
         amounts_add(available, &freed);
         merge->prospects.items[merge->victims.count] = *prospect;
-        vec_push(&merge->victims, prospect->victim);
+        vec_push(&merge->victims, victim);
         if (matches_with(merge, available))
             return true;
     }
@@ -134,7 +149,7 @@ static void weigh_merge(struct merge *merge)
         const struct prospect *prospect = &merge->prospects.items[i];
 
         score.ranks[RANK_THRIFT] -= prospect->listing->slot.weight;
-        if (prospect->victim.kind != EVICT_BY_RANK)
+        if (merge->victims.items[i].kind != EVICT_BY_RANK)
             score.ranks[RANK_BY_SLOT_RANK] = 0;
         score.ranks[RANK_PREEMPTION] =
             fmin(score.ranks[RANK_PREEMPTION], prospect->preemption_rank);
@@ -155,7 +170,7 @@ void choice_weigh_merge(struct choice *choice, const struct listing *parent, vic
             return;
         }
     }
-    gather_prospects(&merge, filter, context);
+    gather_prospects(&merge, cores_lacking(&merge, &available), filter, context);
     if (choose_victims(&merge, &available)) {
         spare_victims(&merge, &available);
         weigh_merge(&merge);

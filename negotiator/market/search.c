@@ -46,7 +46,7 @@ static void weigh(struct tour *tour, const struct ordered_slot *slot, const stru
     struct choice *choice = tour->choice;
     struct score score = slot->score;
 
-    tour->index->scored += tour->ranking->end < RANK_COUNT;
+    tour->index->toil.scored += tour->ranking->end < RANK_COUNT;
     if (tour->incumbent != NULL) {
         choice_weigh_eviction(choice, listing, tour->incumbent);
         return;
@@ -258,8 +258,10 @@ static bool visit_for_merge(void *context, const struct ordered_slot *slot, bool
         hope.ranks[rank] = INFINITY;
     hope.ranks[RANK_BY_SLOT_RANK] = hope.ranks[RANK_PREEMPTION] = INFINITY;
     if (hope.ranks[RANK_THRIFT] > -INFINITY && choice_is_improved_by(choice, &hope) &&
-        examiner_match(&tour->index->examiner, slot->slot, AS_IF_FREE) != NULL)
+        examiner_match(&tour->index->examiner, slot->slot, AS_IF_FREE) != NULL) {
+        tour->index->toil.victims += parent->machine->children.count;
         choice_weigh_merge(choice, parent, is_exposed, tour->index);
+    }
     return true;
 }
 

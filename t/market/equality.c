@@ -59,13 +59,6 @@ static bool allows(void *context, const struct placement *placement)
     return likes_slot(context, placement->slot + 1);
 }
 
-static bool may_evict(void *context, struct victim victim, const struct victim *chosen,
-                      size_t count)
-{
-    (void)chosen;
-    return count < 3 && likes_slot(context, victim.slot);
-}
-
 static void assert_same_placement(const struct placement *fast, const struct placement *plain)
 {
     assert_int_equal(fast->slot, plain->slot);
@@ -167,7 +160,6 @@ static void place_job(struct trial *trial, const struct ad *job)
         .context = trial,
         .allows = rng_below(rng, 4) == 0 ? allows : NULL,
         .may_use_held = rng_below(rng, 4) == 0 ? likes_slot : NULL,
-        .may_evict = rng_below(rng, 4) == 0 ? may_evict : NULL,
         .describe_holder = describe_holder,
     };
     enum search_result result;

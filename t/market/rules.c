@@ -217,6 +217,17 @@ POOL_TEST(a_merge_spares_what_a_larger_victim_makes_needless)
     assert_true(pool->placement.waits);
 }
 
+POOL_TEST(a_merge_spares_a_wide_job_where_narrow_ones_make_the_room)
+{
+    add_slot(pool, "slot1@a", PARTITIONABLE "Cpus = 0; Memory = 0");
+    add_slot(pool, "slot1_1@a", DYNAMIC "Cpus = 8");
+    add_slot(pool, "slot1_2@a", DYNAMIC "Cpus = 1");
+    add_slot(pool, "slot1_3@a", DYNAMIC "Cpus = 1");
+    open_market(pool, MERGING "\nPREEMPTION_RANK = Cpus");
+    assert_string_equal(evict_for(pool, "RequestCpus = 2"), "slot1@a");
+    assert_int_equal(pool->placement.victim_count, 2);
+}
+
 POOL_TEST(a_merge_takes_the_machine_that_loses_least)
 {
     add_slot(pool, "slot1@a", PARTITIONABLE "Cpus = 0; Memory = 0");
@@ -338,6 +349,7 @@ int main(void)
         RULE(held_room_is_kept_from_other_jobs),
         RULE(a_pending_offer_uses_up_its_room),
         RULE(a_merge_spares_what_a_larger_victim_makes_needless),
+        RULE(a_merge_spares_a_wide_job_where_narrow_ones_make_the_room),
         RULE(a_merge_takes_the_machine_that_loses_least),
         RULE(nobody_preempts_their_own_job_by_priority),
         RULE(each_mismatch_is_told_apart),
