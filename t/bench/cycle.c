@@ -38,14 +38,14 @@ static const struct option_spec bench_options[] = {
     { OPT_SUBMITTERS, "submitters", "N", "How many submitters.", false },
     { OPT_GROUPS, "groups", "N", "How many groups.", false },
     { OPT_WRITE, "write", "DIR", "Write config, slots.ads and jobs.ads, and time nothing.", false },
-    { OPT_PAIRS, "pairs", NULL, "Time plain two-way matches of the first jobs and slots.", false },
+    { OPT_PAIRS, "pairs", "DIR", "Time plain two-way matches of the first ads there.", false },
     { 0 },
 };
 
 struct bench {
     struct pool_plan plan;
     const char *folder;
-    bool times_pairs;
+    enum { TIME_CYCLES, TIME_PAIRS, WRITE_POOL } task;
     struct match_files pool;
 };
 
@@ -80,18 +80,18 @@ static void read_options(int argc, char **argv, struct bench *bench)
     };
 
     for (int option; (option = options_next(&options)) != OPTION_END;) {
-        if (option == OPT_KIND)
+        if (option == OPT_KIND) {
             plan->kind = choose(&options, kinds);
-        else if (option == OPT_TWIST)
+        } else if (option == OPT_TWIST) {
             plan->twist = choose(&options, twists);
-        else if (option == OPT_WRITE)
+        } else if (option == OPT_WRITE || option == OPT_PAIRS) {
+            bench->task = option == OPT_WRITE ? WRITE_POOL : TIME_PAIRS;
             bench->folder = options.value;
-        else if (option == OPT_PAIRS)
-            bench->times_pairs = true;
-        else if (option >= OPT_SLOTS && option <= OPT_GROUPS)
+        } else if (option >= OPT_SLOTS && option <= OPT_GROUPS) {
             *counts[option] = (size_t)options_int(&options, option != OPT_GROUPS, INT32_MAX);
-        else
+        } else {
             options_fail(&options, "unexpected argument %s", options.value);
+        }
     }
 }
 
@@ -168,6 +168,22 @@ static int build_pool(struct bench *bench, const char *config, struct allot_err 
     pool->has_now = true;
     pool->input.now = POOL_NOW;
     return 0;
+}
+
+static int load_pool(struct bench *bench, struct allot_err *err)
+{
+    char *config = path_join(bench->folder, "config");
+    char *slots = path_join(bench->folder, "slots.ads");
+    char *jobs = path_join(bench->folder, "jobs.ads");
+    int rc;
+
+    bench->pool =
+        (struct match_files){ .config_path = config, .slots_path = slots, .jobs_path = jobs };
+    rc = match_files_load(&bench->pool, err);
+    free(config);
+    free(slots);
+    free(jobs);
+    return rc;
 }
 
 static void time_pairs(struct match_files *pool)
@@ -247,12 +263,16 @@ int main(int argc, char **argv)
     int rc;
 
     read_options(argc, argv, &bench);
-    bench.pool.store = ad_store_create();
     pool_config(&bench.plan, &config);
-    rc = bench.folder != NULL ? write_pool(&bench, config.data, &err)
-                              : build_pool(&bench, config.data, &err);
-    if (rc == 0 && bench.folder == NULL)
-        (bench.times_pairs ? time_pairs : time_cycles)(&bench.pool);
+    if (bench.task == TIME_PAIRS) {
+        rc = load_pool(&bench, &err);
+    } else {
+        bench.pool.store = ad_store_create();
+        rc = bench.task == WRITE_POOL ? write_pool(&bench, config.data, &err)
+                                      : build_pool(&bench, config.data, &err);
+    }
+    if (rc == 0 && bench.task != WRITE_POOL)
+        (bench.task == TIME_PAIRS ? time_pairs : time_cycles)(&bench.pool);
     buf_free(&config);
     match_files_close(&bench.pool);
     if (rc < 0)
