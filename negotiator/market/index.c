@@ -1,9 +1,12 @@
 #include "negotiator/market/index.h"
 
+#include <sys/param.h>
+
 enum {
     BYTES_ALLOWED = 64 << 20,
     BYTES_ALLOWED_PER_SLOT = 2048,
     EVALUATIONS_WORTH_A_COMPLAINT = 1000000, /* some tenths of a second */
+    JOB_CLASSES_WORTH_A_COMPLAINT = 10000,
 };
 
 static void index_init(struct index *index, const struct market *market)
@@ -188,20 +191,23 @@ void index_complain(struct index *index, struct buf *out)
 {
     const struct verdicts *verdicts = &index->examiner.verdicts;
     const char *attribute = telling_attribute(verdicts->shape_lens);
+    const struct culprit evaluated = verdicts_worst(verdicts, BURDEN_EVALUATIONS);
+    const struct culprit divisive = verdicts_worst(verdicts, BURDEN_NEW_JOB_CLASSES);
     const struct toil *toil = &index->toil;
-    size_t evaluations = 0;
-    const char *clause = verdicts_costliest(verdicts, &evaluations);
+    size_t most = MAX(MAX(toil->victims, toil->scored),
+                      MAX(evaluated.count, (size_t)EVALUATIONS_WORTH_A_COMPLAINT));
 
-    if (toil->victims >= EVALUATIONS_WORTH_A_COMPLAINT && toil->victims >= evaluations &&
-        toil->victims >= toil->scored)
-        buf_printf(out, "ALLOW_PSLOT_PREEMPTION had %zu dynamic slots weighed as victims",
-                   toil->victims);
-    else if (evaluations >= EVALUATIONS_WORTH_A_COMPLAINT && evaluations >= toil->scored)
+    if (evaluated.count == most)
         buf_printf(out, "%.300s was evaluated %zu times, as it tells too many jobs and slots apart",
-                   clause, evaluations);
-    else if (toil->scored >= EVALUATIONS_WORTH_A_COMPLAINT)
+                   evaluated.clause, evaluated.count);
+    else if (toil->scored == most)
         complain_of_ranks(index, out);
+    else if (toil->victims == most)
+        buf_printf(out, "ALLOW_PSLOT_PREEMPTION had %zu dynamic slots weighed as victims", most);
     else if (attribute != NULL)
         buf_printf(out, "matching reads the job's %s, so no two jobs are alike", attribute);
+    else if (divisive.count >= JOB_CLASSES_WORTH_A_COMPLAINT)
+        buf_printf(out, "%.300s told %zu new kinds of job apart, so few jobs are alike",
+                   divisive.clause, divisive.count);
     index->toil = (struct toil){ 0 };
 }

@@ -36,7 +36,7 @@ struct test {
     struct row *row;      /* NULL, or the row of the job whose seat had this version: */
     uint32_t job_version;
     uint64_t cycle;
-    size_t evaluations; /* in that cycle */
+    size_t tallies[BURDEN_COUNT]; /* in that cycle */
 };
 
 struct question {
@@ -220,6 +220,19 @@ double verdicts_floor(struct verdicts *verdicts, size_t resource, const struct a
     return least;
 }
 
+static void tally(struct verdicts *verdicts, struct test *test, enum burden burden)
+{
+    const struct test *worst = verdicts->worst[burden];
+
+    if (test->cycle != verdicts->market->cycle)
+        memset(test->tallies, 0, sizeof(test->tallies));
+    test->cycle = verdicts->market->cycle;
+    test->tallies[burden]++;
+    if (worst == NULL || worst->cycle != test->cycle ||
+        worst->tallies[burden] < test->tallies[burden])
+        verdicts->worst[burden] = test;
+}
+
 static void find_row(struct verdicts *verdicts, struct test *test)
 {
     uint32_t class =
@@ -229,6 +242,7 @@ static void find_row(struct verdicts *verdicts, struct test *test)
         verdicts->bytes += (class + 1 - test->rows.count) * sizeof(struct row);
         vec_reserve(&test->rows, class + 1);
         test->rows.count = class + 1;
+        tally(verdicts, test, BURDEN_NEW_JOB_CLASSES);
     }
     test->row = &test->rows.items[class];
     test->job_version = verdicts->job_seat.version;
@@ -267,19 +281,6 @@ static void record(struct verdicts *verdicts, struct test *test, const struct su
     bits->items[word] |= (uint64_t)verdict << cell % VERDICTS_PER_WORD * VERDICT_BITS;
 }
 
-static void count_evaluation(struct verdicts *verdicts, struct test *test)
-{
-    const struct test *costliest = verdicts->costliest;
-
-    if (test->cycle != verdicts->market->cycle)
-        test->evaluations = 0;
-    test->cycle = verdicts->market->cycle;
-    test->evaluations++;
-    if (costliest == NULL || costliest->cycle != test->cycle ||
-        costliest->evaluations < test->evaluations)
-        verdicts->costliest = test;
-}
-
 static enum verdict evaluate(struct verdicts *verdicts, const struct question *question,
                              const struct subject *slot)
 {
@@ -295,7 +296,7 @@ static enum verdict evaluate(struct verdicts *verdicts, const struct question *q
     value = test->is_of_job ? eval_term(ev, question->term, job, &slot->view)
                             : eval_term(ev, question->term, &slot->view, job);
     reads = trace_stop(ev);
-    count_evaluation(verdicts, test);
+    tally(verdicts, test, BURDEN_EVALUATIONS);
     if (value_is_true(value))
         verdict = VERDICT_TRUE;
     else
@@ -413,12 +414,11 @@ bool verdicts_known_to_refuse(struct verdicts *verdicts, const struct family *fa
             is_known_to_refuse(verdicts, verdicts->job_family, seat));
 }
 
-const char *verdicts_costliest(const struct verdicts *verdicts, size_t *evaluations)
+struct culprit verdicts_worst(const struct verdicts *verdicts, enum burden burden)
 {
-    const struct test *test = verdicts->costliest;
+    const struct test *test = verdicts->worst[burden];
 
     if (test == NULL || test->cycle != verdicts->market->cycle)
-        return NULL;
-    *evaluations = test->evaluations;
-    return test->text;
+        return (struct culprit){ 0 };
+    return (struct culprit){ test->text, test->tallies[burden] };
 }

@@ -15,6 +15,13 @@
 /* The clauses of one Requirements. All ads that have the same share one. */
 struct family;
 
+/* What a clause can cost a cycle. */
+enum burden {
+    BURDEN_EVALUATIONS,
+    BURDEN_NEW_JOB_CLASSES,
+    BURDEN_COUNT,
+};
+
 struct verdicts {
     const struct market *market;
     struct lenses *lenses;
@@ -36,7 +43,7 @@ struct verdicts {
     struct name_set followed; /* the job attributes that were split into clauses */
     clausevec clauses;
     wordvec words;
-    const struct test *costliest; /* in the cycle that it names */
+    const struct test *worst[BURDEN_COUNT]; /* each in the cycle that it names */
 };
 
 void verdicts_init(struct verdicts *verdicts, const struct market *market, struct lenses *lenses);
@@ -69,7 +76,12 @@ bool verdicts_accept(struct verdicts *verdicts, const struct subject *slot);
 bool verdicts_known_to_refuse(struct verdicts *verdicts, const struct family *family,
                               struct seat seat);
 
-/* The clause that this cycle evaluated most often, or NULL. */
-const char *verdicts_costliest(const struct verdicts *verdicts, size_t *evaluations);
+struct culprit {
+    const char *clause; /* NULL if the count is 0 */
+    size_t count;
+};
+
+/* The clause that brought this cycle the most of a burden. */
+struct culprit verdicts_worst(const struct verdicts *verdicts, enum burden burden);
 
 #endif

@@ -45,7 +45,11 @@ static const struct option_spec bench_options[] = {
 struct bench {
     struct pool_plan plan;
     const char *folder;
-    enum { TIME_CYCLES, TIME_PAIRS, WRITE_POOL } task;
+    enum {
+        TIME_CYCLES,
+        TIME_PAIRS,
+        WRITE_POOL
+    } task;
     struct match_files pool;
 };
 

@@ -104,6 +104,15 @@ under() {
     contains "$output" "matching reads the job's GlobalJobId"
 }
 
+@test "a clause that makes each job its own shape is named" {
+    slot a 'Requirements = TARGET.Ticket == 0'
+    job 'Ticket = 1'
+    awk -v RS= '{ for (n = 1; n <= 10000; n++) print $0 "\nProcId = " n "\nTicket = " n "\n" }' jobs.ads >many
+    mv many jobs.ads
+    run -0 match
+    contains "$output" "the slot's TARGET.Ticket == 0 told 10000 new kinds of job apart"
+}
+
 @test "-now sets the clock, and -userprio the priorities" {
     slot a 'Requirements = time() < 1000'
     job
