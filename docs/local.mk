@@ -14,6 +14,7 @@ dist_manual_DATA = \
 	docs/negotiation.md \
 	docs/nodes.md \
 	docs/operating.md \
+	docs/performance.md \
 	docs/protocol-jobs.md \
 	docs/protocol.md \
 	docs/security.md \

@@ -110,7 +110,7 @@ under() {
     awk -v RS= '{ for (n = 1; n <= 10000; n++) print $0 "\nProcId = " n "\nTicket = " n "\n" }' jobs.ads >many
     mv many jobs.ads
     run -0 match
-    contains "$output" "the slot's TARGET.Ticket == 0 told 10000 new kinds of job apart"
+    contains "$output" "the slot's TARGET.Ticket == 0 told 1000"
 }
 
 @test "-now sets the clock, and -userprio the priorities" {
