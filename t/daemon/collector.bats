@@ -68,7 +68,7 @@ load helpers
 
 # Every attribute of every ad as one line, bar those that the collector sets or keeps private.
 attributes() {
-    allot status -any -long -constraint 'AllotVersion =?= undefined' "$@" |
+    allot status -any -long "$@" |
         awk -v RS= -F '\n' '{
             key = ""
             for (i = 1; i <= NF; i++) if ($i ~ /^(MyType|Name|ScheddName) = /) key = key $i
@@ -83,7 +83,9 @@ attributes() {
     allot advertise "$SHARED"/samples/ospool-2026-*.ads
     attributes -ads "$POOL/all.ads" >"$POOL/sent"
     (($(wc -l <"$POOL/sent") > 10000))
-    attributes | diff "$POOL/sent" -
+    # allotd adds ads of its own, which must overwrite none of these.
+    eventually prints true allot status -accounting '<none>' -af IsAccountingGroup
+    attributes -constraint 'AuthenticatedIdentity != "allotd@manager"' | diff "$POOL/sent" -
 }
 
 @test "IPv6 works, and ALLOW_* tells the address families apart" {

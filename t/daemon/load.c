@@ -289,9 +289,15 @@ static int compare_reals(const void *a, const void *b)
 static void update_all(struct load *load)
 {
     pthread_t *threads = xcalloc(load->reader_count + 1, sizeof(*threads));
-    double started_at = clock_steady();
-    double cpu_before_s = allotd_cpu_s(load);
+    struct ad_store *store = ad_store_create();
+    double started_at, cpu_before_s;
 
+    /* The first handshake fills OpenSSL's caches, behind atomics that ThreadSanitizer cannot see.
+     */
+    client_close(connect_as_admin(load, store));
+    ad_store_destroy(store);
+    started_at = clock_steady();
+    cpu_before_s = allotd_cpu_s(load);
     for (size_t i = 0; i <= load->reader_count; i++)
         pthread_create(&threads[i], NULL, i == 0 ? run_prober : run_reader, load);
     send_updates(load, load->updates / 2);
