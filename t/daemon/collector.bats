@@ -84,7 +84,8 @@ attributes() {
     attributes -ads "$POOL/all.ads" >"$POOL/sent"
     (($(wc -l <"$POOL/sent") > 10000))
     # allotd adds ads of its own, which must overwrite none of these.
-    eventually prints true allot status -accounting '<none>' -af IsAccountingGroup
+    eventually prints '<none>' allot status -accounting -af Name \
+        -constraint 'AuthenticatedIdentity == "allotd@manager" && IsAccountingGroup'
     attributes -constraint 'AuthenticatedIdentity != "allotd@manager"' | diff "$POOL/sent" -
 }
 

@@ -26,6 +26,11 @@ kill_one() {
     if [ "$1" = allotd ]; then allotd_start; else node_spawn "$1"; fi
 }
 
+submit_four() {
+    submit 'executable = brief' 'arguments = $(Cluster).$(Process) $(Process)' 'log = job.log' \
+        'output = out.$(Cluster).$(Process)' 'queue 4' >>accepted
+}
+
 # storm VICTIM...: kills one of them $ALLOT_KILLS times, while jobs come in and run.
 storm() {
     local victims=("$@") round pause victim
@@ -36,11 +41,11 @@ storm() {
     worker wn2
     script brief "echo \$1 >>$MEET/starts; sleep 0.\$2; echo \$1"
     began=$SECONDS
+    submit_four # a kill may cut off each of the others
     for ((round = 0; round < ${ALLOT_KILLS:-3}; round++)); do
         pause=0.$((RANDOM % 3))$((RANDOM % 100))
         victim=${victims[RANDOM % ${#victims[@]}]}
-        submit 'executable = brief' 'arguments = $(Cluster).$(Process) $(Process)' 'log = job.log' \
-            'output = out.$(Cluster).$(Process)' 'queue 4' >>accepted 2>/dev/null &
+        submit_four 2>/dev/null &
         sleep "$pause"
         kill_one "$victim"
         wait $! || true
