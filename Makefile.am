@@ -12,6 +12,7 @@ liballot_a_SOURCES =
 LDADD = liballot.a $(DEPS_LIBS) -lm
 ARFLAGS = cr
 
+# They are linked in bin/, since two of them have the names of their folders.
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
@@ -28,10 +29,13 @@ include report/local.mk
 include proto/local.mk
 include collector/local.mk
 include negotiator/local.mk
-include queue/local.mk
+include accountant/local.mk
+include submit/local.mk
 include node/local.mk
+include queue/local.mk
 include sim/local.mk
-include daemon/local.mk
+include allotd/local.mk
+include allot-node/local.mk
 include cli/local.mk
 include etc/local.mk
 include man/local.mk

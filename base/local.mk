@@ -13,7 +13,9 @@ liballot_a_SOURCES += \
 	base/mapfile.c base/mapfile.h \
 	base/numbering.c base/numbering.h \
 	base/pattern.c base/pattern.h \
+	base/process.c base/process.h \
 	base/rng.h \
 	base/spelling.c base/spelling.h \
 	base/text.c base/text.h \
-	base/vec.c base/vec.h
+	base/vec.c base/vec.h \
+	base/worker.c base/worker.h

@@ -1,5 +1,5 @@
-bin_PROGRAMS += allot
-allot_SOURCES = \
+bin_PROGRAMS += bin/allot
+bin_allot_SOURCES = \
 	cli/ad_sort.c cli/ad_sort.h \
 	cli/advertise.c \
 	cli/backup.c \

@@ -10,7 +10,7 @@
 #include "cli/jobs/upload.h"
 #include "proto/job_verbs.h"
 #include "queue/job_files.h"
-#include "queue/submit/submit.h"
+#include "submit/submit.h"
 
 enum {
     OPTION_DRY_RUN = 1,

@@ -2,12 +2,12 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "accountant/history_report.h"
+#include "accountant/ledger_file.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
-#include "negotiator/ledger/history_report.h"
-#include "negotiator/ledger/ledger_file.h"
 #include "proto/ledger_verbs.h"
 #include "report/units.h"
 

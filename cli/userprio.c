@@ -4,14 +4,14 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "accountant/accountant_log.h"
+#include "accountant/change.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/listing.h"
 #include "cli/userprio/dump.h"
 #include "cli/userprio/priorities.h"
-#include "negotiator/ledger/accountant_log.h"
-#include "negotiator/ledger/change.h"
 #include "proto/ledger_verbs.h"
 #include "report/units.h"
 

@@ -18,6 +18,7 @@ liballot_a_SOURCES += \
 	config/knobs_sim.c \
 	config/knobs_submit.c \
 	config/load.c \
+	config/log_knobs.c config/log_knobs.h \
 	config/macro.c config/macro.h \
 	config/macro_functions.c config/macro_functions.h \
 	config/macro_paths.c \

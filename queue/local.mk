@@ -16,18 +16,4 @@ liballot_a_SOURCES += \
 	queue/spool.c queue/spool.h \
 	queue/storage.c \
 	queue/submission.c queue/submission.h \
-	queue/verdicts.c \
-	queue/submit/accounting.c \
-	queue/submit/admission.c queue/submit/admission.h \
-	queue/submit/arguments.c \
-	queue/submit/commands.c \
-	queue/submit/description.c queue/submit/description.h \
-	queue/submit/draft.c queue/submit/draft.h \
-	queue/submit/files.c \
-	queue/submit/items.c queue/submit/items.h \
-	queue/submit/jdl.c queue/submit/jdl.h \
-	queue/submit/requirements.c \
-	queue/submit/resources.c \
-	queue/submit/submit.c queue/submit/submit.h \
-	queue/submit/transform.c queue/submit/transform.h \
-	queue/submit/user_map.c queue/submit/user_map.h
+	queue/verdicts.c

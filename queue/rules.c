@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "queue/submit/submit.h"
+#include "submit/submit.h"
 
 #define GROUP_SUBMITTERS "GROUP_SUBMITTERS_"
 

@@ -3,7 +3,7 @@
 #define ALLOT_QUEUE_RULES_H
 
 #include "base/map.h"
-#include "queue/submit/admission.h"
+#include "submit/admission.h"
 
 enum policy_action {
     POLICY_REMOVE,

@@ -2,7 +2,7 @@
 #include "classad/print.h"
 #include "queue/internal.h"
 #include "queue/spool.h"
-#include "queue/submit/submit.h"
+#include "submit/submit.h"
 
 const struct ad *stored_ad_read(struct ad_store *store, const struct ad *parent, struct span text,
                                 struct allot_err *err)

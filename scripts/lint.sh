@@ -36,7 +36,8 @@ folder_order() {
     files '*.[ch]' ':!t/' | xargs awk '
         BEGIN {
             rows = split("base; classad; config pool store report; " \
-                         "proto collector negotiator queue node; sim; daemon cli", row, ";")
+                         "proto collector negotiator accountant submit node; queue; manager; sim; " \
+                         "allotd allot-node cli", row, ";")
             for (r = 1; r <= rows; r++)
                 for (n = split(row[r], names, " "); n > 0; n--)
                     row_of[names[n]] = r

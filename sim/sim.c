@@ -1,7 +1,7 @@
 #include "sim/sim.h"
 
+#include "accountant/ledger.h"
 #include "negotiator/cycle.h"
-#include "negotiator/ledger/ledger.h"
 #include "report/units.h"
 #include "sim/fleet.h"
 #include "sim/work.h"

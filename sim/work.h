@@ -2,9 +2,9 @@
 #ifndef ALLOT_SIM_WORK_H
 #define ALLOT_SIM_WORK_H
 
-#include "queue/submit/admission.h"
 #include "sim/backlog.h"
 #include "sim/inventory.h"
+#include "submit/admission.h"
 
 /* Borrowed by both sources. Jobs too large for any node are left out, and noted in the result. */
 struct work_setting {

@@ -2,7 +2,7 @@
 #include "cli/lint/checks.h"
 #include "negotiator/policy.h"
 #include "node/node.h"
-#include "queue/submit/admission.h"
+#include "submit/admission.h"
 
 /* Not Allot's knobs, but a fault in one breaks the HTCondor daemon that reads it. */
 #define FOREIGN_EXPRESSIONS                                                                        \

@@ -125,7 +125,7 @@ class Daemons(contextlib.ExitStack):
 
 
 def time_allot_collector(build: Path, slots: Path) -> CollectorCost:
-    allot = build / "allot"
+    allot = build / "bin/allot"
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with Daemons() as pool:
@@ -135,7 +135,7 @@ def time_allot_collector(build: Path, slots: Path) -> CollectorCost:
 
         pool.ask([allot, "init", pool.scratch / "pool", "-port", str(port)])
         pool.environment["ALLOT_CONFIG"] = str(pool.scratch / "pool/allot.conf")
-        pid = pool.start([build / "allotd"])
+        pid = pool.start([build / "bin/allotd"])
         cost = pool.time_collector(pid, [allot, "status"], advertise, sum(1 for _ in read_ads(slots)))
     return cost
 

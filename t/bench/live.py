@@ -32,11 +32,11 @@ class LivePool(Daemons):
         http = f"HTTP_ADDRESS = 127.0.0.2\nHTTP_PORT = {self.port}\n"
         (self.config.parent / "conf.d/bench.conf").write_text(http + policy)
         self.environment["ALLOT_CONFIG"] = str(self.config)
-        self.pid = self.start([build / "allotd"])
+        self.pid = self.start([build / "bin/allotd"])
         self.wait_until(lambda: "is ready" in self.log())
 
     def allot(self, *words: str | Path) -> str:
-        return self.ask([self.build / "allot", *words]).stdout
+        return self.ask([self.build / "bin/allot", *words]).stdout
 
     def log(self) -> str:
         return (self.scratch / "output").read_text()
@@ -45,7 +45,7 @@ class LivePool(Daemons):
         config = Path(self.allot("cert", "issue", "node", name).strip())
         with config.open("a") as lines:
             lines.writelines(f"{knob} = {value}\n" for knob, value in ({"NODE_CGROUP": "none"} | knobs).items())
-        self.start([self.build / "allot-node", "-config", config])
+        self.start([self.build / "bin/allot-node", "-config", config])
 
     def count_nodes(self) -> int:
         return len(self.allot("status", "-constraint", "AllotVersion =!= undefined", "-af", "Name").split())

@@ -2,6 +2,6 @@
 load ../lib/common
 
 @test "allot.conf(5) agrees with the table of knobs; make update-man mends it" {
-    "${ALLOT_BUILD:-$SOURCE/build/release}/t/config/manual" "$SOURCE/man/allot.conf.5" >"$BATS_TEST_TMPDIR/page"
+    "${ALLOT_BUILD:-$SOURCE/build/tree/release}/t/config/manual" "$SOURCE/man/allot.conf.5" >"$BATS_TEST_TMPDIR/page"
     diff -u "$SOURCE/man/allot.conf.5" "$BATS_TEST_TMPDIR/page"
 }

@@ -2,7 +2,7 @@
 load ../lib/common
 load ../lib/pool
 
-export HELPERS=${ALLOT_BUILD:-$SOURCE/build/release}/t/daemon
+export HELPERS=${ALLOT_BUILD:-$SOURCE/build/tree/release}/t/daemon
 STRANGER=$SOURCE/t/daemon/stranger.py
 
 # python3 is often a wrapper that takes longer to start than the stranger takes to run.

@@ -1,7 +1,7 @@
 /* Any text imports or is refused, and what was imported can be exported and imported again. */
 #include <assert.h>
 
-#include "negotiator/ledger/accountant_log.h"
+#include "accountant/accountant_log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Any text makes jobs or is refused, as a submit file or as JDL, and nothing stays in the store. */
 #include <assert.h>
 
-#include "queue/submit/submit.h"
+#include "submit/submit.h"
 
 enum {
     JOBS_MAX = 20

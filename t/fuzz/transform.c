@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "classad/builder.h"
-#include "queue/submit/admission.h"
+#include "submit/admission.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 #include "t/ledger/decisions.h"
 
-#include "negotiator/ledger/accountant_log.h"
+#include "accountant/accountant_log.h"
 
 static const char sample[] = "107 3 CreationTimestamp 1000\n"
                              "101 Accountant. * *\n"

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "negotiator/ledger/ledger.h"
+#include "accountant/ledger.h"
 #include "report/units.h"
 
 #define ANN "a.mc.ann@lab.example"

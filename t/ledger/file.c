@@ -1,9 +1,9 @@
 #include "t/ledger/decisions.h"
 
+#include "accountant/change.h"
+#include "accountant/history.h"
+#include "accountant/ledger_file.h"
 #include "base/file.h"
-#include "negotiator/ledger/change.h"
-#include "negotiator/ledger/history.h"
-#include "negotiator/ledger/ledger_file.h"
 
 struct books {
     char *dir;

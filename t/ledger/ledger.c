@@ -1,6 +1,6 @@
 #include "t/ledger/decisions.h"
 
-#include "negotiator/ledger/change.h"
+#include "accountant/change.h"
 
 static double priority_of(const struct ledger *ledger, const char *name)
 {

@@ -4,7 +4,7 @@ bats_require_minimum_version 1.5.0
 
 SOURCE=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
 SHARED=${ALLOT_SHARED:-$SOURCE/../shared}
-PATH=${ALLOT_BUILD:-$SOURCE/build/release}:$PATH
+PATH=${ALLOT_BUILD:-$SOURCE/build/tree/release}/bin:$PATH
 export SOURCE SHARED TZ=UTC
 unset ALLOT_CONFIG CONDOR_CONFIG
 

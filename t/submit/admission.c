@@ -1,7 +1,7 @@
 /* Job transforms, userMap() and submit requirements. */
 #include "t/submit/fixture.h"
 
-#include "queue/submit/admission.h"
+#include "submit/admission.h"
 
 #define TRANSFORM(statements)                                                                      \
     "JOB_TRANSFORM_NAMES = t\nJOB_TRANSFORM_t @=end\n" statements "\n@end\n"

@@ -5,7 +5,7 @@
 #include "t/lib/unit.h"
 
 #include "classad/adfile.h"
-#include "queue/submit/submit.h"
+#include "submit/submit.h"
 
 /* cmocka's state. A test may change the config and the context before it submits. */
 struct fixture {

@@ -1,0 +1,243 @@
+#include "accountant/accountant_log.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define CUSTOMER "Customer."
+#define ACCOUNTANT "Accountant."
+#define BLANKS " \t"
+
+/* Each line is one of these, then a record's key, an attribute and a value, as far as needed. */
+enum operation {
+    NEW_RECORD = 101,
+    DESTROY_RECORD,
+    SET_ATTRIBUTE,
+    DELETE_ATTRIBUTE,
+    BEGIN_TRANSACTION,
+    END_TRANSACTION,
+    SEQUENCE_NUMBER,
+};
+
+enum field {
+    PRIORITY,
+    FACTOR,
+    FLOOR,
+    CEILING,
+    SLOT_SECONDS,
+    WEIGHT_SECONDS,
+    FIRST_USED,
+    LAST_USED,
+    LAST_UPDATE, /* of the Accountant record alone */
+    FIELD_COUNT,
+};
+
+#define FIELD_MAX 1e18
+
+static const char *const field_names[FIELD_COUNT] = {
+    "Priority",       "PriorityFactor",   "Floor",
+    "Ceiling",        "AccumulatedUsage", "WeightedAccumulatedUsage",
+    "BeginUsageTime", "LastUsageTime",    "LastUpdateTime",
+};
+
+/* NAN is absent. */
+struct record {
+    double of[FIELD_COUNT];
+};
+
+struct replay {
+    struct map customers; /* names to records */
+    struct record accountant;
+};
+
+static void clear(struct record *record)
+{
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        record->of[i] = NAN;
+}
+
+/* 0 if the line starts with none. */
+static int cut_operation(struct span *line)
+{
+    struct span word;
+
+    if (!span_next_word(line, BLANKS, &word) || word.len != 3 || memcmp(word.data, "10", 2) != 0 ||
+        word.data[2] < '1' || word.data[2] > '7')
+        return 0;
+    return 100 + (word.data[2] - '0');
+}
+
+static struct span committed_part(struct span text)
+{
+    struct span rest = text, line;
+    const char *open_at = NULL;
+
+    while (span_next_line(&rest, &line)) {
+        const char *start = line.data;
+        int operation = cut_operation(&line);
+
+        if (operation == END_TRANSACTION)
+            open_at = NULL;
+        else if (operation == BEGIN_TRANSACTION && open_at == NULL)
+            open_at = start;
+    }
+    return open_at != NULL ? (struct span){ text.data, (size_t)(open_at - text.data) } : text;
+}
+
+/* `rest` is the attribute, and for SET_ATTRIBUTE its value. */
+static int change_record(struct record *record, int operation, struct span rest,
+                         struct allot_err *err)
+{
+    struct span attribute;
+    size_t field = 0;
+    char *value;
+    bool is_number;
+
+    if (!span_next_word(&rest, BLANKS, &attribute))
+        return err_set(err, "the attribute's name is missing");
+    while (field < FIELD_COUNT && !span_equals_folded(attribute, field_names[field]))
+        field++;
+    if (field == FIELD_COUNT)
+        return 0;
+    record->of[field] = NAN;
+    if (operation == DELETE_ATTRIBUTE)
+        return 0;
+    value = span_dup(span_trim(rest));
+    is_number = text_to_real(value, &record->of[field]) && fabs(record->of[field]) <= FIELD_MAX;
+    free(value);
+    return is_number ? 0
+                     : err_set(err, "%s is not a number up to %g", field_names[field], FIELD_MAX);
+}
+
+static int replay_customer(struct replay *replay, int operation, const char *name, struct span rest,
+                           struct allot_err *err)
+{
+    struct map_entry *item;
+
+    if (!ledger_name_is_valid(name))
+        return err_set(err, "a name has 1 to %d bytes, and no control character", LEDGER_NAME_MAX);
+    if (operation == DESTROY_RECORD) {
+        free(map_remove(&replay->customers, name));
+        return 0;
+    }
+    item = map_entry(&replay->customers, name);
+    if (item->value == NULL) {
+        item->value = xmalloc(sizeof(struct record));
+        clear(item->value);
+    }
+    return operation == NEW_RECORD ? 0 : change_record(item->value, operation, rest, err);
+}
+
+static int replay_line(struct replay *replay, struct span line, struct allot_err *err)
+{
+    int operation = cut_operation(&line), rc = 0;
+    struct span word;
+    char *key;
+
+    if (operation == 0)
+        return err_set(err, "expected an operation from %d to %d, as in an Accountantnew.log",
+                       NEW_RECORD, SEQUENCE_NUMBER);
+    if (operation >= BEGIN_TRANSACTION)
+        return 0;
+    if (!span_next_word(&line, BLANKS, &word))
+        return err_set(err, "the record's key is missing");
+    key = span_dup(word);
+    if (text_starts(key, CUSTOMER) && key[strlen(CUSTOMER)] != '\0')
+        rc = replay_customer(replay, operation, key + strlen(CUSTOMER), line, err);
+    else if (strcmp(key, ACCOUNTANT) == 0 && operation >= SET_ATTRIBUTE)
+        rc = change_record(&replay->accountant, operation, line, err);
+    free(key);
+    return rc;
+}
+
+static int replay_text(struct replay *replay, struct span text, const char *origin,
+                       struct allot_err *err)
+{
+    struct span rest = committed_part(span_without_bom(text)), line;
+
+    for (size_t number = 1; span_next_line(&rest, &line); number++) {
+        if (span_trim(line).len > 0 && replay_line(replay, line, err) < 0)
+            return err_prefix(err, "%s:%zu", origin, number);
+    }
+    return map_count(&replay->customers) > 0 ? 0 : err_set(err, "%s: it holds no account", origin);
+}
+
+/* fmax() gives its other argument for NAN. */
+static void take_record(struct ledger *ledger, const char *name, const double *field, int64_t age_s)
+{
+    struct ledger_entry *entry = ledger_enter(ledger, name, strchr(name, '@') == NULL);
+
+    entry->account = (struct account){
+        .real_priority = ledger_decayed(ledger, fmax(field[PRIORITY], 0), age_s),
+        .factor = field[FACTOR] >= 1 ? field[FACTOR] : 0,
+        .floor = fmax(field[FLOOR], 0),
+        .ceiling = field[CEILING] >= 0 ? field[CEILING] : NO_CEILING,
+    };
+    entry->slot_seconds = fmax(field[SLOT_SECONDS], 0);
+    entry->weight_seconds =
+        isnan(field[WEIGHT_SECONDS]) ? entry->slot_seconds : fmax(field[WEIGHT_SECONDS], 0);
+    entry->first_used = (int64_t)fmax(field[FIRST_USED], 0);
+    entry->last_used = (int64_t)fmax(field[LAST_USED], 0);
+}
+
+int64_t accountant_log_import(struct ledger *ledger, struct span text, const char *origin,
+                              struct allot_err *err)
+{
+    struct replay replay = { 0 };
+    int64_t count = -1;
+
+    clear(&replay.accountant);
+    if (replay_text(&replay, text, origin, err) == 0) {
+        int64_t updated = (int64_t)fmax(replay.accountant.of[LAST_UPDATE], 0);
+
+        if (ledger_clock(ledger) == 0)
+            ledger_set_clock(ledger, updated);
+        map_foreach (item, &replay.customers) {
+            const struct record *record = item->value;
+
+            take_record(ledger, item->key, record->of,
+                        updated > 0 ? ledger_clock(ledger) - updated : 0);
+        }
+        count = (int64_t)map_count(&replay.customers);
+    }
+    map_free(&replay.customers, free);
+    return count;
+}
+
+static void export_entry(const struct ledger_entry *entry, struct buf *out)
+{
+    const struct account *account = &entry->account;
+    const double fields[] = {
+        [PRIORITY] = account->real_priority,
+        [FACTOR] = account->factor > 0 ? account->factor : NAN,
+        [FLOOR] = account->floor > 0 ? account->floor : NAN,
+        [CEILING] = account->ceiling >= 0 ? account->ceiling : NAN,
+        [SLOT_SECONDS] = entry->slot_seconds,
+        [WEIGHT_SECONDS] = entry->weight_seconds,
+        [FIRST_USED] = (double)entry->first_used,
+        [LAST_USED] = (double)entry->last_used,
+    };
+
+    if (!ledger_name_is_valid(entry->name))
+        return;
+    buf_printf(out, "%d " CUSTOMER "%s * *\n", NEW_RECORD, entry->name);
+    for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+        if (!isnan(fields[i]))
+            buf_printf(out, "%d " CUSTOMER "%s %s %.17g\n", SET_ATTRIBUTE, entry->name,
+                       field_names[i], fields[i]);
+    }
+}
+
+void accountant_log_export(const struct ledger *ledger, struct buf *out)
+{
+    int64_t now = ledger_clock(ledger);
+
+    buf_printf(out, "%d 1 CreationTimestamp %" PRId64 "\n", SEQUENCE_NUMBER, now);
+    buf_printf(out, "%d " ACCOUNTANT " * *\n", NEW_RECORD);
+    buf_printf(out, "%d " ACCOUNTANT " %s %" PRId64 "\n", SET_ATTRIBUTE, field_names[LAST_UPDATE],
+               now);
+    map_foreach (item, ledger_groups(ledger))
+        export_entry(item->value, out);
+    map_foreach (item, ledger_submitters(ledger))
+        export_entry(item->value, out);
+}

@@ -1,0 +1,33 @@
+/* ledger_file.h - a ledger's SQLite file: its entries as they last stood, and its history. */
+#ifndef ALLOT_ACCOUNTANT_LEDGER_FILE_H
+#define ALLOT_ACCOUNTANT_LEDGER_FILE_H
+
+#include "accountant/ledger.h"
+#include "store/writer.h"
+
+enum {
+    /* Jobs run on while allotd is away, but not past their leases. */
+    LEDGER_ABSENCE_CHARGED_S = 40 * 60
+};
+
+struct ledger_file;
+
+/*
+ * Loads the file, which is made if need be, into a new `ledger`, which it borrows and listens to.
+ * Then it advances the ledger to `now`, charging what was in use for the first part of the absence.
+ * A file that is damaged or from a newer release is refused untouched.
+ */
+struct ledger_file *ledger_file_open(const char *path, struct ledger *ledger, int64_t now,
+                                     struct allot_err *err);
+/* Waits for what was saved to reach the disk, and saves nothing more. Accepts NULL. */
+void ledger_file_close(struct ledger_file *file);
+
+/* For history_read(). Changes nothing, and refuses a file that is no ledger of this release. */
+struct store *ledger_file_open_reader(const char *path, struct allot_err *err);
+
+/* Commits all that is unsaved on the writer's thread, and retries after a failure. */
+void ledger_file_save(struct ledger_file *file, batch_done *done, void *context);
+/* Borrowed, for writer_collect() and the like. */
+struct writer *ledger_file_writer(const struct ledger_file *file);
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * run.h - one claim as the agent carries it out: input in, the job's processes, output and the end
+ * back to allotd. docs/protocol-jobs.md has the rules. Whoever calls in here from the event loop
+ * calls agent_settle() afterwards.
+ */
+#ifndef ALLOT_ALLOT_NODE_RUN_H
+#define ALLOT_ALLOT_NODE_RUN_H
+
+#include "allot-node/agent.h"
+#include "node/linux/shepherd.h"
+
+enum {
+    RETRY_PAUSE_S = 5
+};
+
+/* HTCondor's values of HoldReasonCode. */
+enum hold_code {
+    HOLD_CANNOT_START = 6,
+    HOLD_OUTPUT = 12,
+    HOLD_INPUT = 13,
+    HOLD_OVER_REQUEST = 34,
+};
+
+enum run_stage {
+    RUN_WAITING, /* for the model's word */
+    RUN_FETCHING,
+    RUN_RUNNING,
+    RUN_ENDED, /* the slot is free, and `ending` is to be reported */
+};
+
+struct run {
+    struct agent *agent;
+    const struct ad *offer; /* its fields */
+    const char *id;         /* both in `offer` */
+    const char *job_id;
+    const struct ad *job; /* NULL for a run that an earlier agent ended */
+    struct claim *claim;  /* NULL once it has ended */
+    enum run_stage stage;
+    char *dir;
+    char *stop_reason; /* what to report if it is evicted, where the model does not know */
+    bool is_forgotten; /* allotd has no use for it */
+    struct event *lease_timer;
+
+    advec files; /* its input until it ends, and then its output */
+    size_t file_at;
+    int64_t offset;
+    bool is_awaiting; /* an answer from allotd, so it cannot be freed */
+    enum run_stage asked_in;
+    struct event *retry_timer;
+    int64_t input_mtime; /* given to every input file, to tell which the job has changed */
+
+    struct event *shepherd; /* on its socket, whose closing kills the job */
+    int64_t started_at;     /* 0 if it has not */
+    struct reading usage;
+
+    const struct ad *ending;       /* the fields of claim-end */
+    const struct ad *measurements; /* and its body */
+};
+
+/* run.c */
+/* If so, it is safe as the name of a folder and a cgroup. */
+bool is_claim_name(const char *name);
+/* Adds it to the agent's. NULL if the fields name no claim, or one that is known. */
+struct run *run_create(struct agent *agent, const struct ad *fields, struct allot_err *err);
+/* Leaves its folder. Accepts NULL. */
+void run_free(struct run *run);
+/* By the ad's Claim. NULL if there is none. */
+struct run *run_find(struct agent *agent, const struct ad *ad);
+void run_obey(struct run *run, enum action_kind action);
+void run_stop(struct run *run, const char *reason, bool at_once);
+/* These two may free the run. The second takes its next step, if it can take one now. */
+void run_forget(struct run *run);
+void run_proceed(struct run *run);
+
+/* Fields with the run's Claim. */
+struct ad_builder *run_fields(const struct run *run);
+/* The reply goes to input_received() or output_acknowledged(). A failure is tried again. */
+void run_request(struct run *run, const char *verb, struct payload payload);
+void run_add_to_list(const struct run *run, struct buf *body);
+/* The connection has been lost; or allotd has confirmed the claim on a new one. */
+void run_start_lease(struct run *run);
+void run_resume(struct run *run);
+
+/* input.c */
+/* Reads the body of an offer. */
+int input_accept(struct run *run, struct span body, struct allot_err *err);
+/* Returns true if all is there. Otherwise it has asked for more, must wait, or has ended the run.
+ */
+bool input_fetch(struct run *run);
+void input_received(struct run *run, struct span bytes);
+
+/* job.c */
+void job_launch(struct run *run);
+void job_signal(struct run *run, bool kills);
+void job_pin(struct run *run);
+/* What has been measured, for the caller to release. */
+const struct ad *job_measurements(const struct run *run);
+void run_send_update(struct run *run);
+
+/* ending.c: each of the first three frees the slot, and records what to report */
+void run_end_exited(struct run *run, int wait_status);
+void run_end_held(struct run *run, enum hold_code code, int subcode, const char *reason);
+void run_end_evicted(struct run *run, const char *reason);
+/* Output that was listed can no longer be read. */
+void run_hold_instead(struct run *run, int subcode, const char *reason);
+/* Takes up the runs that an earlier agent ended, and removes the folders of the others. */
+void runs_recover(struct agent *agent);
+void run_remove_folder(const struct run *run);
+
+/* output.c */
+/* Makes `files` the job's output: its streams, and with `all` its files too. Sets errno. */
+int output_list(struct run *run, bool all, struct allot_err *err);
+/* Sends the next piece of output, or after the last one the end. */
+void output_send(struct run *run);
+void output_acknowledged(struct run *run);
+
+#endif

@@ -1,0 +1,275 @@
+#include "allotd/htcondor/forward.h"
+
+#include "allotd/htcondor/lookup.h"
+#include "allotd/htcondor/queries.h"
+#include "allotd/htcondor/updates.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "collector/query.h"
+
+#define RETRY_S 5.0
+
+struct parcel {
+    struct stored_ad stored; /* whose ads it keeps */
+    bool is_gone;
+};
+
+struct view {
+    struct forwarder *forwarder;
+    char *host;
+    struct lookup *lookup;
+    struct cedar_connection *connection;
+    bool is_open;
+    bool has_sent;
+    bool has_failed;
+    double retry_at;
+    struct map parcels; /* by the ad's key, the oldest first */
+};
+
+struct forwarder {
+    struct htcondor *htcondor;
+    struct map types;
+    VEC(struct view *) views;
+    struct parcel *opening; /* the first on each connection */
+};
+
+static void parcel_destroy(void *value)
+{
+    struct parcel *parcel = value;
+
+    if (parcel == NULL)
+        return;
+    ad_release(parcel->stored.ad);
+    ad_release(parcel->stored.secrets);
+    free(parcel);
+}
+
+static void add_parcel(struct view *view, const struct ad *ad, const struct ad *secrets,
+                       bool is_gone)
+{
+    struct parcel parcel = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, is_gone };
+    char *key = xasprintf("%s\n%s\n%s", ad_text(ad, "MyType"), ad_text(ad, "Name"),
+                          ad_text(ad, "ScheddName"));
+
+    parcel_destroy(map_put(&view->parcels, key, xmemdup(&parcel, sizeof(parcel))));
+    free(key);
+}
+
+static void add_everything(struct view *view)
+{
+    const struct forwarder *forwarder = view->forwarder;
+
+    map_foreach (type, &forwarder->types) {
+        struct query_terms terms = { .type = type->key };
+        struct query *query = query_begin(forwarder->htcondor->collector, &terms);
+        const struct stored_ad *found;
+        enum query_step step;
+
+        while ((step = query_next(query, &found)) != QUERY_DONE) {
+            if (step == QUERY_FOUND)
+                add_parcel(view, found->ad, found->secrets, false);
+        }
+        query_end(query);
+    }
+}
+
+static struct ad_builder *begin_invalidation(const struct ad *ad)
+{
+    static const char *const key[] = { "Name",     "Machine", "MyAddress",  "ScheddIpAddr",
+                                       "HashName", "Owner",   "ScheddName", "NegotiatorName" };
+    struct ad_builder *builder = ad_begin(ad_store_of(ad));
+
+    ad_set_string(builder, "MyType", "Query");
+    ad_set_string(builder, "TargetType", ad_text(ad, "MyType"));
+    for (size_t i = 0; i < ARRAY_SIZE(key); i++) {
+        if (ad_string(ad, key[i]) != NULL)
+            ad_set_string(builder, key[i], ad_string(ad, key[i]));
+    }
+    return builder;
+}
+
+static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struct parcel *parcel)
+{
+    const struct ad *whole = stored_with_secrets(&parcel->stored);
+    struct ad_builder *builder = parcel->is_gone ? begin_invalidation(whole) : ad_begin_copy(whole);
+    char *path = xasprintf("%s%s ", ad_text(whole, FORWARDED_BY), htcondor->instance);
+
+    ad_set_string(builder, FORWARDED_BY, path);
+    ad_release(whole);
+    free(path);
+    return ad_finish(builder);
+}
+
+static int command_of(const struct parcel *parcel)
+{
+    return command_for_type(parcel->is_gone ? handle_invalidate : handle_update,
+                            ad_text(parcel->stored.ad, "MyType"))
+        ->rule.number;
+}
+
+static void send_parcel(struct view *view, const struct parcel *parcel, struct wire *wire)
+{
+    const struct ad *ad = outgoing_ad(view->forwarder->htcondor, parcel);
+
+    /* The first one's command was in the handshake. */
+    if (view->has_sent)
+        wire_put_int(wire, command_of(parcel));
+    view->has_sent = true;
+    wire_put_ad(wire, ad, NULL);
+    ad_release(ad);
+    if (!parcel->is_gone && strcasecmp(ad_text(parcel->stored.ad, "MyType"), "Machine") == 0) {
+        ad = stored_claims(&parcel->stored);
+        wire_put_ad(wire, ad, NULL);
+        ad_release(ad);
+    }
+    wire_end_message(wire);
+}
+
+static void on_room(void *context, struct wire *wire)
+{
+    struct view *view = context;
+
+    while (view->parcels.first != NULL && !cedar_is_congested(view->connection)) {
+        struct parcel *parcel = map_remove(&view->parcels, view->parcels.first->key);
+
+        send_parcel(view, parcel, wire);
+        parcel_destroy(parcel);
+    }
+    if (view->parcels.first != NULL)
+        cedar_await_room(view->connection);
+}
+
+static void on_opened(void *context, struct wire *wire)
+{
+    struct view *view = context;
+
+    log_info("forwarding ads to %s", view->host);
+    view->is_open = true;
+    view->has_failed = false;
+    cedar_set_deadline(view->connection, 0);
+    send_parcel(view, view->forwarder->opening, wire);
+    add_everything(view);
+    on_room(view, wire);
+}
+
+static void on_closed(void *context, const char *failure)
+{
+    struct view *view = context;
+
+    if (!view->has_failed)
+        log_warning("cannot forward ads to %s: %s", view->host,
+                    failure != NULL ? failure : "it hung up");
+    view->connection = NULL;
+    view->is_open = view->has_sent = false;
+    view->has_failed = true;
+    view->retry_at = clock_steady() + RETRY_S;
+    map_free(&view->parcels, parcel_destroy);
+}
+
+static void on_found(void *context, const struct sinful *numeric, const char *failure)
+{
+    static const struct cedar_handlers handlers = {
+        .opened = on_opened,
+        .has_room = on_room,
+        .closed = on_closed,
+    };
+    struct view *view = context;
+
+    view->lookup = NULL;
+    if (numeric == NULL)
+        on_closed(view, failure);
+    else
+        view->connection = cedar_dial(
+            &view->forwarder->htcondor->options, numeric,
+            (struct errand){ .command = command_of(view->forwarder->opening) }, &handlers, view);
+}
+
+void forwarder_tick(struct forwarder *forwarder, double now)
+{
+    vec_foreach (each, &forwarder->views) {
+        struct view *view = *each;
+
+        if (view->connection == NULL && view->lookup == NULL && now >= view->retry_at)
+            view->lookup = lookup_begin(forwarder->htcondor, view->host, on_found, view);
+    }
+}
+
+static void on_ad_change(void *context, const struct ad_change *change)
+{
+    struct forwarder *forwarder = context;
+    const struct ad *ad = change->after != NULL ? change->after : change->before;
+
+    if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, "MyType")))
+        return;
+    vec_foreach (view, &forwarder->views) {
+        if ((*view)->is_open) {
+            add_parcel(*view, ad, change->secrets, change->after == NULL);
+            cedar_await_room((*view)->connection);
+        }
+    }
+}
+
+static void drop_views(struct forwarder *forwarder)
+{
+    vec_foreach (view, &forwarder->views) {
+        lookup_abandon((*view)->lookup);
+        cedar_destroy((*view)->connection);
+        map_free(&(*view)->parcels, parcel_destroy);
+        free((*view)->host);
+        free(*view);
+    }
+    vec_free(&forwarder->views);
+    map_free(&forwarder->types, NULL);
+    parcel_destroy(forwarder->opening);
+    forwarder->opening = NULL;
+}
+
+/* A handshake needs a command, and that a payload. This one removes an ad that nobody has. */
+static struct parcel *make_opening(const struct htcondor *htcondor, const char *type)
+{
+    struct ad_builder *builder = ad_begin(htcondor->store);
+    struct parcel parcel = { .is_gone = true };
+
+    ad_set_string(builder, "MyType", type);
+    ad_set_string(builder, "Name", htcondor->instance);
+    ad_set_string(builder, "MyAddress", htcondor->address);
+    parcel.stored.ad = ad_finish(builder);
+    return xmemdup(&parcel, sizeof(parcel));
+}
+
+void forwarder_configure(struct forwarder *forwarder)
+{
+    const struct config *config = server_config(forwarder->htcondor->server);
+    strvec hosts = config_list(config, "CONDOR_VIEW_HOST");
+    strvec types = config_list(config, "CONDOR_VIEW_CLASSAD_TYPES");
+
+    drop_views(forwarder);
+    vec_foreach (type, &types)
+        map_entry(&forwarder->types, *type);
+    if (forwarder->htcondor->is_serving && types.count > 0) {
+        forwarder->opening = make_opening(forwarder->htcondor, types.items[0]);
+        vec_foreach (host, &hosts) {
+            struct view view = { forwarder, xstrdup(*host), .parcels.ignore_case = true };
+
+            vec_push(&forwarder->views, xmemdup(&view, sizeof(view)));
+        }
+    }
+    strvec_free(&hosts);
+    strvec_free(&types);
+}
+
+struct forwarder *forwarder_create(struct htcondor *htcondor)
+{
+    struct forwarder *forwarder = xcalloc(1, sizeof(*forwarder));
+
+    forwarder->htcondor = htcondor;
+    forwarder->types.ignore_case = true;
+    collection_listen(htcondor->collection, on_ad_change, forwarder);
+    return forwarder;
+}
+
+void forwarder_destroy(struct forwarder *forwarder)
+{
+    drop_views(forwarder);
+    free(forwarder);
+}

@@ -1,0 +1,16 @@
+/*
+ * forward.h - passing ads on to the collectors in CONDOR_VIEW_HOST. Each gets every ad when it is
+ * reached, and then the changes. One that is slow gets only the newest form of each ad.
+ */
+#ifndef ALLOT_ALLOTD_HTCONDOR_FORWARD_H
+#define ALLOT_ALLOTD_HTCONDOR_FORWARD_H
+
+#include "allotd/htcondor/htcondor.h"
+
+struct forwarder *forwarder_create(struct htcondor *htcondor);
+void forwarder_destroy(struct forwarder *forwarder);
+/* Reads the knobs, and connects anew. */
+void forwarder_configure(struct forwarder *forwarder);
+void forwarder_tick(struct forwarder *forwarder, double now);
+
+#endif

@@ -1,0 +1,112 @@
+#include "allotd/htcondor/grant.h"
+
+#include "pool/resources.h"
+
+#define MATCH_EXPR_PREFIX "NegotiatorMatchExpr"
+
+/* ChildClaimIds is in the order of ChildName. */
+static bool add_child_id(struct evaluator *ev, const struct stored_ad *slot, const char *child,
+                         struct buf *ids)
+{
+    struct value list = eval_attr(ev, "ChildName", slot->ad, NULL);
+    size_t count = list.type == VALUE_LIST ? list_count(list.list) : 0;
+    size_t index = 0;
+    struct value item;
+
+    while (index < count && !((item = eval_list_item(ev, list.list, index)).type == VALUE_STRING &&
+                              strcasecmp(item.string, child) == 0))
+        index++;
+    list = eval_attr(ev, "ChildClaimIds", slot->secrets, NULL);
+    if (index == count || list.type != VALUE_LIST || index >= list_count(list.list))
+        return false;
+    item = eval_list_item(ev, list.list, index);
+    /* The startd passes over an id that no space follows. */
+    if (item.type == VALUE_STRING)
+        buf_printf(ids, "%s ", item.string);
+    return item.type == VALUE_STRING;
+}
+
+/* The schedd checks the job against the ad, which must show the room that there will be. */
+static void add_back_resources(const struct htcondor *htcondor, const struct match *match,
+                               const struct ad *slot, struct ad_builder *builder)
+{
+    struct resource_list *list = resource_list_parse(ad_string(slot, "MachineResources"));
+    struct amounts room;
+
+    if (list == NULL)
+        return;
+    room = resources_of_slot(htcondor->evaluator, list, slot);
+    for (size_t i = 0; i < match->victim_count; i++) {
+        const struct stored_ad *victim =
+            collector_find(htcondor->collector, "Machine", match->victims[i].slot_name);
+
+        if (victim != NULL) {
+            struct amounts freed = resources_of_slot(htcondor->evaluator, list, victim->ad);
+
+            amounts_add(&room, &freed);
+        }
+    }
+    for (size_t i = 0; i < list->count; i++)
+        ad_set_int(builder, list->items[i].name.text, (int64_t)room.of[i]);
+    resource_list_destroy(list);
+}
+
+static void add_match_exprs(const struct config *config, struct ad_builder *builder)
+{
+    strvec names = config_list(config, "NEGOTIATOR_MATCH_EXPRS");
+
+    vec_foreach (name, &names) {
+        const char *text = config_string(config, *name);
+        char *attribute = xasprintf(
+            "%s%s", text_starts_folded(*name, MATCH_EXPR_PREFIX) ? "" : MATCH_EXPR_PREFIX, *name);
+        struct allot_err err;
+
+        if (text != NULL && ad_set_text(builder, attribute, span_of(text), SYNTAX_OLD, &err) < 0)
+            log_refusal("NEGOTIATOR_MATCH_EXPRS: %s", err.text);
+        free(attribute);
+    }
+    strvec_free(&names);
+}
+
+/* The schedd passes these on to the startd, in whose ads the next cycles find them. */
+static void add_charges(const struct htcondor *htcondor, const struct match *match,
+                        struct ad_builder *builder)
+{
+    const struct group_figures *group =
+        decision_group(negotiation_last_decision(htcondor->negotiation), match->group);
+
+    if (match->limits != NULL)
+        ad_set_string(builder, "MatchedConcurrencyLimits", match->limits);
+    if (strcmp(match->group, ROOT_GROUP) != 0)
+        ad_set_string(builder, "RemoteGroup", match->group);
+    ad_set_string(builder, "RemoteNegotiatingGroup", match->negotiating_group);
+    ad_set_bool(builder, "RemoteAutoregroup", group != NULL && group->autoregroup);
+}
+
+int grant_make(const struct htcondor *htcondor, const struct open_offer *offer,
+               const struct stored_ad *slot, const char *claim_id, struct grant *grant,
+               struct allot_err *err)
+{
+    const struct match *match = offer_match(offer);
+    bool merges = match->victim_count > 0 && ad_bool(slot->ad, "PartitionableSlot", false);
+    struct ad_builder *builder;
+    struct buf ids = { 0 };
+
+    buf_printf(&ids, "%s%s", claim_id, merges ? " " : "");
+    for (size_t i = 0; merges && i < match->victim_count; i++) {
+        if (!add_child_id(htcondor->evaluator, slot, match->victims[i].slot_name, &ids)) {
+            buf_free(&ids);
+            return err_set(err, "it lists no claim id for %s", match->victims[i].slot_name);
+        }
+    }
+    builder = ad_begin_child(slot->ad);
+    if (merges)
+        add_back_resources(htcondor, match, slot->ad, builder);
+    /* The same for each match of a request: the schedd picks the next job itself. */
+    ad_set_int(builder, "_condor_RESOURCE_CLUSTER", ad_int(offer_job(offer), "ClusterId", -1));
+    ad_set_int(builder, "_condor_RESOURCE_PROC", ad_int(offer_job(offer), "ProcId", -1));
+    add_charges(htcondor, match, builder);
+    add_match_exprs(server_config(htcondor->server), builder);
+    *grant = (struct grant){ buf_take(&ids), ad_finish(builder) };
+    return 0;
+}

@@ -1,0 +1,60 @@
+/*
+ * htcondor.h - what the parts of allotd's HTCondor side share. It is the `self` of cedar_service.
+ *
+ *     visits, commands     connections from HTCondor's programs, and what each command calls:
+ *     updates, queries         the collector's commands
+ *     priorities               the negotiator's
+ *     schedds, talk        fetching idle jobs for the cycles, and sending matches back
+ *     claims               claim ids, and matches until the slots' ads show them
+ *     drain, forward       calls to startds, and to other collectors
+ *     shadow, survey       reading a pool that another central manager runs
+ */
+#ifndef ALLOT_ALLOTD_HTCONDOR_HTCONDOR_H
+#define ALLOT_ALLOTD_HTCONDOR_HTCONDOR_H
+
+#include "allotd/services/collection.h"
+#include "allotd/services/negotiation.h"
+#include "proto/cedar/acceptor.h"
+#include "proto/cedar/commands.h"
+#include "proto/cedar/connection.h"
+#include "proto/cedar/wire_ad.h"
+
+enum {
+    INSTANCE_ID_LEN = 16
+};
+
+struct htcondor {
+    struct server *server;
+    struct ad_store *store;
+    struct collection *collection;
+    struct collector *collector;
+    struct negotiation *negotiation;
+    struct books *books;
+    struct worker *resolver; /* for DNS */
+    struct evaluator *evaluator;
+
+    bool is_serving;           /* HTCONDOR_PROTOCOL */
+    struct security *security; /* NULL until a config has needed it */
+    struct cedar_options options;
+    struct gate gate;
+    char instance[INSTANCE_ID_LEN + 1]; /* differs in each run */
+    char *address;                      /* our own sinful string, while we serve */
+
+    struct visits *visits;
+    struct session_store *session_store; /* NULL until we serve */
+    struct schedds *schedds;
+    struct claims *claims;
+    struct drains *drains;
+    struct forwarder *forwarder;
+    struct shadow *shadow;
+    struct event *tick;
+    double next_chores_at;
+};
+
+static inline struct job_id job_id_in(const struct ad *job)
+{
+    return (struct job_id){ (int32_t)ad_int(job, "ClusterId", 0),
+                            (int32_t)ad_int(job, "ProcId", 0) };
+}
+
+#endif

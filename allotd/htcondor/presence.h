@@ -1,0 +1,14 @@
+/* presence.h - how HTCondor's programs find allotd: as their collector and their negotiator. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_PRESENCE_H
+#define ALLOT_ALLOTD_HTCONDOR_PRESENCE_H
+
+#include "allotd/htcondor/htcondor.h"
+
+/* Our sinful string, which the caller frees. NULL with `err` filled. It may wait for DNS. */
+char *presence_address(const struct config *config, uint16_t port, struct allot_err *err);
+/* Adds what a tool needs to call a daemon. Fits `describe` in a struct party. */
+void presence_describe(void *self, struct ad_builder *ad);
+/* Publishes the Collector ad. */
+void presence_publish(struct htcondor *htcondor);
+
+#endif

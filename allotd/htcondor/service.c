@@ -1,0 +1,255 @@
+/* service.c - allotd's HTCondor side as a service: its parts, its knobs and its clock. */
+#include <event2/event.h>
+#include <unistd.h>
+
+#include "allotd/htcondor/claims.h"
+#include "allotd/htcondor/drain.h"
+#include "allotd/htcondor/forward.h"
+#include "allotd/htcondor/presence.h"
+#include "allotd/htcondor/schedds.h"
+#include "allotd/htcondor/session_store.h"
+#include "allotd/htcondor/shadow.h"
+#include "allotd/htcondor/visits.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/worker.h"
+#include "proto/shadow_verbs.h"
+
+#define SESSIONS_FILE "sessions.db"
+
+enum {
+    TICK_US = 100000,
+    CHORES_S = 60,
+};
+
+/* What a config comes to. Both are NULL unless it needs them. */
+struct setup {
+    struct security *security;
+    char *address;
+};
+
+static int check_hosts(const struct config *config, const char *knob, struct allot_err *err)
+{
+    strvec hosts = config_list(config, knob);
+    struct allot_err fault;
+    struct sinful sinful;
+    int rc = 0;
+
+    vec_foreach (host, &hosts) {
+        if (rc == 0 && sinful_parse(*host, &sinful, &fault) < 0)
+            rc = config_fail(config, knob, err, "%s", fault.text);
+    }
+    strvec_free(&hosts);
+    return rc;
+}
+
+static int read_setup(struct server *server, const struct config *config, struct setup *setup,
+                      struct allot_err *err)
+{
+    bool serves = config_bool(config, "HTCONDOR_PROTOCOL");
+    bool shadows = config_string(config, "HTCONDOR_SHADOW_POOL") != NULL;
+
+    *setup = (struct setup){ 0 };
+    if (serves && shadows)
+        return config_fail(config, "HTCONDOR_SHADOW_POOL", err,
+                           "shadow mode changes nothing, so HTCONDOR_PROTOCOL must be false");
+    if (!serves && !shadows)
+        return 0;
+    if (check_hosts(config, serves ? "CONDOR_VIEW_HOST" : "HTCONDOR_SHADOW_POOL", err) < 0 ||
+        (setup->security = security_create(config, server_store(server), err)) == NULL)
+        return -1;
+    if (serves && (setup->address = presence_address(config, server_port(server), err)) == NULL) {
+        security_destroy(setup->security);
+        return -1;
+    }
+    return 0;
+}
+
+/* Without the file the pool still works, so its faults are only logged. */
+static void open_session_store(struct htcondor *htcondor)
+{
+    char *path = server_state_path(htcondor->server, SESSIONS_FILE);
+    struct allot_err err;
+
+    htcondor->session_store = session_store_open(path, htcondor->gate.sessions, &err);
+    if (htcondor->session_store == NULL)
+        log_error("sessions will not survive a restart: %s", err.text);
+    free(path);
+}
+
+/* Takes over the setup. Connections that are under way keep a security to go on with. */
+static void apply_setup(struct htcondor *htcondor, struct setup setup)
+{
+    const struct config *config = server_config(htcondor->server);
+
+    if (setup.security != NULL) {
+        security_destroy(htcondor->security);
+        htcondor->security = setup.security;
+        htcondor->options.security = htcondor->gate.security = setup.security;
+        evtimer_add(htcondor->tick, &(struct timeval){ .tv_usec = TICK_US });
+    }
+    free(htcondor->address);
+    htcondor->address = setup.address;
+    htcondor->is_serving = setup.address != NULL;
+    htcondor->options.timeout_s = (int)config_int(config, "NEGOTIATOR_TIMEOUT");
+    if (htcondor->is_serving) {
+        log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
+                 keyring_key_names(setup.security->keyring));
+        presence_publish(htcondor);
+        if (htcondor->session_store == NULL)
+            open_session_store(htcondor);
+    }
+    forwarder_configure(htcondor->forwarder);
+    shadow_configure(htcondor->shadow);
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    struct htcondor *htcondor = context;
+    double now = clock_steady();
+
+    (void)fd;
+    (void)what;
+    claims_tick(htcondor->claims, now);
+    schedds_tick(htcondor->schedds, now);
+    forwarder_tick(htcondor->forwarder, now);
+    shadow_tick(htcondor->shadow, now);
+    if (htcondor->is_serving && now >= htcondor->next_chores_at) {
+        htcondor->next_chores_at = now + CHORES_S;
+        sessions_expire(htcondor->gate.sessions, clock_epoch());
+        presence_publish(htcondor);
+    }
+    if (htcondor->session_store != NULL)
+        session_store_save(htcondor->session_store);
+}
+
+static struct htcondor *create(struct server *server)
+{
+    struct event_base *events = server_events(server);
+    struct collection *collection = server_service(server, &collector_service);
+    struct htcondor *htcondor = xmalloc(sizeof(*htcondor));
+    struct buf instance = { 0 };
+
+    *htcondor = (struct htcondor){
+        .server = server,
+        .store = server_store(server),
+        .collection = collection,
+        .collector = collection_collector(collection),
+        .negotiation = server_service(server, &negotiation_service),
+        .books = server_service(server, &ledger_service),
+        .resolver = worker_create(events),
+        .evaluator = evaluator_create(),
+        .options.events = events,
+        .gate = { NULL, server_access(server), sessions_create(), command_rule_at },
+        .tick = must_alloc(event_new(events, -1, EV_PERSIST, on_tick, htcondor)),
+    };
+    random_hex(&instance, INSTANCE_ID_LEN / 2);
+    memcpy(htcondor->instance, instance.data, INSTANCE_ID_LEN);
+    buf_free(&instance);
+    return htcondor;
+}
+
+static void *start(struct server *server, struct allot_err *err)
+{
+    static const struct party party = { .describe = presence_describe };
+    struct htcondor *htcondor;
+    struct setup setup;
+
+    if (read_setup(server, server_config(server), &setup, err) < 0)
+        return NULL;
+    htcondor = create(server);
+    htcondor->visits = visits_create(htcondor);
+    htcondor->claims = claims_create(htcondor);
+    htcondor->schedds = schedds_create(htcondor);
+    htcondor->drains = drains_create();
+    htcondor->forwarder = forwarder_create(htcondor);
+    htcondor->shadow = shadow_create(htcondor);
+    negotiation_join(htcondor->negotiation, &party, htcondor);
+    apply_setup(htcondor, setup);
+    return htcondor;
+}
+
+static void stop(void *self)
+{
+    struct htcondor *htcondor = self;
+
+    event_free(htcondor->tick);
+    visits_destroy(htcondor->visits);
+    shadow_destroy(htcondor->shadow);
+    forwarder_destroy(htcondor->forwarder);
+    drains_destroy(htcondor->drains);
+    schedds_destroy(htcondor->schedds);
+    claims_destroy(htcondor->claims);
+    worker_destroy(htcondor->resolver);
+    session_store_close(htcondor->session_store);
+    sessions_destroy(htcondor->gate.sessions);
+    security_destroy(htcondor->security);
+    evaluator_destroy(htcondor->evaluator);
+    free(htcondor->address);
+    free(htcondor);
+}
+
+static int check(void *self, const struct config *next, struct allot_err *err)
+{
+    struct setup setup;
+
+    if (read_setup(((struct htcondor *)self)->server, next, &setup, err) < 0)
+        return -1;
+    security_destroy(setup.security);
+    free(setup.address);
+    return 0;
+}
+
+static void reload(void *self)
+{
+    struct htcondor *htcondor = self;
+    struct allot_err err;
+    struct setup setup;
+
+    htcondor->gate.access = server_access(htcondor->server);
+    if (read_setup(htcondor->server, server_config(htcondor->server), &setup, &err) < 0)
+        log_error("keeping the old settings for HTCondor: %s", err.text);
+    else
+        apply_setup(htcondor, setup);
+    visits_review(htcondor->visits);
+}
+
+static bool shed(void *self, size_t others)
+{
+    return visits_shed(((struct htcondor *)self)->visits, others);
+}
+
+static void adopt(void *self, int fd, const struct peer *origin)
+{
+    struct htcondor *htcondor = self;
+
+    if (htcondor->is_serving) {
+        visits_adopt(htcondor->visits, fd, origin);
+        return;
+    }
+    server_counters(htcondor->server)->connections_refused++;
+    log_refusal("refused %s: it does not speak TLS, and HTCONDOR_PROTOCOL is false",
+                origin->address);
+    close(fd);
+}
+
+static void handle_shadow(void *self, struct call *call)
+{
+    shadow_report(((struct htcondor *)self)->shadow, call);
+}
+
+static const struct verb verbs[] = {
+    { .name = VERB_SHADOW, .needs = PERMIT_READ, .handle = handle_shadow },
+    { 0 },
+};
+
+const struct service cedar_service = {
+    .name = "htcondor",
+    .verbs = verbs,
+    .start = start,
+    .stop = stop,
+    .check = check,
+    .reload = reload,
+    .adopt = adopt,
+    .shed = shed,
+};

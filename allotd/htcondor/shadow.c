@@ -1,0 +1,229 @@
+#include "allotd/htcondor/shadow.h"
+
+#include "allotd/htcondor/shadow_report.h"
+#include "allotd/services/ledger_service.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "proto/shadow_verbs.h"
+
+#define RETRY_MAX_S 30
+
+struct shadow {
+    struct htcondor *htcondor;
+    char *pool; /* NULL unless the mode is on */
+    struct survey *survey;
+    double due_at;
+    char *failure;            /* of the last survey, or NULL */
+    struct findings findings; /* of the last that succeeded, without the slots */
+    struct map copied_slots;  /* their names */
+
+    /* The report is of the first cycle that had the findings. */
+    enum {
+        REPORT_IS_CURRENT,
+        REPORT_IS_WANTED,
+        REPORT_IS_IN_THIS_CYCLE,
+    } report_state;
+    advec summary;
+    advec matches;
+};
+
+static void store_copy(const struct shadow *shadow, const struct ad *ad)
+{
+    /* The pool's own record of who sent the ad is what policies may read. */
+    struct ad_sender sender = {
+        .identity = ad_text(ad, "AuthenticatedIdentity"),
+        .method = ad_text(ad, "AuthenticationMethod"),
+        .may_replace_any = true,
+        .now = clock_epoch(),
+        .steady_now = clock_steady(),
+    };
+    struct allot_err err;
+
+    if (collector_update(shadow->htcondor->collector, ad_begin_copy(ad), NULL, &sender, &err) < 0)
+        log_refusal("passing over an ad of the shadowed pool: %s", err.text);
+}
+
+static void copy_slots(struct shadow *shadow, const advec *slots)
+{
+    struct map names = { .ignore_case = true };
+
+    vec_foreach (slot, slots) {
+        store_copy(shadow, *slot);
+        map_entry(&names, ad_text(*slot, "Name"));
+    }
+    map_foreach (old, &shadow->copied_slots) {
+        if (!map_has(&names, old->key))
+            collection_withdraw(shadow->htcondor->collection, "Machine", old->key);
+    }
+    map_free(&shadow->copied_slots, NULL);
+    shadow->copied_slots = names;
+}
+
+static void copy_account(struct books *books, const struct ad *ad)
+{
+    const char *name = ad_text(ad, "Name");
+    double factor = ad_real(ad, "PriorityFactor", 0);
+    const struct ledger_change changes[] = {
+        { CHANGE_FACTOR, name, factor },
+        { CHANGE_PRIORITY, name, factor > 0 ? ad_real(ad, "Priority", 0) / factor : 0 },
+        { CHANGE_FLOOR, name, ad_real(ad, "Floor", 0) },
+        { CHANGE_CEILING, name, ad_real(ad, "Ceiling", NO_CEILING) },
+    };
+
+    /* What the ledger refuses, such as a priority just under the least, leaves its own figure. */
+    for (size_t i = 0; i < ARRAY_SIZE(changes) && !ad_bool(ad, "IsAccountingGroup", false); i++)
+        books_change(books, &changes[i], NULL, NULL);
+}
+
+static void on_surveyed(void *context, struct findings *findings)
+{
+    struct shadow *shadow = context;
+    const char *failure = findings->slots.failure;
+    int64_t wait_s =
+        config_int(server_config(shadow->htcondor->server), "HTCONDOR_SHADOW_INTERVAL");
+
+    shadow->survey = NULL;
+    shadow->due_at =
+        clock_steady() + (double)(failure != NULL && wait_s > RETRY_MAX_S ? RETRY_MAX_S : wait_s);
+    if (failure != NULL && shadow->failure == NULL)
+        log_warning("cannot read the pool at %s: %s", shadow->pool, failure);
+    free(shadow->failure);
+    shadow->failure = failure != NULL ? xstrdup(failure) : NULL;
+    if (failure != NULL) {
+        findings_free(findings);
+        return;
+    }
+    copy_slots(shadow, &findings->slots.ads);
+    advec_free(&findings->slots.ads);
+    vec_foreach (schedd, &findings->schedds.ads)
+        store_copy(shadow, *schedd);
+    vec_foreach (account, &findings->priorities.ads)
+        copy_account(shadow->htcondor->books, *account);
+    findings_free(&shadow->findings);
+    shadow->findings = *findings;
+    shadow->report_state = REPORT_IS_WANTED;
+    negotiation_trigger(shadow->htcondor->negotiation);
+}
+
+void shadow_tick(struct shadow *shadow, double now)
+{
+    if (shadow->pool != NULL && shadow->survey == NULL && now >= shadow->due_at)
+        shadow->survey = survey_begin(shadow->htcondor, shadow->pool, on_surveyed, shadow);
+}
+
+static void gather(void *self, struct round *round)
+{
+    struct shadow *shadow = self;
+
+    if (shadow->report_state == REPORT_IS_WANTED)
+        shadow->report_state = REPORT_IS_IN_THIS_CYCLE;
+    for (size_t i = 0; i < shadow->findings.queue_count; i++) {
+        vec_foreach (job, &shadow->findings.queues[i].ads) {
+            struct request request = {
+                .job = *job,
+                .first = job_id_in(*job),
+                .count = 1,
+                .queue = (uint32_t)i + 1,
+                .protocol = CLAIM_HTCONDOR,
+                .queue_name = shadow->findings.queues[i].name,
+            };
+
+            round_add_request(round, &request);
+        }
+    }
+}
+
+static bool drop_match(void *self, struct open_offer *offer)
+{
+    (void)self;
+    (void)offer;
+    return false;
+}
+
+static void on_decided(void *self, const struct decision *decision)
+{
+    struct shadow *shadow = self;
+
+    if (shadow->report_state != REPORT_IS_IN_THIS_CYCLE)
+        return;
+    shadow->report_state = REPORT_IS_CURRENT;
+    advec_free(&shadow->summary);
+    advec_free(&shadow->matches);
+    shadow_summarize(shadow->htcondor, &shadow->findings, decision, &shadow->summary);
+    shadow_list_matches(shadow->htcondor->store, &shadow->findings, decision, &shadow->matches);
+    log_info("shadow mode: would have made %zu matches in the pool at %s", shadow->matches.count,
+             shadow->pool);
+}
+
+static void keep_all(advec *kept, const advec *ads)
+{
+    vec_foreach (ad, ads)
+        vec_push(kept, ad_keep(*ad));
+}
+
+void shadow_report(struct shadow *shadow, struct call *call)
+{
+    const char *list = ad_text(call_fields(call), "List");
+    advec ads = { 0 };
+
+    if (shadow->pool == NULL) {
+        call_fail(call, "allotd is not in shadow mode, since HTCONDOR_SHADOW_POOL is not set");
+    } else if (shadow->failure != NULL) {
+        call_fail(call, "cannot read the pool at %s: %s", shadow->pool, shadow->failure);
+    } else if (shadow->summary.count == 0) {
+        call_fail(call, "the pool at %s has not been read yet", shadow->pool);
+    } else {
+        for (size_t i = 0; strcmp(list, SHADOW_JOBS) == 0 && i < shadow->findings.queue_count; i++)
+            keep_all(&ads, &shadow->findings.queues[i].ads);
+        if (strcmp(list, SHADOW_JOBS) != 0)
+            keep_all(&ads, strcmp(list, SHADOW_MATCHES) == 0 ? &shadow->matches : &shadow->summary);
+        call_send_ads(call, ads);
+    }
+}
+
+static void forget_pool(struct shadow *shadow)
+{
+    survey_abandon(shadow->survey);
+    findings_free(&shadow->findings);
+    advec_free(&shadow->summary);
+    advec_free(&shadow->matches);
+    map_free(&shadow->copied_slots, NULL);
+    free(shadow->failure);
+    free(shadow->pool);
+    *shadow = (struct shadow){ .htcondor = shadow->htcondor };
+}
+
+void shadow_configure(struct shadow *shadow)
+{
+    const char *pool =
+        config_string(server_config(shadow->htcondor->server), "HTCONDOR_SHADOW_POOL");
+
+    if (shadow->pool != NULL && (pool == NULL || strcmp(pool, shadow->pool) != 0)) {
+        copy_slots(shadow, &(advec){ 0 });
+        forget_pool(shadow);
+    }
+    if (shadow->pool == NULL && pool != NULL)
+        shadow->pool = xstrdup(pool);
+    shadow->due_at = 0;
+    books_ignore_matches(shadow->htcondor->books, pool != NULL);
+}
+
+struct shadow *shadow_create(struct htcondor *htcondor)
+{
+    static const struct party party = {
+        .gather = gather,
+        .matched = drop_match,
+        .decided = on_decided,
+    };
+    struct shadow *shadow = xcalloc(1, sizeof(*shadow));
+
+    shadow->htcondor = htcondor;
+    negotiation_join(htcondor->negotiation, &party, shadow);
+    return shadow;
+}
+
+void shadow_destroy(struct shadow *shadow)
+{
+    forget_pool(shadow);
+    free(shadow);
+}

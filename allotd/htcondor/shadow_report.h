@@ -1,0 +1,13 @@
+/* shadow_report.h - what a cycle in shadow mode came to, as ads. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_REPORT_H
+#define ALLOT_ALLOTD_HTCONDOR_SHADOW_REPORT_H
+
+#include "allotd/htcondor/survey.h"
+
+/* Both append. The decision's queue N is the findings' queue N - 1. */
+void shadow_summarize(const struct htcondor *htcondor, const struct findings *findings,
+                      const struct decision *decision, advec *ads);
+void shadow_list_matches(struct ad_store *store, const struct findings *findings,
+                         const struct decision *decision, advec *ads);
+
+#endif

@@ -1,0 +1,64 @@
+#include "allotd/http/census.h"
+
+static int64_t amount(const struct ad *slot, const char *name)
+{
+    int64_t number = ad_int(slot, name, 0);
+
+    return number >= 0 && number <= INT32_MAX ? number : 0;
+}
+
+static void add_totals(struct machine_totals *sum, const struct machine_totals *slot, int sign)
+{
+    sum->slots += sign * slot->slots;
+    sum->cores += sign * slot->cores;
+    sum->claimed_cores += sign * slot->claimed_cores;
+    sum->claimed_slots += sign * slot->claimed_slots;
+    sum->free_memory_mb += sign * slot->free_memory_mb;
+    sum->draining_slots += sign * slot->draining_slots;
+    sum->disconnected_slots += sign * slot->disconnected_slots;
+}
+
+static struct machine_totals totals_of(const struct ad *slot)
+{
+    const char *state = ad_string(slot, "State");
+    bool is_claimed = state != NULL &&
+                      (strcasecmp(state, "Claimed") == 0 || strcasecmp(state, "Preempting") == 0);
+    int64_t cores = amount(slot, "Cpus");
+
+    return (struct machine_totals){
+        .slots = 1,
+        .cores = cores,
+        .claimed_cores = is_claimed ? cores : 0,
+        .claimed_slots = is_claimed,
+        .free_memory_mb = is_claimed ? 0 : amount(slot, "Memory"),
+        .draining_slots = ad_bool(slot, "Draining", false),
+        .disconnected_slots = ad_bool(slot, "Disconnected", false),
+    };
+}
+
+static void count_slot(struct census *census, const struct ad *slot, int sign)
+{
+    const char *machine = ad_string(slot, "Machine");
+    struct map_entry *entry = map_entry(&census->machines, machine != NULL ? machine : "");
+    struct machine_totals totals = totals_of(slot);
+
+    if (entry->value == NULL)
+        entry->value = xcalloc(1, sizeof(totals));
+    add_totals(entry->value, &totals, sign);
+    add_totals(&census->pool, &totals, sign);
+    if (((struct machine_totals *)entry->value)->slots == 0)
+        free(map_remove(&census->machines, entry->key));
+}
+
+void census_hear(void *context, const struct ad_change *change)
+{
+    if (change->slot != NO_SLOT && change->after != NULL)
+        count_slot(context, change->after, 1);
+    if (change->slot != NO_SLOT && change->before != NULL)
+        count_slot(context, change->before, -1);
+}
+
+void census_free(struct census *census)
+{
+    map_free(&census->machines, free);
+}

@@ -1,0 +1,29 @@
+/* census.h - totals for each machine, kept as its slots change, so that no page scans the slots. */
+#ifndef ALLOT_ALLOTD_HTTP_CENSUS_H
+#define ALLOT_ALLOTD_HTTP_CENSUS_H
+
+#include "base/map.h"
+#include "collector/collector.h"
+
+/* Whole numbers, so that taking a slot away undoes adding it exactly. */
+struct machine_totals {
+    int64_t slots;
+    int64_t cores;
+    int64_t claimed_cores;
+    int64_t claimed_slots;
+    int64_t free_memory_mb;
+    int64_t draining_slots;
+    int64_t disconnected_slots;
+};
+
+/* Start from `{ .machines.ignore_case = true }`. */
+struct census {
+    struct map machines; /* to struct machine_totals */
+    struct machine_totals pool;
+};
+
+/* A collector_listener whose context is the census. */
+void census_hear(void *context, const struct ad_change *change);
+void census_free(struct census *census);
+
+#endif

@@ -1,0 +1,37 @@
+/* endpoint.h - the HTTP port: read-only, bounded, and with TLS if it has a certificate. */
+#ifndef ALLOT_ALLOTD_HTTP_ENDPOINT_H
+#define ALLOT_ALLOTD_HTTP_ENDPOINT_H
+
+#include <event2/http.h>
+
+#include "base/buf.h"
+#include "config/config.h"
+
+#define TYPE_HTML "text/html; charset=utf-8"
+#define TYPE_JSON "application/json"
+#define TYPE_TEXT "text/plain; charset=utf-8"
+
+struct endpoint;
+struct visit; /* one GET or HEAD, until it is answered */
+
+typedef void visit_handler(void *context, struct visit *visit);
+
+struct endpoint *endpoint_open(struct event_base *events, const struct config *config,
+                               visit_handler *handle, void *context, struct allot_err *err);
+/* Every visit must have been answered. Accepts NULL. */
+void endpoint_close(struct endpoint *endpoint);
+
+/* Whether the certificate that `config` names, if any, can be used. */
+int endpoint_check(const struct config *config, struct allot_err *err);
+/* Takes that certificate for new connections. */
+void endpoint_reload(struct endpoint *endpoint, const struct config *config);
+
+/* Both are borrowed from the visit. A parameter that is absent is "". */
+const char *visit_path(const struct visit *visit);
+const char *visit_parameter(const struct visit *visit, const char *name);
+
+/* Both end the visit, and the first frees `body`. */
+void visit_answer(struct visit *visit, int status, const char *type, struct buf *body);
+void visit_answer_text(struct visit *visit, int status, const char *line);
+
+#endif

@@ -1,0 +1,98 @@
+/* service.c - allotd's HTTP service, and its routes. */
+#include "allotd/http/site.h"
+#include "allotd/services/collection.h"
+
+static const struct {
+    const char *path;
+    route_handler *serve;
+    listing *list;
+} routes[] = {
+    { "/", serve_overview, NULL },
+    { "/submitters", serve_listing_page, list_submitters },
+    { "/nodes", serve_listing_page, list_nodes },
+    { "/idle", serve_listing_page, list_idle_jobs },
+    { "/why", serve_why_page, NULL },
+    { "/healthz", serve_health, NULL },
+    { "/metrics", serve_metrics, NULL },
+    { "/api/v1/pool", serve_pool_json, NULL },
+    { "/api/v1/groups", serve_listing_json, list_groups },
+    { "/api/v1/submitters", serve_listing_json, list_submitters },
+    { "/api/v1/nodes", serve_listing_json, list_nodes },
+    { "/api/v1/idle", serve_listing_json, list_idle_jobs },
+    { "/api/v1/why", serve_why_json, NULL },
+};
+
+static void route(void *site, struct visit *visit)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
+        if (strcmp(visit_path(visit), routes[i].path) == 0) {
+            routes[i].serve(site, visit, routes[i].list);
+            return;
+        }
+    }
+    visit_answer_text(visit, HTTP_NOTFOUND, "There is no such page.");
+}
+
+const struct decision *site_decision(const struct site *site)
+{
+    static const struct decision none;
+    const struct decision *last = negotiation_last_decision(site->negotiation);
+
+    return last != NULL ? last : &none;
+}
+
+static void decided(void *site, const struct decision *decision)
+{
+    metrics_note_decision(site, decision);
+}
+
+static void *start(struct server *server, struct allot_err *err)
+{
+    static const struct party party = { .decided = decided };
+    struct site *site = xmalloc(sizeof(*site));
+
+    *site = (struct site){ .server = server,
+                           .negotiation = server_service(server, &negotiation_service),
+                           .census.machines.ignore_case = true };
+    if (config_int(server_config(server), "HTTP_PORT") == 0)
+        return site;
+    site->endpoint = endpoint_open(server_events(server), server_config(server), route, site, err);
+    if (site->endpoint == NULL) {
+        free(site);
+        return NULL;
+    }
+    collection_listen(server_service(server, &collector_service), census_hear, &site->census);
+    negotiation_join(site->negotiation, &party, site);
+    negotiation_count_unused(site->negotiation);
+    return site;
+}
+
+static void stop(void *self)
+{
+    struct site *site = self;
+
+    endpoint_close(site->endpoint);
+    census_free(&site->census);
+    free(site);
+}
+
+static int check(void *self, const struct config *next, struct allot_err *err)
+{
+    return ((struct site *)self)->endpoint != NULL ? endpoint_check(next, err) : 0;
+}
+
+static void reload(void *self)
+{
+    struct site *site = self;
+
+    if (site->endpoint != NULL)
+        endpoint_reload(site->endpoint, server_config(site->server));
+}
+
+const struct service http_service = {
+    .name = "http",
+    .start = start,
+    .stop = stop,
+    .check = check,
+    .reload = reload,
+};

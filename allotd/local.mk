@@ -1,0 +1,72 @@
+bin_PROGRAMS += bin/allotd
+bin_allotd_SOURCES = \
+	allotd/main.c \
+	allotd/htcondor/claims.c allotd/htcondor/claims.h \
+	allotd/htcondor/commands.c \
+	allotd/htcondor/drain.c allotd/htcondor/drain.h \
+	allotd/htcondor/forward.c allotd/htcondor/forward.h \
+	allotd/htcondor/grant.c allotd/htcondor/grant.h \
+	allotd/htcondor/htcondor.h \
+	allotd/htcondor/lookup.c allotd/htcondor/lookup.h \
+	allotd/htcondor/presence.c allotd/htcondor/presence.h \
+	allotd/htcondor/priorities.c allotd/htcondor/priorities.h \
+	allotd/htcondor/queries.c allotd/htcondor/queries.h \
+	allotd/htcondor/schedds.c allotd/htcondor/schedds.h \
+	allotd/htcondor/service.c \
+	allotd/htcondor/session_store.c allotd/htcondor/session_store.h \
+	allotd/htcondor/shadow.c allotd/htcondor/shadow.h \
+	allotd/htcondor/shadow_report.c allotd/htcondor/shadow_report.h \
+	allotd/htcondor/survey.c allotd/htcondor/survey.h \
+	allotd/htcondor/talk.c allotd/htcondor/talk.h \
+	allotd/htcondor/updates.c allotd/htcondor/updates.h \
+	allotd/htcondor/visits.c allotd/htcondor/visits.h \
+	allotd/http/api.c \
+	allotd/http/census.c allotd/http/census.h \
+	allotd/http/dashboard.c \
+	allotd/http/endpoint.c allotd/http/endpoint.h \
+	allotd/http/listings.c \
+	allotd/http/metrics.c \
+	allotd/http/service.c \
+	allotd/http/site.h \
+	allotd/server/accept_queue.c allotd/server/accept_queue.h \
+	allotd/server/audit.c \
+	allotd/server/connections.c allotd/server/connections.h \
+	allotd/server/listener.c allotd/server/listener.h \
+	allotd/server/server.c allotd/server/server.h \
+	allotd/server/services.c allotd/server/services.h \
+	allotd/services/backup_service.c \
+	allotd/services/books.h \
+	allotd/services/collection.c allotd/services/collection.h \
+	allotd/services/collection_calls.h \
+	allotd/services/collection_query.c \
+	allotd/services/collection_update.c \
+	allotd/services/control_service.c \
+	allotd/services/cycle_log.c allotd/services/cycle_log.h \
+	allotd/services/drain_service.c \
+	allotd/services/held_room_service.c \
+	allotd/services/job_service.h \
+	allotd/services/ledger_calls.c \
+	allotd/services/ledger_service.c allotd/services/ledger_service.h \
+	allotd/services/negotiation.c allotd/services/negotiation.h \
+	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
+	allotd/services/offers.c allotd/services/offers.h \
+	allotd/services/projection.c allotd/services/projection.h \
+	allotd/services/roll_call.c allotd/services/roll_call.h \
+	allotd/services/round.c allotd/services/round.h \
+	allotd/services/why_service.c allotd/services/why_service.h \
+	allotd/services/jobs/account.c allotd/services/jobs/account.h \
+	allotd/services/jobs/changes.c \
+	allotd/services/jobs/delivery.c allotd/services/jobs/delivery.h \
+	allotd/services/jobs/fetch.c \
+	allotd/services/jobs/idle_reason.c \
+	allotd/services/jobs/jobs.h \
+	allotd/services/jobs/leases.c allotd/services/jobs/leases.h \
+	allotd/services/jobs/offers.c allotd/services/jobs/offers.h \
+	allotd/services/jobs/periodic.c allotd/services/jobs/periodic.h \
+	allotd/services/jobs/queries.c \
+	allotd/services/jobs/reports.c \
+	allotd/services/jobs/reunion.c \
+	allotd/services/jobs/selection.c allotd/services/jobs/selection.h \
+	allotd/services/jobs/service.c \
+	allotd/services/jobs/submits.c \
+	allotd/services/jobs/sweep.c allotd/services/jobs/sweep.h

@@ -1,0 +1,363 @@
+#include "allotd/server/connections.h"
+
+#include <bsd/sys/queue.h>
+#include <event2/event.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "allotd/server/accept_queue.h"
+#include "allotd/server/services.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+enum {
+    RESERVED_DESCRIPTORS = 64, /* for databases, logs and users' files */
+    CONNECTIONS_PER_HOLDER_MAX = 500,
+    FILE_CHECK_S = 1,
+    REVIEW_S = 24 * 3600,
+};
+
+struct connection {
+    TAILQ_ENTRY(connection) entry;
+    struct connections *all;
+    struct link *link;
+    bool is_trusted;
+};
+
+TAILQ_HEAD(connection_list, connection);
+
+struct connections {
+    struct server *server;
+    struct server_counters *counters;
+    struct credentials *credentials; /* NULL if allotd serves only HTCondor's programs */
+    struct link_options options;
+    struct lobby *lobby;
+    struct connection_list strangers; /* in the handshake, oldest first */
+    size_t stranger_count;
+    struct connection_list trusted;
+    uint64_t sockets_max;
+    struct map nodes;   /* a name to its struct link */
+    struct map holders; /* a principal to the size_t that counts its connections */
+    struct event *file_check;
+    struct event *review;
+};
+
+static void forget(struct connection *connection)
+{
+    struct connections *all = connection->all;
+
+    TAILQ_REMOVE(connection->is_trusted ? &all->trusted : &all->strangers, connection, entry);
+    all->stranger_count -= !connection->is_trusted;
+    all->counters->connections_open--;
+    free(connection);
+}
+
+static void remove_node(struct connections *all, const char *name)
+{
+    map_remove(&all->nodes, name);
+    all->counters->nodes_connected = map_count(&all->nodes);
+    services_tell(server_services(all->server), node_disconnected, name);
+}
+
+static void add_node(struct connections *all, struct link *link)
+{
+    const struct peer *peer = link_peer(link);
+    struct link *older = map_get(&all->nodes, peer->name);
+
+    if (older != NULL) {
+        log_warning("node %s has connected again, from %s", peer->name, peer->address);
+        link_close(older, "another node has connected with the same name");
+        remove_node(all, link_peer(older)->name);
+    }
+    log_info("node %s connected from %s", peer->name, peer->address);
+    map_put(&all->nodes, peer->name, link);
+    all->counters->nodes_connected = map_count(&all->nodes);
+    services_tell(server_services(all->server), node_connected, peer->name, link);
+}
+
+static size_t *connections_of(struct connections *all, const struct peer *peer)
+{
+    struct map_entry *entry = map_entry(&all->holders, peer->principal);
+
+    if (entry->value == NULL)
+        entry->value = xcalloc(1, sizeof(size_t));
+    return entry->value;
+}
+
+static int grant(struct connections *all, struct link *link, struct allot_err *err)
+{
+    struct peer *peer = link_peer(link);
+
+    peer->permissions = access_granted(server_access(all->server), peer);
+    if (peer->role == ROLE_NODE && !peer_may(peer, PERMIT_ADVERTISE_STARTD))
+        return err_set(err, "permission denied: %s lacks ADVERTISE_STARTD at %s", peer->principal,
+                       peer->address);
+    return 0;
+}
+
+static void warn_of_expiry(struct link *link)
+{
+    struct allot_err warning;
+
+    if (link_peer(link)->role == ROLE_NODE && link_check_expiry(link, &warning) < 0)
+        log_warning("node %s: %s", link_peer(link)->name, warning.text);
+}
+
+static void greet(const struct connections *all, struct link *link)
+{
+    const char *domain = config_string(server_config(all->server), "UID_DOMAIN");
+    struct ad_builder *fields = ad_begin(all->options.store);
+
+    ad_set_string(fields, "Name", link_peer(link)->name);
+    ad_set_string(fields, "Role", role_name(link_peer(link)->role));
+    ad_set_string(fields, "Version", PACKAGE_VERSION);
+    ad_set_string(fields, "UidDomain", domain != NULL ? domain : "");
+    link_greet(link, fields);
+}
+
+static void on_opened(void *context, struct link *link)
+{
+    struct connection *connection = context;
+    struct connections *all = connection->all;
+    const struct peer *peer = link_peer(link);
+    struct allot_err err;
+
+    if (grant(all, link, &err) < 0) {
+        link_close(link, err.text);
+        return;
+    }
+    if (*connections_of(all, peer) >= CONNECTIONS_PER_HOLDER_MAX) {
+        err_set(&err, "%s has %d connections already", peer->principal, CONNECTIONS_PER_HOLDER_MAX);
+        link_close(link, err.text);
+        return;
+    }
+    ++*connections_of(all, peer);
+    TAILQ_REMOVE(&all->strangers, connection, entry);
+    TAILQ_INSERT_TAIL(&all->trusted, connection, entry);
+    all->stranger_count--;
+    connection->is_trusted = true;
+    greet(all, link);
+    warn_of_expiry(link);
+    if (peer->role == ROLE_NODE)
+        add_node(all, link);
+}
+
+static void on_called(void *context, struct call *call)
+{
+    struct connections *all = ((struct connection *)context)->all;
+
+    services_dispatch(server_services(all->server), call, all->counters);
+}
+
+static void on_drained(void *context, struct link *link)
+{
+    services_tell(server_services(((struct connection *)context)->all->server), link_drained, link);
+}
+
+static void on_closed(void *context, struct link *link, const char *why)
+{
+    struct connection *connection = context;
+    struct connections *all = connection->all;
+    const struct peer *peer = link_peer(link);
+
+    if (!connection->is_trusted) {
+        note_refused_connection(all->server, peer->address, why);
+        forget(connection);
+        return;
+    }
+    if (map_get(&all->nodes, peer->name) == link) {
+        log_info("node %s disconnected: %s", peer->name, why);
+        remove_node(all, peer->name);
+    } else {
+        log_debug("%s at %s disconnected: %s", peer->principal, peer->address, why);
+    }
+    services_tell(server_services(all->server), link_closed, link);
+    if (--*connections_of(all, peer) == 0)
+        free(map_remove(&all->holders, peer->principal));
+    forget(connection);
+}
+
+static const struct link_handlers handlers = { on_opened, on_called, on_drained, on_closed };
+
+/* An open link keeps its name and role, so a peer for which they would change must reconnect. */
+static void judge_again(struct connections *all, struct link *link)
+{
+    struct peer before = *link_peer(link);
+    struct allot_err err;
+    int rc = link_identify(link, &err);
+
+    if (rc == 0 && link_peer(link)->role != before.role)
+        rc = err_set(&err, "the certificate's role has changed");
+    *link_peer(link) = before;
+    if (rc < 0 || grant(all, link, &err) < 0) {
+        log_warning("dropping %s at %s: %s", before.principal, before.address, err.text);
+        link_close(link, err.text);
+    }
+}
+
+static void judge_all(struct connections *all, bool warns)
+{
+    struct connection *connection;
+    struct allot_err warning;
+
+    if (all->credentials != NULL &&
+        credentials_check_expiry(all->credentials, clock_epoch(), &warning) < 0)
+        log_warning("%s", warning.text);
+    TAILQ_FOREACH (connection, &all->trusted, entry) {
+        judge_again(all, connection->link);
+        if (warns)
+            warn_of_expiry(connection->link);
+    }
+}
+
+static void refresh_credentials(struct connections *all)
+{
+    struct allot_err err;
+    int rc = all->credentials != NULL ? credentials_refresh(all->credentials, &err) : 0;
+
+    if (rc < 0) {
+        log_error("keeping the old certificates: %s", err.text);
+    } else if (rc > 0) {
+        log_info("read the changed certificates and revocations");
+        judge_all(all, false);
+    }
+}
+
+static void on_file_check(evutil_socket_t fd, short what, void *all)
+{
+    (void)fd;
+    (void)what;
+    refresh_credentials(all);
+}
+
+static void on_review(evutil_socket_t fd, short what, void *all)
+{
+    (void)fd;
+    (void)what;
+    judge_all(all, true);
+}
+
+static void begin_handshake(struct connections *all, int fd, const struct peer *origin)
+{
+    struct connection *connection = xcalloc(1, sizeof(*connection));
+
+    refresh_credentials(all);
+    connection->all = all;
+    connection->link = link_create(&all->options, fd, NULL, connection);
+    *link_peer(connection->link) = *origin;
+    TAILQ_INSERT_TAIL(&all->strangers, connection, entry);
+    all->stranger_count++;
+    all->counters->connections_open++;
+}
+
+static void on_lobby_exit(void *context, int fd, const struct peer *origin, bool speaks_tls)
+{
+    struct connections *all = context;
+
+    if (speaks_tls && all->credentials != NULL) {
+        begin_handshake(all, fd, origin);
+    } else if (speaks_tls || !services_adopt(server_services(all->server), fd, origin)) {
+        note_refused_connection(all->server, origin->address,
+                                speaks_tls ? "TLS_MANAGER_CERT is not set"
+                                           : "it does not speak TLS");
+        close(fd);
+    }
+}
+
+/* One who has not said who it is makes way, from the largest crowd, so idlers lock nobody out. */
+static void make_room(struct connections *all)
+{
+    static const char why[] = "too many connections for the limit on open files";
+    size_t silent = lobby_count(all->lobby);
+
+    if (services_shed(server_services(all->server),
+                      all->stranger_count > silent ? all->stranger_count : silent))
+        return;
+    if (all->stranger_count > silent)
+        link_destroy(TAILQ_FIRST(&all->strangers)->link, why);
+    else
+        lobby_evict(all->lobby, why);
+}
+
+void connections_accept(struct connections *all, int fd, const struct sockaddr *from)
+{
+    all->counters->connections_accepted++;
+    lobby_enter(all->lobby, fd, from);
+    if (all->counters->connections_open + lobby_count(all->lobby) > all->sockets_max)
+        make_room(all);
+}
+
+void connections_reload(struct connections *all, struct credentials *credentials)
+{
+    credentials_destroy(all->credentials);
+    all->options.credentials = all->credentials = credentials;
+    all->options.timeout_s = (int)config_int(server_config(all->server), "PEER_TIMEOUT");
+    judge_all(all, false);
+}
+
+/* Raises the limit on open files as far as it goes, and returns the connections' share. */
+static uint64_t claim_descriptors(void)
+{
+    struct rlimit limit;
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
+        getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur > 2 * RESERVED_DESCRIPTORS ? limit.rlim_cur - RESERVED_DESCRIPTORS
+                                                     : limit.rlim_cur / 2;
+}
+
+struct connections *connections_create(struct server *server, struct credentials *credentials)
+{
+    struct connections *all = xmalloc(sizeof(*all));
+    struct event_base *events = server_events(server);
+
+    *all = (struct connections){
+        .server = server,
+        .counters = server_counters(server),
+        .options = { .events = events, .store = server_store(server), .handlers = &handlers },
+        .lobby = lobby_create(server, on_lobby_exit, all),
+        .sockets_max = claim_descriptors(),
+        .nodes.ignore_case = true,
+        .file_check = must_alloc(event_new(events, -1, EV_PERSIST, on_file_check, all)),
+        .review = must_alloc(event_new(events, -1, EV_PERSIST, on_review, all)),
+    };
+    TAILQ_INIT(&all->strangers);
+    TAILQ_INIT(&all->trusted);
+    evtimer_add(all->file_check, &(struct timeval){ .tv_sec = FILE_CHECK_S });
+    evtimer_add(all->review, &(struct timeval){ .tv_sec = REVIEW_S });
+    connections_reload(all, credentials);
+    return all;
+}
+
+static void close_all(struct connection_list *list)
+{
+    struct connection *connection;
+    struct connection *next;
+
+    TAILQ_FOREACH_SAFE (connection, list, entry, next)
+        link_destroy(connection->link, "allotd is stopping");
+}
+
+void connections_destroy(struct connections *all)
+{
+    if (all == NULL)
+        return;
+    lobby_destroy(all->lobby);
+    close_all(&all->strangers);
+    close_all(&all->trusted);
+    event_free(all->file_check);
+    event_free(all->review);
+    map_free(&all->nodes, NULL);
+    map_free(&all->holders, free);
+    credentials_destroy(all->credentials);
+    free(all);
+}
+
+struct link *connections_node(const struct connections *all, const char *node)
+{
+    struct link *link = map_get(&all->nodes, node);
+
+    return link != NULL && link_is_open(link) ? link : NULL;
+}

@@ -1,0 +1,221 @@
+#include "allotd/server/server.h"
+
+#include <event2/event.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "allotd/server/connections.h"
+#include "allotd/server/listener.h"
+#include "allotd/server/services.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "config/log_knobs.h"
+
+/* All that the core reads from a config. */
+struct settings {
+    struct config *config;
+    struct access *access;
+    struct credentials *credentials; /* until the connections take them over */
+};
+
+struct server {
+    char *config_path;
+    struct settings settings;
+    bool serves_tls;
+    struct event_base *events;
+    struct ad_store *store;
+    char *state_dir;
+    int state_lock;
+    struct listener *listener;
+    struct connections *connections;
+    struct services services;
+    struct server_counters counters;
+};
+
+static const char *const restart_knobs[] = { "STATE_DIR", "COLLECTOR_PORT", "NETWORK_INTERFACE",
+                                             "HTTP_PORT", "HTTP_ADDRESS" };
+
+static void settings_free(struct settings *settings)
+{
+    credentials_destroy(settings->credentials);
+    access_destroy(settings->access);
+    config_destroy(settings->config);
+}
+
+/* A config that was written for HTCondor has no certificates, and its pool needs none. */
+static bool may_lack_tls(const struct server *server, const struct config *config)
+{
+    return !server->serves_tls && config_string(config, "TLS_MANAGER_CERT") == NULL &&
+           config_is_set(config, "HTCONDOR_PROTOCOL") && config_bool(config, "HTCONDOR_PROTOCOL");
+}
+
+static int settings_read(struct settings *settings, const struct server *server,
+                         struct allot_err *err)
+{
+    settings->config = config_load(server->config_path, SERVER_SUBSYSTEMS, err);
+    if (settings->config == NULL)
+        return -1;
+    settings->access = access_create(settings->config, err);
+    if (settings->access == NULL)
+        return -1;
+    if (may_lack_tls(server, settings->config))
+        return 0;
+    settings->credentials = credentials_load(settings->config, CREDENTIALS_MANAGER, err);
+    return settings->credentials != NULL ? 0 : -1;
+}
+
+static struct credentials *take_credentials(struct server *server)
+{
+    struct credentials *credentials = server->settings.credentials;
+
+    server->settings.credentials = NULL;
+    server->serves_tls = credentials != NULL;
+    return credentials;
+}
+
+static void warn_of_restart_knobs(const struct config *old, const struct config *next)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(restart_knobs); i++) {
+        const char *before = config_string(old, restart_knobs[i]);
+        const char *after = config_string(next, restart_knobs[i]);
+
+        if (strcmp(before != NULL ? before : "", after != NULL ? after : "") != 0)
+            log_warning("the change of %s takes effect at the next start", restart_knobs[i]);
+    }
+}
+
+int server_reload(struct server *server, struct allot_err *err)
+{
+    struct settings old = server->settings;
+    struct settings next = { 0 };
+
+    if (settings_read(&next, server, err) < 0 ||
+        services_check(&server->services, next.config, err) < 0 ||
+        log_knobs_apply(next.config, "ALLOTD_LOG", err) < 0) {
+        /* A log that was rotated must be opened again even so. */
+        log_knobs_apply(old.config, "ALLOTD_LOG", NULL);
+        settings_free(&next);
+        return -1;
+    }
+    warn_of_restart_knobs(old.config, next.config);
+    server->settings = next;
+    connections_reload(server->connections, take_credentials(server));
+    services_tell(&server->services, reload);
+    settings_free(&old);
+    return 0;
+}
+
+static void on_accepted(void *server, int fd, const struct sockaddr *from)
+{
+    connections_accept(((struct server *)server)->connections, fd, from);
+}
+
+static int server_start(struct server *server, struct allot_err *err)
+{
+    const struct config *config;
+
+    if (settings_read(&server->settings, server, err) < 0)
+        return -1;
+    config = server->settings.config;
+    if (config_string(config, "STATE_DIR") == NULL)
+        return config_fail(config, "STATE_DIR", err, "it must name a directory");
+    server->state_dir = xstrdup(config_string(config, "STATE_DIR"));
+    server->state_lock = process_lock_dir(server->state_dir, 0700, err);
+    if (server->state_lock < 0 || log_knobs_apply(config, "ALLOTD_LOG", err) < 0)
+        return -1;
+    server->listener = listener_create(server->events, config, on_accepted, server, err);
+    if (server->listener == NULL)
+        return -1;
+    server->connections = connections_create(server, take_credentials(server));
+    return services_start(&server->services, server, err);
+}
+
+struct server *server_create(struct event_base *events, const char *given_config,
+                             struct allot_err *err)
+{
+    struct server *server = xmalloc(sizeof(*server));
+
+    *server = (struct server){
+        .config_path = xstrdup(config_path(given_config)),
+        .events = events,
+        .store = ad_store_create(),
+        .state_lock = -1,
+        .counters.started_at = clock_epoch(),
+    };
+    if (server_start(server, err) == 0)
+        return server;
+    server_destroy(server);
+    return NULL;
+}
+
+void server_destroy(struct server *server)
+{
+    services_tell(&server->services, quiesce);
+    connections_destroy(server->connections);
+    server->connections = NULL;
+    services_stop(&server->services);
+    listener_destroy(server->listener);
+    settings_free(&server->settings);
+    ad_store_destroy(server->store);
+    if (server->state_lock >= 0)
+        close(server->state_lock);
+    free(server->state_dir);
+    free(server->config_path);
+    free(server);
+}
+
+void *server_service(const struct server *server, const struct service *service)
+{
+    vec_foreach (running, &server->services.running) {
+        if (running->service == service)
+            return running->self;
+    }
+    return NULL;
+}
+
+struct services *server_services(struct server *server)
+{
+    return &server->services;
+}
+
+struct event_base *server_events(const struct server *server)
+{
+    return server->events;
+}
+
+struct ad_store *server_store(const struct server *server)
+{
+    return server->store;
+}
+
+const struct config *server_config(const struct server *server)
+{
+    return server->settings.config;
+}
+
+const struct access *server_access(const struct server *server)
+{
+    return server->settings.access;
+}
+
+char *server_state_path(const struct server *server, const char *name)
+{
+    return path_join(server->state_dir, name);
+}
+
+uint16_t server_port(const struct server *server)
+{
+    return listener_port(server->listener);
+}
+
+struct link *server_node(const struct server *server, const char *node)
+{
+    return server->connections != NULL ? connections_node(server->connections, node) : NULL;
+}
+
+struct server_counters *server_counters(struct server *server)
+{
+    return &server->counters;
+}

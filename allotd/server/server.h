@@ -1,0 +1,118 @@
+/*
+ * server.h - allotd's core, as its services see it. A service is one `const struct service`, listed
+ * in services.c. Everything here belongs to the event loop's thread.
+ */
+#ifndef ALLOT_ALLOTD_SERVER_SERVER_H
+#define ALLOT_ALLOTD_SERVER_SERVER_H
+
+#include "proto/access.h"
+#include "proto/tls/link.h"
+
+/* The prefixes under which allotd reads its knobs. */
+#define SERVER_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD DEFRAG"
+
+struct server;
+
+/* The server refuses, counts and logs a call from a peer that lacks the permission. */
+struct verb {
+    const char *name;
+    enum permission needs;
+    void (*handle)(void *self, struct call *call); /* must end the call, now or later */
+    bool nodes_only;                               /* also refuse any peer that is not a node */
+};
+
+/* `self` is what `start` returned. Only `name`, `start` and `stop` must be set. */
+struct service {
+    const char *name;
+    const struct verb *verbs; /* ends with a zeroed row */
+
+    /* In the order of the list, before any connection. NULL with `err` filled stops the daemon. */
+    void *(*start)(struct server *server, struct allot_err *err);
+    /* Before any service stops: end work that calls on other services. */
+    void (*quiesce)(void *self);
+    /* In reverse order, when all links have closed. Ends the calls that it holds, and saves. */
+    void (*stop)(void *self);
+
+    /* Judges a new config and changes nothing. Only if every service agrees does `reload` follow.
+     */
+    int (*check)(void *self, const struct config *next, struct allot_err *err);
+    /* server_config() is now the new one. The old one is freed when all have reloaded. */
+    void (*reload)(void *self);
+
+    /* A backup is about to copy STATE_DIR, each *.db through SQLite: write what is held back. */
+    void (*flush)(void *self);
+
+    /* A node has one link at a time: a second one closes the first, which is heard of first. */
+    void (*node_connected)(void *self, const char *node, struct link *link);
+    void (*node_disconnected)(void *self, const char *node);
+    /* Any link, a node's too: it is no longer congested, or it has closed. */
+    void (*link_drained)(void *self, struct link *link);
+    void (*link_closed)(void *self, struct link *link);
+
+    /*
+     * Takes over a non-blocking socket whose first byte, still unread, is not TLS's. `origin` has
+     * only its address and host filled in.
+     */
+    void (*adopt)(void *self, int fd, const struct peer *origin);
+    /* Closes the oldest of those whose peer is still a stranger, if there are more than `others`.
+     */
+    bool (*shed)(void *self, size_t others);
+};
+
+/* In the order in which they start. */
+extern const struct service collector_service;
+extern const struct service negotiation_service;
+extern const struct service ledger_service;
+extern const struct service held_room_service;
+extern const struct service job_service;
+extern const struct service drain_service;
+extern const struct service why_service;
+extern const struct service cedar_service;
+extern const struct service http_service;
+extern const struct service control_service;
+extern const struct service backup_service;
+
+/* That service's `self`, or NULL unless it has started and not yet stopped. */
+void *server_service(const struct server *server, const struct service *service);
+
+/* All borrowed: the config and the access rules until the next reload, the rest for good. */
+struct event_base *server_events(const struct server *server);
+struct ad_store *server_store(const struct server *server);
+const struct config *server_config(const struct server *server);
+const struct access *server_access(const struct server *server);
+/* A path in STATE_DIR, which exists and is locked. The caller frees it. */
+char *server_state_path(const struct server *server, const char *name);
+uint16_t server_port(const struct server *server);
+
+/* The open link of the node with this name, which is the Machine in its ads, or NULL. */
+struct link *server_node(const struct server *server, const char *node);
+
+/* For main(). It serves while the caller runs the loop. */
+struct server *server_create(struct event_base *events, const char *given_config,
+                             struct allot_err *err);
+void server_destroy(struct server *server);
+/* Reads the config again. After a failure, nothing has changed. */
+int server_reload(struct server *server, struct allot_err *err);
+
+/* Since the start. Services add to them. */
+struct server_counters {
+    int64_t started_at; /* epoch seconds */
+    uint64_t connections_accepted;
+    uint64_t connections_refused; /* ended before they were trusted */
+    uint64_t connections_open;
+    uint64_t nodes_connected;
+    uint64_t requests;
+    uint64_t requests_denied;
+    uint64_t ads_updated;
+    uint64_t ads_refused;
+    uint64_t queries;
+};
+
+struct server_counters *server_counters(struct server *server);
+
+/* Logs an administrative change, and who made it. */
+void log_change(const struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Logs a warning that outsiders can cause, unless there is a flood of them. */
+void log_refusal(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif

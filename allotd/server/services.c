@@ -1,0 +1,96 @@
+#include "allotd/server/services.h"
+
+#include "base/log.h"
+
+/* A service may use those above it from its start to its stop. */
+static const struct service *const service_order[] = {
+    &collector_service, &negotiation_service, &ledger_service, &held_room_service,
+    &job_service,       &drain_service,       &why_service,    &cedar_service,
+    &http_service,      &control_service,     &backup_service,
+};
+
+int services_start(struct services *services, struct server *server, struct allot_err *err)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(service_order); i++) {
+        const struct service *service = service_order[i];
+        void *self = service->start(server, err);
+
+        if (self == NULL)
+            return -1;
+        vec_push(&services->running, (struct running_service){ service, self });
+        for (const struct verb *verb = service->verbs; verb != NULL && verb->name != NULL; verb++) {
+            struct served_verb served = { verb, self };
+
+            map_put(&services->verbs, verb->name, xmemdup(&served, sizeof(served)));
+        }
+    }
+    return 0;
+}
+
+void services_stop(struct services *services)
+{
+    while (services->running.count > 0) {
+        struct running_service last = vec_pop(&services->running);
+
+        last.service->stop(last.self);
+    }
+    vec_free(&services->running);
+    map_free(&services->verbs, free);
+}
+
+int services_check(const struct services *services, const struct config *next,
+                   struct allot_err *err)
+{
+    vec_foreach (running, &services->running) {
+        if (running->service->check != NULL &&
+            running->service->check(running->self, next, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void services_dispatch(const struct services *services, struct call *call,
+                       struct server_counters *counters)
+{
+    const struct served_verb *served = map_get(&services->verbs, call_verb(call));
+    const struct peer *peer = call_peer(call);
+    struct allot_err denial;
+
+    counters->requests++;
+    if (served == NULL) {
+        call_fail(call, "allotd " PACKAGE_VERSION " knows no request \"%s\"", call_verb(call));
+        return;
+    }
+    if (!peer_may(peer, served->verb->needs)) {
+        err_set(&denial, "\"%s\" needs %s, which %s lacks at %s", call_verb(call),
+                permission_name(served->verb->needs), peer->principal, peer->address);
+    } else if (served->verb->nodes_only && peer->role != ROLE_NODE) {
+        err_set(&denial, "\"%s\" is for nodes, and %s is none", call_verb(call), peer->principal);
+    } else {
+        served->verb->handle(served->self, call);
+        return;
+    }
+    counters->requests_denied++;
+    log_refusal("permission denied: %s", denial.text);
+    call_deny(call, "%s", denial.text);
+}
+
+bool services_adopt(const struct services *services, int fd, const struct peer *origin)
+{
+    vec_foreach (running, &services->running) {
+        if (running->service->adopt != NULL) {
+            running->service->adopt(running->self, fd, origin);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool services_shed(const struct services *services, size_t others)
+{
+    vec_foreach (running, &services->running) {
+        if (running->service->shed != NULL && running->service->shed(running->self, others))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,50 @@
+/* services.h - allotd's services as one: their order, their verbs, and news for all of them. */
+#ifndef ALLOT_ALLOTD_SERVER_SERVICES_H
+#define ALLOT_ALLOTD_SERVER_SERVICES_H
+
+#include "allotd/server/server.h"
+#include "base/map.h"
+
+struct running_service {
+    const struct service *service;
+    void *self;
+};
+
+/* Start from `{ 0 }`. */
+struct services {
+    VEC(struct running_service) running;
+    struct map verbs; /* a name to its struct served_verb */
+};
+
+struct served_verb {
+    const struct verb *verb;
+    void *self;
+};
+
+/* After a failure, those that did start must still be stopped. */
+int services_start(struct services *services, struct server *server, struct allot_err *err);
+void services_stop(struct services *services);
+
+/* Calls a hook of `struct service` in each service that has it, with `self` and the arguments. */
+#define services_tell(services, hook, ...)                                                         \
+    do {                                                                                           \
+        vec_foreach (told, &(services)->running) {                                                 \
+            if (told->service->hook != NULL)                                                       \
+                told->service->hook(told->self, ##__VA_ARGS__);                                    \
+        }                                                                                          \
+    } while (0)
+
+int services_check(const struct services *services, const struct config *next,
+                   struct allot_err *err);
+/* Passes the call to its handler, if the peer has the right. */
+void services_dispatch(const struct services *services, struct call *call,
+                       struct server_counters *counters);
+/* False if no service speaks another protocol. */
+bool services_adopt(const struct services *services, int fd, const struct peer *origin);
+/* False unless a service had more strangers than `others`, and has closed one. */
+bool services_shed(const struct services *services, size_t others);
+
+/* For the core's own files. */
+struct services *server_services(struct server *server);
+
+#endif

@@ -1,0 +1,75 @@
+/* collection_query.c - answers a query a part at a time, as fast as it is read. */
+#include <strings.h>
+
+#include "allotd/services/collection_calls.h"
+#include "allotd/services/projection.h"
+#include "base/clock.h"
+#include "collector/query.h"
+
+struct reading {
+    struct query *query;
+    struct projection *projection;
+};
+
+static int next_part(void *state, struct buf *body, struct ad_builder **fields,
+                     struct allot_err *err)
+{
+    struct reading *reading = state;
+    enum query_step step = QUERY_FOUND;
+    const struct stored_ad *found;
+
+    (void)fields;
+    (void)err;
+    while (body->len < MESSAGE_PART_BYTES &&
+           (step = query_next(reading->query, &found)) == QUERY_FOUND)
+        body_add_ad(body, found->ad, projection_select(reading->projection, found->ad));
+    return step != QUERY_DONE;
+}
+
+static void finish(void *state)
+{
+    struct reading *reading = state;
+
+    query_end(reading->query);
+    projection_destroy(reading->projection);
+    free(reading);
+}
+
+static const struct stream reading_stream = { next_part, finish };
+
+/* The caller releases it. NULL if there is none. */
+static const struct expr *constraint_of(const struct ad *fields)
+{
+    const struct expr *constraint;
+    struct buf text = { 0 };
+    struct ad_attr attr;
+
+    if (!ad_find(fields, ad_key("Constraint"), &attr))
+        return NULL;
+    if (attr.expr != NULL)
+        return expr_keep(attr.expr);
+    ad_attr_print_exact(&text, &attr);
+    constraint = expr_parse(ad_store_of(fields), body_of(&text), SYNTAX_NEW, NULL);
+    buf_free(&text);
+    return constraint;
+}
+
+void collection_handle_query(void *collection, struct call *call)
+{
+    const struct ad *fields = call_fields(call);
+    const char *type = ad_string(fields, "Type");
+    int64_t limit = ad_int(fields, "Limit", 0);
+    struct query_terms terms = {
+        .type = type != NULL && strcasecmp(type, "Any") != 0 ? type : NULL,
+        .constraint = constraint_of(fields),
+        .limit = limit > 0 ? (size_t)limit : 0,
+        .now = clock_epoch(),
+    };
+    struct reading *reading = xmalloc(sizeof(*reading));
+
+    server_counters(collection_server(collection))->queries++;
+    reading->query = query_begin(collection_collector(collection), &terms);
+    reading->projection = projection_create(ad_string(fields, "Projection"));
+    expr_release(terms.constraint);
+    call_stream(call, &reading_stream, reading);
+}

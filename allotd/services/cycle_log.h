@@ -1,0 +1,17 @@
+/* cycle_log.h - the log's lines on what cycles decide. */
+#ifndef ALLOT_ALLOTD_SERVICES_CYCLE_LOG_H
+#define ALLOT_ALLOTD_SERVICES_CYCLE_LOG_H
+
+#include "pool/decision.h"
+
+/* The match, and its evictions. */
+void log_match(const struct match *match);
+
+/*
+ * The drains, and the holds and bad slots that `previous`, which may be NULL, did not have. Then
+ * the cycle itself, if it did anything.
+ */
+void log_decision(const struct decision *decision, const struct decision *previous, size_t matches,
+                  double seconds);
+
+#endif

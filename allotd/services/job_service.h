@@ -1,0 +1,16 @@
+/* job_service.h - allotd's built-in queue, for its other services. */
+#ifndef ALLOT_ALLOTD_SERVICES_JOB_SERVICE_H
+#define ALLOT_ALLOTD_SERVICES_JOB_SERVICE_H
+
+#include "allotd/server/server.h"
+#include "queue/queue.h"
+
+struct jobs; /* server_service(server, &job_service) */
+
+/* To read: queue_find(), queue_seek(), queue_count(). */
+const struct queue *jobs_queue(const struct jobs *jobs);
+/* Appends a few words on why an idle job is not running yet, or nothing before a cycle has seen it.
+ */
+void jobs_idle_reason(const struct jobs *jobs, const struct job *job, struct buf *out);
+
+#endif

@@ -1,0 +1,25 @@
+/*
+ * delivery.h - writes output and Log events from the spool to where the job's ad wants them, on a
+ * thread of its own and with the rights of the job's local account, never the daemon's.
+ */
+#ifndef ALLOT_ALLOTD_SERVICES_JOBS_DELIVERY_H
+#define ALLOT_ALLOTD_SERVICES_JOBS_DELIVERY_H
+
+#include "queue/queue.h"
+
+struct delivery;
+struct event_base;
+
+/* `path` is the queue's file. */
+struct delivery *delivery_create(struct event_base *events, struct queue *queue, const char *path,
+                                 struct allot_err *err);
+/* Finishes what has begun, with its callbacks. */
+void delivery_destroy(struct delivery *delivery);
+
+/* For a job that has an account. `done` is called from the event loop, with NULL on success. */
+void deliver_output(struct delivery *delivery, const struct job *job, batch_done *done,
+                    void *context);
+/* Call it after each commit. */
+void deliver_log_entries(struct delivery *delivery);
+
+#endif

@@ -1,0 +1,61 @@
+/* jobs.h - what the files of allotd's job service share. All of it is the event loop's. */
+#ifndef ALLOT_ALLOTD_SERVICES_JOBS_JOBS_H
+#define ALLOT_ALLOTD_SERVICES_JOBS_JOBS_H
+
+#include "allotd/services/negotiation.h"
+#include "queue/queue.h"
+
+typedef VEC(struct ticket *) ticketvec;
+
+struct jobs {
+    struct server *server;
+    struct negotiation *negotiation;
+    struct queue *queue;
+    struct leases *leases;
+    struct submits *submits;
+    struct delivery *delivery;
+    struct periodic *periodic;
+    ticketvec matched; /* in the cycle that is being handed out */
+    struct event *commits_done;
+    struct event *trim_timer;
+    bool is_stopping;
+};
+
+/* The collector's ad of that slot, borrowed, or NULL. */
+const struct ad *jobs_slot(const struct jobs *jobs, const char *name);
+/* A batch_done whose context is a call: replies with nothing, or fails it with the cause. */
+void answer_when_stored(void *call, const char *failure);
+
+/* The verbs. Their `self` is the struct jobs. */
+
+/* submits.c */
+struct submits *submits_create(void);
+void submits_destroy(struct submits *submits); /* all links have closed */
+void submits_link_closed(void *self, struct link *link);
+void handle_submit_begin(void *self, struct call *call);
+void handle_submit_jobs(void *self, struct call *call);
+void handle_submit_file(void *self, struct call *call);
+void handle_submit_commit(void *self, struct call *call);
+
+/* queries.c */
+void handle_job_query(void *self, struct call *call);
+void handle_job_history(void *self, struct call *call);
+
+/* changes.c */
+void handle_job_remove(void *self, struct call *call);
+void handle_job_hold(void *self, struct call *call);
+void handle_job_release(void *self, struct call *call);
+
+/* fetch.c */
+void handle_job_fetch(void *self, struct call *call);
+
+/* reunion.c */
+void handle_claim_list(void *self, struct call *call);
+
+/* reports.c */
+void handle_claim_input(void *self, struct call *call);
+void handle_claim_update(void *self, struct call *call);
+void handle_claim_output(void *self, struct call *call);
+void handle_claim_end(void *self, struct call *call);
+
+#endif

@@ -1,0 +1,159 @@
+/* queries.c - `allot q` and `allot history`, answered a part at a time as fast as they are read. */
+#include "allotd/services/job_service.h"
+#include "allotd/services/jobs/selection.h"
+#include "allotd/services/jobs/sweep.h"
+#include "allotd/services/projection.h"
+#include "base/clock.h"
+#include "queue/history.h"
+
+#define PART_S 0.002
+
+struct reading {
+    struct jobs *jobs;
+    struct call *call;
+    struct selection selection;
+    struct projection *projection;
+    int64_t left; /* of the Limit */
+    struct job_id next;
+    struct history_cursor cursor;
+};
+
+/* After a failure, the call has been ended. */
+static struct reading *begin_reading(struct jobs *jobs, struct call *call)
+{
+    const struct ad *fields = call_fields(call);
+    int64_t limit = ad_int(fields, "Limit", 0);
+    struct selection selection;
+    struct reading *reading;
+
+    if (!selection_read(&selection, call))
+        return NULL;
+    reading = xmalloc(sizeof(*reading));
+    *reading = (struct reading){
+        .jobs = jobs,
+        .call = call,
+        .selection = selection,
+        .projection = projection_create(ad_string(fields, "Projection")),
+        .left = limit > 0 ? limit : INT64_MAX,
+        .next = selection.range,
+        .cursor = { .only = selection.range, .oldest_first = ad_bool(fields, "Forwards", false) },
+    };
+    server_counters(jobs->server)->queries++;
+    return reading;
+}
+
+static void end_reading(void *state)
+{
+    struct reading *reading = state;
+
+    projection_destroy(reading->projection);
+    selection_free(&reading->selection);
+    free(reading);
+}
+
+static void add_if_selected(struct reading *reading, const struct ad *job, struct buf *body)
+{
+    const struct ad *view = reading->left > 0 ? selection_view(&reading->selection, job) : NULL;
+
+    if (view == NULL)
+        return;
+    body_add_ad(body, view, projection_select(reading->projection, view));
+    reading->left--;
+    ad_release(view);
+}
+
+/* The caller releases it. */
+static const struct ad *with_idle_reason(const struct jobs *jobs, const struct job *job)
+{
+    struct buf reason = { 0 };
+    struct ad_builder *builder;
+
+    if (job->status == JOB_IDLE)
+        jobs_idle_reason(jobs, job, &reason);
+    if (reason.len == 0)
+        return ad_keep(job->ad);
+    builder = ad_begin_copy(job->ad);
+    ad_set_string(builder, "IdleReason", buf_text(&reason));
+    buf_free(&reason);
+    return ad_finish(builder);
+}
+
+static struct ad_builder *totals(const struct jobs *jobs)
+{
+    struct ad_builder *fields = ad_begin(server_store(jobs->server));
+
+    ad_set_string(fields, "Name", queue_rules(jobs->queue)->queue_name);
+    ad_set_int(fields, "TotalIdleJobs", (int64_t)queue_count(jobs->queue, JOB_IDLE));
+    ad_set_int(fields, "TotalRunningJobs", (int64_t)queue_count(jobs->queue, JOB_RUNNING));
+    ad_set_int(fields, "TotalHeldJobs", (int64_t)queue_count(jobs->queue, JOB_HELD));
+    ad_set_int(fields, "TotalRemovedJobs", (int64_t)queue_count(jobs->queue, JOB_REMOVED));
+    return fields;
+}
+
+static int next_queued(void *state, struct buf *body, struct ad_builder **fields,
+                       struct allot_err *err)
+{
+    struct reading *reading = state;
+    const struct jobs *jobs = reading->jobs;
+    double deadline = clock_steady() + PART_S;
+
+    (void)err;
+    while (body->len < MESSAGE_PART_BYTES && clock_steady() < deadline) {
+        const struct job *job = seek_within(jobs->queue, reading->selection.range, reading->next);
+        const struct ad *ad;
+
+        if (job == NULL || reading->left == 0) {
+            *fields = totals(jobs);
+            return 0;
+        }
+        reading->next = job_id_after(job->id);
+        ad = with_idle_reason(jobs, job);
+        add_if_selected(reading, ad, body);
+        ad_release(ad);
+    }
+    return 1;
+}
+
+void handle_job_query(void *self, struct call *call)
+{
+    static const struct stream stream = { next_queued, end_reading };
+    struct reading *reading = begin_reading(self, call);
+
+    if (reading != NULL)
+        call_stream(call, &stream, reading);
+}
+
+static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
+                      struct allot_err *err)
+{
+    struct reading *reading = state;
+    advec ended = { 0 };
+    int rc = job_history_read(reading->jobs->queue, &reading->cursor, &ended, err);
+
+    (void)fields;
+    vec_foreach (job, &ended)
+        add_if_selected(reading, *job, body);
+    if (rc == 0)
+        rc = ended.count > 0 && reading->left > 0;
+    advec_free(&ended);
+    return rc;
+}
+
+/* A history that lags behind a failing disk is better than none. */
+static void stream_history(void *context, const char *failure)
+{
+    static const struct stream stream = { next_ended, end_reading };
+    struct reading *reading = context;
+
+    (void)failure;
+    call_stream(reading->call, &stream, reading);
+}
+
+/* It waits for the disk, so that it has every job that was seen to leave the queue. */
+void handle_job_history(void *self, struct call *call)
+{
+    struct reading *reading = begin_reading(self, call);
+
+    if (reading != NULL)
+        queue_commit(reading->jobs->queue, stream_history, reading);
+}

@@ -1,0 +1,220 @@
+/* reports.c - what nodes say about their claims. docs/protocol-jobs.md has the rules. */
+#include <event2/event.h>
+#include <inttypes.h>
+#include <math.h>
+
+#include "allotd/services/jobs/delivery.h"
+#include "allotd/services/jobs/leases.h"
+#include "allotd/services/ledger_service.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+/* The node forgets the claim on hearing this, so whatever ended it must be on disk first. */
+static void answer_gone(void *call, const char *failure)
+{
+    struct ad_builder *fields;
+
+    if (failure != NULL) {
+        answer_when_stored(call, failure);
+        return;
+    }
+    fields = ad_begin(ad_store_of(call_fields(call)));
+    ad_set_bool(fields, "Gone", true);
+    call_reply(call, (struct payload){ .fields = fields });
+}
+
+/* The caller's own lease of that claim. Otherwise NULL, and the call is taken care of. */
+static struct lease *lease_of(struct jobs *jobs, struct call *call)
+{
+    struct lease *lease = lease_find(jobs->leases, ad_string(call_fields(call), "Claim"));
+
+    if (lease != NULL && strcmp(lease->job->claim->node, call_peer(call)->name) != 0)
+        call_deny(call, "the claim is another node's");
+    else if (lease != NULL && lease->state == LEASE_DELIVERING)
+        call_fail(call, "the job's output is still being written");
+    else if (lease == NULL || lease->state != LEASE_OUT)
+        queue_commit(jobs->queue, answer_gone, call);
+    else
+        return lease;
+    return NULL;
+}
+
+void handle_claim_input(void *self, struct call *call)
+{
+    struct jobs *jobs = self;
+    struct lease *lease = lease_of(jobs, call);
+    struct buf bytes = { 0 };
+    struct allot_err err;
+
+    if (lease == NULL)
+        return;
+    if (claim_read_input(jobs->queue, lease->job, ad_int(call_fields(call), "File", 0),
+                         ad_int(call_fields(call), "Offset", 0), &bytes, &err) == 0) {
+        call_reply(call, (struct payload){ .body = body_of(&bytes) });
+    } else {
+        lease_hold(lease, err.text, HOLD_INPUT_FAILED);
+        queue_commit(jobs->queue, answer_gone, call);
+    }
+    buf_free(&bytes);
+}
+
+void handle_claim_output(void *self, struct call *call)
+{
+    struct jobs *jobs = self;
+    struct lease *lease = lease_of(jobs, call);
+    struct file_piece piece;
+    struct allot_err err;
+
+    if (lease == NULL ||
+        (file_piece_read(call_fields(call), call_body(call), &piece, &err) == 0 &&
+         claim_add_output(jobs->queue, lease->job, &piece, answer_when_stored, call, &err) == 0))
+        return;
+    err_prefix(&err, "cannot take the job's output");
+    lease_hold(lease, err.text, HOLD_OUTPUT_FAILED);
+    queue_commit(jobs->queue, answer_gone, call);
+}
+
+/* Borrows from the call's fields. The caller releases `usage`, which is left out if it is bad. */
+static struct claim_report read_progress(const struct call *call)
+{
+    const struct ad *fields = call_fields(call);
+    struct claim_report report = { .started_at = ad_int(fields, "StartDate", 0) };
+    advec ads = { 0 };
+
+    if (report.started_at > 0)
+        report.slot = ad_string(fields, "Slot");
+    if (body_load_ads(ad_store_of(fields), call_body(call), &ads, NULL) == 0 && ads.count > 0)
+        report.usage = ad_keep(ads.items[0]);
+    advec_free(&ads);
+    return report;
+}
+
+void handle_claim_update(void *self, struct call *call)
+{
+    struct jobs *jobs = self;
+    struct lease *lease = lease_of(jobs, call);
+    struct claim_report report;
+
+    if (lease == NULL)
+        return;
+    report = read_progress(call);
+    if (claim_update(jobs->queue, lease->job, &report, clock_epoch()))
+        queue_commit(jobs->queue, NULL, NULL);
+    ad_release(report.usage);
+    call_reply(call, NO_PAYLOAD);
+}
+
+/* A claim's end, while its output is written. */
+struct ending {
+    struct lease *lease;
+    struct call *call;
+    struct claim_report report;
+};
+
+static void read_outcome(const struct ad *fields, struct claim_report *report)
+{
+    const char *outcome = ad_string(fields, "Outcome");
+    const char *reason = ad_string(fields, "Reason");
+    double wall_s = ad_real(fields, "WallSeconds", 0);
+    int64_t ended_at = ad_int(fields, "EndDate", 0);
+    int64_t now = clock_epoch();
+
+    if (outcome != NULL && strcmp(outcome, "Exited") == 0)
+        report->outcome = CLAIM_EXITED;
+    else if (outcome != NULL && strcmp(outcome, "Held") == 0)
+        report->outcome = CLAIM_HELD;
+    report->ended_at = ended_at > 0 && ended_at < now ? ended_at : now;
+    report->wall_s = wall_s > 0 && wall_s < INT32_MAX ? wall_s : 0;
+    report->by_signal = ad_has(fields, "ExitSignal");
+    report->exit_status = ad_int(fields, report->by_signal ? "ExitSignal" : "ExitCode", 0);
+    report->reason = (struct hold_reason){
+        .text = reason != NULL ? reason : "the node gave no reason",
+        .code = ad_int(fields, "HoldReasonCode", 0),
+        .subcode = ad_int(fields, "HoldReasonSubCode", 0),
+    };
+}
+
+static void log_end(const struct job *job, const struct claim_report *report)
+{
+    if (report->outcome == CLAIM_EXITED)
+        log_info("job " JOB_ID_FORMAT " exited on %s with %s %" PRId64, JOB_ID_ARGS(job->id),
+                 job->claim->node, report->by_signal ? "signal" : "status", report->exit_status);
+    else
+        log_info("job " JOB_ID_FORMAT " %s %s: %s", JOB_ID_ARGS(job->id),
+                 report->outcome == CLAIM_HELD ? "is held by" : "was evicted from",
+                 job->claim->node, report->reason.text);
+    if (report->delivery_error != NULL)
+        log_warning("the output of job " JOB_ID_FORMAT " waits to be fetched: %s",
+                    JOB_ID_ARGS(job->id), report->delivery_error);
+}
+
+/* From the slot that was matched, since the one that ran the job has gone. 0 if unknown. */
+static double benchmark_of(const struct lease *lease)
+{
+    const struct ad *slot = jobs_slot(lease->jobs, lease->job->claim->match->slot_name);
+    const char *attribute =
+        config_string(server_config(lease->jobs->server), "BENCHMARK_ATTRIBUTE");
+
+    return slot != NULL && attribute != NULL ? ad_real(slot, attribute, 0) : 0;
+}
+
+/* A background job was charged for the cores that it asked for, and has used others. */
+static void correct_usage(const struct lease *lease, const struct claim_report *report)
+{
+    struct books *books = server_service(lease->jobs->server, &ledger_service);
+    const struct match *match = lease->job->claim->match;
+    double cores = report->usage != NULL ? ad_real(report->usage, "EffectiveCpus", -1) : -1;
+
+    if (books == NULL || !(cores >= 0 && cores < INT32_MAX))
+        return;
+    books_correct(books, &(struct correction){
+                             .submitter = match->submitter,
+                             .extra_cores = cores - match->cores,
+                             .benchmark_per_core = benchmark_of(lease),
+                             .started = report->ended_at - llround(report->wall_s),
+                             .ended = report->ended_at,
+                         });
+}
+
+static void finish_ending(struct ending *ending)
+{
+    struct queue *queue = ending->lease->jobs->queue;
+
+    log_end(ending->lease->job, &ending->report);
+    correct_usage(ending->lease, &ending->report);
+    lease_end(ending->lease, &ending->report);
+    queue_commit(queue, answer_when_stored, ending->call);
+    ad_release(ending->report.usage);
+    free(ending);
+}
+
+static void on_delivered(void *context, const char *failure)
+{
+    struct ending *ending = context;
+
+    ending->report.is_delivered = failure == NULL;
+    ending->report.delivery_error = failure;
+    finish_ending(ending);
+}
+
+/* Output comes first, so that it is in place when the job is seen to have left the queue. */
+void handle_claim_end(void *self, struct call *call)
+{
+    struct jobs *jobs = self;
+    struct lease *lease = lease_of(jobs, call);
+    struct ending *ending;
+
+    if (lease == NULL)
+        return;
+    ending = xmalloc(sizeof(*ending));
+    *ending = (struct ending){ lease, call, read_progress(call) };
+    read_outcome(call_fields(call), &ending->report);
+    if (ending->report.outcome == CLAIM_EVICTED || lease->job->status == JOB_REMOVED ||
+        job_account(lease->job->ad) == NULL) {
+        finish_ending(ending);
+        return;
+    }
+    lease->state = LEASE_DELIVERING;
+    evtimer_del(lease->timer);
+    deliver_output(jobs->delivery, lease->job, on_delivered, ending);
+}

@@ -1,0 +1,198 @@
+/* service.c - the job service: its verbs, its part in each cycle, and its start and stop. */
+#include <event2/event.h>
+
+#include "allotd/services/collection.h"
+#include "allotd/services/job_service.h"
+#include "allotd/services/jobs/delivery.h"
+#include "allotd/services/jobs/leases.h"
+#include "allotd/services/jobs/offers.h"
+#include "allotd/services/jobs/periodic.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "proto/job_verbs.h"
+#include "queue/history.h"
+
+enum {
+    TRIM_INTERVAL_S = 3600
+};
+
+const struct queue *jobs_queue(const struct jobs *jobs)
+{
+    return jobs->queue;
+}
+
+const struct ad *jobs_slot(const struct jobs *jobs, const char *name)
+{
+    const struct collection *collection = server_service(jobs->server, &collector_service);
+    const struct stored_ad *slot =
+        collector_find(collection_collector(collection), "Machine", name);
+
+    return slot != NULL ? slot->ad : NULL;
+}
+
+void answer_when_stored(void *call, const char *failure)
+{
+    if (failure != NULL)
+        call_fail(call, "allotd cannot write %s", failure);
+    else
+        call_reply(call, NO_PAYLOAD);
+}
+
+static void gather(void *self, struct round *round)
+{
+    struct jobs *jobs = self;
+    requestvec requests = { 0 };
+    uint64_t edition;
+
+    queue_requests(jobs->queue, negotiation_job_attributes(jobs->negotiation, &edition), &requests);
+    vec_foreach (request, &requests)
+        round_add_request(round, request);
+    vec_free(&requests);
+}
+
+static const struct party party = {
+    .gather = gather,
+    .matched = offers_matched,
+    .expired = offers_expired,
+    .decided = offers_decided,
+};
+
+static void on_commits_done(evutil_socket_t fd, short what, void *context)
+{
+    struct jobs *jobs = context;
+
+    (void)fd;
+    (void)what;
+    writer_collect(queue_writer(jobs->queue));
+    deliver_log_entries(jobs->delivery);
+}
+
+static void trim(evutil_socket_t fd, short what, void *context)
+{
+    struct jobs *jobs = context;
+
+    (void)fd;
+    (void)what;
+    job_history_trim(jobs->queue, clock_epoch());
+    queue_commit(jobs->queue, NULL, NULL);
+}
+
+static void *start(struct server *server, struct allot_err *err)
+{
+    struct queue_rules *rules =
+        queue_rules_create(server_config(server), server_store(server), err);
+    struct event_base *events = server_events(server);
+    char *path = server_state_path(server, "queue.db");
+    struct queue *queue = rules != NULL ? queue_open(path, server_store(server), rules, err) : NULL;
+    struct delivery *delivery = queue != NULL ? delivery_create(events, queue, path, err) : NULL;
+    struct jobs *jobs;
+
+    free(path);
+    if (delivery == NULL) {
+        queue_close(queue);
+        return NULL;
+    }
+    jobs = xmalloc(sizeof(*jobs));
+    *jobs = (struct jobs){
+        .server = server,
+        .negotiation = server_service(server, &negotiation_service),
+        .queue = queue,
+        .submits = submits_create(),
+        .delivery = delivery,
+        .commits_done = must_alloc(event_new(events, writer_fd(queue_writer(queue)),
+                                             EV_READ | EV_PERSIST, on_commits_done, jobs)),
+        .trim_timer = must_alloc(event_new(events, -1, EV_PERSIST, trim, jobs)),
+    };
+    event_add(jobs->commits_done, NULL);
+    event_add(jobs->trim_timer, &(struct timeval){ .tv_sec = TRIM_INTERVAL_S });
+    trim(-1, 0, jobs);
+    negotiation_join(jobs->negotiation, &party, jobs);
+    leases_start(jobs);
+    jobs->periodic = periodic_create(jobs);
+    log_info("the queue has %zu idle, %zu running and %zu held jobs", queue_count(queue, JOB_IDLE),
+             queue_count(queue, JOB_RUNNING), queue_count(queue, JOB_HELD));
+    return jobs;
+}
+
+static void quiesce(void *self)
+{
+    ((struct jobs *)self)->is_stopping = true;
+}
+
+static void stop(void *self)
+{
+    struct jobs *jobs = self;
+
+    delivery_destroy(jobs->delivery);
+    queue_commit(jobs->queue, NULL, NULL);
+    writer_finish(queue_writer(jobs->queue));
+    periodic_destroy(jobs->periodic);
+    leases_destroy(jobs->leases);
+    submits_destroy(jobs->submits);
+    event_free(jobs->commits_done);
+    event_free(jobs->trim_timer);
+    queue_close(jobs->queue);
+    free(jobs);
+}
+
+static int check(void *self, const struct config *next, struct allot_err *err)
+{
+    struct jobs *jobs = self;
+    struct queue_rules *rules = queue_rules_create(next, server_store(jobs->server), err);
+    int rc = rules != NULL ? 0 : -1;
+
+    queue_rules_destroy(rules);
+    return rc;
+}
+
+static void reload(void *self)
+{
+    struct jobs *jobs = self;
+    struct allot_err err;
+    struct queue_rules *rules =
+        queue_rules_create(server_config(jobs->server), server_store(jobs->server), &err);
+
+    /* A map file can have changed since the check. */
+    if (rules == NULL)
+        log_error("the queue keeps its old rules: %s", err.text);
+    else
+        queue_set_rules(jobs->queue, rules);
+    periodic_schedule(jobs->periodic);
+    trim(-1, 0, jobs);
+}
+
+static void node_disconnected(void *self, const char *node)
+{
+    leases_node_gone(((struct jobs *)self)->leases, node);
+}
+
+static const struct verb verbs[] = {
+    { VERB_SUBMIT_BEGIN, PERMIT_WRITE, handle_submit_begin, false },
+    { VERB_SUBMIT_JOBS, PERMIT_WRITE, handle_submit_jobs, false },
+    { VERB_SUBMIT_FILE, PERMIT_WRITE, handle_submit_file, false },
+    { VERB_SUBMIT_COMMIT, PERMIT_WRITE, handle_submit_commit, false },
+    { VERB_JOB_QUERY, PERMIT_READ, handle_job_query, false },
+    { VERB_JOB_HISTORY, PERMIT_READ, handle_job_history, false },
+    { VERB_JOB_REMOVE, PERMIT_WRITE, handle_job_remove, false },
+    { VERB_JOB_HOLD, PERMIT_WRITE, handle_job_hold, false },
+    { VERB_JOB_RELEASE, PERMIT_WRITE, handle_job_release, false },
+    { VERB_JOB_FETCH, PERMIT_WRITE, handle_job_fetch, false },
+    { VERB_CLAIM_LIST, PERMIT_ADVERTISE_STARTD, handle_claim_list, true },
+    { VERB_CLAIM_INPUT, PERMIT_ADVERTISE_STARTD, handle_claim_input, true },
+    { VERB_CLAIM_UPDATE, PERMIT_ADVERTISE_STARTD, handle_claim_update, true },
+    { VERB_CLAIM_OUTPUT, PERMIT_ADVERTISE_STARTD, handle_claim_output, true },
+    { VERB_CLAIM_END, PERMIT_ADVERTISE_STARTD, handle_claim_end, true },
+    { 0 },
+};
+
+const struct service job_service = {
+    .name = "queue",
+    .verbs = verbs,
+    .start = start,
+    .quiesce = quiesce,
+    .stop = stop,
+    .check = check,
+    .reload = reload,
+    .node_disconnected = node_disconnected,
+    .link_closed = submits_link_closed,
+};

@@ -1,0 +1,236 @@
+/* submits.c - `allot submit`: at most one open submission a link, which ends with the link. */
+#include <pwd.h>
+#include <unistd.h>
+
+#include "allotd/services/jobs/jobs.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "queue/submission.h"
+
+enum {
+    AD_BYTES_MAX = 1 << 30 /* in one submit */
+};
+
+struct open_submit {
+    struct link *link;
+    struct submission *submission;
+    size_t ad_bytes;
+    bool is_flushing;
+};
+
+struct submits {
+    VEC(struct open_submit) open;
+    char *own_account; /* NULL for root, who can act as any */
+};
+
+/* A call that waits for the disk. */
+struct waiting {
+    struct jobs *jobs;
+    struct call *call;
+    int32_t cluster;
+    size_t job_count;
+    struct buf warnings;
+};
+
+struct submits *submits_create(void)
+{
+    struct submits *submits = xcalloc(1, sizeof(*submits));
+    const struct passwd *own = getpwuid(geteuid());
+
+    if (geteuid() != 0)
+        submits->own_account = xstrdup(own != NULL ? own->pw_name : "");
+    return submits;
+}
+
+void submits_destroy(struct submits *submits)
+{
+    vec_free(&submits->open);
+    free(submits->own_account);
+    free(submits);
+}
+
+static struct open_submit *find_submit(const struct submits *submits, const struct link *link)
+{
+    vec_foreach (submit, &submits->open) {
+        if (submit->link == link)
+            return submit;
+    }
+    return NULL;
+}
+
+static void forget(struct submits *submits, struct open_submit *submit)
+{
+    *submit = vec_last(&submits->open);
+    submits->open.count--;
+}
+
+void submits_link_closed(void *self, struct link *link)
+{
+    struct submits *submits = ((struct jobs *)self)->submits;
+    struct open_submit *submit = find_submit(submits, link);
+
+    if (submit == NULL)
+        return;
+    submission_abandon(submit->submission);
+    forget(submits, submit);
+}
+
+/* Ends the call and the submission. */
+static void refuse(struct jobs *jobs, struct call *call, const struct allot_err *err)
+{
+    log_info("refused a submit by %s: %s", call_peer(call)->principal, err->text);
+    submits_link_closed(jobs, call_link(call));
+    call_fail(call, "%s", err->text);
+}
+
+/* NULL if it has ended the call. */
+static struct open_submit *submit_of(struct jobs *jobs, struct call *call)
+{
+    struct open_submit *submit = find_submit(jobs->submits, call_link(call));
+
+    if (submit != NULL && !submit->is_flushing)
+        return submit;
+    refuse(jobs, call,
+           &(struct allot_err){ "no submit has begun, or its last call is unanswered" });
+    return NULL;
+}
+
+static const char *usable_account(const struct jobs *jobs, const struct peer *peer)
+{
+    const char *account = access_account(server_access(jobs->server), peer);
+    const char *own = jobs->submits->own_account;
+
+    return account != NULL && (own == NULL || strcmp(own, account) == 0) ? account : NULL;
+}
+
+void handle_submit_begin(void *self, struct call *call)
+{
+    struct jobs *jobs = self;
+    const struct peer *peer = call_peer(call);
+    struct submitter submitter = { peer->name, usable_account(jobs, peer), peer->address };
+    struct submission *submission;
+    struct ad_builder *fields;
+    struct allot_err err;
+
+    if (!peer_is_person(peer)) {
+        call_deny(call, "only users and administrators may submit jobs");
+        return;
+    }
+    submits_link_closed(jobs, call_link(call));
+    submission = submission_begin(jobs->queue, &submitter, ad_int(call_fields(call), "Clusters", 1),
+                                  clock_epoch(), &err);
+    if (submission == NULL) {
+        refuse(jobs, call, &err);
+        return;
+    }
+    vec_push(&jobs->submits->open,
+             (struct open_submit){ .link = call_link(call), .submission = submission });
+    fields = ad_begin(server_store(jobs->server));
+    ad_set_int(fields, "Cluster", submission_first_cluster(submission));
+    ad_set_bool(fields, "Delivers", submitter.account != NULL);
+    call_reply(call, (struct payload){ .fields = fields });
+}
+
+static int add_ads(struct jobs *jobs, struct open_submit *submit, struct span body,
+                   struct allot_err *err)
+{
+    advec ads = { 0 };
+    int rc;
+
+    submit->ad_bytes += body.len;
+    if (submit->ad_bytes > AD_BYTES_MAX)
+        return err_set(err, "the jobs' ads come to more than %d MB", AD_BYTES_MAX >> 20);
+    rc = body_load_ads(server_store(jobs->server), body, &ads, err);
+    for (size_t i = 0; rc == 0 && i < ads.count; i++)
+        rc = submission_add_ad(submit->submission, ads.items[i], err);
+    advec_free(&ads);
+    return rc;
+}
+
+void handle_submit_jobs(void *self, struct call *call)
+{
+    struct open_submit *submit = submit_of(self, call);
+    struct allot_err err;
+
+    if (submit == NULL)
+        return;
+    if (add_ads(self, submit, call_body(call), &err) < 0)
+        refuse(self, call, &err);
+    else
+        call_reply(call, NO_PAYLOAD);
+}
+
+static void on_flushed(void *context, const char *failure)
+{
+    struct waiting *waiting = context;
+    struct link *link = call_link(waiting->call);
+    struct open_submit *submit = find_submit(waiting->jobs->submits, link);
+
+    if (submit != NULL)
+        submit->is_flushing = false;
+    if (failure != NULL)
+        submits_link_closed(waiting->jobs, link);
+    answer_when_stored(waiting->call, failure);
+    free(waiting);
+}
+
+void handle_submit_file(void *self, struct call *call)
+{
+    struct open_submit *submit = submit_of(self, call);
+    struct waiting waiting = { .jobs = self, .call = call };
+    struct file_piece piece;
+    struct allot_err err;
+
+    if (submit == NULL)
+        return;
+    if (file_piece_read(call_fields(call), call_body(call), &piece, &err) < 0 ||
+        submission_add_piece(submit->submission, ad_int(call_fields(call), "Cluster", 0), &piece,
+                             &err) < 0) {
+        refuse(self, call, &err);
+    } else if (submission_is_heavy(submit->submission)) {
+        submit->is_flushing = true;
+        submission_flush(submit->submission, on_flushed, xmemdup(&waiting, sizeof(waiting)));
+    } else {
+        call_reply(call, NO_PAYLOAD);
+    }
+}
+
+static void on_committed(void *context, const char *failure)
+{
+    struct waiting *waiting = context;
+
+    if (failure != NULL) {
+        answer_when_stored(waiting->call, failure);
+    } else {
+        log_info("%s submitted %zu job%s from %d.0 on", call_peer(waiting->call)->principal,
+                 waiting->job_count, waiting->job_count == 1 ? "" : "s", waiting->cluster);
+        negotiation_trigger(waiting->jobs->negotiation);
+        call_reply(waiting->call, (struct payload){ .body = body_of(&waiting->warnings) });
+    }
+    buf_free(&waiting->warnings);
+    free(waiting);
+}
+
+void handle_submit_commit(void *self, struct call *call)
+{
+    struct jobs *jobs = self;
+    struct open_submit *submit = submit_of(jobs, call);
+    struct waiting *waiting;
+    struct allot_err err;
+
+    if (submit == NULL)
+        return;
+    if (submission_check(submit->submission, &err) < 0) {
+        refuse(jobs, call, &err);
+        return;
+    }
+    waiting = xmalloc(sizeof(*waiting));
+    *waiting = (struct waiting){ .jobs = jobs,
+                                 .call = call,
+                                 .cluster = submission_first_cluster(submit->submission),
+                                 .job_count = submission_job_count(submit->submission) };
+    vec_foreach (warning, submission_warnings(submit->submission))
+        buf_printf(&waiting->warnings, "%s\n", *warning);
+    submission_commit(submit->submission, on_committed, waiting);
+    forget(jobs->submits, submit);
+}

@@ -1,0 +1,63 @@
+#include "allotd/services/projection.h"
+
+#include "base/map.h"
+
+struct projection {
+    struct map asked;
+    struct map reached;      /* from the last ad's expressions */
+    VEC(struct ad_key) keys; /* those asked for, then those reached */
+    struct ad_selection selection;
+};
+
+struct projection *projection_create(const char *names)
+{
+    struct projection *projection = xcalloc(1, sizeof(*projection));
+    strvec words = text_split(names != NULL ? names : "", LIST_SEPARATORS);
+
+    projection->asked.ignore_case = true;
+    projection->reached.ignore_case = true;
+    vec_foreach (word, &words)
+        map_entry(&projection->asked, *word);
+    map_foreach (entry, &projection->asked)
+        vec_push(&projection->keys, ad_key(entry->key));
+    strvec_free(&words);
+    return projection;
+}
+
+void projection_destroy(struct projection *projection)
+{
+    if (projection == NULL)
+        return;
+    map_free(&projection->asked, NULL);
+    map_free(&projection->reached, NULL);
+    vec_free(&projection->keys);
+    free(projection);
+}
+
+static void reach(void *context, enum term_side side, const struct ad_name *name)
+{
+    struct projection *projection = context;
+
+    if (side == SIDE_TARGET || map_has(&projection->asked, name->key.text) ||
+        map_has(&projection->reached, name->key.text))
+        return;
+    map_entry(&projection->reached, name->key.text);
+    vec_push(&projection->keys, name->key);
+}
+
+const struct ad_selection *projection_select(struct projection *projection, const struct ad *ad)
+{
+    if (map_count(&projection->asked) == 0)
+        return NULL;
+    map_free(&projection->reached, NULL);
+    projection->keys.count = map_count(&projection->asked);
+    for (size_t i = 0; i < projection->keys.count; i++) {
+        struct ad_attr attr;
+
+        if (ad_find(ad, projection->keys.items[i], &attr) && !attr.is_constant)
+            term_reads(expr_term(attr.expr), reach, projection);
+    }
+    projection->selection.only = projection->keys.items;
+    projection->selection.only_count = projection->keys.count;
+    return &projection->selection;
+}

@@ -1,0 +1,16 @@
+/* projection.h - the attributes that a query asks for, and those that their expressions read. */
+#ifndef ALLOT_ALLOTD_SERVICES_PROJECTION_H
+#define ALLOT_ALLOTD_SERVICES_PROJECTION_H
+
+#include "classad/print.h"
+
+struct projection;
+
+/* `names` are separated by spaces or commas. NULL or none means every attribute. */
+struct projection *projection_create(const char *names);
+void projection_destroy(struct projection *projection); /* accepts NULL */
+
+/* What to send of this ad. Borrowed until the next call, and no longer than the ad. */
+const struct ad_selection *projection_select(struct projection *projection, const struct ad *ad);
+
+#endif

@@ -1,0 +1,262 @@
+#include "submit/draft.h"
+
+#include <strings.h>
+
+#include "config/condition.h"
+
+/* HTCondor's numbers. */
+enum {
+    UNIVERSE_VANILLA = 5,
+    STATUS_IDLE = 1,
+    STATUS_HELD = 5,
+    HOLD_SUBMITTED_ON_HOLD = 15,
+};
+
+void draft_fail(struct draft *draft, struct given given, const char *format, ...)
+{
+    struct buf cause = { 0 };
+    va_list args;
+
+    if (draft->has_failed)
+        return;
+    va_start(args, format);
+    buf_vprintf(&cause, format, args);
+    va_end(args);
+    err_set(draft->err, "%s: %s: %s", given.origin, given.name, buf_text(&cause));
+    draft->has_failed = true;
+    buf_free(&cause);
+}
+
+void draft_warn(struct draft *draft, struct given given, const char *text)
+{
+    description_warn(draft->description, "%s: %s %s", given.origin, given.name, text);
+}
+
+const char *draft_printf(struct draft *draft, const char *format, ...)
+{
+    struct buf text = { 0 };
+    const char *copy;
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    copy = arena_strdup(&draft->scratch, buf_text(&text));
+    buf_free(&text);
+    return copy;
+}
+
+static struct given expand(struct draft *draft, const struct setting *setting)
+{
+    struct given given = { .name = setting->name, .origin = setting->origin };
+    struct buf text = { 0 };
+    struct allot_err err;
+    struct span trimmed;
+
+    if (macro_expand(&draft->description->scope, span_of(buf_text(&setting->raw)), &text, &err) < 0)
+        draft_fail(draft, given, "%s", err.text);
+    else if ((trimmed = span_trim(span_of(buf_text(&text)))).len > 0)
+        given.text = arena_strndup(&draft->scratch, trimmed.data, trimmed.len);
+    buf_free(&text);
+    return given;
+}
+
+struct given draft_get(struct draft *draft, const char *command, const char *alias)
+{
+    const struct setting *setting = description_use(draft->description, command);
+
+    if (draft->description->counters[COUNTER_PROCESS] == 0)
+        map_entry(&draft->description->commands, command);
+    if (setting == NULL && alias != NULL)
+        setting = description_use(draft->description, alias);
+    if (setting == NULL)
+        return (struct given){ .name = command, .origin = draft->origin };
+    return expand(draft, setting);
+}
+
+struct given draft_knob(const struct draft *draft, const char *knob)
+{
+    const char *text = config_string(draft->context->config, knob);
+
+    return (struct given){ text, knob,
+                           text != NULL ? config_origin(draft->context->config, knob) : "" };
+}
+
+bool draft_bool(struct draft *draft, struct given given, bool otherwise)
+{
+    bool truth = otherwise;
+
+    if (given.text != NULL && !condition_truth_word(span_of(given.text), &truth) &&
+        !value_to_bool(macro_evaluate(given.text, NULL, NULL), &truth))
+        draft_fail(draft, given, "expected true or false, not \"%s\"", given.text);
+    return truth;
+}
+
+int64_t draft_int(struct draft *draft, struct given given, int64_t otherwise)
+{
+    int64_t integer = otherwise;
+
+    if (given.text != NULL && !text_to_int(given.text, &integer) &&
+        !value_to_int(macro_evaluate(given.text, NULL, NULL), &integer))
+        draft_fail(draft, given, "expected a whole number, not \"%s\"", given.text);
+    return integer;
+}
+
+/* The user knows the command, and not the attribute that the cause starts with. */
+static const char *without_name(const char *cause, const char *attribute)
+{
+    size_t len = strlen(attribute);
+
+    return text_starts(cause, attribute) && text_starts(cause + len, ": ") ? cause + len + 2
+                                                                           : cause;
+}
+
+void draft_set(struct draft *draft, const char *attribute, struct given given)
+{
+    struct allot_err err;
+
+    if (given.text != NULL &&
+        ad_set_text(draft->builder, attribute, span_of(given.text), SYNTAX_OLD, &err) < 0)
+        draft_fail(draft, given, "%s in `%.200s`", without_name(err.text, attribute), given.text);
+}
+
+static void set_universe(struct draft *draft)
+{
+    static const char *const near_vanilla[] = { "container", "docker", "local", "scheduler" };
+    struct given universe = draft_get(draft, "universe", "JobUniverse");
+
+    ad_set_int(draft->builder, "JobUniverse", UNIVERSE_VANILLA);
+    if (universe.text == NULL || strcasecmp(universe.text, "vanilla") == 0 ||
+        strcmp(universe.text, "5") == 0)
+        return;
+    for (size_t i = 0; i < ARRAY_SIZE(near_vanilla); i++) {
+        if (strcasecmp(universe.text, near_vanilla[i]) == 0) {
+            draft_warn(draft, universe,
+                       "is not carried out: the job runs on a node as a plain process");
+            return;
+        }
+    }
+    draft_fail(draft, universe, "Allot runs only the vanilla universe, not \"%s\"", universe.text);
+}
+
+static void set_status(struct draft *draft)
+{
+    /* Some never change in Allot, but a site's periodic expressions count on them. */
+    static const char *const counts[] = {
+        "JobPrio",
+        "NumJobStarts",
+        "NumJobCompletions",
+        "NumSystemHolds",
+        "NumRestarts",
+        "NumCkpts",
+        "CommittedTime",
+        "CommittedSlotTime",
+        "CumulativeSlotTime",
+        "TotalSuspensions",
+        "LastSuspensionTime",
+        "CumulativeSuspensionTime",
+        "CommittedSuspensionTime",
+        "ExitStatus",
+        "CurrentHosts",
+        "JobNotification",
+    };
+    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu",
+                                         "CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu" };
+    bool is_held = draft_bool(draft, draft_get(draft, "hold", NULL), false);
+
+    ad_set_int(draft->builder, "JobStatus", is_held ? STATUS_HELD : STATUS_IDLE);
+    ad_set_int(draft->builder, "EnteredCurrentStatus", draft->context->now);
+    if (is_held) {
+        ad_set_string(draft->builder, "HoldReason", "submitted on hold at user's request");
+        ad_set_int(draft->builder, "HoldReasonCode", HOLD_SUBMITTED_ON_HOLD);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+        ad_set_int(draft->builder, counts[i], 0);
+    for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+        ad_set_real(draft->builder, times[i], 0);
+    ad_set_int(draft->builder, "MinHosts", 1);
+    ad_set_int(draft->builder, "MaxHosts", 1);
+    ad_set_bool(draft->builder, "ExitBySignal", false);
+    ad_set_bool(draft->builder, "LeaveJobInQueue", false);
+}
+
+static void set_site_attributes(struct draft *draft, const char *list_knob)
+{
+    strvec names = config_list(draft->context->config, list_knob);
+
+    vec_foreach (name, &names) {
+        const char *attribute = *name + (**name == '+');
+
+        draft_set(draft, attribute, draft_knob(draft, attribute));
+    }
+    strvec_free(&names);
+}
+
+/* +Name and MY.Name, which win over what a command set. */
+static void set_custom_attributes(struct draft *draft)
+{
+    map_foreach (entry, &draft->description->settings.by_name) {
+        struct given given;
+
+        if (!text_starts_folded(entry->key, "MY."))
+            continue;
+        given = expand(draft, description_use(draft->description, entry->key));
+        if (given.text == NULL)
+            given.text = "undefined";
+        if (ad_name_is_plain(span_of(entry->key + strlen("MY."))))
+            draft_set(draft, entry->key + strlen("MY."), given);
+        else
+            draft_fail(draft, given, "an attribute's name has only letters, digits and _");
+    }
+}
+
+/* What no line of the file can change. */
+static void set_identity(struct draft *draft)
+{
+    const struct submit_context *context = draft->context;
+
+    ad_set_string(draft->builder, "MyType", "Job");
+    ad_set_string(draft->builder, "TargetType", "Machine");
+    ad_set_int(draft->builder, "ClusterId", draft->description->counters[COUNTER_CLUSTER]);
+    ad_unset(draft->builder, "ProcId");
+    ad_set_int(draft->builder, "QDate", context->now);
+    ad_set_string(draft->builder, "Owner", context->owner);
+    ad_set_string(draft->builder, "User",
+                  draft_printf(draft, "%s@%s", context->owner, context->domain));
+}
+
+const struct ad *draft_job(struct description *description, const char *origin,
+                           struct allot_err *err)
+{
+    struct draft draft = { .description = description,
+                           .context = &description->context,
+                           .builder = ad_begin(description->context.store),
+                           .origin = origin,
+                           .err = err };
+    const struct ad *job;
+
+    set_universe(&draft);
+    set_status(&draft);
+    draft_files(&draft);
+    draft_arguments(&draft);
+    draft_environment(&draft);
+    draft_resources(&draft);
+    draft_accounting(&draft);
+    draft_rank(&draft);
+    draft_plain_commands(&draft);
+    draft_retries(&draft);
+    set_site_attributes(&draft, "SUBMIT_EXPRS");
+    set_site_attributes(&draft, "SUBMIT_ATTRS");
+    set_custom_attributes(&draft);
+    set_identity(&draft);
+
+    job = ad_finish(draft.builder);
+    draft.builder = ad_begin_copy(job);
+    draft_requirements(&draft, job);
+    ad_release(job);
+    arena_free(&draft.scratch);
+    if (!draft.has_failed)
+        return ad_finish(draft.builder);
+    ad_abandon(draft.builder);
+    return NULL;
+}
