@@ -1,5 +1,6 @@
 #include "negotiator/cycle.h"
 
+#include "negotiator/claim_reuse.h"
 #include "negotiator/defrag.h"
 #include "negotiator/demand.h"
 #include "negotiator/figures.h"
@@ -162,6 +163,8 @@ static void report(struct cycle *cycle, struct cycle_memory *memory)
     figures_report(cycle);
     if (cycle->input->count_unused)
         unused_count(cycle);
+    if (cycle->input->plans_reuse)
+        claim_reuse_plan(cycle);
     if (cycle->policy->pledges.window_s > 0)
         pledge_note_rates(cycle, &memory->pledges);
     for (size_t i = 0; i < cycle->input->question_count; i++)

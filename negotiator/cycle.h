@@ -27,6 +27,7 @@ struct cycle_input {
     double (*stopwatch)(void); /* such as clock_steady; only for `phase_seconds`; may be NULL */
     struct question *const *questions; /* the one thing that a cycle writes to: it answers them */
     size_t question_count;
+    bool plans_reuse; /* fill in `reuse_stops`, at the cost of a look at each claim */
 };
 
 /*

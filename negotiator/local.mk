@@ -2,6 +2,7 @@ liballot_a_SOURCES += \
 	negotiator/allocation.c negotiator/allocation.h \
 	negotiator/attributes.c negotiator/attributes.h \
 	negotiator/bid.c negotiator/bid.h \
+	negotiator/claim_reuse.c negotiator/claim_reuse.h \
 	negotiator/cycle.c negotiator/cycle.h \
 	negotiator/defrag.c negotiator/defrag.h \
 	negotiator/demand.c negotiator/demand.h \

@@ -205,9 +205,11 @@ static void charge_offer(struct cycle *cycle, const struct offer *offer)
     slot_id *ids = arena_alloc(cycle->scratch, match.victim_count, sizeof(*ids));
     struct slot_list victims = { .ids = ids };
 
+    limits_charge(limits_parse(&cycle->usage->limits, match.limits));
+    if (offer->only_limits)
+        return;
     match.slot = offer->slot;
     usage_charge_match(cycle, usage_submitter(cycle->usage, match.submitter), &match);
-    limits_charge(limits_parse(&cycle->usage->limits, match.limits));
     if (offer->slot == NO_SLOT)
         return;
     for (size_t i = 0; i < match.victim_count; i++) {

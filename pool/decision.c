@@ -78,6 +78,7 @@ void decision_destroy(struct decision *decision)
     vec_free(&decision->submitters);
     vec_free(&decision->groups);
     vec_free(&decision->bad_slots);
+    vec_free(&decision->reuse_stops);
     arena_free(&decision->memory);
     free(decision);
 }

@@ -62,6 +62,7 @@ struct offer {
     const struct match *match;
     const struct ad *job;
     slot_id slot; /* in this snapshot; NO_SLOT while the slot is absent, which is still charged */
+    bool only_limits; /* ads show its room and its weight, but not yet its concurrency limits */
 };
 
 /* The values are HTCondor's HowFast. */
@@ -95,6 +96,13 @@ struct hold {
     double needed_cores;
     int64_t since;
     int64_t ready_at; /* 0 if the run times of the slot's jobs are unknown */
+};
+
+/* Claims of HTCondor's schedds that must end when their jobs do, and run no other. */
+struct reuse_stop {
+    slot_id slot; /* a static slot, or the partitionable one of the claims */
+    const char *slot_name;
+    const char *submitter; /* whose claims there; NULL for everybody's */
 };
 
 /* What became of one request. The first `matched` of its jobs have matches. */
@@ -189,6 +197,8 @@ struct decision {
     VEC(struct submitter_figures) submitters; /* by name */
     VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
     VEC(struct bad_slot) bad_slots;
+    VEC(struct reuse_stop) reuse_stops; /* all that stand, if `has_reuse_plan` */
+    bool has_reuse_plan;
     bool paused;
     size_t slot_count;
     double pool_weight;

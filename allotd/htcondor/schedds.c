@@ -306,6 +306,7 @@ static bool on_match(void *self, struct open_offer *offer)
         vec_push(&submitter->outbox,
                  (struct notice){ ad_keep(offer_job(offer)), grant.slot, grant.claim_ids });
         schedd->has_mail = true;
+        offer_sent(offer);
     }
     if (outcome == CLAIM_GRANTED || outcome == CLAIM_WAITS)
         wish->count--;

@@ -123,23 +123,27 @@ static void note_complaint(struct negotiation *negotiation, const char *complain
     negotiation->complaint = xstrdup(complaint);
 }
 
-/* Returns how many of them the parties took up. */
-static size_t offer_matches(struct negotiation *negotiation, const struct round *round,
-                            const struct decision *decision)
+void negotiation_count_match(struct negotiation *negotiation, const struct match *match)
 {
+    log_match(match);
+    negotiation->counters.matches++;
+    negotiation->counters.evictions += match->victim_count;
+    negotiation->history.records[0].matches++;
+}
+
+static void offer_matches(struct negotiation *negotiation, const struct round *round,
+                          const struct decision *decision)
+{
+    const struct collector *collector = collection_collector(negotiation->collection);
     double now = clock_steady();
-    size_t taken = 0;
 
     vec_foreach (match, &decision->matches) {
-        if (!offers_make(negotiation->offers, match, round->requests.items[match->request].job,
-                         round->sources.items[match->request], now))
-            continue;
-        log_match(match);
-        negotiation->counters.evictions += match->victim_count;
-        taken++;
+        const struct stored_ad *slot = collector_slot(collector, match->slot);
+
+        offers_make(negotiation->offers, match, round->requests.items[match->request].job,
+                    slot != NULL ? ad_string(slot->ad, "MyAddress") : NULL,
+                    round->sources.items[match->request], now);
     }
-    negotiation->counters.matches += taken;
-    return taken;
 }
 
 static void hand_out(struct negotiation *negotiation, struct round *round)
@@ -147,9 +151,10 @@ static void hand_out(struct negotiation *negotiation, struct round *round)
     struct decision *previous = negotiation->last;
     struct decision *decision = negotiation->last = round->decision;
     struct cycle_record *record = cycle_history_add(&negotiation->history, decision);
-    size_t matches = offer_matches(negotiation, round, decision);
-    double now = clock_steady();
+    double now;
 
+    offer_matches(negotiation, round, decision);
+    now = clock_steady();
     round->decision = NULL;
     record->seconds = now - negotiation->started_at;
     record->period_s = now - negotiation->ended_at;
@@ -162,7 +167,7 @@ static void hand_out(struct negotiation *negotiation, struct round *round)
             member->party->decided(member->self, decision);
     }
     note_complaint(negotiation, round->complaint);
-    log_decision(decision, previous, matches, record->seconds);
+    log_decision(decision, previous, (size_t)record->matches, record->seconds);
     decision_destroy(previous);
     publish_ad(negotiation);
     vec_foreach (asker, &round->askers)
@@ -223,6 +228,7 @@ static void gather(struct negotiation *negotiation, struct round *round)
         .seed = arc4random(),
         .count_unused = negotiation->counts_unused,
         .stopwatch = clock_steady,
+        .plans_reuse = round->input.plans_reuse,
     };
 }
 

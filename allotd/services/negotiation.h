@@ -45,9 +45,18 @@ void round_add_request(struct round *round, const struct request *request);
 /* For the ledger. The round destroys them. */
 void round_set_accounts(struct round *round, struct accounts *accounts);
 
+/* Has the decision say which claims must not be reused. */
+void round_plan_reuse(struct round *round);
+
 /* Both are borrowed while the offer is open. The job is the one that stood for its request. */
 const struct match *offer_match(const struct open_offer *offer);
 const struct ad *offer_job(const struct open_offer *offer);
+/* The MyAddress of its slot, which tells apart slots of one name; NULL if that has none. */
+const char *offer_slot_address(const struct open_offer *offer);
+/* It has gone to its node or schedd. Only then is it logged and counted as a match. */
+void offer_sent(struct open_offer *offer);
+/* Ads show the claim but for its concurrency limits, so only those are charged from now on. */
+void offer_keep_only_limits(struct open_offer *offer);
 /* One pointer for the party's own use. */
 void offer_set_context(struct open_offer *offer, void *context);
 void *offer_context(const struct open_offer *offer);

@@ -37,7 +37,6 @@ struct cycle_record *cycle_history_add(struct cycle_history *history,
     *record = (struct cycle_record){
         .started_at = decision->now,
         .slots = (int64_t)decision->slot_count,
-        .matches = (int64_t)decision->matches.count,
         .queues = count_queues(decision),
     };
     memcpy(record->phase_seconds, decision->phase_seconds, sizeof(record->phase_seconds));

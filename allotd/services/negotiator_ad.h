@@ -29,7 +29,7 @@ struct cycle_history {
     size_t count;
 };
 
-/* Adds the decision's figures. The caller fills in `seconds`, `cpu_s` and `period_s`. */
+/* Adds the decision's figures. The caller fills in `matches` and the times. */
 struct cycle_record *cycle_history_add(struct cycle_history *history,
                                        const struct decision *decision);
 

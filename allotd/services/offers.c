@@ -12,6 +12,8 @@ struct open_offer {
     struct offer_list *list;
     struct match *match;
     const struct ad *job;
+    char *address;
+    bool only_limits;
     struct member member;
     void *context;
     double made_at;
@@ -56,6 +58,7 @@ static void remove_offer(struct open_offer *offer)
     offer->offers->count--;
     ad_release(offer->job);
     free(offer->match);
+    free(offer->address);
     free(offer);
 }
 
@@ -75,17 +78,16 @@ void offers_destroy(struct offers *offers)
     free(offers);
 }
 
-bool offers_make(struct offers *offers, const struct match *match, const struct ad *job,
-                 struct member member, double now)
+void offers_make(struct offers *offers, const struct match *match, const struct ad *job,
+                 const char *address, struct member member, double now)
 {
     struct open_offer *offer = add_offer(offers, &offers->timed, match, job);
 
+    offer->address = address != NULL ? xstrdup(address) : NULL;
     offer->member = member;
     offer->made_at = now;
-    if (member.party->matched(member.self, offer))
-        return true;
-    remove_offer(offer);
-    return false;
+    if (!member.party->matched(member.self, offer))
+        remove_offer(offer);
 }
 
 struct open_offer *offers_charge(struct offers *offers, const struct match *match,
@@ -140,7 +142,8 @@ static struct offer copy_offer(const struct open_offer *offer, const struct coll
     match.slot = slot_named(collector, match.slot_name);
     match.victims = victims.items;
     match.victim_count = victims.count;
-    copy = (struct offer){ match_copy(&match), ad_keep(offer->job), match.slot };
+    copy =
+        (struct offer){ match_copy(&match), ad_keep(offer->job), match.slot, offer->only_limits };
     vec_free(&victims);
     return copy;
 }
@@ -174,6 +177,21 @@ const struct match *offer_match(const struct open_offer *offer)
 const struct ad *offer_job(const struct open_offer *offer)
 {
     return offer->job;
+}
+
+const char *offer_slot_address(const struct open_offer *offer)
+{
+    return offer->address;
+}
+
+void offer_sent(struct open_offer *offer)
+{
+    negotiation_count_match(offer->offers->negotiation, offer->match);
+}
+
+void offer_keep_only_limits(struct open_offer *offer)
+{
+    offer->only_limits = true;
 }
 
 void offer_set_context(struct open_offer *offer, void *context)

@@ -16,9 +16,11 @@ struct offers;
 struct offers *offers_create(struct negotiation *negotiation);
 void offers_destroy(struct offers *offers);
 
-/* Offers the match to the member, and returns whether it stays open. */
-bool offers_make(struct offers *offers, const struct match *match, const struct ad *job,
-                 struct member member, double now);
+/* Offers the match to the member. `address` is its slot's MyAddress, or NULL. */
+void offers_make(struct offers *offers, const struct match *match, const struct ad *job,
+                 const char *address, struct member member, double now);
+/* In negotiation.c, for offer_sent(). */
+void negotiation_count_match(struct negotiation *negotiation, const struct match *match);
 /* One that never expires. */
 struct open_offer *offers_charge(struct offers *offers, const struct match *match,
                                  const struct ad *job);

@@ -21,6 +21,11 @@ void round_set_accounts(struct round *round, struct accounts *accounts)
     round->accounts = accounts;
 }
 
+void round_plan_reuse(struct round *round)
+{
+    round->input.plans_reuse = true;
+}
+
 static double thread_cpu_s(void)
 {
     struct timespec used;

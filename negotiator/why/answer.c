@@ -137,10 +137,16 @@ void question_answer(struct question *question, struct cycle *cycle)
 {
     struct answer answer = begin(question, cycle);
 
+    if (question->listed_as != NULL)
+        question->is_answered = explain_job_like(&answer, question->subject, question->listed_as);
     for (enum question_kind kind = ASKS_JOB; kind <= ASKS_MACHINE && !question->is_answered;
          kind++) {
         if (question->kind == kind || question->kind == ASKS_ANYTHING)
             question->is_answered = kinds[kind].explain(&answer, question->subject);
+    }
+    if (question->is_answered && question->warning != NULL) {
+        say_gap(&answer);
+        conclude(&answer, "%s", question->warning);
     }
     if (!question->is_answered) {
         buf_printf(

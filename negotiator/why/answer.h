@@ -15,6 +15,7 @@ struct answer {
 
 /* Each is false, with nothing written, if the cycle knows no such thing. */
 bool explain_job(struct answer *answer, const char *subject);
+bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as);
 bool explain_group(struct answer *answer, const char *subject);
 bool explain_machine(struct answer *answer, const char *subject);
 

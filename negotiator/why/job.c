@@ -57,7 +57,7 @@ static void consider(struct sought *sought, const struct outcome *outcome)
 {
     bool is_exact = holds_job(outcome, sought->id);
 
-    if (!is_exact && sought->id.proc != ALL_PROCS && outcome->queue == 0)
+    if (!is_exact && sought->id.proc != ALL_PROCS)
         return;
     if (sought->found != NULL && sought->found->queue != outcome->queue) {
         sought->rival = outcome;
@@ -228,14 +228,39 @@ static void show_slots(struct answer *answer, struct job_kind *kind)
         show_unfit_room(answer, &bidder);
 }
 
+static void explain_idle_jobs(struct answer *answer, const struct outcome *outcome)
+{
+    struct job_kind *kind =
+        answer->cycle->kind_of_request[outcome - answer->cycle->decision->outcomes.items];
+
+    if (outcome->reason == NULL) {
+        conclude(answer, "All the jobs of its kind were matched.");
+        return;
+    }
+    explain_reason(answer, outcome->reason);
+    if (kind->submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
+        show_standing(answer, kind);
+        show_slots(answer, kind);
+    }
+}
+
+bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as)
+{
+    const struct outcome *outcome = seek(answer->cycle->decision, listed_as).found;
+
+    if (outcome == NULL)
+        return false;
+    say_heading(answer, "job", subject);
+    explain_idle_jobs(answer, outcome);
+    return true;
+}
+
 bool explain_job(struct answer *answer, const char *subject)
 {
     const struct decision *decision = answer->cycle->decision;
     struct sought sought = seek(decision, subject);
     const struct outcome *outcome = sought.found;
     struct job_id id = sought.id;
-    struct job_kind *kind;
-    size_t request;
     char *name;
 
     if (outcome == NULL)
@@ -244,26 +269,12 @@ bool explain_job(struct answer *answer, const char *subject)
         explain_rivals(answer, subject, &sought);
         return true;
     }
-    request = (size_t)(outcome - decision->outcomes.items);
-    kind = answer->cycle->kind_of_request[request];
     if (!sought.is_exact)
         id.proc = outcome->first.proc + (outcome->reason != NULL ? (int32_t)outcome->matched : 0);
-    name = outcome_job_name(outcome, sought.id.proc == ALL_PROCS ? id : sought.id);
+    name = outcome_job_name(outcome, id);
     say_heading(answer, "job", name);
     free(name);
-    if (!sought.is_exact && sought.id.proc != ALL_PROCS)
-        conclude(answer,
-                 "Its schedd lists only the first of like jobs, so this is of its cluster's.");
-    if (explain_match(answer, request, id))
-        return true;
-    if (outcome->reason == NULL) {
-        conclude(answer, "All the jobs of its kind were matched.");
-        return true;
-    }
-    explain_reason(answer, outcome->reason);
-    if (kind->submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
-        show_standing(answer, kind);
-        show_slots(answer, kind);
-    }
+    if (!explain_match(answer, (size_t)(outcome - decision->outcomes.items), id))
+        explain_idle_jobs(answer, outcome);
     return true;
 }

@@ -16,10 +16,13 @@ enum question_kind {
     ASKS_MACHINE,
 };
 
-/* Set the first two members, and zero the rest. */
+/* Set the members up to the gap, and zero the rest. */
 struct question {
     enum question_kind kind;
     const char *subject;
+    /* For a schedd's job: SCHEDD#ID of the first of its autocluster, which alone a cycle sees. */
+    const char *listed_as;
+    const char *warning; /* about the whole pool, to end the answer with; or NULL */
 
     bool is_answered;
     struct buf text; /* the answer, safe for a terminal; or else why there is none */

@@ -181,6 +181,7 @@ bool offers_matched(void *self, struct open_offer *offer)
     lease = lease_create(jobs, job, LEASE_RECORDING);
     lease->offer = offer;
     offer_set_context(offer, lease);
+    offer_sent(offer);
     vec_push(&jobs->matched, ticket_for(lease));
     return true;
 }
