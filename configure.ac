@@ -12,8 +12,8 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1 libevent_extra libevent_openssl libevent_pthreads
 	openssl >= 3.0 sqlite3 >= 3.34 libbsd libpcre2-8 jansson libxxhash expat hwloc >= 2.0])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
-	[AC_MSG_WARN([cmocka is missing: Allot builds, but make check needs it])])
+dnl Only the tests need it, so it may be installed after this has run.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
