@@ -1,50 +1,81 @@
 #include "collector/collector.h"
 
 #include "collector/entries.h"
+#include "pool/address_host.h"
 #include "pool/private.h"
 
-bool type_is_slot(const char *type)
+static char *namesakes_key(const char *type, const char *name)
 {
-    return strcasecmp(type, "Machine") == 0;
+    return xasprintf("%zu %s%s", strlen(type), type, name);
 }
 
-const char *type_qualifier(const char *type)
+struct entry *entries_named(const struct collector *collector, const char *type, const char *name)
 {
-    if (strcasecmp(type, "Submitter") == 0 || strcasecmp(type, "Grid") == 0)
-        return "ScheddName";
-    return strcasecmp(type, "Accounting") == 0 ? "NegotiatorName" : NULL;
+    char *key = namesakes_key(type, name);
+    const struct namesakes *namesakes = map_get(&collector->by_name, key);
+
+    free(key);
+    return namesakes != NULL ? LIST_FIRST(&namesakes->entries) : NULL;
 }
 
-static const char *name_of(const struct ad *ad)
+/* The entry with this key, which is that of `which`. If `is_loose`, else the newest like it. */
+static struct entry *entry_keyed(const struct collector *collector, const char *key,
+                                 const char *type, const struct ad *which, bool is_loose)
 {
-    static const char *const naming[] = { "Name", "HashName", "Machine" };
-
-    for (size_t i = 0; i < ARRAY_SIZE(naming); i++) {
-        const char *name = ad_string(ad, naming[i]);
-
-        if (name != NULL && name[0] != '\0')
-            return name;
-    }
-    return NULL;
-}
-
-/* The lengths keep one ad's parts from spelling another's key. `ad` may be NULL. */
-static char *key_of(const char *type, const char *name, const struct ad *ad)
-{
-    const char *qualifier = type_qualifier(type) ? ad_string(ad, type_qualifier(type)) : NULL;
-
-    return xasprintf("%zu %zu %s%s%s", strlen(type), strlen(name), type, name,
-                     qualifier != NULL ? qualifier : "");
-}
-
-static struct entry *entry_named(const struct collector *collector, const char *type,
-                                 const char *name, const struct ad *ad)
-{
-    char *key = key_of(type, name, ad);
     struct entry *entry = map_get(&collector->by_key, key);
+
+    if (entry != NULL || !is_loose)
+        return entry;
+    entry = entries_named(collector, type, name_of_ad(which));
+    while (entry != NULL && !key_resembles(type, which, entry->stored.ad))
+        entry = LIST_NEXT(entry, namesake);
+    return entry;
+}
+
+/* The entry that a merge or an invalidation is about. */
+static struct entry *entry_meant(const struct collector *collector, const char *type,
+                                 const struct ad *which, const struct ad_sender *sender)
+{
+    char *key = key_of_ad(type, which);
+    struct entry *entry = entry_keyed(collector, key, type, which, sender->origin == ORIGIN_ALLOT);
 
     free(key);
     return entry;
+}
+
+static void unindex_entry(struct collector *collector, struct entry *entry)
+{
+    map_remove(&collector->by_key, entry->key);
+    LIST_REMOVE(entry, namesake);
+    if (LIST_EMPTY(&entry->namesakes->entries))
+        free(map_remove(&collector->by_name, entry->namesakes->key));
+}
+
+/* Files the entry under `key` and the name of `ad`, in place of what it had. */
+static void index_entry(struct collector *collector, struct entry *entry, const char *key,
+                        const struct ad *ad)
+{
+    struct map_entry *keyed, *named;
+    char *name_key;
+
+    if (entry->key != NULL && strcmp(entry->key, key) == 0 &&
+        strcmp(name_of_ad(entry->stored.ad), name_of_ad(ad)) == 0) {
+        LIST_REMOVE(entry, namesake);
+        LIST_INSERT_HEAD(&entry->namesakes->entries, entry, namesake);
+        return;
+    }
+    if (entry->key != NULL)
+        unindex_entry(collector, entry);
+    keyed = map_entry(&collector->by_key, key);
+    keyed->value = entry;
+    entry->key = keyed->key;
+    name_key = namesakes_key(ad_text(ad, "MyType"), name_of_ad(ad));
+    named = map_entry(&collector->by_name, name_key);
+    free(name_key);
+    if (named->value == NULL)
+        named->value = xmemdup(&(struct namesakes){ .key = named->key }, sizeof(struct namesakes));
+    entry->namesakes = named->value;
+    LIST_INSERT_HEAD(&entry->namesakes->entries, entry, namesake);
 }
 
 struct collector *collector_create(struct ad_store *store,
@@ -53,7 +84,7 @@ struct collector *collector_create(struct ad_store *store,
     struct collector *collector = xcalloc(1, sizeof(*collector));
 
     collector->store = store;
-    collector->by_key.ignore_case = true;
+    collector->by_name.ignore_case = true;
     collector->slots = slot_table_create();
     collector->evaluator = evaluator_create();
     collector_configure(collector, settings);
@@ -79,15 +110,12 @@ static void announce(const struct collector *collector, struct ad_change change)
         collector->listener(collector->listener_context, &change);
 }
 
-static struct entry *entry_create(struct collector *collector, const char *key, const char *type,
+static struct entry *entry_create(struct collector *collector, const char *type,
                                   const struct ad *ad)
 {
     struct entry *entry = xcalloc(1, sizeof(*entry));
-    struct map_entry *mapped = map_entry(&collector->by_key, key);
     entry_rows *rows = type_is_slot(type) ? &collector->slot_rows : &collector->other_rows;
 
-    mapped->value = entry;
-    entry->key = mapped->key;
     entry->stored.slot = NO_SLOT;
     entry->row = (uint32_t)rows->count;
     if (type_is_slot(type)) {
@@ -106,7 +134,7 @@ static struct entry *entry_create(struct collector *collector, const char *key, 
 static void entry_remove(struct collector *collector, struct entry *entry)
 {
     expiry_cancel(&collector->expiry, &entry->expiring);
-    map_remove(&collector->by_key, entry->key);
+    unindex_entry(collector, entry);
     if (entry->stored.slot != NO_SLOT) {
         slot_table_remove(collector->slots, entry->stored.slot);
         collector->slot_rows.items[entry->row] = NULL;
@@ -130,6 +158,7 @@ void collector_destroy(struct collector *collector)
     map_foreach (mapped, &collector->by_key)
         entry_remove(collector, mapped->value);
     map_free(&collector->by_key, NULL);
+    map_free(&collector->by_name, NULL);
     vec_free(&collector->slot_rows);
     vec_free(&collector->other_rows);
     vec_free(&collector->unused_other_rows);
@@ -153,7 +182,7 @@ static bool may_change(const struct entry *entry, const struct ad_sender *sender
 
 static int refuse_others(const struct entry *entry, struct allot_err *err)
 {
-    return err_set(err, "the %s ad \"%s\" belongs to %s", entry->type, name_of(entry->stored.ad),
+    return err_set(err, "the %s ad \"%s\" belongs to %s", entry->type, name_of_ad(entry->stored.ad),
                    entry->stored.owner);
 }
 
@@ -173,7 +202,7 @@ static int check_update(struct collector *collector, const struct entry *entry, 
     evaluator_set_time(collector->evaluator, sender->now);
     if (requirements != NULL &&
         !value_is_true(eval_expr(collector->evaluator, requirements, NULL, ad)))
-        return err_set(err, "\"%s\" does not meet COLLECTOR_REQUIREMENTS", name_of(ad));
+        return err_set(err, "\"%s\" does not meet COLLECTOR_REQUIREMENTS", name_of_ad(ad));
     return 0;
 }
 
@@ -191,13 +220,14 @@ static const struct ad *join_secrets(const struct ad *extracted, const struct ad
 }
 
 static void store_in(struct collector *collector, struct entry *entry, const struct ad *ad,
-                     const struct ad *secrets, const struct ad_sender *sender)
+                     const struct ad *secrets, enum ad_origin origin,
+                     const struct ad_sender *sender)
 {
     struct stored_ad old = entry->stored;
     int64_t lifetime_s = ad_int(ad, "ClassAdLifetime", 0);
 
     entry->stored = (struct stored_ad){ ad_keep(ad), ad_keep(secrets),
-                                        ad_string(ad, "AuthenticatedIdentity"), old.slot };
+                                        ad_string(ad, "AuthenticatedIdentity"), origin, old.slot };
     entry->type = ad_string(ad, "MyType");
     if (old.slot != NO_SLOT)
         slot_table_replace(collector->slots, old.slot, ad);
@@ -210,31 +240,36 @@ static void store_in(struct collector *collector, struct entry *entry, const str
 
 static int check_key(const struct ad *ad, struct allot_err *err)
 {
-    if (name_of(ad) == NULL)
+    if (name_of_ad(ad) == NULL)
         return err_set(err, "the ad has no Name");
     if (ad_string(ad, "MyType") == NULL)
-        return err_set(err, "the ad \"%s\" has no MyType", name_of(ad));
+        return err_set(err, "the ad \"%s\" has no MyType", name_of_ad(ad));
     return 0;
 }
 
 static int file_ad(struct collector *collector, const struct ad *ad, const struct ad *secrets,
-                   const struct ad_sender *sender, struct allot_err *err)
+                   enum ad_origin origin, const struct ad_sender *sender, struct allot_err *err)
 {
     const char *type = ad_string(ad, "MyType");
-    char *key = key_of(type, name_of(ad), ad);
-    struct entry *entry = map_get(&collector->by_key, key);
+    char *key = key_of_ad(type, ad);
+    /* A node's name is the same in any case, and so are those of its slots. */
+    bool is_loose = sender->origin == ORIGIN_ALLOT && type_is_slot(type) && ad_has(ad, "Name");
+    struct entry *entry = entry_keyed(collector, key, type, ad, is_loose);
     int rc = check_update(collector, entry, ad, sender, err);
 
-    if (rc == 0)
-        store_in(collector, entry != NULL ? entry : entry_create(collector, key, type, ad), ad,
-                 secrets, sender);
+    if (rc == 0) {
+        if (entry == NULL)
+            entry = entry_create(collector, type, ad);
+        index_entry(collector, entry, key, ad);
+        store_in(collector, entry, ad, secrets, origin, sender);
+    }
     free(key);
     return rc;
 }
 
-int collector_update(struct collector *collector, struct ad_builder *update,
-                     const struct ad *secrets, const struct ad_sender *sender,
-                     struct allot_err *err)
+static int finish_update(struct collector *collector, struct ad_builder *update,
+                         const struct ad *secrets, enum ad_origin origin,
+                         const struct ad_sender *sender, struct allot_err *err)
 {
     const struct ad *ad;
     int rc;
@@ -244,12 +279,19 @@ int collector_update(struct collector *collector, struct ad_builder *update,
     ad_set_int(update, "LastHeardFrom", sender->now);
     secrets = join_secrets(ad_extract(update, attr_is_private), secrets);
     ad = ad_finish(update);
-    rc = check_key(ad, err) < 0 ? -1 : file_ad(collector, ad, secrets, sender, err);
+    rc = check_key(ad, err) < 0 ? -1 : file_ad(collector, ad, secrets, origin, sender, err);
     ++*(rc == 0 ? &collector->counts.updates : &collector->counts.refusals);
     ad_release(secrets);
     ad_release(collector->latest);
     collector->latest = ad;
     return rc;
+}
+
+int collector_update(struct collector *collector, struct ad_builder *update,
+                     const struct ad *secrets, const struct ad_sender *sender,
+                     struct allot_err *err)
+{
+    return finish_update(collector, update, secrets, sender->origin, sender, err);
 }
 
 int collector_merge(struct collector *collector, const struct ad *changes,
@@ -260,13 +302,15 @@ int collector_merge(struct collector *collector, const struct ad *changes,
 
     if (check_key(changes, err) < 0)
         return -1;
-    entry = entry_named(collector, ad_string(changes, "MyType"), name_of(changes), changes);
+    entry = entry_meant(collector, ad_string(changes, "MyType"), changes, sender);
     if (entry == NULL)
         return err_set(err, "there is no %s ad \"%s\" to change; send it whole",
-                       ad_string(changes, "MyType"), name_of(changes));
+                       ad_string(changes, "MyType"), name_of_ad(changes));
     merged = ad_begin_copy(entry->stored.ad);
     ad_set_all(merged, changes);
-    return collector_update(collector, merged, entry->stored.secrets, sender, err);
+    key_restore(entry->type, entry->stored.ad, merged);
+    return finish_update(collector, merged, entry->stored.secrets, entry->stored.origin, sender,
+                         err);
 }
 
 static int invalidate_matching(struct collector *collector, const char *type,
@@ -291,11 +335,11 @@ int collector_invalidate(struct collector *collector, const char *type, const st
 {
     struct entry *entry;
 
-    if (name_of(which) == NULL)
+    if (name_of_ad(which) == NULL)
         return ad_has(which, "Requirements")
                    ? invalidate_matching(collector, type, which, sender)
                    : err_set(err, "an invalidation needs a Name or Requirements");
-    entry = entry_named(collector, type, name_of(which), which);
+    entry = entry_meant(collector, type, which, sender);
     if (entry == NULL)
         return 0;
     if (!may_change(entry, sender))
@@ -317,12 +361,35 @@ size_t collector_expire(struct collector *collector, double steady_now)
     return count;
 }
 
+static bool is_at(const struct ad *ad, const char *address)
+{
+    struct span wanted = address_host(address);
+    struct span host = address_host(ad_string(ad, "MyAddress"));
+
+    return host.len == wanted.len && strncasecmp(host.data, wanted.data, host.len) == 0;
+}
+
+const struct stored_ad *collector_find_at(const struct collector *collector, const char *type,
+                                          const char *name, const char *address)
+{
+    const struct stored_ad *in_other_case = NULL;
+
+    for (const struct entry *entry = entries_named(collector, type, name); entry != NULL;
+         entry = LIST_NEXT(entry, namesake)) {
+        if (address != NULL && !is_at(entry->stored.ad, address))
+            continue;
+        if (strcmp(name_of_ad(entry->stored.ad), name) == 0)
+            return &entry->stored;
+        if (in_other_case == NULL)
+            in_other_case = &entry->stored;
+    }
+    return in_other_case;
+}
+
 const struct stored_ad *collector_find(const struct collector *collector, const char *type,
                                        const char *name)
 {
-    const struct entry *entry = entry_named(collector, type, name, NULL);
-
-    return entry != NULL ? &entry->stored : NULL;
+    return collector_find_at(collector, type, name, NULL);
 }
 
 const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot)

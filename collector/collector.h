@@ -2,9 +2,7 @@
  * collector.h - the newest ad of everything in the pool. No sockets and no clock; it lives on the
  * store's thread.
  *
- * An ad's key is its MyType and its Name, ignoring case. Submitter and Grid ads add ScheddName,
- * Accounting ads NegotiatorName, and an ad with no Name goes by its HashName or Machine. Machine
- * ads are also the slots of the slot table.
+ * ad_types.h says what an ad's key is. Machine ads are also the slots of the slot table.
  */
 #ifndef ALLOT_COLLECTOR_COLLECTOR_H
 #define ALLOT_COLLECTOR_COLLECTOR_H
@@ -15,8 +13,15 @@
 
 struct collector;
 
+enum ad_origin {
+    ORIGIN_ALLOT,    /* Allot's own protocol, whose clients may name an ad in any case */
+    ORIGIN_HTCONDOR, /* HTCondor's protocol */
+    ORIGIN_SELF,     /* the program that holds the collector */
+};
+
 /* Who sends an update or an invalidation, and when. */
 struct ad_sender {
+    enum ad_origin origin;
     const char *identity; /* becomes AuthenticatedIdentity, and owns the ad */
     const char *method;   /* becomes AuthenticationMethod */
     bool may_replace_any; /* else another identity's ad is refused */
@@ -76,12 +81,16 @@ struct stored_ad {
     const struct ad *ad;      /* holds no private attribute */
     const struct ad *secrets; /* only private attributes; NULL if there are none */
     const char *owner;
+    enum ad_origin origin; /* of the last whole update */
     slot_id slot;
 };
 
-/* NULL if there is none. For types whose key is the name alone. */
+/* The newest ad with this name, or else with this name in another case. NULL if there is none. */
 const struct stored_ad *collector_find(const struct collector *collector, const char *type,
                                        const char *name);
+/* The same among the ads whose MyAddress has the host of `address`, unless that is NULL. */
+const struct stored_ad *collector_find_at(const struct collector *collector, const char *type,
+                                          const char *name, const char *address);
 const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot);
 /* Borrowed. The caller only reads it, and takes its snapshots. */
 struct slot_table *collector_slots(struct collector *collector);

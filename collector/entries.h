@@ -2,7 +2,10 @@
 #ifndef ALLOT_COLLECTOR_ENTRIES_H
 #define ALLOT_COLLECTOR_ENTRIES_H
 
+#include <bsd/sys/queue.h>
+
 #include "base/map.h"
+#include "collector/ad_types.h"
 #include "collector/collector.h"
 #include "collector/expiry.h"
 
@@ -12,6 +15,14 @@ struct entry {
     const char *key;  /* borrowed from the map */
     const char *type; /* borrowed from the ad */
     uint32_t row;
+    struct namesakes *namesakes;
+    LIST_ENTRY(entry) namesake;
+};
+
+/* The entries of one type whose names differ at most in case, the last updated first. */
+struct namesakes {
+    LIST_HEAD(, entry) entries;
+    const char *key; /* borrowed from the map */
 };
 
 /* An entry never moves, and leaves NULL behind, so a query can keep its place by number. */
@@ -21,6 +32,7 @@ struct collector {
     struct ad_store *store;
     struct collector_settings settings;
     struct map by_key;
+    struct map by_name;   /* to struct namesakes */
     entry_rows slot_rows; /* by slot id */
     entry_rows other_rows;
     VEC(uint32_t) unused_other_rows;
@@ -33,8 +45,7 @@ struct collector {
     struct collector_counts counts;
 };
 
-bool type_is_slot(const char *type);
-/* The attribute that tells apart ads of this type with one Name, or NULL. */
-const char *type_qualifier(const char *type);
+/* The first of the namesakes, or NULL. */
+struct entry *entries_named(const struct collector *collector, const char *type, const char *name);
 
 #endif

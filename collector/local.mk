@@ -1,4 +1,5 @@
 liballot_a_SOURCES += \
+	collector/ad_types.c collector/ad_types.h \
 	collector/collector.c collector/collector.h \
 	collector/entries.h \
 	collector/expiry.c collector/expiry.h \

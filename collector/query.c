@@ -11,9 +11,10 @@ enum {
 struct query {
     struct collector *collector;
     struct query_terms terms; /* owns the type and the constraint */
-    const char *name;         /* of the only ad that can match, or NULL; in the constraint */
     const entry_rows *rows;   /* NULL at the end */
     size_t row;
+    bool is_by_name;
+    VEC(uint32_t) named_rows; /* then only these can match, and are yet to be looked at */
     size_t found;
     size_t steps;
 };
@@ -43,14 +44,19 @@ struct query *query_begin(struct collector *collector, const struct query_terms 
 {
     struct query *query = xcalloc(1, sizeof(*query));
     const char *type = terms->type;
+    const char *name = NULL;
 
     query->collector = collector;
     query->terms = *terms;
     query->terms.type = type != NULL ? xstrdup(type) : NULL;
     query->rows =
         type == NULL || type_is_slot(type) ? &collector->slot_rows : &collector->other_rows;
-    if (expr_keep(terms->constraint) != NULL && type != NULL && type_qualifier(type) == NULL)
-        query->name = required_name(expr_term(terms->constraint));
+    if (expr_keep(terms->constraint) != NULL && type != NULL)
+        name = required_name(expr_term(terms->constraint));
+    query->is_by_name = name != NULL;
+    for (const struct entry *entry = name != NULL ? entries_named(collector, type, name) : NULL;
+         entry != NULL; entry = LIST_NEXT(entry, namesake))
+        vec_push(&query->named_rows, entry->row);
     return query;
 }
 
@@ -73,10 +79,8 @@ static const struct stored_ad *next_candidate(struct query *query)
     const char *type = query->terms.type;
     const struct entry *entry;
 
-    if (query->name != NULL) {
-        query->rows = NULL;
-        return collector_find(query->collector, type, query->name);
-    }
+    if (query->is_by_name)
+        query->row = query->named_rows.count > 0 ? vec_pop(&query->named_rows) : SIZE_MAX;
     if (query->row >= query->rows->count) {
         bool goes_on = type == NULL && query->rows == &query->collector->slot_rows;
 
@@ -112,6 +116,7 @@ void query_end(struct query *query)
     if (query == NULL)
         return;
     expr_release(query->terms.constraint);
+    vec_free(&query->named_rows);
     free((char *)query->terms.type);
     free(query);
 }

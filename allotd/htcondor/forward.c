@@ -5,6 +5,7 @@
 #include "allotd/htcondor/updates.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "collector/ad_types.h"
 #include "collector/query.h"
 
 #define RETRY_S 5.0
@@ -48,8 +49,7 @@ static void add_parcel(struct view *view, const struct ad *ad, const struct ad *
                        bool is_gone)
 {
     struct parcel parcel = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, is_gone };
-    char *key = xasprintf("%s\n%s\n%s", ad_text(ad, "MyType"), ad_text(ad, "Name"),
-                          ad_text(ad, "ScheddName"));
+    char *key = key_of_ad(ad_text(ad, "MyType"), ad);
 
     parcel_destroy(map_put(&view->parcels, key, xmemdup(&parcel, sizeof(parcel))));
     free(key);
@@ -249,7 +249,7 @@ void forwarder_configure(struct forwarder *forwarder)
     if (forwarder->htcondor->is_serving && types.count > 0) {
         forwarder->opening = make_opening(forwarder->htcondor, types.items[0]);
         vec_foreach (host, &hosts) {
-            struct view view = { forwarder, xstrdup(*host), .parcels.ignore_case = true };
+            struct view view = { .forwarder = forwarder, .host = xstrdup(*host) };
 
             vec_push(&forwarder->views, xmemdup(&view, sizeof(view)));
         }

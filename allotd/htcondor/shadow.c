@@ -31,6 +31,7 @@ static void store_copy(const struct shadow *shadow, const struct ad *ad)
 {
     /* The pool's own record of who sent the ad is what policies may read. */
     struct ad_sender sender = {
+        .origin = ORIGIN_HTCONDOR,
         .identity = ad_text(ad, "AuthenticatedIdentity"),
         .method = ad_text(ad, "AuthenticationMethod"),
         .may_replace_any = true,
@@ -45,7 +46,7 @@ static void store_copy(const struct shadow *shadow, const struct ad *ad)
 
 static void copy_slots(struct shadow *shadow, const advec *slots)
 {
-    struct map names = { .ignore_case = true };
+    struct map names = { 0 };
 
     vec_foreach (slot, slots) {
         store_copy(shadow, *slot);

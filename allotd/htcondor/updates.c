@@ -46,6 +46,7 @@ static int allows(void *context, const struct ad *ad, struct allot_err *err)
 static struct ad_sender sender_of(const struct order *order)
 {
     return (struct ad_sender){
+        .origin = ORIGIN_HTCONDOR,
         .identity = order->visit->identity.user,
         .method = auth_method_name(order->visit->identity.method),
         /* As in HTCondor, where a daemon's identity may differ from one session to the next. */

@@ -45,12 +45,21 @@ struct collector *collection_collector(const struct collection *collection)
 struct ad_sender collection_sender(const char *identity)
 {
     return (struct ad_sender){
+        .origin = ORIGIN_ALLOT,
         .identity = identity,
         .method = "TLS",
         .may_replace_any = true,
         .now = clock_epoch(),
         .steady_now = clock_steady(),
     };
+}
+
+static struct ad_sender own_sender(void)
+{
+    struct ad_sender sender = collection_sender(OWN_IDENTITY);
+
+    sender.origin = ORIGIN_SELF;
+    return sender;
 }
 
 void collection_listen(struct collection *collection, collector_listener *listener, void *context)
@@ -69,7 +78,7 @@ const slot_id *collection_slots_of(const struct collection *collection, const ch
 
 void collection_publish(struct collection *collection, struct ad_builder *ad)
 {
-    struct ad_sender sender = collection_sender(OWN_IDENTITY);
+    struct ad_sender sender = own_sender();
     struct allot_err err;
 
     if (collector_update(collection->collector, ad, NULL, &sender, &err) < 0)
@@ -79,10 +88,10 @@ void collection_publish(struct collection *collection, struct ad_builder *ad)
 void collection_withdraw(struct collection *collection, const char *type, const char *name)
 {
     const struct stored_ad *stored = collector_find(collection->collector, type, name);
-    struct ad_sender sender = collection_sender(OWN_IDENTITY);
+    struct ad_sender sender = own_sender();
     const struct ad *which = stored != NULL ? ad_keep(stored->ad) : NULL;
 
-    if (which != NULL)
+    if (which != NULL && strcmp(ad_text(which, "Name"), name) == 0)
         collector_invalidate(collection->collector, type, which, &sender, NULL);
     ad_release(which);
 }

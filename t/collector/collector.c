@@ -73,6 +73,76 @@ UNIT_TEST(an_update_replaces_and_a_merge_adds)
     ad_release(changes);
 }
 
+/* Sends both ads as HTCondor's daemons do, and gives the number of keys that they have. */
+static size_t keys_of(const char *type, const char *first, const char *second)
+{
+    const char *both[] = { first, second };
+    size_t before = collector_counts(collector).ads;
+
+    node.origin = ORIGIN_HTCONDOR;
+    for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
+        struct ad_builder *builder = with_lines(collector_begin(collector), both[i]);
+
+        ad_set_string(builder, "MyType", type);
+        assert_int_equal(collector_update(collector, builder, NULL, &node, &err), 0);
+    }
+    return collector_counts(collector).ads - before;
+}
+
+UNIT_TEST(keys_are_those_of_htcondor)
+{
+    static const struct {
+        const char *type, *first, *second;
+        size_t keys;
+    } pairs[] = {
+        { "Submitter", "Name = \"g_ATLAS.a\"", "Name = \"g_atlas.a\"", 2 },
+        { "Submitter", "Name = \"ab\"\nScheddName = \"c\"", "Name = \"a\"\nScheddName = \"bc\"",
+          2 },
+        { "Accounting", "Name = \"A\"", "Name = \"a\"", 2 },
+        { "Accounting", "Name = \"b\"", "Name = \"b\"\nNegotiatorName = \"n\"", 2 },
+        { "Grid", "HashName = \"a\"\nOwner = \"x\"", "HashName = \"a\"\nOwner = \"y\"", 2 },
+        { "Grid", "HashName = \"b\"", "HashName = \"b\"\nScheddName = \"s\"", 2 },
+        { "Grid", "HashName = \"c\"", "HashName = \"c\"\nGridmanagerSelectionValue = \"v\"", 2 },
+        { "Grid", "HashName = \"d\"\nName = \"n\"", "HashName = \"e\"\nName = \"n\"", 2 },
+        { "Grid", "HashName = \"f\"\nName = \"n\"", "HashName = \"f\"\nName = \"o\"", 1 },
+        { "Machine", "Name = \"S\"", "Name = \"s\"", 2 },
+        { "Machine", "Machine = \"m\"\nSlotID = 1", "Machine = \"m\"\nSlotID = 2", 2 },
+        { "Machine", "Name = \"t\"\nSlotID = 1", "Name = \"t\"\nSlotID = 2", 1 },
+        { "Machine", "Name = \"moved\"\nMyAddress = \"<10.0.0.1:1>\"",
+          "Name = \"moved\"\nMyAddress = \"<10.0.0.2:1>\"", 1 },
+        { "DaemonMaster", "Machine = \"m\"", "Name = \"m\"", 1 },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+        if (keys_of(pairs[i].type, pairs[i].first, pairs[i].second) != pairs[i].keys)
+            fail_msg("%s ads with %s and %s", pairs[i].type, pairs[i].first, pairs[i].second);
+    }
+    assert_int_equal(count_matching("Submitter", "Name == \"G_atlas.a\"", 0), 2);
+    assert_int_equal(count_matching("Grid", "Name == \"n\"", 0), 2);
+}
+
+UNIT_TEST(only_allots_clients_may_name_an_ad_in_another_case)
+{
+    keys_of("Machine", "Name = \"Ab\"", "Name = \"aB\"");
+    assert_string_equal(ad_text(collector_find(collector, "machine", "Ab")->ad, "Name"), "Ab");
+    assert_string_equal(ad_text(collector_find(collector, "Machine", "AB")->ad, "Name"), "aB");
+    assert_int_equal(invalidate("Name = \"ab\"\n"), 0);
+    node.origin = ORIGIN_ALLOT;
+    assert_int_equal(invalidate("Name = \"Ab\"\n"), 1);
+    assert_string_equal(ad_text(collector_find(collector, "Machine", "Ab")->ad, "Name"), "aB");
+    assert_int_equal(invalidate("Name = \"ab\"\n"), 1);
+}
+
+UNIT_TEST(an_ad_is_found_by_the_host_of_its_address)
+{
+    update("Machine", "four", "MyAddress = \"<10.0.0.1:9618?sock=a>\"\n");
+    update("Machine", "six", "MyAddress = \"<[::1]:9618>\"\n");
+    assert_non_null(collector_find_at(collector, "Machine", "four", "<10.0.0.1:7>"));
+    assert_null(collector_find_at(collector, "Machine", "four", "<10.0.0.10:9618?sock=a>"));
+    assert_non_null(collector_find_at(collector, "Machine", "six", "<[::1]:7>"));
+    assert_null(collector_find_at(collector, "Machine", "six", "<[::2]:9618>"));
+}
+
 UNIT_TEST(an_ad_belongs_to_whoever_sent_it_whatever_it_says)
 {
     update("Machine", "s",
@@ -154,6 +224,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_COLLECTOR(an_update_replaces_and_a_merge_adds),
+        WITH_COLLECTOR(keys_are_those_of_htcondor),
+        WITH_COLLECTOR(only_allots_clients_may_name_an_ad_in_another_case),
+        WITH_COLLECTOR(an_ad_is_found_by_the_host_of_its_address),
         WITH_COLLECTOR(an_ad_belongs_to_whoever_sent_it_whatever_it_says),
         WITH_COLLECTOR(expiry_counts_from_arrival),
         WITH_COLLECTOR(queries_take_a_type_a_constraint_and_a_limit),
