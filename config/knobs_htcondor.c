@@ -15,6 +15,11 @@ static const struct knob knobs[] = {
       .initial = "false",
       .help = "Whether allotd also speaks HTCondor's protocol on its port, and so takes the place "
               "of condor_collector, condor_negotiator and condor_defrag." },
+    { .name = "USE_POOL_USERNAME_EQUIVALENT",
+      .type = KNOB_BOOL,
+      .initial = "true",
+      .help = "Whether, for HTCondor's programs, an entry of ALLOW_* or DENY_* that begins with "
+              "condor@ also stands for condor_pool@, and the other way round." },
     { .name = "HTCONDOR_FETCH_INTERVAL",
       .type = KNOB_SECONDS,
       .initial = "20",

@@ -37,7 +37,8 @@ static const struct knob knobs[] = {
       .min = 0,
       .max = 1e9,
       .help = "How many partitionable slots begin to drain each hour, whether or not a wide job "
-              "waits. 0 turns defragmentation off." },
+              "waits. 0 turns defragmentation off, and so does a DAEMON_LIST that is set and "
+              "starts no condor_defrag." },
     { .name = "DEFRAG_INTERVAL",
       .type = KNOB_SECONDS,
       .initial = "600",

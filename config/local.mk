@@ -1,6 +1,7 @@
 liballot_a_SOURCES += \
 	config/condition.c config/condition.h \
 	config/config.c config/config.h \
+	config/daemon_list.c config/daemon_list.h \
 	config/defaults.c \
 	config/host.c \
 	config/inspect.h \

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "config/daemon_list.h"
 #include "negotiator/rules.h"
 
 enum {
@@ -109,6 +110,7 @@ struct policy *policy_create(const struct config *config, struct ad_store *store
                              struct allot_err *err)
 {
     struct policy *policy = xmalloc(sizeof(*policy));
+    struct allot_err warning;
 
     *policy = (struct policy){
         .market = market_policy_load(config, store),
@@ -128,6 +130,10 @@ struct policy *policy_create(const struct config *config, struct ad_store *store
         .discounts_suspended = config_bool(config, "NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES"),
         .benchmark = copy_knob(config, "BENCHMARK_ATTRIBUTE"),
     };
+    if (defrag_is_dormant(config, &warning)) {
+        policy->defrag.drains_per_poll = 0;
+        vec_push(&policy->warnings, xstrdup(warning.text));
+    }
     load_demand(policy, config, store);
     limit_caps_load(&policy->caps, config, store, &policy->warnings);
     if (tree_load(&policy->tree, config, &policy->warnings, err) < 0) {

@@ -41,7 +41,8 @@ static const unsigned role_caps[] = {
 /* One USER/HOST entry. It fits a peer if the user does, and the name or one of the networks. */
 struct rule {
     char *user;
-    char *host_name; /* may hold wildcards; NULL if the host was given by number */
+    char *equivalent; /* another pattern for the user, or NULL */
+    char *host_name;  /* may hold wildcards; NULL if the host was given by number */
     VEC(struct network) networks;
 };
 
@@ -116,6 +117,17 @@ static bool read_rule(struct access *access, struct rule *rule, const char *entr
            read_host(access, rule, slash + 1);
 }
 
+/* A daemon that mints its own token calls itself condor_pool up to HTCondor 23.0, and then condor.
+ */
+static char *equivalent_of(const char *user)
+{
+    if (text_starts_folded(user, "condor@"))
+        return xasprintf("condor_pool%s", strchr(user, '@'));
+    if (text_starts_folded(user, "condor_pool@"))
+        return xasprintf("condor%s", strchr(user, '@'));
+    return NULL;
+}
+
 static int read_rules(struct access *access, const struct config *config, const char *prefix,
                       const struct level *level, rulevec *rules, struct allot_err *err)
 {
@@ -132,6 +144,8 @@ static int read_rules(struct access *access, const struct config *config, const 
         if (!read_rule(access, &vec_last(rules), entries.items[i]))
             rc = config_fail(config, knob, err, "\"%s\" is not USER@DOMAIN, HOST or USER/HOST",
                              entries.items[i]);
+        else if (config_bool(config, "USE_POOL_USERNAME_EQUIVALENT"))
+            vec_last(rules).equivalent = equivalent_of(vec_last(rules).user);
     }
     strvec_free(&entries);
     return rc;
@@ -181,6 +195,7 @@ static void free_rules(rulevec *rules)
 {
     vec_foreach (rule, rules) {
         free(rule->user);
+        free(rule->equivalent);
         free(rule->host_name);
         vec_free(&rule->networks);
     }
@@ -231,13 +246,20 @@ static bool host_fits(const struct rule *rule, const struct subject *subject)
             (peer->role == ROLE_NODE && fits(rule->host_name, peer->name)));
 }
 
+static bool user_fits(const struct rule *rule, const struct subject *subject)
+{
+    const struct peer *peer = subject->peer;
+
+    return fits(rule->user, peer->principal) ||
+           (subject->user != NULL && fits(rule->user, subject->user)) ||
+           (peer->role == ROLE_FOREIGN && rule->equivalent != NULL &&
+            fits(rule->equivalent, peer->principal));
+}
+
 static bool any_fits(const rulevec *rules, const struct subject *subject)
 {
     vec_foreach (rule, rules) {
-        bool user_fits = fits(rule->user, subject->peer->principal) ||
-                         (subject->user != NULL && fits(rule->user, subject->user));
-
-        if (user_fits && host_fits(rule, subject))
+        if (user_fits(rule, subject) && host_fits(rule, subject))
             return true;
     }
     return false;

@@ -46,7 +46,7 @@ static int load_row(void *context, struct row *row, struct allot_err *err)
         identity_set(identity, method_list_parse(row_text(row, 3)).items[0], row_text(row, 4),
                      NULL) < 0)
         return 0;
-    identity->expires_at = row_int(row, 5);
+    identity->expires_at = identity->method == AUTH_TOKEN ? INT64_MAX : row_int(row, 5);
     identity->token = identity->method == AUTH_TOKEN ? xstrdup(row_text(row, 6)) : NULL;
     sessions_add(store->sessions, row_text(row, 0), &session);
     map_entry(&store->saved, row_text(row, 0));

@@ -45,11 +45,24 @@ struct survey {
     double started_at;
 };
 
+static const struct ad *get_ad(struct wire *wire, struct ad_store *store, struct allot_err *err)
+{
+    struct ad_builder *builder = ad_begin(store);
+    int rc = wire_get_attributes(wire, builder, err);
+
+    if (rc > 0)
+        log_refusal("an ad of the shadowed pool has attributes that count as error: %s", err->text);
+    if (rc >= 0)
+        return ad_finish(builder);
+    ad_abandon(builder);
+    return NULL;
+}
+
 static int hear_collector(struct wire *wire, struct ad_store *store, advec *ads,
                           struct allot_err *err)
 {
     while (wire_get_int(wire) != 0) {
-        const struct ad *ad = wire_get_ad(wire, store, err);
+        const struct ad *ad = get_ad(wire, store, err);
 
         if (wire_is_faulty(wire))
             break;
@@ -67,7 +80,7 @@ static int hear_collector(struct wire *wire, struct ad_store *store, advec *ads,
 /* Each job is a message. The last one is a summary, whose Owner is a number. */
 static int hear_schedd(struct wire *wire, struct ad_store *store, advec *ads, struct allot_err *err)
 {
-    const struct ad *ad = wire_get_ad(wire, store, err);
+    const struct ad *ad = get_ad(wire, store, err);
     int rc = 1;
 
     if (ad == NULL) {

@@ -122,6 +122,9 @@ static int add_wish(struct schedd *schedd, struct wire *wire, struct allot_err *
         ad_release(job);
         return -1;
     }
+    if (rc > 0)
+        log_refusal("job %d.%d of %s has attributes that count as error: %s",
+                    job_id_in(job).cluster, job_id_in(job).proc, schedd->name, err->text);
     vec_push(listed, (struct wish){
                          .job = job,
                          .first = job_id_in(job),

@@ -72,16 +72,27 @@ static enum visit_next conclude(const struct order *order, int rc, struct allot_
     return VISIT_STAYS;
 }
 
+static int get_attributes(const struct order *order, struct ad_builder *builder,
+                          struct allot_err *err)
+{
+    const struct peer *peer = &order->visit->peer;
+    int rc = wire_get_attributes(order->wire, builder, err);
+
+    if (rc > 0)
+        log_refusal("%s from %s at %s has attributes that count as error: %s",
+                    order->command->rule.name, peer->principal, peer->address, err->text);
+    return rc < 0 ? -1 : 0;
+}
+
 /* A slot's second ad holds its claim ids. */
 static int get_secrets(const struct order *order, const struct ad **secrets, struct allot_err *err)
 {
     struct ad_builder *builder = ad_begin(order->htcondor->store);
-    int rc = wire_has_more(order->wire) ? wire_get_attributes(order->wire, builder, NULL) : 0;
+    int rc = wire_has_more(order->wire) ? get_attributes(order, builder, err) : 0;
 
     *secrets = ad_extract(builder, attr_is_private);
     ad_abandon(builder);
-    /* The parser's own words might quote a secret. */
-    return rc < 0 ? err_set(err, "the private ad is malformed") : 0;
+    return rc;
 }
 
 static bool names_type(const struct ad_name *name)
@@ -117,8 +128,7 @@ enum visit_next handle_update(const struct order *order, struct allot_err *err)
     const struct ad *secrets = NULL;
     int rc = -1;
 
-    if (wire_get_attributes(order->wire, update, err) < 0 ||
-        get_secrets(order, &secrets, err) < 0) {
+    if (get_attributes(order, update, err) < 0 || get_secrets(order, &secrets, err) < 0) {
         ad_abandon(update);
     } else {
         settle_type(order->command, update);
@@ -134,7 +144,7 @@ enum visit_next handle_merge(const struct order *order, struct allot_err *err)
 {
     struct ad_builder *builder = ad_begin(order->htcondor->store);
     struct ad_sender sender = sender_of(order);
-    int rc = wire_get_attributes(order->wire, builder, err);
+    int rc = get_attributes(order, builder, err);
     const struct ad *changes;
 
     ad_set_string(builder, "MyType", order->command->type);
@@ -161,9 +171,12 @@ static int invalidate(const struct order *order, const struct ad *which, struct 
 
 enum visit_next handle_invalidate(const struct order *order, struct allot_err *err)
 {
-    const struct ad *which = wire_get_ad(order->wire, order->htcondor->store, err);
-    int rc = which != NULL ? invalidate(order, which, err) : -1;
+    struct ad_builder *builder = ad_begin(order->htcondor->store);
+    int rc = get_attributes(order, builder, err);
+    const struct ad *which = ad_finish(builder);
 
+    if (rc == 0)
+        rc = invalidate(order, which, err);
     ad_release(which);
     return conclude(order, rc, err);
 }

@@ -79,7 +79,7 @@ static void run(struct visit *visit, const struct command *command, struct wire 
     visit->awaited = NULL;
     counters->requests++;
     if (visit->identity.expires_at <= clock_epoch()) {
-        next = err_set(&err, "its token or certificate has expired");
+        next = err_set(&err, "its certificate has expired");
     } else if (!peer_may(&visit->peer, command->rule.needs)) {
         counters->requests_denied++;
         next = err_denied(&err, &visit->peer, &command->rule);

@@ -1,5 +1,6 @@
 /* htcondor.c - values that matter when allotd is the central manager of HTCondor's daemons. */
 #include "cli/lint/checks.h"
+#include "config/daemon_list.h"
 
 #define UNSUPPORTED_METHODS "KERBEROS PASSWORD SCITOKEN* MUNGE GSI NTSSPI CLAIMTOBE FS_REMOTE"
 
@@ -54,8 +55,11 @@ static bool is_turned_off(const struct lint *lint, const char *knob)
 void check_htcondor_pool(struct lint *lint)
 {
     struct buf daemons = { 0 };
+    struct allot_err why;
 
     check_methods(lint);
+    if (defrag_is_dormant(lint->config, &why))
+        lint_report_placed(lint, SEVERITY_WARNING, why.text);
     if (is_turned_off(lint, "UPDATE_COLLECTOR_WITH_TCP"))
         lint_report(lint, SEVERITY_WARNING, "UPDATE_COLLECTOR_WITH_TCP",
                     "unsupported: allotd takes no updates over UDP; set this to true");

@@ -177,8 +177,6 @@ int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now
         return err_set(err, "the token lacks HS256, an issuer, a subject or an id");
     if (ad_bool(claims, "cap", false))
         return err_set(err, "tokens whose rights are kept in a database are not supported");
-    if (token_expiry(token) <= now)
-        return err_set(err, "the token of %s has expired", ad_text(claims, "sub"));
     if (is_revoked(keyring, token, now))
         return err_set(err, "the token of %s is revoked", ad_text(claims, "sub"));
     hmac_add(&signature, "SHA256", key, span_of(token->text));

@@ -133,6 +133,9 @@ static int read_claim(struct exchange *exchange, struct akep *akep, struct allot
     if (token_parse(exchange->security->store, span_of(text), &akep->token, err) < 0 ||
         keyring_sign(exchange->security->keyring, &akep->token, exchange->now, err) < 0)
         return -1;
+    /* Only here, as in HTCondor: a daemon's own token lasts a minute, and its session a day. */
+    if (token_expiry(&akep->token) <= exchange->now)
+        return err_set(err, "the token of %s has expired", ad_text(akep->token.claims, "sub"));
     if (strcmp(name, ad_text(akep->token.claims, "sub")) != 0)
         return err_set(err, "it is not the subject of its token");
     return 0;
@@ -174,7 +177,6 @@ static enum progress check_response(struct exchange *exchange, struct akep *akep
                        ad_text(token->claims, "sub"), ad_text(token->claims, "kid"));
     if (identity_set(identity, AUTH_TOKEN, ad_text(token->claims, "sub"), err) < 0)
         return PROGRESS_FAILED;
-    identity->expires_at = token_expiry(token);
     identity->token = xstrdup(token->text);
     identity->token_mark = sha256(BYTES_OF(token->signature.bytes));
     return PROGRESS_DONE;

@@ -36,7 +36,7 @@ void method_list_print(struct buf *out, const struct method_list *list, unsigned
 struct identity {
     enum auth_method method;
     char user[sizeof(((struct peer *)0)->principal)];
-    int64_t expires_at;       /* epoch seconds */
+    int64_t expires_at;       /* when its certificate does, in epoch seconds */
     char *token;              /* its text, which is judged again at each use; or NULL */
     struct secret token_mark; /* a digest of its signature: changes if the signing key does */
 };

@@ -39,7 +39,7 @@ void keyring_destroy(struct keyring *keyring); /* accepts NULL */
 /* Separated by commas, and borrowed. */
 const char *keyring_key_names(const struct keyring *keyring);
 
-/* Fills in the signature that the token must have, unless it is no longer or never was valid. */
+/* Fills in the signature that the token must have, unless it is malformed or revoked. */
 int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now,
                  struct allot_err *err);
 /* A token for a server of this trust domain that has these keys: one of ours, or one made now. */

@@ -5,22 +5,51 @@
 /* Stands before a line that an older cipher would encrypt by itself. */
 #define SECRET_MARKER "ZKM"
 
+enum {
+    NAMES_SHOWN_BYTES = 100
+};
+
+/* Fails only at the limit on attributes. A line that has no name is left out. */
+static int salvage_line(struct ad_builder *builder, const char *line, struct buf *names,
+                        struct allot_err *err)
+{
+    const char *equals = strchr(line, '=');
+    char *name =
+        span_dup(span_trim((struct span){ line, equals != NULL ? (size_t)(equals - line) : 0 }));
+    bool has_name =
+        name[0] != '\0' && strlen(name) <= AD_NAME_BYTES_MAX && strpbrk(name, " \t\"<") == NULL;
+    int rc = has_name ? ad_set_text(builder, name, span_of("error"), SYNTAX_OLD, err) : 0;
+
+    if (names->len < NAMES_SHOWN_BYTES)
+        buf_printf(names, "%s%s", names->len > 0 ? ", " : "",
+                   has_name ? name : "a line without a name");
+    free(name);
+    return rc;
+}
+
 int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct allot_err *err)
 {
     int64_t count = wire_get_int(wire);
     int rc = count < 0 ? err_set(err, "an ad has a negative number of lines") : 0;
+    struct buf unparsed = { 0 };
 
     for (int64_t i = 0; i < count && !wire_is_faulty(wire); i++) {
         const char *line = wire_get_string(wire);
 
         if (strcmp(line, SECRET_MARKER) == 0)
             line = wire_get_string(wire);
-        if (rc == 0)
-            rc = ad_set_line(builder, span_of(line), SYNTAX_OLD, err);
+        /* The parser's own words might quote a secret. */
+        if (rc == 0 && ad_set_line(builder, span_of(line), SYNTAX_OLD, NULL) < 0)
+            rc = salvage_line(builder, line, &unparsed, err);
     }
     /* Once MyType and TargetType. */
     wire_get_string(wire);
     wire_get_string(wire);
+    if (rc == 0 && unparsed.len > 0) {
+        err_set(err, "cannot parse %s", unparsed.data);
+        rc = 1;
+    }
+    buf_free(&unparsed);
     return wire_is_faulty(wire) ? err_set(err, "the message ends within an ad") : rc;
 }
 
@@ -123,7 +152,9 @@ static int sort_line(struct map *items, struct ad_store *store, const char *line
     item = map_entry(items, number);
     if (item->value == NULL)
         item->value = ad_begin(store);
-    rc = ad_set_text(item->value, stem, span_trim(span_of(equals + 1)), SYNTAX_OLD, err);
+    rc = ad_set_text(item->value, stem, span_trim(span_of(equals + 1)), SYNTAX_OLD, NULL);
+    if (rc < 0)
+        rc = ad_set_text(item->value, stem, span_of("error"), SYNTAX_OLD, err);
     free(stem);
     free(number);
     return rc;

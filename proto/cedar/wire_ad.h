@@ -7,11 +7,12 @@
 #include "proto/cedar/wire.h"
 
 /*
- * Adds the next ad's attributes to `builder`. After a line that does not parse, the rest of the ad
- * is passed over, so the message can be read on unless the wire is faulty.
+ * Adds the next ad's attributes to `builder`. One that does not parse becomes `error`; then the
+ * result is 1, and `err` gives names, never values. After -1, the message can be read on unless the
+ * wire is faulty.
  */
 int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct allot_err *err);
-/* The caller releases it. NULL with `err` filled. */
+/* For a request, all of which must parse. The caller releases it. NULL with `err` filled. */
 const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct allot_err *err);
 
 /*
@@ -27,7 +28,7 @@ void wire_send_ad(struct wire *wire, struct ad_builder *builder);
  * follows the names of its attributes: Name1, Priority1, Name2. `heading` has the others.
  */
 void wire_put_numbered(struct wire *wire, const struct ad *heading, const advec *items);
-/* Appends the items. */
+/* Appends the items. What does not parse becomes `error`. */
 int wire_get_numbered(struct wire *wire, struct ad_store *store, advec *items,
                       struct allot_err *err);
 

@@ -15,6 +15,7 @@ UPDATE_SLOT, UPDATE_SCHEDD, QUERY_SLOTS, QUERY_SCHEDDS, QUERY_CLAIMS = 0, 1, 5, 
 UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER = 11, 13, 50, 53, 58
 NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
 UPDATE_MASTER, NOP_WRITE = 2, 60021
+QUERY_SUBMITTERS, INVALIDATE_SUBMITTER, UPDATE_GRID, QUERY_GRID, INVALIDATE_GRID = 12, 18, 70, 71, 72
 GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 451, 512, 516, 60004, 60011
 
 POOL, PORT = Path(os.environ["POOL"]), int(os.environ["POOL_PORT"])
@@ -182,7 +183,6 @@ def rights_on_a_kept_connection():
     startd = token(scope="condor:/ADVERTISE_STARTD")
     wire = cedar.connect(PORT, UPDATE_SLOT, startd)
     wire.send(slot(MyType="Negotiator", AuthenticatedIdentity="root@cm"))
-    wire.send(UPDATE_SLOT, slot("slot1@wn2", Cpus=Expr("1 +")))
     wire.send(UPDATE_SLOT, slot("slot1@wn3", Cpus=0))
     wire.send(UPDATE_SLOT, slot("slot1@wn4"))
     wire.send(UPDATE_SCHEDD, {"Name": "ap1"})
@@ -196,6 +196,47 @@ def rights_on_a_kept_connection():
     tell(UPDATE_OTHER, {"MyType": "Negotiator", "Name": own["Name"]})
     logs("belongs to allotd@manager")
     assert own["MyAddress"].startswith(f"<127.0.0.2:{PORT}?")
+
+
+def short_lived_token():
+    expiry = int(time.time()) + 4
+    minted = token(sub="condor_pool@cm", exp=expiry)
+    wire = cedar.connect(PORT, UPDATE_SLOT, minted)
+    wire.send(slot())
+    eventually(lambda: time.time() > expiry + 1)
+    allot("reconfig")
+    wire.send(UPDATE_SLOT, slot("slot1@wn2"))
+    cedar.resume(PORT, UPDATE_SLOT, wire.sid, wire.key).send(slot("slot1@wn3"))
+    eventually(lambda: len(names()) == 3)
+    assert refused(cedar.connect, PORT, UPDATE_SLOT, minted)
+
+
+def keys():
+    for name in "group_ATLAS.prod@x", "group_atlas.prod@x":
+        tell(UPDATE_SUBMITTER, {"Name": name, "ScheddName": "ap1"})
+    for owner in "ann", "bob":
+        tell(UPDATE_GRID, {"Name": "ce", "HashName": "ce", "Owner": owner, "ScheddName": "ap1"})
+    assert len(query(QUERY_SUBMITTERS)) == len(query(QUERY_GRID)) == 2
+    for _ in range(2):
+        tell(INVALIDATE_SUBMITTER, {"Name": "group_atlas.prod@x", "ScheddName": "ap1"})
+    tell(INVALIDATE_GRID, {"HashName": "ce", "Owner": "ann", "ScheddName": "ap1"})
+    assert names(command=QUERY_SUBMITTERS) == ["group_ATLAS.prod@x"]
+    assert [ad["Owner"] for ad in query(QUERY_GRID)] == ["bob"]
+
+
+def unparsed_attributes():
+    private = {"ClaimId": "c1", "ClaimIdList": Expr("hush hush")}
+    tell(UPDATE_SLOT, slot(Odd=Expr("1 +"), Last=7), private)
+    assert allot("status", "-af", "Odd", "Last") == "error 7\n"
+    schedd = Schedd()
+    schedd.submit("ann@pool.test", 1, Requirements=Expr("(true"))
+    schedd.submit("ann@pool.test", 1)
+    schedd.advertise()
+    schedd.await_matches(1)
+    assert schedd.matches[0][2]["_condor_RESOURCE_CLUSTER"] == 2
+    for name in "Odd", "ClaimIdList", "Requirements":
+        logs(f"count as error: cannot parse {name}")
+    assert "hush" not in (POOL / "allotd.log").read_text()
 
 
 def replays():
@@ -448,6 +489,7 @@ class LivePool(Daemon):
 
     commands = set()
     slots = [slot(f"slot1@wn{n}", Cpus=int(n < 3), Padding=9000 * str(n % 10)) for n in range(300)]
+    slots[0]["Odd"] = Expr("1 +")
 
     def serve(self, wire, command):
         self.commands.add(command)
@@ -457,7 +499,7 @@ class LivePool(Daemon):
         wire.receive()
         if command == QUERY_JOBS:
             for proc in range(5):
-                wire.send({"ClusterId": 7, "ProcId": proc, "Owner": "ann", "Requirements": True})
+                wire.send({"ClusterId": 7, "ProcId": proc, "Owner": "ann", "Requirements": True, "Odd": Expr("(")})
             wire.send({"Owner": 0, "ErrorCode": 0})
             return
         here = {"Name": "cm", "MyAddress": self.address}
@@ -473,6 +515,7 @@ def shadow_mode():
     pool = LivePool()
     configure("HTCONDOR_PROTOCOL = false", f"HTCONDOR_SHADOW_POOL = {pool.address}")
     logs("would have made 3 matches")
+    logs("cannot parse Odd")
     report = allot("shadow")
     assert "300 slots" in report and "5 idle jobs" in report and "the schedd lost" in report
     assert "HTCondor:  2 matches" in report and "ann@pool.test" in report

@@ -36,6 +36,21 @@ play() {
     play rights_on_a_kept_connection
 }
 
+@test "a session outlasts its token, and condor_pool is condor" {
+    serve 'ALLOW_DAEMON = condor@cm'
+    play short_lived_token
+}
+
+@test "submitters that differ in case, and Grid ads of two owners, are kept apart" {
+    serve
+    play keys
+}
+
+@test "an attribute that does not parse is error, and the rest of its ad counts" {
+    serve
+    play unparsed_attributes
+}
+
 @test "a replayed packet or connection changes nothing" {
     serve
     play replays

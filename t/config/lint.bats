@@ -125,6 +125,21 @@ unsupported: CCB_ADDRESS'
     lacks "$output" RequestCpus
 }
 
+@test "defrag knobs are dormant where DAEMON_LIST starts no defrag daemon" {
+    local rate='DEFRAG_DRAINING_MACHINES_PER_HOUR = 1' listing
+    for listing in 'DAEMON_LIST = MASTER, COLLECTOR' 'use ROLE : CentralManager' 'MASTER.DAEMON_LIST = MASTER'; do
+        site "$rate" "$listing"
+        check 0
+        contains "$output" 'site.conf:1: warning: DEFRAG_DRAINING_MACHINES_PER_HOUR: nothing is drained'
+    done
+    for listing in '' 'DAEMON_LIST = $(DAEMON_LIST) defrag' $'DAEMON_LIST = WIDE\nWIDE = $(DEFRAG)' \
+        $'DAEMON_LIST = WIDE\nWIDE = /usr/libexec/condor/condor_defrag'; do
+        site "$rate" "$listing"
+        check 0
+        lacks "$output" 'nothing is drained'
+    done
+}
+
 @test "each feature that Allot lacks gets a finding" {
     site 'CCB_ADDRESS = cm' 'SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS, PASSWORD, SCITOKENS, MUNGE' \
         'SEC_ENABLE_TOKEN_REQUEST = true' 'UPDATE_COLLECTOR_WITH_TCP = false' 'DAEMON_LIST = MASTER HAD' \

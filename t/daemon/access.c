@@ -50,6 +50,19 @@ UNIT_TEST(nothing_is_allowed_by_default)
     assert_granted("", peer_of(ROLE_ADMIN, "root", "127.0.0.1"), "");
 }
 
+UNIT_TEST(condor_and_condor_pool_stand_for_each_other)
+{
+    struct peer old = { .role = ROLE_FOREIGN, .principal = "condor_pool@cm" };
+    struct peer new = { .role = ROLE_FOREIGN, .principal = "condor@cm" };
+
+    assert_granted("ALLOW_READ = Condor@c*", old, "READ");
+    assert_granted("ALLOW_READ = condor_pool@cm/*", new, "READ");
+    assert_granted("ALLOW_READ = *\nDENY_READ = condor@cm", old, "");
+    assert_granted("ALLOW_READ = condor@elsewhere *r@cm", old, "");
+    assert_granted("ALLOW_READ = condor@cm\nUSE_POOL_USERNAME_EQUIVALENT = false", old, "");
+    assert_granted("ALLOW_READ = condor@*", peer_of(ROLE_USER, "condor_pool", "127.0.0.1"), "");
+}
+
 UNIT_TEST(each_knob_grants_its_level_and_those_implied_unless_denied)
 {
     static const char *const granted[PERMISSION_COUNT] = {
@@ -186,6 +199,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_is_allowed_by_default),
+        cmocka_unit_test(condor_and_condor_pool_stand_for_each_other),
         cmocka_unit_test(each_knob_grants_its_level_and_those_implied_unless_denied),
         cmocka_unit_test(a_role_caps_what_the_knobs_grant),
         cmocka_unit_test(entries_fit_users_hosts_and_networks),

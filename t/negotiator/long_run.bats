@@ -75,6 +75,7 @@ WIDE=('SIM_JOBS_b_CPUS = 8' 'SIM_JOBS_b_FROM = 4h' 'SIM_WARMUP = 16h' 'SIM_DURAT
         'SIM_JOBS_a_RUN_TIME = 100h' 'SIM_JOBS_a_RUN_TIME_SIGMA = 0' 'DEFRAG_DRAINING_MACHINES_PER_HOUR = 0.5')
     finds '.drains == 4 or .drains == 5' "${base[@]}"
     finds '.drains == 0' "${base[@]}" 'DEFRAG_INTERVAL = 0'
+    finds '.drains == 0' "${base[@]}" 'use ROLE : CentralManager'
     finds '.drains == 2' "${base[@]}" 'DEFRAG_MAX_CONCURRENT_DRAINING = 2'
     finds '.drains == 0' "${base[@]}" 'DEFRAG_MAX_WHOLE_MACHINES = 0'
     finds '.drains == 0' "${base[@]}" 'DEFRAG_WHOLE_MACHINE_EXPR = true'
