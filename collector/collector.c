@@ -1,7 +1,6 @@
 #include "collector/collector.h"
 
 #include "collector/entries.h"
-#include "pool/address_host.h"
 #include "pool/private.h"
 
 static char *namesakes_key(const char *type, const char *name)
@@ -361,35 +360,19 @@ size_t collector_expire(struct collector *collector, double steady_now)
     return count;
 }
 
-static bool is_at(const struct ad *ad, const char *address)
-{
-    struct span wanted = address_host(address);
-    struct span host = address_host(ad_string(ad, "MyAddress"));
-
-    return host.len == wanted.len && strncasecmp(host.data, wanted.data, host.len) == 0;
-}
-
-const struct stored_ad *collector_find_at(const struct collector *collector, const char *type,
-                                          const char *name, const char *address)
+const struct stored_ad *collector_find(const struct collector *collector, const char *type,
+                                       const char *name)
 {
     const struct stored_ad *in_other_case = NULL;
 
     for (const struct entry *entry = entries_named(collector, type, name); entry != NULL;
          entry = LIST_NEXT(entry, namesake)) {
-        if (address != NULL && !is_at(entry->stored.ad, address))
-            continue;
         if (strcmp(name_of_ad(entry->stored.ad), name) == 0)
             return &entry->stored;
         if (in_other_case == NULL)
             in_other_case = &entry->stored;
     }
     return in_other_case;
-}
-
-const struct stored_ad *collector_find(const struct collector *collector, const char *type,
-                                       const char *name)
-{
-    return collector_find_at(collector, type, name, NULL);
 }
 
 const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot)

@@ -88,9 +88,6 @@ struct stored_ad {
 /* The newest ad with this name, or else with this name in another case. NULL if there is none. */
 const struct stored_ad *collector_find(const struct collector *collector, const char *type,
                                        const char *name);
-/* The same among the ads whose MyAddress has the host of `address`, unless that is NULL. */
-const struct stored_ad *collector_find_at(const struct collector *collector, const char *type,
-                                          const char *name, const char *address);
 const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot);
 /* Borrowed. The caller only reads it, and takes its snapshots. */
 struct slot_table *collector_slots(struct collector *collector);

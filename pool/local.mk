@@ -1,6 +1,5 @@
 liballot_a_SOURCES += \
 	pool/accounts.c pool/accounts.h \
-	pool/address_host.c pool/address_host.h \
 	pool/decision.c pool/decision.h \
 	pool/job_id.c pool/job_id.h \
 	pool/name_set.c pool/name_set.h \

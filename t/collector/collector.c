@@ -133,16 +133,6 @@ UNIT_TEST(only_allots_clients_may_name_an_ad_in_another_case)
     assert_int_equal(invalidate("Name = \"ab\"\n"), 1);
 }
 
-UNIT_TEST(an_ad_is_found_by_the_host_of_its_address)
-{
-    update("Machine", "four", "MyAddress = \"<10.0.0.1:9618?sock=a>\"\n");
-    update("Machine", "six", "MyAddress = \"<[::1]:9618>\"\n");
-    assert_non_null(collector_find_at(collector, "Machine", "four", "<10.0.0.1:7>"));
-    assert_null(collector_find_at(collector, "Machine", "four", "<10.0.0.10:9618?sock=a>"));
-    assert_non_null(collector_find_at(collector, "Machine", "six", "<[::1]:7>"));
-    assert_null(collector_find_at(collector, "Machine", "six", "<[::2]:9618>"));
-}
-
 UNIT_TEST(an_ad_belongs_to_whoever_sent_it_whatever_it_says)
 {
     update("Machine", "s",
@@ -226,7 +216,6 @@ int main(void)
         WITH_COLLECTOR(an_update_replaces_and_a_merge_adds),
         WITH_COLLECTOR(keys_are_those_of_htcondor),
         WITH_COLLECTOR(only_allots_clients_may_name_an_ad_in_another_case),
-        WITH_COLLECTOR(an_ad_is_found_by_the_host_of_its_address),
         WITH_COLLECTOR(an_ad_belongs_to_whoever_sent_it_whatever_it_says),
         WITH_COLLECTOR(expiry_counts_from_arrival),
         WITH_COLLECTOR(queries_take_a_type_a_constraint_and_a_limit),
