@@ -33,6 +33,7 @@ include accountant/local.mk
 include submit/local.mk
 include node/local.mk
 include queue/local.mk
+include manager/local.mk
 include sim/local.mk
 include allotd/local.mk
 include allot-node/local.mk

@@ -34,25 +34,21 @@ bin_allotd_SOURCES = \
 	allotd/server/listener.c allotd/server/listener.h \
 	allotd/server/server.c allotd/server/server.h \
 	allotd/server/services.c allotd/server/services.h \
+	allotd/server/timer.h \
+	allotd/services/accountant_service.c allotd/services/accountant_service.h \
 	allotd/services/backup_service.c \
-	allotd/services/books.h \
 	allotd/services/collection.c allotd/services/collection.h \
 	allotd/services/collection_calls.h \
 	allotd/services/collection_query.c \
 	allotd/services/collection_update.c \
 	allotd/services/control_service.c \
-	allotd/services/cycle_log.c allotd/services/cycle_log.h \
 	allotd/services/drain_service.c \
 	allotd/services/held_room_service.c \
 	allotd/services/job_service.h \
-	allotd/services/ledger_calls.c \
-	allotd/services/ledger_service.c allotd/services/ledger_service.h \
+	allotd/services/known_machines.c allotd/services/known_machines.h \
 	allotd/services/negotiation.c allotd/services/negotiation.h \
 	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
-	allotd/services/offers.c allotd/services/offers.h \
 	allotd/services/projection.c allotd/services/projection.h \
-	allotd/services/roll_call.c allotd/services/roll_call.h \
-	allotd/services/round.c allotd/services/round.h \
 	allotd/services/why_service.c allotd/services/why_service.h \
 	allotd/services/jobs/account.c allotd/services/jobs/account.h \
 	allotd/services/jobs/changes.c \

@@ -178,6 +178,13 @@ static const struct knob knobs[] = {
       .min = 1,
       .max = 1e9,
       .help = "How long a match counts as used while the slot's ads do not show it." },
+    { .name = "MAX_REFUSAL_BACKOFF",
+      .type = KNOB_SECONDS,
+      .initial = "1200",
+      .min = 1,
+      .max = 1e9,
+      .help = "A slot that refuses a job is offered no other of its autocluster for a second, and "
+              "for twice as long after each further refusal, up to this time." },
 };
 
 const struct knob_section knobs_daemon = { "Connections, trust and cycles", knobs,

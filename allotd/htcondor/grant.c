@@ -73,7 +73,7 @@ static void add_charges(const struct htcondor *htcondor, const struct match *mat
                         struct ad_builder *builder)
 {
     const struct group_figures *group =
-        decision_group(negotiation_last_decision(htcondor->negotiation), match->group);
+        decision_group(manager_last_decision(htcondor->manager), match->group);
 
     if (match->limits != NULL)
         ad_set_string(builder, "MatchedConcurrencyLimits", match->limits);

@@ -28,8 +28,8 @@ struct htcondor {
     struct ad_store *store;
     struct collection *collection;
     struct collector *collector;
-    struct negotiation *negotiation;
-    struct books *books;
+    struct manager *manager;
+    struct accountant *accountant;
     struct worker *resolver; /* for DNS */
     struct evaluator *evaluator;
 

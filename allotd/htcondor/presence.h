@@ -6,7 +6,7 @@
 
 /* Our sinful string, which the caller frees. NULL with `err` filled. It may wait for DNS. */
 char *presence_address(const struct config *config, uint16_t port, struct allot_err *err);
-/* Adds what a tool needs to call a daemon. Fits `describe` in a struct party. */
+/* Adds what a tool needs to call a daemon. It is an ad_describer. */
 void presence_describe(void *self, struct ad_builder *ad);
 /* Publishes the Collector ad. */
 void presence_publish(struct htcondor *htcondor);

@@ -1,6 +1,6 @@
 #include "allotd/htcondor/priorities.h"
 
-#include "allotd/services/ledger_service.h"
+#include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 
 /* Frees the items, and ends the heading. */
@@ -59,7 +59,7 @@ enum visit_next handle_priorities(const struct order *order, struct allot_err *e
     advec ads = { 0 };
 
     (void)err;
-    books_ads(order->htcondor->books, &ads);
+    accountant_ads(order->htcondor->accountant, &ads);
     if (order->command->rule.number == GET_PRIORITY_ROLLUP)
         roll_up(&ads);
     ad_set_int(heading, "NumSubmittors", (int64_t)ads.count);
@@ -125,7 +125,7 @@ enum visit_next handle_change(const struct order *order, struct allot_err *err)
 
     if (wire_is_faulty(order->wire))
         return err_set(err, "its %s is malformed", order->command->rule.name);
-    rc = books_change(order->htcondor->books, &change, order->visit->peer.principal, err);
+    rc = accountant_change(order->htcondor->accountant, &change, order->visit->peer.principal, err);
     /* Only this one has a reply. */
     if (change.kind == CHANGE_FACTOR) {
         struct ad_builder *reply = ad_begin(order->htcondor->store);

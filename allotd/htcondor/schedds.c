@@ -104,7 +104,7 @@ static void on_fetched(struct schedd *schedd)
     schedd->has_failed = false;
     schedd->edition = schedd->asked_edition;
     schedd->fetched_at = clock_steady();
-    negotiation_trigger(schedd->htcondor->negotiation);
+    manager_trigger(schedd->htcondor->manager);
 }
 
 static void forget_jobs(struct submitter *submitter)
@@ -236,7 +236,7 @@ static void on_ad_change(void *context, const struct ad_change *change)
 static void learn_attributes(struct schedds *schedds)
 {
     uint64_t edition;
-    const strvec *names = negotiation_job_attributes(schedds->htcondor->negotiation, &edition);
+    const strvec *names = manager_significant_attributes(schedds->htcondor->manager, &edition);
     size_t known = map_count(&schedds->attribute_set);
 
     if (edition == schedds->cycles_edition)
@@ -250,8 +250,7 @@ static void learn_attributes(struct schedds *schedds)
     schedds->edition += map_count(&schedds->attribute_set) > known;
 }
 
-static void gather_submitter(const struct schedd *schedd, const struct submitter *submitter,
-                             struct round *round)
+static void gather_submitter(const struct schedd *schedd, const struct submitter *submitter)
 {
     vec_foreach (wish, &submitter->wishes) {
         /* The cycle numbers the jobs from `first` on. */
@@ -267,11 +266,11 @@ static void gather_submitter(const struct schedd *schedd, const struct submitter
         };
 
         if (wish->count > 0 && most > 0)
-            round_add_request(round, &request);
+            manager_add_request(schedd->htcondor->manager, &request);
     }
 }
 
-static void gather(void *self, struct round *round)
+static void gather(void *self)
 {
     struct schedds *schedds = self;
     double now = clock_steady();
@@ -285,7 +284,7 @@ static void gather(void *self, struct round *round)
             (schedd->is_fetching && now > schedd->asked_at + STALLED_S))
             continue;
         map_foreach (member, &schedd->submitters)
-            gather_submitter(schedd, member->value, round);
+            gather_submitter(schedd, member->value);
     }
 }
 
@@ -311,7 +310,7 @@ static bool on_match(void *self, struct open_offer *offer)
     if (outcome == CLAIM_GRANTED || outcome == CLAIM_WAITS)
         wish->count--;
     else
-        negotiation_trigger(schedds->htcondor->negotiation);
+        manager_trigger(schedds->htcondor->manager);
     return outcome != CLAIM_SLOT_IS_GONE;
 }
 
@@ -448,7 +447,7 @@ void schedds_reschedule(struct schedds *schedds, const char *address)
 
 struct schedds *schedds_create(struct htcondor *htcondor)
 {
-    static const struct party party = {
+    static const struct job_source source = {
         .gather = gather,
         .matched = on_match,
         .expired = on_expired,
@@ -458,7 +457,7 @@ struct schedds *schedds_create(struct htcondor *htcondor)
 
     schedds->htcondor = htcondor;
     schedds->by_name.ignore_case = schedds->attribute_set.ignore_case = true;
-    negotiation_join(htcondor->negotiation, &party, schedds);
+    manager_add_source(htcondor->manager, &source, schedds);
     collection_listen(htcondor->collection, on_ad_change, schedds);
     return schedds;
 }

@@ -9,7 +9,7 @@
 
 #include "allotd/htcondor/htcondor.h"
 
-/* Joins the negotiation, and follows the Submitter ads. */
+/* Becomes a job source, and follows the Submitter ads. */
 struct schedds *schedds_create(struct htcondor *htcondor);
 void schedds_destroy(struct schedds *schedds);
 /* Starts the fetches and deliveries that are due. */

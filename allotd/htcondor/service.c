@@ -135,8 +135,8 @@ static struct htcondor *create(struct server *server)
         .store = server_store(server),
         .collection = collection,
         .collector = collection_collector(collection),
-        .negotiation = server_service(server, &negotiation_service),
-        .books = server_service(server, &ledger_service),
+        .manager = server_manager(server),
+        .accountant = server_service(server, &accountant_service),
         .resolver = worker_create(events),
         .evaluator = evaluator_create(),
         .options.events = events,
@@ -151,7 +151,6 @@ static struct htcondor *create(struct server *server)
 
 static void *start(struct server *server, struct allot_err *err)
 {
-    static const struct party party = { .describe = presence_describe };
     struct htcondor *htcondor;
     struct setup setup;
 
@@ -164,7 +163,7 @@ static void *start(struct server *server, struct allot_err *err)
     htcondor->drains = drains_create();
     htcondor->forwarder = forwarder_create(htcondor);
     htcondor->shadow = shadow_create(htcondor);
-    negotiation_join(htcondor->negotiation, &party, htcondor);
+    negotiation_add_describer(server, presence_describe, htcondor);
     apply_setup(htcondor, setup);
     return htcondor;
 }
@@ -189,29 +188,32 @@ static void stop(void *self)
     free(htcondor);
 }
 
-static int check(void *self, const struct config *next, struct allot_err *err)
+static void *prepare(void *self, const struct config *next, struct allot_err *err)
 {
     struct setup setup;
 
     if (read_setup(((struct htcondor *)self)->server, next, &setup, err) < 0)
-        return -1;
-    security_destroy(setup.security);
-    free(setup.address);
-    return 0;
+        return NULL;
+    return xmemdup(&setup, sizeof(setup));
 }
 
-static void reload(void *self)
+static void commit(void *self, void *setup)
 {
     struct htcondor *htcondor = self;
-    struct allot_err err;
-    struct setup setup;
 
     htcondor->gate.access = server_access(htcondor->server);
-    if (read_setup(htcondor->server, server_config(htcondor->server), &setup, &err) < 0)
-        log_error("keeping the old settings for HTCondor: %s", err.text);
-    else
-        apply_setup(htcondor, setup);
+    apply_setup(htcondor, *(struct setup *)setup);
     visits_review(htcondor->visits);
+    free(setup);
+}
+
+static void discard(void *prepared)
+{
+    struct setup *setup = prepared;
+
+    security_destroy(setup->security);
+    free(setup->address);
+    free(setup);
 }
 
 static bool shed(void *self, size_t others)
@@ -248,8 +250,9 @@ const struct service cedar_service = {
     .verbs = verbs,
     .start = start,
     .stop = stop,
-    .check = check,
-    .reload = reload,
+    .prepare = prepare,
+    .commit = commit,
+    .abort = discard,
     .adopt = adopt,
     .shed = shed,
 };

@@ -1,7 +1,7 @@
 #include "allotd/htcondor/shadow.h"
 
 #include "allotd/htcondor/shadow_report.h"
-#include "allotd/services/ledger_service.h"
+#include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "proto/shadow_verbs.h"
@@ -60,7 +60,7 @@ static void copy_slots(struct shadow *shadow, const advec *slots)
     shadow->copied_slots = names;
 }
 
-static void copy_account(struct books *books, const struct ad *ad)
+static void copy_account(struct accountant *accountant, const struct ad *ad)
 {
     const char *name = ad_text(ad, "Name");
     double factor = ad_real(ad, "PriorityFactor", 0);
@@ -73,7 +73,7 @@ static void copy_account(struct books *books, const struct ad *ad)
 
     /* What the ledger refuses, such as a priority just under the least, leaves its own figure. */
     for (size_t i = 0; i < ARRAY_SIZE(changes) && !ad_bool(ad, "IsAccountingGroup", false); i++)
-        books_change(books, &changes[i], NULL, NULL);
+        accountant_change(accountant, &changes[i], NULL, NULL);
 }
 
 static void on_surveyed(void *context, struct findings *findings)
@@ -99,11 +99,11 @@ static void on_surveyed(void *context, struct findings *findings)
     vec_foreach (schedd, &findings->schedds.ads)
         store_copy(shadow, *schedd);
     vec_foreach (account, &findings->priorities.ads)
-        copy_account(shadow->htcondor->books, *account);
+        copy_account(shadow->htcondor->accountant, *account);
     findings_free(&shadow->findings);
     shadow->findings = *findings;
     shadow->report_state = REPORT_IS_WANTED;
-    negotiation_trigger(shadow->htcondor->negotiation);
+    manager_trigger(shadow->htcondor->manager);
 }
 
 void shadow_tick(struct shadow *shadow, double now)
@@ -112,7 +112,7 @@ void shadow_tick(struct shadow *shadow, double now)
         shadow->survey = survey_begin(shadow->htcondor, shadow->pool, on_surveyed, shadow);
 }
 
-static void gather(void *self, struct round *round)
+static void gather(void *self)
 {
     struct shadow *shadow = self;
 
@@ -129,7 +129,7 @@ static void gather(void *self, struct round *round)
                 .queue_name = shadow->findings.queues[i].name,
             };
 
-            round_add_request(round, &request);
+            manager_add_request(shadow->htcondor->manager, &request);
         }
     }
 }
@@ -206,12 +206,12 @@ void shadow_configure(struct shadow *shadow)
     if (shadow->pool == NULL && pool != NULL)
         shadow->pool = xstrdup(pool);
     shadow->due_at = 0;
-    books_ignore_matches(shadow->htcondor->books, pool != NULL);
+    manager_set_dry_run(shadow->htcondor->manager, pool != NULL);
 }
 
 struct shadow *shadow_create(struct htcondor *htcondor)
 {
-    static const struct party party = {
+    static const struct job_source source = {
         .gather = gather,
         .matched = drop_match,
         .decided = on_decided,
@@ -219,7 +219,7 @@ struct shadow *shadow_create(struct htcondor *htcondor)
     struct shadow *shadow = xcalloc(1, sizeof(*shadow));
 
     shadow->htcondor = htcondor;
-    negotiation_join(htcondor->negotiation, &party, shadow);
+    manager_add_source(htcondor->manager, &source, shadow);
     return shadow;
 }
 

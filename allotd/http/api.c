@@ -41,9 +41,9 @@ void serve_pool_json(struct site *site, struct visit *visit, listing *list)
                           "claimed_cores", (json_int_t)pool->claimed_cores, "running_jobs",
                           (json_int_t)pool->claimed_slots, "idle_jobs",
                           (json_int_t)count_idle_jobs(decision), "unused_cores", unused, "paused",
-                          decision->paused, "delay", negotiation_delay(site->negotiation), "cycle",
+                          decision->paused, "delay", manager_delay(site->manager), "cycle",
                           (json_int_t)decision->cycle, "cycle_at", (json_int_t)decision->now,
-                          "cycle_s", negotiation_counters(site->negotiation).last_seconds));
+                          "cycle_s", manager_counters(site->manager).last_seconds));
 }
 
 void serve_listing_json(struct site *site, struct visit *visit, listing *list)

@@ -3,7 +3,7 @@
 
 #include "accountant/history_report.h"
 #include "allotd/http/site.h"
-#include "allotd/services/ledger_service.h"
+#include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "report/escape.h"
 #include "report/page.h"
@@ -77,8 +77,8 @@ static void write_glance(struct buf *out, const struct site *site)
         { "Idle jobs", .value = (double)count_idle_jobs(site_decision(site)) },
     };
 
-    if (negotiation_delay(site->negotiation) != NULL)
-        write_notice(out, negotiation_delay(site->negotiation));
+    if (manager_delay(site->manager) != NULL)
+        write_notice(out, manager_delay(site->manager));
     if (site_decision(site)->paused)
         write_notice(out, "Matching is paused. `allot resume` starts it again.");
     page_figures(out, figures, ARRAY_SIZE(figures));
@@ -158,7 +158,7 @@ static void write_overview(void *context, const struct history *history, const c
     const struct decision *decision = site_decision(site);
     char *subtitle = xasprintf("Cycle %llu took %.1f ms, %lld s ago. Click a name to ask why.",
                                (unsigned long long)decision->cycle,
-                               1000 * negotiation_counters(site->negotiation).last_seconds,
+                               1000 * manager_counters(site->manager).last_seconds,
                                (long long)(clock_epoch() - decision->now));
     struct buf out = { 0 };
 
@@ -184,8 +184,8 @@ void serve_overview(struct site *site, struct visit *visit, listing *list)
     struct overview_visit overview = { site, visit };
 
     (void)list;
-    books_history(server_service(site->server, &ledger_service), &last_day, write_overview,
-                  xmemdup(&overview, sizeof(overview)));
+    accountant_history(server_service(site->server, &accountant_service), &last_day, write_overview,
+                       xmemdup(&overview, sizeof(overview)));
 }
 
 static void write_paging(struct buf *out, const struct listing_range *range)

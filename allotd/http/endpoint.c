@@ -56,23 +56,33 @@ static int load_tls(const struct config *config, SSL_CTX **tls, struct allot_err
                        key ? key : certificate);
 }
 
-int endpoint_check(const struct config *config, struct allot_err *err)
-{
+struct endpoint_config {
     SSL_CTX *tls;
-    int rc = load_tls(config, &tls, err);
+};
 
-    SSL_CTX_free(tls);
-    return rc;
+struct endpoint_config *endpoint_prepare(const struct endpoint *endpoint,
+                                         const struct config *config, struct allot_err *err)
+{
+    struct endpoint_config next = { 0 };
+
+    if (endpoint != NULL && load_tls(config, &next.tls, err) < 0)
+        return NULL;
+    return xmemdup(&next, sizeof(next));
 }
 
-void endpoint_reload(struct endpoint *endpoint, const struct config *config)
+void endpoint_commit(struct endpoint *endpoint, struct endpoint_config *next)
 {
-    SSL_CTX *tls;
-
-    if (load_tls(config, &tls, NULL) == 0) {
+    if (endpoint != NULL) {
         SSL_CTX_free(endpoint->tls);
-        endpoint->tls = tls;
+        endpoint->tls = next->tls;
     }
+    free(next);
+}
+
+void endpoint_abort(struct endpoint_config *next)
+{
+    SSL_CTX_free(next->tls);
+    free(next);
 }
 
 static void on_rested(evutil_socket_t fd, short what, void *listener)

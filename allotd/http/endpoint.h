@@ -21,10 +21,12 @@ struct endpoint *endpoint_open(struct event_base *events, const struct config *c
 /* Every visit must have been answered. Accepts NULL. */
 void endpoint_close(struct endpoint *endpoint);
 
-/* Whether the certificate that `config` names, if any, can be used. */
-int endpoint_check(const struct config *config, struct allot_err *err);
-/* Takes that certificate for new connections. */
-void endpoint_reload(struct endpoint *endpoint, const struct config *config);
+/* A reconfig, as in struct service: the certificate for new connections. `endpoint` may be NULL. */
+struct endpoint_config;
+struct endpoint_config *endpoint_prepare(const struct endpoint *endpoint,
+                                         const struct config *config, struct allot_err *err);
+void endpoint_commit(struct endpoint *endpoint, struct endpoint_config *next);
+void endpoint_abort(struct endpoint_config *next);
 
 /* Both are borrowed from the visit. A parameter that is absent is "". */
 const char *visit_path(const struct visit *visit);

@@ -72,7 +72,7 @@ static void write_labelled(struct buf *out, const char *name, const char *label,
 static void write_plain_families(struct buf *out, struct site *site)
 {
     const struct server_counters *server = server_counters(site->server);
-    struct negotiation_counters cycles = negotiation_counters(site->negotiation);
+    struct manager_counters cycles = manager_counters(site->manager);
     struct collector_counts ads =
         collector_counts(collection_collector(server_service(site->server, &collector_service)));
     const struct decision *decision = site_decision(site);
@@ -90,12 +90,12 @@ static void write_plain_families(struct buf *out, struct site *site)
         { "running_jobs", (double)pool->claimed_slots, "Claimed slots." },
         { "paused", decision->paused, "1 while matching is paused for the whole pool." },
         { "cycles_total", (double)cycles.cycles, "Negotiation cycles." },
-        { "cycle_seconds_total", cycles.seconds, "Time in cycles, from snapshot to claims sent." },
+        { "cycle_seconds_total", cycles.seconds, "Time in cycles, from snapshot to decision." },
         { "last_cycle_seconds", cycles.last_seconds, "The same for the last cycle." },
         { "last_cycle_timestamp_seconds", (double)decision->now, "When the last cycle ran." },
-        { "matches_total", (double)cycles.matches, "Jobs matched to slots." },
-        { "evictions_total", (double)cycles.evictions, "Jobs preempted for a match." },
-        { "offers_expired_total", (double)cycles.offers_expired,
+        { "matches_total", (double)cycles.offers.sent, "Jobs matched to slots." },
+        { "evictions_total", (double)cycles.offers.evictions, "Jobs preempted for a match." },
+        { "offers_expired_total", (double)cycles.offers.expired,
           "Matches that no ad came to show." },
         { "held_slots", (double)decision->holds.count, "Slots whose room is held for a wide job." },
         { "ads", (double)ads.ads, "Ads in the collector." },
@@ -109,10 +109,11 @@ static void write_plain_families(struct buf *out, struct site *site)
         declare(out, families[i].name, families[i].help);
         buf_printf(out, "allot_%s %.15g\n", families[i].name, families[i].value);
     }
-    declare(out, "refusals_total", "Connections, requests and ads that were refused.");
+    declare(out, "refusals_total", "Connections, requests, ads and offers that were refused.");
     write_labelled(out, "refusals_total", "of", "connection", (double)server->connections_refused);
     write_labelled(out, "refusals_total", "of", "request", (double)server->requests_denied);
     write_labelled(out, "refusals_total", "of", "ad", (double)server->ads_refused);
+    write_labelled(out, "refusals_total", "of", "offer", (double)cycles.offers.refused);
 }
 
 static void write_cycle_families(struct buf *out, const struct site *site)

@@ -36,7 +36,7 @@ static void route(void *site, struct visit *visit)
 const struct decision *site_decision(const struct site *site)
 {
     static const struct decision none;
-    const struct decision *last = negotiation_last_decision(site->negotiation);
+    const struct decision *last = manager_last_decision(site->manager);
 
     return last != NULL ? last : &none;
 }
@@ -48,11 +48,10 @@ static void decided(void *site, const struct decision *decision)
 
 static void *start(struct server *server, struct allot_err *err)
 {
-    static const struct party party = { .decided = decided };
     struct site *site = xmalloc(sizeof(*site));
 
     *site = (struct site){ .server = server,
-                           .negotiation = server_service(server, &negotiation_service),
+                           .manager = server_manager(server),
                            .census.machines.ignore_case = true };
     if (config_int(server_config(server), "HTTP_PORT") == 0)
         return site;
@@ -62,8 +61,8 @@ static void *start(struct server *server, struct allot_err *err)
         return NULL;
     }
     collection_listen(server_service(server, &collector_service), census_hear, &site->census);
-    negotiation_join(site->negotiation, &party, site);
-    negotiation_count_unused(site->negotiation);
+    manager_listen(site->manager, decided, site);
+    manager_count_unused(site->manager);
     return site;
 }
 
@@ -76,23 +75,26 @@ static void stop(void *self)
     free(site);
 }
 
-static int check(void *self, const struct config *next, struct allot_err *err)
+static void *prepare(void *self, const struct config *next, struct allot_err *err)
 {
-    return ((struct site *)self)->endpoint != NULL ? endpoint_check(next, err) : 0;
+    return endpoint_prepare(((struct site *)self)->endpoint, next, err);
 }
 
-static void reload(void *self)
+static void commit(void *self, void *prepared)
 {
-    struct site *site = self;
+    endpoint_commit(((struct site *)self)->endpoint, prepared);
+}
 
-    if (site->endpoint != NULL)
-        endpoint_reload(site->endpoint, server_config(site->server));
+static void discard(void *prepared)
+{
+    endpoint_abort(prepared);
 }
 
 const struct service http_service = {
     .name = "http",
     .start = start,
     .stop = stop,
-    .check = check,
-    .reload = reload,
+    .prepare = prepare,
+    .commit = commit,
+    .abort = discard,
 };

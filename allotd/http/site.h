@@ -22,7 +22,7 @@ struct wait_histogram {
 
 struct site {
     struct server *server;
-    struct negotiation *negotiation;
+    struct manager *manager;
     struct endpoint *endpoint; /* NULL if HTTP is off */
     struct census census;
     double phase_seconds[PHASE_COUNT];

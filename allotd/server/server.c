@@ -92,8 +92,9 @@ int server_reload(struct server *server, struct allot_err *err)
     struct settings next = { 0 };
 
     if (settings_read(&next, server, err) < 0 ||
-        services_check(&server->services, next.config, err) < 0 ||
+        services_prepare(&server->services, next.config, err) < 0 ||
         log_knobs_apply(next.config, "ALLOTD_LOG", err) < 0) {
+        services_abort(&server->services);
         /* A log that was rotated must be opened again even so. */
         log_knobs_apply(old.config, "ALLOTD_LOG", NULL);
         settings_free(&next);
@@ -102,7 +103,7 @@ int server_reload(struct server *server, struct allot_err *err)
     warn_of_restart_knobs(old.config, next.config);
     server->settings = next;
     connections_reload(server->connections, take_credentials(server));
-    services_tell(&server->services, reload);
+    services_commit(&server->services);
     settings_free(&old);
     return 0;
 }

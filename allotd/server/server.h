@@ -33,11 +33,15 @@ struct service {
     /* In reverse order, when all links have closed. Ends the calls that it holds, and saves. */
     void (*stop)(void *self);
 
-    /* Judges a new config and changes nothing. Only if every service agrees does `reload` follow.
+    /*
+     * A reconfig happens in every service or in none. `prepare` does all that can fail, such as
+     * reading files, and changes nothing: it returns what it has made, or NULL with `err` filled.
+     * That goes to `commit` if every service has prepared, and else to `abort`.
      */
-    int (*check)(void *self, const struct config *next, struct allot_err *err);
-    /* server_config() is now the new one. The old one is freed when all have reloaded. */
-    void (*reload)(void *self);
+    void *(*prepare)(void *self, const struct config *next, struct allot_err *err);
+    /* server_config() is now the new one. `prepared` is NULL if there is no `prepare`. */
+    void (*commit)(void *self, void *prepared);
+    void (*abort)(void *prepared);
 
     /* A backup is about to copy STATE_DIR, each *.db through SQLite: write what is held back. */
     void (*flush)(void *self);
@@ -62,7 +66,7 @@ struct service {
 /* In the order in which they start. */
 extern const struct service collector_service;
 extern const struct service negotiation_service;
-extern const struct service ledger_service;
+extern const struct service accountant_service;
 extern const struct service held_room_service;
 extern const struct service job_service;
 extern const struct service drain_service;

@@ -4,8 +4,8 @@
 
 /* A service may use those above it from its start to its stop. */
 static const struct service *const service_order[] = {
-    &collector_service, &negotiation_service, &ledger_service, &held_room_service,
-    &job_service,       &drain_service,       &why_service,    &cedar_service,
+    &collector_service, &negotiation_service, &accountant_service, &held_room_service,
+    &job_service,       &drain_service,       &why_service,        &cedar_service,
     &http_service,      &control_service,     &backup_service,
 };
 
@@ -17,7 +17,7 @@ int services_start(struct services *services, struct server *server, struct allo
 
         if (self == NULL)
             return -1;
-        vec_push(&services->running, (struct running_service){ service, self });
+        vec_push(&services->running, (struct running_service){ service, self, NULL });
         for (const struct verb *verb = service->verbs; verb != NULL && verb->name != NULL; verb++) {
             struct served_verb served = { verb, self };
 
@@ -38,15 +38,34 @@ void services_stop(struct services *services)
     map_free(&services->verbs, free);
 }
 
-int services_check(const struct services *services, const struct config *next,
-                   struct allot_err *err)
+int services_prepare(struct services *services, const struct config *next, struct allot_err *err)
 {
     vec_foreach (running, &services->running) {
-        if (running->service->check != NULL &&
-            running->service->check(running->self, next, err) < 0)
+        if (running->service->prepare == NULL)
+            continue;
+        running->prepared = running->service->prepare(running->self, next, err);
+        if (running->prepared == NULL)
             return -1;
     }
     return 0;
+}
+
+void services_commit(struct services *services)
+{
+    vec_foreach (running, &services->running) {
+        if (running->service->commit != NULL)
+            running->service->commit(running->self, running->prepared);
+        running->prepared = NULL;
+    }
+}
+
+void services_abort(struct services *services)
+{
+    vec_foreach (running, &services->running) {
+        if (running->prepared != NULL)
+            running->service->abort(running->prepared);
+        running->prepared = NULL;
+    }
 }
 
 void services_dispatch(const struct services *services, struct call *call,

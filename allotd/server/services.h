@@ -8,6 +8,7 @@
 struct running_service {
     const struct service *service;
     void *self;
+    void *prepared; /* during a reconfig */
 };
 
 /* Start from `{ 0 }`. */
@@ -34,8 +35,11 @@ void services_stop(struct services *services);
         }                                                                                          \
     } while (0)
 
-int services_check(const struct services *services, const struct config *next,
-                   struct allot_err *err);
+/* After this, whatever it returns, call one of the next two. */
+int services_prepare(struct services *services, const struct config *next, struct allot_err *err);
+void services_commit(struct services *services);
+void services_abort(struct services *services);
+
 /* Passes the call to its handler, if the peer has the right. */
 void services_dispatch(const struct services *services, struct call *call,
                        struct server_counters *counters);

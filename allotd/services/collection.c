@@ -187,7 +187,7 @@ static void on_expiry_check(evutil_socket_t fd, short what, void *context)
         log_info("%zu ad%s expired", count, count == 1 ? "" : "s");
 }
 
-static void reload(void *self)
+static void configure(void *self, void *prepared)
 {
     struct collection *collection = self;
     const struct config *config = server_config(collection->server);
@@ -198,6 +198,7 @@ static void reload(void *self)
         .requirements = config_expr(config, "COLLECTOR_REQUIREMENTS", store),
     };
 
+    (void)prepared;
     if (collection->collector == NULL)
         collection->collector = collector_create(store, &settings);
     else
@@ -212,7 +213,7 @@ static void *start(struct server *server, struct allot_err *err)
     (void)err;
     collection->server = server;
     collection->machines.ignore_case = true;
-    reload(collection);
+    configure(collection, NULL);
     collector_listen(collection->collector, on_change, collection);
     collection->expiry_check =
         must_alloc(event_new(server_events(server), -1, EV_PERSIST, on_expiry_check, collection));
@@ -253,6 +254,6 @@ const struct service collector_service = {
     .start = start,
     .quiesce = quiesce,
     .stop = stop,
-    .reload = reload,
+    .commit = configure,
     .node_disconnected = node_disconnected,
 };

@@ -135,10 +135,8 @@ static void on_decided(void *self, const struct decision *decision)
 /* The service has no state but the server. */
 static void *start(struct server *server, struct allot_err *err)
 {
-    static const struct party party = { .decided = on_decided };
-
     (void)err;
-    negotiation_join(server_service(server, &negotiation_service), &party, server);
+    manager_listen(server_manager(server), on_decided, server);
     return server;
 }
 

@@ -50,13 +50,12 @@ static void decided(void *self, const struct decision *decision)
 
 static void *start(struct server *server, struct allot_err *err)
 {
-    static const struct party party = { .decided = decided };
     struct held_room *room = xcalloc(1, sizeof(*room));
 
     (void)err;
     room->collection = server_service(server, &collector_service);
     room->store = server_store(server);
-    negotiation_join(server_service(server, &negotiation_service), &party, room);
+    manager_listen(server_manager(server), decided, room);
     return room;
 }
 

@@ -74,7 +74,7 @@ static void on_cycle_done(void *inquiry, bool was_asked)
 void why_ask(struct why_desk *desk, const char *kind, const char *subject, why_receiver *receive,
              void *context)
 {
-    struct negotiation *negotiation = server_service(desk->server, &negotiation_service);
+    struct manager *manager = server_manager(desk->server);
     size_t subject_size = strlen(subject) + 1;
     struct inquiry *inquiry = xmalloc(sizeof(*inquiry) + subject_size);
 
@@ -84,10 +84,10 @@ void why_ask(struct why_desk *desk, const char *kind, const char *subject, why_r
         conclude(inquiry, "too many questions are waiting; ask again in a moment");
     else if (!question_kind_named(kind, &inquiry->question.kind))
         conclude(inquiry, "the kind must be job, group or machine");
-    else if (negotiation_delay(negotiation) != NULL)
-        conclude(inquiry, negotiation_delay(negotiation));
+    else if (manager_delay(manager) != NULL)
+        conclude(inquiry, manager_delay(manager));
     else
-        negotiation_ask(negotiation, &inquiry->question, on_cycle_done, inquiry);
+        manager_ask(manager, &inquiry->question, on_cycle_done, inquiry);
 }
 
 static void reply(void *call, const char *text, const char *json, const char *failure)

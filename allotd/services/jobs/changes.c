@@ -75,7 +75,7 @@ static void finish(void *context, const char *failure)
 
     if (change->changed > 0) {
         log_it(change);
-        negotiation_trigger(change->jobs->negotiation);
+        manager_trigger(change->jobs->manager);
     }
     if (failure != NULL && change->changed > 0) {
         call_fail(change->call,

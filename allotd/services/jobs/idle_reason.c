@@ -17,7 +17,7 @@ static int compare_outcome(const void *key, const void *item)
 
 static void print_last_outcome(const struct jobs *jobs, const struct job *job, struct buf *out)
 {
-    const struct decision *decision = negotiation_last_decision(jobs->negotiation);
+    const struct decision *decision = manager_last_decision(jobs->manager);
     const struct outcome *outcome;
 
     if (decision == NULL || decision->outcomes.count == 0)
@@ -32,7 +32,7 @@ void jobs_idle_reason(const struct jobs *jobs, const struct job *job, struct buf
 {
     const struct claim *claim = job->claim;
     const struct lease *lease = claim != NULL ? lease_find(jobs->leases, claim->name) : NULL;
-    const char *delay = negotiation_delay(jobs->negotiation);
+    const char *delay = manager_delay(jobs->manager);
 
     if (lease == NULL && delay != NULL)
         buf_puts(out, delay);

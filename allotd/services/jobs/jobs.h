@@ -9,7 +9,7 @@ typedef VEC(struct ticket *) ticketvec;
 
 struct jobs {
     struct server *server;
-    struct negotiation *negotiation;
+    struct manager *manager;
     struct queue *queue;
     struct leases *leases;
     struct submits *submits;

@@ -73,7 +73,7 @@ void lease_charge(struct lease *lease)
 {
     if (lease->offer == NULL && lease->state == LEASE_OUT && !lease->jobs->is_stopping)
         lease->offer =
-            negotiation_charge(lease->jobs->negotiation, lease->job->claim->match, lease->job->ad);
+            manager_charge(lease->jobs->manager, lease->job->claim->match, lease->job->ad);
 }
 
 static void lease_free(void *item)
@@ -95,7 +95,7 @@ void lease_end(struct lease *lease, const struct claim_report *report)
     LIST_REMOVE(lease, siblings);
     forget_if_idle(jobs->leases, lease->node, claim->node);
     if (claim_end(jobs->queue, lease->job, report, clock_epoch()) == JOB_IDLE)
-        negotiation_trigger(jobs->negotiation);
+        manager_trigger(jobs->manager);
     lease_free(lease);
 }
 

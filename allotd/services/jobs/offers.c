@@ -174,7 +174,7 @@ bool offers_matched(void *self, struct open_offer *offer)
     struct lease *lease;
 
     if (job == NULL || !job_is_waiting(job) || node == NULL) {
-        negotiation_trigger(jobs->negotiation); /* another job may want the room */
+        manager_trigger(jobs->manager); /* another job may want the room */
         return false;
     }
     job_claim(jobs->queue, job, match, node, NULL);

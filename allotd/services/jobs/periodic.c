@@ -38,7 +38,7 @@ static void finish(void *context, const char *failure)
 
     (void)failure;
     if (periodic->has_changed_jobs)
-        negotiation_trigger(periodic->jobs->negotiation);
+        manager_trigger(periodic->jobs->manager);
     periodic->has_changed_jobs = false;
     periodic->is_sweeping = false;
     periodic_schedule(periodic);

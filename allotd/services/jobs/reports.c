@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "allotd/services/accountant_service.h"
 #include "allotd/services/jobs/delivery.h"
 #include "allotd/services/jobs/leases.h"
-#include "allotd/services/ledger_service.h"
 #include "base/clock.h"
 #include "base/log.h"
 
@@ -161,19 +161,19 @@ static double benchmark_of(const struct lease *lease)
 /* A background job was charged for the cores that it asked for, and has used others. */
 static void correct_usage(const struct lease *lease, const struct claim_report *report)
 {
-    struct books *books = server_service(lease->jobs->server, &ledger_service);
+    struct accountant *accountant = server_service(lease->jobs->server, &accountant_service);
     const struct match *match = lease->job->claim->match;
     double cores = report->usage != NULL ? ad_real(report->usage, "EffectiveCpus", -1) : -1;
 
-    if (books == NULL || !(cores >= 0 && cores < INT32_MAX))
+    if (accountant == NULL || !(cores >= 0 && cores < INT32_MAX))
         return;
-    books_correct(books, &(struct correction){
-                             .submitter = match->submitter,
-                             .extra_cores = cores - match->cores,
-                             .benchmark_per_core = benchmark_of(lease),
-                             .started = report->ended_at - llround(report->wall_s),
-                             .ended = report->ended_at,
-                         });
+    accountant_correct(accountant, &(struct correction){
+                                       .submitter = match->submitter,
+                                       .extra_cores = cores - match->cores,
+                                       .benchmark_per_core = benchmark_of(lease),
+                                       .started = report->ended_at - llround(report->wall_s),
+                                       .ended = report->ended_at,
+                                   });
 }
 
 static void finish_ending(struct ending *ending)

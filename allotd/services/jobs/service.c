@@ -38,19 +38,19 @@ void answer_when_stored(void *call, const char *failure)
         call_reply(call, NO_PAYLOAD);
 }
 
-static void gather(void *self, struct round *round)
+static void gather(void *self)
 {
     struct jobs *jobs = self;
     requestvec requests = { 0 };
     uint64_t edition;
 
-    queue_requests(jobs->queue, negotiation_job_attributes(jobs->negotiation, &edition), &requests);
+    queue_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition), &requests);
     vec_foreach (request, &requests)
-        round_add_request(round, request);
+        manager_add_request(jobs->manager, request);
     vec_free(&requests);
 }
 
-static const struct party party = {
+static const struct job_source source = {
     .gather = gather,
     .matched = offers_matched,
     .expired = offers_expired,
@@ -95,7 +95,7 @@ static void *start(struct server *server, struct allot_err *err)
     jobs = xmalloc(sizeof(*jobs));
     *jobs = (struct jobs){
         .server = server,
-        .negotiation = server_service(server, &negotiation_service),
+        .manager = server_manager(server),
         .queue = queue,
         .submits = submits_create(),
         .delivery = delivery,
@@ -106,7 +106,7 @@ static void *start(struct server *server, struct allot_err *err)
     event_add(jobs->commits_done, NULL);
     event_add(jobs->trim_timer, &(struct timeval){ .tv_sec = TRIM_INTERVAL_S });
     trim(-1, 0, jobs);
-    negotiation_join(jobs->negotiation, &party, jobs);
+    manager_add_source(jobs->manager, &source, jobs);
     leases_start(jobs);
     jobs->periodic = periodic_create(jobs);
     log_info("the queue has %zu idle, %zu running and %zu held jobs", queue_count(queue, JOB_IDLE),
@@ -135,30 +135,23 @@ static void stop(void *self)
     free(jobs);
 }
 
-static int check(void *self, const struct config *next, struct allot_err *err)
+static void *prepare(void *self, const struct config *next, struct allot_err *err)
 {
-    struct jobs *jobs = self;
-    struct queue_rules *rules = queue_rules_create(next, server_store(jobs->server), err);
-    int rc = rules != NULL ? 0 : -1;
-
-    queue_rules_destroy(rules);
-    return rc;
+    return queue_rules_create(next, server_store(((struct jobs *)self)->server), err);
 }
 
-static void reload(void *self)
+static void commit(void *self, void *rules)
 {
     struct jobs *jobs = self;
-    struct allot_err err;
-    struct queue_rules *rules =
-        queue_rules_create(server_config(jobs->server), server_store(jobs->server), &err);
 
-    /* A map file can have changed since the check. */
-    if (rules == NULL)
-        log_error("the queue keeps its old rules: %s", err.text);
-    else
-        queue_set_rules(jobs->queue, rules);
+    queue_set_rules(jobs->queue, rules);
     periodic_schedule(jobs->periodic);
     trim(-1, 0, jobs);
+}
+
+static void discard(void *rules)
+{
+    queue_rules_destroy(rules);
 }
 
 static void node_disconnected(void *self, const char *node)
@@ -191,8 +184,9 @@ const struct service job_service = {
     .start = start,
     .quiesce = quiesce,
     .stop = stop,
-    .check = check,
-    .reload = reload,
+    .prepare = prepare,
+    .commit = commit,
+    .abort = discard,
     .node_disconnected = node_disconnected,
     .link_closed = submits_link_closed,
 };

@@ -204,7 +204,7 @@ static void on_committed(void *context, const char *failure)
     } else {
         log_info("%s submitted %zu job%s from %d.0 on", call_peer(waiting->call)->principal,
                  waiting->job_count, waiting->job_count == 1 ? "" : "s", waiting->cluster);
-        negotiation_trigger(waiting->jobs->negotiation);
+        manager_trigger(waiting->jobs->manager);
         call_reply(waiting->call, (struct payload){ .body = body_of(&waiting->warnings) });
     }
     buf_free(&waiting->warnings);

@@ -1,6 +1,6 @@
 /* cycle_log.h - the log's lines on what cycles decide. */
-#ifndef ALLOT_ALLOTD_SERVICES_CYCLE_LOG_H
-#define ALLOT_ALLOTD_SERVICES_CYCLE_LOG_H
+#ifndef ALLOT_MANAGER_CYCLE_LOG_H
+#define ALLOT_MANAGER_CYCLE_LOG_H
 
 #include "pool/decision.h"
 

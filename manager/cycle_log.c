@@ -1,4 +1,4 @@
-#include "allotd/services/cycle_log.h"
+#include "manager/cycle_log.h"
 
 #include <inttypes.h>
 
@@ -68,6 +68,8 @@ void log_decision(const struct decision *decision, const struct decision *previo
     size_t deeds = matches + decision->drains.count;
     uint64_t idle_jobs = 0;
 
+    if (!log_wants(LEVEL_WARNING))
+        return;
     if (previous == NULL)
         previous = &nothing;
     vec_foreach (drain, &decision->drains)

@@ -1,0 +1,33 @@
+/*
+ * accountant_service.h - keeps the manager's ledger on disk, and its Accounting ads in the
+ * collector. The `accountant` is server_service(server, &accountant_service).
+ */
+#ifndef ALLOT_ALLOTD_SERVICES_ACCOUNTANT_SERVICE_H
+#define ALLOT_ALLOTD_SERVICES_ACCOUNTANT_SERVICE_H
+
+#include "accountant/change.h"
+#include "accountant/history.h"
+#include "classad/adfile.h"
+
+struct accountant;
+
+/* When a background job has ended. */
+void accountant_correct(struct accountant *accountant, const struct correction *correction);
+
+/* Appends an Accounting ad for each group, the root first, and then for each submitter. */
+void accountant_ads(struct accountant *accountant, advec *ads);
+
+/*
+ * Makes the change, logs it under `who`, and starts a cycle; with `who` NULL it only makes it. The
+ * caller has checked the right.
+ */
+int accountant_change(struct accountant *accountant, const struct ledger_change *change,
+                      const char *who, struct allot_err *err);
+
+/* Called once, from the event loop. One of `history` and `failure` is NULL; both are borrowed. */
+typedef void history_receiver(void *context, const struct history *history, const char *failure);
+/* Reads on another thread. Whatever is outstanding is answered before any service stops. */
+void accountant_history(struct accountant *accountant, const struct history_query *query,
+                        history_receiver *receive, void *context);
+
+#endif

@@ -1,0 +1,7 @@
+liballot_a_SOURCES += \
+	manager/backoffs.c manager/backoffs.h \
+	manager/cycle_log.c manager/cycle_log.h \
+	manager/manager.c manager/manager.h \
+	manager/manager_config.c manager/manager_config.h \
+	manager/offers.c manager/offers.h \
+	manager/restart_barrier.c manager/restart_barrier.h

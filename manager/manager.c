@@ -1,0 +1,584 @@
+#include "manager/manager.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/map.h"
+#include "base/rng.h"
+#include "manager/cycle_log.h"
+#include "negotiator/market/market.h"
+
+enum {
+    CLOCK_STEP_MIN_S = 3, /* less may be rounding */
+    COMPLAINT_GAP_S = 10,
+};
+
+/* A change in one of these may let a job run, or alter who uses what. */
+static const struct {
+    const char *name;
+    bool is_policy; /* the slot may then accept what it has refused */
+} watched_attributes[] = {
+    { "State", false }, { "Cpus", false },        { "Memory", false },       { "Disk", false },
+    { "GPUs", false },  { "Rank", false },        { "RemoteUser", false },   { "Draining", true },
+    { "Start", true },  { "Requirements", true }, { "PolicyEdition", true },
+};
+
+struct added_source {
+    const struct job_source *calls;
+    void *self;
+};
+
+struct added_listener {
+    decision_listener *hear;
+    void *context;
+};
+
+struct asker {
+    struct question *question;
+    question_done *done;
+    void *context;
+};
+
+typedef VEC(struct asker) askervec;
+
+/* All that manager_run_cycle() touches. Its vectors keep their room from cycle to cycle. */
+struct cycle_task {
+    struct cycle_memory *memory;
+    struct cycle_input input;
+    requestvec requests;
+    struct map queue_names; /* that the requests point to */
+    offervec offers;
+    struct accounts *accounts;
+    VEC(struct question *) questions;
+
+    struct decision *decision;
+    strvec attributes;
+};
+
+struct manager {
+    struct manager_setup setup;
+    struct manager_config *config;
+    struct manager_config *cycles_config; /* the same, but from a reconfig until the next cycle */
+    VEC(struct added_source) sources;
+    VEC(struct added_listener) listeners;
+    struct ad_key watched[ARRAY_SIZE(watched_attributes)];
+    struct rng seeds;
+    bool counts_unused;
+    bool is_dry_run;
+
+    struct offers *offers;
+    struct backoffs *backoffs;
+    struct ledger *ledger;
+    double clock_offset; /* the epoch less the steady clock, when the ledger last moved */
+    strvec attributes;   /* the significant ones */
+    uint64_t edition;
+
+    bool is_wanted;
+    bool is_running;
+    bool is_stopping;
+    bool dropped_last;
+    double began_at; /* the last cycle; these three are by the steady clock */
+    double ended_at;
+    double policy_due_at; /* when a policy wants a cycle though nothing changes */
+    askervec askers;      /* the first of them are in the running cycle */
+    struct cycle_task task;
+    VEC(size_t) source_of; /* by request */
+
+    struct decision *last;
+    char *complaint;
+    double complained_at;
+    struct manager_counters counters;
+};
+
+static void wake(struct manager *manager)
+{
+    if (manager->setup.wake != NULL)
+        manager->setup.wake(manager->setup.context);
+}
+
+void manager_trigger(struct manager *manager)
+{
+    if (manager->is_wanted)
+        return;
+    manager->is_wanted = true;
+    wake(manager);
+}
+
+/* Even if a cycle is wanted already: a back-off may end before that one is allowed. */
+static void on_offer_closed(void *context)
+{
+    struct manager *manager = context;
+
+    manager->is_wanted = true;
+    wake(manager);
+}
+
+struct manager *manager_create(const struct manager_setup *setup, struct manager_config *config,
+                               struct moment now)
+{
+    struct manager *manager = xmalloc(sizeof(*manager));
+
+    *manager = (struct manager){
+        .setup = *setup,
+        .config = config,
+        .cycles_config = config,
+        .seeds = { setup->seed },
+        .backoffs = backoffs_create(),
+        .ledger = ledger_create(config->halflife_s),
+        .clock_offset = (double)now.epoch - now.steady,
+        .edition = 1,
+        .is_wanted = true,
+        .task.memory = cycle_memory_create(config->policy),
+        .complained_at = -INFINITY,
+    };
+    manager->offers = offers_create(setup->collector, manager->backoffs, on_offer_closed, manager);
+    manager->attributes = cycle_job_attributes(manager->task.memory);
+    backoffs_set_attributes(manager->backoffs, &manager->attributes);
+    backoffs_set_limit(manager->backoffs, config->backoff_max_s);
+    for (size_t i = 0; i < ARRAY_SIZE(watched_attributes); i++)
+        manager->watched[i] = ad_key(watched_attributes[i].name);
+    return manager;
+}
+
+void manager_destroy(struct manager *manager)
+{
+    if (manager == NULL)
+        return;
+    offers_destroy(manager->offers);
+    backoffs_destroy(manager->backoffs);
+    ledger_destroy(manager->ledger);
+    cycle_memory_destroy(manager->task.memory);
+    if (manager->config != manager->cycles_config)
+        manager_config_destroy(manager->config);
+    manager_config_destroy(manager->cycles_config);
+    decision_destroy(manager->last);
+    strvec_free(&manager->attributes);
+    vec_free(&manager->task.requests);
+    vec_free(&manager->task.offers);
+    vec_free(&manager->task.questions);
+    vec_free(&manager->source_of);
+    vec_free(&manager->askers);
+    vec_free(&manager->sources);
+    vec_free(&manager->listeners);
+    free(manager->complaint);
+    free(manager);
+}
+
+void manager_configure(struct manager *manager, struct manager_config *config, struct moment now)
+{
+    ledger_set_halflife(manager_ledger(manager, now), config->halflife_s);
+    backoffs_set_limit(manager->backoffs, config->backoff_max_s);
+    if (manager->config != manager->cycles_config)
+        manager_config_destroy(manager->config);
+    manager->config = config;
+    manager->is_wanted = true;
+    wake(manager);
+}
+
+/* When a cycle runs. */
+
+static bool is_barred(const struct manager *manager)
+{
+    return manager->setup.barrier != NULL && restart_barrier_is_up(manager->setup.barrier);
+}
+
+static bool has_retired(const struct ad *slot)
+{
+    return ad_int(slot, "RetirementTimeRemaining", 0) <= 0;
+}
+
+static void note_update(struct manager *manager, const struct ad *before, const struct ad *after)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(watched_attributes); i++) {
+        if (ad_fingerprint(before, manager->watched[i]) ==
+            ad_fingerprint(after, manager->watched[i]))
+            continue;
+        if (watched_attributes[i].is_policy)
+            backoffs_forget_slot(manager->backoffs, ad_text(before, "Name"));
+        manager_trigger(manager);
+    }
+    if (!manager->is_wanted && has_retired(after) && !has_retired(before))
+        manager_trigger(manager);
+}
+
+void manager_note_ad(void *self, const struct ad_change *change)
+{
+    struct manager *manager = self;
+    bool was_barred = is_barred(manager);
+
+    if (change->slot == NO_SLOT)
+        return;
+    if (manager->setup.barrier != NULL)
+        restart_barrier_note_slot(manager->setup.barrier, change);
+    if (was_barred && !is_barred(manager))
+        wake(manager);
+    if (change->after == NULL)
+        backoffs_forget_slot(manager->backoffs, ad_text(change->before, "Name"));
+    if (change->before != NULL && change->after != NULL)
+        note_update(manager, change->before, change->after);
+    else
+        manager_trigger(manager);
+}
+
+static double cycle_due_at(const struct manager *manager)
+{
+    const struct manager_config *config = manager->config;
+    double allowed_at =
+        fmax(manager->began_at + config->min_interval_s, manager->ended_at + config->cycle_delay_s);
+
+    if (manager->is_running || manager->is_stopping || is_barred(manager))
+        return INFINITY;
+    if (manager->last == NULL)
+        return -INFINITY;
+    if (manager->is_wanted)
+        return allowed_at;
+    return fmax(allowed_at, fmin(manager->began_at + config->interval_s, manager->policy_due_at));
+}
+
+static double expiry_due_at(const struct manager *manager)
+{
+    return offers_oldest(manager->offers) + manager->config->offer_timeout_s;
+}
+
+double manager_due_at(const struct manager *manager)
+{
+    double due_at = fmin(cycle_due_at(manager), expiry_due_at(manager));
+
+    if (manager->is_stopping)
+        return INFINITY;
+    if (is_barred(manager))
+        due_at = fmin(due_at, restart_barrier_due_at(manager->setup.barrier, manager->config));
+    return fmin(due_at, backoffs_due_at(manager->backoffs));
+}
+
+void manager_advance(struct manager *manager, struct moment now)
+{
+    if (manager->is_stopping)
+        return;
+    if (is_barred(manager))
+        restart_barrier_advance(manager->setup.barrier, manager->config, now.steady);
+    while (now.steady >= expiry_due_at(manager)) {
+        offers_expire_oldest(manager->offers);
+        manager->is_wanted = true;
+    }
+    if (backoffs_advance(manager->backoffs, now.steady))
+        manager->is_wanted = true;
+}
+
+/* What goes into a cycle. */
+
+void manager_add_request(struct manager *manager, const struct request *request)
+{
+    struct cycle_task *task = &manager->task;
+
+    ad_keep(request->job);
+    ad_keep(request->submitter);
+    vec_push(&task->requests, *request);
+    if (request->queue_name != NULL)
+        vec_last(&task->requests).queue_name =
+            map_entry(&task->queue_names, request->queue_name)->key;
+}
+
+void manager_plan_reuse(struct manager *manager)
+{
+    manager->task.input.plans_reuse = true;
+}
+
+static void gather_requests(struct manager *manager)
+{
+    for (size_t i = 0; i < manager->sources.count; i++) {
+        manager->sources.items[i].calls->gather(manager->sources.items[i].self);
+        while (manager->source_of.count < manager->task.requests.count)
+            vec_push(&manager->source_of, i);
+    }
+}
+
+static void apply_config(struct manager *manager)
+{
+    if (manager->cycles_config == manager->config)
+        return;
+    cycle_memory_set_policy(manager->task.memory, manager->config->policy);
+    manager_config_destroy(manager->cycles_config);
+    manager->cycles_config = manager->config;
+}
+
+bool manager_begin_cycle(struct manager *manager, struct moment now)
+{
+    struct cycle_task *task = &manager->task;
+
+    if (now.steady < cycle_due_at(manager))
+        return false;
+    manager->is_running = true;
+    manager->began_at = now.steady;
+    apply_config(manager);
+    task->input = (struct cycle_input){
+        .now = now.epoch,
+        .seed = rng_next(&manager->seeds),
+        .count_unused = manager->counts_unused,
+        .stopwatch = manager->setup.stopwatch,
+    };
+    gather_requests(manager);
+    offers_copy(manager->offers, &task->offers);
+    vec_foreach (asker, &manager->askers)
+        vec_push(&task->questions, asker->question);
+    task->accounts = ledger_accounts(manager_ledger(manager, now));
+    task->input.snapshot = slot_table_snapshot(collector_slots(manager->setup.collector));
+    manager->is_wanted = false;
+    return true;
+}
+
+void manager_run_cycle(struct manager *manager)
+{
+    struct cycle_task *task = &manager->task;
+
+    task->input.requests = task->requests.items;
+    task->input.request_count = task->requests.count;
+    task->input.offers = task->offers.items;
+    task->input.offer_count = task->offers.count;
+    task->input.questions = task->questions.items;
+    task->input.question_count = task->questions.count;
+    task->input.accounts = task->accounts;
+    task->decision = cycle_run(task->memory, &task->input);
+    task->attributes = cycle_job_attributes(task->memory);
+}
+
+/* What becomes of its decision. */
+
+static bool are_same_names(const strvec *a, const strvec *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++) {
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    }
+    return a->count == b->count;
+}
+
+/* Returns whether the cycle read an attribute by which its requests had not been told apart. */
+static bool adopt_attributes(struct manager *manager, strvec *found)
+{
+    strvec known = manager->attributes;
+    struct map names = { .ignore_case = true };
+    bool grew = false;
+
+    if (are_same_names(&known, found))
+        return false;
+    vec_foreach (name, &known)
+        map_entry(&names, *name);
+    vec_foreach (name, found)
+        grew |= !map_has(&names, *name);
+    map_free(&names, NULL);
+    if (grew || found->count != known.count) {
+        manager->attributes = *found;
+        manager->edition++;
+        *found = known;
+        backoffs_set_attributes(manager->backoffs, &manager->attributes);
+    }
+    return grew;
+}
+
+static void note_complaint(struct manager *manager, double now)
+{
+    const char *complaint = market_complaint(cycle_memory_market(manager->task.memory));
+
+    if (complaint == NULL || now < manager->complained_at + COMPLAINT_GAP_S ||
+        (manager->complaint != NULL && strcmp(complaint, manager->complaint) == 0))
+        return;
+    log_warning("matching is slow: %s", complaint);
+    free(manager->complaint);
+    manager->complaint = xstrdup(complaint);
+    manager->complained_at = now;
+}
+
+static void offer_matches(struct manager *manager, const struct decision *decision, double now)
+{
+    vec_foreach (match, &decision->matches) {
+        struct added_source source =
+            manager->sources.items[manager->source_of.items[match->request]];
+        struct open_offer *offer =
+            offers_open(manager->offers, match, manager->task.requests.items[match->request].job,
+                        source.calls->expired, source.self, now);
+
+        if (!source.calls->matched(source.self, offer))
+            offer_discard(offer);
+    }
+}
+
+static void announce(struct manager *manager, const struct decision *decision, struct moment now)
+{
+    ledger_record(manager_ledger(manager, now), decision);
+    if (manager->is_dry_run)
+        ledger_undo_matches(manager->ledger, decision);
+    vec_foreach (source, &manager->sources) {
+        if (source->calls->decided != NULL)
+            source->calls->decided(source->self, decision);
+    }
+    vec_foreach (listener, &manager->listeners)
+        listener->hear(listener->context, decision);
+}
+
+/* An answer may bring a new question, which joins the end. */
+static void end_questions(struct manager *manager, size_t count, bool were_asked)
+{
+    askervec *askers = &manager->askers;
+
+    for (size_t i = 0; i < count; i++)
+        askers->items[i].done(askers->items[i].context, were_asked);
+    askers->count -= count;
+    if (count > 0)
+        memmove(askers->items, askers->items + count, askers->count * sizeof(*askers->items));
+}
+
+static void keep_decision(struct manager *manager, struct moment now)
+{
+    struct decision *previous = manager->last;
+    struct decision *decision = manager->last = manager->task.decision;
+    uint64_t sent_before = offers_counters(manager->offers).sent;
+
+    manager->task.decision = NULL;
+    manager->ended_at = now.steady;
+    manager->policy_due_at = decision->wake_at != 0
+                                 ? now.steady + fmax((double)(decision->wake_at - now.epoch), 1)
+                                 : INFINITY;
+    manager->counters.cycles++;
+    manager->counters.last_seconds = now.steady - manager->began_at;
+    manager->counters.seconds += manager->counters.last_seconds;
+    offer_matches(manager, decision, now.steady);
+    announce(manager, decision, now);
+    note_complaint(manager, now.steady);
+    log_decision(decision, previous, offers_counters(manager->offers).sent - sent_before,
+                 manager->counters.last_seconds);
+    decision_destroy(previous);
+    end_questions(manager, manager->task.questions.count, true);
+}
+
+static void clear_task(struct cycle_task *task)
+{
+    vec_foreach (request, &task->requests) {
+        ad_release(request->job);
+        ad_release(request->submitter);
+    }
+    task->requests.count = 0;
+    task->questions.count = 0;
+    map_free(&task->queue_names, NULL);
+    offervec_clear(&task->offers);
+    accounts_destroy(task->accounts);
+    decision_destroy(task->decision);
+    strvec_free(&task->attributes);
+}
+
+bool manager_end_cycle(struct manager *manager, struct moment now)
+{
+    struct cycle_task *task = &manager->task;
+    bool was_coarse = adopt_attributes(manager, &task->attributes) && task->requests.count > 0;
+    bool is_outdated = manager->cycles_config != manager->config;
+    bool is_kept;
+
+    /* Never twice in a row, or a pool that keeps changing would match nothing. */
+    manager->dropped_last = (was_coarse || is_outdated) && !manager->dropped_last;
+    is_kept = !manager->dropped_last && !manager->is_stopping;
+    if (is_kept) {
+        keep_decision(manager, now);
+    } else {
+        manager->counters.cycles_dropped++;
+        manager->is_wanted = true;
+    }
+    clear_task(task);
+    manager->source_of.count = 0;
+    manager->is_running = false;
+    if (manager->is_stopping)
+        end_questions(manager, manager->askers.count, false);
+    return is_kept;
+}
+
+void manager_stop(struct manager *manager)
+{
+    manager->is_stopping = true;
+    if (!manager->is_running)
+        end_questions(manager, manager->askers.count, false);
+}
+
+/* What others add, and read. */
+
+void manager_add_source(struct manager *manager, const struct job_source *source, void *self)
+{
+    vec_push(&manager->sources, (struct added_source){ source, self });
+}
+
+void manager_listen(struct manager *manager, decision_listener *listener, void *context)
+{
+    vec_push(&manager->listeners, (struct added_listener){ listener, context });
+}
+
+struct open_offer *manager_charge(struct manager *manager, const struct match *match,
+                                  const struct ad *job)
+{
+    return offers_charge(manager->offers, match, job);
+}
+
+void manager_ask(struct manager *manager, struct question *question, question_done *done,
+                 void *context)
+{
+    if (manager->is_stopping) {
+        done(context, false);
+        return;
+    }
+    vec_push(&manager->askers, (struct asker){ question, done, context });
+    manager_trigger(manager);
+}
+
+void manager_count_unused(struct manager *manager)
+{
+    manager->counts_unused = true;
+}
+
+void manager_set_dry_run(struct manager *manager, bool is_dry_run)
+{
+    manager->is_dry_run = is_dry_run;
+}
+
+/* The steady clock says how much time has really passed, so that a step charges nobody. */
+struct ledger *manager_ledger(struct manager *manager, struct moment now)
+{
+    double offset = (double)now.epoch - now.steady;
+    int64_t step = llround(offset - manager->clock_offset);
+
+    if (llabs(step) >= CLOCK_STEP_MIN_S) {
+        log_warning("the clock has stepped by %lld s, which counts as no time in usage",
+                    (long long)step);
+        ledger_advance(manager->ledger, now.epoch - step);
+        ledger_set_clock(manager->ledger, now.epoch);
+    }
+    manager->clock_offset = offset;
+    ledger_advance(manager->ledger, now.epoch);
+    return manager->ledger;
+}
+
+const strvec *manager_significant_attributes(const struct manager *manager, uint64_t *edition)
+{
+    *edition = manager->edition;
+    return &manager->attributes;
+}
+
+const struct policy *manager_policy(const struct manager *manager)
+{
+    return manager->config->policy;
+}
+
+const struct decision *manager_last_decision(const struct manager *manager)
+{
+    return manager->last;
+}
+
+const char *manager_delay(struct manager *manager)
+{
+    return is_barred(manager) ? restart_barrier_describe(manager->setup.barrier) : NULL;
+}
+
+struct manager_counters manager_counters(const struct manager *manager)
+{
+    struct manager_counters counters = manager->counters;
+
+    counters.offers = offers_counters(manager->offers);
+    return counters;
+}

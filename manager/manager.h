@@ -1,0 +1,140 @@
+/*
+ * manager.h - the central manager without its sockets: when a cycle runs, what goes into it, and
+ * what becomes of its decision. allotd and the simulator both run it.
+ *
+ * It reads no clock and starts no thread. Its owner passes each change in the collector to
+ * manager_note_ad(), and at manager_due_at() does this:
+ *
+ *     manager_advance(manager, now);
+ *     if (manager_begin_cycle(manager, now)) {
+ *         manager_run_cycle(manager);         on any thread, while all else goes on
+ *         manager_end_cycle(manager, later);
+ *     }
+ *
+ * All other calls are for the thread that owns the ad store.
+ */
+#ifndef ALLOT_MANAGER_MANAGER_H
+#define ALLOT_MANAGER_MANAGER_H
+
+#include "accountant/ledger.h"
+#include "collector/collector.h"
+#include "manager/manager_config.h"
+#include "manager/offers.h"
+#include "manager/restart_barrier.h"
+#include "negotiator/cycle.h"
+
+/* One moment, by both clocks. */
+struct moment {
+    double steady; /* for every wait; it never steps */
+    int64_t epoch; /* for expressions and the ledger */
+};
+
+/* All is borrowed, and all but `collector` may be zero. */
+struct manager_setup {
+    struct collector *collector;
+    struct restart_barrier *barrier;
+    uint64_t seed;             /* for random() in expressions */
+    double (*stopwatch)(void); /* as in struct cycle_input */
+    /* manager_due_at() may have come nearer. This must not call the manager. */
+    void (*wake)(void *context);
+    void *context;
+};
+
+struct manager;
+
+/* Takes over `config`. A first cycle is due at once. */
+struct manager *manager_create(const struct manager_setup *setup, struct manager_config *config,
+                               struct moment now);
+/* Not while a cycle runs. Frees the offers that are still open, and tells no source. */
+void manager_destroy(struct manager *manager);
+/* Takes over `config`, and asks for a cycle. One that is running is dropped. */
+void manager_configure(struct manager *manager, struct manager_config *config, struct moment now);
+
+/* A queue of jobs. `expired` may be NULL if no offer stays open, and `decided` always. */
+struct job_source {
+    /*
+     * A cycle is about to run: call manager_add_request(). A source that must ask others for its
+     * jobs does that beforehand, and calls manager_trigger() when it has them.
+     */
+    void (*gather)(void *self);
+    /*
+     * One of its jobs has a match; both may have changed since `gather`. True keeps the offer open
+     * until the source closes it. False drops it, as for a job that has gone.
+     */
+    bool (*matched)(void *self, struct open_offer *offer);
+    /* The offer has been open for OFFER_TIMEOUT. It is freed when this returns. */
+    void (*expired)(void *self, struct open_offer *offer);
+    /* After the last match of a cycle. */
+    void (*decided)(void *self, const struct decision *decision);
+};
+
+void manager_add_source(struct manager *manager, const struct job_source *source, void *self);
+/* From `gather`. Copies the request, and keeps its ads until the cycle has ended. */
+void manager_add_request(struct manager *manager, const struct request *request);
+/* From `gather`. Has this cycle's decision say which claims must not be reused. */
+void manager_plan_reuse(struct manager *manager);
+/*
+ * The job attributes by which requests must be grouped, borrowed until the next cycle ends.
+ * `*edition`, from 1 on, changes when they do. A cycle that finds more is dropped, and runs again.
+ */
+const strvec *manager_significant_attributes(const struct manager *manager, uint64_t *edition);
+/*
+ * Charges a claim that no ad shows, such as a running job on a node that has not come back, until
+ * offer_close(). It never expires. Copies the match, of which `struct offer` says what is needed.
+ */
+struct open_offer *manager_charge(struct manager *manager, const struct match *match,
+                                  const struct ad *job);
+
+/* Hears of each decision that is kept, after the ledger and the sources. */
+typedef void decision_listener(void *context, const struct decision *decision);
+void manager_listen(struct manager *manager, decision_listener *listener, void *context);
+
+/* A collector_listener. A change that may let a job run asks for a cycle. */
+void manager_note_ad(void *manager, const struct ad_change *change);
+/* Asks for a cycle. Triggers merge, and changes in slots, offers and the config need none. */
+void manager_trigger(struct manager *manager);
+
+/* The steady time at which there is next something to do. It may be past, or INFINITY. */
+double manager_due_at(const struct manager *manager);
+/* Ends the offers, back-offs and waits whose time is up. */
+void manager_advance(struct manager *manager, struct moment now);
+/* False unless a cycle is due, and none is running. */
+bool manager_begin_cycle(struct manager *manager, struct moment now);
+/* Touches nothing that another call does. */
+void manager_run_cycle(struct manager *manager);
+/* Carries the decision out. False if it was dropped, along with all that the cycle had learnt. */
+bool manager_end_cycle(struct manager *manager, struct moment now);
+/* Drops the cycle that is running, begins no other, and fails the questions that wait. */
+void manager_stop(struct manager *manager);
+
+/* `was_asked` is false if the manager stops first. */
+typedef void question_done(void *context, bool was_asked);
+/* Asks for a cycle, which has the question until it is done. Mind manager_delay(). */
+void manager_ask(struct manager *manager, struct question *question, question_done *done,
+                 void *context);
+/* Has every cycle from now on fill in `unused_cores`. */
+void manager_count_unused(struct manager *manager);
+/* For shadow mode: while this is set, a cycle's matches and evictions are charged to nobody. */
+void manager_set_dry_run(struct manager *manager, bool is_dry_run);
+
+/* The ledger that cycles read and charge, brought up to now. The caller may change it. */
+struct ledger *manager_ledger(struct manager *manager, struct moment now);
+/* Borrowed until the next manager_configure(). */
+const struct policy *manager_policy(const struct manager *manager);
+/* NULL before the first cycle. Borrowed until the next one ends. */
+const struct decision *manager_last_decision(const struct manager *manager);
+/* Why no cycle can run yet, as a sentence, or NULL. Borrowed until the next call. */
+const char *manager_delay(struct manager *manager);
+
+/* Since the start. */
+struct manager_counters {
+    uint64_t cycles; /* that were kept */
+    uint64_t cycles_dropped;
+    struct offer_counters offers;
+    double seconds;      /* in all cycles that were kept, from their beginning to their end */
+    double last_seconds; /* in the last one */
+};
+
+struct manager_counters manager_counters(const struct manager *manager);
+
+#endif
