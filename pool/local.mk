@@ -5,8 +5,10 @@ liballot_a_SOURCES += \
 	pool/name_set.c pool/name_set.h \
 	pool/private.c pool/private.h \
 	pool/reason.c pool/reason.h \
+	pool/reconciler.c pool/reconciler.h \
 	pool/request.c pool/request.h \
 	pool/resources.c pool/resources.h \
+	pool/rollup.c pool/rollup.h \
 	pool/shape.c pool/shape.h \
 	pool/snapshot.c pool/snapshot.h \
 	pool/transfer.h

@@ -1,7 +1,10 @@
 #include "pool/snapshot.h"
 
+#include "pool/reconciler.h"
+
 struct slot_state {
-    const struct ad *newest;
+    const struct ad *newest;  /* NULL for a stand-in, or once the slot has gone */
+    const struct ad *to_show; /* the same, unless the reconciler has corrected it */
     bool changed;
 };
 
@@ -13,11 +16,14 @@ struct slot_table {
     VEC(const struct ad *) shown;
     VEC(struct slot_change) changes;
     struct snapshot snapshot;
+    struct reconciler *reconciler;
 };
 
 struct slot_table *slot_table_create(void)
 {
-    return xcalloc(1, sizeof(struct slot_table));
+    struct slot_table table = { .reconciler = reconciler_create() };
+
+    return xmemdup(&table, sizeof(table));
 }
 
 static void forget_changes(struct slot_table *table)
@@ -32,8 +38,11 @@ void slot_table_destroy(struct slot_table *table)
     if (table == NULL)
         return;
     forget_changes(table);
-    vec_foreach (state, &table->states)
+    reconciler_destroy(table->reconciler);
+    vec_foreach (state, &table->states) {
         ad_release(state->newest);
+        ad_release(state->to_show);
+    }
     vec_foreach (ad, &table->shown)
         ad_release(*ad);
     vec_free(&table->states);
@@ -44,6 +53,46 @@ void slot_table_destroy(struct slot_table *table)
     free(table);
 }
 
+static void note_change(struct slot_table *table, slot_id slot)
+{
+    if (!table->states.items[slot].changed)
+        vec_push(&table->changed, slot);
+    table->states.items[slot].changed = true;
+}
+
+static void show_as(void *context, slot_id slot, const struct ad *ad)
+{
+    struct slot_table *table = context;
+    struct slot_state *state = &table->states.items[slot];
+
+    if (ad == state->to_show)
+        return;
+    ad_release(state->to_show);
+    state->to_show = ad_keep(ad);
+    note_change(table, slot);
+}
+
+static slot_id unused_id(struct slot_table *table)
+{
+    if (table->unused.count > 0)
+        return vec_pop(&table->unused);
+    vec_push(&table->states, (struct slot_state){ 0 });
+    return (slot_id)table->states.count - 1;
+}
+
+static slot_id add_stand_in(void *table, const struct ad *ad)
+{
+    slot_id slot = unused_id(table);
+
+    show_as(table, slot, ad);
+    return slot;
+}
+
+static void remove_stand_in(void *table, slot_id slot)
+{
+    show_as(table, slot, NULL);
+}
+
 void slot_table_replace(struct slot_table *table, slot_id slot, const struct ad *ad)
 {
     struct slot_state *state = &table->states.items[slot];
@@ -51,19 +100,15 @@ void slot_table_replace(struct slot_table *table, slot_id slot, const struct ad 
     ad_keep(ad);
     ad_release(state->newest);
     state->newest = ad;
-    if (!state->changed)
-        vec_push(&table->changed, slot);
-    state->changed = true;
+    reconciler_note(table->reconciler, slot, ad);
+    show_as(table, slot, ad);
+    note_change(table, slot);
 }
 
 slot_id slot_table_add(struct slot_table *table, const struct ad *ad)
 {
-    slot_id slot = (slot_id)table->states.count;
+    slot_id slot = unused_id(table);
 
-    if (table->unused.count > 0)
-        slot = vec_pop(&table->unused);
-    else
-        vec_push(&table->states, (struct slot_state){ 0 });
     slot_table_replace(table, slot, ad);
     return slot;
 }
@@ -80,6 +125,8 @@ const struct ad *slot_table_get(const struct slot_table *table, slot_id slot)
 
 const struct snapshot *slot_table_snapshot(struct slot_table *table)
 {
+    reconciler_correct(table->reconciler,
+                       &(struct slot_corrector){ add_stand_in, remove_stand_in, show_as, table });
     forget_changes(table);
     vec_reserve(&table->shown, table->states.count);
     table->shown.count = table->states.count;
@@ -87,11 +134,11 @@ const struct snapshot *slot_table_snapshot(struct slot_table *table)
         struct slot_state *state = &table->states.items[*slot];
         const struct ad *before = table->shown.items[*slot];
 
-        table->shown.items[*slot] = ad_keep(state->newest);
+        table->shown.items[*slot] = ad_keep(state->to_show);
         state->changed = false;
-        if (before != NULL || state->newest != NULL)
+        if (before != NULL || state->to_show != NULL)
             vec_push(&table->changes, (struct slot_change){ *slot, before });
-        if (state->newest == NULL)
+        if (state->newest == NULL && state->to_show == NULL)
             vec_push(&table->unused, *slot);
     }
     table->changed.count = 0;

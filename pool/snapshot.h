@@ -2,7 +2,8 @@
  * snapshot.h - the pool's slots as a cycle sees them, at the cost of what changed.
  *
  * The store's owner writes to a slot table whenever it likes. A snapshot stands still from one
- * slot_table_snapshot() to the next, so another thread may read it meanwhile.
+ * slot_table_snapshot() to the next, so another thread may read it meanwhile. It shows each
+ * startd as a whole, which may take slots of its own making: see reconciler.h.
  */
 #ifndef ALLOT_POOL_SNAPSHOT_H
 #define ALLOT_POOL_SNAPSHOT_H

@@ -15,6 +15,7 @@ EXTRA_DIST += $(bats_tests) t/fuzz t/lib
 
 include t/base/local.mk
 include t/classad/local.mk
+include t/pool/local.mk
 include t/collector/local.mk
 include t/config/local.mk
 include t/submit/local.mk
