@@ -41,7 +41,7 @@ void agent_measure(struct agent *agent)
         log_warning("no job is taken while %s is full", agent->host.execute_dir);
     agent->has_full_disk = is_full;
     if (is_full)
-        timer_start(agent->disk_timer, config_int(agent->config, "POLLING_INTERVAL"));
+        timer_start(agent->disk_timer, config_int(agent->config, KNOB_POLLING_INTERVAL));
 }
 
 static void on_disk_due(evutil_socket_t fd, short what, void *context)
@@ -98,7 +98,7 @@ static void on_update(evutil_socket_t fd, short what, void *context)
     node_refresh(agent->node, agent_now(agent));
     map_foreach (entry, &agent->runs)
         run_send_update(entry->value);
-    timer_start(agent->update_timer, config_int(agent->config, "UPDATE_INTERVAL"));
+    timer_start(agent->update_timer, config_int(agent->config, KNOB_UPDATE_INTERVAL));
     agent_settle(agent);
 }
 
@@ -210,7 +210,7 @@ static void log_machine(const struct agent *agent)
     else
         log_warning("jobs run without a cgroup, and are held to their requests by polling: %s",
                     host->cgroup_problem);
-    if (config_bool(agent->config, "ASSIGN_CPU_AFFINITY") &&
+    if (config_bool(agent->config, KNOB_ASSIGN_CPU_AFFINITY) &&
         host->machine.cpus > (double)host->machine.topology->cpu_count)
         log_warning("no job is pinned, as NUM_CPUS is more than the %zu CPUs that there are",
                     host->machine.topology->cpu_count);
@@ -222,7 +222,7 @@ static int start(struct agent *agent, struct allot_err *err)
     int rc = setup_load(agent, &setup, err);
 
     setup_swap(agent, &setup);
-    if (rc < 0 || log_knobs_apply(agent->config, "ALLOT_NODE_LOG", err) < 0)
+    if (rc < 0 || log_knobs_apply(agent->config, KNOB_ALLOT_NODE_LOG, err) < 0)
         return -1;
     agent->dialer =
         dialer_create(agent->events, agent->store, agent->config, &session_handlers, agent, err);
@@ -235,7 +235,7 @@ static int start(struct agent *agent, struct allot_err *err)
     runs_recover(agent);
     agent_measure(agent);
     cron_start(agent->cron, NULL);
-    timer_start(agent->update_timer, config_int(agent->config, "UPDATE_INTERVAL"));
+    timer_start(agent->update_timer, config_int(agent->config, KNOB_UPDATE_INTERVAL));
     agent_settle(agent);
     return 0;
 }
@@ -294,8 +294,8 @@ void agent_destroy(struct agent *agent)
 static void warn_of_restart(const struct agent *agent, const struct setup *next)
 {
     static const char *const fixed[] = {
-        "NUM_CPUS",      "MEMORY",  "RESERVED_MEMORY", "DISK",
-        "RESERVED_DISK", "EXECUTE", "JOB_USER",        "NODE_CGROUP",
+        KNOB_NUM_CPUS,      KNOB_MEMORY,  KNOB_RESERVED_MEMORY, KNOB_DISK,
+        KNOB_RESERVED_DISK, KNOB_EXECUTE, KNOB_JOB_USER,        KNOB_NODE_CGROUP,
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(fixed); i++) {
@@ -321,13 +321,13 @@ int agent_reload(struct agent *agent, struct allot_err *err)
     int rc = -1;
 
     if (setup_load(agent, &setup, err) == 0 && check_layout(agent, &setup, err) == 0 &&
-        log_knobs_apply(setup.config, "ALLOT_NODE_LOG", err) == 0 &&
+        log_knobs_apply(setup.config, KNOB_ALLOT_NODE_LOG, err) == 0 &&
         dialer_reload(agent->dialer, setup.config, err) == 0) {
         warn_of_restart(agent, &setup);
         setup_swap(agent, &setup);
         cron_start(agent->cron, setup.cron);
         node_reconfigure(agent->node, agent->settings, agent_now(agent));
-        timer_start(agent->update_timer, config_int(agent->config, "UPDATE_INTERVAL"));
+        timer_start(agent->update_timer, config_int(agent->config, KNOB_UPDATE_INTERVAL));
         update_attributes(agent);
         rc = 0;
     }

@@ -1,6 +1,7 @@
 /* calls.c - what allotd asks of a node. */
 #include "allot-node/run.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/drain_verbs.h"
 #include "proto/job_verbs.h"
 
@@ -22,19 +23,19 @@ static int claim_room(struct run *run, struct allot_err *err)
 {
     struct agent *agent = run->agent;
     struct job_offer offer = {
-        .slot_name = ad_string(run->offer, "Slot"),
+        .slot_name = ad_string(run->offer, ATTR_SLOT),
         .job = run->job,
         .public_id = run->id,
-        .submitter = ad_string(run->offer, "Submitter"),
-        .limits = ad_string(run->offer, "ConcurrencyLimits"),
+        .submitter = ad_string(run->offer, ATTR_SUBMITTER),
+        .limits = ad_string(run->offer, ATTR_CONCURRENCY_LIMITS),
         .context = run,
     };
 
     if (offer.slot_name == NULL || offer.submitter == NULL ||
-        !job_id_parse(run->job_id, &offer.id) || ad_string(run->offer, "Executable") == NULL)
+        !job_id_parse(run->job_id, &offer.id) || ad_string(run->offer, ATTR_EXECUTABLE) == NULL)
         return err_set(err, "the offer lacks its Slot, Submitter, JobId or Executable");
     agent_measure(agent);
-    find_victims(agent, ad_string(run->offer, "Evict"), &offer);
+    find_victims(agent, ad_string(run->offer, ATTR_EVICT), &offer);
     run->claim = node_offer(agent->node, &offer, agent_now(agent), err);
     free((void *)offer.victims);
     return run->claim != NULL ? 0 : -1;
@@ -54,7 +55,7 @@ static void answer_offer(struct agent *agent, struct call *call)
     }
     reply = ad_begin(agent->store);
     if (run->claim->slot_name != NULL)
-        ad_set_string(reply, "Slot", run->claim->slot_name);
+        ad_set_string(reply, ATTR_SLOT, run->claim->slot_name);
     /* allotd takes the reply to mean that the ads show the claim. */
     session_publish(agent);
     call_reply(call, (struct payload){ .fields = reply });
@@ -63,7 +64,7 @@ static void answer_offer(struct agent *agent, struct call *call)
 static void answer_stop(struct agent *agent, struct call *call)
 {
     struct run *run = run_find(agent, call_fields(call));
-    const char *reason = ad_string(call_fields(call), "Reason");
+    const char *reason = ad_string(call_fields(call), ATTR_REASON);
 
     if (run != NULL)
         run_stop(run, reason != NULL ? reason : stop_cause_text(STOP_ORDERED), false);
@@ -72,7 +73,7 @@ static void answer_stop(struct agent *agent, struct call *call)
 
 static int check_condition(struct agent *agent, const struct ad *fields, struct allot_err *err)
 {
-    const char *text = ad_string(fields, "Check");
+    const char *text = ad_string(fields, ATTR_CHECK);
     const struct expr *condition;
     bool holds;
 
@@ -90,12 +91,12 @@ static int check_condition(struct agent *agent, const struct ad *fields, struct 
 
 static int begin_drain(struct agent *agent, const struct ad *fields, struct allot_err *err)
 {
-    const char *then = ad_string(fields, "OnCompletion");
-    const char *reason = ad_string(fields, "Reason");
-    int64_t speed = ad_int(fields, "HowFast", DRAIN_SPEED_GRACEFUL);
+    const char *then = ad_string(fields, ATTR_ON_COMPLETION);
+    const char *reason = ad_string(fields, ATTR_REASON);
+    int64_t speed = ad_int(fields, ATTR_HOW_FAST, DRAIN_SPEED_GRACEFUL);
     struct drain_request request = {
         .speed = (enum drain_speed)speed,
-        .start = ad_string(fields, "Start"),
+        .start = ad_string(fields, ATTR_START),
         .reason = reason != NULL ? reason : "by command",
     };
 

@@ -226,7 +226,7 @@ static int configure(struct script *script, const struct config *config, struct 
     script->is_killed_when_due = config_bool(config, knob_of(script, "KILL", knob));
     text = config_string(config, knob_of(script, "EXECUTABLE", knob));
     if (text == NULL)
-        return config_fail(config, "STARTD_CRON_JOBLIST", err, "%s is not set", buf_text(knob));
+        return config_fail(config, KNOB_STARTD_CRON_JOBLIST, err, "%s is not set", buf_text(knob));
     vec_push(&script->command, xstrdup(text));
     text = config_string(config, knob_of(script, "ARGS", knob));
     if (text != NULL) {
@@ -250,7 +250,7 @@ struct cron *cron_create(const struct config *config, struct event_base *events,
                          struct allot_err *err)
 {
     struct cron *cron = xcalloc(1, sizeof(*cron));
-    strvec names = config_list(config, "STARTD_CRON_JOBLIST");
+    strvec names = config_list(config, KNOB_STARTD_CRON_JOBLIST);
     struct buf knob = { 0 };
     int rc = 0;
 

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "node/linux/scratch.h"
+#include "pool/attr_names.h"
 
 static const char RECORD_NAME[] = "end";
 
@@ -48,10 +49,10 @@ static void set_hold(const struct run *run, struct ad_builder *ending, enum hold
     char *placed = xasprintf("On %s: %s", run->agent->name, reason);
 
     log_info("job %s is held: %s", run->job_id, reason);
-    ad_set_string(ending, "Outcome", "Held");
-    ad_set_string(ending, "Reason", placed);
-    ad_set_int(ending, "HoldReasonCode", code);
-    ad_set_int(ending, "HoldReasonSubCode", subcode);
+    ad_set_string(ending, ATTR_OUTCOME, "Held");
+    ad_set_string(ending, ATTR_REASON, placed);
+    ad_set_int(ending, ATTR_HOLD_REASON_CODE, code);
+    ad_set_int(ending, ATTR_HOLD_REASON_SUB_CODE, subcode);
     free(placed);
 }
 
@@ -61,11 +62,11 @@ static void end(struct run *run, struct ad_builder *ending)
     struct agent *agent = run->agent;
     int64_t now = agent_now(agent);
 
-    ad_set_int(ending, "EndDate", now);
-    ad_set_real(ending, "WallSeconds", run->usage.wall_seconds);
+    ad_set_int(ending, ATTR_END_DATE, now);
+    ad_set_real(ending, ATTR_WALL_SECONDS, run->usage.wall_seconds);
     if (run->started_at != 0) {
-        ad_set_string(ending, "Slot", run->claim->slot_name);
-        ad_set_int(ending, "StartDate", run->started_at);
+        ad_set_string(ending, ATTR_SLOT, run->claim->slot_name);
+        ad_set_int(ending, ATTR_START_DATE, run->started_at);
         run->measurements = job_measurements(run);
     }
     run->ending = ad_finish(ending);
@@ -98,13 +99,13 @@ void run_end_exited(struct run *run, int wait_status)
         return;
     }
     ending = run_fields(run);
-    ad_set_string(ending, "Outcome", "Exited");
+    ad_set_string(ending, ATTR_OUTCOME, "Exited");
     if (WIFSIGNALED(wait_status)) {
         log_info("job %s was killed by signal %d", run->job_id, WTERMSIG(wait_status));
-        ad_set_int(ending, "ExitSignal", WTERMSIG(wait_status));
+        ad_set_int(ending, ATTR_EXIT_SIGNAL, WTERMSIG(wait_status));
     } else {
         log_info("job %s exited with status %d", run->job_id, WEXITSTATUS(wait_status));
-        ad_set_int(ending, "ExitCode", WEXITSTATUS(wait_status));
+        ad_set_int(ending, ATTR_EXIT_CODE, WEXITSTATUS(wait_status));
     }
     end(run, ending);
 }
@@ -116,8 +117,8 @@ void run_end_evicted(struct run *run, const char *reason)
     if (run->stop_reason != NULL)
         reason = run->stop_reason;
     log_info("job %s is evicted: %s", run->job_id, reason);
-    ad_set_string(ending, "Outcome", "Evicted");
-    ad_set_string(ending, "Reason", reason);
+    ad_set_string(ending, ATTR_OUTCOME, "Evicted");
+    ad_set_string(ending, ATTR_REASON, reason);
     advec_free(&run->files);
     end(run, ending);
 }

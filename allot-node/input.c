@@ -7,6 +7,7 @@
 #include "allot-node/run.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 
 /* More than any file system rounds a time by. */
@@ -28,7 +29,7 @@ static bool stays_inside(const char *name)
 static int take_ad(void *context, const struct ad *ad, struct allot_err *err)
 {
     struct run *run = context;
-    const char *name = ad_string(ad, "Name");
+    const char *name = ad_string(ad, ATTR_NAME);
 
     if (run->job == NULL)
         run->job = ad_keep(ad);
@@ -62,15 +63,15 @@ static int write_piece(const struct run *run, const char *path, mode_t mode, str
 
 static int store(const struct run *run, const struct ad *file, struct span bytes)
 {
-    const char *name = ad_string(file, "Name");
+    const char *name = ad_string(file, ATTR_NAME);
     char *path = xasprintf("%s/scratch/%s", run->dir, name);
-    mode_t mode = ((mode_t)ad_int(file, "Mode", 0644) & ACCESSPERMS) | S_IRUSR;
+    mode_t mode = ((mode_t)ad_int(file, ATTR_MODE, 0644) & ACCESSPERMS) | S_IRUSR;
     int rc;
 
-    if (strcmp(name, ad_string(run->offer, "Executable")) == 0)
+    if (strcmp(name, ad_string(run->offer, ATTR_EXECUTABLE)) == 0)
         mode |= S_IXUSR;
     job_account_enter(run->agent->host.account);
-    if (ad_bool(file, "IsFolder", false))
+    if (ad_bool(file, ATTR_IS_FOLDER, false))
         rc = mkdir(path, mode | S_IRWXU) < 0 && errno != EEXIST ? -1 : 0;
     else
         rc = write_piece(run, path, mode, bytes);
@@ -81,7 +82,7 @@ static int store(const struct run *run, const struct ad *file, struct span bytes
 
 static int64_t size_of(const struct ad *file)
 {
-    return ad_bool(file, "IsFolder", false) ? 0 : ad_int(file, "Size", 0);
+    return ad_bool(file, ATTR_IS_FOLDER, false) ? 0 : ad_int(file, ATTR_SIZE, 0);
 }
 
 void input_received(struct run *run, struct span bytes)
@@ -94,7 +95,7 @@ void input_received(struct run *run, struct span bytes)
     if (is_cut_short || store(run, file, bytes) < 0) {
         int cause = errno;
 
-        err_sys(&err, "cannot store the input file %s", ad_string(file, "Name"));
+        err_sys(&err, "cannot store the input file %s", ad_string(file, ATTR_NAME));
         run_end_held(run, HOLD_INPUT, cause, err.text);
         return;
     }
@@ -117,8 +118,8 @@ bool input_fetch(struct run *run)
         }
         if (run->agent->is_listed) {
             fields = run_fields(run);
-            ad_set_int(fields, "File", ad_int(file, "File", 0));
-            ad_set_int(fields, "Offset", run->offset);
+            ad_set_int(fields, ATTR_FILE, ad_int(file, ATTR_FILE, 0));
+            ad_set_int(fields, ATTR_OFFSET, run->offset);
             run_request(run, VERB_CLAIM_INPUT, (struct payload){ .fields = fields });
         }
         return false;

@@ -10,6 +10,7 @@
 #include "node/linux/cgroup.h"
 #include "node/linux/job_command.h"
 #include "node/linux/scratch.h"
+#include "pool/attr_names.h"
 #include "pool/private.h"
 #include "proto/job_verbs.h"
 
@@ -21,7 +22,7 @@ enum {
 
 static void publish_provisions(const struct ad *slot, struct ad_builder *ad)
 {
-    strvec resources = text_split(ad_string(slot, "MachineResources"), LIST_SEPARATORS);
+    strvec resources = text_split(ad_string(slot, ATTR_MACHINE_RESOURCES), LIST_SEPARATORS);
 
     vec_foreach (resource, &resources) {
         char *provisioned = xasprintf("%sProvisioned", *resource);
@@ -48,19 +49,19 @@ const struct ad *job_measurements(const struct run *run)
     double cpu_seconds = usage->user_seconds + usage->system_seconds;
 
     publish_provisions(slot, ad);
-    ad_set_string(ad, "AssignedCpuList", cpu_list);
+    ad_set_string(ad, ATTR_ASSIGNED_CPU_LIST, cpu_list);
     if (run->claim->in_background)
-        ad_set_bool(ad, "RunsInBackground", true);
+        ad_set_bool(ad, ATTR_RUNS_IN_BACKGROUND, true);
     if (usage->wall_seconds > 0) {
-        ad_set_real(ad, "RemoteUserCpu", usage->user_seconds);
-        ad_set_real(ad, "RemoteSysCpu", usage->system_seconds);
-        ad_set_real(ad, "CpusUsage", cpu_seconds / usage->wall_seconds);
-        ad_set_int(ad, "MemoryUsage", (int64_t)usage->peak_memory_mb);
-        ad_set_int(ad, "ResidentSetSize", (int64_t)usage->peak_memory_mb * 1024);
-        ad_set_int(ad, "ImageSize", (int64_t)usage->peak_memory_mb * 1024);
-        ad_set_int(ad, "DiskUsage", (int64_t)usage->disk_kb);
+        ad_set_real(ad, ATTR_REMOTE_USER_CPU, usage->user_seconds);
+        ad_set_real(ad, ATTR_REMOTE_SYS_CPU, usage->system_seconds);
+        ad_set_real(ad, ATTR_CPUS_USAGE, cpu_seconds / usage->wall_seconds);
+        ad_set_int(ad, ATTR_MEMORY_USAGE, (int64_t)usage->peak_memory_mb);
+        ad_set_int(ad, ATTR_RESIDENT_SET_SIZE, (int64_t)usage->peak_memory_mb * 1024);
+        ad_set_int(ad, ATTR_IMAGE_SIZE, (int64_t)usage->peak_memory_mb * 1024);
+        ad_set_int(ad, ATTR_DISK_USAGE, (int64_t)usage->disk_kb);
         if (run->claim->in_background)
-            ad_set_real(ad, "EffectiveCpus",
+            ad_set_real(ad, ATTR_EFFECTIVE_CPUS,
                         node_effective_cores(node, run->claim, cpu_seconds, usage->wall_seconds));
     }
     free(cpu_list);
@@ -77,8 +78,8 @@ void run_send_update(struct run *run)
     if (run->stage != RUN_RUNNING || run->started_at == 0 || !run->agent->is_listed)
         return;
     fields = run_fields(run);
-    ad_set_string(fields, "Slot", run->claim->slot_name);
-    ad_set_int(fields, "StartDate", run->started_at);
+    ad_set_string(fields, ATTR_SLOT, run->claim->slot_name);
+    ad_set_int(fields, ATTR_START_DATE, run->started_at);
     measurements = job_measurements(run);
     body_add_ad(&body, measurements, NULL);
     link_notify(dialer_link(run->agent->dialer), VERB_CLAIM_UPDATE,
@@ -93,7 +94,7 @@ static void take_usage(struct run *run, const struct reading *usage)
     bool is_first = run->usage.wall_seconds == 0;
 
     run->usage = *usage;
-    if (config_bool(agent->config, "OVERSUBSCRIBE"))
+    if (config_bool(agent->config, KNOB_OVERSUBSCRIBE))
         agent_measure(agent);
     node_report_usage(agent->node, run->claim,
                       (struct job_usage){ usage->load, usage->memory_mb, usage->disk_kb },
@@ -206,7 +207,8 @@ static int prepare(const struct run *run, struct launch *launch, struct allot_er
     };
     bool is_ready;
 
-    vec_push(&launch->arguments, path_join(launch->directory, ad_string(run->offer, "Executable")));
+    vec_push(&launch->arguments,
+             path_join(launch->directory, ad_string(run->offer, ATTR_EXECUTABLE)));
     errno = EINVAL;
     is_ready = job_arguments(run->job, slot, &launch->arguments, err) == 0 &&
                job_environment(run->job, slot, run->dir, &launch->environment, err) == 0 &&
@@ -226,15 +228,15 @@ static int start_shepherd(const struct run *run, struct allot_err *err)
     char *errors = path_join(run->dir, "stderr");
     char *cgroup = host_claim_cgroup(&agent->host, run->id);
     char *cpu_list = cpus_of_job(agent->host.cpus, agent->node, run->claim);
-    const char *kept_errors = ad_bool(run->offer, "KeepStderr", false) ? errors : NULL;
-    const char *kept_out = ad_bool(run->offer, "KeepStdout", false) ? out : "/dev/null";
+    const char *kept_errors = ad_bool(run->offer, ATTR_KEEP_STDERR, false) ? errors : NULL;
+    const char *kept_out = ad_bool(run->offer, ATTR_KEEP_STDOUT, false) ? out : "/dev/null";
     struct shepherd_task task = {
         .launch = {
             .account = &agent->host.account,
             .directory = scratch,
-            .stdin_path = ad_string(run->offer, "Stdin"),
+            .stdin_path = ad_string(run->offer, ATTR_STDIN),
             .stdout_path = kept_out,
-            .stderr_path = ad_bool(run->offer, "MergeStderr", false) ? kept_out : kept_errors,
+            .stderr_path = ad_bool(run->offer, ATTR_MERGE_STDERR, false) ? kept_out : kept_errors,
             .cgroup = cgroup,
             .cpus = agent->host.cpus,
             .cpu_list = cpu_list,
@@ -242,7 +244,7 @@ static int start_shepherd(const struct run *run, struct allot_err *err)
         },
         .measured_folder = run->dir,
         .memory_limit_mb = run->claim->amounts.of[RESOURCE_MEMORY],
-        .measuring_interval_s = (int)config_int(agent->config, "POLLING_INTERVAL"),
+        .measuring_interval_s = (int)config_int(agent->config, KNOB_POLLING_INTERVAL),
     };
     int shepherd = prepare(run, &task.launch, err) == 0 ? shepherd_start(&task, err) : -1;
 

@@ -8,6 +8,7 @@
 
 #include "allot-node/run.h"
 #include "base/file.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 
 struct listing {
@@ -21,7 +22,7 @@ struct listing {
 static int add(struct listing *listing, const char *kind, const char *path, const char *name,
                const struct stat *info)
 {
-    int64_t limit = ad_int(listing->run->offer, "OutputBytesMax", INT64_MAX);
+    int64_t limit = ad_int(listing->run->offer, ATTR_OUTPUT_BYTES_MAX, INT64_MAX);
     int64_t size = S_ISDIR(info->st_mode) ? 0 : info->st_size;
     struct ad_builder *ad;
 
@@ -33,12 +34,12 @@ static int add(struct listing *listing, const char *kind, const char *path, cons
         return err_set(listing->err, "the job has more than %d output files", JOB_FILES_MAX);
     listing->bytes += size;
     ad = ad_begin(listing->run->agent->store);
-    ad_set_string(ad, "Kind", kind);
-    ad_set_string(ad, "Path", path);
-    ad_set_int(ad, "Size", size);
+    ad_set_string(ad, ATTR_KIND, kind);
+    ad_set_string(ad, ATTR_PATH, path);
+    ad_set_int(ad, ATTR_SIZE, size);
     if (name != NULL) {
-        ad_set_string(ad, "Name", name);
-        ad_set_int(ad, "Mode", info->st_mode & ACCESSPERMS);
+        ad_set_string(ad, ATTR_NAME, name);
+        ad_set_int(ad, ATTR_MODE, info->st_mode & ACCESSPERMS);
     }
     vec_push(&listing->files, ad_finish(ad));
     return 0;
@@ -128,7 +129,7 @@ static int add_new_files(struct listing *listing)
     int rc = 0;
 
     vec_foreach (input, &run->files)
-        map_entry(&inputs, ad_string(*input, "Name"));
+        map_entry(&inputs, ad_string(*input, ATTR_NAME));
     for (size_t i = 0; rc == 0 && i < names.count; i++) {
         char *path = path_join("scratch", names.items[i]);
         struct stat info;
@@ -157,13 +158,13 @@ static int add_stream(struct listing *listing, const char *stream, const char *w
 int output_list(struct run *run, bool all, struct allot_err *err)
 {
     struct listing listing = { .run = run, .err = err };
-    const char *named = ad_string(run->job, "TransferOutput");
+    const char *named = ad_string(run->job, ATTR_TRANSFER_OUTPUT);
     int rc;
 
     job_account_enter(run->agent->host.account);
-    rc = add_stream(&listing, "stdout", "KeepStdout");
-    if (rc == 0 && !ad_bool(run->offer, "MergeStderr", false))
-        rc = add_stream(&listing, "stderr", "KeepStderr");
+    rc = add_stream(&listing, "stdout", ATTR_KEEP_STDOUT);
+    if (rc == 0 && !ad_bool(run->offer, ATTR_MERGE_STDERR, false))
+        rc = add_stream(&listing, "stderr", ATTR_KEEP_STDERR);
     if (rc == 0 && all)
         rc = named != NULL ? add_named(&listing, named) : add_new_files(&listing);
     job_account_leave();
@@ -174,13 +175,13 @@ int output_list(struct run *run, bool all, struct allot_err *err)
 
 static size_t piece_len(const struct run *run)
 {
-    return (size_t)MIN(ad_int(run->files.items[run->file_at], "Size", 0) - run->offset,
+    return (size_t)MIN(ad_int(run->files.items[run->file_at], ATTR_SIZE, 0) - run->offset,
                        FILE_CHUNK_BYTES);
 }
 
 static int read_piece(const struct run *run, const struct ad *file, struct buf *piece)
 {
-    char *path = path_join(run->dir, ad_string(file, "Path"));
+    char *path = path_join(run->dir, ad_string(file, ATTR_PATH));
     size_t len = piece_len(run);
     struct stat info;
     int rc = -1;
@@ -193,7 +194,8 @@ static int read_piece(const struct run *run, const struct ad *file, struct buf *
     if (fd < 0)
         return -1;
     errno = ENODATA; /* for a file that is no longer what was listed */
-    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && info.st_size >= ad_int(file, "Size", 0) &&
+    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) &&
+        info.st_size >= ad_int(file, ATTR_SIZE, 0) &&
         pread(fd, buf_reserve(piece, len), len, run->offset) == (ssize_t)len) {
         buf_commit(piece, len);
         rc = 0;
@@ -211,14 +213,14 @@ static void send_piece(struct run *run)
     if (piece_len(run) > 0 && read_piece(run, file, &piece) < 0) {
         int cause = errno;
 
-        err_sys(&err, "cannot read the output %s", ad_string(file, "Path"));
+        err_sys(&err, "cannot read the output %s", ad_string(file, ATTR_PATH));
         run_hold_instead(run, cause, err.text);
     } else {
         struct ad_builder *fields = run_fields(run);
 
         ad_set_all(fields, file);
-        ad_unset(fields, "Path");
-        ad_set_int(fields, "Offset", run->offset);
+        ad_unset(fields, ATTR_PATH);
+        ad_set_int(fields, ATTR_OFFSET, run->offset);
         run_request(run, VERB_CLAIM_OUTPUT, (struct payload){ fields, body_of(&piece) });
     }
     buf_free(&piece);

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "node/linux/scratch.h"
+#include "pool/attr_names.h"
 
 enum {
     CLAIM_DIGITS = 16
@@ -35,8 +36,8 @@ bool is_claim_name(const char *name)
 
 struct run *run_create(struct agent *agent, const struct ad *fields, struct allot_err *err)
 {
-    const char *id = ad_string(fields, "Claim");
-    const char *job_id = ad_string(fields, "JobId");
+    const char *id = ad_string(fields, ATTR_CLAIM);
+    const char *job_id = ad_string(fields, ATTR_JOB_ID);
     struct run *run;
 
     if (id == NULL || job_id == NULL || !is_claim_name(id) || map_has(&agent->runs, id)) {
@@ -76,7 +77,7 @@ void run_free(struct run *run)
 
 struct run *run_find(struct agent *agent, const struct ad *ad)
 {
-    const char *id = ad_string(ad, "Claim");
+    const char *id = ad_string(ad, ATTR_CLAIM);
 
     return id != NULL ? map_get(&agent->runs, id) : NULL;
 }
@@ -139,7 +140,7 @@ struct ad_builder *run_fields(const struct run *run)
 {
     struct ad_builder *fields = ad_begin(run->agent->store);
 
-    ad_set_string(fields, "Claim", run->id);
+    ad_set_string(fields, ATTR_CLAIM, run->id);
     return fields;
 }
 
@@ -157,7 +158,7 @@ static void on_answer(void *context, const struct message *answer)
         timer_start(run->retry_timer, RETRY_PAUSE_S);
         return;
     }
-    if (ad_bool(answer->fields, "Gone", false)) {
+    if (ad_bool(answer->fields, ATTR_GONE, false)) {
         run_forget(run);
     } else {
         /* A run that was stopped while it asked for input has no use for the reply. */
@@ -179,15 +180,15 @@ void run_request(struct run *run, const char *verb, struct payload payload)
 
 void run_add_to_list(const struct run *run, struct buf *body)
 {
-    const char *global_id = ad_string(run->offer, "GlobalJobId");
+    const char *global_id = ad_string(run->offer, ATTR_GLOBAL_JOB_ID);
     const char *state = run->started_at != 0 ? "Running" : "Accepted";
     struct ad_builder *builder = run_fields(run);
     const struct ad *ad;
 
-    ad_set_string(builder, "JobId", run->job_id);
+    ad_set_string(builder, ATTR_JOB_ID, run->job_id);
     if (global_id != NULL)
-        ad_set_string(builder, "GlobalJobId", global_id);
-    ad_set_string(builder, "State", run->stage == RUN_ENDED ? "Ended" : state);
+        ad_set_string(builder, ATTR_GLOBAL_JOB_ID, global_id);
+    ad_set_string(builder, ATTR_STATE, run->stage == RUN_ENDED ? "Ended" : state);
     ad = ad_finish(builder);
     if (!run->is_forgotten)
         body_add_ad(body, ad, NULL);
@@ -197,7 +198,7 @@ void run_add_to_list(const struct run *run, struct buf *body)
 void run_start_lease(struct run *run)
 {
     if (!evtimer_pending(run->lease_timer, NULL))
-        timer_start(run->lease_timer, ad_int(run->offer, "LeaseSeconds", INT32_MAX));
+        timer_start(run->lease_timer, ad_int(run->offer, ATTR_LEASE_SECONDS, INT32_MAX));
 }
 
 void run_resume(struct run *run)

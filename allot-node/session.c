@@ -1,6 +1,7 @@
 /* session.c - what the node tells allotd about itself: its ads, and the claims that it holds. */
 #include "allot-node/run.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "proto/verbs.h"
 
@@ -21,8 +22,8 @@ static void add_name(const struct agent *agent, struct buf *body, const char *na
     struct ad_builder *builder = ad_begin(agent->store);
     const struct ad *ad;
 
-    ad_set_string(builder, "MyType", "Machine");
-    ad_set_string(builder, "Name", name);
+    ad_set_string(builder, ATTR_MY_TYPE, "Machine");
+    ad_set_string(builder, ATTR_NAME, name);
     ad = ad_finish(builder);
     body_add_ad(body, ad, NULL);
     ad_release(ad);
@@ -57,7 +58,7 @@ static void publish(struct agent *agent, struct link *link, bool is_complete)
         if (changed.len > 0) {
             struct ad_builder *fields = ad_begin(agent->store);
 
-            ad_set_bool(fields, "Complete", is_complete);
+            ad_set_bool(fields, ATTR_COMPLETE, is_complete);
             link_request(link, VERB_UPDATE, (struct payload){ fields, body_of(&changed) },
                          on_ads_answered, NULL);
         }

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 
 enum {
@@ -38,16 +39,16 @@ static int take_ad(void *context, const struct ad *ad, struct allot_err *err)
     struct advertisement *advertisement = context;
     struct ad_builder *typed;
 
-    if (ad_string(ad, "Name") == NULL && ad_string(ad, "Machine") == NULL)
+    if (ad_string(ad, ATTR_NAME) == NULL && ad_string(ad, ATTR_MACHINE) == NULL)
         return err_set(err, "the ad has no Name");
-    if (ad_string(ad, "MyType") != NULL) {
+    if (ad_string(ad, ATTR_MY_TYPE) != NULL) {
         vec_push(&advertisement->ads, ad_keep(ad));
         return 0;
     }
     if (advertisement->default_type == NULL)
         return err_set(err, "the ad has no MyType, and no -type is given");
     typed = ad_begin_copy(ad);
-    ad_set_string(typed, "MyType", advertisement->default_type);
+    ad_set_string(typed, ATTR_MY_TYPE, advertisement->default_type);
     vec_push(&advertisement->ads, ad_finish(typed));
     return 0;
 }
@@ -70,7 +71,7 @@ static int send_ads(struct advertisement *advertisement, struct allot_err *err)
         if (reply == NULL)
             rc = -1;
         else
-            advertisement->accepted += ad_int(reply, "Count", 0);
+            advertisement->accepted += ad_int(reply, ATTR_COUNT, 0);
         ad_release(reply);
         buf_truncate(&body, 0);
     }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 
 struct download {
@@ -51,7 +52,7 @@ static int take_part(void *context, const struct message *answer, struct allot_e
 
     if (answer->kind == MESSAGE_REPLY)
         return close_file(download, err);
-    if (switch_to_file(download, ad_string(answer->fields, "File"), err) < 0)
+    if (switch_to_file(download, ad_string(answer->fields, ATTR_FILE), err) < 0)
         return -1;
     if (fd_write_all(download->fd, answer->body.data, answer->body.len) < 0)
         return err_sys(err, "cannot write %s", download->path);

@@ -39,10 +39,10 @@ static const struct option_spec own_options[] = {
 };
 
 static const char *const certificate_knobs[] = {
-    [ROLE_USER] = "TLS_CLIENT_CERT",
-    [ROLE_NODE] = "TLS_NODE_CERT",
-    [ROLE_ADMIN] = "TLS_CLIENT_CERT",
-    [ROLE_MANAGER] = "TLS_MANAGER_CERT",
+    [ROLE_USER] = KNOB_TLS_CLIENT_CERT,
+    [ROLE_NODE] = KNOB_TLS_NODE_CERT,
+    [ROLE_ADMIN] = KNOB_TLS_CLIENT_CERT,
+    [ROLE_MANAGER] = KNOB_TLS_MANAGER_CERT,
 };
 
 struct errand {
@@ -82,7 +82,7 @@ static bool is_holders(const struct errand *errand, const X509 *certificate)
 
 static int read_record(struct errand *errand, struct allot_err *err)
 {
-    const char *list_path = config_string(errand->config, "TLS_CRL_FILE");
+    const char *list_path = config_string(errand->config, KNOB_TLS_CRL_FILE);
 
     if (list_path != NULL && pem_read(list_path, &errand->revoked, err) < 0)
         return -1;
@@ -92,7 +92,7 @@ static int read_record(struct errand *errand, struct allot_err *err)
 /* The caller frees it. */
 static char *holder_dir(const struct errand *errand)
 {
-    const char *local_dir = config_string(errand->config, "LOCAL_DIR");
+    const char *local_dir = config_string(errand->config, KNOB_LOCAL_DIR);
 
     if (errand->out != NULL)
         return xstrdup(errand->out);
@@ -102,7 +102,7 @@ static char *holder_dir(const struct errand *errand)
 
 static int write_config(const struct errand *errand, const char *path, struct allot_err *err)
 {
-    static const char *const copied_knobs[] = { "COLLECTOR_HOST", "UID_DOMAIN" };
+    static const char *const copied_knobs[] = { KNOB_COLLECTOR_HOST, KNOB_UID_DOMAIN };
     const struct certificate_order *order = &errand->order;
     struct buf text = { 0 };
     int rc;
@@ -197,7 +197,7 @@ static int renew(struct errand *errand, struct allot_err *err)
 
 static int revoke_holder(struct errand *errand, struct allot_err *err)
 {
-    const char *list_path = config_string(errand->config, "TLS_CRL_FILE");
+    const char *list_path = config_string(errand->config, KNOB_TLS_CRL_FILE);
     struct pem chosen = { 0 }; /* borrows its certificates */
     int rc;
 
@@ -229,7 +229,7 @@ static const char *state_of(const struct errand *errand, X509 *certificate)
         return "revoked";
     if (left_s < 0)
         return "expired";
-    return left_s <= config_int(errand->config, "TLS_EXPIRY_WARNING") ? "expiring" : "valid";
+    return left_s <= config_int(errand->config, KNOB_TLS_EXPIRY_WARNING) ? "expiring" : "valid";
 }
 
 static int list(struct errand *errand, struct allot_err *err)
@@ -325,7 +325,7 @@ static int open_authority(struct errand *errand, struct allot_err *err)
     errand->config = config_load(errand->config_path, NULL, err);
     if (errand->config == NULL)
         return -1;
-    dir = config_string(errand->config, "TLS_AUTHORITY_DIR");
+    dir = config_string(errand->config, KNOB_TLS_AUTHORITY_DIR);
     if (dir == NULL)
         return err_set(err, "TLS_AUTHORITY_DIR is not set: use the config that `allot init` wrote");
     errand->authority = authority_open(dir, err);

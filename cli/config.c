@@ -7,6 +7,7 @@
 #include "cli/connect.h"
 #include "cli/lint/lint.h"
 #include "config/inspect.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 #include "report/table.h"
 
@@ -164,9 +165,9 @@ static int read_files(struct request *request, struct allot_err *err)
 
 static int show_answer(void *request, const struct ad *answer, struct allot_err *err)
 {
-    struct knob_view knob = { .name = ad_string(answer, "Name"),
-                              .value = ad_string(answer, "Value"),
-                              .origin = ad_string(answer, "Origin") };
+    struct knob_view knob = { .name = ad_string(answer, ATTR_NAME),
+                              .value = ad_string(answer, ATTR_VALUE),
+                              .origin = ad_string(answer, ATTR_ORIGIN) };
 
     if (knob.name == NULL || knob.origin == NULL)
         return err_set(err, "allotd's answer names no knob or no origin");
@@ -187,7 +188,7 @@ static int ask_daemon(struct request *request, struct allot_err *err)
         struct payload question = { .fields = ad_begin(connection->store) };
         const struct ad *answer;
 
-        ad_set_string(question.fields, "Name", request->operands.items[i]);
+        ad_set_string(question.fields, ATTR_NAME, request->operands.items[i]);
         answer = client_ask(connection->client, VERB_CONFIG, question, err);
         rc = answer != NULL ? show_answer(request, answer, err) : -1;
         ad_release(answer);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "cli/commands.h"
 #include "config/inspect.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 
 const struct option_spec connect_options[] = {
@@ -34,9 +35,9 @@ int connection_open(struct connection *connection, struct allot_err *err)
     if (connection->config == NULL)
         connection->config = config_read_site(connection->config_path, NULL, false, err);
     if (connection->config == NULL ||
-        config_validate_knob(connection->config, "PEER_TIMEOUT", err) < 0)
+        config_validate_knob(connection->config, KNOB_PEER_TIMEOUT, err) < 0)
         return -1;
-    if (hosts == NULL && (hosts = config_string(connection->config, "COLLECTOR_HOST")) == NULL)
+    if (hosts == NULL && (hosts = config_string(connection->config, KNOB_COLLECTOR_HOST)) == NULL)
         return err_set(err, "COLLECTOR_HOST is not set, and no -pool is given");
     credentials = credentials_load(connection->config, CREDENTIALS_CLIENT, err);
     if (credentials == NULL)
@@ -45,7 +46,7 @@ int connection_open(struct connection *connection, struct allot_err *err)
         command_warn("%s", warning.text);
     signal(SIGPIPE, SIG_IGN);
     connection->client =
-        client_connect(hosts, credentials, (int)config_int(connection->config, "PEER_TIMEOUT"),
+        client_connect(hosts, credentials, (int)config_int(connection->config, KNOB_PEER_TIMEOUT),
                        connection->store, err);
     credentials_destroy(credentials);
     return connection->client != NULL ? 0 : -1;
@@ -65,16 +66,16 @@ int connection_query(struct connection *connection, const struct pool_query *que
     struct ad_builder *fields = ad_begin(connection->store);
 
     if (query->constraint != NULL &&
-        ad_set_text(fields, "Constraint", span_of(query->constraint), SYNTAX_OLD, err) < 0) {
+        ad_set_text(fields, ATTR_CONSTRAINT, span_of(query->constraint), SYNTAX_OLD, err) < 0) {
         ad_abandon(fields);
         return err_prefix(err, "the constraint");
     }
     if (query->type != NULL)
-        ad_set_string(fields, "Type", query->type);
+        ad_set_string(fields, ATTR_TYPE, query->type);
     if (query->projection != NULL)
-        ad_set_string(fields, "Projection", query->projection);
+        ad_set_string(fields, ATTR_PROJECTION, query->projection);
     if (query->limit > 0)
-        ad_set_int(fields, "Limit", query->limit);
+        ad_set_int(fields, ATTR_LIMIT, query->limit);
     return client_call_ads(connection->client, VERB_QUERY, (struct payload){ .fields = fields },
                            receive, context, err);
 }

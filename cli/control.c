@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 
 struct control {
@@ -21,7 +22,7 @@ static int send_request(struct connection *connection, const char *verb, const c
         return -1;
     fields = ad_begin(connection->store);
     if (group != NULL)
-        ad_set_string(fields, "Group", group);
+        ad_set_string(fields, ATTR_GROUP, group);
     return client_call(connection->client, verb, (struct payload){ .fields = fields }, NULL, NULL,
                        err);
 }

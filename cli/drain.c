@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "pool/attr_names.h"
 #include "pool/decision.h"
 #include "proto/drain_verbs.h"
 
@@ -111,12 +112,12 @@ static int send_to(const struct drain_command *command, const char *machine, str
 {
     struct ad_builder *fields = ad_begin(command->connection.store);
 
-    ad_set_string(fields, "Machine", machine);
-    ad_set_int(fields, "HowFast", command->speed);
-    set_if_given(fields, "OnCompletion", command->on_completion);
-    set_if_given(fields, "Start", command->start);
-    set_if_given(fields, "Reason", command->reason);
-    set_if_given(fields, "Check", command->check);
+    ad_set_string(fields, ATTR_MACHINE, machine);
+    ad_set_int(fields, ATTR_HOW_FAST, command->speed);
+    set_if_given(fields, ATTR_ON_COMPLETION, command->on_completion);
+    set_if_given(fields, ATTR_START, command->start);
+    set_if_given(fields, ATTR_REASON, command->reason);
+    set_if_given(fields, ATTR_CHECK, command->check);
     if (client_call(command->connection.client, command->cancels ? VERB_DRAIN_CANCEL : VERB_DRAIN,
                     (struct payload){ .fields = fields }, NULL, NULL, err) < 0)
         return -1;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/jobs/query.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "queue/output.h"
 #include "report/escape.h"
@@ -38,9 +39,9 @@ static int list_jobs(struct fetch *fetch, const char *verb, const char *operand,
 {
     struct ad_builder *fields = ad_begin(fetch->connection.store);
 
-    ad_set_string(fields, "Job", operand);
-    ad_set_bool(fields, "Forwards", true);
-    ad_set_string(fields, "Projection",
+    ad_set_string(fields, ATTR_JOB, operand);
+    ad_set_bool(fields, ATTR_FORWARDS, true);
+    ad_set_string(fields, ATTR_PROJECTION,
                   "ClusterId ProcId Owner JobStatus Iwd Out Err UserLog TransferOutputRemaps");
     return client_call_ads(fetch->connection.client, verb, (struct payload){ .fields = fields },
                            keep_job, &fetch->jobs, err);
@@ -81,9 +82,10 @@ static int take_piece(void *context, const struct message *answer, struct allot_
 
 static int fetch_job(struct fetch *fetch, const struct ad *job, struct allot_err *err)
 {
-    const char *me = ad_string(client_greeting(fetch->connection.client), "Name");
-    const char *owner = ad_string(job, "Owner");
-    struct job_id id = { (int32_t)ad_int(job, "ClusterId", 0), (int32_t)ad_int(job, "ProcId", 0) };
+    const char *me = ad_string(client_greeting(fetch->connection.client), ATTR_NAME);
+    const char *owner = ad_string(job, ATTR_OWNER);
+    struct job_id id = { (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
+                         (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
     struct ad_builder *fields;
     char *text;
 
@@ -95,7 +97,7 @@ static int fetch_job(struct fetch *fetch, const struct ad *job, struct allot_err
                        JOB_ID_ARGS(id));
     text = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(id));
     fields = ad_begin(fetch->connection.store);
-    ad_set_string(fields, "Job", text);
+    ad_set_string(fields, ATTR_JOB, text);
     free(text);
     fetch->job = job;
     return client_call(fetch->connection.client, VERB_JOB_FETCH,

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/jobs/query.h"
 #include "cli/jobs/views.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 
 enum {
@@ -36,7 +37,7 @@ static int ask(struct job_query *query, bool forwards, struct allot_err *err)
     if (connection_open(&query->connection, err) < 0)
         return -1;
     fields = ad_begin(query->connection.store);
-    ad_set_bool(fields, "Forwards", forwards);
+    ad_set_bool(fields, ATTR_FORWARDS, forwards);
     return job_query_run(query, VERB_JOB_HISTORY, fields, JOB_VIEW_READS, listing_receive,
                          query->listing, err);
 }

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "cli/ad_sort.h"
+#include "pool/attr_names.h"
 #include "pool/private.h"
 #include "report/sheet.h"
 
@@ -231,8 +232,10 @@ static struct sheet_style autoformat_style(const struct options *options)
 
 static void add_job_id(struct listing *listing, const struct options *options, bool with_headings)
 {
-    struct sheet_column cluster = { .expression = "ClusterId", .format = "%d." };
-    struct sheet_column proc = { .expression = "ProcId", .format = "%d", .flags = SHEET_JOINED };
+    struct sheet_column cluster = { .expression = ATTR_CLUSTER_ID, .format = "%d." };
+    struct sheet_column proc = { .expression = ATTR_PROC_ID,
+                                 .format = "%d",
+                                 .flags = SHEET_JOINED };
 
     if (with_headings) {
         cluster.heading = " ID";

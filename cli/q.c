@@ -8,6 +8,7 @@
 #include "cli/jobs/batches.h"
 #include "cli/jobs/query.h"
 #include "cli/jobs/views.h"
+#include "pool/attr_names.h"
 #include "pool/job_id.h"
 #include "proto/job_verbs.h"
 
@@ -80,7 +81,7 @@ static void read_options(struct q *q, int argc, char **argv)
 static int take_job(void *context, const struct ad *job, struct allot_err *err)
 {
     struct q *q = context;
-    int64_t status = ad_int(job, "JobStatus", 0);
+    int64_t status = ad_int(job, ATTR_JOB_STATUS, 0);
 
     if (status >= JOB_IDLE && status <= JOB_HELD)
         q->counts[status]++;
@@ -103,13 +104,13 @@ static void print_view(struct q *q)
 {
     struct listing *listing = q->query.listing;
     const struct ad *reply = q->query.reply;
-    const char *name = ad_string(reply, "Name");
+    const char *name = ad_string(reply, ATTR_NAME);
     const char *job = q->query.last_job;
     const int64_t all[JOB_HELD + 1] = {
-        [JOB_IDLE] = ad_int(reply, "TotalIdleJobs", 0),
-        [JOB_RUNNING] = ad_int(reply, "TotalRunningJobs", 0),
-        [JOB_REMOVED] = ad_int(reply, "TotalRemovedJobs", 0),
-        [JOB_HELD] = ad_int(reply, "TotalHeldJobs", 0),
+        [JOB_IDLE] = ad_int(reply, ATTR_TOTAL_IDLE_JOBS, 0),
+        [JOB_RUNNING] = ad_int(reply, ATTR_TOTAL_RUNNING_JOBS, 0),
+        [JOB_REMOVED] = ad_int(reply, ATTR_TOTAL_REMOVED_JOBS, 0),
+        [JOB_HELD] = ad_int(reply, ATTR_TOTAL_HELD_JOBS, 0),
     };
     time_t now = (time_t)clock_epoch();
     char date[sizeof("12/31/1999 23:59:59")];
@@ -138,12 +139,12 @@ static int ask(struct q *q, struct allot_err *err)
     if (connection_open(connection, err) < 0)
         return -1;
     greeting = client_greeting(connection->client);
-    role = ad_string(greeting, "Role");
+    role = ad_string(greeting, ATTR_ROLE);
     fields = ad_begin(connection->store);
     if (!q->all_users && q->query.operand_count == 0 && role != NULL && strcmp(role, "user") == 0)
-        ad_set_string(fields, "Owner", ad_string(greeting, "Name"));
-    return job_query_run(&q->query, VERB_JOB_QUERY, fields, q->only_totals ? "JobStatus" : reads,
-                         take_job, q, err);
+        ad_set_string(fields, ATTR_OWNER, ad_string(greeting, ATTR_NAME));
+    return job_query_run(&q->query, VERB_JOB_QUERY, fields,
+                         q->only_totals ? ATTR_JOB_STATUS : reads, take_job, q, err);
 }
 
 int command_q(int argc, char **argv)

@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/jobs/query.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 
 enum {
@@ -93,15 +94,15 @@ static struct ad_builder *fields_for(const struct order *order, const struct tar
     struct ad_builder *fields = ad_begin(order->connection.store);
 
     if (target->kind == TARGET_JOB || target->kind == TARGET_OWNER)
-        ad_set_string(fields, target->kind == TARGET_JOB ? "Job" : "Owner", target->text);
+        ad_set_string(fields, target->kind == TARGET_JOB ? ATTR_JOB : ATTR_OWNER, target->text);
     else if (target->kind == TARGET_CONSTRAINT) /* which has been checked */
-        ad_set_text(fields, "Constraint", span_of(target->text), SYNTAX_OLD, NULL);
+        ad_set_text(fields, ATTR_CONSTRAINT, span_of(target->text), SYNTAX_OLD, NULL);
     else
-        ad_set_bool(fields, "Constraint", true);
+        ad_set_bool(fields, ATTR_CONSTRAINT, true);
     if (order->reason != NULL)
-        ad_set_string(fields, "Reason", order->reason);
-    ad_set_int(fields, "SubCode", order->subcode);
-    ad_set_bool(fields, "Force", order->is_forced);
+        ad_set_string(fields, ATTR_REASON, order->reason);
+    ad_set_int(fields, ATTR_SUB_CODE, order->subcode);
+    ad_set_bool(fields, ATTR_FORCE, order->is_forced);
     return fields;
 }
 
@@ -133,11 +134,11 @@ static int report(const struct order *order, const struct target *target, const 
     char *which = describe(target);
     int rc = 0;
 
-    if (ad_int(counts, "Changed", 0) > 0)
+    if (ad_int(counts, ATTR_CHANGED, 0) > 0)
         printf(is_one ? "Job%s %s\n" : "All jobs%s have been %s\n", which, order->action->done);
-    else if (ad_int(counts, "Unsuited", 0) > 0)
+    else if (ad_int(counts, ATTR_UNSUITED, 0) > 0)
         rc = err_set(err, is_one ? "job%s is %s" : "the jobs%s are %s", which, unsuited);
-    else if (ad_int(counts, "Denied", 0) > 0 && target->kind != TARGET_ALL)
+    else if (ad_int(counts, ATTR_DENIED, 0) > 0 && target->kind != TARGET_ALL)
         rc = err_set(err, "permission denied: %s%s %s not yours", is_one ? "job" : "the jobs",
                      which, is_one ? "is" : "are");
     else if (target->kind == TARGET_ALL)

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/listing.h"
+#include "pool/attr_names.h"
 #include "proto/shadow_verbs.h"
 #include "report/table.h"
 
@@ -21,29 +22,29 @@ static const struct option_spec own_options[] = {
 
 /* A column's key is the attribute that fills it. */
 static const struct column submitter_columns[] = {
-    { "SUBMITTER", "Name", .type = COLUMN_TEXT },
-    { "GROUP", "AccountingGroup", .type = COLUMN_TEXT },
-    { "PRIORITY", "Priority", COLUMN_NUMBER, .decimals = 2 },
-    { "RUNNING", "RunningWeight", .type = COLUMN_NUMBER },
-    { "IDLE JOBS", "IdleJobs", .type = COLUMN_NUMBER },
-    { "MATCHES", "Matches", .type = COLUMN_NUMBER },
-    { "WEIGHT", "MatchedWeight", .type = COLUMN_NUMBER },
-    { "THE REST WAIT FOR", "Reason", .type = COLUMN_TEXT },
+    { "SUBMITTER", ATTR_NAME, .type = COLUMN_TEXT },
+    { "GROUP", ATTR_ACCOUNTING_GROUP, .type = COLUMN_TEXT },
+    { "PRIORITY", ATTR_PRIORITY, COLUMN_NUMBER, .decimals = 2 },
+    { "RUNNING", ATTR_RUNNING_WEIGHT, .type = COLUMN_NUMBER },
+    { "IDLE JOBS", ATTR_IDLE_JOBS, .type = COLUMN_NUMBER },
+    { "MATCHES", ATTR_MATCHES, .type = COLUMN_NUMBER },
+    { "WEIGHT", ATTR_MATCHED_WEIGHT, .type = COLUMN_NUMBER },
+    { "THE REST WAIT FOR", ATTR_REASON, .type = COLUMN_TEXT },
 };
 
 static const struct column match_columns[] = {
-    { "SCHEDD", "ScheddName", .type = COLUMN_TEXT },
-    { "CLUSTER", "ClusterId", .type = COLUMN_NUMBER },
-    { "PROC", "ProcId", .type = COLUMN_NUMBER },
-    { "SLOT", "Slot", .type = COLUMN_TEXT },
-    { "SUBMITTER", "Submitter", .type = COLUMN_TEXT },
-    { "WEIGHT", "Weight", .type = COLUMN_NUMBER },
-    { "EVICTIONS", "Evictions", .type = COLUMN_NUMBER },
+    { "SCHEDD", ATTR_SCHEDD_NAME, .type = COLUMN_TEXT },
+    { "CLUSTER", ATTR_CLUSTER_ID, .type = COLUMN_NUMBER },
+    { "PROC", ATTR_PROC_ID, .type = COLUMN_NUMBER },
+    { "SLOT", ATTR_SLOT, .type = COLUMN_TEXT },
+    { "SUBMITTER", ATTR_SUBMITTER, .type = COLUMN_TEXT },
+    { "WEIGHT", ATTR_WEIGHT, .type = COLUMN_NUMBER },
+    { "EVICTIONS", ATTR_EVICTIONS, .type = COLUMN_NUMBER },
 };
 
 static bool is_pool_ad(const struct ad *ad)
 {
-    return ad_has(ad, "CycleSeconds");
+    return ad_has(ad, ATTR_CYCLE_SECONDS);
 }
 
 static void print_table(const struct column *columns, size_t count, const advec *ads)
@@ -79,23 +80,24 @@ static void print_unread(const char *failures)
 
 static void print_pool(const struct ad *pool)
 {
-    time_t when = ad_int(pool, "Time", 0);
+    time_t when = ad_int(pool, ATTR_TIME, 0);
     char date[sizeof("YYYY-MM-DD HH:MM:SS")] = "";
     struct tm local;
 
     if (localtime_r(&when, &local) != NULL)
         strftime(date, sizeof(date), "%F %T", &local);
-    printf("Read at:   %s, in %.2f s\n", date, ad_real(pool, "ReadSeconds", 0));
+    printf("Read at:   %s, in %.2f s\n", date, ad_real(pool, ATTR_READ_SECONDS, 0));
     printf("Pool:      %.0f slots, %.0f cores, %.0f idle jobs, %.0f schedds\n",
-           ad_real(pool, "Slots", 0), ad_real(pool, "Cpus", 0), ad_real(pool, "IdleJobs", 0),
-           ad_real(pool, "Schedds", 0));
+           ad_real(pool, ATTR_SLOTS, 0), ad_real(pool, ATTR_CPUS, 0),
+           ad_real(pool, ATTR_IDLE_JOBS, 0), ad_real(pool, ATTR_SCHEDDS, 0));
     printf("Allot:     %.0f matches on %.0f cores, %.0f evictions, in %.3f s\n",
-           ad_real(pool, "Matches", 0), ad_real(pool, "MatchedCpus", 0),
-           ad_real(pool, "Evictions", 0), ad_real(pool, "CycleSeconds", 0));
-    if (ad_has(pool, "HTCondorMatches"))
+           ad_real(pool, ATTR_MATCHES, 0), ad_real(pool, ATTR_MATCHED_CPUS, 0),
+           ad_real(pool, ATTR_EVICTIONS, 0), ad_real(pool, ATTR_CYCLE_SECONDS, 0));
+    if (ad_has(pool, ATTR_HTCONDOR_MATCHES))
         printf("HTCondor:  %.0f matches in its last cycle, in %.0f s with its reading\n",
-               ad_real(pool, "HTCondorMatches", 0), ad_real(pool, "HTCondorCycleSeconds", 0));
-    print_unread(ad_string(pool, "Unread"));
+               ad_real(pool, ATTR_HTCONDOR_MATCHES, 0),
+               ad_real(pool, ATTR_HTCONDOR_CYCLE_SECONDS, 0));
+    print_unread(ad_string(pool, ATTR_UNREAD));
     putchar('\n');
 }
 
@@ -127,7 +129,7 @@ static int fetch(struct connection *connection, const char *list, struct listing
     if (connection_open(connection, err) < 0)
         return -1;
     fields = ad_begin(connection->store);
-    ad_set_string(fields, "List", list);
+    ad_set_string(fields, ATTR_LIST, list);
     return client_call_ads(connection->client, VERB_SHADOW, (struct payload){ .fields = fields },
                            listing_filter, listing, err);
 }

@@ -8,6 +8,7 @@
 #include "cli/listing.h"
 #include "cli/status/compact.h"
 #include "cli/status/views.h"
+#include "pool/attr_names.h"
 
 enum {
     OPTION_ADS = 1,
@@ -141,10 +142,10 @@ static void read_options(struct status *status, struct options *options)
 static void add_name(const struct status *status, const char *name, struct buf *choices)
 {
     if (status->only_claimed) {
-        constraint_add_equals(choices, "RemoteUser", name);
+        constraint_add_equals(choices, ATTR_REMOTE_USER, name);
         return;
     }
-    constraint_add_equals(choices, "Name", name);
+    constraint_add_equals(choices, ATTR_NAME, name);
     constraint_add_equals(choices, " || Machine", name);
     if (strpbrk(name, ".@") == NULL)
         constraint_add_equals(choices, " || split(Machine, \".\")[0]", name);

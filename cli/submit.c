@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/jobs/upload.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "queue/job_files.h"
 #include "submit/submit.h"
@@ -148,7 +149,7 @@ static int dry_run(struct submitting *submitting, struct allot_err *err)
     connection->config = config_load_optional(connection->config_path, NULL, err);
     if (connection->config == NULL)
         return -1;
-    domain = config_string(connection->config, "UID_DOMAIN");
+    domain = config_string(connection->config, KNOB_UID_DOMAIN);
     context->config = connection->config;
     context->owner = me != NULL ? me->pw_name : "nobody";
     context->domain = domain != NULL ? domain : "localhost";
@@ -164,13 +165,13 @@ static int begin_and_read(struct submitting *submitting, size_t clusters, struct
     struct ad_builder *fields = ad_begin(submitting->connection.store);
     const struct ad *reply;
 
-    ad_set_int(fields, "Clusters", (int64_t)clusters);
+    ad_set_int(fields, ATTR_CLUSTERS, (int64_t)clusters);
     reply = client_ask(submitting->connection.client, VERB_SUBMIT_BEGIN,
                        (struct payload){ .fields = fields }, err);
     if (reply == NULL)
         return -1;
-    submitting->context.cluster_id = ad_int(reply, "Cluster", 0);
-    submitting->is_delivered = ad_bool(reply, "Delivers", false);
+    submitting->context.cluster_id = ad_int(reply, ATTR_CLUSTER, 0);
+    submitting->is_delivered = ad_bool(reply, ATTR_DELIVERS, false);
     ad_release(reply);
     return read_jobs(submitting, err);
 }
@@ -191,7 +192,7 @@ static int prepare(struct submitting *submitting, struct allot_err *err)
 /* Better now than after the job has run. Only folders are looked at, and each once in a row. */
 static int check_output_folders(const advec *jobs, struct allot_err *err)
 {
-    static const char *const attributes[] = { "Out", "Err", "UserLog" };
+    static const char *const attributes[] = { ATTR_JOB_OUTPUT, ATTR_JOB_ERROR, ATTR_USER_LOG };
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < ARRAY_SIZE(attributes); i++) {
@@ -219,7 +220,7 @@ static void print_result(const struct submitting *submitting, struct span warnin
     while (span_next_line(&warnings, &line))
         command_warn("%.*s", SPAN_ARGS(line));
     vec_foreach (cluster, &submitting->clusters) {
-        int64_t id = ad_int(cluster->jobs[0], "ClusterId", 0);
+        int64_t id = ad_int(cluster->jobs[0], ATTR_CLUSTER_ID, 0);
 
         if (submitting->is_terse)
             printf("%" PRId64 ".0 - %" PRId64 ".%zu\n", id, id, cluster->count - 1);
@@ -241,8 +242,8 @@ static int submit(struct submitting *submitting, struct allot_err *err)
     if (connection_open(connection, err) < 0)
         return -1;
     context->config = connection->config;
-    context->owner = ad_string(client_greeting(connection->client), "Name");
-    context->domain = ad_string(client_greeting(connection->client), "UidDomain");
+    context->owner = ad_string(client_greeting(connection->client), ATTR_NAME);
+    context->domain = ad_string(client_greeting(connection->client), ATTR_UID_DOMAIN);
     if (context->owner == NULL || context->domain == NULL)
         return err_set(err, "allotd did not say who you are: is UID_DOMAIN empty there?");
     if (prepare(submitting, err) < 0 || check_output_folders(&submitting->jobs, err) < 0)

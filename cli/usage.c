@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "pool/attr_names.h"
 #include "proto/ledger_verbs.h"
 #include "report/units.h"
 
@@ -153,9 +154,9 @@ static struct history *ask_pool(struct usage_command *usage, struct allot_err *e
     if (connection_open(&usage->connection, err) < 0)
         return NULL;
     payload.fields = ad_begin(usage->connection.store);
-    ad_set_int(payload.fields, "Since", usage->query.since);
-    ad_set_int(payload.fields, "Until", usage->query.until);
-    ad_set_int(payload.fields, "Steps", (int64_t)usage->query.steps);
+    ad_set_int(payload.fields, ATTR_SINCE, usage->query.since);
+    ad_set_int(payload.fields, ATTR_UNTIL, usage->query.until);
+    ad_set_int(payload.fields, ATTR_STEPS, (int64_t)usage->query.steps);
     if (client_call_ads(usage->connection.client, VERB_LEDGER_HISTORY, payload, keep_ad, &ads,
                         err) == 0)
         history = history_from_ads(&ads, err);

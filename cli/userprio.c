@@ -12,6 +12,7 @@
 #include "cli/listing.h"
 #include "cli/userprio/dump.h"
 #include "cli/userprio/priorities.h"
+#include "pool/attr_names.h"
 #include "proto/ledger_verbs.h"
 #include "report/units.h"
 
@@ -127,7 +128,7 @@ static void read_options(struct userprio *userprio, struct options *options)
 
     for (int id; (id = options_next(options)) != OPTION_END;) {
         if (id == OPTION_OPERAND) {
-            constraint_add_equals(&names, names.len > 0 ? " || Name" : "Name", options->value);
+            constraint_add_equals(&names, names.len > 0 ? " || Name" : ATTR_NAME, options->value);
             constraint_add_equals(&names, " || splitUserName(Name)[0]", options->value);
             constraint_add_equals(&names, " || AccountingGroup", options->value);
             userprio->has_period = true; /* whoever is asked for is shown, active or not */
@@ -148,15 +149,15 @@ static void print_table(struct userprio *userprio, const advec *accounts)
     struct buf out = { 0 };
 
     if (!userprio->has_period)
-        userprio->view.active_since = ad_int(accounts->items[0], "LastUpdate", 0) - DAY_S;
+        userprio->view.active_since = ad_int(accounts->items[0], ATTR_LAST_UPDATE, 0) - DAY_S;
     priorities_write(accounts, userprio->view, &out);
     fputs(buf_text(&out), stdout);
     fflush(stdout);
     buf_free(&out);
     vec_foreach (account, accounts) {
-        const char *name = ad_string(*account, "Name");
+        const char *name = ad_string(*account, ATTR_NAME);
 
-        if (ad_bool(*account, "Paused", false) && name != NULL)
+        if (ad_bool(*account, ATTR_PAUSED, false) && name != NULL)
             command_warn("matching is paused for %s",
                          strcmp(name, ROOT_GROUP) == 0 ? "the pool" : name);
     }
@@ -186,9 +187,9 @@ static int change(struct userprio *userprio, struct allot_err *err)
     struct payload payload = { .fields = ad_begin(userprio->connection.store) };
     char *description;
 
-    ad_set_string(payload.fields, "Change", change_kind_name(userprio->change.kind));
-    ad_set_string(payload.fields, "Name", userprio->change.name);
-    ad_set_real(payload.fields, "Value", userprio->change.value);
+    ad_set_string(payload.fields, ATTR_CHANGE, change_kind_name(userprio->change.kind));
+    ad_set_string(payload.fields, ATTR_NAME, userprio->change.name);
+    ad_set_real(payload.fields, ATTR_VALUE, userprio->change.value);
     if (client_call(userprio->connection.client, VERB_LEDGER_CHANGE, payload, NULL, NULL, err) < 0)
         return -1;
     description = change_describe(&userprio->change);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/buf.h"
+#include "pool/attr_names.h"
 
 enum {
     QUALIFIERS_MAX = 3
@@ -20,11 +21,11 @@ struct ad_type {
 static const struct ad_type types[] = {
     { "Machine", .has_slot_id = true },
     { "StartD", .has_slot_id = true },
-    { "Scheduler", .qualifiers = { "ScheddName" } },
-    { "Submitter", .qualifiers = { "ScheddName" } },
-    { "Accounting", .qualifiers = { "NegotiatorName" } },
-    { "Grid", .named_by = "HashName",
-      .qualifiers = { "Owner", "ScheddName", "GridmanagerSelectionValue" } },
+    { "Scheduler", .qualifiers = { ATTR_SCHEDD_NAME } },
+    { "Submitter", .qualifiers = { ATTR_SCHEDD_NAME } },
+    { "Accounting", .qualifiers = { ATTR_NEGOTIATOR_NAME } },
+    { "Grid", .named_by = ATTR_HASH_NAME,
+      .qualifiers = { ATTR_OWNER, ATTR_SCHEDD_NAME, ATTR_GRIDMANAGER_SELECTION_VALUE } },
     { .name = NULL }, /* any other */
 };
 
@@ -45,7 +46,7 @@ bool type_is_slot(const char *type)
 /* `type` may be NULL. */
 static const char *naming_attribute(const struct ad_type *type, const struct ad *ad)
 {
-    const char *const naming[] = { type != NULL ? type->named_by : NULL, "Name", "HashName",
+    const char *const naming[] = { type != NULL ? type->named_by : NULL, ATTR_NAME, ATTR_HASH_NAME,
                                    "Machine" };
 
     for (size_t i = 0; i < ARRAY_SIZE(naming); i++) {
@@ -78,8 +79,8 @@ char *key_of_ad(const char *type_name, const struct ad *ad)
     add_part(&key, ad_text(ad, naming_attribute(type, ad)));
     for (const char *const *qualifier = type->qualifiers; *qualifier != NULL; qualifier++)
         add_part(&key, ad_text(ad, *qualifier));
-    if (type->has_slot_id && ad_text(ad, "Name")[0] == '\0' && ad_has(ad, "SlotID"))
-        buf_printf(&key, ":%" PRId64, ad_int(ad, "SlotID", 0));
+    if (type->has_slot_id && ad_text(ad, ATTR_NAME)[0] == '\0' && ad_has(ad, ATTR_SLOT_ID))
+        buf_printf(&key, ":%" PRId64, ad_int(ad, ATTR_SLOT_ID, 0));
     return buf_take(&key);
 }
 
@@ -93,8 +94,9 @@ bool key_resembles(const char *type_name, const struct ad *which, const struct a
         if (wanted != NULL && strcasecmp(wanted, ad_text(ad, *qualifier)) != 0)
             return false;
     }
-    return !type->has_slot_id || ad_text(which, "Name")[0] != '\0' || !ad_has(which, "SlotID") ||
-           ad_int(which, "SlotID", 0) == ad_int(ad, "SlotID", -1);
+    return !type->has_slot_id || ad_text(which, ATTR_NAME)[0] != '\0' ||
+           !ad_has(which, ATTR_SLOT_ID) ||
+           ad_int(which, ATTR_SLOT_ID, 0) == ad_int(ad, ATTR_SLOT_ID, -1);
 }
 
 void key_restore(const char *type_name, const struct ad *ad, struct ad_builder *copy)

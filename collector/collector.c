@@ -1,6 +1,7 @@
 #include "collector/collector.h"
 
 #include "collector/entries.h"
+#include "pool/attr_names.h"
 #include "pool/private.h"
 
 static char *namesakes_key(const char *type, const char *name)
@@ -68,7 +69,7 @@ static void index_entry(struct collector *collector, struct entry *entry, const 
     keyed = map_entry(&collector->by_key, key);
     keyed->value = entry;
     entry->key = keyed->key;
-    name_key = namesakes_key(ad_text(ad, "MyType"), name_of_ad(ad));
+    name_key = namesakes_key(ad_text(ad, ATTR_MY_TYPE), name_of_ad(ad));
     named = map_entry(&collector->by_name, name_key);
     free(name_key);
     if (named->value == NULL)
@@ -223,11 +224,12 @@ static void store_in(struct collector *collector, struct entry *entry, const str
                      const struct ad_sender *sender)
 {
     struct stored_ad old = entry->stored;
-    int64_t lifetime_s = ad_int(ad, "ClassAdLifetime", 0);
+    int64_t lifetime_s = ad_int(ad, ATTR_CLASS_AD_LIFETIME, 0);
 
-    entry->stored = (struct stored_ad){ ad_keep(ad), ad_keep(secrets),
-                                        ad_string(ad, "AuthenticatedIdentity"), origin, old.slot };
-    entry->type = ad_string(ad, "MyType");
+    entry->stored =
+        (struct stored_ad){ ad_keep(ad), ad_keep(secrets),
+                            ad_string(ad, ATTR_AUTHENTICATED_IDENTITY), origin, old.slot };
+    entry->type = ad_string(ad, ATTR_MY_TYPE);
     if (old.slot != NO_SLOT)
         slot_table_replace(collector->slots, old.slot, ad);
     expiry_renew(&collector->expiry, &entry->expiring,
@@ -241,7 +243,7 @@ static int check_key(const struct ad *ad, struct allot_err *err)
 {
     if (name_of_ad(ad) == NULL)
         return err_set(err, "the ad has no Name");
-    if (ad_string(ad, "MyType") == NULL)
+    if (ad_string(ad, ATTR_MY_TYPE) == NULL)
         return err_set(err, "the ad \"%s\" has no MyType", name_of_ad(ad));
     return 0;
 }
@@ -249,10 +251,10 @@ static int check_key(const struct ad *ad, struct allot_err *err)
 static int file_ad(struct collector *collector, const struct ad *ad, const struct ad *secrets,
                    enum ad_origin origin, const struct ad_sender *sender, struct allot_err *err)
 {
-    const char *type = ad_string(ad, "MyType");
+    const char *type = ad_string(ad, ATTR_MY_TYPE);
     char *key = key_of_ad(type, ad);
     /* A node's name is the same in any case, and so are those of its slots. */
-    bool is_loose = sender->origin == ORIGIN_ALLOT && type_is_slot(type) && ad_has(ad, "Name");
+    bool is_loose = sender->origin == ORIGIN_ALLOT && type_is_slot(type) && ad_has(ad, ATTR_NAME);
     struct entry *entry = entry_keyed(collector, key, type, ad, is_loose);
     int rc = check_update(collector, entry, ad, sender, err);
 
@@ -273,9 +275,9 @@ static int finish_update(struct collector *collector, struct ad_builder *update,
     const struct ad *ad;
     int rc;
 
-    ad_set_string(update, "AuthenticatedIdentity", sender->identity);
-    ad_set_string(update, "AuthenticationMethod", sender->method);
-    ad_set_int(update, "LastHeardFrom", sender->now);
+    ad_set_string(update, ATTR_AUTHENTICATED_IDENTITY, sender->identity);
+    ad_set_string(update, ATTR_AUTHENTICATION_METHOD, sender->method);
+    ad_set_int(update, ATTR_LAST_HEARD_FROM, sender->now);
     secrets = join_secrets(ad_extract(update, attr_is_private), secrets);
     ad = ad_finish(update);
     rc = check_key(ad, err) < 0 ? -1 : file_ad(collector, ad, secrets, origin, sender, err);
@@ -301,10 +303,10 @@ int collector_merge(struct collector *collector, const struct ad *changes,
 
     if (check_key(changes, err) < 0)
         return -1;
-    entry = entry_meant(collector, ad_string(changes, "MyType"), changes, sender);
+    entry = entry_meant(collector, ad_string(changes, ATTR_MY_TYPE), changes, sender);
     if (entry == NULL)
         return err_set(err, "there is no %s ad \"%s\" to change; send it whole",
-                       ad_string(changes, "MyType"), name_of_ad(changes));
+                       ad_string(changes, ATTR_MY_TYPE), name_of_ad(changes));
     merged = ad_begin_copy(entry->stored.ad);
     ad_set_all(merged, changes);
     key_restore(entry->type, entry->stored.ad, merged);
@@ -321,7 +323,7 @@ static int invalidate_matching(struct collector *collector, const char *type,
     vec_foreach (row, type_is_slot(type) ? &collector->slot_rows : &collector->other_rows) {
         if (*row != NULL && strcasecmp((*row)->type, type) == 0 && may_change(*row, sender) &&
             value_is_true(
-                eval_attr(collector->evaluator, "Requirements", which, (*row)->stored.ad))) {
+                eval_attr(collector->evaluator, ATTR_REQUIREMENTS, which, (*row)->stored.ad))) {
             entry_remove(collector, *row);
             count++;
         }
@@ -335,7 +337,7 @@ int collector_invalidate(struct collector *collector, const char *type, const st
     struct entry *entry;
 
     if (name_of_ad(which) == NULL)
-        return ad_has(which, "Requirements")
+        return ad_has(which, ATTR_REQUIREMENTS)
                    ? invalidate_matching(collector, type, which, sender)
                    : err_set(err, "an invalidation needs a Name or Requirements");
     entry = entry_meant(collector, type, which, sender);

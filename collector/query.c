@@ -1,6 +1,7 @@
 #include "collector/query.h"
 
 #include "collector/entries.h"
+#include "pool/attr_names.h"
 
 /* In the evaluator's steps, of some 10 ns each. A row costs a few even if it is not evaluated. */
 enum {
@@ -22,7 +23,7 @@ struct query {
 static bool is_name_attribute(const struct term *term)
 {
     return (term->kind == TERM_ATTRIBUTE || term->kind == TERM_MY) &&
-           strcasecmp(term->name->spelling, "Name") == 0;
+           strcasecmp(term->name->spelling, ATTR_NAME) == 0;
 }
 
 /* The text in a part `Name == "text"` that must hold for the whole to, or NULL. */

@@ -5,6 +5,7 @@
 #include "base/err.h"
 #include "base/text.h"
 #include "classad/expr.h"
+#include "config/knob_names.h"
 
 struct config;
 

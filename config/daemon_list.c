@@ -24,14 +24,14 @@ bool defrag_is_dormant(const struct config *config, struct allot_err *why)
     strvec daemons;
 
     if (!config_is_set(config, knob) ||
-        config_real(config, "DEFRAG_DRAINING_MACHINES_PER_HOUR") <= 0)
+        config_real(config, KNOB_DEFRAG_DRAINING_MACHINES_PER_HOUR) <= 0)
         return false;
     daemons = config_list(config, knob);
     vec_foreach (daemon, &daemons)
         is_listed |= is_defrag(config, *daemon);
     strvec_free(&daemons);
     if (!is_listed)
-        config_fail(config, "DEFRAG_DRAINING_MACHINES_PER_HOUR", why,
+        config_fail(config, KNOB_DEFRAG_DRAINING_MACHINES_PER_HOUR, why,
                     "nothing is drained, since %s has no defrag daemon; add DEFRAG to it, or "
                     "remove the DEFRAG_* knobs",
                     knob);

@@ -51,8 +51,8 @@ static char *canonical_name(const char *host)
 static char *find_full_hostname(const struct config *config, const char *detail)
 {
     struct utsname names = kernel_names();
-    const char *given = config_string(config, "NETWORK_HOSTNAME");
-    const char *domain = config_string(config, "DEFAULT_DOMAIN_NAME");
+    const char *given = config_string(config, KNOB_NETWORK_HOSTNAME);
+    const char *domain = config_string(config, KNOB_DEFAULT_DOMAIN_NAME);
     const char *host = given != NULL ? given : names.nodename;
 
     (void)detail;
@@ -66,7 +66,7 @@ static char *find_full_hostname(const struct config *config, const char *detail)
 static char *find_hostname(const struct config *config, const char *detail)
 {
     struct utsname names = kernel_names();
-    const char *given = config_string(config, "NETWORK_HOSTNAME");
+    const char *given = config_string(config, KNOB_NETWORK_HOSTNAME);
     const char *host = given != NULL ? given : names.nodename;
 
     (void)detail;
@@ -116,7 +116,7 @@ static char *find_cpus(const struct config *config, const char *counted)
 {
     bool threads =
         strcmp(counted, "threads") == 0 ||
-        (strcmp(counted, "chosen") == 0 && config_bool(config, "COUNT_HYPERTHREAD_CPUS"));
+        (strcmp(counted, "chosen") == 0 && config_bool(config, KNOB_COUNT_HYPERTHREAD_CPUS));
 
     return xasprintf("%ld", threads ? sysconf(_SC_NPROCESSORS_ONLN) : count_physical_cores());
 }
@@ -125,7 +125,7 @@ static char *find_cpus(const struct config *config, const char *counted)
 static char *find_cpus_limit(const struct config *config, const char *detail)
 {
     static const char *const variables[] = { "OMP_THREAD_LIMIT", "SLURM_CPUS_ON_NODE" };
-    int64_t cpus = config_int(config, "DETECTED_CPUS"), limit;
+    int64_t cpus = config_int(config, KNOB_DETECTED_CPUS), limit;
 
     (void)detail;
     for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
@@ -312,9 +312,9 @@ char *host_fact(const struct config *config, const char *name)
 
 bool host_fact_depends_on(const char *knob)
 {
-    return strcasecmp(knob, "NETWORK_HOSTNAME") == 0 ||
-           strcasecmp(knob, "DEFAULT_DOMAIN_NAME") == 0 ||
-           strcasecmp(knob, "COUNT_HYPERTHREAD_CPUS") == 0;
+    return strcasecmp(knob, KNOB_NETWORK_HOSTNAME) == 0 ||
+           strcasecmp(knob, KNOB_DEFAULT_DOMAIN_NAME) == 0 ||
+           strcasecmp(knob, KNOB_COUNT_HYPERTHREAD_CPUS) == 0;
 }
 
 void host_fact_names(strvec *names)

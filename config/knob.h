@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "config/knob_names.h"
+
 enum knob_type {
     KNOB_STRING,
     KNOB_PATH,

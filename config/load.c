@@ -76,7 +76,7 @@ static int read_directory(struct config *config, const char *dir, const struct p
     if (count < 0 && errno == ENOENT)
         return 0;
     if (count < 0)
-        return config_fail(config, "LOCAL_CONFIG_DIR", err, "%s: %s", dir, strerror(errno));
+        return config_fail(config, KNOB_LOCAL_CONFIG_DIR, err, "%s: %s", dir, strerror(errno));
     for (int i = 0; i < count; i++) {
         char *path = path_join(dir, entries[i]->d_name);
         struct stat status;
@@ -94,7 +94,7 @@ static int read_directory(struct config *config, const char *dir, const struct p
 /* A value that names one directory as a whole is not split, so that its path may hold spaces. */
 static strvec local_directories(const struct config *config)
 {
-    const char *list = config_string(config, "LOCAL_CONFIG_DIR");
+    const char *list = config_string(config, KNOB_LOCAL_CONFIG_DIR);
 
     if (list == NULL)
         return (strvec){ 0 };
@@ -104,13 +104,13 @@ static strvec local_directories(const struct config *config)
 /* Reads those that are not yet among `done`. */
 static int read_local_directories(struct config *config, struct map *done, struct allot_err *err)
 {
-    static const char knob[] = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP";
+    static const char knob[] = KNOB_LOCAL_CONFIG_DIR_EXCLUDE_REGEXP;
     const char *pattern = config_string(config, knob);
     struct pattern *excluded = NULL;
     strvec dirs;
     int rc = 0;
 
-    if (config_validate_knob(config, "LOCAL_CONFIG_DIR", err) < 0)
+    if (config_validate_knob(config, KNOB_LOCAL_CONFIG_DIR, err) < 0)
         return -1;
     if (pattern != NULL && (excluded = pattern_create(pattern, false, err)) == NULL)
         return err_prefix(err, "%s: %s", config_origin(config, knob), knob);
@@ -128,7 +128,7 @@ static int read_local_directories(struct config *config, struct map *done, struc
 /* The first that LOCAL_CONFIG_FILE now lists and that is not among `done`, to which it is added. */
 static const char *next_local_file(const struct config *config, struct map *done)
 {
-    const char *list = config_string(config, "LOCAL_CONFIG_FILE");
+    const char *list = config_string(config, KNOB_LOCAL_CONFIG_FILE);
     struct span rest = span_of(list != NULL ? list : ""), word;
     const char *separators = source_is_program(rest.data) ? "" : LIST_SEPARATORS;
     const char *next = NULL;
@@ -151,16 +151,16 @@ static int read_local_files(struct config *config, struct allot_err *err)
     };
     struct map done = { 0 };
     const char *path;
-    int rc = config_validate_knob(config, "LOCAL_CONFIG_FILE", err);
+    int rc = config_validate_knob(config, KNOB_LOCAL_CONFIG_FILE, err);
 
     while (rc == 0 && (path = next_local_file(config, &done)) != NULL) {
         if (map_count(&done) > LOCAL_FILES_MAX)
-            rc = config_fail(config, "LOCAL_CONFIG_FILE", err,
+            rc = config_fail(config, KNOB_LOCAL_CONFIG_FILE, err,
                              "lists more than the limit of %d files", LOCAL_FILES_MAX);
         else if (source_is_program(path) || access(path, R_OK) == 0)
             rc = config_read_file(config, path, err);
-        else if (config_bool(config, "REQUIRE_LOCAL_CONFIG_FILE"))
-            rc = config_fail(config, "LOCAL_CONFIG_FILE", err, "cannot read %s", path);
+        else if (config_bool(config, KNOB_REQUIRE_LOCAL_CONFIG_FILE))
+            rc = config_fail(config, KNOB_LOCAL_CONFIG_FILE, err, "cannot read %s", path);
     }
     map_free(&done, NULL);
     return rc;

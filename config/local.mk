@@ -6,6 +6,7 @@ liballot_a_SOURCES += \
 	config/host.c \
 	config/inspect.h \
 	config/knob.c config/knob.h \
+	config/knob_names.h \
 	config/knobs_daemon.c \
 	config/knobs_general.c \
 	config/knobs_htcondor.c \

@@ -49,7 +49,7 @@ static int explain_refusal(const struct node *node, const struct slot_view *slot
 {
     if (node_is_draining(node))
         return err_set(err, "the node is draining");
-    if (!value_is_true(slot_view_eval(node, slot, ATTR_START, job)))
+    if (!value_is_true(slot_view_eval(node, slot, KEY_START, job)))
         return err_set(err, "START is not true for the job");
     return err_set(err, "the slot's Requirements are not true for the job");
 }
@@ -67,7 +67,7 @@ static int judge(struct node *node, const struct job_offer *offer, struct tenant
     if (add_victims_room(partition, offer, &room, err) < 0)
         return -1;
     slot_view_fill(node, &partition->slot, &room, &slot);
-    if (!value_is_true(slot_view_eval(node, &slot, ATTR_REQUIREMENTS, &job)))
+    if (!value_is_true(slot_view_eval(node, &slot, KEY_REQUIREMENTS, &job)))
         return explain_refusal(node, &slot, &job, err);
     if (!partition->partitionable)
         claim->amounts = partition->total;
@@ -77,13 +77,13 @@ static int judge(struct node *node, const struct job_offer *offer, struct tenant
     devices_round_up(node, &claim->amounts);
     if (check_fit(node, &claim->amounts, &room, err) < 0)
         return -1;
-    value_to_real(slot_view_eval(node, &slot, ATTR_RANK, &job), &tenant->rank);
+    value_to_real(slot_view_eval(node, &slot, KEY_RANK, &job), &tenant->rank);
     for (size_t i = 0; i < offer->victim_count; i++) {
         if (tenant->rank < tenant_of(offer->victims[i])->rank)
             return err_set(err, "RANK prefers the job in %s", offer->victims[i]->slot_name);
     }
-    value_to_int(slot_view_eval(node, &slot, ATTR_STATED_RUN_TIME, &job), &tenant->stated_run_time);
-    claim->in_background = value_is_true(slot_view_eval(node, &slot, ATTR_IS_BACKGROUND_JOB, &job));
+    value_to_int(slot_view_eval(node, &slot, KEY_STATED_RUN_TIME, &job), &tenant->stated_run_time);
+    claim->in_background = value_is_true(slot_view_eval(node, &slot, KEY_IS_BACKGROUND_JOB, &job));
     claim->oversubscribed =
         partition->extra_cpus > 0 &&
         claim->amounts.of[RESOURCE_CPUS] > room.of[RESOURCE_CPUS] - partition->extra_cpus;

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "node/model.h"
+#include "pool/attr_names.h"
 
 static bool is_waited_for(const struct tenant *tenant)
 {
@@ -108,19 +109,19 @@ void drain_publish(const struct node *node, const struct ad *regular, struct ad_
     const char *backfill = admits_backfill(drain) ? drain->start : "false";
     struct ad_attr start;
 
-    ad_set_bool(ad, "Draining", node_is_draining(node));
+    ad_set_bool(ad, ATTR_DRAINING, node_is_draining(node));
     if (node_is_draining(node))
-        ad_set_string(ad, "DrainReason", drain->is_ordered ? drain->reason : "end of lifetime");
+        ad_set_string(ad, ATTR_DRAIN_REASON, drain->is_ordered ? drain->reason : "end of lifetime");
     if (node->lifetime.phase == LIFE_CLOSED) {
-        ad_set_bool(ad, "Start", false);
+        ad_set_bool(ad, ATTR_START, false);
     } else if (drain->is_ordered && !drain->is_closing &&
                node->settings->background_resource != NULL &&
-               ad_find(regular, node->settings->keys[ATTR_START], &start)) {
-        ad_set_attr(ad, "RegularStart", &start);
-        ad_set_formula(ad, "DrainStart", "%s", backfill);
-        ad_set_formula(ad, "Start", "(IsBackgroundJob && RegularStart) || DrainStart");
+               ad_find(regular, node->settings->keys[KEY_START], &start)) {
+        ad_set_attr(ad, ATTR_REGULAR_START, &start);
+        ad_set_formula(ad, ATTR_DRAIN_START, "%s", backfill);
+        ad_set_formula(ad, ATTR_START, "(IsBackgroundJob && RegularStart) || DrainStart");
     } else if (drain->is_ordered) {
-        ad_set_formula(ad, "Start", "%s", backfill);
+        ad_set_formula(ad, ATTR_START, "%s", backfill);
     }
 }
 
@@ -145,10 +146,10 @@ void drain_publish_outlook(const struct node *node, struct ad_builder *ad)
         quick_badput +=
             width * (double)(node->now - tenant->claim.started_at + tenant->vacate_time);
     }
-    ad_set_int(ad, "ExpectedMachineQuickDrainingCompletion", node->now + vacate_time);
-    ad_set_int(ad, "ExpectedMachineQuickDrainingBadput", (int64_t)quick_badput);
-    ad_set_int(ad, "ExpectedMachineGracefulDrainingCompletion", retired_at + vacate_time);
-    ad_set_int(ad, "ExpectedMachineGracefulDrainingBadput",
+    ad_set_int(ad, ATTR_EXPECTED_MACHINE_QUICK_DRAINING_COMPLETION, node->now + vacate_time);
+    ad_set_int(ad, ATTR_EXPECTED_MACHINE_QUICK_DRAINING_BADPUT, (int64_t)quick_badput);
+    ad_set_int(ad, ATTR_EXPECTED_MACHINE_GRACEFUL_DRAINING_COMPLETION, retired_at + vacate_time);
+    ad_set_int(ad, ATTR_EXPECTED_MACHINE_GRACEFUL_DRAINING_BADPUT,
                (int64_t)(quick_badput + cores * (double)(retired_at - node->now)));
 }
 

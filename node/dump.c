@@ -1,5 +1,6 @@
 /* dump.c - a node modelled on a slot from `condor_status -long`. */
 #include "node/model.h"
+#include "pool/attr_names.h"
 
 /* These tell of the job or the drain that the real slot had at the time. */
 static const char *const passing_prefixes[] = {
@@ -33,7 +34,7 @@ static const struct ad *lasting_attributes(const struct ad *slot)
 /* The slot's own resources, and after them those that only the config has. */
 static char *all_resource_names(const struct node_settings *settings, const struct ad *slot)
 {
-    const char *own = ad_string(slot, "MachineResources");
+    const char *own = ad_string(slot, ATTR_MACHINE_RESOURCES);
     struct buf names = { 0 };
 
     buf_puts(&names, own != NULL ? own : "Cpus Memory Disk");
@@ -61,13 +62,13 @@ static double total_of(const struct node *node, const struct ad *slot, size_t re
 struct node *node_create_like(const struct node_settings *settings, const struct ad *slot,
                               int64_t now, struct allot_err *err)
 {
-    const char *name = ad_string(slot, "Name");
-    const char *host = ad_string(slot, "Machine");
-    struct slot_shape shape = { .partitionable = ad_bool(slot, "PartitionableSlot", false) };
+    const char *name = ad_string(slot, ATTR_NAME);
+    const char *host = ad_string(slot, ATTR_MACHINE);
+    struct slot_shape shape = { .partitionable = ad_bool(slot, ATTR_PARTITIONABLE_SLOT, false) };
     struct machine machine = { .name = host != NULL ? host : name };
     struct node *node;
 
-    if (name == NULL || ad_bool(slot, "DynamicSlot", false)) {
+    if (name == NULL || ad_bool(slot, ATTR_DYNAMIC_SLOT, false)) {
         err_set(err, "only a static or partitionable slot with a Name describes a node");
         return NULL;
     }
@@ -80,7 +81,8 @@ struct node *node_create_like(const struct node_settings *settings, const struct
     }
     for (size_t i = 0; i < node->resources->count; i++)
         node->total.of[i] = total_of(node, slot, i);
-    node_add_partition(node, xstrdup(name), (int)ad_int(slot, "SlotID", 1), &shape, &node->total);
+    node_add_partition(node, xstrdup(name), (int)ad_int(slot, ATTR_SLOT_ID, 1), &shape,
+                       &node->total);
     node_open(node);
     return node;
 }

@@ -85,10 +85,9 @@ static void scene_fill(const struct node *node, const struct tenant *tenant, str
     const struct job_usage *usage = &tenant->claim.usage;
 
     slot_view_fill(node, tenant->slot, NULL, &scene->slot);
-    scene->usage[0] = (struct ad_binding){ keys[ATTR_CPUS_USAGE], value_real(usage->load) };
-    scene->usage[1] =
-        (struct ad_binding){ keys[ATTR_MEMORY_USAGE], amount_value(usage->memory_mb) };
-    scene->usage[2] = (struct ad_binding){ keys[ATTR_DISK_USAGE], amount_value(usage->disk_kb) };
+    scene->usage[0] = (struct ad_binding){ keys[KEY_CPUS_USAGE], value_real(usage->load) };
+    scene->usage[1] = (struct ad_binding){ keys[KEY_MEMORY_USAGE], amount_value(usage->memory_mb) };
+    scene->usage[2] = (struct ad_binding){ keys[KEY_DISK_USAGE], amount_value(usage->disk_kb) };
     scene->job = (struct ad_view){
         .ad = tenant->claim.job,
         .bindings = scene->usage,
@@ -122,9 +121,9 @@ void evict_read_promises(struct node *node, struct tenant *tenant)
     scene_fill(node, tenant, &scene);
     tenant->retires_at =
         tenant->claim.started_at +
-        promised(node, &scene, ATTR_MAX_JOB_RETIREMENT_TIME, ATTR_MAX_JOB_RETIREMENT_TIME);
+        promised(node, &scene, KEY_MAX_JOB_RETIREMENT_TIME, KEY_MAX_JOB_RETIREMENT_TIME);
     tenant->vacate_time =
-        promised(node, &scene, ATTR_MACHINE_MAX_VACATE_TIME, ATTR_JOB_MAX_VACATE_TIME);
+        promised(node, &scene, KEY_MACHINE_MAX_VACATE_TIME, KEY_JOB_MAX_VACATE_TIME);
 }
 
 void evict_poll_policy(struct node *node)
@@ -136,7 +135,7 @@ void evict_poll_policy(struct node *node)
         bool was_owned = partition->is_owned;
 
         slot_view_fill(node, &partition->slot, NULL, &scene.slot);
-        partition->is_owned = value_is_true(slot_view_eval(node, &scene.slot, ATTR_IS_OWNER, NULL));
+        partition->is_owned = value_is_true(slot_view_eval(node, &scene.slot, KEY_IS_OWNER, NULL));
         if (partition->is_owned != was_owned)
             slot_touch(node, &partition->slot);
     }
@@ -145,7 +144,7 @@ void evict_poll_policy(struct node *node)
             continue;
         scene_fill(node, *tenant, &scene);
         (*tenant)->unwanted |=
-            value_is_true(slot_view_eval(node, &scene.slot, ATTR_PREEMPT, &scene.job));
+            value_is_true(slot_view_eval(node, &scene.slot, KEY_PREEMPT, &scene.job));
     }
     node->poll_at = settings->needs_polling ? node->now + settings->polling_interval : NEVER;
 }

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "node/model.h"
+#include "pool/attr_names.h"
 
 void lifetime_plan(struct node *node)
 {
@@ -55,13 +56,13 @@ void lifetime_publish(const struct node *node, struct ad_builder *ad, struct buf
     const struct lifetime *lifetime = &node->lifetime;
 
     if (lifetime->ends_at == NEVER) {
-        ad_set_int(ad, "TimeToLive", INT32_MAX);
+        ad_set_int(ad, ATTR_TIME_TO_LIVE, INT32_MAX);
         return;
     }
-    ad_set_int(ad, "NodeEndTime", lifetime->ends_at);
-    ad_set_formula(ad, "TimeToLive", "NodeEndTime - time()");
+    ad_set_int(ad, ATTR_NODE_END_TIME, lifetime->ends_at);
+    ad_set_formula(ad, ATTR_TIME_TO_LIVE, "NodeEndTime - time()");
     ad_set_formula(
-        ad, "FitsLifetime",
+        ad, ATTR_FITS_LIFETIME,
         "((StatedRunTime ?: 0) > 0 ? StatedRunTime : IsBackgroundJob =?= true ? 0 : %" PRId64
         ") < TimeToLive",
         lifetime->ends_at - lifetime->drains_at);

@@ -10,14 +10,14 @@ static double configured_or(const struct config *config, const char *knob, doubl
 
 int machine_apply_knobs(struct machine *machine, const struct config *config, struct allot_err *err)
 {
-    machine->cpus = configured_or(config, "NUM_CPUS", machine->cpus);
-    machine->memory_mb = configured_or(config, "MEMORY", machine->memory_mb) -
-                         (double)config_int(config, "RESERVED_MEMORY");
-    machine->disk_kb = configured_or(config, "DISK", machine->disk_kb) -
-                       (double)config_int(config, "RESERVED_DISK") * 1024;
+    machine->cpus = configured_or(config, KNOB_NUM_CPUS, machine->cpus);
+    machine->memory_mb = configured_or(config, KNOB_MEMORY, machine->memory_mb) -
+                         (double)config_int(config, KNOB_RESERVED_MEMORY);
+    machine->disk_kb = configured_or(config, KNOB_DISK, machine->disk_kb) -
+                       (double)config_int(config, KNOB_RESERVED_DISK) * 1024;
     if (machine->memory_mb <= 0)
-        return config_fail(config, "RESERVED_MEMORY", err, "leaves no memory for jobs");
+        return config_fail(config, KNOB_RESERVED_MEMORY, err, "leaves no memory for jobs");
     if (machine->disk_kb <= 0)
-        return config_fail(config, "RESERVED_DISK", err, "leaves no room for jobs in EXECUTE");
+        return config_fail(config, KNOB_RESERVED_DISK, err, "leaves no room for jobs in EXECUTE");
     return 0;
 }

@@ -1,5 +1,6 @@
 /* machine_ad.c - the attributes that seldom change, which slot ads inherit and so never copy. */
 #include "node/model.h"
+#include "pool/attr_names.h"
 
 void ad_set_formula(struct ad_builder *ad, const char *name, const char *format, ...)
 {
@@ -18,7 +19,7 @@ void ad_set_formula(struct ad_builder *ad, const char *name, const char *format,
 static const struct ad *merge_policy(const struct node *node, int type)
 {
     const struct slot_policy *policy = settings_policy(node->settings, type);
-    struct ad_key start = node->settings->keys[ATTR_START];
+    struct ad_key start = node->settings->keys[KEY_START];
     struct ad_builder *ad = ad_begin(node->settings->store);
     struct ad_attr of_machine;
     struct ad_attr of_site;
@@ -37,9 +38,9 @@ static const struct ad *merge_policy(const struct node *node, int type)
     ad_set_all(ad, policy->site);
     if (node->attributes != NULL && ad_find(node->attributes, start, &of_machine) &&
         ad_find(policy->site, start, &of_site)) {
-        ad_set_attr(ad, "MachineStart", &of_machine);
-        ad_set_attr(ad, "SiteStart", &of_site);
-        ad_set_formula(ad, "Start", "MachineStart && SiteStart");
+        ad_set_attr(ad, ATTR_MACHINE_START, &of_machine);
+        ad_set_attr(ad, ATTR_SITE_START, &of_site);
+        ad_set_formula(ad, ATTR_START, "MachineStart && SiteStart");
     }
     return ad_finish(ad);
 }
@@ -62,8 +63,8 @@ static void publish_resources(const struct node *node, const struct partition *p
         if (!partition->partitionable)
             ad_unset(ad, resource->consumption.text);
     }
-    ad_set_string(ad, "MachineResources", node->resource_names);
-    ad_set_formula(ad, "WithinResourceLimits", "%s", buf_text(&fits));
+    ad_set_string(ad, ATTR_MACHINE_RESOURCES, node->resource_names);
+    ad_set_formula(ad, ATTR_WITHIN_RESOURCE_LIMITS, "%s", buf_text(&fits));
     buf_free(&name);
     buf_free(&fits);
 }
@@ -73,10 +74,10 @@ static void publish_kind(struct ad_builder *ad, const char *kind, const char *re
 {
     bool partitionable = strcmp(kind, "Partitionable") == 0;
 
-    ad_set_string(ad, "SlotType", kind);
-    ad_set_bool(ad, "PartitionableSlot", partitionable);
-    ad_set_bool(ad, "DynamicSlot", strcmp(kind, "Dynamic") == 0);
-    ad_set_formula(ad, "Requirements", "%s%s", requirements,
+    ad_set_string(ad, ATTR_SLOT_TYPE, kind);
+    ad_set_bool(ad, ATTR_PARTITIONABLE_SLOT, partitionable);
+    ad_set_bool(ad, ATTR_DYNAMIC_SLOT, strcmp(kind, "Dynamic") == 0);
+    ad_set_formula(ad, ATTR_REQUIREMENTS, "%s%s", requirements,
                    partitionable ? "" : " && WithinResourceLimits");
 }
 
@@ -86,17 +87,17 @@ static void build(const struct node *node, struct partition *partition)
     struct ad_builder *ad = ad_begin_copy(regular);
     struct buf requirements = { 0 };
 
-    ad_set_string(ad, "MyType", "Machine");
-    ad_set_string(ad, "TargetType", "Job");
-    ad_set_string(ad, "Machine", node->name);
-    ad_set_string(ad, "ClaimProtocol", "allot");
-    ad_set_string(ad, "AllotVersion", PACKAGE_VERSION);
-    ad_set_int(ad, "DaemonStartTime", node->born_at);
+    ad_set_string(ad, ATTR_MY_TYPE, "Machine");
+    ad_set_string(ad, ATTR_TARGET_TYPE, "Job");
+    ad_set_string(ad, ATTR_MACHINE, node->name);
+    ad_set_string(ad, ATTR_CLAIM_PROTOCOL, "allot");
+    ad_set_string(ad, ATTR_ALLOT_VERSION, PACKAGE_VERSION);
+    ad_set_int(ad, ATTR_DAEMON_START_TIME, node->born_at);
     /* Tells allotd that START may now say otherwise, though its text is the same. */
-    ad_set_int(ad, "PolicyEdition", node->policy_edition);
-    ad_set_formula(ad, "CondorLoadAvg", "LoadAvg");
-    ad_set_int(ad, "SlotTypeID", partition->type);
-    buf_puts(&requirements, "START");
+    ad_set_int(ad, ATTR_POLICY_EDITION, node->policy_edition);
+    ad_set_formula(ad, ATTR_CONDOR_LOAD_AVG, ATTR_LOAD_AVG);
+    ad_set_int(ad, ATTR_SLOT_TYPE_ID, partition->type);
+    buf_puts(&requirements, "START" /* as HTCondor spells it */);
     if (node->settings->needs_polling)
         buf_puts(&requirements, " && MY.State != \"Owner\"");
     background_publish(node, ad, &requirements);
@@ -109,7 +110,7 @@ static void build(const struct node *node, struct partition *partition)
     if (partition->partitionable) {
         ad = ad_begin_copy(partition->common);
         publish_kind(ad, "Dynamic", buf_text(&requirements));
-        ad_set_int(ad, "SlotID", partition->slot.number);
+        ad_set_int(ad, ATTR_SLOT_ID, partition->slot.number);
         partition->common_children = ad_finish(ad);
     }
     buf_free(&requirements);

@@ -265,7 +265,7 @@ void ad_set_formula(struct ad_builder *ad, const char *name, const char *format,
 /* slot_view.c: a slot as expressions see it, without the cost of making its ad */
 struct slot_view {
     struct ad_view view;
-    struct ad_binding bindings[ATTR_COUNT + RESOURCES_MAX];
+    struct ad_binding bindings[KEY_COUNT + RESOURCES_MAX];
 };
 
 /* `room` is what a slot with no job should seem to have; NULL for what it has. */

@@ -55,7 +55,7 @@ static bool lists_name(const char *list, const char *name)
 static int load_resources(struct node_settings *settings, const struct config *config,
                           struct buf *layout, struct allot_err *err)
 {
-    const char *only = config_string(config, "MACHINE_RESOURCE_NAMES");
+    const char *only = config_string(config, KNOB_MACHINE_RESOURCE_NAMES);
     strvec knobs = config_names(config);
     struct buf names = { 0 };
     size_t count = STANDARD_RESOURCES;
@@ -109,7 +109,7 @@ static int load_slot_type(struct node_settings *settings, const struct config *c
 static int load_slots(struct node_settings *settings, const struct config *config,
                       struct buf *layout, struct allot_err *err)
 {
-    size_t static_count = (size_t)config_int(config, "NUM_SLOTS");
+    size_t static_count = (size_t)config_int(config, KNOB_NUM_SLOTS);
 
     if (slot_policy_load(settings, config, 0, err) < 0)
         return -1;
@@ -130,8 +130,8 @@ static int load_slots(struct node_settings *settings, const struct config *confi
 static int load_background(struct node_settings *settings, const struct config *config,
                            struct allot_err *err)
 {
-    const char *resource = config_string(config, "BACKGROUND_JOB_RESOURCE");
-    strvec rungs = config_list(config, "BACKGROUND_CORE_LADDER");
+    const char *resource = config_string(config, KNOB_BACKGROUND_JOB_RESOURCE);
+    strvec rungs = config_list(config, KNOB_BACKGROUND_CORE_LADDER);
     double below = 0;
     int rc = 0;
 
@@ -139,7 +139,7 @@ static int load_background(struct node_settings *settings, const struct config *
         double cores = 0;
 
         if (!text_to_real(*rung, &cores) || cores <= below)
-            rc = config_fail(config, "BACKGROUND_CORE_LADDER", err,
+            rc = config_fail(config, KNOB_BACKGROUND_CORE_LADDER, err,
                              "must be positive numbers in rising order, and has \"%s\"", *rung);
         vec_push(&settings->core_ladder, cores);
         below = cores;
@@ -152,22 +152,22 @@ static int load_background(struct node_settings *settings, const struct config *
         if (strcasecmp(resource, settings->resources->items[i].name.text) == 0)
             return 0;
     }
-    return config_fail(config, "BACKGROUND_JOB_RESOURCE", err, "%s%s is not set", RESOURCE_PREFIX,
-                       resource);
+    return config_fail(config, KNOB_BACKGROUND_JOB_RESOURCE, err, "%s%s is not set",
+                       RESOURCE_PREFIX, resource);
 }
 
 static void load_plain_knobs(struct node_settings *settings, const struct config *config)
 {
-    settings->job_attributes = config_list(config, "STARTD_JOB_ATTRS");
-    settings->polling_interval = config_int(config, "POLLING_INTERVAL");
-    settings->low_memory_mb = (double)config_int(config, "NODE_LOW_MEMORY");
-    settings->low_disk_kb = (double)config_int(config, "NODE_LOW_DISK");
-    settings->pins_jobs = config_bool(config, "ASSIGN_CPU_AFFINITY");
-    settings->lifetime = config_int(config, "NODE_LIFETIME");
-    settings->lifetime_drain = config_int(config, "NODE_LIFETIME_DRAIN");
-    settings->oversubscribes = config_bool(config, "OVERSUBSCRIBE");
-    settings->oversubscribe_fraction = config_real(config, "OVERSUBSCRIBE_MAX_FRACTION");
-    settings->oversubscribe_window = config_int(config, "OVERSUBSCRIBE_WINDOW");
+    settings->job_attributes = config_list(config, KNOB_STARTD_JOB_ATTRS);
+    settings->polling_interval = config_int(config, KNOB_POLLING_INTERVAL);
+    settings->low_memory_mb = (double)config_int(config, KNOB_NODE_LOW_MEMORY);
+    settings->low_disk_kb = (double)config_int(config, KNOB_NODE_LOW_DISK);
+    settings->pins_jobs = config_bool(config, KNOB_ASSIGN_CPU_AFFINITY);
+    settings->lifetime = config_int(config, KNOB_NODE_LIFETIME);
+    settings->lifetime_drain = config_int(config, KNOB_NODE_LIFETIME_DRAIN);
+    settings->oversubscribes = config_bool(config, KNOB_OVERSUBSCRIBE);
+    settings->oversubscribe_fraction = config_real(config, KNOB_OVERSUBSCRIBE_MAX_FRACTION);
+    settings->oversubscribe_window = config_int(config, KNOB_OVERSUBSCRIBE_WINDOW);
 }
 
 struct node_settings *node_settings_create(const struct config *config, struct ad_store *store,

@@ -22,7 +22,7 @@ struct device_name {
 struct node_settings {
     struct ad_store *store;
     struct evaluator *evaluator;
-    struct ad_key keys[ATTR_COUNT];
+    struct ad_key keys[KEY_COUNT];
 
     char *resource_names; /* MachineResources */
     struct resource_list *resources;

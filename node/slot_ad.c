@@ -3,33 +3,34 @@
 
 #include "classad/print.h"
 #include "node/model.h"
+#include "pool/attr_names.h"
 
 static void publish_preemptor(const struct node *node, const struct tenant *preemptor,
                               struct ad_builder *ad)
 {
     const char *user = tenant_user(node, preemptor);
 
-    ad_set_string(ad, "PreemptingUser", user);
-    ad_set_string(ad, "PreemptingOwner", user);
-    ad_set_string(ad, "PreemptingJobId", preemptor->job_id);
-    ad_set_real(ad, "PreemptingRank", preemptor->rank);
+    ad_set_string(ad, ATTR_PREEMPTING_USER, user);
+    ad_set_string(ad, ATTR_PREEMPTING_OWNER, user);
+    ad_set_string(ad, ATTR_PREEMPTING_JOB_ID, preemptor->job_id);
+    ad_set_real(ad, ATTR_PREEMPTING_RANK, preemptor->rank);
     if (strcmp(user, preemptor->submitter) != 0)
-        ad_set_string(ad, "PreemptingAccountingGroup", preemptor->submitter);
+        ad_set_string(ad, ATTR_PREEMPTING_ACCOUNTING_GROUP, preemptor->submitter);
     if (preemptor->limits != NULL)
-        ad_set_string(ad, "PreemptingConcurrencyLimits", preemptor->limits);
+        ad_set_string(ad, ATTR_PREEMPTING_CONCURRENCY_LIMITS, preemptor->limits);
 }
 
 static void publish_job(const struct node *node, const struct tenant *tenant, struct ad_builder *ad)
 {
     struct ad_attr attr;
 
-    ad_set_int(ad, "RetirementTimeRemaining",
+    ad_set_int(ad, ATTR_RETIREMENT_TIME_REMAINING,
                tenant_is_leaving(tenant) ? 0 : MAX(tenant->retires_at - node->now, 0));
     for (size_t i = 0; i < node->resources->count; i++)
         ad_set_value(ad, node->resource_attrs[i].total_slot,
                      amount_value(tenant->claim.amounts.of[i]));
     if (tenant->public_id != NULL)
-        ad_set_string(ad, "PublicClaimId", tenant->public_id);
+        ad_set_string(ad, ATTR_PUBLIC_CLAIM_ID, tenant->public_id);
     if (tenant->preemptor != NULL)
         publish_preemptor(node, tenant->preemptor, ad);
     /* Only plain values, and none in place of the slot's own: a job must not rewrite policy. */
@@ -55,10 +56,10 @@ static void publish_children(const struct node *node, const struct partition *pa
                              struct ad_builder *ad)
 {
     static const char *const names[CHILD_LIST_COUNT] = {
-        [CHILD_NAME] = "ChildName",         [CHILD_STATE] = "ChildState",
-        [CHILD_ACTIVITY] = "ChildActivity", [CHILD_USER] = "ChildRemoteUser",
-        [CHILD_CPUS] = "ChildCpus",         [CHILD_MEMORY] = "ChildMemory",
-        [CHILD_DISK] = "ChildDisk",
+        [CHILD_NAME] = ATTR_CHILD_NAME,         [CHILD_STATE] = ATTR_CHILD_STATE,
+        [CHILD_ACTIVITY] = ATTR_CHILD_ACTIVITY, [CHILD_USER] = ATTR_CHILD_REMOTE_USER,
+        [CHILD_CPUS] = ATTR_CHILD_CPUS,         [CHILD_MEMORY] = ATTR_CHILD_MEMORY,
+        [CHILD_DISK] = ATTR_CHILD_DISK,
     };
     struct buf lists[CHILD_LIST_COUNT] = { 0 };
 
@@ -96,14 +97,14 @@ static void publish_partition(struct node *node, const struct partition *partiti
 
     vec_foreach (each, &node->partitions)
         load += each->load;
-    ad_set_value(ad, "TotalCondorLoadAvg", load_value(load));
-    ad_set_value(ad, "TotalLoadAvg", load_value(node->measured.load));
-    ad_set_int(ad, "JobStarts", (int64_t)node->job_starts);
+    ad_set_value(ad, ATTR_TOTAL_CONDOR_LOAD_AVG, load_value(load));
+    ad_set_value(ad, ATTR_TOTAL_LOAD_AVG, load_value(node->measured.load));
+    ad_set_int(ad, ATTR_JOB_STARTS, (int64_t)node->job_starts);
     drain_publish_outlook(node, ad);
     unused_publish(node, partition, ad);
     if (partition->extra_limit != NULL) {
-        ad_set_value(ad, "ExtraCpus", amount_value(partition->extra_cpus));
-        ad_set_string(ad, "ExtraCpusLimit", partition->extra_limit);
+        ad_set_value(ad, ATTR_EXTRA_CPUS, amount_value(partition->extra_cpus));
+        ad_set_string(ad, ATTR_EXTRA_CPUS_LIMIT, partition->extra_limit);
     }
     if (partition->partitionable && node->lists_children)
         publish_children(node, partition, ad);
@@ -120,7 +121,7 @@ const struct ad *slot_ad_make(struct node *node, const struct slot *slot)
         publish_job(node, slot->tenant, ad);
     for (size_t i = 0; i < seen.view.count; i++)
         ad_set_value(ad, seen.bindings[i].key.text, seen.bindings[i].value);
-    ad_set_int(ad, "MyCurrentTime", node->now);
+    ad_set_int(ad, ATTR_MY_CURRENT_TIME, node->now);
     devices_publish(node, slot, ad);
     if (slot == &slot->partition->slot)
         publish_partition(node, slot->partition, ad);

@@ -4,20 +4,21 @@
 #include "base/buf.h"
 #include "classad/builder.h"
 #include "node/settings.h"
+#include "pool/attr_names.h"
 
 static const struct {
     const char *knob;
     const char *attribute;
     bool is_polled; /* time alone can make it true */
 } policy_knobs[] = {
-    { "START", "Start", false },
-    { "RANK", "Rank", false },
-    { "PREEMPT", "Preempt", true },
-    { "IS_OWNER", "IsOwner", true },
-    { "MaxJobRetirementTime", "MaxJobRetirementTime", false },
-    { "MachineMaxVacateTime", "MachineMaxVacateTime", false },
-    { "SLOT_WEIGHT", "SlotWeight", false },
-    { "STATED_RUN_TIME", "StatedRunTime", false },
+    { KNOB_START, ATTR_START, false },
+    { KNOB_RANK, ATTR_RANK, false },
+    { KNOB_PREEMPT, ATTR_PREEMPT, true },
+    { KNOB_IS_OWNER, ATTR_IS_OWNER, true },
+    { KNOB_MAX_JOB_RETIREMENT_TIME, ATTR_MAX_JOB_RETIREMENT_TIME, false },
+    { KNOB_MACHINE_MAX_VACATE_TIME, ATTR_MACHINE_MAX_VACATE_TIME, false },
+    { KNOB_SLOT_WEIGHT, ATTR_SLOT_WEIGHT, false },
+    { KNOB_STATED_RUN_TIME, ATTR_STATED_RUN_TIME, false },
 };
 
 struct loader {
@@ -118,7 +119,8 @@ static int publish_all(struct loader *loader)
     struct node_settings *settings = loader->settings;
     const char *label;
 
-    if (publish_listed(loader, "STARTD_ATTRS") < 0 || publish_listed(loader, "STARTD_EXPRS") < 0)
+    if (publish_listed(loader, KNOB_STARTD_ATTRS) < 0 ||
+        publish_listed(loader, KNOB_STARTD_EXPRS) < 0)
         return -1;
     for (size_t i = 0; i < ARRAY_SIZE(policy_knobs); i++) {
         const char *text = find_knob(loader, "", policy_knobs[i].knob);
@@ -132,8 +134,8 @@ static int publish_all(struct loader *loader)
         if (publish_consumption(loader, &settings->resources->items[i]) < 0)
             return -1;
     }
-    label = find_knob(loader, "", "BACKGROUND_JOB_LABEL");
-    return publish(loader, "IsBackgroundJob",
+    label = find_knob(loader, "", KNOB_BACKGROUND_JOB_LABEL);
+    return publish(loader, ATTR_IS_BACKGROUND_JOB,
                    settings->background_resource != NULL && label != NULL ? label : "false");
 }
 

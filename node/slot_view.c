@@ -51,7 +51,7 @@ static const char *job_string(const struct node *node, const struct tenant *tena
 
 const char *tenant_user(const struct node *node, const struct tenant *tenant)
 {
-    const char *user = job_string(node, tenant, ATTR_USER);
+    const char *user = job_string(node, tenant, KEY_USER);
 
     return user != NULL ? user : tenant->submitter;
 }
@@ -75,28 +75,28 @@ static void bind_job(const struct node *node, const struct tenant *tenant, struc
     const struct claim *claim = &tenant->claim;
     const char *user = tenant_user(node, tenant);
 
-    bind_string(node, out, ATTR_JOB_ID, tenant->job_id);
-    bind_string(node, out, ATTR_GLOBAL_JOB_ID, job_string(node, tenant, ATTR_GLOBAL_JOB_ID));
-    bind_string(node, out, ATTR_REMOTE_USER, user);
-    bind_string(node, out, ATTR_REMOTE_OWNER, user);
+    bind_string(node, out, KEY_JOB_ID, tenant->job_id);
+    bind_string(node, out, KEY_GLOBAL_JOB_ID, job_string(node, tenant, KEY_GLOBAL_JOB_ID));
+    bind_string(node, out, KEY_REMOTE_USER, user);
+    bind_string(node, out, KEY_REMOTE_OWNER, user);
     if (strcmp(user, tenant->submitter) != 0)
-        bind_string(node, out, ATTR_ACCOUNTING_GROUP, tenant->submitter);
-    bind_string(node, out, ATTR_CONCURRENCY_LIMITS, tenant->limits);
-    bind_value(node, out, ATTR_JOB_START, value_int(claim->started_at));
-    bind_value(node, out, ATTR_TOTAL_JOB_RUN_TIME, value_int(node->now - claim->started_at));
+        bind_string(node, out, KEY_ACCOUNTING_GROUP, tenant->submitter);
+    bind_string(node, out, KEY_CONCURRENCY_LIMITS, tenant->limits);
+    bind_value(node, out, KEY_JOB_START, value_int(claim->started_at));
+    bind_value(node, out, KEY_TOTAL_JOB_RUN_TIME, value_int(node->now - claim->started_at));
     if (tenant->stated_run_time > 0 && tenant->stated_run_time <= INT32_MAX)
-        bind_value(node, out, ATTR_EXPECTED_END_TIME,
+        bind_value(node, out, KEY_EXPECTED_END_TIME,
                    value_int(claim->started_at + tenant->stated_run_time));
     if (claim->in_background)
-        bind_value(node, out, ATTR_RUNS_IN_BACKGROUND, value_bool(true));
+        bind_value(node, out, KEY_RUNS_IN_BACKGROUND, value_bool(true));
     if (node->settings->oversubscribes)
-        bind_value(node, out, ATTR_OVERSUBSCRIBED, value_bool(claim->oversubscribed));
+        bind_value(node, out, KEY_OVERSUBSCRIBED, value_bool(claim->oversubscribed));
     if (tenant->accepted_while_draining)
-        bind_value(node, out, ATTR_ACCEPTED_WHILE_DRAINING, value_bool(true));
+        bind_value(node, out, KEY_ACCEPTED_WHILE_DRAINING, value_bool(true));
     if (tenant->measured) {
-        bind_value(node, out, ATTR_CPUS_USAGE, load_value(claim->usage.load));
-        bind_value(node, out, ATTR_MEMORY_USAGE, amount_value(claim->usage.memory_mb));
-        bind_value(node, out, ATTR_DISK_USAGE, amount_value(claim->usage.disk_kb));
+        bind_value(node, out, KEY_CPUS_USAGE, load_value(claim->usage.load));
+        bind_value(node, out, KEY_MEMORY_USAGE, amount_value(claim->usage.memory_mb));
+        bind_value(node, out, KEY_DISK_USAGE, amount_value(claim->usage.disk_kb));
     }
 }
 
@@ -119,19 +119,19 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
     for (size_t i = 0; i < node->resources->count; i++)
         out->bindings[out->view.count++] =
             (struct ad_binding){ node->resources->items[i].name, amount_value(amounts.of[i]) };
-    bind_string(node, out, ATTR_NAME, slot->name);
-    bind_value(node, out, is_dynamic ? ATTR_DSLOT_ID : ATTR_SLOT_ID, value_int(slot->number));
-    bind_string(node, out, ATTR_STATE, slot_state_name(slot->state));
-    bind_string(node, out, ATTR_ACTIVITY, slot_activity_name(slot->activity));
-    bind_value(node, out, ATTR_ENTERED_CURRENT_STATE, value_int(slot->state_since));
-    bind_value(node, out, ATTR_ENTERED_CURRENT_ACTIVITY, value_int(slot->activity_since));
-    bind_value(node, out, ATTR_CURRENT_RANK, value_real(tenant != NULL ? tenant->rank : 0));
-    bind_value(node, out, ATTR_LOAD_AVG,
+    bind_string(node, out, KEY_NAME, slot->name);
+    bind_value(node, out, is_dynamic ? KEY_DSLOT_ID : KEY_SLOT_ID, value_int(slot->number));
+    bind_string(node, out, KEY_STATE, slot_state_name(slot->state));
+    bind_string(node, out, KEY_ACTIVITY, slot_activity_name(slot->activity));
+    bind_value(node, out, KEY_ENTERED_CURRENT_STATE, value_int(slot->state_since));
+    bind_value(node, out, KEY_ENTERED_CURRENT_ACTIVITY, value_int(slot->activity_since));
+    bind_value(node, out, KEY_CURRENT_RANK, value_real(tenant != NULL ? tenant->rank : 0));
+    bind_value(node, out, KEY_LOAD_AVG,
                load_value(tenant != NULL && tenant->measured ? tenant->claim.usage.load : 0));
     if (tenant != NULL)
         bind_job(node, tenant, out);
     else if (partition->partitionable)
-        bind_value(node, out, ATTR_NUM_DYNAMIC_SLOTS,
+        bind_value(node, out, KEY_NUM_DYNAMIC_SLOTS,
                    value_int((int64_t)partition->children_in_use));
 }
 

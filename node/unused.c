@@ -2,17 +2,18 @@
 #include <math.h>
 
 #include "node/model.h"
+#include "pool/attr_names.h"
 
 static const struct {
     enum unused_kind kind;
     const char *attribute;
 } published[] = {
-    { UNUSED_CLAIMED_IDLE, "UnusedCpusClaimedIdle" },
-    { UNUSED_DRAINING, "UnusedCpusDraining" },
-    { UNUSED_OWNER, "UnusedCpusOwner" },
-    { UNUSED_LOW_MEMORY, "UnusedCpusLowMemory" },
-    { UNUSED_LOW_DISK, "UnusedCpusLowDisk" },
-    { UNUSED_NO_MATCH, "UnusedCpusNoMatch" },
+    { UNUSED_CLAIMED_IDLE, ATTR_UNUSED_CPUS_CLAIMED_IDLE },
+    { UNUSED_DRAINING, ATTR_UNUSED_CPUS_DRAINING },
+    { UNUSED_OWNER, ATTR_UNUSED_CPUS_OWNER },
+    { UNUSED_LOW_MEMORY, ATTR_UNUSED_CPUS_LOW_MEMORY },
+    { UNUSED_LOW_DISK, ATTR_UNUSED_CPUS_LOW_DISK },
+    { UNUSED_NO_MATCH, ATTR_UNUSED_CPUS_NO_MATCH },
 };
 
 /*
@@ -25,7 +26,7 @@ static bool refuses_all(const struct node *node, const struct partition *partiti
     bool truth = true;
 
     slot_view_fill(node, &partition->slot, &partition->total, &slot);
-    value_to_bool(slot_view_eval(node, &slot, ATTR_START, NULL), &truth);
+    value_to_bool(slot_view_eval(node, &slot, KEY_START, NULL), &truth);
     return !truth;
 }
 

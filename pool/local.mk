@@ -1,5 +1,6 @@
 liballot_a_SOURCES += \
 	pool/accounts.c pool/accounts.h \
+	pool/attr_names.h \
 	pool/decision.c pool/decision.h \
 	pool/job_id.c pool/job_id.h \
 	pool/name_set.c pool/name_set.h \

@@ -144,7 +144,7 @@ static int read_rules(struct access *access, const struct config *config, const 
         if (!read_rule(access, &vec_last(rules), entries.items[i]))
             rc = config_fail(config, knob, err, "\"%s\" is not USER@DOMAIN, HOST or USER/HOST",
                              entries.items[i]);
-        else if (config_bool(config, "USE_POOL_USERNAME_EQUIVALENT"))
+        else if (config_bool(config, KNOB_USE_POOL_USERNAME_EQUIVALENT))
             vec_last(rules).equivalent = equivalent_of(vec_last(rules).user);
     }
     strvec_free(&entries);
@@ -153,7 +153,7 @@ static int read_rules(struct access *access, const struct config *config, const 
 
 static int read_accounts(struct access *access, const struct config *config, struct allot_err *err)
 {
-    strvec entries = config_list(config, "LOCAL_ACCOUNTS");
+    strvec entries = config_list(config, KNOB_LOCAL_ACCOUNTS);
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < entries.count; i++) {
@@ -164,8 +164,8 @@ static int read_accounts(struct access *access, const struct config *config, str
         if (colon != NULL)
             *colon = '\0';
         if (!peer_name_is_valid(name) || account[0] == '\0')
-            rc = config_fail(config, "LOCAL_ACCOUNTS", err, "entry %zu is not NAME or NAME:ACCOUNT",
-                             i + 1);
+            rc = config_fail(config, KNOB_LOCAL_ACCOUNTS, err,
+                             "entry %zu is not NAME or NAME:ACCOUNT", i + 1);
         else
             free(map_put(&access->accounts, name, xstrdup(account)));
     }
@@ -176,7 +176,7 @@ static int read_accounts(struct access *access, const struct config *config, str
 struct access *access_create(const struct config *config, struct allot_err *err)
 {
     struct access *access = xcalloc(1, sizeof(*access));
-    const char *domain = config_string(config, "UID_DOMAIN");
+    const char *domain = config_string(config, KNOB_UID_DOMAIN);
     int rc = read_accounts(access, config, err);
 
     access->uid_domain = xstrdup(domain != NULL ? domain : "");

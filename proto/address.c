@@ -155,7 +155,7 @@ int address_list_of(const struct config *config, addressvec *addresses, struct a
 {
     struct allot_err cause;
 
-    if (address_parse_list(config_string(config, "COLLECTOR_HOST"), addresses, &cause) < 0)
-        return config_fail(config, "COLLECTOR_HOST", err, "%s", cause.text);
+    if (address_parse_list(config_string(config, KNOB_COLLECTOR_HOST), addresses, &cause) < 0)
+        return config_fail(config, KNOB_COLLECTOR_HOST, err, "%s", cause.text);
     return 0;
 }

@@ -1,4 +1,5 @@
 /* accounting.c - who is charged for a job, and which limits it counts against. */
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 
 static void set_name(struct draft *draft, const char *attribute, struct given given)
@@ -10,14 +11,14 @@ static void set_name(struct draft *draft, const char *attribute, struct given gi
 
 static void set_group(struct draft *draft)
 {
-    struct given group = draft_get(draft, "accounting_group", "AccountingGroup");
-    struct given user = draft_get(draft, "accounting_group_user", "AcctGroupUser");
-    struct given nice = draft_get(draft, "nice_user", "NiceUser");
+    struct given group = draft_get(draft, "accounting_group", ATTR_ACCOUNTING_GROUP);
+    struct given user = draft_get(draft, "accounting_group_user", ATTR_ACCT_GROUP_USER);
+    struct given nice = draft_get(draft, "nice_user", ATTR_NICE_USER);
 
     if (draft_bool(draft, nice, false)) {
-        ad_set_int(draft->builder, "MaxJobRetirementTime", 0);
+        ad_set_int(draft->builder, ATTR_MAX_JOB_RETIREMENT_TIME, 0);
         if (group.text == NULL)
-            group = draft_knob(draft, "NICE_USER_ACCOUNTING_GROUP_NAME");
+            group = draft_knob(draft, KNOB_NICE_USER_ACCOUNTING_GROUP_NAME);
         else
             draft_warn(draft, nice, "does not change the group, since accounting_group is set");
     }
@@ -25,10 +26,10 @@ static void set_group(struct draft *draft)
         return;
     if (user.text == NULL)
         user.text = draft->context->owner;
-    set_name(draft, "AcctGroupUser", user);
+    set_name(draft, ATTR_ACCT_GROUP_USER, user);
     if (group.text != NULL)
-        set_name(draft, "AcctGroup", group);
-    ad_set_string(draft->builder, "AccountingGroup",
+        set_name(draft, ATTR_ACCT_GROUP, group);
+    ad_set_string(draft->builder, ATTR_ACCOUNTING_GROUP,
                   group.text != NULL ? draft_printf(draft, "%s.%s", group.text, user.text)
                                      : user.text);
 }
@@ -59,7 +60,7 @@ static void set_limits(struct draft *draft)
     struct buf joined = { 0 };
     strvec limits;
 
-    draft_set(draft, "ConcurrencyLimits", expression);
+    draft_set(draft, ATTR_CONCURRENCY_LIMITS, expression);
     if (list.text == NULL)
         return;
     if (expression.text != NULL)
@@ -72,7 +73,7 @@ static void set_limits(struct draft *draft)
     vec_sort(&limits, compare_texts);
     vec_foreach (limit, &limits)
         buf_printf(&joined, "%s%s", joined.len > 0 ? "," : "", *limit);
-    ad_set_string(draft->builder, "ConcurrencyLimits", buf_text(&joined));
+    ad_set_string(draft->builder, ATTR_CONCURRENCY_LIMITS, buf_text(&joined));
     strvec_free(&limits);
     buf_free(&joined);
 }

@@ -4,6 +4,7 @@
 #include "classad/arguments.h"
 #include "config/condition.h"
 #include "config/quoting.h"
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 
 /* In the old syntax a double quote must have a backslash before it, which is dropped. */
@@ -21,7 +22,7 @@ static bool add_old_word(struct buf *out, const char *word)
 
 void draft_arguments(struct draft *draft)
 {
-    struct given given = draft_get(draft, "arguments", "Args");
+    struct given given = draft_get(draft, "arguments", ATTR_ARGS);
     const char *shell = draft_get(draft, "shell", NULL).text;
     bool is_old = shell == NULL && given.text != NULL && !quoting_is_new(given.text);
     struct buf joined = { 0 };
@@ -42,7 +43,7 @@ void draft_arguments(struct draft *draft)
                        "write \\\" for a double quote, or put all the arguments in "
                        "double quotes and group words with single ones");
     }
-    ad_set_string(draft->builder, is_old ? "Args" : "Arguments", buf_text(&joined));
+    ad_set_string(draft->builder, is_old ? ATTR_ARGS : ATTR_ARGUMENTS, buf_text(&joined));
     strvec_free(&words);
     buf_free(&joined);
 }
@@ -92,7 +93,7 @@ static void import_variables(struct draft *draft, struct map *variables)
         patterns = text_split(given.text, LIST_SEPARATORS ";");
     else if (!wants_all)
         return;
-    else if (!config_bool(draft->context->config, "SUBMIT_ALLOW_GETENV"))
+    else if (!config_bool(draft->context->config, KNOB_SUBMIT_ALLOW_GETENV))
         draft_fail(draft, given, "this pool does not allow `true`: list the variables by name");
     for (; environment != NULL && *environment != NULL; environment++) {
         if (is_wanted(&patterns, *environment) && strchr(*environment, '\n') == NULL)
@@ -131,7 +132,7 @@ void draft_environment(struct draft *draft)
     vec_foreach (entry, &by_name)
         arguments_add(&joined, (*entry)->value);
     vec_free(&by_name);
-    ad_set_string(draft->builder, "Environment", buf_text(&joined));
+    ad_set_string(draft->builder, ATTR_ENVIRONMENT, buf_text(&joined));
     map_free(&variables, NULL);
     strvec_free(&words);
     buf_free(&joined);

@@ -1,6 +1,7 @@
 /* commands.c - the commands that each set one attribute, and those that ask for retries. */
 #include <signal.h>
 
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 
 enum value_form {
@@ -17,32 +18,32 @@ static const struct plain_command {
     enum value_form form;
     bool is_ignored; /* the attribute is there for policies to read, but nothing acts on it */
 } commands[] = {
-    { "allowed_execute_duration", "AllowedExecuteDuration", AS_EXPRESSION, false },
-    { "allowed_job_duration", "AllowedJobDuration", AS_EXPRESSION, false },
-    { "batch_name", "JobBatchName", AS_STRING, false },
-    { "description", "JobDescription", AS_STRING, false },
-    { "job_lease_duration", "JobLeaseDuration", AS_EXPRESSION, false },
-    { "job_max_vacate_time", "JobMaxVacateTime", AS_EXPRESSION, false },
-    { "kill_sig", "KillSig", AS_SIGNAL, false },
-    { "leave_in_queue", "LeaveJobInQueue", AS_EXPRESSION, true },
-    { "max_job_retirement_time", "MaxJobRetirementTime", AS_EXPRESSION, false },
-    { "notify_user", "NotifyUser", AS_STRING, true },
-    { "on_exit_hold", "OnExitHold", AS_EXPRESSION, false },
-    { "on_exit_hold_reason", "OnExitHoldReason", AS_EXPRESSION, false },
-    { "on_exit_hold_subcode", "OnExitHoldSubCode", AS_EXPRESSION, false },
-    { "on_exit_remove", "OnExitRemove", AS_EXPRESSION, false },
-    { "periodic_hold", "PeriodicHold", AS_EXPRESSION, false },
-    { "periodic_hold_reason", "PeriodicHoldReason", AS_EXPRESSION, false },
-    { "periodic_hold_subcode", "PeriodicHoldSubCode", AS_EXPRESSION, false },
-    { "periodic_release", "PeriodicRelease", AS_EXPRESSION, false },
-    { "periodic_remove", "PeriodicRemove", AS_EXPRESSION, false },
-    { "preserve_relative_paths", "PreserveRelativePaths", AS_BOOL, true },
-    { "prio", "JobPrio", AS_INT, false },
-    { "priority", "JobPrio", AS_INT, false },
-    { "project_name", "ProjectName", AS_STRING, false },
-    { "stream_error", "StreamErr", AS_BOOL, true },
-    { "stream_output", "StreamOut", AS_BOOL, true },
-    { "transfer_output_remaps", "TransferOutputRemaps", AS_STRING, false },
+    { "allowed_execute_duration", ATTR_ALLOWED_EXECUTE_DURATION, AS_EXPRESSION, false },
+    { "allowed_job_duration", ATTR_ALLOWED_JOB_DURATION, AS_EXPRESSION, false },
+    { "batch_name", ATTR_JOB_BATCH_NAME, AS_STRING, false },
+    { "description", ATTR_JOB_DESCRIPTION, AS_STRING, false },
+    { "job_lease_duration", ATTR_JOB_LEASE_DURATION, AS_EXPRESSION, false },
+    { "job_max_vacate_time", ATTR_JOB_MAX_VACATE_TIME, AS_EXPRESSION, false },
+    { "kill_sig", ATTR_KILL_SIG, AS_SIGNAL, false },
+    { "leave_in_queue", ATTR_LEAVE_JOB_IN_QUEUE, AS_EXPRESSION, true },
+    { "max_job_retirement_time", ATTR_MAX_JOB_RETIREMENT_TIME, AS_EXPRESSION, false },
+    { "notify_user", ATTR_NOTIFY_USER, AS_STRING, true },
+    { "on_exit_hold", ATTR_ON_EXIT_HOLD, AS_EXPRESSION, false },
+    { "on_exit_hold_reason", ATTR_ON_EXIT_HOLD_REASON, AS_EXPRESSION, false },
+    { "on_exit_hold_subcode", ATTR_ON_EXIT_HOLD_SUB_CODE, AS_EXPRESSION, false },
+    { "on_exit_remove", ATTR_ON_EXIT_REMOVE, AS_EXPRESSION, false },
+    { "periodic_hold", ATTR_PERIODIC_HOLD, AS_EXPRESSION, false },
+    { "periodic_hold_reason", ATTR_PERIODIC_HOLD_REASON, AS_EXPRESSION, false },
+    { "periodic_hold_subcode", ATTR_PERIODIC_HOLD_SUB_CODE, AS_EXPRESSION, false },
+    { "periodic_release", ATTR_PERIODIC_RELEASE, AS_EXPRESSION, false },
+    { "periodic_remove", ATTR_PERIODIC_REMOVE, AS_EXPRESSION, false },
+    { "preserve_relative_paths", ATTR_PRESERVE_RELATIVE_PATHS, AS_BOOL, true },
+    { "prio", ATTR_JOB_PRIO, AS_INT, false },
+    { "priority", ATTR_JOB_PRIO, AS_INT, false },
+    { "project_name", ATTR_PROJECT_NAME, AS_STRING, false },
+    { "stream_error", ATTR_STREAM_ERR, AS_BOOL, true },
+    { "stream_output", ATTR_STREAM_OUT, AS_BOOL, true },
+    { "transfer_output_remaps", ATTR_TRANSFER_OUTPUT_REMAPS, AS_STRING, false },
 };
 
 /* A number, or a name such as sigterm. The ad has the name in capitals. */
@@ -96,7 +97,7 @@ static void set_plain(struct draft *draft, const struct plain_command *command, 
 
 void draft_plain_commands(struct draft *draft)
 {
-    struct given mail = draft_get(draft, "notification", "JobNotification");
+    struct given mail = draft_get(draft, "notification", ATTR_JOB_NOTIFICATION);
 
     if (mail.text != NULL && !span_equals_folded(span_of(mail.text), "never"))
         draft_warn(draft, mail, "is not carried out: Allot sends no mail");
@@ -121,20 +122,20 @@ static const char *or_else(struct draft *draft, const char *first, const char *s
 /* A job is retried by staying in the queue when it exits. */
 void draft_retries(struct draft *draft)
 {
-    struct given retries = draft_get(draft, "max_retries", "JobMaxRetries");
-    struct given success = draft_get(draft, "success_exit_code", "JobSuccessExitCode");
+    struct given retries = draft_get(draft, "max_retries", ATTR_JOB_MAX_RETRIES);
+    struct given success = draft_get(draft, "success_exit_code", ATTR_JOB_SUCCESS_EXIT_CODE);
     struct given until = draft_get(draft, "retry_until", NULL);
-    const char *also = draft_get(draft, "on_exit_remove", "OnExitRemove").text;
+    const char *also = draft_get(draft, "on_exit_remove", ATTR_ON_EXIT_REMOVE).text;
     const char *done = "NumJobCompletions > JobMaxRetries || ExitCode =?= 0";
     int64_t code;
 
     if (retries.text == NULL && success.text == NULL && until.text == NULL)
         return;
-    ad_set_int(
-        draft->builder, "JobMaxRetries",
-        draft_int(draft, retries, config_int(draft->context->config, "DEFAULT_JOB_MAX_RETRIES")));
+    ad_set_int(draft->builder, ATTR_JOB_MAX_RETRIES,
+               draft_int(draft, retries,
+                         config_int(draft->context->config, KNOB_DEFAULT_JOB_MAX_RETRIES)));
     if (success.text != NULL) {
-        ad_set_int(draft->builder, "JobSuccessExitCode", draft_int(draft, success, 0));
+        ad_set_int(draft->builder, ATTR_JOB_SUCCESS_EXIT_CODE, draft_int(draft, success, 0));
         done = "NumJobCompletions > JobMaxRetries || ExitCode =?= JobSuccessExitCode";
     }
     if (until.text != NULL && text_to_int(until.text, &code))
@@ -142,7 +143,7 @@ void draft_retries(struct draft *draft)
     else if (until.text != NULL)
         done = or_else(draft, done, until.text);
     until.text = also != NULL ? or_else(draft, done, also) : done;
-    if (draft_get(draft, "on_exit_hold", "OnExitHold").text == NULL)
-        ad_set_bool(draft->builder, "OnExitHold", false);
-    draft_set(draft, "OnExitRemove", until);
+    if (draft_get(draft, "on_exit_hold", ATTR_ON_EXIT_HOLD).text == NULL)
+        ad_set_bool(draft->builder, ATTR_ON_EXIT_HOLD, false);
+    draft_set(draft, ATTR_ON_EXIT_REMOVE, until);
 }

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "config/condition.h"
+#include "pool/attr_names.h"
 
 /* HTCondor's numbers. */
 enum {
@@ -123,9 +124,9 @@ void draft_set(struct draft *draft, const char *attribute, struct given given)
 static void set_universe(struct draft *draft)
 {
     static const char *const near_vanilla[] = { "container", "docker", "local", "scheduler" };
-    struct given universe = draft_get(draft, "universe", "JobUniverse");
+    struct given universe = draft_get(draft, "universe", ATTR_JOB_UNIVERSE);
 
-    ad_set_int(draft->builder, "JobUniverse", UNIVERSE_VANILLA);
+    ad_set_int(draft->builder, ATTR_JOB_UNIVERSE, UNIVERSE_VANILLA);
     if (universe.text == NULL || strcasecmp(universe.text, "vanilla") == 0 ||
         strcmp(universe.text, "5") == 0)
         return;
@@ -143,41 +144,42 @@ static void set_status(struct draft *draft)
 {
     /* Some never change in Allot, but a site's periodic expressions count on them. */
     static const char *const counts[] = {
-        "JobPrio",
-        "NumJobStarts",
-        "NumJobCompletions",
-        "NumSystemHolds",
-        "NumRestarts",
-        "NumCkpts",
-        "CommittedTime",
-        "CommittedSlotTime",
-        "CumulativeSlotTime",
-        "TotalSuspensions",
-        "LastSuspensionTime",
-        "CumulativeSuspensionTime",
-        "CommittedSuspensionTime",
-        "ExitStatus",
-        "CurrentHosts",
-        "JobNotification",
+        ATTR_JOB_PRIO,
+        ATTR_NUM_JOB_STARTS,
+        ATTR_NUM_JOB_COMPLETIONS,
+        ATTR_NUM_SYSTEM_HOLDS,
+        ATTR_NUM_RESTARTS,
+        ATTR_NUM_CKPTS,
+        ATTR_COMMITTED_TIME,
+        ATTR_COMMITTED_SLOT_TIME,
+        ATTR_CUMULATIVE_SLOT_TIME,
+        ATTR_TOTAL_SUSPENSIONS,
+        ATTR_LAST_SUSPENSION_TIME,
+        ATTR_CUMULATIVE_SUSPENSION_TIME,
+        ATTR_COMMITTED_SUSPENSION_TIME,
+        ATTR_EXIT_STATUS,
+        ATTR_CURRENT_HOSTS,
+        ATTR_JOB_NOTIFICATION,
     };
-    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu",
-                                         "CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu" };
+    static const char *const times[] = { ATTR_REMOTE_WALL_CLOCK_TIME, ATTR_REMOTE_USER_CPU,
+                                         ATTR_REMOTE_SYS_CPU, ATTR_CUMULATIVE_REMOTE_USER_CPU,
+                                         ATTR_CUMULATIVE_REMOTE_SYS_CPU };
     bool is_held = draft_bool(draft, draft_get(draft, "hold", NULL), false);
 
-    ad_set_int(draft->builder, "JobStatus", is_held ? STATUS_HELD : STATUS_IDLE);
-    ad_set_int(draft->builder, "EnteredCurrentStatus", draft->context->now);
+    ad_set_int(draft->builder, ATTR_JOB_STATUS, is_held ? STATUS_HELD : STATUS_IDLE);
+    ad_set_int(draft->builder, ATTR_ENTERED_CURRENT_STATUS, draft->context->now);
     if (is_held) {
-        ad_set_string(draft->builder, "HoldReason", "submitted on hold at user's request");
-        ad_set_int(draft->builder, "HoldReasonCode", HOLD_SUBMITTED_ON_HOLD);
+        ad_set_string(draft->builder, ATTR_HOLD_REASON, "submitted on hold at user's request");
+        ad_set_int(draft->builder, ATTR_HOLD_REASON_CODE, HOLD_SUBMITTED_ON_HOLD);
     }
     for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
         ad_set_int(draft->builder, counts[i], 0);
     for (size_t i = 0; i < ARRAY_SIZE(times); i++)
         ad_set_real(draft->builder, times[i], 0);
-    ad_set_int(draft->builder, "MinHosts", 1);
-    ad_set_int(draft->builder, "MaxHosts", 1);
-    ad_set_bool(draft->builder, "ExitBySignal", false);
-    ad_set_bool(draft->builder, "LeaveJobInQueue", false);
+    ad_set_int(draft->builder, ATTR_MIN_HOSTS, 1);
+    ad_set_int(draft->builder, ATTR_MAX_HOSTS, 1);
+    ad_set_bool(draft->builder, ATTR_EXIT_BY_SIGNAL, false);
+    ad_set_bool(draft->builder, ATTR_LEAVE_JOB_IN_QUEUE, false);
 }
 
 static void set_site_attributes(struct draft *draft, const char *list_knob)
@@ -215,13 +217,13 @@ static void set_identity(struct draft *draft)
 {
     const struct submit_context *context = draft->context;
 
-    ad_set_string(draft->builder, "MyType", "Job");
-    ad_set_string(draft->builder, "TargetType", "Machine");
-    ad_set_int(draft->builder, "ClusterId", draft->description->counters[COUNTER_CLUSTER]);
-    ad_unset(draft->builder, "ProcId");
-    ad_set_int(draft->builder, "QDate", context->now);
-    ad_set_string(draft->builder, "Owner", context->owner);
-    ad_set_string(draft->builder, "User",
+    ad_set_string(draft->builder, ATTR_MY_TYPE, "Job");
+    ad_set_string(draft->builder, ATTR_TARGET_TYPE, "Machine");
+    ad_set_int(draft->builder, ATTR_CLUSTER_ID, draft->description->counters[COUNTER_CLUSTER]);
+    ad_unset(draft->builder, ATTR_PROC_ID);
+    ad_set_int(draft->builder, ATTR_Q_DATE, context->now);
+    ad_set_string(draft->builder, ATTR_OWNER, context->owner);
+    ad_set_string(draft->builder, ATTR_USER,
                   draft_printf(draft, "%s@%s", context->owner, context->domain));
 }
 
@@ -245,8 +247,8 @@ const struct ad *draft_job(struct description *description, const char *origin,
     draft_rank(&draft);
     draft_plain_commands(&draft);
     draft_retries(&draft);
-    set_site_attributes(&draft, "SUBMIT_EXPRS");
-    set_site_attributes(&draft, "SUBMIT_ATTRS");
+    set_site_attributes(&draft, KNOB_SUBMIT_EXPRS);
+    set_site_attributes(&draft, KNOB_SUBMIT_ATTRS);
     set_custom_attributes(&draft);
     set_identity(&draft);
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "config/condition.h"
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 
 #define NULL_DEVICE "/dev/null"
@@ -53,10 +54,10 @@ static int64_t size_kib(struct draft *draft, const char *path)
 /* Returns the size in KiB of what has to be sent. */
 static int64_t set_executable(struct draft *draft)
 {
-    struct given executable = draft_get(draft, "executable", "Cmd");
+    struct given executable = draft_get(draft, "executable", ATTR_CMD);
     bool is_shell = draft_get(draft, "shell", NULL).text != NULL;
-    bool travels =
-        draft_bool(draft, draft_get(draft, "transfer_executable", "TransferExecutable"), !is_shell);
+    bool travels = draft_bool(
+        draft, draft_get(draft, "transfer_executable", ATTR_TRANSFER_EXECUTABLE), !is_shell);
     const char *path = is_shell ? "/bin/sh" : executable.text;
     int64_t size;
 
@@ -68,11 +69,11 @@ static int64_t set_executable(struct draft *draft)
     if (travels)
         path = under(draft, draft->context->cwd, path);
     else
-        ad_set_bool(draft->builder, "TransferExecutable", false);
+        ad_set_bool(draft->builder, ATTR_TRANSFER_EXECUTABLE, false);
     size = size_kib(draft, path);
-    ad_set_string(draft->builder, "Cmd", path);
-    ad_set_int(draft->builder, "ExecutableSize", size);
-    ad_set_int(draft->builder, "ImageSize", size);
+    ad_set_string(draft->builder, ATTR_CMD, path);
+    ad_set_int(draft->builder, ATTR_EXECUTABLE_SIZE, size);
+    ad_set_int(draft->builder, ATTR_IMAGE_SIZE, size);
     return travels ? size : 0;
 }
 
@@ -143,7 +144,7 @@ static void set_choice(struct draft *draft, const char *command, const char *att
 
 static const char *initial_dir(struct draft *draft)
 {
-    const char *dir = draft_get(draft, "initialdir", "Iwd").text;
+    const char *dir = draft_get(draft, "initialdir", ATTR_IWD).text;
 
     if (dir == NULL)
         dir = draft_get(draft, "initial_dir", "job_iwd").text;
@@ -155,28 +156,29 @@ void draft_files(struct draft *draft)
     static const char *const whether[] = { "IF_NEEDED", "YES", "NO", NULL };
     static const char *const when[] = { "ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", NULL };
     const char *iwd = under(draft, draft->context->cwd, initial_dir(draft));
-    const char *log = draft_get(draft, "log", "UserLog").text;
-    const char *domain = config_string(draft->context->config, "FILESYSTEM_DOMAIN");
-    const char *in = set_stream(draft, "input", "stdin", "In");
+    const char *log = draft_get(draft, "log", ATTR_USER_LOG).text;
+    const char *domain = config_string(draft->context->config, KNOB_FILESYSTEM_DOMAIN);
+    const char *in = set_stream(draft, "input", "stdin", ATTR_JOB_INPUT);
     int64_t sent_kib = set_executable(draft);
 
-    ad_set_string(draft->builder, "Iwd", iwd);
-    set_stream(draft, "output", "stdout", "Out");
-    set_stream(draft, "error", "stderr", "Err");
+    ad_set_string(draft->builder, ATTR_IWD, iwd);
+    set_stream(draft, "output", "stdout", ATTR_JOB_OUTPUT);
+    set_stream(draft, "error", "stderr", ATTR_JOB_ERROR);
     if (log != NULL)
-        ad_set_string(draft->builder, "UserLog", under(draft, iwd, log));
-    if (!draft_bool(draft, draft_get(draft, "transfer_input", "TransferIn"), true))
-        ad_set_bool(draft->builder, "TransferIn", false);
+        ad_set_string(draft->builder, ATTR_USER_LOG, under(draft, iwd, log));
+    if (!draft_bool(draft, draft_get(draft, "transfer_input", ATTR_TRANSFER_IN), true))
+        ad_set_bool(draft->builder, ATTR_TRANSFER_IN, false);
     else if (in != NULL)
         sent_kib += size_kib(draft, under(draft, iwd, in));
-    sent_kib += set_file_list(draft, draft_get(draft, "transfer_input_files", "TransferInputFiles"),
-                              "TransferInput", iwd);
-    set_file_list(draft, draft_get(draft, "transfer_output_files", "TransferOutputFiles"),
-                  "TransferOutput", NULL);
-    set_choice(draft, "should_transfer_files", "ShouldTransferFiles", whether, 2);
-    set_choice(draft, "when_to_transfer_output", "WhenToTransferOutput", when, 1);
+    sent_kib +=
+        set_file_list(draft, draft_get(draft, "transfer_input_files", ATTR_TRANSFER_INPUT_FILES),
+                      ATTR_TRANSFER_INPUT, iwd);
+    set_file_list(draft, draft_get(draft, "transfer_output_files", ATTR_TRANSFER_OUTPUT_FILES),
+                  ATTR_TRANSFER_OUTPUT, NULL);
+    set_choice(draft, "should_transfer_files", ATTR_SHOULD_TRANSFER_FILES, whether, 2);
+    set_choice(draft, "when_to_transfer_output", ATTR_WHEN_TO_TRANSFER_OUTPUT, when, 1);
     if (domain != NULL)
-        ad_set_string(draft->builder, "FileSystemDomain", domain);
-    ad_set_int(draft->builder, "DiskUsage", sent_kib > 0 ? sent_kib : 1);
-    ad_set_int(draft->builder, "TransferInputSizeMB", (sent_kib + KIB - 1) / KIB);
+        ad_set_string(draft->builder, ATTR_FILE_SYSTEM_DOMAIN, domain);
+    ad_set_int(draft->builder, ATTR_DISK_USAGE, sent_kib > 0 ? sent_kib : 1);
+    ad_set_int(draft->builder, ATTR_TRANSFER_INPUT_SIZE_MB, (sent_kib + KIB - 1) / KIB);
 }

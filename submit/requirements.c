@@ -1,6 +1,7 @@
 /* requirements.c - Rank, and Requirements with the clauses that HTCondor adds for the user. */
 #include <strings.h>
 
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 
 #define REQUEST_PREFIX "Request"
@@ -22,16 +23,16 @@ static struct given vanilla_knob(struct draft *draft, const char *own, const cha
 void draft_rank(struct draft *draft)
 {
     struct given rank = draft_get(draft, "rank", "preferences");
-    struct given appended = vanilla_knob(draft, "APPEND_RANK_VANILLA", "APPEND_RANK");
+    struct given appended = vanilla_knob(draft, KNOB_APPEND_RANK_VANILLA, KNOB_APPEND_RANK);
 
     if (rank.text == NULL)
-        rank = vanilla_knob(draft, "DEFAULT_RANK_VANILLA", "DEFAULT_RANK");
+        rank = vanilla_knob(draft, KNOB_DEFAULT_RANK_VANILLA, KNOB_DEFAULT_RANK);
     if (rank.text == NULL)
         rank = appended;
     else if (appended.text != NULL)
         rank.text = draft_printf(draft, "(%s) + (%s)", rank.text, appended.text);
-    ad_set_real(draft->builder, "Rank", 0);
-    draft_set(draft, "Rank", rank);
+    ad_set_real(draft->builder, ATTR_RANK, 0);
+    draft_set(draft, ATTR_RANK, rank);
 }
 
 static void add(struct clauses *clauses, const char *clause)
@@ -46,7 +47,7 @@ static void note_mention(void *context, enum term_side side, const struct ad_nam
 
     if (side != SIDE_MY)
         map_entry(&clauses->mentioned,
-                  text_starts_folded(name->spelling, "OpSys") ? "OpSys" : name->spelling);
+                  text_starts_folded(name->spelling, ATTR_OPSYS) ? ATTR_OPSYS : name->spelling);
 }
 
 static bool mentions(const struct clauses *clauses, const char *attribute)
@@ -66,7 +67,7 @@ static void add_own(struct clauses *clauses, struct given given)
         draft_fail(clauses->draft, given, "%s in `%.200s`", err.text, given.text);
     else
         term_reads(expr_term(expr), note_mention, clauses);
-    if (mentions(clauses, "Requirements"))
+    if (mentions(clauses, ATTR_REQUIREMENTS))
         draft_fail(clauses->draft, given, "it refers to itself; did you mean $(requirements)?");
     add(clauses, draft_printf(clauses->draft, "(%s)", given.text));
     expr_release(expr);
@@ -92,7 +93,8 @@ static bool asks_above(const struct clauses *clauses, const char *request, doubl
 
 static bool is_custom_request(const char *name)
 {
-    static const char *const others[] = { "RequestCpus", "RequestDisk", "RequestMemory" };
+    static const char *const others[] = { ATTR_REQUEST_CPUS, ATTR_REQUEST_DISK,
+                                          ATTR_REQUEST_MEMORY };
 
     for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
         if (strcasecmp(name, others[i]) == 0)
@@ -131,13 +133,13 @@ static void add_resources(struct clauses *clauses)
     struct ad_cursor cursor = { .ad = clauses->job };
     struct ad_attr attr;
 
-    if (asks_above(clauses, "RequestDisk", 0))
+    if (asks_above(clauses, ATTR_REQUEST_DISK, 0))
         add(clauses, "(TARGET.Disk >= RequestDisk)");
-    else if (!ad_has(clauses->job, "RequestDisk") && !mentions(clauses, "Disk"))
+    else if (!ad_has(clauses->job, ATTR_REQUEST_DISK) && !mentions(clauses, ATTR_DISK))
         add(clauses, "(TARGET.Disk >= DiskUsage)");
-    if (asks_above(clauses, "RequestMemory", 1))
+    if (asks_above(clauses, ATTR_REQUEST_MEMORY, 1))
         add(clauses, "(TARGET.Memory >= RequestMemory)");
-    if (asks_above(clauses, "RequestCpus", 1) && !mentions(clauses, "Cpus"))
+    if (asks_above(clauses, ATTR_REQUEST_CPUS, 1) && !mentions(clauses, ATTR_CPUS))
         add(clauses, "(TARGET.Cpus >= RequestCpus)");
     while (ad_next(&cursor, &attr)) {
         if (is_custom_request(attr.name->spelling))
@@ -152,15 +154,15 @@ static void add_resources(struct clauses *clauses)
 static void add_file_access(struct clauses *clauses)
 {
 #define SAME_FILES "(TARGET.FileSystemDomain == MY.FileSystemDomain)"
-    const char *mode = ad_string(clauses->job, "ShouldTransferFiles");
+    const char *mode = ad_string(clauses->job, ATTR_SHOULD_TRANSFER_FILES);
     bool never = mode != NULL && strcasecmp(mode, "NO") == 0;
     bool always = mode != NULL && strcasecmp(mode, "YES") == 0;
 
-    if (mentions(clauses, never ? "FileSystemDomain" : "HasFileTransfer"))
+    if (mentions(clauses, never ? ATTR_FILE_SYSTEM_DOMAIN : ATTR_HAS_FILE_TRANSFER))
         return;
     if (never)
         add(clauses, SAME_FILES);
-    else if (always || mentions(clauses, "FileSystemDomain"))
+    else if (always || mentions(clauses, ATTR_FILE_SYSTEM_DOMAIN))
         add(clauses, "(TARGET.HasFileTransfer)");
     else
         add(clauses, "(" SAME_FILES " || (TARGET.HasFileTransfer))");
@@ -171,19 +173,19 @@ void draft_requirements(struct draft *draft, const struct ad *job)
     struct clauses clauses = { .draft = draft, .job = job, .mentioned.ignore_case = true };
     struct given own = draft_get(draft, "requirements", NULL);
 
-    if (ad_has(job, "Requirements")) {
+    if (ad_has(job, ATTR_REQUIREMENTS)) {
         if (own.text != NULL)
             draft_warn(draft, own, "has no effect, since +Requirements replaces it");
         return;
     }
     add_own(&clauses, own);
-    add_own(&clauses, vanilla_knob(draft, "APPEND_REQ_VANILLA", "APPEND_REQUIREMENTS"));
-    add_platform(&clauses, "Arch");
-    add_platform(&clauses, "OpSys");
+    add_own(&clauses, vanilla_knob(draft, KNOB_APPEND_REQ_VANILLA, KNOB_APPEND_REQUIREMENTS));
+    add_platform(&clauses, ATTR_ARCH);
+    add_platform(&clauses, ATTR_OPSYS);
     add_resources(&clauses);
     add_file_access(&clauses);
     own.text = buf_text(&clauses.text);
-    draft_set(draft, "Requirements", own);
+    draft_set(draft, ATTR_REQUIREMENTS, own);
     buf_free(&clauses.text);
     map_free(&clauses.mentioned, NULL);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 
 #define REQUEST_PREFIX "request_"
@@ -108,20 +109,22 @@ static void set_gpus(struct draft *draft)
         const char *command, *attribute, *property, *comparison;
         void (*set)(struct draft *draft, const char *attribute, struct given given);
     } bounds[] = {
-        { "gpus_minimum_capability", "GPUsMinCapability", "Capability", ">=", draft_set },
-        { "gpus_maximum_capability", "GPUsMaxCapability", "Capability", "<=", draft_set },
-        { "gpus_minimum_memory", "GPUsMinMemory", "GlobalMemoryMb", ">=", set_gpu_memory },
-        { "gpus_minimum_runtime", "GPUsMinRuntime", "MaxSupportedVersion", ">=", set_gpu_runtime },
+        { "gpus_minimum_capability", ATTR_GPUS_MIN_CAPABILITY, ATTR_CAPABILITY, ">=", draft_set },
+        { "gpus_maximum_capability", ATTR_GPUS_MAX_CAPABILITY, ATTR_CAPABILITY, "<=", draft_set },
+        { "gpus_minimum_memory", ATTR_GPUS_MIN_MEMORY, ATTR_GLOBAL_MEMORY_MB,
+          ">=", set_gpu_memory },
+        { "gpus_minimum_runtime", ATTR_GPUS_MIN_RUNTIME, ATTR_MAX_SUPPORTED_VERSION,
+          ">=", set_gpu_runtime },
     };
     struct given count =
-        get_or_default(draft, "request_gpus", "RequestGPUs", "JOB_DEFAULT_REQUESTGPUS");
+        get_or_default(draft, "request_gpus", ATTR_REQUEST_GPUS, KNOB_JOB_DEFAULT_REQUESTGPUS);
     struct given required;
     const char *own;
 
     if (is_unwanted(count))
         return;
-    set_amount(draft, "RequestGPUs", count);
-    required = draft_get(draft, "require_gpus", "RequireGPUs");
+    set_amount(draft, ATTR_REQUEST_GPUS, count);
+    required = draft_get(draft, "require_gpus", ATTR_REQUIRE_GPUS);
     own = required.text;
     for (size_t i = 0; i < ARRAY_SIZE(bounds); i++) {
         struct given bound = draft_get(draft, bounds[i].command, bounds[i].attribute);
@@ -138,7 +141,7 @@ static void set_gpus(struct draft *draft)
                          required.text != NULL ? " && " : "", bounds[i].property,
                          bounds[i].comparison, bounds[i].attribute);
     }
-    draft_set(draft, "RequireGPUs", required);
+    draft_set(draft, ATTR_REQUIRE_GPUS, required);
 }
 
 /* The last four are common slips, which HTCondor too takes for no resource. */
@@ -156,14 +159,17 @@ static bool is_custom(const char *resource)
 
 void draft_resources(struct draft *draft)
 {
-    set_amount(draft, "RequestCpus",
-               get_or_default(draft, "request_cpus", "RequestCpus", "JOB_DEFAULT_REQUESTCPUS"));
-    set_size(draft, "RequestMemory",
-             get_or_default(draft, "request_memory", "RequestMemory", "JOB_DEFAULT_REQUESTMEMORY"),
+    set_amount(
+        draft, ATTR_REQUEST_CPUS,
+        get_or_default(draft, "request_cpus", ATTR_REQUEST_CPUS, KNOB_JOB_DEFAULT_REQUESTCPUS));
+    set_size(draft, ATTR_REQUEST_MEMORY,
+             get_or_default(draft, "request_memory", ATTR_REQUEST_MEMORY,
+                            KNOB_JOB_DEFAULT_REQUESTMEMORY),
              MIB);
-    set_size(draft, "RequestDisk",
-             get_or_default(draft, "request_disk", "RequestDisk", "JOB_DEFAULT_REQUESTDISK"), KIB);
-    set_size(draft, "ImageSize", draft_get(draft, "image_size", "ImageSize"), KIB);
+    set_size(draft, ATTR_REQUEST_DISK,
+             get_or_default(draft, "request_disk", ATTR_REQUEST_DISK, KNOB_JOB_DEFAULT_REQUESTDISK),
+             KIB);
+    set_size(draft, ATTR_IMAGE_SIZE, draft_get(draft, "image_size", ATTR_IMAGE_SIZE), KIB);
     set_gpus(draft);
     map_foreach (entry, &draft->description->settings.by_name) {
         const char *resource;

@@ -1,6 +1,7 @@
 #include "submit/submit.h"
 
 #include "base/file.h"
+#include "pool/attr_names.h"
 #include "submit/draft.h"
 #include "submit/items.h"
 #include "submit/jdl.h"
@@ -250,7 +251,7 @@ int submit_next(struct submit *submit, const struct ad **job, struct allot_err *
     if ((submit->step == 0 || description->varies) && redraft(submit, err) < 0)
         return -1;
     builder = begin_difference(submit->cluster, submit->job);
-    ad_set_int(builder, "ProcId", description->counters[COUNTER_PROCESS]++);
+    ad_set_int(builder, ATTR_PROC_ID, description->counters[COUNTER_PROCESS]++);
     *job = ad_finish(builder);
     if (++submit->step == submit->items.jobs_each) {
         submit->step = 0;

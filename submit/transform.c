@@ -4,6 +4,7 @@
 #include "classad/builder.h"
 #include "classad/print.h"
 #include "config/source.h"
+#include "pool/attr_names.h"
 
 #define BLANKS " \t"
 
@@ -371,7 +372,7 @@ int transform_from_record(struct ad_store *store, const char *record, struct buf
 {
     /* In the order in which HTCondor carries them out, wherever they stand. */
     static const char *const kinds[][2] = {
-        { "Requirements", "REQUIREMENTS" },
+        { ATTR_REQUIREMENTS, "REQUIREMENTS" },
         { "copy_", "COPY" },
         { "delete_", "DELETE" },
         { "set_", "SET" },

@@ -42,7 +42,7 @@ static int load_map(struct user_maps *maps, const struct config *config, const c
 /* Those that the site lists for the queue, or with no such list all that it defines. */
 static strvec map_names(const struct config *config)
 {
-    strvec names = config_list(config, "SCHEDD_CLASSAD_USER_MAP_NAMES");
+    strvec names = config_list(config, KNOB_SCHEDD_CLASSAD_USER_MAP_NAMES);
     strvec knobs = names.count == 0 ? config_names(config) : (strvec){ 0 };
 
     vec_foreach (knob, &knobs) {

@@ -5,6 +5,7 @@
 #include "allotd/htcondor/schedds.h"
 #include "allotd/htcondor/updates.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 
 static command_handler handle_nothing, handle_reschedule, handle_reconfig, handle_instance;
 static command_handler refuse, refuse_with_ad;
@@ -151,10 +152,10 @@ static enum visit_next refuse_with_ad(const struct order *order, struct allot_er
     struct ad_builder *reply = ad_begin(order->htcondor->store);
 
     refuse(order, err);
-    ad_set_bool(reply, "Result", false);
-    ad_set_int(reply, "ErrorCode", 1);
-    ad_set_string(reply, "ErrorString", err->text);
-    ad_set_int(reply, "Owner", 0); /* marks the end of a list */
+    ad_set_bool(reply, ATTR_RESULT, false);
+    ad_set_int(reply, ATTR_ERROR_CODE, 1);
+    ad_set_string(reply, ATTR_ERROR_STRING, err->text);
+    ad_set_int(reply, ATTR_OWNER, 0); /* marks the end of a list */
     wire_send_ad(order->wire, reply);
     return VISIT_FAILED;
 }

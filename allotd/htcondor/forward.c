@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "collector/ad_types.h"
 #include "collector/query.h"
+#include "pool/attr_names.h"
 
 #define RETRY_S 5.0
 
@@ -49,7 +50,7 @@ static void add_parcel(struct view *view, const struct ad *ad, const struct ad *
                        bool is_gone)
 {
     struct parcel parcel = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, is_gone };
-    char *key = key_of_ad(ad_text(ad, "MyType"), ad);
+    char *key = key_of_ad(ad_text(ad, ATTR_MY_TYPE), ad);
 
     parcel_destroy(map_put(&view->parcels, key, xmemdup(&parcel, sizeof(parcel))));
     free(key);
@@ -75,12 +76,13 @@ static void add_everything(struct view *view)
 
 static struct ad_builder *begin_invalidation(const struct ad *ad)
 {
-    static const char *const key[] = { "Name",     "Machine", "MyAddress",  "ScheddIpAddr",
-                                       "HashName", "Owner",   "ScheddName", "NegotiatorName" };
+    static const char *const key[] = { ATTR_NAME,           "Machine",           ATTR_MY_ADDRESS,
+                                       ATTR_SCHEDD_IP_ADDR, ATTR_HASH_NAME,      ATTR_OWNER,
+                                       ATTR_SCHEDD_NAME,    ATTR_NEGOTIATOR_NAME };
     struct ad_builder *builder = ad_begin(ad_store_of(ad));
 
-    ad_set_string(builder, "MyType", "Query");
-    ad_set_string(builder, "TargetType", ad_text(ad, "MyType"));
+    ad_set_string(builder, ATTR_MY_TYPE, "Query");
+    ad_set_string(builder, ATTR_TARGET_TYPE, ad_text(ad, ATTR_MY_TYPE));
     for (size_t i = 0; i < ARRAY_SIZE(key); i++) {
         if (ad_string(ad, key[i]) != NULL)
             ad_set_string(builder, key[i], ad_string(ad, key[i]));
@@ -103,7 +105,7 @@ static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struc
 static int command_of(const struct parcel *parcel)
 {
     return command_for_type(parcel->is_gone ? handle_invalidate : handle_update,
-                            ad_text(parcel->stored.ad, "MyType"))
+                            ad_text(parcel->stored.ad, ATTR_MY_TYPE))
         ->rule.number;
 }
 
@@ -117,7 +119,7 @@ static void send_parcel(struct view *view, const struct parcel *parcel, struct w
     view->has_sent = true;
     wire_put_ad(wire, ad, NULL);
     ad_release(ad);
-    if (!parcel->is_gone && strcasecmp(ad_text(parcel->stored.ad, "MyType"), "Machine") == 0) {
+    if (!parcel->is_gone && strcasecmp(ad_text(parcel->stored.ad, ATTR_MY_TYPE), "Machine") == 0) {
         ad = stored_claims(&parcel->stored);
         wire_put_ad(wire, ad, NULL);
         ad_release(ad);
@@ -199,7 +201,7 @@ static void on_ad_change(void *context, const struct ad_change *change)
     struct forwarder *forwarder = context;
     const struct ad *ad = change->after != NULL ? change->after : change->before;
 
-    if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, "MyType")))
+    if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, ATTR_MY_TYPE)))
         return;
     vec_foreach (view, &forwarder->views) {
         if ((*view)->is_open) {
@@ -230,9 +232,9 @@ static struct parcel *make_opening(const struct htcondor *htcondor, const char *
     struct ad_builder *builder = ad_begin(htcondor->store);
     struct parcel parcel = { .is_gone = true };
 
-    ad_set_string(builder, "MyType", type);
-    ad_set_string(builder, "Name", htcondor->instance);
-    ad_set_string(builder, "MyAddress", htcondor->address);
+    ad_set_string(builder, ATTR_MY_TYPE, type);
+    ad_set_string(builder, ATTR_NAME, htcondor->instance);
+    ad_set_string(builder, ATTR_MY_ADDRESS, htcondor->address);
     parcel.stored.ad = ad_finish(builder);
     return xmemdup(&parcel, sizeof(parcel));
 }
@@ -240,8 +242,8 @@ static struct parcel *make_opening(const struct htcondor *htcondor, const char *
 void forwarder_configure(struct forwarder *forwarder)
 {
     const struct config *config = server_config(forwarder->htcondor->server);
-    strvec hosts = config_list(config, "CONDOR_VIEW_HOST");
-    strvec types = config_list(config, "CONDOR_VIEW_CLASSAD_TYPES");
+    strvec hosts = config_list(config, KNOB_CONDOR_VIEW_HOST);
+    strvec types = config_list(config, KNOB_CONDOR_VIEW_CLASSAD_TYPES);
 
     drop_views(forwarder);
     vec_foreach (type, &types)

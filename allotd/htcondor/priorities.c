@@ -2,6 +2,7 @@
 
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
+#include "pool/attr_names.h"
 
 /* Frees the items, and ends the heading. */
 static enum visit_next send_list(struct wire *wire, struct ad_builder *heading, advec *items)
@@ -24,15 +25,15 @@ static bool is_within(const char *name, const char *group)
 
 static const struct ad *rolled_up(const struct ad *group, const advec *groups)
 {
-    static const char *const sums[] = { "ResourcesUsed", "WeightedResourcesUsed",
-                                        "AccumulatedUsage", "WeightedAccumulatedUsage" };
+    static const char *const sums[] = { ATTR_RESOURCES_USED, ATTR_WEIGHTED_RESOURCES_USED,
+                                        ATTR_ACCUMULATED_USAGE, ATTR_WEIGHTED_ACCUMULATED_USAGE };
     struct ad_builder *builder = ad_begin_copy(group);
 
     for (size_t i = 0; i < ARRAY_SIZE(sums); i++) {
         double sum = 0;
 
         vec_foreach (other, groups) {
-            if (is_within(ad_text(*other, "Name"), ad_text(group, "Name")))
+            if (is_within(ad_text(*other, ATTR_NAME), ad_text(group, ATTR_NAME)))
                 sum += ad_real(*other, sums[i], 0);
         }
         ad_set_real(builder, sums[i], sum);
@@ -46,7 +47,7 @@ static void roll_up(advec *ads)
     advec groups = { 0 };
 
     while (groups.count < ads->count &&
-           ad_bool(ads->items[groups.count], "IsAccountingGroup", false))
+           ad_bool(ads->items[groups.count], ATTR_IS_ACCOUNTING_GROUP, false))
         vec_push(&groups, ads->items[groups.count]);
     for (size_t i = 0; i < groups.count; i++)
         ads->items[i] = rolled_up(groups.items[i], &groups);
@@ -62,26 +63,26 @@ enum visit_next handle_priorities(const struct order *order, struct allot_err *e
     accountant_ads(order->htcondor->accountant, &ads);
     if (order->command->rule.number == GET_PRIORITY_ROLLUP)
         roll_up(&ads);
-    ad_set_int(heading, "NumSubmittors", (int64_t)ads.count);
-    ad_set_int(heading, "LastUpdate", clock_epoch());
+    ad_set_int(heading, ATTR_NUM_SUBMITTORS, (int64_t)ads.count);
+    ad_set_int(heading, ATTR_LAST_UPDATE, clock_epoch());
     return send_list(order->wire, heading, &ads);
 }
 
 static bool is_charged_to(const struct ad *slot, const char *submitter)
 {
-    const char *group = ad_string(slot, "AccountingGroup");
+    const char *group = ad_string(slot, ATTR_ACCOUNTING_GROUP);
 
-    return strcmp(group != NULL ? group : ad_text(slot, "RemoteUser"), submitter) == 0;
+    return strcmp(group != NULL ? group : ad_text(slot, ATTR_REMOTE_USER), submitter) == 0;
 }
 
 static const struct ad *list_item(const struct ad *slot)
 {
     struct ad_builder *item = ad_begin(ad_store_of(slot));
     /* The tool shows what comes before the last @. */
-    char *name = xasprintf("%s@%s", ad_text(slot, "Name"), ad_text(slot, "MyAddress"));
+    char *name = xasprintf("%s@%s", ad_text(slot, ATTR_NAME), ad_text(slot, ATTR_MY_ADDRESS));
 
-    ad_set_string(item, "Name", name);
-    ad_set_int(item, "StartTime", ad_int(slot, "EnteredCurrentState", 0));
+    ad_set_string(item, ATTR_NAME, name);
+    ad_set_int(item, ATTR_START_TIME, ad_int(slot, ATTR_ENTERED_CURRENT_STATE, 0));
     free(name);
     return ad_finish(item);
 }
@@ -130,9 +131,9 @@ enum visit_next handle_change(const struct order *order, struct allot_err *err)
     if (change.kind == CHANGE_FACTOR) {
         struct ad_builder *reply = ad_begin(order->htcondor->store);
 
-        ad_set_int(reply, "ErrorCode", rc < 0);
+        ad_set_int(reply, ATTR_ERROR_CODE, rc < 0);
         if (rc < 0)
-            ad_set_string(reply, "ErrorString", err->text);
+            ad_set_string(reply, ATTR_ERROR_STRING, err->text);
         wire_send_ad(order->wire, reply);
     }
     return rc < 0 ? VISIT_FAILED : VISIT_ENDS;

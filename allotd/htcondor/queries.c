@@ -4,6 +4,7 @@
 #include "allotd/services/projection.h"
 #include "base/clock.h"
 #include "collector/query.h"
+#include "pool/attr_names.h"
 
 enum {
     TYPES_MAX = 64 /* in one query */
@@ -27,7 +28,7 @@ struct answer {
 /* Whether it is one of the private attributes that go in a slot's second ad. */
 static bool attr_is_claim(const struct ad_name *name)
 {
-    return strcasestr(name->spelling, "ClaimId") != NULL;
+    return strcasestr(name->spelling, ATTR_CLAIM_ID) != NULL;
 }
 
 static void add_secrets(struct ad_builder *builder, const struct ad *secrets, bool claims)
@@ -56,11 +57,11 @@ const struct ad *stored_claims(const struct stored_ad *stored)
 {
     struct ad_builder *builder = ad_begin(ad_store_of(stored->ad));
 
-    ad_set_string(builder, "MyType", PRIVATE_SLOT_TYPE);
-    ad_set_string(builder, "Name", ad_text(stored->ad, "Name"));
-    ad_set_string(builder, "MyAddress", ad_text(stored->ad, "MyAddress"));
-    if (ad_has(stored->ad, "NumDynamicSlots"))
-        ad_set_int(builder, "NumDynamicSlots", ad_int(stored->ad, "NumDynamicSlots", 0));
+    ad_set_string(builder, ATTR_MY_TYPE, PRIVATE_SLOT_TYPE);
+    ad_set_string(builder, ATTR_NAME, ad_text(stored->ad, ATTR_NAME));
+    ad_set_string(builder, ATTR_MY_ADDRESS, ad_text(stored->ad, ATTR_MY_ADDRESS));
+    if (ad_has(stored->ad, ATTR_NUM_DYNAMIC_SLOTS))
+        ad_set_int(builder, ATTR_NUM_DYNAMIC_SLOTS, ad_int(stored->ad, ATTR_NUM_DYNAMIC_SLOTS, 0));
     add_secrets(builder, stored->secrets, true);
     return ad_finish(builder);
 }
@@ -110,7 +111,7 @@ static void begin_type(struct answer *answer, struct collector *collector, const
 {
     char *requirements = term_name(answer, type, "Requirements");
     char *projection = term_name(answer, type, "Projection");
-    char *limit_name = term_name(answer, type, "LimitResults");
+    char *limit_name = term_name(answer, type, ATTR_LIMIT_RESULTS);
     int64_t limit = ad_int(answer->request, limit_name, 0);
     struct query_terms terms = {
         .type = strcasecmp(type, ANY_TYPE) == 0 ? NULL : type,
@@ -170,7 +171,7 @@ enum visit_next answer_continue(struct visit *visit, struct wire *wire)
 
 static const char *types_asked(const struct command *command, struct answer *answer)
 {
-    const char *target = ad_text(answer->request, "TargetType");
+    const char *target = ad_text(answer->request, ATTR_TARGET_TYPE);
 
     if (command->type == NULL)
         return target[0] != '\0' ? target : ANY_TYPE;
@@ -179,7 +180,7 @@ static const char *types_asked(const struct command *command, struct answer *ans
     if (strcasecmp(target, STARTD_TYPE) == 0)
         return STARTD_TYPE;
     /* A startd is looked up by its own ad, but older ones have only those of their slots. */
-    answer->wants_one_type = ad_has(answer->request, "LocationQuery");
+    answer->wants_one_type = ad_has(answer->request, ATTR_LOCATION_QUERY);
     return answer->wants_one_type ? STARTD_TYPE " Machine" : command->type;
 }
 
@@ -198,7 +199,7 @@ enum visit_next handle_query(const struct order *order, struct allot_err *err)
     answer->types = text_split(types_asked(order->command, answer), LIST_SEPARATORS);
     answer->is_per_type = number == QUERY_MULTIPLE_ADS || number == QUERY_MULTIPLE_PVT_ADS;
     answer->shows_secrets =
-        ad_bool(request, "SendPrivateAttributes", number == QUERY_MULTIPLE_PVT_ADS) &&
+        ad_bool(request, ATTR_SEND_PRIVATE_ATTRIBUTES, number == QUERY_MULTIPLE_PVT_ADS) &&
         (peer_may(peer, PERMIT_NEGOTIATOR) || peer_may(peer, PERMIT_ADMINISTRATOR));
     if (answer->types.count > TYPES_MAX)
         return err_set(err, "its query names more than %d types", TYPES_MAX);

@@ -1,6 +1,7 @@
 #include "allotd/htcondor/updates.h"
 
 #include "base/clock.h"
+#include "pool/attr_names.h"
 #include "pool/private.h"
 
 static bool has_looped(const struct htcondor *htcondor, const struct ad *ad)
@@ -13,11 +14,11 @@ static int check_is_foreign(const struct order *order, const char *type, const s
                             struct allot_err *err)
 {
     const struct stored_ad *stored =
-        collector_find(order->htcondor->collector, type, ad_text(ad, "Name"));
+        collector_find(order->htcondor->collector, type, ad_text(ad, ATTR_NAME));
 
-    if (stored != NULL && strcmp(ad_text(stored->ad, "AuthenticationMethod"), "TLS") == 0 &&
-        ad_has(stored->ad, "AllotVersion"))
-        return err_set(err, "the %s ad \"%s\" belongs to %s", type, ad_text(ad, "Name"),
+    if (stored != NULL && strcmp(ad_text(stored->ad, ATTR_AUTHENTICATION_METHOD), "TLS") == 0 &&
+        ad_has(stored->ad, ATTR_ALLOT_VERSION))
+        return err_set(err, "the %s ad \"%s\" belongs to %s", type, ad_text(ad, ATTR_NAME),
                        stored->owner);
     return 0;
 }
@@ -38,9 +39,9 @@ static int allows(void *context, const struct ad *ad, struct allot_err *err)
 
     if (has_looped(order->htcondor, ad))
         return err_set(err, "CONDOR_VIEW_HOST leads back to this collector");
-    if (check_type(order, ad_text(ad, "MyType"), err) < 0)
+    if (check_type(order, ad_text(ad, ATTR_MY_TYPE), err) < 0)
         return -1;
-    return check_is_foreign(order, ad_text(ad, "MyType"), ad, err);
+    return check_is_foreign(order, ad_text(ad, ATTR_MY_TYPE), ad, err);
 }
 
 static struct ad_sender sender_of(const struct order *order)
@@ -97,7 +98,7 @@ static int get_secrets(const struct order *order, const struct ad **secrets, str
 
 static bool names_type(const struct ad_name *name)
 {
-    return ascii_lower(name->spelling[0]) == 'm' && strcasecmp(name->spelling, "MyType") == 0;
+    return ascii_lower(name->spelling[0]) == 'm' && strcasecmp(name->spelling, ATTR_MY_TYPE) == 0;
 }
 
 /* The command decides, as in HTCondor, unless it is the generic one. */
@@ -113,10 +114,10 @@ static const char *type_meant(const struct command *command, const char *claimed
 static void settle_type(const struct command *command, struct ad_builder *update)
 {
     const struct ad *claimed = ad_extract(update, names_type);
-    const char *type = type_meant(command, ad_text(claimed, "MyType"));
+    const char *type = type_meant(command, ad_text(claimed, ATTR_MY_TYPE));
 
     if (type[0] != '\0')
-        ad_set_string(update, "MyType", type);
+        ad_set_string(update, ATTR_MY_TYPE, type);
     ad_release(claimed);
 }
 
@@ -147,7 +148,7 @@ enum visit_next handle_merge(const struct order *order, struct allot_err *err)
     int rc = get_attributes(order, builder, err);
     const struct ad *changes;
 
-    ad_set_string(builder, "MyType", order->command->type);
+    ad_set_string(builder, ATTR_MY_TYPE, order->command->type);
     changes = ad_finish(builder);
     if (rc == 0)
         rc = collector_merge(order->htcondor->collector, changes, &sender, err);
@@ -157,7 +158,7 @@ enum visit_next handle_merge(const struct order *order, struct allot_err *err)
 
 static int invalidate(const struct order *order, const struct ad *which, struct allot_err *err)
 {
-    const char *type = type_meant(order->command, ad_text(which, "TargetType"));
+    const char *type = type_meant(order->command, ad_text(which, ATTR_TARGET_TYPE));
     struct ad_sender sender = sender_of(order);
 
     if (has_looped(order->htcondor, which))
@@ -165,7 +166,7 @@ static int invalidate(const struct order *order, const struct ad *which, struct 
     if (check_type(order, type, err) < 0 || check_is_foreign(order, type, which, err) < 0)
         return -1;
     /* An expression could hit anything, so it removes only what its sender advertised. */
-    sender.may_replace_any = *ad_text(which, "Name") != '\0';
+    sender.may_replace_any = *ad_text(which, ATTR_NAME) != '\0';
     return collector_invalidate(order->htcondor->collector, type, which, &sender, err);
 }
 

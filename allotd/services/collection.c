@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/map.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 
 #define OWN_IDENTITY "allotd@manager"
@@ -91,7 +92,7 @@ void collection_withdraw(struct collection *collection, const char *type, const 
     struct ad_sender sender = own_sender();
     const struct ad *which = stored != NULL ? ad_keep(stored->ad) : NULL;
 
-    if (which != NULL && strcmp(ad_text(which, "Name"), name) == 0)
+    if (which != NULL && strcmp(ad_text(which, ATTR_NAME), name) == 0)
         collector_invalidate(collection->collector, type, which, &sender, NULL);
     ad_release(which);
 }
@@ -129,8 +130,8 @@ static void leave_machine(struct collection *collection, const char *machine, sl
 
 static void index_slot(struct collection *collection, const struct ad_change *change)
 {
-    const char *before = change->before != NULL ? ad_string(change->before, "Machine") : NULL;
-    const char *after = change->after != NULL ? ad_string(change->after, "Machine") : NULL;
+    const char *before = change->before != NULL ? ad_string(change->before, ATTR_MACHINE) : NULL;
+    const char *after = change->after != NULL ? ad_string(change->after, ATTR_MACHINE) : NULL;
 
     if (before != NULL && after != NULL && strcasecmp(before, after) == 0)
         return;
@@ -167,8 +168,8 @@ static void node_disconnected(void *self, const char *node)
         struct ad_sender sender = collection_sender(owner);
         const struct ad *changes;
 
-        ad_set_bool(builder, "Requirements", false);
-        ad_set_bool(builder, "Disconnected", true);
+        ad_set_bool(builder, ATTR_REQUIREMENTS, false);
+        ad_set_bool(builder, ATTR_DISCONNECTED, true);
         changes = ad_finish(builder);
         collector_merge(collection->collector, changes, &sender, NULL);
         ad_release(changes);
@@ -193,9 +194,9 @@ static void configure(void *self, void *prepared)
     const struct config *config = server_config(collection->server);
     struct ad_store *store = server_store(collection->server);
     struct collector_settings settings = {
-        .lifetime_s = config_int(config, "CLASSAD_LIFETIME"),
-        .ads_max = (size_t)config_int(config, "COLLECTOR_MAX_ADS"),
-        .requirements = config_expr(config, "COLLECTOR_REQUIREMENTS", store),
+        .lifetime_s = config_int(config, KNOB_CLASSAD_LIFETIME),
+        .ads_max = (size_t)config_int(config, KNOB_COLLECTOR_MAX_ADS),
+        .requirements = config_expr(config, KNOB_COLLECTOR_REQUIREMENTS, store),
     };
 
     (void)prepared;

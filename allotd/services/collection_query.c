@@ -5,6 +5,7 @@
 #include "allotd/services/projection.h"
 #include "base/clock.h"
 #include "collector/query.h"
+#include "pool/attr_names.h"
 
 struct reading {
     struct query *query;
@@ -44,7 +45,7 @@ static const struct expr *constraint_of(const struct ad *fields)
     struct buf text = { 0 };
     struct ad_attr attr;
 
-    if (!ad_find(fields, ad_key("Constraint"), &attr))
+    if (!ad_find(fields, ad_key(ATTR_CONSTRAINT), &attr))
         return NULL;
     if (attr.expr != NULL)
         return expr_keep(attr.expr);
@@ -57,8 +58,8 @@ static const struct expr *constraint_of(const struct ad *fields)
 void collection_handle_query(void *collection, struct call *call)
 {
     const struct ad *fields = call_fields(call);
-    const char *type = ad_string(fields, "Type");
-    int64_t limit = ad_int(fields, "Limit", 0);
+    const char *type = ad_string(fields, ATTR_TYPE);
+    int64_t limit = ad_int(fields, ATTR_LIMIT, 0);
     struct query_terms terms = {
         .type = type != NULL && strcasecmp(type, "Any") != 0 ? type : NULL,
         .constraint = constraint_of(fields),
@@ -69,7 +70,7 @@ void collection_handle_query(void *collection, struct call *call)
 
     server_counters(collection_server(collection))->queries++;
     reading->query = query_begin(collection_collector(collection), &terms);
-    reading->projection = projection_create(ad_string(fields, "Projection"));
+    reading->projection = projection_create(ad_string(fields, ATTR_PROJECTION));
     expr_release(terms.constraint);
     call_stream(call, &reading_stream, reading);
 }

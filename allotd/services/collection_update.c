@@ -4,6 +4,7 @@
 
 #include "allotd/services/collection_calls.h"
 #include "base/map.h"
+#include "pool/attr_names.h"
 
 #define SLOT_TYPE "Machine"
 
@@ -50,11 +51,11 @@ static int deny(struct delivery *delivery)
 static int check_key(struct delivery *delivery, const struct ad *ad, struct allot_err *err)
 {
     const struct peer *peer = delivery->peer;
-    const char *type = ad_string(ad, "MyType");
-    const char *name = ad_string(ad, "Name");
+    const char *type = ad_string(ad, ATTR_MY_TYPE);
+    const char *name = ad_string(ad, ATTR_NAME);
 
     if (name == NULL && peer->role != ROLE_NODE)
-        name = ad_string(ad, "Machine");
+        name = ad_string(ad, ATTR_MACHINE);
     if (type == NULL || name == NULL)
         return err_set(err, "an ad has no MyType or no Name");
     if (!peer_may(peer, permission_for(type))) {
@@ -78,14 +79,14 @@ static int allows(void *context, const struct ad *ad, struct allot_err *err)
         return -1;
     if (delivery->peer->role != ROLE_NODE)
         return 0;
-    machine = ad_string(ad, "Machine");
+    machine = ad_string(ad, ATTR_MACHINE);
     if (machine == NULL || strcasecmp(machine, delivery->peer->name) != 0) {
-        err_set(err, "the Machine of %s must be \"%s\"", ad_string(ad, "Name"),
+        err_set(err, "the Machine of %s must be \"%s\"", ad_string(ad, ATTR_NAME),
                 delivery->peer->name);
         return deny(delivery);
     }
     if (delivery->is_complete)
-        map_entry(&delivery->names, ad_string(ad, "Name"));
+        map_entry(&delivery->names, ad_string(ad, ATTR_NAME));
     return 0;
 }
 
@@ -112,7 +113,7 @@ static int invalidate(struct delivery *delivery, struct ad_builder *builder, str
     int rc = check_key(delivery, which, err);
 
     if (rc == 0)
-        rc = collector_invalidate(delivery->collector, ad_string(which, "MyType"), which,
+        rc = collector_invalidate(delivery->collector, ad_string(which, ATTR_MY_TYPE), which,
                                   &delivery->sender, err);
     ad_release(which);
     return rc;
@@ -155,7 +156,7 @@ static void drop_unlisted(struct delivery *delivery)
     strvec unlisted = { 0 };
 
     for (size_t i = 0; i < count; i++) {
-        const char *name = ad_string(collector_slot(delivery->collector, slots[i])->ad, "Name");
+        const char *name = ad_string(collector_slot(delivery->collector, slots[i])->ad, ATTR_NAME);
 
         if (name != NULL && is_own_name(delivery->peer, name) && !map_has(&delivery->names, name))
             vec_push(&unlisted, xstrdup(name));
@@ -175,7 +176,7 @@ static void answer(const struct delivery *delivery, struct call *call)
     server_counters(server)->ads_refused += delivery->refused;
     if (delivery->refused == 0) {
         fields = ad_begin(server_store(server));
-        ad_set_int(fields, "Count", (int64_t)delivery->applied);
+        ad_set_int(fields, ATTR_COUNT, (int64_t)delivery->applied);
         call_reply(call, (struct payload){ .fields = fields });
         return;
     }
@@ -197,7 +198,7 @@ static void deliver(struct collection *collection, struct call *call, ad_action 
         .peer = peer,
         .sender = collection_sender(peer->principal),
         .is_complete = apply == update && peer->role == ROLE_NODE &&
-                       ad_bool(call_fields(call), "Complete", false),
+                       ad_bool(call_fields(call), ATTR_COMPLETE, false),
         .names.ignore_case = true,
     };
 

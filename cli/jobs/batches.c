@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/jobs/views.h"
+#include "pool/attr_names.h"
 #include "pool/job_id.h"
 #include "report/table.h"
 #include "report/units.h"
@@ -22,8 +23,8 @@ struct job_batch {
 static struct job_batch *find_batch(struct job_batches *batches, const struct ad *job,
                                     struct job_id id)
 {
-    const char *owner = ad_string(job, "Owner");
-    const char *given = ad_string(job, "JobBatchName");
+    const char *owner = ad_string(job, ATTR_OWNER);
+    const char *given = ad_string(job, ATTR_JOB_BATCH_NAME);
     char *name = given != NULL ? xstrdup(given) : xasprintf("ID: %d", id.cluster);
     char *key = xasprintf("%s %s", owner != NULL ? owner : "", name);
     struct map_entry *entry = map_entry(&batches->by_key, key);
@@ -31,7 +32,7 @@ static struct job_batch *find_batch(struct job_batches *batches, const struct ad
     if (entry->value == NULL) {
         struct job_batch batch = { .owner = xstrdup(owner != NULL ? owner : ""),
                                    .name = xstrdup(name),
-                                   .submitted_at = ad_int(job, "QDate", 0),
+                                   .submitted_at = ad_int(job, ATTR_Q_DATE, 0),
                                    .first = id };
 
         entry->value = xmemdup(&batch, sizeof(batch));
@@ -43,12 +44,13 @@ static struct job_batch *find_batch(struct job_batches *batches, const struct ad
 
 void job_batches_add(struct job_batches *batches, const struct ad *job)
 {
-    struct job_id id = { (int32_t)ad_int(job, "ClusterId", 0), (int32_t)ad_int(job, "ProcId", 0) };
+    struct job_id id = { (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
+                         (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
     struct job_batch *batch = find_batch(batches, job, id);
-    int64_t status = ad_int(job, "JobStatus", 0);
+    int64_t status = ad_int(job, ATTR_JOB_STATUS, 0);
 
     if (batch->last.cluster != id.cluster)
-        batch->total += (int32_t)ad_int(job, "TotalSubmitProcs", 0);
+        batch->total += (int32_t)ad_int(job, ATTR_TOTAL_SUBMIT_PROCS, 0);
     batch->last = id;
     batch->present++;
     if (status >= JOB_IDLE && status <= JOB_HELD)

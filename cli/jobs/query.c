@@ -1,5 +1,6 @@
 #include "cli/jobs/query.h"
 
+#include "pool/attr_names.h"
 #include "pool/job_id.h"
 
 const struct option_spec *const job_query_options[] = { listing_options, connect_options, NULL };
@@ -38,7 +39,7 @@ static void add_operand(struct job_query *query, const struct options *options)
     if (query->operand_count++ > 0)
         buf_puts(&query->wanted, " || ");
     if (!operand_is_job(options)) {
-        constraint_add_equals(&query->wanted, strchr(options->value, '@') ? "User" : "Owner",
+        constraint_add_equals(&query->wanted, strchr(options->value, '@') ? ATTR_USER : ATTR_OWNER,
                               options->value);
         return;
     }
@@ -83,18 +84,18 @@ int job_query_run(struct job_query *query, const char *verb, struct ad_builder *
     const char *constraint;
 
     if (query->operand_count == 1 && query->last_job != NULL)
-        ad_set_string(fields, "Job", query->last_job);
+        ad_set_string(fields, ATTR_JOB, query->last_job);
     else if (query->operand_count > 0)
         listing_require(query->listing, buf_text(&query->wanted));
     constraint = listing_constraint(query->listing);
     if (constraint != NULL &&
-        ad_set_text(fields, "Constraint", span_of(constraint), SYNTAX_OLD, err) < 0) {
+        ad_set_text(fields, ATTR_CONSTRAINT, span_of(constraint), SYNTAX_OLD, err) < 0) {
         ad_abandon(fields);
         return err_prefix(err, "the constraint");
     }
     if (projection != NULL)
-        ad_set_string(fields, "Projection", projection);
-    ad_set_int(fields, "Limit", listing_limit(query->listing));
+        ad_set_string(fields, ATTR_PROJECTION, projection);
+    ad_set_int(fields, ATTR_LIMIT, listing_limit(query->listing));
     return client_call(query->connection.client, verb, (struct payload){ .fields = fields },
                        take_answer, &receiving, err);
 }

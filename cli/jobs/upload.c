@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "queue/job_files.h"
 
@@ -24,7 +25,7 @@ static int send_piece(const struct uploader *uploader, const struct file_piece *
 {
     struct ad_builder *fields = file_piece_fields(uploader->connection->store, piece);
 
-    ad_set_int(fields, "Cluster", uploader->cluster_id);
+    ad_set_int(fields, ATTR_CLUSTER, uploader->cluster_id);
     return client_call(uploader->connection->client, VERB_SUBMIT_FILE,
                        (struct payload){ fields, piece->bytes }, NULL, NULL, err);
 }
@@ -113,7 +114,7 @@ static void add_cluster_ad(struct buf *body, struct cluster_jobs cluster)
     struct ad_builder *builder = ad_begin_copy(ad_parent(cluster.jobs[0]));
     const struct ad *ad;
 
-    ad_set_int(builder, "TotalSubmitProcs", (int64_t)cluster.count);
+    ad_set_int(builder, ATTR_TOTAL_SUBMIT_PROCS, (int64_t)cluster.count);
     ad = ad_finish(builder);
     body_add_ad(body, ad, NULL);
     ad_release(ad);
@@ -142,7 +143,7 @@ int upload_cluster(struct connection *connection, struct cluster_jobs cluster,
                    struct allot_err *err)
 {
     struct uploader uploader = { .connection = connection,
-                                 .cluster_id = ad_int(cluster.jobs[0], "ClusterId", 0),
+                                 .cluster_id = ad_int(cluster.jobs[0], ATTR_CLUSTER_ID, 0),
                                  .chunk = xmalloc(FILE_CHUNK_BYTES) };
     int rc = send_ads(connection, cluster, err);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "pool/attr_names.h"
 #include "pool/job_id.h"
 #include "report/table.h"
 #include "report/units.h"
@@ -24,7 +25,8 @@ struct job_column {
 
 const char *job_wait_reason(const struct ad *job)
 {
-    return ad_string(job, ad_int(job, "JobStatus", 0) == JOB_HELD ? "HoldReason" : "IdleReason");
+    return ad_string(job, ad_int(job, ATTR_JOB_STATUS, 0) == JOB_HELD ? ATTR_HOLD_REASON
+                                                                      : ATTR_IDLE_REASON);
 }
 
 static void print_text(struct buf *out, const char *text)
@@ -35,55 +37,55 @@ static void print_text(struct buf *out, const char *text)
 
 static void print_id(const struct cell *cell)
 {
-    buf_printf(cell->out, "%4" PRId64 ".%-3" PRId64, ad_int(cell->job, "ClusterId", 0),
-               ad_int(cell->job, "ProcId", 0));
+    buf_printf(cell->out, "%4" PRId64 ".%-3" PRId64, ad_int(cell->job, ATTR_CLUSTER_ID, 0),
+               ad_int(cell->job, ATTR_PROC_ID, 0));
 }
 
 static void print_submitted(const struct cell *cell)
 {
-    date_print(cell->out, ad_int(cell->job, "QDate", 0));
+    date_print(cell->out, ad_int(cell->job, ATTR_Q_DATE, 0));
 }
 
 static void print_status_date(const struct cell *cell)
 {
-    date_print(cell->out, ad_int(cell->job, "EnteredCurrentStatus", 0));
+    date_print(cell->out, ad_int(cell->job, ATTR_ENTERED_CURRENT_STATUS, 0));
 }
 
 static void print_run_time(const struct cell *cell)
 {
-    int64_t seconds = ad_int(cell->job, "RemoteWallClockTime", 0);
-    int64_t started = ad_int(cell->job, "JobCurrentStartDate", cell->now);
+    int64_t seconds = ad_int(cell->job, ATTR_REMOTE_WALL_CLOCK_TIME, 0);
+    int64_t started = ad_int(cell->job, ATTR_JOB_CURRENT_START_DATE, cell->now);
 
-    if (ad_int(cell->job, "JobStatus", 0) == JOB_RUNNING && started < cell->now)
+    if (ad_int(cell->job, ATTR_JOB_STATUS, 0) == JOB_RUNNING && started < cell->now)
         seconds += cell->now - started;
     duration_print(cell->out, seconds);
 }
 
 static void print_status(const struct cell *cell)
 {
-    int64_t status = ad_int(cell->job, "JobStatus", 0);
+    int64_t status = ad_int(cell->job, ATTR_JOB_STATUS, 0);
 
     buf_putc(cell->out, "?IRXCH"[status >= JOB_IDLE && status <= JOB_HELD ? status : 0]);
 }
 
 static void print_priority(const struct cell *cell)
 {
-    buf_printf(cell->out, "%" PRId64, ad_int(cell->job, "JobPrio", 0));
+    buf_printf(cell->out, "%" PRId64, ad_int(cell->job, ATTR_JOB_PRIO, 0));
 }
 
 static void print_size(const struct cell *cell)
 {
-    double image_mib = ad_real(cell->job, "ImageSize", 0) / KIB_A_MIB;
+    double image_mib = ad_real(cell->job, ATTR_IMAGE_SIZE, 0) / KIB_A_MIB;
 
-    buf_printf(cell->out, "%.1f", ad_real(cell->job, "MemoryUsage", image_mib));
+    buf_printf(cell->out, "%.1f", ad_real(cell->job, ATTR_MEMORY_USAGE, image_mib));
 }
 
 static void print_command_from(const struct cell *cell, const char *command)
 {
-    const char *arguments = ad_string(cell->job, "Arguments");
+    const char *arguments = ad_string(cell->job, ATTR_ARGUMENTS);
 
     if (arguments == NULL || arguments[0] == '\0')
-        arguments = ad_string(cell->job, "Args");
+        arguments = ad_string(cell->job, ATTR_ARGS);
     print_text(cell->out, command);
     if (arguments != NULL && arguments[0] != '\0')
         buf_printf(cell->out, " %s", arguments);
@@ -91,12 +93,12 @@ static void print_command_from(const struct cell *cell, const char *command)
 
 static void print_whole_command(const struct cell *cell)
 {
-    print_command_from(cell, ad_string(cell->job, "Cmd"));
+    print_command_from(cell, ad_string(cell->job, ATTR_CMD));
 }
 
 static void print_command(const struct cell *cell)
 {
-    const char *path = ad_string(cell->job, "Cmd");
+    const char *path = ad_string(cell->job, ATTR_CMD);
     const char *slash = path != NULL ? strrchr(path, '/') : NULL;
 
     print_command_from(cell, slash != NULL ? slash + 1 : path);
@@ -109,8 +111,8 @@ static void print_reason(const struct cell *cell)
 
 static void print_hold_codes(const struct cell *cell)
 {
-    buf_printf(cell->out, "%" PRId64 "/%" PRId64, ad_int(cell->job, "HoldReasonCode", 0),
-               ad_int(cell->job, "HoldReasonSubCode", 0));
+    buf_printf(cell->out, "%" PRId64 "/%" PRId64, ad_int(cell->job, ATTR_HOLD_REASON_CODE, 0),
+               ad_int(cell->job, ATTR_HOLD_REASON_SUB_CODE, 0));
 }
 
 #define ID                                                                                         \
@@ -146,7 +148,7 @@ static const struct job_column views[][COLUMNS_MAX] = {
                        OWNER,
                        SUBMITTED,
                        RUN_TIME,
-                       { { .heading = "HOST(S)", .key = "RemoteHost" }, NULL } },
+                       { { .heading = "HOST(S)", .key = ATTR_REMOTE_HOST }, NULL } },
     [VIEW_HELD] = { ID,
                     OWNER,
                     RIGHT("HELD_SINCE", print_status_date),

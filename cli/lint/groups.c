@@ -48,7 +48,7 @@ static void add_to_parent(struct tree *tree, const char *name)
     struct family *parent = map_get(&tree->groups, parent_name);
 
     if (parent == NULL)
-        lint_report(tree->lint, SEVERITY_WARNING, "GROUP_NAMES",
+        lint_report(tree->lint, SEVERITY_WARNING, KNOB_GROUP_NAMES,
                     "%s has no parent, so it is dropped; add %s to the list", name, parent_name);
     else
         add_quota(tree, name, parent);
@@ -66,7 +66,7 @@ static void check_family(struct tree *tree, const char *name, struct family *fam
     if (family->without_quota > NAMES_SHOWN)
         buf_printf(&family->those_names, " and %zu more", family->without_quota - NAMES_SHOWN);
     if (family->without_quota > 0)
-        lint_report(tree->lint, SEVERITY_WARNING, "GROUP_NAMES",
+        lint_report(tree->lint, SEVERITY_WARNING, KNOB_GROUP_NAMES,
                     "no quota for %s, whose jobs can run only on surplus; set GROUP_QUOTA_<group> "
                     "or GROUP_QUOTA_DYNAMIC_<group>",
                     buf_text(&family->those_names));
@@ -100,12 +100,13 @@ static void check_knob(struct tree *tree, const char *name)
 
 static void check_sort(struct lint *lint)
 {
-    const char *method = config_string(lint->config, "GROUP_SORT_METHOD");
+    const char *method = config_string(lint->config, KNOB_GROUP_SORT_METHOD);
     bool is_chosen = method != NULL && !span_equals_folded(span_of(method), "auto");
 
     if (is_chosen ? span_equals_folded(span_of(method), "flat")
-                  : config_is_set(lint->config, "GROUP_SORT_EXPR"))
-        lint_report(lint, SEVERITY_WARNING, is_chosen ? "GROUP_SORT_METHOD" : "GROUP_SORT_EXPR",
+                  : config_is_set(lint->config, KNOB_GROUP_SORT_EXPR))
+        lint_report(lint, SEVERITY_WARNING,
+                    is_chosen ? KNOB_GROUP_SORT_METHOD : KNOB_GROUP_SORT_EXPR,
                     "all groups are sorted in one flat list, so a group gains or loses "
                     "by how it is split into subgroups, and some can miss their pledges; "
                     "GROUP_SORT_METHOD = tree compares them level by level");
@@ -123,7 +124,7 @@ static void free_family(void *item)
 void check_groups(struct lint *lint)
 {
     struct tree tree = { lint, .groups.ignore_case = true };
-    strvec listed = config_list(lint->config, "GROUP_NAMES"), knobs = config_names(lint->config);
+    strvec listed = config_list(lint->config, KNOB_GROUP_NAMES), knobs = config_names(lint->config);
 
     vec_push(&listed, xstrdup(""));
     vec_foreach (name, &listed) {

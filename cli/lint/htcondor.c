@@ -60,18 +60,18 @@ void check_htcondor_pool(struct lint *lint)
     check_methods(lint);
     if (defrag_is_dormant(lint->config, &why))
         lint_report_placed(lint, SEVERITY_WARNING, why.text);
-    if (is_turned_off(lint, "UPDATE_COLLECTOR_WITH_TCP"))
-        lint_report(lint, SEVERITY_WARNING, "UPDATE_COLLECTOR_WITH_TCP",
+    if (is_turned_off(lint, KNOB_UPDATE_COLLECTOR_WITH_TCP))
+        lint_report(lint, SEVERITY_WARNING, KNOB_UPDATE_COLLECTOR_WITH_TCP,
                     "unsupported: allotd takes no updates over UDP; set this to true");
-    pick_items(lint, "DAEMON_LIST", "HAD REPLICATION", &daemons);
+    pick_items(lint, KNOB_DAEMON_LIST, "HAD REPLICATION", &daemons);
     if (daemons.len > 0)
-        lint_report(lint, SEVERITY_WARNING, "DAEMON_LIST",
+        lint_report(lint, SEVERITY_WARNING, KNOB_DAEMON_LIST,
                     "unsupported: allotd does not fail over with HAD; take %s out",
                     buf_text(&daemons));
-    if (config_bool(lint->config, "HTCONDOR_PROTOCOL") &&
-        !(config_bool(lint->config, "CONSUMPTION_POLICY") &&
+    if (config_bool(lint->config, KNOB_HTCONDOR_PROTOCOL) &&
+        !(config_bool(lint->config, KNOB_CONSUMPTION_POLICY) &&
           is_turned_off(lint, "CLAIM_PARTITIONABLE_LEFTOVERS")))
-        lint_report(lint, SEVERITY_NOTE, "HTCONDOR_PROTOCOL",
+        lint_report(lint, SEVERITY_NOTE, KNOB_HTCONDOR_PROTOCOL,
                     "a schedd fills the rest of a partitionable slot by itself, past quotas and "
                     "ranks; for exact control set `CONSUMPTION_POLICY = true` on the startds and "
                     "`CLAIM_PARTITIONABLE_LEFTOVERS = false` on the schedds");

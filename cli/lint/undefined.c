@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "classad/eval.h"
 #include "cli/lint/checks.h"
+#include "pool/attr_names.h"
 
 /* HTCondor's startds leave these out where they do not apply, and do not say false. */
 #define SOMETIMES_ABSENT                                                                           \
@@ -16,15 +17,15 @@ static const struct rule {
     const char *knob;
     bool sees_job;
 } rules[] = {
-    { "START", true },
-    { "NEGOTIATOR_PRE_JOB_RANK", true },
-    { "NEGOTIATOR_POST_JOB_RANK", true },
-    { "NEGOTIATOR_SLOT_CONSTRAINT", false },
-    { "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT", false },
-    { "SLOT_WEIGHT", false },
-    { "DEFRAG_REQUIREMENTS", false },
-    { "DEFRAG_WHOLE_MACHINE_EXPR", false },
-    { "DEFRAG_RANK", false },
+    { KNOB_START, true },
+    { KNOB_NEGOTIATOR_PRE_JOB_RANK, true },
+    { KNOB_NEGOTIATOR_POST_JOB_RANK, true },
+    { KNOB_NEGOTIATOR_SLOT_CONSTRAINT, false },
+    { KNOB_NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT, false },
+    { KNOB_SLOT_WEIGHT, false },
+    { KNOB_DEFRAG_REQUIREMENTS, false },
+    { KNOB_DEFRAG_WHOLE_MACHINE_EXPR, false },
+    { KNOB_DEFRAG_RANK, false },
 };
 
 struct review {
@@ -161,7 +162,7 @@ static void try_clause(struct review *review, const struct term *clause)
     for (size_t i = 0; i < slots->count; i++) {
         trial.slot.ad = slots->items[i];
         if (is_undefined(&trial, clause) && count++ == 0) {
-            example = ad_string(trial.slot.ad, "Name");
+            example = ad_string(trial.slot.ad, ATTR_NAME);
             term_reads(clause, note_missing, &trial);
         }
     }

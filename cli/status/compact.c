@@ -4,6 +4,7 @@
 
 #include "classad/builder.h"
 #include "classad/eval.h"
+#include "pool/attr_names.h"
 
 #define UNKNOWN_LETTER ' '
 #define CHILDREN_DIFFER '#'
@@ -37,12 +38,12 @@ char activity_letter(const char *activity)
 
 static bool is_partitionable(const struct ad *slot)
 {
-    return ad_bool(slot, "PartitionableSlot", false);
+    return ad_bool(slot, ATTR_PARTITIONABLE_SLOT, false);
 }
 
 bool slot_is_used_up(const struct ad *slot)
 {
-    return is_partitionable(slot) && ad_real(slot, "Cpus", 1) < 0.1;
+    return is_partitionable(slot) && ad_real(slot, ATTR_CPUS, 1) < 0.1;
 }
 
 /* What the slots of one line come to. NAN is a figure that the first slot lacks. */
@@ -93,8 +94,8 @@ static void merge_letter(char *letter, char other)
 
 static void merge_children_code(struct evaluator *ev, const struct ad *slot, char code[3])
 {
-    char state = children_letter(ev, slot, "ChildState", states, 'P');
-    char activity = children_letter(ev, slot, "ChildActivity", activities, 'v');
+    char state = children_letter(ev, slot, ATTR_CHILD_STATE, states, 'P');
+    char activity = children_letter(ev, slot, ATTR_CHILD_ACTIVITY, activities, 'v');
     bool has_nothing_of_its_own = strcmp(code, "Ui") == 0 && slot_is_used_up(slot);
 
     if (has_nothing_of_its_own || state == 'P' || (code[0] == 'D' && state == 'C'))
@@ -110,7 +111,7 @@ static void merge_children_code(struct evaluator *ev, const struct ad *slot, cha
 static double largest_child(struct evaluator *ev, const struct ad *slot)
 {
     const struct list *children;
-    size_t count = count_children(ev, slot, "ChildMemory", &children);
+    size_t count = count_children(ev, slot, ATTR_CHILD_MEMORY, &children);
     double largest = NAN, memory;
 
     for (size_t i = 0; i < count; i++) {
@@ -124,13 +125,13 @@ static double largest_child(struct evaluator *ev, const struct ad *slot)
 static struct line line_of(struct evaluator *ev, const struct ad *slot, bool is_alone)
 {
     struct line line = {
-        .slots = ad_real(slot, "NumDynamicSlots", NAN),
-        .free_cpus = trunc(ad_real(slot, "Cpus", NAN)),
-        .free_memory = ad_real(slot, "Memory", NAN),
+        .slots = ad_real(slot, ATTR_NUM_DYNAMIC_SLOTS, NAN),
+        .free_cpus = trunc(ad_real(slot, ATTR_CPUS, NAN)),
+        .free_memory = ad_real(slot, ATTR_MEMORY, NAN),
         .largest_memory = largest_child(ev, slot),
-        .job_starts = ad_real(slot, "RecentJobStarts", NAN),
-        .code = { state_letter(ad_string(slot, "State")),
-                  activity_letter(ad_string(slot, "Activity")) },
+        .job_starts = ad_real(slot, ATTR_RECENT_JOB_STARTS, NAN),
+        .code = { state_letter(ad_string(slot, ATTR_STATE)),
+                  activity_letter(ad_string(slot, ATTR_ACTIVITY)) },
     };
 
     if (is_partitionable(slot)) {
@@ -163,7 +164,7 @@ static void add_slot(struct line *line, struct evaluator *ev, const struct ad *s
 
 static bool same_machine(const struct ad *a, const struct ad *b)
 {
-    const char *first = ad_string(a, "Machine"), *second = ad_string(b, "Machine");
+    const char *first = ad_string(a, ATTR_MACHINE), *second = ad_string(b, ATTR_MACHINE);
 
     return first == second || (first != NULL && second != NULL && strcmp(first, second) == 0);
 }
@@ -172,11 +173,11 @@ static bool same_machine(const struct ad *a, const struct ad *b)
 static size_t end_of_line(const advec *slots, size_t start)
 {
     const struct ad *first = slots->items[start];
-    double type = fabs(ad_real(first, "SlotTypeID", 0));
+    double type = fabs(ad_real(first, ATTR_SLOT_TYPE_ID, 0));
     size_t end = start + 1;
 
     while (end < slots->count && same_machine(first, slots->items[end]) &&
-           fabs(ad_real(slots->items[end], "SlotTypeID", 0)) == type)
+           fabs(ad_real(slots->items[end], ATTR_SLOT_TYPE_ID, 0)) == type)
         end++;
     return end;
 }
@@ -196,18 +197,18 @@ static void set_figure(struct ad_builder *builder, const char *name, double figu
 static const struct ad *line_ad(const struct line *line, const struct ad *first, bool continues)
 {
     struct ad_builder *builder = ad_begin_copy(first);
-    const char *name = ad_string(first, "Name");
+    const char *name = ad_string(first, ATTR_NAME);
 
-    set_figure(builder, "NumDynamicSlots", line->slots);
-    set_figure(builder, "Cpus", line->free_cpus);
-    set_figure(builder, "Memory", line->free_memory);
-    set_figure(builder, "LargestSlotMemory", line->largest_memory);
-    set_figure(builder, "RecentJobStarts", line->job_starts);
-    ad_set_string(builder, "StateCode", line->code);
+    set_figure(builder, ATTR_NUM_DYNAMIC_SLOTS, line->slots);
+    set_figure(builder, ATTR_CPUS, line->free_cpus);
+    set_figure(builder, ATTR_MEMORY, line->free_memory);
+    set_figure(builder, ATTR_LARGEST_SLOT_MEMORY, line->largest_memory);
+    set_figure(builder, ATTR_RECENT_JOB_STARTS, line->job_starts);
+    ad_set_string(builder, ATTR_STATE_CODE, line->code);
     if (continues && name != NULL) {
         char *label = xasprintf("   %.*s", (int)strcspn(name, "@"), name);
 
-        ad_set_string(builder, "Machine", label);
+        ad_set_string(builder, ATTR_MACHINE, label);
         free(label);
     }
     return ad_finish(builder);

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "classad/eval.h"
 #include "cli/status/compact.h"
+#include "pool/attr_names.h"
 #include "report/escape.h"
 
 enum {
@@ -82,7 +83,7 @@ static void write_states_by_activity(struct buf *out, const double *figure)
 }
 
 const struct totals_kind totals_by_activity = {
-    .key = "Activity",
+    .key = ATTR_ACTIVITY,
     .reads = "Activity State",
     .heading = " Total Owner Unclaimed Claimed Preempting Matched  Drain Backfill BkIdle",
     .add_state = add_state_by_activity,
@@ -107,13 +108,14 @@ static bool add_attributes(double *figure, const struct ad *ad, const char *cons
 
 static bool add_capacity(struct figures *figures, const struct ad *slot)
 {
-    const char *state = ad_string(slot, "State");
+    const char *state = ad_string(slot, ATTR_STATE);
 
     if (state == NULL)
         return false;
     figures->of[0]++;
     figures->of[1] += strchr("CU", state_letter(state)) != NULL;
-    return add_attributes(&figures->of[2], slot, NAMES("Memory", "Disk", "Mips", "KFlops"));
+    return add_attributes(&figures->of[2], slot,
+                          NAMES(ATTR_MEMORY, ATTR_DISK, ATTR_MIPS, ATTR_KFLOPS));
 }
 
 static void write_capacity(struct buf *out, const double *figure)
@@ -133,11 +135,11 @@ const struct totals_kind totals_of_capacity = {
 
 static bool add_load(struct figures *figures, const struct ad *slot)
 {
-    double load = ad_real(slot, "LoadAvg", NAN);
+    double load = ad_real(slot, ATTR_LOAD_AVG, NAN);
 
     figures->of[0]++;
     figures->of[3] += isnan(load) ? 0 : load;
-    return add_attributes(&figures->of[1], slot, NAMES("Mips", "KFlops")) && !isnan(load);
+    return add_attributes(&figures->of[1], slot, NAMES(ATTR_MIPS, ATTR_KFLOPS)) && !isnan(load);
 }
 
 static void write_load(struct buf *out, const double *figure)
@@ -158,7 +160,7 @@ const struct totals_kind totals_of_load = {
 static bool add_held_room(struct figures *figures, const struct ad *hold)
 {
     figures->of[0]++;
-    return add_attributes(&figures->of[1], hold, NAMES("NeededCpus", "IdleCpus"));
+    return add_attributes(&figures->of[1], hold, NAMES(ATTR_NEEDED_CPUS, ATTR_IDLE_CPUS));
 }
 
 static void write_held_room(struct buf *out, const double *figure)
@@ -167,7 +169,7 @@ static void write_held_room(struct buf *out, const double *figure)
 }
 
 const struct totals_kind totals_of_held_room = {
-    .key = "AccountingGroup",
+    .key = ATTR_ACCOUNTING_GROUP,
     .reads = "AccountingGroup NeededCpus IdleCpus",
     .heading = " Slots NeededCpus IdleCpus",
     .add_ad = add_held_room,
@@ -177,19 +179,22 @@ const struct totals_kind totals_of_held_room = {
 
 static bool add_node(struct figures *figures, const struct ad *node)
 {
-    double memory = ad_real(node, "TotalMemory", 0);
+    double memory = ad_real(node, ATTR_TOTAL_MEMORY, 0);
     bool is_whole = memory > 0;
 
     figures->of[0]++;
     is_whole &= add_attributes(
         &figures->of[1], node,
-        NAMES(ad_has(node, "TotalSlots") ? "TotalSlots" : "NumDynamicSlots", "TotalCpus"));
-    add_attributes(&figures->of[3], node, NAMES("TotalInUseCpus", "TotalBackfillInUseCpus"));
-    is_whole &= add_attributes(&figures->of[5], node, NAMES("TotalGPUs"));
-    add_attributes(&figures->of[6], node, NAMES("TotalInUseGPUs", "TotalBackfillInUseGPUs"));
+        NAMES(ad_has(node, ATTR_TOTAL_SLOTS) ? ATTR_TOTAL_SLOTS : ATTR_NUM_DYNAMIC_SLOTS,
+              ATTR_TOTAL_CPUS));
+    add_attributes(&figures->of[3], node,
+                   NAMES(ATTR_TOTAL_IN_USE_CPUS, ATTR_TOTAL_BACKFILL_IN_USE_CPUS));
+    is_whole &= add_attributes(&figures->of[5], node, NAMES(ATTR_TOTAL_GPUS));
+    add_attributes(&figures->of[6], node,
+                   NAMES(ATTR_TOTAL_IN_USE_GPUS, ATTR_TOTAL_BACKFILL_IN_USE_GPUS));
     if (memory > 0) {
-        figures->of[8] += ad_real(node, "TotalInUseMemory", 0) / memory;
-        figures->of[9] += ad_real(node, "TotalBackfillInUseMemory", 0) / memory;
+        figures->of[8] += ad_real(node, ATTR_TOTAL_IN_USE_MEMORY, 0) / memory;
+        figures->of[9] += ad_real(node, ATTR_TOTAL_BACKFILL_IN_USE_MEMORY, 0) / memory;
     }
     return is_whole;
 }
@@ -216,8 +221,9 @@ const struct totals_kind totals_of_nodes = {
 
 static bool add_schedd(struct figures *figures, const struct ad *schedd)
 {
-    return add_attributes(figures->of, schedd,
-                          NAMES("TotalRunningJobs", "TotalIdleJobs", "TotalHeldJobs"));
+    return add_attributes(
+        figures->of, schedd,
+        NAMES(ATTR_TOTAL_RUNNING_JOBS, ATTR_TOTAL_IDLE_JOBS, ATTR_TOTAL_HELD_JOBS));
 }
 
 static void write_schedds(struct buf *out, const double *figure)
@@ -234,7 +240,8 @@ const struct totals_kind totals_of_schedds = {
 
 static bool add_submitter(struct figures *figures, const struct ad *submitter)
 {
-    return add_attributes(figures->of, submitter, NAMES("RunningJobs", "IdleJobs", "HeldJobs"));
+    return add_attributes(figures->of, submitter,
+                          NAMES(ATTR_RUNNING_JOBS, ATTR_IDLE_JOBS, ATTR_HELD_JOBS));
 }
 
 static void write_submitters(struct buf *out, const double *figure)
@@ -243,7 +250,7 @@ static void write_submitters(struct buf *out, const double *figure)
 }
 
 const struct totals_kind totals_by_submitter = {
-    .key = "Name",
+    .key = ATTR_NAME,
     .reads = "Name RunningJobs IdleJobs HeldJobs",
     .heading = "RunningJobs   IdleJobs   HeldJobs",
     .add_ad = add_submitter,
@@ -305,7 +312,7 @@ static bool add_state(struct totals *totals, struct figures *row, const char *na
 static void add_children(struct totals *totals, struct figures *row, const struct ad *slot,
                          bool is_backfill)
 {
-    struct value children = eval_attr(totals->ev, "ChildState", slot, NULL);
+    struct value children = eval_attr(totals->ev, ATTR_CHILD_STATE, slot, NULL);
 
     for (size_t i = 0; children.type == VALUE_LIST && i < list_count(children.list); i++) {
         struct value state = eval_list_item(totals->ev, children.list, i);
@@ -319,7 +326,7 @@ static void add_whole(struct totals *totals, struct figures *row, const struct a
                       bool is_backfill)
 {
     if (totals->kind->add_ad == NULL) {
-        totals->malformed += !add_state(totals, row, ad_string(ad, "State"), is_backfill);
+        totals->malformed += !add_state(totals, row, ad_string(ad, ATTR_STATE), is_backfill);
     } else {
         totals->kind->add_ad(&totals->all, ad);
         totals->malformed += !totals->kind->add_ad(row, ad);
@@ -329,13 +336,13 @@ static void add_whole(struct totals *totals, struct figures *row, const struct a
 static void add(struct totals *totals, const struct ad *ad)
 {
     struct figures *row = row_of(totals, ad);
-    bool is_backfill = totals->options.compact && ad_bool(ad, "BackfillSlot", false);
+    bool is_backfill = totals->options.compact && ad_bool(ad, ATTR_BACKFILL_SLOT, false);
 
     if (row == NULL) {
         totals->malformed++;
         return;
     }
-    if (totals->options.compact && ad_bool(ad, "PartitionableSlot", false)) {
+    if (totals->options.compact && ad_bool(ad, ATTR_PARTITIONABLE_SLOT, false)) {
         if (totals->kind->add_ad == NULL)
             add_children(totals, row, ad, is_backfill);
         else

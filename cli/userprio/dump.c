@@ -1,6 +1,7 @@
 #include "cli/userprio/dump.h"
 
 #include "classad/builder.h"
+#include "pool/attr_names.h"
 
 struct recipient {
     ad_receiver *receive;
@@ -25,7 +26,7 @@ static void split(const struct ad *whole, size_t count, advec *accounts)
 
     for (size_t i = 0; i < count; i++) {
         builders[i] = ad_begin(ad_store_of(whole));
-        ad_set_int(builders[i], "LastUpdate", ad_int(whole, "LastUpdate", 0));
+        ad_set_int(builders[i], ATTR_LAST_UPDATE, ad_int(whole, ATTR_LAST_UPDATE, 0));
     }
     while (ad_next(&cursor, &attr)) {
         size_t len, number = account_number(attr.name->spelling, &len);
@@ -43,7 +44,7 @@ static void split(const struct ad *whole, size_t count, advec *accounts)
 static int receive_ad(void *context, const struct ad *ad, struct allot_err *err)
 {
     const struct recipient *recipient = context;
-    int64_t count = ad_int(ad, "NumSubmittors", -1);
+    int64_t count = ad_int(ad, ATTR_NUM_SUBMITTORS, -1);
     advec accounts = { 0 };
     int rc = 0;
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "pool/attr_names.h"
 #include "pool/decision.h"
 #include "report/escape.h"
 #include "report/units.h"
@@ -57,23 +58,27 @@ struct priority_table {
 };
 
 static const struct priority_column all_columns[] = {
-    { SHOW_SORT_KEY, 9, { "Group", "Sort Key" }, CELL_NUMBER, "GroupSortKey" },
-    { SHOW_EFFECTIVE_QUOTA, 9, { "Effective", "Quota" }, CELL_NUMBER, "EffectiveQuota" },
-    { SHOW_CONFIG_QUOTA, 9, { "Config", "Quota" }, CELL_NUMBER, "ConfigQuota" },
+    { SHOW_SORT_KEY, 9, { "Group", "Sort Key" }, CELL_NUMBER, ATTR_GROUP_SORT_KEY },
+    { SHOW_EFFECTIVE_QUOTA, 9, { "Effective", "Quota" }, CELL_NUMBER, ATTR_EFFECTIVE_QUOTA },
+    { SHOW_CONFIG_QUOTA, 9, { "Config", "Quota" }, CELL_NUMBER, ATTR_CONFIG_QUOTA },
     { SHOW_SURPLUS, 7, { "Use", "Surplus" }, CELL_SURPLUS, NULL },
-    { SHOW_SUBTREE_QUOTA, 9, { "Subtree", "Quota" }, CELL_NUMBER, "SubtreeQuota" },
-    { SHOW_PRIORITY, 12, { "Effective", "Priority" }, CELL_NUMBER, "Priority" },
-    { SHOW_REAL_PRIORITY, 8, { "Real", "Priority" }, CELL_NUMBER, "Priority" },
-    { SHOW_FACTOR, 9, { "Priority", "Factor" }, CELL_NUMBER, "PriorityFactor" },
+    { SHOW_SUBTREE_QUOTA, 9, { "Subtree", "Quota" }, CELL_NUMBER, ATTR_SUBTREE_QUOTA },
+    { SHOW_PRIORITY, 12, { "Effective", "Priority" }, CELL_NUMBER, ATTR_PRIORITY },
+    { SHOW_REAL_PRIORITY, 8, { "Real", "Priority" }, CELL_NUMBER, ATTR_PRIORITY },
+    { SHOW_FACTOR, 9, { "Priority", "Factor" }, CELL_NUMBER, ATTR_PRIORITY_FACTOR },
     { SHOW_IN_USE, 6, { "Wghted", "In Use" }, CELL_WHOLE, NULL },
     { SHOW_TOTAL_USAGE, 12, { "Total Usage", "(wghted-hrs)" }, CELL_NUMBER, NULL },
-    { SHOW_FIRST_USED, 16, { "Usage", "Start Time" }, CELL_DATE, "BeginUsageTime" },
-    { SHOW_LAST_USED, 16, { "Last", "Usage Time" }, CELL_DATE, "LastUsageTime" },
-    { SHOW_TIME_SINCE_USE, 10, { "Time Since", "Last Usage" }, CELL_TIME_SINCE, "LastUsageTime" },
-    { SHOW_REQUESTED, 10, { "Weighted", "Requested" }, CELL_WHOLE, "Requested" },
-    { SHOW_FLOOR, 9, { "Submitter", "Floor" }, CELL_NUMBER, "Floor" },
-    { SHOW_CEILING, 9, { "Submitter", "Ceiling" }, CELL_NUMBER, "Ceiling" },
-    { SHOW_DEBT, 12, { "Pledge Debt", "(wghted-hrs)" }, CELL_NUMBER, "PledgeDebt" },
+    { SHOW_FIRST_USED, 16, { "Usage", "Start Time" }, CELL_DATE, ATTR_BEGIN_USAGE_TIME },
+    { SHOW_LAST_USED, 16, { "Last", "Usage Time" }, CELL_DATE, ATTR_LAST_USAGE_TIME },
+    { SHOW_TIME_SINCE_USE,
+      10,
+      { "Time Since", "Last Usage" },
+      CELL_TIME_SINCE,
+      ATTR_LAST_USAGE_TIME },
+    { SHOW_REQUESTED, 10, { "Weighted", "Requested" }, CELL_WHOLE, ATTR_REQUESTED },
+    { SHOW_FLOOR, 9, { "Submitter", "Floor" }, CELL_NUMBER, ATTR_FLOOR },
+    { SHOW_CEILING, 9, { "Submitter", "Ceiling" }, CELL_NUMBER, ATTR_CEILING },
+    { SHOW_DEBT, 12, { "Pledge Debt", "(wghted-hrs)" }, CELL_NUMBER, ATTR_PLEDGE_DEBT },
 };
 
 static const char *text_of(const struct ad *ad, const char *attribute, const char *otherwise)
@@ -90,7 +95,7 @@ static bool is_outside_groups(const struct account_row *row)
 
 static const char *surplus_of(const struct account_row *group)
 {
-    const char *policy = text_of(group->ad, "SurplusPolicy", "");
+    const char *policy = text_of(group->ad, ATTR_SURPLUS_POLICY, "");
 
     if (strcasecmp(policy, "regroup") == 0)
         return "Regroup";
@@ -103,8 +108,8 @@ static void roll_up(struct priority_table *table, const struct map *groups)
     struct account_row *root = map_get(groups, ROOT_GROUP);
 
     vec_foreach (row, &table->all) {
-        double in_use = ad_real(row->ad, "WeightedResourcesUsed", 0);
-        double hours = ad_real(row->ad, "WeightedAccumulatedUsage", 0) / HOUR_S;
+        double in_use = ad_real(row->ad, ATTR_WEIGHTED_RESOURCES_USED, 0);
+        double hours = ad_real(row->ad, ATTR_WEIGHTED_ACCUMULATED_USAGE, 0) / HOUR_S;
         char *name = xstrdup(row->name);
 
         for (bool more = row->is_group && row != root; more;) {
@@ -129,13 +134,14 @@ static void read_rows(struct priority_table *table, const advec *accounts)
     struct map groups = { .ignore_case = true };
 
     vec_foreach (ad, accounts) {
-        vec_push(&table->all, (struct account_row){
-                                  .ad = *ad,
-                                  .name = text_of(*ad, "Name", ""),
-                                  .is_group = ad_bool(*ad, "IsAccountingGroup", false),
-                                  .in_use = ad_real(*ad, "WeightedResourcesUsed", 0),
-                                  .hours = ad_real(*ad, "WeightedAccumulatedUsage", 0) / HOUR_S,
-                              });
+        vec_push(&table->all,
+                 (struct account_row){
+                     .ad = *ad,
+                     .name = text_of(*ad, ATTR_NAME, ""),
+                     .is_group = ad_bool(*ad, ATTR_IS_ACCOUNTING_GROUP, false),
+                     .in_use = ad_real(*ad, ATTR_WEIGHTED_RESOURCES_USED, 0),
+                     .hours = ad_real(*ad, ATTR_WEIGHTED_ACCUMULATED_USAGE, 0) / HOUR_S,
+                 });
     }
     vec_foreach (row, &table->all) {
         if (row->is_group)
@@ -145,7 +151,7 @@ static void read_rows(struct priority_table *table, const advec *accounts)
     }
     vec_foreach (row, &table->all)
         row->group =
-            row->is_group ? row : map_get(&groups, text_of(row->ad, "AccountingGroup", ""));
+            row->is_group ? row : map_get(&groups, text_of(row->ad, ATTR_ACCOUNTING_GROUP, ""));
     if (table->view.rolls_up)
         roll_up(table, &groups);
     map_free(&groups, NULL);
@@ -154,9 +160,9 @@ static void read_rows(struct priority_table *table, const advec *accounts)
 /* Unlike in HTCondor, whoever waits is shown too, since that is when people look. */
 static bool is_active(const struct priority_table *table, const struct account_row *row)
 {
-    return (row->is_group && table->view.every_group) || ad_real(row->ad, "Requested", 0) > 0 ||
-           ad_real(row->ad, "SubmitterLimit", 0) > 0 ||
-           ad_int(row->ad, "LastUsageTime", INT64_MAX) >= table->view.active_since;
+    return (row->is_group && table->view.every_group) || ad_real(row->ad, ATTR_REQUESTED, 0) > 0 ||
+           ad_real(row->ad, ATTR_SUBMITTER_LIMIT, 0) > 0 ||
+           ad_int(row->ad, ATTR_LAST_USAGE_TIME, INT64_MAX) >= table->view.active_since;
 }
 
 /* Leaves out what would be empty or would mean nothing. */
@@ -169,7 +175,7 @@ static void choose_rows(struct priority_table *table)
 
     vec_foreach (row, &table->all) {
         has_groups |= is_active(table, row) && !is_outside_groups(row);
-        has_debt |= ad_real(row->ad, "PledgeDebt", 0) > 0;
+        has_debt |= ad_real(row->ad, ATTR_PLEDGE_DEBT, 0) > 0;
     }
     if (view->arrangement == ARRANGE_BY_DETAILS)
         view->arrangement = only_priorities ? ARRANGE_FLAT : ARRANGE_AS_TREE;
@@ -193,7 +199,7 @@ static void set_order(const struct priority_table *table, struct account_row *ro
     bool by_priority = (details & SHOW_PRIORITY) != 0, by_usage = (details & SHOW_IN_USE) != 0;
     const struct account_row *group = row->group;
 
-    row->own_order = by_priority ? ad_real(row->ad, "Priority", 0) : by_usage ? row->hours : 0;
+    row->own_order = by_priority ? ad_real(row->ad, ATTR_PRIORITY, 0) : by_usage ? row->hours : 0;
     row->group_name = "";
     if (table->view.arrangement == ARRANGE_GROUPS_FIRST)
         row->position = row->is_group ? (size_t)(row - table->all.items) : SIZE_MAX;
@@ -204,7 +210,7 @@ static void set_order(const struct priority_table *table, struct account_row *ro
     if (group == NULL || (is_outside_groups(row) && strcmp(table->surplus, "Regroup") == 0))
         row->group_order = INFINITY;
     else if (by_priority || by_usage)
-        row->group_order = by_priority ? ad_real(group->ad, "GroupSortKey", 0) : group->hours;
+        row->group_order = by_priority ? ad_real(group->ad, ATTR_GROUP_SORT_KEY, 0) : group->hours;
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -256,7 +262,7 @@ static void fit_names(struct priority_table *table)
 /* NAN for an empty cell. */
 static double figure_of(const struct account_row *row, const struct priority_column *column)
 {
-    double factor = ad_real(row->ad, "PriorityFactor", 0);
+    double factor = ad_real(row->ad, ATTR_PRIORITY_FACTOR, 0);
     double figure = column->attribute != NULL ? ad_real(row->ad, column->attribute, NAN) : NAN;
 
     switch (column->detail) {
@@ -406,7 +412,7 @@ static void write_totals(const struct priority_table *table, struct buf *out)
 void priorities_write(const advec *accounts, struct priority_view view, struct buf *out)
 {
     struct priority_table table = { .view = view,
-                                    .updated = ad_int(accounts->items[0], "LastUpdate", 0),
+                                    .updated = ad_int(accounts->items[0], ATTR_LAST_UPDATE, 0),
                                     .surplus = "" };
 
     read_rows(&table, accounts);

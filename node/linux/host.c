@@ -8,11 +8,12 @@
 #include "node/linux/cgroup.h"
 #include "node/linux/procs.h"
 #include "node/linux/scratch.h"
+#include "pool/attr_names.h"
 
 /* Returns the limits around the place where jobs will run. */
 static struct cgroup_limits open_cgroup(struct host *host, const struct config *config)
 {
-    const char *named = config_string(config, "NODE_CGROUP");
+    const char *named = config_string(config, KNOB_NODE_CGROUP);
     bool is_off = named != NULL && strcasecmp(named, "none") == 0;
     char *dir = named != NULL && !is_off ? xstrdup(named) : cgroup_of_self();
     struct cgroup_limits limits = cgroup_limits_around(dir);
@@ -35,8 +36,9 @@ static int find_resources(struct host *host, const struct config *config,
                           struct cgroup_limits limits, struct allot_err *err)
 {
     struct machine *machine = &host->machine;
-    size_t cores = config_bool(config, "COUNT_HYPERTHREAD_CPUS") ? machine->topology->cpu_count
-                                                                 : cpus_physical_cores(host->cpus);
+    size_t cores = config_bool(config, KNOB_COUNT_HYPERTHREAD_CPUS)
+                       ? machine->topology->cpu_count
+                       : cpus_physical_cores(host->cpus);
     double memory_mb = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / (1 << 20);
 
     host->detected_cpus = fmin((double)cores, limits.cpus);
@@ -53,8 +55,8 @@ int host_open(struct host *host, const struct config *config, const char *name,
     struct cgroup_limits limits;
     struct allot_err cause;
 
-    if (job_account_find(config_string(config, "JOB_USER"), &host->account, &cause) < 0)
-        return config_fail(config, "JOB_USER", err, "%s", cause.text);
+    if (job_account_find(config_string(config, KNOB_JOB_USER), &host->account, &cause) < 0)
+        return config_fail(config, KNOB_JOB_USER, err, "%s", cause.text);
     host->cpus = cpus_discover(err);
     if (host->cpus == NULL)
         return -1;
@@ -86,16 +88,16 @@ void host_describe(const struct host *host, const struct config *config, struct 
         const char *knob;
         bool is_number;
     } facts[] = {
-        { "Arch", "ARCH", false },
-        { "OpSys", "OPSYS", false },
-        { "OpSysAndVer", "OPSYSANDVER", false },
-        { "OpSysName", "OPSYSNAME", false },
-        { "OpSysShortName", "OPSYSSHORTNAME", false },
-        { "OpSysLongName", "OPSYSLONGNAME", false },
-        { "OpSysMajorVer", "OPSYSMAJORVER", true },
-        { "OpSysVer", "OPSYSVER", true },
-        { "UidDomain", "UID_DOMAIN", false },
-        { "FileSystemDomain", "FILESYSTEM_DOMAIN", false },
+        { ATTR_ARCH, "ARCH", false },
+        { ATTR_OPSYS, "OPSYS", false },
+        { ATTR_OPSYS_AND_VER, "OPSYSANDVER", false },
+        { ATTR_OPSYS_NAME, "OPSYSNAME", false },
+        { ATTR_OPSYS_SHORT_NAME, "OPSYSSHORTNAME", false },
+        { ATTR_OPSYS_LONG_NAME, "OPSYSLONGNAME", false },
+        { ATTR_OPSYS_MAJOR_VER, "OPSYSMAJORVER", true },
+        { ATTR_OPSYS_VER, "OPSYSVER", true },
+        { ATTR_UID_DOMAIN, KNOB_UID_DOMAIN, false },
+        { ATTR_FILE_SYSTEM_DOMAIN, KNOB_FILESYSTEM_DOMAIN, false },
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
@@ -107,13 +109,13 @@ void host_describe(const struct host *host, const struct config *config, struct 
         else if (text != NULL)
             ad_set_string(ad, facts[i].attribute, text);
     }
-    ad_set_int(ad, "DetectedCpus", (int64_t)host->detected_cpus);
-    ad_set_int(ad, "DetectedMemory", (int64_t)host->detected_memory_mb);
-    ad_set_int(ad, "NumaDomains", (int64_t)host->machine.topology->domain_count);
-    ad_set_bool(ad, "HasFileTransfer", true);
-    ad_set_bool(ad, "HasCgroup", host->cgroup != NULL);
+    ad_set_int(ad, ATTR_DETECTED_CPUS, (int64_t)host->detected_cpus);
+    ad_set_int(ad, ATTR_DETECTED_MEMORY, (int64_t)host->detected_memory_mb);
+    ad_set_int(ad, ATTR_NUMA_DOMAINS, (int64_t)host->machine.topology->domain_count);
+    ad_set_bool(ad, ATTR_HAS_FILE_TRANSFER, true);
+    ad_set_bool(ad, ATTR_HAS_CGROUP, host->cgroup != NULL);
     if (host->cgroup == NULL)
-        ad_set_string(ad, "CgroupProblem", host->cgroup_problem);
+        ad_set_string(ad, ATTR_CGROUP_PROBLEM, host->cgroup_problem);
 }
 
 struct machine_usage host_measure(const struct host *host)

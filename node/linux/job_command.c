@@ -7,6 +7,7 @@
 #include "classad/arguments.h"
 #include "classad/print.h"
 #include "node/linux/scratch.h"
+#include "pool/attr_names.h"
 
 /* Libraries that would otherwise start a thread for every core of the machine. */
 static const char *const thread_count_variables[] = {
@@ -82,7 +83,7 @@ static int add_list(const struct ad *job, const char *name, const char *old_name
 
 int job_arguments(const struct ad *job, const struct ad *slot, strvec *words, struct allot_err *err)
 {
-    return add_list(job, "Arguments", "Args", " \t\r\n", slot, words, err);
+    return add_list(job, ATTR_ARGUMENTS, ATTR_ARGS, " \t\r\n", slot, words, err);
 }
 
 /* Takes over `variable`, which gives way to one of the same name unless `overrides`. */
@@ -117,7 +118,7 @@ static char *visible_gpus(const char *assigned)
 
 static void put_devices(const struct ad *slot, strvec *variables)
 {
-    const char *gpus = ad_string(slot, "AssignedGPUs");
+    const char *gpus = ad_string(slot, ATTR_ASSIGNED_GPUS);
     struct ad_attr attr;
 
     for (struct ad_cursor cursor = { .ad = slot, .own_only = true }; ad_next(&cursor, &attr);) {
@@ -127,7 +128,7 @@ static void put_devices(const struct ad *slot, strvec *variables)
             put(variables, xasprintf("_CONDOR_%s=%s", name, ad_string(slot, name)), true);
     }
     /* A job that asked for none must see none. */
-    if (ad_real(slot, "TotalGPUs", 0) > 0 && (gpus != NULL || ad_real(slot, "GPUs", 0) == 0))
+    if (ad_real(slot, ATTR_TOTAL_GPUS, 0) > 0 && (gpus != NULL || ad_real(slot, ATTR_GPUS, 0) == 0))
         put(variables, visible_gpus(gpus != NULL ? gpus : ""), true);
 }
 
@@ -135,11 +136,11 @@ int job_environment(const struct ad *job, const struct ad *slot, const char *cla
                     strvec *variables, struct allot_err *err)
 {
     static const char *const temporary[] = { "HOME", "TMPDIR", "TMP", "TEMP" };
-    const char *name = ad_string(slot, "Name");
-    bool in_background = ad_bool(slot, "RunsInBackground", false);
-    double threads = ceil(ad_real(slot, in_background ? "TotalCpus" : "Cpus", 1));
+    const char *name = ad_string(slot, ATTR_NAME);
+    bool in_background = ad_bool(slot, ATTR_RUNS_IN_BACKGROUND, false);
+    double threads = ceil(ad_real(slot, in_background ? ATTR_TOTAL_CPUS : ATTR_CPUS, 1));
 
-    if (add_list(job, "Environment", "Env", ";", slot, variables, err) < 0)
+    if (add_list(job, ATTR_ENVIRONMENT, ATTR_ENV, ";", slot, variables, err) < 0)
         return -1;
     put(variables, xstrdup("PATH=/usr/local/bin:/usr/bin:/bin"), false);
     for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)
@@ -157,8 +158,8 @@ int job_environment(const struct ad *job, const struct ad *slot, const char *cla
 
 int job_soft_kill_signal(const struct ad *job)
 {
-    const char *name = ad_string(job, "KillSig");
-    int64_t number = ad_int(job, "KillSig", 0);
+    const char *name = ad_string(job, ATTR_KILL_SIG);
+    int64_t number = ad_int(job, ATTR_KILL_SIG, 0);
 
     if (name != NULL && text_starts_folded(name, "SIG"))
         name += strlen("SIG");

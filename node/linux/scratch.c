@@ -53,7 +53,7 @@ static char *open_substitute(const char *wanted, struct allot_err *err)
 char *scratch_open_base(const struct config *config, const char *node, struct job_account account,
                         struct allot_err *err)
 {
-    const char *execute = config_string(config, "EXECUTE");
+    const char *execute = config_string(config, KNOB_EXECUTE);
     char *wanted = path_join(execute != NULL ? execute : ".", node);
     char *base = NULL;
 
@@ -64,9 +64,9 @@ char *scratch_open_base(const struct config *config, const char *node, struct jo
         return base;
     wanted = base;
     base = NULL;
-    if (config_is_set(config, "EXECUTE"))
-        config_fail(config, "EXECUTE", err, "jobs run as %s, who cannot reach %s",
-                    config_string(config, "JOB_USER"), wanted);
+    if (config_is_set(config, KNOB_EXECUTE))
+        config_fail(config, KNOB_EXECUTE, err, "jobs run as %s, who cannot reach %s",
+                    config_string(config, KNOB_JOB_USER), wanted);
     else
         base = open_substitute(wanted, err);
     free(wanted);

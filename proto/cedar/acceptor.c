@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include "pool/attr_names.h"
 #include "proto/cedar/commands.h"
 #include "proto/cedar/wire_ad.h"
 
@@ -101,7 +102,7 @@ static void set_valid_commands(const struct acceptor *acceptor, struct ad_builde
         if (peer_may(&acceptor->peer, rule->needs) && is_resumable(rule))
             buf_printf(&list, "%s%d", list.len > 0 ? "," : "", rule->number);
     }
-    ad_set_string(result, "ValidCommands", buf_text(&list));
+    ad_set_string(result, ATTR_VALID_COMMANDS, buf_text(&list));
     buf_free(&list);
 }
 
@@ -124,10 +125,10 @@ static enum progress send_result(struct acceptor *acceptor, struct allot_err *er
     struct buf id = { 0 };
 
     wire_seal(acceptor->wire, &acceptor->key);
-    ad_set_string(result, "ReturnCode", permitted ? "AUTHORIZED" : "DENIED");
-    ad_set_string(result, "User", session.identity.user);
-    ad_set_bool(result, "TriedAuthentication", acceptor->tried_authentication);
-    set_random(result, "Sid", SESSION_ID_BYTES, &id);
+    ad_set_string(result, ATTR_RETURN_CODE, permitted ? "AUTHORIZED" : "DENIED");
+    ad_set_string(result, ATTR_USER, session.identity.user);
+    ad_set_bool(result, ATTR_TRIED_AUTHENTICATION, acceptor->tried_authentication);
+    set_random(result, ATTR_SID, SESSION_ID_BYTES, &id);
     set_valid_commands(acceptor, result);
     wire_send_ad(acceptor->wire, result);
     if (permitted)
@@ -210,8 +211,8 @@ static int settle_authentication(struct acceptor *acceptor, const struct ad *req
                                  struct allot_err *err)
 {
     const char *wish =
-        ad_has(request, "AuthenticationNew") ? "AuthenticationNew" : "Authentication";
-    struct method_list offered = method_list_parse(ad_text(request, "AuthMethods"));
+        ad_has(request, ATTR_AUTHENTICATION_NEW) ? ATTR_AUTHENTICATION_NEW : ATTR_AUTHENTICATION;
+    struct method_list offered = method_list_parse(ad_text(request, ATTR_AUTH_METHODS));
 
     acceptor->must_authenticate = !is_permitted(acceptor) || says(request, wish, "REQUIRED");
     acceptor->untried = method_list_bits(&offered) & method_list_bits(our_methods(acceptor));
@@ -223,7 +224,7 @@ static int settle_authentication(struct acceptor *acceptor, const struct ad *req
         return err_set(err,
                        "%s needs authentication, and none of its methods (%s) is enabled here; "
                        "only TOKEN, FS, SSL and ANONYMOUS are supported",
-                       acceptor->rule->name, ad_text(request, "AuthMethods"));
+                       acceptor->rule->name, ad_text(request, ATTR_AUTH_METHODS));
     acceptor->tried_authentication =
         acceptor->untried != 0 && (acceptor->must_authenticate || says(request, wish, "PREFERRED"));
     return 0;
@@ -235,12 +236,12 @@ static void set_methods(const struct acceptor *acceptor, struct ad_builder *deci
     struct buf names = { 0 };
 
     method_list_print(&names, our_methods(acceptor), acceptor->untried);
-    ad_set_string(decision, "AuthMethodsList", buf_text(&names));
-    ad_set_string(decision, "AuthMethods",
+    ad_set_string(decision, ATTR_AUTH_METHODS_LIST, buf_text(&names));
+    ad_set_string(decision, ATTR_AUTH_METHODS,
                   auth_method_name(best_method(acceptor, acceptor->untried)));
-    ad_set_bool(decision, "AuthRequired", acceptor->must_authenticate);
-    ad_set_string(decision, "TrustDomain", security->trust_domain);
-    ad_set_string(decision, "IssuerKeys", keyring_key_names(security->keyring));
+    ad_set_bool(decision, ATTR_AUTH_REQUIRED, acceptor->must_authenticate);
+    ad_set_string(decision, ATTR_TRUST_DOMAIN, security->trust_domain);
+    ad_set_string(decision, ATTR_ISSUER_KEYS, keyring_key_names(security->keyring));
     buf_free(&names);
 }
 
@@ -250,20 +251,21 @@ static void send_decision(const struct acceptor *acceptor, const struct ad *requ
     struct ad_builder *decision = ad_begin(acceptor->gate->security->store);
     char *duration = xasprintf("%lld", (long long)acceptor->duration_s);
 
-    ad_set_string(decision, "Enact", "YES");
-    ad_set_bool(decision, "NegotiatedSession", true);
-    ad_set_string(decision, "RemoteVersion", CEDAR_VERSION);
-    ad_set_string(decision, "Authentication", acceptor->tried_authentication ? "YES" : "NO");
+    ad_set_string(decision, ATTR_ENACT, "YES");
+    ad_set_bool(decision, ATTR_NEGOTIATED_SESSION, true);
+    ad_set_string(decision, ATTR_REMOTE_VERSION, CEDAR_VERSION);
+    ad_set_string(decision, ATTR_AUTHENTICATION, acceptor->tried_authentication ? "YES" : "NO");
     if (acceptor->tried_authentication)
         set_methods(acceptor, decision);
     /* With an AES key both sides encrypt, whatever these two say. */
-    ad_set_string(decision, "Encryption", says(request, "Encryption", "NEVER") ? "NO" : "YES");
-    ad_set_string(decision, "Integrity", says(request, "Integrity", "NEVER") ? "NO" : "YES");
-    ad_set_string(decision, "CryptoMethods", "AES");
-    ad_set_string(decision, "CryptoMethodsList", "AES");
-    ad_set_string(decision, "ECDHPublicKey", public_key);
-    ad_set_string(decision, "SessionDuration", duration);
-    ad_set_int(decision, "SessionLease", SESSION_LEASE_S);
+    ad_set_string(decision, ATTR_ENCRYPTION,
+                  says(request, ATTR_ENCRYPTION, "NEVER") ? "NO" : "YES");
+    ad_set_string(decision, ATTR_INTEGRITY, says(request, ATTR_INTEGRITY, "NEVER") ? "NO" : "YES");
+    ad_set_string(decision, ATTR_CRYPTO_METHODS, "AES");
+    ad_set_string(decision, ATTR_CRYPTO_METHODS_LIST, "AES");
+    ad_set_string(decision, ATTR_ECDH_PUBLIC_KEY, public_key);
+    ad_set_string(decision, ATTR_SESSION_DURATION, duration);
+    ad_set_int(decision, ATTR_SESSION_LEASE, SESSION_LEASE_S);
     wire_send_ad(acceptor->wire, decision);
     free(duration);
 }
@@ -275,15 +277,15 @@ static enum progress begin_session(struct acceptor *acceptor, const struct ad *r
     EVP_PKEY *share;
     bool agreed;
 
-    if (strcasestr(ad_text(request, "CryptoMethods"), "AES") == NULL)
+    if (strcasestr(ad_text(request, ATTR_CRYPTO_METHODS), "AES") == NULL)
         return err_set(err, "it does not offer AES, the only cipher that is supported");
     if (settle_authentication(acceptor, request, err) < 0)
         return PROGRESS_FAILED;
-    if (!text_to_int(ad_text(request, "SessionDuration"), &acceptor->duration_s) ||
+    if (!text_to_int(ad_text(request, ATTR_SESSION_DURATION), &acceptor->duration_s) ||
         acceptor->duration_s < 1 || acceptor->duration_s > SESSION_DURATION_MAX_S)
         acceptor->duration_s = SESSION_DURATION_MAX_S;
     share = key_share_create(&public_key);
-    agreed = key_share_agree(share, ad_text(request, "ECDHPublicKey"), &acceptor->key);
+    agreed = key_share_agree(share, ad_text(request, ATTR_ECDH_PUBLIC_KEY), &acceptor->key);
     if (agreed)
         send_decision(acceptor, request, public_key.data);
     EVP_PKEY_free(share);
@@ -299,9 +301,9 @@ static void answer_resumption(const struct acceptor *acceptor, bool is_known)
     struct ad_builder *answer = ad_begin(acceptor->gate->security->store);
     struct buf nonce = { 0 };
 
-    ad_set_string(answer, "ReturnCode", is_known ? "AUTHORIZED" : "SID_NOT_FOUND");
-    ad_set_string(answer, "RemoteVersion", CEDAR_VERSION);
-    set_random(answer, "Nonce", NONCE_BYTES, &nonce);
+    ad_set_string(answer, ATTR_RETURN_CODE, is_known ? "AUTHORIZED" : "SID_NOT_FOUND");
+    ad_set_string(answer, ATTR_REMOTE_VERSION, CEDAR_VERSION);
+    set_random(answer, ATTR_NONCE, NONCE_BYTES, &nonce);
     wire_send_ad(acceptor->wire, answer);
     buf_free(&nonce);
 }
@@ -310,8 +312,8 @@ static enum progress resume_session(struct acceptor *acceptor, const struct ad *
                                     struct allot_err *err)
 {
     const struct session *session =
-        sessions_find(acceptor->gate->sessions, ad_text(request, "Sid"), acceptor->exchange.now);
-    bool wants_answer = ad_bool(request, "ResumeResponse", false);
+        sessions_find(acceptor->gate->sessions, ad_text(request, ATTR_SID), acceptor->exchange.now);
+    bool wants_answer = ad_bool(request, ATTR_RESUME_RESPONSE, false);
     bool permitted = false;
 
     if (session != NULL) {
@@ -354,12 +356,13 @@ static enum progress hear_request(struct acceptor *acceptor, struct allot_err *e
 
     if (request == NULL)
         return PROGRESS_FAILED;
-    acceptor->command = ad_int(request, "Command", -1);
-    if (find_rule(acceptor,
-                  ad_int(request, is_inquiry(acceptor->command) ? "AuthCommand" : "Command", -1),
-                  err) == 0)
-        progress = says(request, "UseSession", "YES") ? resume_session(acceptor, request, err)
-                                                      : begin_session(acceptor, request, err);
+    acceptor->command = ad_int(request, ATTR_COMMAND, -1);
+    if (find_rule(
+            acceptor,
+            ad_int(request, is_inquiry(acceptor->command) ? ATTR_AUTH_COMMAND : ATTR_COMMAND, -1),
+            err) == 0)
+        progress = says(request, ATTR_USE_SESSION, "YES") ? resume_session(acceptor, request, err)
+                                                          : begin_session(acceptor, request, err);
     ad_release(request);
     return progress;
 }
@@ -399,7 +402,7 @@ static void admit(const struct acceptor *acceptor, struct admission *admission)
     if (acceptor->command == DC_SEC_QUERY) {
         struct ad_builder *answer = ad_begin(acceptor->gate->security->store);
 
-        ad_set_bool(answer, "AuthorizationSucceeded", true);
+        ad_set_bool(answer, ATTR_AUTHORIZATION_SUCCEEDED, true);
         wire_send_ad(acceptor->wire, answer);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include "pool/attr_names.h"
 #include "proto/cedar/commands.h"
 #include "proto/cedar/session.h"
 #include "proto/cedar/wire_ad.h"
@@ -52,10 +53,10 @@ static void ask_to_resume(struct initiator *initiator, struct ad_builder *reques
     struct buf nonce = { 0 };
 
     random_hex(&nonce, NONCE_BYTES);
-    ad_set_string(request, "UseSession", "YES");
-    ad_set_string(request, "Sid", id);
-    ad_set_bool(request, "ResumeResponse", true);
-    ad_set_string(request, "Nonce", nonce.data);
+    ad_set_string(request, ATTR_USE_SESSION, "YES");
+    ad_set_string(request, ATTR_SID, id);
+    ad_set_bool(request, ATTR_RESUME_RESPONSE, true);
+    ad_set_string(request, ATTR_NONCE, nonce.data);
     initiator->key = capability->key;
     initiator->stage = AWAITING_RESUMPTION;
     buf_free(&nonce);
@@ -68,17 +69,17 @@ static void ask_for_session(struct initiator *initiator, struct ad_builder *requ
     struct buf public_key = { 0 };
 
     initiator->share = key_share_create(&public_key);
-    ad_set_string(request, "NewSession", "YES");
-    ad_set_string(request, "Enact", "NO");
-    ad_set_bool(request, "NegotiatedSession", true);
-    ad_set_string(request, "Authentication", "REQUIRED"); /* older servers encrypt only then */
-    ad_set_string(request, "AuthenticationNew", wish);
-    ad_set_string(request, "AuthMethods", initiator->only_reads ? "TOKEN,ANONYMOUS" : "TOKEN");
-    ad_set_string(request, "Encryption", "REQUIRED");
-    ad_set_string(request, "Integrity", "REQUIRED");
-    ad_set_string(request, "ECDHPublicKey", public_key.data);
+    ad_set_string(request, ATTR_NEW_SESSION, "YES");
+    ad_set_string(request, ATTR_ENACT, "NO");
+    ad_set_bool(request, ATTR_NEGOTIATED_SESSION, true);
+    ad_set_string(request, ATTR_AUTHENTICATION, "REQUIRED"); /* older servers encrypt only then */
+    ad_set_string(request, ATTR_AUTHENTICATION_NEW, wish);
+    ad_set_string(request, ATTR_AUTH_METHODS, initiator->only_reads ? "TOKEN,ANONYMOUS" : "TOKEN");
+    ad_set_string(request, ATTR_ENCRYPTION, "REQUIRED");
+    ad_set_string(request, ATTR_INTEGRITY, "REQUIRED");
+    ad_set_string(request, ATTR_ECDH_PUBLIC_KEY, public_key.data);
     /* We never resume it, but a server may tie a kept connection to it. */
-    ad_set_string(request, "SessionDuration", initiator->only_reads ? "60" : "86400");
+    ad_set_string(request, ATTR_SESSION_DURATION, initiator->only_reads ? "60" : "86400");
     initiator->stage = AWAITING_DECISION;
     buf_free(&public_key);
 }
@@ -98,9 +99,9 @@ struct initiator *initiator_create(struct wire *wire, struct ad_store *store,
     };
     if (errand->endpoint != NULL && errand->endpoint[0] != '\0')
         send_preamble(wire, errand->endpoint);
-    ad_set_int(request, "Command", errand->command);
-    ad_set_string(request, "CryptoMethods", "AES");
-    ad_set_string(request, "RemoteVersion", CEDAR_VERSION);
+    ad_set_int(request, ATTR_COMMAND, errand->command);
+    ad_set_string(request, ATTR_CRYPTO_METHODS, "AES");
+    ad_set_string(request, ATTR_REMOTE_VERSION, CEDAR_VERSION);
     if (errand->capability != NULL && capability_parse(errand->capability, &capability))
         ask_to_resume(initiator, request, &capability);
     else
@@ -139,17 +140,18 @@ static enum progress hear_decision(struct initiator *initiator, const struct ad 
                                    struct allot_err *err)
 {
     struct exchange *exchange = &initiator->exchange;
-    const char *domain = ad_text(decision, "TrustDomain");
+    const char *domain = ad_text(decision, ATTR_TRUST_DOMAIN);
 
-    if (!key_share_agree(initiator->share, ad_text(decision, "ECDHPublicKey"), &initiator->key))
+    if (!key_share_agree(initiator->share, ad_text(decision, ATTR_ECDH_PUBLIC_KEY),
+                         &initiator->key))
         return err_set(err, "it sent no valid ECDH key");
-    if (strcasecmp(ad_text(decision, "Authentication"), "YES") != 0)
+    if (strcasecmp(ad_text(decision, ATTR_AUTHENTICATION), "YES") != 0)
         return initiator->only_reads ? await_result(initiator)
                                      : err_set(err, "it will not authenticate");
     initiator->must_authenticate =
-        !initiator->only_reads || ad_bool(decision, "AuthRequired", true);
+        !initiator->only_reads || ad_bool(decision, ATTR_AUTH_REQUIRED, true);
     initiator->untried = initiator->only_reads ? AUTH_ANONYMOUS : 0;
-    if (keyring_choose(exchange->security->keyring, domain, ad_text(decision, "IssuerKeys"),
+    if (keyring_choose(exchange->security->keyring, domain, ad_text(decision, ATTR_ISSUER_KEYS),
                        exchange->now, &initiator->token))
         initiator->untried |= AUTH_TOKEN;
     err_set(&initiator->failure, "it took no token of ours for the trust domain \"%s\"", domain);
@@ -181,13 +183,13 @@ static enum progress hear_choice(struct initiator *initiator, struct allot_err *
 static enum progress hear_ad(struct initiator *initiator, const struct ad *ad,
                              struct allot_err *err)
 {
-    bool is_authorized = strcmp(ad_text(ad, "ReturnCode"), "AUTHORIZED") == 0;
+    bool is_authorized = strcmp(ad_text(ad, ATTR_RETURN_CODE), "AUTHORIZED") == 0;
 
     if (initiator->stage == AWAITING_DECISION)
         return hear_decision(initiator, ad, err);
     if (initiator->stage == AWAITING_RESULT)
         return is_authorized ? PROGRESS_DONE
-                             : err_set(err, "it denies this to %s", ad_text(ad, "User"));
+                             : err_set(err, "it denies this to %s", ad_text(ad, ATTR_USER));
     if (!is_authorized)
         return err_set(err, "it does not know the capability in its ad");
     wire_seal(initiator->wire, &initiator->key);

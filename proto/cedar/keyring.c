@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "classad/eval.h"
+#include "pool/attr_names.h"
 #include "proto/cedar/wire_ad.h"
 
 #define POOL_KEY "POOL"
@@ -125,15 +126,15 @@ static void read_secret_dir(struct keyring *keyring, const char *dir, secret_rea
 struct keyring *keyring_load(const struct config *config, struct ad_store *store)
 {
     struct keyring *keyring = xcalloc(1, sizeof(*keyring));
-    const char *pool_key = config_string(config, "SEC_TOKEN_POOL_SIGNING_KEY_FILE");
+    const char *pool_key = config_string(config, KNOB_SEC_TOKEN_POOL_SIGNING_KEY_FILE);
 
     keyring->store = store;
-    keyring->revocation = config_expr(config, "SEC_TOKEN_REVOCATION_EXPR", store);
+    keyring->revocation = config_expr(config, KNOB_SEC_TOKEN_REVOCATION_EXPR, store);
     keyring->evaluator = evaluator_create();
     if (pool_key != NULL)
         read_secret_file(keyring, pool_key, POOL_KEY, add_key);
-    read_secret_dir(keyring, config_string(config, "SEC_PASSWORD_DIRECTORY"), add_key);
-    read_secret_dir(keyring, config_string(config, "SEC_TOKEN_SYSTEM_DIRECTORY"), add_tokens);
+    read_secret_dir(keyring, config_string(config, KNOB_SEC_PASSWORD_DIRECTORY), add_key);
+    read_secret_dir(keyring, config_string(config, KNOB_SEC_TOKEN_SYSTEM_DIRECTORY), add_tokens);
     return keyring;
 }
 
@@ -167,18 +168,20 @@ int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now
                  struct allot_err *err)
 {
     const struct ad *claims = token->claims;
-    const struct secret *key = map_get(&keyring->keys, ad_text(claims, "kid"));
+    const struct secret *key = map_get(&keyring->keys, ad_text(claims, ATTR_TOKEN_KEY_ID));
     struct buf signature = { 0 };
 
     if (key == NULL)
-        return err_set(err, "there is no signing key named \"%s\"", ad_text(claims, "kid"));
-    if (strcmp(ad_text(claims, "alg"), "HS256") != 0 || *ad_text(claims, "iss") == '\0' ||
-        *ad_text(claims, "sub") == '\0' || *ad_text(claims, "jti") == '\0')
+        return err_set(err, "there is no signing key named \"%s\"",
+                       ad_text(claims, ATTR_TOKEN_KEY_ID));
+    if (strcmp(ad_text(claims, ATTR_TOKEN_ALGORITHM), "HS256") != 0 ||
+        *ad_text(claims, ATTR_TOKEN_ISSUER) == '\0' ||
+        *ad_text(claims, ATTR_TOKEN_SUBJECT) == '\0' || *ad_text(claims, ATTR_TOKEN_ID) == '\0')
         return err_set(err, "the token lacks HS256, an issuer, a subject or an id");
-    if (ad_bool(claims, "cap", false))
+    if (ad_bool(claims, ATTR_TOKEN_CAPABILITY, false))
         return err_set(err, "tokens whose rights are kept in a database are not supported");
     if (is_revoked(keyring, token, now))
-        return err_set(err, "the token of %s is revoked", ad_text(claims, "sub"));
+        return err_set(err, "the token of %s is revoked", ad_text(claims, ATTR_TOKEN_SUBJECT));
     hmac_add(&signature, "SHA256", key, span_of(token->text));
     memcpy(token->signature.bytes, signature.data, SECRET_BYTES);
     buf_free(&signature);
@@ -220,8 +223,9 @@ static bool copy_own(const struct keyring *keyring, const char *issuer, const ch
                      int64_t now, struct token *token)
 {
     vec_foreach (own, &keyring->tokens) {
-        if (strcmp(ad_text(own->claims, "iss"), issuer) == 0 &&
-            strcmp(ad_text(own->claims, "kid"), key_name) == 0 && token_expiry(own) > now) {
+        if (strcmp(ad_text(own->claims, ATTR_TOKEN_ISSUER), issuer) == 0 &&
+            strcmp(ad_text(own->claims, ATTR_TOKEN_KEY_ID), key_name) == 0 &&
+            token_expiry(own) > now) {
             *token = (struct token){ xstrdup(own->text), ad_keep(own->claims), own->signature };
             return true;
         }

@@ -12,6 +12,7 @@
 
 #include <openssl/rand.h>
 
+#include "pool/attr_names.h"
 #include "proto/cedar/wire_ad.h"
 
 enum {
@@ -56,7 +57,7 @@ void akep_prove(struct buf *out, const struct token *token, const struct akep_te
     buf_puts(&text, token->text);
     key = derive_secret(BYTES_OF(token->signature.bytes), bytes_in(&text), "master ka");
     buf_truncate(&text, 0);
-    buf_puts(&text, ad_text(token->claims, "sub"));
+    buf_puts(&text, ad_text(token->claims, ATTR_TOKEN_SUBJECT));
     if (server != NULL)
         buf_printf(&text, " %s", server);
     buf_putc(&text, '\0');
@@ -135,8 +136,9 @@ static int read_claim(struct exchange *exchange, struct akep *akep, struct allot
         return -1;
     /* Only here, as in HTCondor: a daemon's own token lasts a minute, and its session a day. */
     if (token_expiry(&akep->token) <= exchange->now)
-        return err_set(err, "the token of %s has expired", ad_text(akep->token.claims, "sub"));
-    if (strcmp(name, ad_text(akep->token.claims, "sub")) != 0)
+        return err_set(err, "the token of %s has expired",
+                       ad_text(akep->token.claims, ATTR_TOKEN_SUBJECT));
+    if (strcmp(name, ad_text(akep->token.claims, ATTR_TOKEN_SUBJECT)) != 0)
         return err_set(err, "it is not the subject of its token");
     return 0;
 }
@@ -152,7 +154,7 @@ static void challenge(struct exchange *exchange, struct akep *akep)
     }
     crypto_must(RAND_bytes(akep->terms.server_random, AKEP_RANDOM_BYTES));
     wire_put_int(wire, STATUS_OK);
-    put_name(wire, ad_text(akep->token.claims, "sub"));
+    put_name(wire, ad_text(akep->token.claims, ATTR_TOKEN_SUBJECT));
     put_name(wire, POOL_IDENTITY);
     wire_put_blob(wire, BYTES_OF(akep->terms.client_random));
     wire_put_blob(wire, BYTES_OF(akep->terms.server_random));
@@ -174,8 +176,9 @@ static enum progress check_response(struct exchange *exchange, struct akep *akep
     wire_get_blob(exchange->wire);
     if (status != STATUS_OK || !get_proof(exchange->wire, token, &akep->terms, NULL))
         return err_set(err, "the token of %s was not signed with this pool's key \"%s\"",
-                       ad_text(token->claims, "sub"), ad_text(token->claims, "kid"));
-    if (identity_set(identity, AUTH_TOKEN, ad_text(token->claims, "sub"), err) < 0)
+                       ad_text(token->claims, ATTR_TOKEN_SUBJECT),
+                       ad_text(token->claims, ATTR_TOKEN_KEY_ID));
+    if (identity_set(identity, AUTH_TOKEN, ad_text(token->claims, ATTR_TOKEN_SUBJECT), err) < 0)
         return PROGRESS_FAILED;
     identity->token = xstrdup(token->text);
     identity->token_mark = sha256(BYTES_OF(token->signature.bytes));
@@ -209,7 +212,7 @@ static enum progress claim(struct exchange *exchange, struct allot_err *err)
     (void)err;
     crypto_must(RAND_bytes(terms->client_random, AKEP_RANDOM_BYTES));
     wire_put_int(wire, STATUS_OK);
-    put_name(wire, ad_text(exchange->token->claims, "sub"));
+    put_name(wire, ad_text(exchange->token->claims, ATTR_TOKEN_SUBJECT));
     wire_put_string(wire, exchange->token->text);
     wire_put_blob(wire, BYTES_OF(terms->client_random));
     wire_end_message(wire);
@@ -231,10 +234,10 @@ static enum progress respond(struct exchange *exchange, struct allot_err *err)
         !get_proof(wire, token, terms, server)) {
         send_failure(wire, 1, 2);
         return err_set(err, "it refused our token, or has another key \"%s\"",
-                       ad_text(token->claims, "kid"));
+                       ad_text(token->claims, ATTR_TOKEN_KEY_ID));
     }
     wire_put_int(wire, STATUS_OK);
-    put_name(wire, ad_text(token->claims, "sub"));
+    put_name(wire, ad_text(token->claims, ATTR_TOKEN_SUBJECT));
     wire_put_blob(wire, BYTES_OF(terms->server_random));
     put_proof(wire, token, terms, NULL);
     wire_end_message(wire);

@@ -100,9 +100,9 @@ static struct method_list methods_for(const struct config *config, enum permissi
     const char *names = config_string(config, knob);
 
     if (names == NULL && text_starts(permission_name(level), "ADVERTISE"))
-        names = config_string(config, "SEC_DAEMON_AUTHENTICATION_METHODS");
+        names = config_string(config, KNOB_SEC_DAEMON_AUTHENTICATION_METHODS);
     if (names == NULL)
-        names = config_string(config, "SEC_DEFAULT_AUTHENTICATION_METHODS");
+        names = config_string(config, KNOB_SEC_DEFAULT_AUTHENTICATION_METHODS);
     free(knob);
     return method_list_parse(names);
 }
@@ -130,12 +130,12 @@ struct security *security_create(const struct config *config, struct ad_store *s
     security->keyring = keyring_load(config, store);
     for (enum permission level = 0; level < PERMISSION_COUNT; level++)
         security->methods[level] = methods_for(config, level);
-    security->readers_authenticate = is_required(config, "SEC_READ_AUTHENTICATION");
-    security->readers_encrypt =
-        is_required(config, "SEC_READ_ENCRYPTION") || is_required(config, "SEC_READ_INTEGRITY");
-    security->trust_domain = copy_of_knob(config, "TRUST_DOMAIN");
-    security->uid_domain = copy_of_knob(config, "UID_DOMAIN");
-    security->fs_dir = copy_of_knob(config, "FS_LOCAL_DIR");
+    security->readers_authenticate = is_required(config, KNOB_SEC_READ_AUTHENTICATION);
+    security->readers_encrypt = is_required(config, KNOB_SEC_READ_ENCRYPTION) ||
+                                is_required(config, KNOB_SEC_READ_INTEGRITY);
+    security->trust_domain = copy_of_knob(config, KNOB_TRUST_DOMAIN);
+    security->uid_domain = copy_of_knob(config, KNOB_UID_DOMAIN);
+    security->fs_dir = copy_of_knob(config, KNOB_FS_LOCAL_DIR);
     if (ssl_trust_load(config, &security->ssl, err) == 0)
         return security;
     security_destroy(security);

@@ -18,8 +18,8 @@ struct ssl_trust {
 /* Both knobs are lists, whose entries go together. Returns whether a pair could be read. */
 static int use_certificate(SSL_CTX *context, const struct config *config, struct allot_err *err)
 {
-    strvec certificates = config_list(config, "AUTH_SSL_SERVER_CERTFILE");
-    strvec keys = config_list(config, "AUTH_SSL_SERVER_KEYFILE");
+    strvec certificates = config_list(config, KNOB_AUTH_SSL_SERVER_CERTFILE);
+    strvec keys = config_list(config, KNOB_AUTH_SSL_SERVER_KEYFILE);
     int rc = 0;
 
     for (size_t i = 0; rc == 0 && i < certificates.count && i < keys.count; i++) {
@@ -43,8 +43,8 @@ static int use_certificate(SSL_CTX *context, const struct config *config, struct
 
 static int trust_authorities(SSL_CTX *context, const struct config *config, struct allot_err *err)
 {
-    const char *file = config_string(config, "AUTH_SSL_SERVER_CAFILE");
-    const char *dir = config_string(config, "AUTH_SSL_SERVER_CADIR");
+    const char *file = config_string(config, KNOB_AUTH_SSL_SERVER_CAFILE);
+    const char *dir = config_string(config, KNOB_AUTH_SSL_SERVER_CADIR);
 
     if ((file != NULL || dir != NULL) && SSL_CTX_load_verify_locations(context, file, dir) <= 0)
         return err_openssl(err, file != NULL ? file : dir);
@@ -54,7 +54,7 @@ static int trust_authorities(SSL_CTX *context, const struct config *config, stru
 
 static int read_users(struct ssl_trust *trust, const struct config *config, struct allot_err *err)
 {
-    const char *path = config_string(config, "CERTIFICATE_MAPFILE");
+    const char *path = config_string(config, KNOB_CERTIFICATE_MAPFILE);
     struct buf text = { 0 };
 
     if (path != NULL && file_read_text(path, MAPFILE_BYTES_MAX, &text, err) == 0)
@@ -66,7 +66,7 @@ static int read_users(struct ssl_trust *trust, const struct config *config, stru
 int ssl_trust_load(const struct config *config, struct ssl_trust **loaded, struct allot_err *err)
 {
     struct ssl_trust *trust = xcalloc(1, sizeof(*trust));
-    const char *domain = config_string(config, "UID_DOMAIN");
+    const char *domain = config_string(config, KNOB_UID_DOMAIN);
     int found;
 
     trust->uid_domain = xstrdup(domain != NULL ? domain : "");

@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "classad/builder.h"
+#include "pool/attr_names.h"
 #include "proto/access.h"
 #include "proto/cedar/wire_ad.h"
 
@@ -72,7 +73,8 @@ void token_free(struct token *token)
 
 int64_t token_expiry(const struct token *token)
 {
-    return ad_has(token->claims, "exp") ? ad_int(token->claims, "exp", 0) : INT64_MAX;
+    return ad_has(token->claims, ATTR_TOKEN_EXPIRY) ? ad_int(token->claims, ATTR_TOKEN_EXPIRY, 0)
+                                                    : INT64_MAX;
 }
 
 static unsigned with_implied(enum permission level)
@@ -89,11 +91,11 @@ static unsigned with_implied(enum permission level)
 
 unsigned token_scope(const struct token *token)
 {
-    struct span rest = span_of(ad_text(token->claims, "scope"));
+    struct span rest = span_of(ad_text(token->claims, ATTR_TOKEN_SCOPE));
     struct span word;
     unsigned bits = 0;
 
-    if (!ad_has(token->claims, "scope"))
+    if (!ad_has(token->claims, ATTR_TOKEN_SCOPE))
         return ~0U;
     while (span_next_word(&rest, LIST_SEPARATORS, &word)) {
         for (enum permission level = 0; level < PERMISSION_COUNT; level++) {

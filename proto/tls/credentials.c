@@ -21,10 +21,12 @@ enum source {
 };
 
 static const char *const source_knobs[][SOURCE_COUNT] = {
-    [CREDENTIALS_MANAGER] = { "TLS_MANAGER_CERT", "TLS_MANAGER_KEY", "TLS_CA_FILE",
-                              "TLS_CRL_FILE" },
-    [CREDENTIALS_NODE] = { "TLS_NODE_CERT", "TLS_NODE_KEY", "TLS_CA_FILE", "TLS_CRL_FILE" },
-    [CREDENTIALS_CLIENT] = { "TLS_CLIENT_CERT", "TLS_CLIENT_KEY", "TLS_CA_FILE", "TLS_CRL_FILE" },
+    [CREDENTIALS_MANAGER] = { KNOB_TLS_MANAGER_CERT, KNOB_TLS_MANAGER_KEY, KNOB_TLS_CA_FILE,
+                              KNOB_TLS_CRL_FILE },
+    [CREDENTIALS_NODE] = { KNOB_TLS_NODE_CERT, KNOB_TLS_NODE_KEY, KNOB_TLS_CA_FILE,
+                           KNOB_TLS_CRL_FILE },
+    [CREDENTIALS_CLIENT] = { KNOB_TLS_CLIENT_CERT, KNOB_TLS_CLIENT_KEY, KNOB_TLS_CA_FILE,
+                             KNOB_TLS_CRL_FILE },
 };
 
 /* For a site's own certificates, which state no role. The first list that has the name counts. */
@@ -32,9 +34,9 @@ static const struct {
     const char *knob;
     enum role role;
 } role_lists[] = {
-    { "TLS_ADMIN_NAMES", ROLE_ADMIN },
-    { "TLS_NODE_NAMES", ROLE_NODE },
-    { "TLS_USER_NAMES", ROLE_USER },
+    { KNOB_TLS_ADMIN_NAMES, ROLE_ADMIN },
+    { KNOB_TLS_NODE_NAMES, ROLE_NODE },
+    { KNOB_TLS_USER_NAMES, ROLE_USER },
 };
 
 /* What the files held when they were last read. */
@@ -163,7 +165,7 @@ struct credentials *credentials_load(const struct config *config, enum credentia
     }
     for (size_t i = 0; i < ARRAY_SIZE(role_lists); i++)
         credentials->role_patterns[i] = config_list(config, role_lists[i].knob);
-    credentials->warning_s = config_int(config, "TLS_EXPIRY_WARNING");
+    credentials->warning_s = config_int(config, KNOB_TLS_EXPIRY_WARNING);
     if (rc == 0 && credentials_refresh(credentials, err) >= 0)
         return credentials;
     credentials_destroy(credentials);

@@ -140,9 +140,10 @@ static int check_name(const struct dialer *dialer, const struct config *config, 
                       struct allot_err *err)
 {
     if (!peer_name_is_valid(name))
-        return config_fail(config, "TLS_NODE_CERT", err, "its common name is no name for a node");
+        return config_fail(config, KNOB_TLS_NODE_CERT, err,
+                           "its common name is no name for a node");
     if (dialer->credentials != NULL && strcmp(name, dialer_name(dialer)) != 0)
-        return config_fail(config, "TLS_NODE_CERT", err,
+        return config_fail(config, KNOB_TLS_NODE_CERT, err,
                            "it is for %s, and a running node cannot change its name", name);
     return 0;
 }
@@ -161,7 +162,7 @@ int dialer_reload(struct dialer *dialer, const struct config *config, struct all
     credentials_destroy(dialer->credentials);
     vec_free(&dialer->hosts);
     dialer->options.credentials = dialer->credentials = credentials;
-    dialer->options.timeout_s = (int)config_int(config, "PEER_TIMEOUT");
+    dialer->options.timeout_s = (int)config_int(config, KNOB_PEER_TIMEOUT);
     dialer->hosts = hosts;
     event_active(dialer->expiry_check, EV_TIMEOUT, 0);
     return 0;
