@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "cli/commands.h"
 #include "sim/comparison.h"
-#include "sim/sim.h"
+#include "sim/simulation.h"
 
 /* A run that ends sooner shows no progress. In a log, a line this often is enough. */
 #define QUIET_S 2.0
@@ -39,7 +39,7 @@ struct sim_request {
     const char *matches_path;
 };
 
-struct watcher {
+struct sim_watcher {
     const char *policy;
     FILE *matches;
     bool on_terminal;
@@ -111,7 +111,7 @@ static char *name_of_file(const char *path)
 
 static void show_progress(void *context, double fraction_done)
 {
-    struct watcher *watcher = context;
+    struct sim_watcher *watcher = context;
     double now = clock_steady();
 
     if (now < watcher->next_report)
@@ -124,7 +124,7 @@ static void show_progress(void *context, double fraction_done)
 
 static void write_match(void *context, int64_t elapsed_s, const struct match *match)
 {
-    const struct watcher *watcher = context;
+    const struct sim_watcher *watcher = context;
 
     fprintf(watcher->matches, "%s %" PRId64 " " JOB_ID_FORMAT " %s %s %g\n", watcher->policy,
             elapsed_s, JOB_ID_ARGS(match->job), match->slot_name, match->submitter, match->weight);
@@ -133,7 +133,7 @@ static void write_match(void *context, int64_t elapsed_s, const struct match *ma
 static int run_policies(const struct sim_request *request, FILE *matches, resultvec *results,
                         struct allot_err *err)
 {
-    struct watcher watcher = { .matches = matches,
+    struct sim_watcher watcher = { .matches = matches,
                                .on_terminal = isatty(STDERR_FILENO),
                                .next_report = clock_steady() + QUIET_S };
     struct sim_observer observer = { show_progress, matches ? write_match : NULL, &watcher };

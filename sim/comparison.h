@@ -3,7 +3,7 @@
 #define ALLOT_SIM_COMPARISON_H
 
 #include "report/table.h"
-#include "sim/result.h"
+#include "sim/sim_result.h"
 
 typedef VEC(struct sim_result *) resultvec;
 

@@ -1,15 +1,15 @@
 liballot_a_SOURCES += \
-	sim/backlog.c sim/backlog.h \
+	sim/sim_queue.c sim/sim_queue.h \
 	sim/comparison.h \
-	sim/fleet.c sim/fleet.h \
-	sim/html.c \
-	sim/inventory.c sim/inventory.h \
-	sim/json.c \
-	sim/result.c sim/result.h \
+	sim/sim_nodes.c sim/sim_nodes.h \
+	sim/comparison_html.c \
+	sim/node_plans.c sim/node_plans.h \
+	sim/comparison_json.c \
+	sim/sim_result.c sim/sim_result.h \
 	sim/scenario.c sim/scenario.h \
-	sim/sim.c sim/sim.h \
-	sim/streams.c \
+	sim/simulation.c sim/simulation.h \
+	sim/job_streams.c \
 	sim/swf.c sim/swf.h \
-	sim/tables.c \
+	sim/comparison_tables.c \
 	sim/trace.c \
-	sim/work.c sim/work.h
+	sim/workload.c sim/workload.h

@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "classad/adfile.h"
 #include "sim/swf.h"
-#include "sim/work.h"
+#include "sim/workload.h"
 
 enum {
     SWF_BYTES_MAX = 1 << 30,
@@ -14,53 +14,53 @@ enum {
 };
 
 struct trace {
-    struct backlog *backlog;
+    struct sim_queue *queue;
     VEC(struct sim_job) jobs; /* in order of submission */
     size_t next;
 };
 
 struct trace_reader {
-    const struct work_setting *setting;
+    const struct workload_setup *setup;
     const char *path;
     struct trace *trace;
-    struct map kinds; /* by all that tells one from another; NULL for one that is too large */
+    struct map templates; /* by all that tells one from another; NULL for one that is too large */
     size_t records;
 };
 
 static void note_bad(struct trace_reader *reader, const char *separator, const char *cause)
 {
-    if (reader->setting->result->bad_trace_lines++ < BAD_LINES_NAMED)
-        result_note(reader->setting->result, "%s:%s%zu: %s", reader->path, separator,
+    if (reader->setup->result->bad_trace_lines++ < BAD_LINES_NAMED)
+        result_note(reader->setup->result, "%s:%s%zu: %s", reader->path, separator,
                     reader->records, cause);
 }
 
 /* Ends `ad`. */
-static void add_kind(struct trace_reader *reader, const char *key, struct ad_builder *ad,
+static void add_template(struct trace_reader *reader, const char *key, struct ad_builder *ad,
                      const double size[STANDARD_RESOURCES])
 {
-    struct job_kind *kind;
+    struct job_template *template;
 
     job_ad_set_size(ad, size);
-    kind = work_add_kind(reader->setting, ad);
-    map_put(&reader->kinds, key,
-            inventory_has_room(reader->setting->inventory, kind->size) ? kind : NULL);
+    template = workload_add_template(reader->setup, ad);
+    map_put(&reader->templates, key,
+            node_plans_have_room(reader->setup->plans, template->size) ? template : NULL);
 }
 
 static void add_job(struct trace_reader *reader, const char *key, double submitted_s, double run_s,
                     double cpu_s_per_core)
 {
     struct sim_job job = {
-        .kind = map_get(&reader->kinds, key),
+        .template = map_get(&reader->templates, key),
         .id.proc = (int32_t)reader->trace->jobs.count, /* for now, its place in the file */
         .submitted_at = (int64_t)submitted_s,
         .run_s = fmax(run_s, 1),
         .efficiency = cpu_s_per_core > 0 && run_s > 0 ? fmin(cpu_s_per_core / run_s, 1) : 1,
     };
 
-    if (job.kind != NULL)
+    if (job.template != NULL)
         vec_push(&reader->trace->jobs, job);
     else
-        reader->setting->result->jobs_too_large++;
+        reader->setup->result->jobs_too_large++;
 }
 
 static void add_swf_job(struct trace_reader *reader, const struct swf_job *job, bool states_time)
@@ -70,13 +70,13 @@ static void add_swf_job(struct trace_reader *reader, const struct swf_job *job, 
     char *group = xasprintf("g%.0f", job->group), *owner = xasprintf("u%.0f", fmax(job->user, 0));
     char *key = xasprintf("%s %s %g %g %g", group, owner, size[0], size[1], stated_s);
 
-    if (!map_has(&reader->kinds, key)) {
+    if (!map_has(&reader->templates, key)) {
         struct ad_builder *ad =
-            job_ad_begin(reader->setting->store, job->group < 0 ? NULL : group, owner);
+            job_ad_begin(reader->setup->store, job->group < 0 ? NULL : group, owner);
 
         if (stated_s > 0)
             ad_set_int(ad, "MaxRuntime", (int64_t)stated_s);
-        add_kind(reader, key, ad, size);
+        add_template(reader, key, ad, size);
     }
     add_job(reader, key, job->submitted_s, job->run_s, job->cpu_s);
     free(key);
@@ -86,7 +86,7 @@ static void add_swf_job(struct trace_reader *reader, const struct swf_job *job, 
 
 static int read_swf(struct trace_reader *reader, struct allot_err *err)
 {
-    bool states_times = config_bool(reader->setting->config, "SIM_TRACE_STATES_RUN_TIMES");
+    bool states_times = config_bool(reader->setup->config, "SIM_TRACE_STATES_RUN_TIMES");
     struct buf text = { 0 };
     int rc = file_read_text(reader->path, SWF_BYTES_MAX, &text, err);
     struct span rest = { text.data, rc == 0 ? text.len : 0 }, line;
@@ -136,13 +136,13 @@ static int add_history_job(void *context, const struct ad *job, struct allot_err
     } else {
         buf_printf(&key, " %" PRId64 " %g %g %g", ad_int(job, "ClusterId", 0), size[0], size[1],
                    size[2]);
-        if (!map_has(&reader->kinds, key.data)) {
+        if (!map_has(&reader->templates, key.data)) {
             struct ad_builder *ad = ad_begin_child(job);
 
             ad_set_int(ad, "JobStatus", JOB_IDLE);
-            if (!config_is_set(reader->setting->config, "SIM_POOL_ADS"))
+            if (!config_is_set(reader->setup->config, "SIM_POOL_ADS"))
                 job_ad_set_plain_requirements(ad); /* made-up nodes lack what real jobs ask for */
-            add_kind(reader, key.data, ad, size);
+            add_template(reader, key.data, ad, size);
         }
         add_job(reader, key.data, submitted_s, run_s,
                 (ad_real(job, "RemoteUserCpu", 0) + ad_real(job, "RemoteSysCpu", 0)) / size[0]);
@@ -160,17 +160,17 @@ static int compare_submissions(const void *a, const void *b)
                : COMPARE(one->id.proc, other->id.proc);
 }
 
-static int read_trace(struct trace *trace, const struct work_setting *setting, const char *path,
+static int read_trace(struct trace *trace, const struct workload_setup *setup, const char *path,
                       struct allot_err *err)
 {
-    struct trace_reader reader = { .setting = setting, .path = path, .trace = trace };
+    struct trace_reader reader = { .setup = setup, .path = path, .trace = trace };
     const char *extension = strrchr(path, '.');
-    struct sim_result *result = setting->result;
+    struct sim_result *result = setup->result;
     int rc = extension != NULL && strcasecmp(extension, ".swf") == 0
                  ? read_swf(&reader, err)
-                 : ad_file_read(setting->store, path, FORM_AUTO, add_history_job, &reader, err);
+                 : ad_file_read(setup->store, path, FORM_AUTO, add_history_job, &reader, err);
 
-    map_free(&reader.kinds, NULL);
+    map_free(&reader.templates, NULL);
     if (result->bad_trace_lines > 0)
         result_note(result, "%s: bad jobs left out: %" PRIu64, path, result->bad_trace_lines);
     if (result->jobs_too_large > 0)
@@ -185,14 +185,14 @@ static int read_trace(struct trace *trace, const struct work_setting *setting, c
     return rc;
 }
 
-struct trace *trace_load(const struct work_setting *setting, struct allot_err *err)
+struct trace *trace_load(const struct workload_setup *setup, struct allot_err *err)
 {
-    const char *file = config_string(setting->config, "SIM_TRACE");
-    char *path = file != NULL ? scenario_resolve(setting->scenario, file) : NULL;
+    const char *file = config_string(setup->config, "SIM_TRACE");
+    char *path = file != NULL ? scenario_resolve(setup->scenario, file) : NULL;
     struct trace *trace = xcalloc(1, sizeof(*trace));
 
-    trace->backlog = setting->backlog;
-    if (path != NULL && read_trace(trace, setting, path, err) < 0) {
+    trace->queue = setup->queue;
+    if (path != NULL && read_trace(trace, setup, path, err) < 0) {
         trace_destroy(trace);
         trace = NULL;
     }
@@ -211,7 +211,7 @@ void trace_advance(struct trace *trace, int64_t elapsed_s)
 {
     while (trace->next < trace->jobs.count &&
            trace->jobs.items[trace->next].submitted_at <= elapsed_s)
-        backlog_submit(trace->backlog, trace->jobs.items[trace->next++], 1);
+        sim_queue_submit(trace->queue, trace->jobs.items[trace->next++], 1);
 }
 
 int64_t trace_length(const struct trace *trace)

@@ -1,9 +1,9 @@
-#include "sim/inventory.h"
+#include "sim/node_plans.h"
 
 #include "classad/adfile.h"
 
 /* Applies the type's knobs to `machine`, and gives its NODE_LIFETIME. A dump has no type. */
-static struct node_settings *add_settings(struct inventory *inventory,
+static struct node_settings *add_settings(struct node_plans *plans,
                                           const struct scenario *scenario, const char *type,
                                           struct machine *machine, struct ad_store *store,
                                           int64_t *lifetime, struct allot_err *err)
@@ -15,20 +15,20 @@ static struct node_settings *add_settings(struct inventory *inventory,
     if (config != NULL && (type == NULL || machine_apply_knobs(machine, config, err) == 0))
         settings = node_settings_create(config, store, err);
     if (settings != NULL) {
-        vec_push(&inventory->settings, settings);
+        vec_push(&plans->settings, settings);
         *lifetime = config_int(config, "NODE_LIFETIME");
     }
     config_destroy(config);
     return settings;
 }
 
-static void add_plan(struct inventory *inventory, struct node_plan plan)
+static void add_plan(struct node_plans *plans, struct node_plan plan)
 {
-    vec_push(&inventory->plans, plan);
-    inventory->cores += plan.machine.cpus;
+    vec_push(&plans->each, plan);
+    plans->cores += plan.machine.cpus;
 }
 
-static int load_type(struct inventory *inventory, const struct scenario *scenario,
+static int load_type(struct node_plans *plans, const struct scenario *scenario,
                      struct knob_reader *knobs, struct ad_store *store)
 {
     int64_t count = (int64_t)reader_real(knobs, "COUNT"), lifetime = 0;
@@ -44,7 +44,7 @@ static int load_type(struct inventory *inventory, const struct scenario *scenari
     if (plan.leaves_at <= plan.joins_at)
         reader_fail(knobs, "UNTIL", "must be later than the nodes join");
     if (!knobs->failed)
-        plan.settings = add_settings(inventory, scenario, knobs->member, &plan.machine, store,
+        plan.settings = add_settings(plans, scenario, knobs->member, &plan.machine, store,
                                      &lifetime, knobs->err);
     for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {
         struct ad_builder *attributes = ad_begin(store);
@@ -55,19 +55,19 @@ static int load_type(struct inventory *inventory, const struct scenario *scenari
         plan.machine.name = xasprintf("%s%lld", knobs->member, (long long)i + 1);
         plan.machine.attributes = ad_finish(attributes);
         plan.first_age = lifetime * i / count;
-        add_plan(inventory, plan);
+        add_plan(plans, plan);
     }
     return plan.settings == NULL || knobs->failed ? -1 : 0;
 }
 
-struct dump_reader {
-    struct inventory *inventory;
+struct pool_dump_reader {
+    struct node_plans *plans;
     const struct node_settings *settings;
 };
 
 static int add_dumped_slot(void *context, const struct ad *slot, struct allot_err *err)
 {
-    const struct dump_reader *reader = context;
+    const struct pool_dump_reader *reader = context;
     const char *type = ad_string(slot, "MyType"), *name = ad_string(slot, "Name");
     int64_t seen_at = ad_int(slot, "MyCurrentTime", ad_int(slot, "LastHeardFrom", 0));
 
@@ -75,10 +75,10 @@ static int add_dumped_slot(void *context, const struct ad *slot, struct allot_er
         return 0;
     if (name == NULL)
         return err_set(err, "the slot has no Name");
-    if (seen_at > reader->inventory->dumped_at && seen_at <= UINT32_MAX)
-        reader->inventory->dumped_at = seen_at;
+    if (seen_at > reader->plans->dumped_at && seen_at <= UINT32_MAX)
+        reader->plans->dumped_at = seen_at;
     add_plan(
-        reader->inventory,
+        reader->plans,
         (struct node_plan){
             .settings = reader->settings,
             .machine = { .name = xstrdup(name),
@@ -92,12 +92,12 @@ static int add_dumped_slot(void *context, const struct ad *slot, struct allot_er
     return 0;
 }
 
-static int load_dump(struct inventory *inventory, const struct scenario *scenario, const char *file,
+static int load_dump(struct node_plans *plans, const struct scenario *scenario, const char *file,
                      struct ad_store *store, struct allot_err *err)
 {
     struct machine any = { .cpus = 1, .memory_mb = 1 };
     int64_t lifetime;
-    struct dump_reader reader = { inventory, add_settings(inventory, scenario, NULL, &any, store,
+    struct pool_dump_reader reader = { plans, add_settings(plans, scenario, NULL, &any, store,
                                                           &lifetime, err) };
     char *path = scenario_resolve(scenario, file);
     int rc =
@@ -107,40 +107,40 @@ static int load_dump(struct inventory *inventory, const struct scenario *scenari
     return rc;
 }
 
-int inventory_load(struct inventory *inventory, const struct scenario *scenario,
+int node_plans_load(struct node_plans *plans, const struct scenario *scenario,
                    const struct config *config, struct ad_store *store, struct allot_err *err)
 {
     const char *dump = config_string(config, "SIM_POOL_ADS");
     strvec types = config_list(config, "SIM_NODE_TYPES");
-    int rc = dump != NULL ? load_dump(inventory, scenario, dump, store, err) : 0;
+    int rc = dump != NULL ? load_dump(plans, scenario, dump, store, err) : 0;
 
     for (size_t i = 0; rc == 0 && i < types.count; i++) {
         struct knob_reader knobs = { config, "SIM_NODES", types.items[i], .err = err };
 
-        rc = load_type(inventory, scenario, &knobs, store);
+        rc = load_type(plans, scenario, &knobs, store);
     }
     strvec_free(&types);
-    if (rc == 0 && inventory->cores <= 0)
+    if (rc == 0 && plans->cores <= 0)
         return err_set(err, "%s: the pool has no cores; set SIM_NODE_TYPES or SIM_POOL_ADS",
                        scenario->path);
     return rc;
 }
 
-void inventory_free(struct inventory *inventory)
+void node_plans_free(struct node_plans *plans)
 {
-    vec_foreach (plan, &inventory->plans) {
+    vec_foreach (plan, &plans->each) {
         free((char *)plan->machine.name);
         ad_release(plan->machine.attributes);
     }
-    vec_foreach (settings, &inventory->settings)
+    vec_foreach (settings, &plans->settings)
         node_settings_destroy(*settings);
-    vec_free(&inventory->plans);
-    vec_free(&inventory->settings);
+    vec_free(&plans->each);
+    vec_free(&plans->settings);
 }
 
-bool inventory_has_room(const struct inventory *inventory, const double size[STANDARD_RESOURCES])
+bool node_plans_have_room(const struct node_plans *plans, const double size[STANDARD_RESOURCES])
 {
-    vec_foreach (plan, &inventory->plans) {
+    vec_foreach (plan, &plans->each) {
         if (size[RESOURCE_CPUS] <= plan->machine.cpus &&
             size[RESOURCE_MEMORY] <= plan->machine.memory_mb &&
             size[RESOURCE_DISK] <= plan->machine.disk_kb)
@@ -149,7 +149,7 @@ bool inventory_has_room(const struct inventory *inventory, const double size[STA
     return false;
 }
 
-struct node *plan_build(const struct node_plan *plan, int64_t now, struct allot_err *err)
+struct node *node_plan_build(const struct node_plan *plan, int64_t now, struct allot_err *err)
 {
     if (plan->from_dump)
         return node_create_like(plan->settings, plan->machine.attributes, now, err);

@@ -1,4 +1,4 @@
-/* html.c - the comparison as a page: the verdict first, then each policy over time. */
+/* comparison_html.c - the comparison as a page: the verdict first, then each policy over time. */
 #include <math.h>
 
 #include "base/arena.h"
@@ -10,13 +10,13 @@ enum {
 }; /* more bars than this for a policy cannot be read */
 
 /* A chart while its series are gathered. */
-struct drawing {
+struct chart_draft {
     struct chart chart;
     VEC(struct chart_series) series;
     struct arena memory;
 };
 
-static double *add_series(struct drawing *drawing, const char *name, enum series_role role)
+static double *add_series(struct chart_draft *drawing, const char *name, enum series_role role)
 {
     double *values = arena_alloc(&drawing->memory, drawing->chart.points, sizeof(*values));
 
@@ -25,7 +25,7 @@ static double *add_series(struct drawing *drawing, const char *name, enum series
     return values;
 }
 
-static void finish(struct buf *out, struct drawing *drawing)
+static void finish(struct buf *out, struct chart_draft *drawing)
 {
     drawing->chart.series = drawing->series.items;
     drawing->chart.series_count = drawing->series.count;
@@ -35,9 +35,9 @@ static void finish(struct buf *out, struct drawing *drawing)
     arena_free(&drawing->memory);
 }
 
-static struct drawing bar_for_each_policy(const resultvec *results, struct chart chart)
+static struct chart_draft bar_for_each_policy(const resultvec *results, struct chart chart)
 {
-    struct drawing drawing = { .chart = chart };
+    struct chart_draft drawing = { .chart = chart };
     const char **names = arena_alloc(&drawing.memory, results->count, sizeof(*names));
 
     for (size_t i = 0; i < results->count; i++)
@@ -58,7 +58,7 @@ static double pledge_met_by(const struct sim_result *result, const char *name)
 
 static void draw_verdict(struct buf *out, const resultvec *results)
 {
-    struct drawing drawing =
+    struct chart_draft drawing =
         bar_for_each_policy(results, (struct chart){ CHART_BARS, "Pool allocated and pledges met",
                                                      .is_percent = true });
     double *values = add_series(&drawing, "Pool allocated", SERIES_GREY);
@@ -80,7 +80,7 @@ static void draw_verdict(struct buf *out, const resultvec *results)
 }
 
 /* Every chart has the same reasons in the same order, so that each keeps its colour. */
-static double *add_unused_series(struct drawing *drawing, const resultvec *results, size_t kind)
+static double *add_unused_series(struct chart_draft *drawing, const resultvec *results, size_t kind)
 {
     if (!comparison_has_unused(results, kind))
         return NULL;
@@ -90,7 +90,7 @@ static double *add_unused_series(struct drawing *drawing, const resultvec *resul
 
 static void draw_waste(struct buf *out, const resultvec *results)
 {
-    struct drawing drawing = bar_for_each_policy(
+    struct chart_draft drawing = bar_for_each_policy(
         results, (struct chart){ CHART_STACKED_BARS, "Unused part of the pool, by reason",
                                  .is_percent = true });
 
@@ -103,9 +103,9 @@ static void draw_waste(struct buf *out, const resultvec *results)
     finish(out, &drawing);
 }
 
-static struct drawing over_time(const struct sim_result *result, const char *title)
+static struct chart_draft over_time(const struct sim_result *result, const char *title)
 {
-    return (struct drawing){
+    return (struct chart_draft){
         .chart = { CHART_AREAS, title, "cores", .points = result_timeline_points(result),
                    .step_s = result_timeline_step(result), .is_elapsed = true }
     };
@@ -113,7 +113,7 @@ static struct drawing over_time(const struct sim_result *result, const char *tit
 
 static void draw_groups(struct buf *out, const struct sim_result *result)
 {
-    struct drawing drawing = over_time(result, "Cores by group");
+    struct chart_draft drawing = over_time(result, "Cores by group");
     double *values;
 
     vec_foreach (group, &result->groups) {
@@ -136,7 +136,7 @@ static void draw_groups(struct buf *out, const struct sim_result *result)
 
 static void draw_unused(struct buf *out, const resultvec *results, const struct sim_result *result)
 {
-    struct drawing drawing = over_time(result, "Unused cores by reason");
+    struct chart_draft drawing = over_time(result, "Unused cores by reason");
 
     for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++) {
         double *values = add_unused_series(&drawing, results, kind);

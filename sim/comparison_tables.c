@@ -1,4 +1,4 @@
-/* tables.c - the comparison as tables, for the terminal and the page. */
+/* comparison_tables.c - the comparison as tables, for the terminal and the page. */
 #include <math.h>
 
 #include "report/escape.h"

@@ -1,7 +1,7 @@
-/* result.h - what one run measured. The pool is looked at just after each cycle past the warm-up.
+/* sim_result.h - what one run measured. The pool is looked at just after each cycle past the warm-up.
  */
-#ifndef ALLOT_SIM_RESULT_H
-#define ALLOT_SIM_RESULT_H
+#ifndef ALLOT_SIM_SIM_RESULT_H
+#define ALLOT_SIM_SIM_RESULT_H
 
 #include "pool/decision.h"
 

@@ -1,16 +1,16 @@
-/* streams.c - generated work: endless or random demand, which may come and go. */
+/* job_streams.c - generated work: endless or random demand, which may come and go. */
 #include <math.h>
 
 #include "report/units.h"
-#include "sim/work.h"
+#include "sim/workload.h"
 
 enum {
     WIDTHS_MAX = 64
 };
 
 /* One user's jobs of one width. */
-struct stream {
-    struct job_kind *kind;
+struct job_stream {
+    struct job_template *template;
     double efficiency;
     double per_second;      /* 0 for endless demand */
     uint32_t always_queued; /* for endless demand */
@@ -19,9 +19,9 @@ struct stream {
     struct rng rng;
 };
 
-struct streams {
-    struct backlog *backlog;
-    VEC(struct stream) all;
+struct job_streams {
+    struct sim_queue *queue;
+    VEC(struct job_stream) all;
 };
 
 struct width_mix {
@@ -58,38 +58,38 @@ static struct width_mix read_widths(struct knob_reader *knobs)
     return mix;
 }
 
-static struct job_kind *add_kind(const struct work_setting *setting, struct knob_reader *knobs,
+static struct job_template *add_template(const struct workload_setup *setup, struct knob_reader *knobs,
                                  const char *owner, double cores)
 {
     const double size[] = { cores, cores * reader_real(knobs, "MEMORY_PER_CPU"),
                             cores * reader_real(knobs, "DISK_PER_CPU") };
     const char *group = config_string(knobs->config, reader_knob(knobs, "GROUP"));
-    struct ad_builder *ad = job_ad_begin(setting->store, group, owner);
+    struct ad_builder *ad = job_ad_begin(setup->store, group, owner);
     int64_t longest = reader_time(knobs, "MAX_RUN_TIME");
-    struct job_kind *kind;
+    struct job_template *template;
 
     job_ad_set_size(ad, size);
     if (longest != UNSET_TIME)
         ad_set_int(ad, "MaxRuntime", longest);
-    reader_attributes(knobs, "ATTRIBUTES", setting->store, ad);
-    kind = work_add_kind(setting, ad);
-    kind->run_times = (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
+    reader_attributes(knobs, "ATTRIBUTES", setup->store, ad);
+    template = workload_add_template(setup, ad);
+    template->run_times = (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
                                           reader_real(knobs, "RUN_TIME_SIGMA"), (double)longest };
-    return kind;
+    return template;
 }
 
-static double draw_gap(struct stream *stream)
+static double draw_gap(struct job_stream *stream)
 {
     return -log(1 - rng_fraction(&stream->rng)) / stream->per_second;
 }
 
-static void add_streams(struct streams *streams, const struct work_setting *setting,
+static void add_streams(struct job_streams *streams, const struct workload_setup *setup,
                         struct knob_reader *knobs)
 {
     struct width_mix mix = read_widths(knobs);
     int users = (int)reader_real(knobs, "USERS");
     double per_second = reader_real(knobs, "PER_HOUR") / HOUR_S;
-    struct stream stream = {
+    struct job_stream stream = {
         .efficiency = reader_real(knobs, "EFFICIENCY"),
         .from = reader_time(knobs, "FROM"),
         .on_s = reader_time(knobs, "ON"),
@@ -101,47 +101,47 @@ static void add_streams(struct streams *streams, const struct work_setting *sett
         char *owner = users > 1 ? xasprintf("%s%zu", knobs->member, user) : xstrdup(knobs->member);
         double share = mix.share[width] / users;
 
-        stream.kind = add_kind(setting, knobs, owner, mix.cores[width]);
-        stream.rng.state = rng_next(&stream.kind->rng);
+        stream.template = add_template(setup, knobs, owner, mix.cores[width]);
+        stream.rng.state = rng_next(&stream.template->rng);
         stream.per_second = per_second * share;
         stream.always_queued =
-            (uint32_t)fmin(ceil(setting->inventory->cores / mix.mean_cores * share), INT32_MAX);
+            (uint32_t)fmin(ceil(setup->plans->cores / mix.mean_cores * share), INT32_MAX);
         stream.next_arrival = per_second > 0 ? draw_gap(&stream) : 0;
-        if (inventory_has_room(setting->inventory, stream.kind->size))
+        if (node_plans_have_room(setup->plans, stream.template->size))
             vec_push(&streams->all, stream);
         else if (user == 1)
-            result_note(setting->result, "the %g-core jobs of %s are too large for any node",
+            result_note(setup->result, "the %g-core jobs of %s are too large for any node",
                         mix.cores[width], knobs->member);
         free(owner);
     }
 }
 
-struct streams *streams_load(const struct work_setting *setting, struct allot_err *err)
+struct job_streams *job_streams_load(const struct workload_setup *setup, struct allot_err *err)
 {
-    strvec names = config_list(setting->config, "SIM_WORKLOADS");
-    struct knob_reader knobs = { setting->config, "SIM_JOBS", .err = err };
-    struct streams *streams = xcalloc(1, sizeof(*streams));
+    strvec names = config_list(setup->config, "SIM_WORKLOADS");
+    struct knob_reader knobs = { setup->config, "SIM_JOBS", .err = err };
+    struct job_streams *streams = xcalloc(1, sizeof(*streams));
 
-    streams->backlog = setting->backlog;
+    streams->queue = setup->queue;
     vec_foreach (name, &names) {
         knobs.member = *name;
-        add_streams(streams, setting, &knobs);
+        add_streams(streams, setup, &knobs);
     }
     strvec_free(&names);
     if (!knobs.failed)
         return streams;
-    streams_destroy(streams);
+    job_streams_destroy(streams);
     return NULL;
 }
 
-void streams_destroy(struct streams *streams)
+void job_streams_destroy(struct job_streams *streams)
 {
     if (streams != NULL)
         vec_free(&streams->all);
     free(streams);
 }
 
-static bool is_on(const struct stream *stream, int64_t elapsed_s)
+static bool is_on(const struct job_stream *stream, int64_t elapsed_s)
 {
     int64_t since = elapsed_s - stream->from;
 
@@ -152,9 +152,9 @@ static bool is_on(const struct stream *stream, int64_t elapsed_s)
     return since < stream->on_s;
 }
 
-static void advance(struct stream *stream, struct backlog *backlog, int64_t elapsed_s)
+static void advance(struct job_stream *stream, struct sim_queue *queue, int64_t elapsed_s)
 {
-    struct sim_job job = { stream->kind, .submitted_at = elapsed_s,
+    struct sim_job job = { stream->template, .submitted_at = elapsed_s,
                            .efficiency = stream->efficiency };
 
     if (stream->per_second > 0) {
@@ -162,17 +162,17 @@ static void advance(struct stream *stream, struct backlog *backlog, int64_t elap
              stream->next_arrival += draw_gap(stream)) {
             job.submitted_at = (int64_t)stream->next_arrival;
             if (is_on(stream, job.submitted_at))
-                backlog_submit(backlog, job, 1);
+                sim_queue_submit(queue, job, 1);
         }
     } else if (!is_on(stream, elapsed_s)) {
-        backlog_withdraw(stream->kind);
-    } else if (stream->kind->idle_count < stream->always_queued) {
-        backlog_submit(backlog, job, stream->always_queued - (uint32_t)stream->kind->idle_count);
+        sim_queue_withdraw(stream->template);
+    } else if (stream->template->idle_count < stream->always_queued) {
+        sim_queue_submit(queue, job, stream->always_queued - (uint32_t)stream->template->idle_count);
     }
 }
 
-void streams_advance(struct streams *streams, int64_t elapsed_s)
+void job_streams_advance(struct job_streams *streams, int64_t elapsed_s)
 {
     vec_foreach (stream, &streams->all)
-        advance(stream, streams->backlog, elapsed_s);
+        advance(stream, streams->queue, elapsed_s);
 }

@@ -1,10 +1,10 @@
-#include "sim/sim.h"
+#include "sim/simulation.h"
 
 #include "accountant/ledger.h"
 #include "negotiator/cycle.h"
 #include "report/units.h"
-#include "sim/fleet.h"
-#include "sim/work.h"
+#include "sim/sim_nodes.h"
+#include "sim/workload.h"
 
 enum {
     USUAL_START = 1767225600, /* 2026-01-01, for a pool that has no time of its own */
@@ -20,9 +20,9 @@ struct sim {
     struct policy *policy;
     struct cycle_memory *memory;
     struct ledger *ledger;
-    struct inventory inventory;
-    struct backlog *backlog;
-    struct streams *streams;
+    struct node_plans plans;
+    struct sim_queue *queue;
+    struct job_streams *streams;
     struct trace *trace;
     struct fleet *fleet;
     int64_t start;
@@ -44,26 +44,26 @@ static int set_times(struct sim *sim, struct allot_err *err)
         reader_fail(&knobs, "DURATION", "is needed for a trace of more than ten years");
     if (result->duration_s < result->warmup_s + result->interval_s)
         reader_fail(&knobs, "DURATION", "leaves no cycle after SIM_WARMUP");
-    sim->start = sim->inventory.dumped_at > 0 ? sim->inventory.dumped_at : USUAL_START;
+    sim->start = sim->plans.dumped_at > 0 ? sim->plans.dumped_at : USUAL_START;
     return knobs.failed ? -1 : 0;
 }
 
 static int load_work(struct sim *sim, const struct scenario *scenario, struct allot_err *err)
 {
-    struct work_setting setting = { scenario,        sim->config,  sim->store,
-                                    &sim->inventory, sim->backlog, .result = sim->result };
+    struct workload_setup setup = { scenario,        sim->config,  sim->store,
+                                    &sim->plans, sim->queue, .result = sim->result };
 
     if (!config_is_set(sim->config, "SIM_TRACE") && !config_is_set(sim->config, "SIM_WORKLOADS"))
         return err_set(err, "%s: there are no jobs; set SIM_WORKLOADS or SIM_TRACE",
                        scenario->path);
     /* A simulated job has too few attributes to be judged as a real one is. */
     config_read_text(sim->config, "SUBMIT_REQUIREMENT_NAMES =", "the simulator", NULL);
-    setting.admission = admission_create(sim->config, sim->store, err);
-    if (setting.admission != NULL)
-        sim->trace = trace_load(&setting, err);
+    setup.admission = admission_create(sim->config, sim->store, err);
+    if (setup.admission != NULL)
+        sim->trace = trace_load(&setup, err);
     if (sim->trace != NULL)
-        sim->streams = streams_load(&setting, err);
-    admission_destroy(setting.admission);
+        sim->streams = job_streams_load(&setup, err);
+    admission_destroy(setup.admission);
     return sim->streams != NULL ? 0 : -1;
 }
 
@@ -80,13 +80,13 @@ static int prepare(struct sim *sim, const struct scenario *scenario, struct allo
     title = config_string(sim->config, "SIM_TITLE");
     sim->result->title = xstrdup(title != NULL ? title : basename(scenario->path));
     sim->seeds.state = (uint64_t)config_int(sim->config, "SIM_SEED");
-    sim->backlog = backlog_create(rng_next(&sim->seeds));
+    sim->queue = sim_queue_create(rng_next(&sim->seeds));
     sim->memory = cycle_memory_create(sim->policy);
     sim->ledger = ledger_create(config_real(sim->config, "PRIORITY_HALFLIFE"));
-    if (inventory_load(&sim->inventory, scenario, sim->config, sim->store, err) < 0 ||
+    if (node_plans_load(&sim->plans, scenario, sim->config, sim->store, err) < 0 ||
         load_work(sim, scenario, err) < 0 || set_times(sim, err) < 0)
         return -1;
-    sim->fleet = fleet_create(&sim->inventory, sim->backlog, sim->result, sim->start, err);
+    sim->fleet = fleet_create(&sim->plans, sim->queue, sim->result, sim->start, err);
     return sim->fleet != NULL ? 0 : -1;
 }
 
@@ -94,10 +94,10 @@ static void clean_up(struct sim *sim)
 {
     cycle_memory_destroy(sim->memory);
     fleet_destroy(sim->fleet);
-    streams_destroy(sim->streams);
+    job_streams_destroy(sim->streams);
     trace_destroy(sim->trace);
-    backlog_destroy(sim->backlog);
-    inventory_free(&sim->inventory);
+    sim_queue_destroy(sim->queue);
+    node_plans_free(&sim->plans);
     ledger_destroy(sim->ledger);
     policy_destroy(sim->policy);
     config_destroy(sim->config);
@@ -110,13 +110,13 @@ static void carry_out(struct sim *sim, const struct decision *decision, int64_t 
     struct sim_job *jobs = xcalloc(decision->matches.count, sizeof(*jobs));
 
     for (size_t i = 0; i < decision->matches.count; i++)
-        jobs[i] = backlog_take(sim->backlog, decision->matches.items[i].request);
+        jobs[i] = sim_queue_take(sim->queue, decision->matches.items[i].request);
     for (size_t i = 0; i < decision->matches.count; i++) {
         struct match match = decision->matches.items[i];
 
         match.job = jobs[i].id;
         if (!fleet_offer(sim->fleet, &match, jobs[i]))
-            backlog_return(sim->backlog, jobs[i]);
+            sim_queue_return(sim->queue, jobs[i]);
         else if (sim->observer->matched != NULL)
             sim->observer->matched(sim->observer->context, elapsed_s, &match);
     }
@@ -127,7 +127,7 @@ static void carry_out(struct sim *sim, const struct decision *decision, int64_t 
 
 static struct decision *negotiate(struct sim *sim, int64_t now)
 {
-    const requestvec *requests = backlog_requests(sim->backlog);
+    const requestvec *requests = sim_queue_requests(sim->queue);
     struct accounts *accounts;
     struct decision *decision;
 
@@ -151,7 +151,7 @@ static void run_cycle(struct sim *sim, int64_t elapsed_s)
 
     fleet_advance(sim->fleet, sim->start + elapsed_s);
     result_begin_cycle(sim->result, elapsed_s);
-    streams_advance(sim->streams, elapsed_s);
+    job_streams_advance(sim->streams, elapsed_s);
     trace_advance(sim->trace, elapsed_s);
     decision = negotiate(sim, sim->start + elapsed_s);
     carry_out(sim, decision, elapsed_s);
@@ -175,7 +175,7 @@ struct sim_result *sim_run(const struct scenario *scenario, const struct sim_obs
         if (observer->progressed != NULL)
             observer->progressed(observer->context, (double)elapsed_s / (double)result->duration_s);
     }
-    backlog_count_idle(sim.backlog, result);
+    sim_queue_count_idle(sim.queue, result);
     clean_up(&sim);
     return result;
 }

@@ -1,15 +1,15 @@
-/* fleet.h - the node models in virtual time, and the jobs that run on them. Times are epoch
+/* sim_nodes.h - the node models in virtual time, and the jobs that run on them. Times are epoch
  * seconds. */
-#ifndef ALLOT_SIM_FLEET_H
-#define ALLOT_SIM_FLEET_H
+#ifndef ALLOT_SIM_SIM_NODES_H
+#define ALLOT_SIM_SIM_NODES_H
 
-#include "sim/backlog.h"
-#include "sim/inventory.h"
+#include "sim/sim_queue.h"
+#include "sim/node_plans.h"
 
 struct fleet;
 
-/* Borrows all three. Evicted jobs go back to the backlog. NULL if a plan cannot be built. */
-struct fleet *fleet_create(const struct inventory *inventory, struct backlog *backlog,
+/* Borrows all three. Evicted jobs go back to the queue. NULL if a plan cannot be built. */
+struct fleet *fleet_create(const struct node_plans *plans, struct sim_queue *queue,
                            struct sim_result *result, int64_t start, struct allot_err *err);
 void fleet_destroy(struct fleet *fleet); /* accepts NULL */
 

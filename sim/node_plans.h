@@ -1,9 +1,9 @@
-/* inventory.h - the machines that a scenario describes, by type or by a dump. */
-#ifndef ALLOT_SIM_INVENTORY_H
-#define ALLOT_SIM_INVENTORY_H
+/* node_plans.h - the machines that a scenario describes, by type or by a dump. */
+#ifndef ALLOT_SIM_NODE_PLANS_H
+#define ALLOT_SIM_NODE_PLANS_H
 
 #include "node/node.h"
-#include "sim/result.h"
+#include "sim/sim_result.h"
 #include "sim/scenario.h"
 
 /* How to make one node, and when. Times are from the start of the run. */
@@ -16,21 +16,21 @@ struct node_plan {
     int64_t first_age; /* so that nodes with one lifetime do not all end together */
 };
 
-struct inventory {
-    VEC(struct node_plan) plans;
+struct node_plans {
+    VEC(struct node_plan) each;
     VEC(struct node_settings *) settings;
     double cores;
     int64_t dumped_at; /* 0 without a dump */
 };
 
 /* Start from `{ 0 }`, and free it after a failure too. */
-int inventory_load(struct inventory *inventory, const struct scenario *scenario,
+int node_plans_load(struct node_plans *plans, const struct scenario *scenario,
                    const struct config *config, struct ad_store *store, struct allot_err *err);
-void inventory_free(struct inventory *inventory);
+void node_plans_free(struct node_plans *plans);
 
 /* Whether some machine, when empty, has this much. */
-bool inventory_has_room(const struct inventory *inventory, const double size[STANDARD_RESOURCES]);
+bool node_plans_have_room(const struct node_plans *plans, const double size[STANDARD_RESOURCES]);
 
-struct node *plan_build(const struct node_plan *plan, int64_t now, struct allot_err *err);
+struct node *node_plan_build(const struct node_plan *plan, int64_t now, struct allot_err *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* json.c - the comparison for programs. What could not be measured is null. */
+/* comparison_json.c - the comparison for programs. What could not be measured is null. */
 #include <jansson.h>
 #include <math.h>
 

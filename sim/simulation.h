@@ -1,8 +1,8 @@
-/* sim.h - one scenario under one policy: the real cycle, ledger and node model in virtual time. */
-#ifndef ALLOT_SIM_SIM_H
-#define ALLOT_SIM_SIM_H
+/* simulation.h - one scenario under one policy: the real cycle, ledger and node model in virtual time. */
+#ifndef ALLOT_SIM_SIMULATION_H
+#define ALLOT_SIM_SIMULATION_H
 
-#include "sim/result.h"
+#include "sim/sim_result.h"
 #include "sim/scenario.h"
 
 /* Either function may be NULL. */

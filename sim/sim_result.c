@@ -1,4 +1,4 @@
-#include "sim/result.h"
+#include "sim/sim_result.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -1,5 +1,5 @@
-/* fleet.c - does for each node model what allot-node does on a real machine. */
-#include "sim/fleet.h"
+/* sim_nodes.c - does for each node model what allot-node does on a real machine. */
+#include "sim/sim_nodes.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ struct run {
 };
 
 struct fleet {
-    struct backlog *backlog;
+    struct sim_queue *queue;
     struct sim_result *result;
     int64_t start;
     int64_t now;
@@ -162,7 +162,7 @@ static void end_run(struct fleet *fleet, struct run *run, bool completed)
         result->badput_core_s += completed ? 0 : run->done_core_s;
     }
     if (!completed)
-        backlog_return(fleet->backlog, run->job);
+        sim_queue_return(fleet->queue, run->job);
     node_job_ended(host->node, run->claim, fleet->now);
     run->claim = NULL;
     free_if_unused(run);
@@ -199,7 +199,7 @@ static void retire(struct fleet *fleet, struct host *host)
     }
     host->lasting_slots.count = 0;
     node_destroy(host->node);
-    host->node = host->is_leaving ? NULL : plan_build(host->plan, fleet->now, NULL);
+    host->node = host->is_leaving ? NULL : node_plan_build(host->plan, fleet->now, NULL);
 }
 
 /* After every call into a node. A simulated job leaves as soon as it is asked to. */
@@ -236,7 +236,7 @@ static void wake_host(struct fleet *fleet, struct host *host)
 
     host->wake_at = NEVER;
     if (!host->has_joined)
-        host->node = plan_build(host->plan, fleet->now - host->plan->first_age, NULL);
+        host->node = node_plan_build(host->plan, fleet->now - host->plan->first_age, NULL);
     host->has_joined = true;
     if (host->node == NULL)
         return;
@@ -282,10 +282,10 @@ void fleet_advance(struct fleet *fleet, int64_t now)
 }
 
 /* Building each plan once finds its faults now, and not in the middle of the run. */
-static int check_plans(const struct inventory *inventory, int64_t start, struct allot_err *err)
+static int check_plans(const struct node_plans *plans, int64_t start, struct allot_err *err)
 {
-    vec_foreach (plan, &inventory->plans) {
-        struct node *node = plan_build(plan, start, err);
+    vec_foreach (plan, &plans->each) {
+        struct node *node = node_plan_build(plan, start, err);
 
         if (node == NULL)
             return err_prefix(err, "node %s", plan->machine.name);
@@ -294,16 +294,16 @@ static int check_plans(const struct inventory *inventory, int64_t start, struct 
     return 0;
 }
 
-struct fleet *fleet_create(const struct inventory *inventory, struct backlog *backlog,
+struct fleet *fleet_create(const struct node_plans *plans, struct sim_queue *queue,
                            struct sim_result *result, int64_t start, struct allot_err *err)
 {
     struct fleet *fleet;
 
-    if (check_plans(inventory, start, err) < 0)
+    if (check_plans(plans, start, err) < 0)
         return NULL;
     fleet = xmalloc(sizeof(*fleet));
-    *fleet = (struct fleet){ backlog, result, start, start, .slots = slot_table_create() };
-    vec_foreach (plan, &inventory->plans)
+    *fleet = (struct fleet){ queue, result, start, start, .slots = slot_table_create() };
+    vec_foreach (plan, &plans->each)
         vec_push(&fleet->hosts, (struct host){ OWNED_BY_HOST, plan, .wake_at = NEVER });
     vec_foreach (host, &fleet->hosts)
         wake_by(fleet, host, epoch_of(fleet, host->plan->joins_at));
