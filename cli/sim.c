@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/map.h"
 #include "cli/commands.h"
 #include "sim/comparison.h"
@@ -15,11 +16,16 @@
 #define TERMINAL_PROGRESS_S 0.25
 #define LOGGED_PROGRESS_S 10.0
 
+enum {
+    SEEDS_MAX = 1000
+};
+
 enum sim_option {
     OPT_POLICY = 1,
     OPT_JSON,
     OPT_HTML,
-    OPT_MATCHES
+    OPT_MATCHES,
+    OPT_SEEDS
 };
 
 static const struct option_spec sim_options[] = {
@@ -28,6 +34,7 @@ static const struct option_spec sim_options[] = {
     { OPT_JSON, "json", NULL, "Print an array with one object a policy.", false },
     { OPT_HTML, "html", "FILE", "Also write a page with charts.", false },
     { OPT_MATCHES, "matches", "FILE", "Also write every match, one a line.", false },
+    { OPT_SEEDS, "seeds", "N", "Run each policy with N seeds; give means and the spread.", false },
     { 0 },
 };
 
@@ -37,22 +44,34 @@ struct sim_request {
     bool as_json;
     const char *html_path;
     const char *matches_path;
+    int64_t seeds;
 };
 
 struct sim_watcher {
     const char *policy;
+    int64_t seeds;
+    int64_t seeds_done;
     FILE *matches;
     bool on_terminal;
     bool line_is_open;
     double next_report;
 };
 
+static int64_t read_seeds(struct options *options)
+{
+    int64_t seeds = 0;
+
+    if (!text_to_int(options->value, &seeds) || seeds < 1 || seeds > SEEDS_MAX)
+        options_fail(options, "-seeds takes a number from 1 to %d", SEEDS_MAX);
+    return seeds;
+}
+
 static void read_options(int argc, char **argv, struct sim_request *request)
 {
     struct options options = {
         .argc = argc,
         .argv = argv,
-        .synopsis = "allot sim SCENARIO [-policy FILE]... [-json] [-html FILE]",
+        .synopsis = "allot sim SCENARIO [-policy FILE]... [-seeds N] [-json] [-html FILE]",
         .own = sim_options,
     };
 
@@ -65,6 +84,8 @@ static void read_options(int argc, char **argv, struct sim_request *request)
             request->html_path = options.value;
         else if (option == OPT_MATCHES)
             request->matches_path = options.value;
+        else if (option == OPT_SEEDS)
+            request->seeds = read_seeds(&options);
         else if (request->scenario == NULL)
             request->scenario = options.value;
         else
@@ -119,7 +140,7 @@ static void show_progress(void *context, double fraction_done)
     watcher->next_report = now + (watcher->on_terminal ? TERMINAL_PROGRESS_S : LOGGED_PROGRESS_S);
     watcher->line_is_open = watcher->on_terminal;
     fprintf(stderr, watcher->on_terminal ? "\r\033[K%s: %.0f %%" : "%s: %.0f %%\n", watcher->policy,
-            100 * fraction_done);
+            100 * ((double)watcher->seeds_done + fraction_done) / (double)watcher->seeds);
 }
 
 static void write_match(void *context, int64_t elapsed_s, const struct match *match)
@@ -130,20 +151,44 @@ static void write_match(void *context, int64_t elapsed_s, const struct match *ma
             elapsed_s, JOB_ID_ARGS(match->job), match->slot_name, match->submitter, match->weight);
 }
 
+/* Only the first run's matches are written. */
+static struct sim_result *run_seeds(const struct scenario *scenario, struct sim_watcher *watcher,
+                                    struct allot_err *err)
+{
+    struct sim_observer observer = { show_progress, watcher->matches ? write_match : NULL,
+                                     watcher };
+    struct sim_result *result = NULL;
+
+    for (watcher->seeds_done = 0; watcher->seeds_done < watcher->seeds; watcher->seeds_done++) {
+        struct sim_result *run = sim_run(scenario, (uint64_t)watcher->seeds_done, &observer, err);
+
+        if (run == NULL) {
+            result_destroy(result);
+            return NULL;
+        }
+        if (result == NULL)
+            result = run;
+        else
+            result_merge(result, run);
+        observer.matched = NULL;
+    }
+    return result;
+}
+
 static int run_policies(const struct sim_request *request, FILE *matches, resultvec *results,
                         struct allot_err *err)
 {
-    struct sim_watcher watcher = { .matches = matches,
-                               .on_terminal = isatty(STDERR_FILENO),
-                               .next_report = clock_steady() + QUIET_S };
-    struct sim_observer observer = { show_progress, matches ? write_match : NULL, &watcher };
+    struct sim_watcher watcher = { .seeds = request->seeds,
+                                   .matches = matches,
+                                   .on_terminal = isatty(STDERR_FILENO),
+                                   .next_report = clock_steady() + QUIET_S };
 
     vec_foreach (policy, &request->policies) {
         char *name = name_of_file(*policy != NULL ? *policy : request->scenario);
         struct sim_result *result;
 
         watcher.policy = name;
-        result = sim_run(&(struct scenario){ request->scenario, *policy }, &observer, err);
+        result = run_seeds(&(struct scenario){ request->scenario, *policy }, &watcher, err);
         if (watcher.line_is_open)
             fputs("\r\033[K", stderr);
         if (result == NULL) {
@@ -202,12 +247,13 @@ static int report(const struct sim_request *request, const resultvec *results,
 
 int command_sim(int argc, char **argv)
 {
-    struct sim_request request = { 0 };
+    struct sim_request request = { .seeds = 1 };
     resultvec results = { 0 };
     struct allot_err err;
     bool failed;
 
     read_options(argc, argv, &request);
+    log_set_level(LEVEL_ERROR); /* the manager would log every match */
     failed = choose_policies(&request, &err) < 0 || run_all(&request, &results, &err) < 0 ||
              report(&request, &results, &err) < 0;
     vec_foreach (result, &results)

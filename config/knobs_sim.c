@@ -11,7 +11,8 @@ static const struct knob knobs[] = {
           "The policy files to compare when the command names none, relative to the scenario." },
     { .name = "SIM_DURATION",
       .help = "How long to run, warm-up included. Like every time in a scenario, it is a number "
-              "with s, m, h or d after it. By default it is the length of the trace, or else 7d." },
+              "with s, m, h or d after it. By default a trace runs until its last job has ended, "
+              "or until none has for a week plus its longest run time; and other work for 7d." },
     { .name = "SIM_WARMUP",
       .initial = "0s",
       .help = "The time at the start that no figure counts, since the pool starts empty." },
@@ -19,6 +20,30 @@ static const struct knob knobs[] = {
       .type = KNOB_INT,
       .initial = "1",
       .help = "Equal seeds give equal results." },
+    { .name = "SIM_DAEMONS",
+      .type = KNOB_CHOICE,
+      .initial = "allot",
+      .choices = "allot htcondor",
+      .help = "Whose nodes and queue the pool has. With htcondor they act as startds and a schedd "
+              "do, as allot-sim(1) describes." },
+    { .name = "SIM_CLAIM_DELAY",
+      .type = KNOB_REAL,
+      .initial = "0.5",
+      .max = 3600,
+      .help = "With HTCondor's daemons, the seconds from a match until its claim reaches the "
+              "startd." },
+    { .name = "SIM_UPDATE_DELAY",
+      .type = KNOB_REAL,
+      .initial = "1.5",
+      .max = 3600,
+      .help = "With HTCondor's daemons, the seconds from a change in a startd until the manager "
+              "has its new ads, and with them a new claim id." },
+    { .name = "SIM_JOB_OVERHEAD",
+      .type = KNOB_REAL,
+      .initial = "0.25",
+      .max = 3600,
+      .help = "With HTCondor's daemons, the seconds for which a job holds its slot beyond its run "
+              "time." },
     { .name = "SIM_NODE_TYPES",
       .type = KNOB_LIST,
       .help = "The kinds of node in the pool. All obey the node knobs, and TYPE.KNOB sets one for "
@@ -120,6 +145,10 @@ static const struct knob knobs[] = {
       .help = "Jobs to replay, relative to the scenario: the Standard Workload Format if the name "
               "ends in .swf, and otherwise a dump of job history. SWF's group 3 and user 7 become "
               "g3 and u7." },
+    { .name = "SIM_TRACE_JITTER",
+      .initial = "0s",
+      .help = "Each job of the trace is submitted up to this much later, at random. Without it, "
+              "all seeds replay a trace alike." },
     { .name = "SIM_TRACE_STATES_RUN_TIMES",
       .type = KNOB_BOOL,
       .initial = "false",

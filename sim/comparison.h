@@ -18,7 +18,7 @@ extern const size_t comparison_table_count;
 
 /* Whether any policy left cores unused for this reason, an enum unused_kind. */
 bool comparison_has_unused(const resultvec *results, size_t kind);
-/* "6400 cores, 12 days measured after a warm-up of 1 day, a cycle every 60 s" */
+/* "6400 cores, 12 days measured after a warm-up of 1 day, a cycle on each change" */
 void comparison_describe(struct buf *out, const struct sim_result *result);
 
 void comparison_text(struct buf *out, const resultvec *results);

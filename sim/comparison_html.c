@@ -107,7 +107,7 @@ static struct chart_draft over_time(const struct sim_result *result, const char 
 {
     return (struct chart_draft){
         .chart = { CHART_AREAS, title, "cores", .points = result_timeline_points(result),
-                   .step_s = result_timeline_step(result), .is_elapsed = true }
+                   .step_s = result->timeline_step_s, .is_elapsed = true }
     };
 }
 
@@ -126,11 +126,11 @@ static void draw_groups(struct buf *out, const struct sim_result *result)
         values = group->depth > 0 ? add_series(&drawing, group->name, SERIES_COLOURED)
                                   : add_series(&drawing, "In no group", SERIES_GREY);
         for (size_t i = 0; i < drawing.chart.points; i++)
-            values[i] = group->timeline[i] / result->timeline_cycles[i];
+            values[i] = group->timeline[i] / result_timeline_span(result, i);
     }
     values = add_series(&drawing, "Pool", SERIES_REFERENCE);
     for (size_t i = 0; i < drawing.chart.points; i++)
-        values[i] = result->timeline[i].capacity / result->timeline_cycles[i];
+        values[i] = result->timeline[i].capacity / result_timeline_span(result, i);
     finish(out, &drawing);
 }
 
@@ -142,7 +142,7 @@ static void draw_unused(struct buf *out, const resultvec *results, const struct 
         double *values = add_unused_series(&drawing, results, kind);
 
         for (size_t i = 0; values != NULL && i < drawing.chart.points; i++)
-            values[i] = result->timeline[i].unused[kind] / result->timeline_cycles[i];
+            values[i] = result->timeline[i].unused[kind] / result_timeline_span(result, i);
     }
     finish(out, &drawing);
 }

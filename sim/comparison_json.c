@@ -2,12 +2,18 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "report/units.h"
 #include "sim/comparison.h"
 
 static json_t *number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+/* The mean over several runs need not be whole. */
+static json_t *count_json(const struct sim_result *result, uint64_t sum)
+{
+    return sum % result->runs == 0 ? json_integer((json_int_t)(sum / result->runs))
+                                   : json_real(result_per_run(result, (double)sum));
 }
 
 static json_t *groups_json(const struct sim_result *result)
@@ -16,11 +22,11 @@ static json_t *groups_json(const struct sim_result *result)
 
     vec_foreach (group, &result->groups) {
         if (group->depth > 0)
-            json_object_set_new(
-                groups, group->name,
-                json_pack("{so so so}", "pledge_met", number(result_pledge_met(group)),
-                          "mean_quota", number(group->quota / (double)result->cycles), "mean_held",
-                          number(group->held / (double)result->cycles)));
+            json_object_set_new(groups, group->name,
+                                json_pack("{so so so}", "pledge_met",
+                                          number(result_pledge_met(group)), "mean_quota",
+                                          number(result_mean(result, group->quota)), "mean_held",
+                                          number(result_mean(result, group->held))));
     }
     return groups;
 }
@@ -35,23 +41,42 @@ static json_t *unused_json(const struct sim_result *result)
     return unused;
 }
 
-static json_t *waits_json(const struct sim_result *result)
+static json_t *waits_json(const struct sim_result *result, const struct wait_figures *waits)
 {
-    json_t *waits = json_array();
+    return json_pack("{sI sI so so so so so so so so}", "min_cores", (json_int_t)waits->narrowest,
+                     "max_cores", (json_int_t)waits->widest, "started",
+                     count_json(result, waits->endings[WAIT_STARTED]), "idle_at_end",
+                     count_json(result, waits->endings[WAIT_CUT_SHORT]), "never_started",
+                     count_json(result, waits_never_started(waits)), "mean_s",
+                     number(waits_mean(waits)), "median_s", number(waits_quantile(waits, 0.5)),
+                     "p95_s", number(waits_quantile(waits, 0.95)), "longest_s",
+                     number(waits_longest(waits)), "slowdown", number(waits_slowdown(waits)));
+}
 
-    for (const struct width_result *width = result->widths; width < result->widths + WIDTH_CLASSES;
-         width++) {
-        if (width->widest > 0)
-            json_array_append_new(
-                waits,
-                json_pack("{sI sI sI sI so so so}", "min_cores", (json_int_t)width->narrowest,
-                          "max_cores", (json_int_t)width->widest, "started",
-                          (json_int_t)width->started, "idle_at_end", (json_int_t)width->still_idle,
-                          "mean_s", number(result_mean_wait(width)), "median_s",
-                          number(result_wait_quantile(width, 0.5)), "p95_s",
-                          number(result_wait_quantile(width, 0.95))));
+static json_t *widths_json(const struct sim_result *result)
+{
+    json_t *widths = json_array();
+
+    for (size_t i = 0; i < WIDTH_CLASSES; i++) {
+        if (result->widths[i].widest > 0)
+            json_array_append_new(widths, waits_json(result, &result->widths[i]));
     }
-    return waits;
+    return widths;
+}
+
+static json_t *spreads_json(const struct sim_result *result)
+{
+    json_t *spreads = json_object();
+
+    vec_foreach (spread, &result->spreads) {
+        struct spread_summary summary = spread_summarize(spread);
+
+        json_object_set_new(spreads, spread->name,
+                            json_pack("{so so so so}", "mean", number(summary.mean), "deviation",
+                                      number(summary.deviation), "least", number(summary.least),
+                                      "most", number(summary.most)));
+    }
+    return spreads;
 }
 
 static json_t *result_json(const struct sim_result *result)
@@ -66,14 +91,18 @@ static json_t *result_json(const struct sim_result *result)
         { "capacity_core_hours", number(result_core_hours(result, result->sum.capacity)) },
         { "unused_core_hours", unused_json(result) },
         { "groups", groups_json(result) },
-        { "waits", waits_json(result) },
-        { "jobs_done", json_integer((json_int_t)result->completed) },
-        { "jobs_oversubscribed", json_integer((json_int_t)result->oversubscribed) },
-        { "evictions", json_integer((json_int_t)result->evictions) },
-        { "badput_core_hours", number(result->badput_core_s / HOUR_S) },
-        { "drains", json_integer((json_int_t)result->drains) },
+        { "waits", widths_json(result) },
+        { "all_waits", waits_json(result, &result->all_waits) },
+        { "jobs_done", count_json(result, result->completed) },
+        { "jobs_oversubscribed", count_json(result, result->oversubscribed) },
+        { "evictions", count_json(result, result->evictions) },
+        { "badput_core_hours", number(result_core_hours(result, result->badput_core_s)) },
+        { "drains", count_json(result, result->drains) },
         { "jobs_too_large", json_integer((json_int_t)result->jobs_too_large) },
         { "bad_trace_lines", json_integer((json_int_t)result->bad_trace_lines) },
+        { "measured_s", number(result_per_run(result, result->measured_s)) },
+        { "seeds", json_integer(result->runs) },
+        { "spread", spreads_json(result) },
     };
     json_t *object = json_object();
 

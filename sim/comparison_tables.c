@@ -45,9 +45,9 @@ static struct table *overview(const resultvec *results)
         table_real(table, result_used(*result));
         table_real(table, worst_pledge(*result, &group));
         table_text(table, group);
-        table_int(table, (int64_t)(*result)->completed);
-        table_int(table, (int64_t)(*result)->evictions);
-        table_real(table, (*result)->badput_core_s / HOUR_S);
+        table_real(table, result_per_run(*result, (double)(*result)->completed));
+        table_real(table, result_per_run(*result, (double)(*result)->evictions));
+        table_real(table, result_core_hours(*result, (*result)->badput_core_s));
     }
     return table;
 }
@@ -69,8 +69,8 @@ static struct table *pledges(const resultvec *results)
                 continue;
             table_text(table, (*result)->policy);
             table_text(table, group->name);
-            table_real(table, group->quota / (double)(*result)->cycles);
-            table_real(table, group->held / (double)(*result)->cycles);
+            table_real(table, result_mean(*result, group->quota));
+            table_real(table, result_mean(*result, group->held));
             table_real(table, result_pledge_met(group));
         }
     }
@@ -109,6 +109,41 @@ static struct table *unused(const resultvec *results)
     return table;
 }
 
+static void add_wait_figures(struct table *table, const struct sim_result *result,
+                             const struct wait_figures *waits)
+{
+    table_real(table, result_per_run(result, (double)waits->endings[WAIT_STARTED]));
+    table_real(table, result_per_run(result, (double)waits->endings[WAIT_CUT_SHORT]));
+    table_real(table, waits_mean(waits) / HOUR_S);
+    table_real(table, waits_quantile(waits, 0.5) / HOUR_S);
+    table_real(table, waits_quantile(waits, 0.95) / HOUR_S);
+    table_real(table, waits_longest(waits) / HOUR_S);
+    table_real(table, waits_slowdown(waits));
+    table_real(table, result_per_run(result, (double)waits_never_started(waits)));
+}
+
+static void add_wait_rows(struct table *table, const struct sim_result *result)
+{
+    size_t rows_before = table_rows(table);
+
+    for (const struct wait_figures *width = result->widths; width < result->widths + WIDTH_CLASSES;
+         width++) {
+        if (width->widest == 0)
+            continue;
+        table_text(table, result->policy);
+        if (width->narrowest < width->widest)
+            table_textf(table, "%g-%g", width->narrowest, width->widest);
+        else
+            table_textf(table, "%g", width->widest);
+        add_wait_figures(table, result, width);
+    }
+    if (table_rows(table) > rows_before + 1) {
+        table_text(table, result->policy);
+        table_text(table, "all");
+        add_wait_figures(table, result, &result->all_waits);
+    }
+}
+
 static struct table *waits(const resultvec *results)
 {
     const struct column columns[] = {
@@ -119,25 +154,50 @@ static struct table *waits(const resultvec *results)
         { "Mean h", .type = COLUMN_NUMBER, .decimals = 2 },
         { "Median h", .type = COLUMN_NUMBER, .decimals = 2 },
         { "95th percentile h", .type = COLUMN_NUMBER, .decimals = 2 },
+        { "Longest h", .type = COLUMN_NUMBER, .decimals = 2 },
+        { "Slowdown", .type = COLUMN_NUMBER, .decimals = 2 },
+        { "Never started", .type = COLUMN_NUMBER },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
 
-    for (size_t i = 0; i < results->count * WIDTH_CLASSES; i++) {
-        const struct sim_result *result = results->items[i / WIDTH_CLASSES];
-        const struct width_result *width = &result->widths[i % WIDTH_CLASSES];
+    vec_foreach (result, results)
+        add_wait_rows(table, *result);
+    return table;
+}
 
-        if (width->widest == 0)
-            continue;
-        table_text(table, result->policy);
-        if (width->narrowest < width->widest)
-            table_textf(table, "%g-%g", width->narrowest, width->widest);
-        else
-            table_textf(table, "%g", width->widest);
-        table_int(table, (int64_t)width->started);
-        table_int(table, (int64_t)width->still_idle);
-        table_real(table, result_mean_wait(width) / HOUR_S);
-        table_real(table, result_wait_quantile(width, 0.5) / HOUR_S);
-        table_real(table, result_wait_quantile(width, 0.95) / HOUR_S);
+static void add_spread_cell(struct table *table, const struct spread *spread, double value)
+{
+    if (isnan(value))
+        table_blank(table);
+    else if (spread->is_fraction)
+        table_textf(table, "%.2f %%", 100 * value);
+    else
+        table_textf(table, "%.2f", value);
+}
+
+static struct table *spreads(const resultvec *results)
+{
+    const struct column columns[] = {
+        policy_column,
+        { "Figure", .type = COLUMN_TEXT },
+        { "Mean", .flush_right = true },
+        { "Deviation", .flush_right = true },
+        { "Least", .flush_right = true },
+        { "Most", .flush_right = true },
+    };
+    struct table *table = table_create(columns, ARRAY_SIZE(columns));
+
+    vec_foreach (result, results) {
+        vec_foreach (spread, &(*result)->spreads) {
+            struct spread_summary summary = spread_summarize(spread);
+
+            table_text(table, (*result)->policy);
+            table_text(table, spread->name);
+            add_spread_cell(table, spread, summary.mean);
+            add_spread_cell(table, spread, summary.deviation);
+            add_spread_cell(table, spread, summary.least);
+            add_spread_cell(table, spread, summary.most);
+        }
     }
     return table;
 }
@@ -147,27 +207,38 @@ const struct comparison_table comparison_tables[] = {
     { "Pledges", pledges },
     { "Unused core-hours by reason", unused },
     { "Waits by job width", waits },
+    { "Spread over seeds", spreads },
 };
 const size_t comparison_table_count = ARRAY_SIZE(comparison_tables);
 
-static void describe_time(struct buf *out, int64_t seconds)
+static void describe_time(struct buf *out, double seconds)
 {
     bool in_days = seconds >= DAY_S;
-    double number = round((double)seconds / (in_days ? DAY_S : HOUR_S) * 10) / 10;
+    double number = round(seconds / (in_days ? DAY_S : HOUR_S) * 10) / 10;
 
     buf_printf(out, "%g %s%s", number, in_days ? "day" : "hour", number == 1 ? "" : "s");
 }
 
 void comparison_describe(struct buf *out, const struct sim_result *result)
 {
-    buf_printf(out, "%.0f cores, ", result->sum.capacity / (double)result->cycles);
-    describe_time(out, result->duration_s - result->warmup_s);
+    if (result->measured_s > 0)
+        buf_printf(out, "%.0f cores, ", result_mean(result, result->sum.capacity));
+    describe_time(out, result_per_run(result, result->measured_s));
     buf_puts(out, " measured");
     if (result->warmup_s > 0) {
         buf_puts(out, " after a warm-up of ");
-        describe_time(out, result->warmup_s);
+        describe_time(out, (double)result->warmup_s);
     }
-    buf_printf(out, ", a cycle every %lld s", (long long)result->interval_s);
+    if (result->min_interval_s >= result->interval_s)
+        buf_printf(out, ", a cycle every %lld s", (long long)result->min_interval_s);
+    else if (result->min_interval_s > 0)
+        buf_printf(out, ", cycles at least %lld s apart", (long long)result->min_interval_s);
+    else
+        buf_puts(out, ", a cycle on each change");
+    if (result->has_htcondor_daemons)
+        buf_puts(out, ", HTCondor's daemons");
+    if (result->runs > 1)
+        buf_printf(out, ", the mean of %u seeds", result->runs);
 }
 
 void comparison_text(struct buf *out, const resultvec *results)

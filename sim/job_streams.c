@@ -10,8 +10,9 @@ enum {
 
 /* One user's jobs of one width. */
 struct job_stream {
-    struct job_template *template;
-    double efficiency;
+    struct job_streams *streams;
+    struct virtual_timer timer;
+    struct sim_job job;
     double per_second;      /* 0 for endless demand */
     uint32_t always_queued; /* for endless demand */
     int64_t from, on_s, off_s;
@@ -21,6 +22,7 @@ struct job_stream {
 
 struct job_streams {
     struct sim_queue *queue;
+    struct virtual_clock *clock;
     VEC(struct job_stream) all;
 };
 
@@ -58,8 +60,8 @@ static struct width_mix read_widths(struct knob_reader *knobs)
     return mix;
 }
 
-static struct job_template *add_template(const struct workload_setup *setup, struct knob_reader *knobs,
-                                 const char *owner, double cores)
+static struct job_template *add_template(const struct workload_setup *setup,
+                                         struct knob_reader *knobs, const char *owner, double cores)
 {
     const double size[] = { cores, cores * reader_real(knobs, "MEMORY_PER_CPU"),
                             cores * reader_real(knobs, "DISK_PER_CPU") };
@@ -73,8 +75,9 @@ static struct job_template *add_template(const struct workload_setup *setup, str
         ad_set_int(ad, "MaxRuntime", longest);
     reader_attributes(knobs, "ATTRIBUTES", setup->store, ad);
     template = workload_add_template(setup, ad);
-    template->run_times = (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
-                                          reader_real(knobs, "RUN_TIME_SIGMA"), (double)longest };
+    template->run_times =
+        (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
+                            reader_real(knobs, "RUN_TIME_SIGMA"), (double)longest };
     return template;
 }
 
@@ -90,7 +93,8 @@ static void add_streams(struct job_streams *streams, const struct workload_setup
     int users = (int)reader_real(knobs, "USERS");
     double per_second = reader_real(knobs, "PER_HOUR") / HOUR_S;
     struct job_stream stream = {
-        .efficiency = reader_real(knobs, "EFFICIENCY"),
+        .streams = streams,
+        .job.efficiency = reader_real(knobs, "EFFICIENCY"),
         .from = reader_time(knobs, "FROM"),
         .on_s = reader_time(knobs, "ON"),
         .off_s = reader_time(knobs, "OFF"),
@@ -101,44 +105,19 @@ static void add_streams(struct job_streams *streams, const struct workload_setup
         char *owner = users > 1 ? xasprintf("%s%zu", knobs->member, user) : xstrdup(knobs->member);
         double share = mix.share[width] / users;
 
-        stream.template = add_template(setup, knobs, owner, mix.cores[width]);
-        stream.rng.state = rng_next(&stream.template->rng);
+        stream.job.template = add_template(setup, knobs, owner, mix.cores[width]);
+        stream.rng.state = rng_next(&stream.job.template->rng);
         stream.per_second = per_second * share;
         stream.always_queued =
             (uint32_t)fmin(ceil(setup->plans->cores / mix.mean_cores * share), INT32_MAX);
         stream.next_arrival = per_second > 0 ? draw_gap(&stream) : 0;
-        if (node_plans_have_room(setup->plans, stream.template->size))
+        if (node_plans_have_room(setup->plans, stream.job.template->size))
             vec_push(&streams->all, stream);
         else if (user == 1)
             result_note(setup->result, "the %g-core jobs of %s are too large for any node",
                         mix.cores[width], knobs->member);
         free(owner);
     }
-}
-
-struct job_streams *job_streams_load(const struct workload_setup *setup, struct allot_err *err)
-{
-    strvec names = config_list(setup->config, "SIM_WORKLOADS");
-    struct knob_reader knobs = { setup->config, "SIM_JOBS", .err = err };
-    struct job_streams *streams = xcalloc(1, sizeof(*streams));
-
-    streams->queue = setup->queue;
-    vec_foreach (name, &names) {
-        knobs.member = *name;
-        add_streams(streams, setup, &knobs);
-    }
-    strvec_free(&names);
-    if (!knobs.failed)
-        return streams;
-    job_streams_destroy(streams);
-    return NULL;
-}
-
-void job_streams_destroy(struct job_streams *streams)
-{
-    if (streams != NULL)
-        vec_free(&streams->all);
-    free(streams);
 }
 
 static bool is_on(const struct job_stream *stream, int64_t elapsed_s)
@@ -152,27 +131,68 @@ static bool is_on(const struct job_stream *stream, int64_t elapsed_s)
     return since < stream->on_s;
 }
 
-static void advance(struct job_stream *stream, struct sim_queue *queue, int64_t elapsed_s)
+/* Jobs arrive on whole seconds, as those of a trace do. */
+static void on_arrival(void *context)
 {
-    struct sim_job job = { stream->template, .submitted_at = elapsed_s,
-                           .efficiency = stream->efficiency };
+    struct job_stream *stream = context;
 
-    if (stream->per_second > 0) {
-        for (; stream->next_arrival <= (double)elapsed_s;
-             stream->next_arrival += draw_gap(stream)) {
-            job.submitted_at = (int64_t)stream->next_arrival;
-            if (is_on(stream, job.submitted_at))
-                sim_queue_submit(queue, job, 1);
-        }
-    } else if (!is_on(stream, elapsed_s)) {
-        sim_queue_withdraw(stream->template);
-    } else if (stream->template->idle_count < stream->always_queued) {
-        sim_queue_submit(queue, job, stream->always_queued - (uint32_t)stream->template->idle_count);
-    }
+    if (is_on(stream, (int64_t)stream->next_arrival))
+        sim_queue_submit(stream->streams->queue, stream->job, 1);
+    stream->next_arrival += draw_gap(stream);
+    virtual_timer_set(stream->streams->clock, &stream->timer, floor(stream->next_arrival));
 }
 
-void job_streams_advance(struct job_streams *streams, int64_t elapsed_s)
+static void on_switch(void *context)
 {
+    struct job_stream *stream = context;
+    struct job_streams *streams = stream->streams;
+    bool turns_on = !stream->job.template->is_endless;
+    int64_t lasts_s = turns_on ? stream->on_s : stream->off_s;
+
+    if (turns_on)
+        sim_queue_submit_endless(streams->queue, stream->job, stream->always_queued);
+    else
+        sim_queue_withdraw(streams->queue, stream->job.template);
+    if (stream->on_s != UNSET_TIME && stream->off_s != 0 && lasts_s != UNSET_TIME)
+        virtual_timer_set(streams->clock, &stream->timer, streams->clock->now + (double)lasts_s);
+}
+
+static void start_stream(struct job_stream *stream)
+{
+    bool is_endless = stream->per_second == 0;
+
+    stream->timer =
+        (struct virtual_timer){ is_endless ? on_switch : on_arrival, .context = stream };
+    if (stream->on_s != 0)
+        virtual_timer_set(stream->streams->clock, &stream->timer,
+                          is_endless ? (double)stream->from : floor(stream->next_arrival));
+}
+
+struct job_streams *job_streams_load(const struct workload_setup *setup, struct allot_err *err)
+{
+    strvec names = config_list(setup->config, "SIM_WORKLOADS");
+    struct knob_reader knobs = { setup->config, "SIM_JOBS", .err = err };
+    struct job_streams *streams = xcalloc(1, sizeof(*streams));
+
+    streams->queue = setup->queue;
+    streams->clock = setup->clock;
+    vec_foreach (name, &names) {
+        knobs.member = *name;
+        add_streams(streams, setup, &knobs);
+    }
+    strvec_free(&names);
+    if (knobs.failed) {
+        job_streams_destroy(streams);
+        return NULL;
+    }
     vec_foreach (stream, &streams->all)
-        advance(stream, streams->queue, elapsed_s);
+        start_stream(stream);
+    return streams;
+}
+
+void job_streams_destroy(struct job_streams *streams)
+{
+    if (streams != NULL)
+        vec_free(&streams->all);
+    free(streams);
 }

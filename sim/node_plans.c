@@ -1,31 +1,37 @@
 #include "sim/node_plans.h"
 
+#include <sys/param.h>
+
 #include "classad/adfile.h"
 
-/* Applies the type's knobs to `machine`, and gives its NODE_LIFETIME. A dump has no type. */
-static struct node_settings *add_settings(struct node_plans *plans,
-                                          const struct scenario *scenario, const char *type,
-                                          struct machine *machine, struct ad_store *store,
-                                          int64_t *lifetime, struct allot_err *err)
+/* Applies the type's knobs to `plan`, and gives its NODE_LIFETIME. A dump has no type. */
+static int add_settings(struct node_plans *plans, const struct scenario *scenario, const char *type,
+                        struct node_plan *plan, struct ad_store *store, int64_t *lifetime,
+                        struct allot_err *err)
 {
     struct config *config =
-        scenario_node_config(scenario, type, machine->cpus, machine->memory_mb, err);
+        scenario_node_config(scenario, type, plan->machine.cpus, plan->machine.memory_mb, err);
     struct node_settings *settings = NULL;
 
-    if (config != NULL && (type == NULL || machine_apply_knobs(machine, config, err) == 0))
+    if (config != NULL && (type == NULL || machine_apply_knobs(&plan->machine, config, err) == 0))
         settings = node_settings_create(config, store, err);
     if (settings != NULL) {
         vec_push(&plans->settings, settings);
+        plan->settings = settings;
+        plan->claim_worklife = config_string(config, "CLAIM_WORKLIFE") != NULL
+                                   ? config_int(config, "CLAIM_WORKLIFE")
+                                   : -1;
         *lifetime = config_int(config, "NODE_LIFETIME");
     }
     config_destroy(config);
-    return settings;
+    return settings != NULL ? 0 : -1;
 }
 
 static void add_plan(struct node_plans *plans, struct node_plan plan)
 {
     vec_push(&plans->each, plan);
     plans->cores += plan.machine.cpus;
+    plans->last_join = MAX(plans->last_join, plan.joins_at);
 }
 
 static int load_type(struct node_plans *plans, const struct scenario *scenario,
@@ -44,8 +50,7 @@ static int load_type(struct node_plans *plans, const struct scenario *scenario,
     if (plan.leaves_at <= plan.joins_at)
         reader_fail(knobs, "UNTIL", "must be later than the nodes join");
     if (!knobs->failed)
-        plan.settings = add_settings(plans, scenario, knobs->member, &plan.machine, store,
-                                     &lifetime, knobs->err);
+        add_settings(plans, scenario, knobs->member, &plan, store, &lifetime, knobs->err);
     for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {
         struct ad_builder *attributes = ad_begin(store);
 
@@ -62,13 +67,14 @@ static int load_type(struct node_plans *plans, const struct scenario *scenario,
 
 struct pool_dump_reader {
     struct node_plans *plans;
-    const struct node_settings *settings;
+    struct node_plan like; /* all but the machine */
 };
 
 static int add_dumped_slot(void *context, const struct ad *slot, struct allot_err *err)
 {
     const struct pool_dump_reader *reader = context;
     const char *type = ad_string(slot, "MyType"), *name = ad_string(slot, "Name");
+    struct node_plan plan = reader->like;
     int64_t seen_at = ad_int(slot, "MyCurrentTime", ad_int(slot, "LastHeardFrom", 0));
 
     if ((type != NULL && strcasecmp(type, "Machine") != 0) || ad_bool(slot, "DynamicSlot", false))
@@ -77,38 +83,36 @@ static int add_dumped_slot(void *context, const struct ad *slot, struct allot_er
         return err_set(err, "the slot has no Name");
     if (seen_at > reader->plans->dumped_at && seen_at <= UINT32_MAX)
         reader->plans->dumped_at = seen_at;
-    add_plan(
-        reader->plans,
-        (struct node_plan){
-            .settings = reader->settings,
-            .machine = { .name = xstrdup(name),
-                         .cpus = ad_real(slot, "TotalSlotCpus", ad_real(slot, "Cpus", 0)),
-                         .memory_mb = ad_real(slot, "TotalSlotMemory", ad_real(slot, "Memory", 0)),
-                         .disk_kb = ad_real(slot, "TotalSlotDisk", ad_real(slot, "Disk", 0)),
-                         .attributes = ad_keep(slot) },
-            .from_dump = true,
-            .leaves_at = UNSET_TIME,
-        });
+    plan.machine = (struct machine){
+        .name = xstrdup(name),
+        .cpus = ad_real(slot, "TotalSlotCpus", ad_real(slot, "Cpus", 0)),
+        .memory_mb = ad_real(slot, "TotalSlotMemory", ad_real(slot, "Memory", 0)),
+        .disk_kb = ad_real(slot, "TotalSlotDisk", ad_real(slot, "Disk", 0)),
+        .attributes = ad_keep(slot),
+    };
+    add_plan(reader->plans, plan);
     return 0;
 }
 
 static int load_dump(struct node_plans *plans, const struct scenario *scenario, const char *file,
                      struct ad_store *store, struct allot_err *err)
 {
-    struct machine any = { .cpus = 1, .memory_mb = 1 };
-    int64_t lifetime;
-    struct pool_dump_reader reader = { plans, add_settings(plans, scenario, NULL, &any, store,
-                                                          &lifetime, err) };
+    struct pool_dump_reader reader = {
+        plans,
+        { .machine = { .cpus = 1, .memory_mb = 1 }, .from_dump = true, .leaves_at = UNSET_TIME },
+    };
     char *path = scenario_resolve(scenario, file);
-    int rc =
-        reader.settings ? ad_file_read(store, path, FORM_AUTO, add_dumped_slot, &reader, err) : -1;
+    int64_t lifetime;
+    int rc = add_settings(plans, scenario, NULL, &reader.like, store, &lifetime, err);
 
+    if (rc == 0)
+        rc = ad_file_read(store, path, FORM_AUTO, add_dumped_slot, &reader, err);
     free(path);
     return rc;
 }
 
 int node_plans_load(struct node_plans *plans, const struct scenario *scenario,
-                   const struct config *config, struct ad_store *store, struct allot_err *err)
+                    const struct config *config, struct ad_store *store, struct allot_err *err)
 {
     const char *dump = config_string(config, "SIM_POOL_ADS");
     strvec types = config_list(config, "SIM_NODE_TYPES");

@@ -1,418 +1,475 @@
-/* sim_nodes.c - does for each node model what allot-node does on a real machine. */
+/* sim_nodes.c - does for each node model what allot-node or a startd does on a real machine. */
 #include "sim/sim_nodes.h"
 
 #include <math.h>
 
-#include "base/heap.h"
+#include "base/map.h"
 
 /* A background job on a busy node is slow, but never stands still. In cores. */
 #define LEAST_BACKGROUND_RATE 0.01
 
-/* The first member of whatever waits in the heap. An entry may be out of date when it comes up. */
-enum event_owner {
-    OWNED_BY_HOST,
-    OWNED_BY_RUN
-};
-
 /* A place in the pool, which one node after another may fill. */
-struct host {
-    enum event_owner owner;
+struct sim_node {
+    struct sim_nodes *nodes;
     const struct node_plan *plan;
-    struct node *node; /* NULL before it joins and after it leaves */
+    struct node *model; /* NULL before it joins and after it leaves */
     bool has_joined;
     bool is_leaving;
-    bool ads_are_stale;
     bool count_is_stale;
-    int64_t wake_at;
-    VEC(slot_id *) lasting_slots; /* all but the dynamic ones */
-    VEC(struct run *) background;
+    struct virtual_timer wake;
+    struct virtual_timer update;
+    VEC(struct sim_claim *) background;
     double claimed_cores;
     double regular_load;
-    struct pool_cores counted; /* its part of the fleet's sum */
+    struct pool_cores counted; /* its part of the pool's sum */
 };
 
-struct run {
-    enum event_owner owner;
-    LIST_ENTRY(run) link;
+/* A claim, and the job that now runs under it. */
+struct sim_claim {
+    LIST_ENTRY(sim_claim) link;
+    struct sim_node *node;
+    struct claim *claim;
+    struct match *match;
     struct sim_job job;
-    struct host *host;
-    struct claim *claim; /* NULL once it is over */
     bool has_started;
-    unsigned heap_entries;
-    int64_t ends_at;
-    double rate; /* the cores that it keeps busy */
-    int64_t rate_since;
+    struct virtual_timer end;
+    double rate; /* the cores that the job keeps busy */
+    double rate_since;
     double done_core_s; /* up to `rate_since` */
 };
 
-struct fleet {
-    struct sim_queue *queue;
-    struct sim_result *result;
-    int64_t start;
-    int64_t now;
-    VEC(struct host) hosts;
-    LIST_HEAD(, run) runs;
-    struct heap events;
-    struct slot_table *slots;
-    VEC(struct host *) host_of_slot;
-    VEC(struct host *) with_stale_ads;
-    VEC(struct host *) with_stale_count;
+struct sim_nodes {
+    struct sim_nodes_setup setup;
+    VEC(struct sim_node) all;
+    struct map by_slot_name;
+    LIST_HEAD(, sim_claim) claims;
+    VEC(struct sim_node *) with_stale_count;
     struct pool_cores cores;
+    claim_reuser *reuser;
+    void *reuser_context;
 };
 
-static int64_t epoch_of(const struct fleet *fleet, int64_t elapsed_s)
+static double elapsed(const struct sim_node *node)
 {
-    return elapsed_s == UNSET_TIME ? NEVER : fleet->start + elapsed_s;
+    return node->nodes->setup.clock->now;
 }
 
-static void wake_by(struct fleet *fleet, struct host *host, int64_t when)
+static int64_t epoch(const struct sim_node *node)
 {
-    if (when < host->wake_at) {
-        host->wake_at = when;
-        heap_push(&fleet->events, (double)when, host);
+    return virtual_clock_epoch(node->nodes->setup.clock);
+}
+
+static bool is_measuring(const struct sim_node *node)
+{
+    return result_is_measuring(node->nodes->setup.result, elapsed(node));
+}
+
+/* Ads. A node sends none that repeats the last, and the collector lets none expire. */
+
+static struct ad_sender sender_of(const struct sim_node *node)
+{
+    return (struct ad_sender){
+        .origin = node->nodes->setup.are_startds ? ORIGIN_HTCONDOR : ORIGIN_ALLOT,
+        .identity = "node@sim",
+        .method = "simulated",
+        .now = epoch(node),
+        .steady_now = elapsed(node),
+    };
+}
+
+static void advertise(const struct sim_node *node, const struct ad *slot)
+{
+    const struct sim_nodes_setup *setup = &node->nodes->setup;
+    struct ad_sender sender = sender_of(node);
+    struct ad_builder *update =
+        setup->are_startds ? collector_begin(setup->collector) : ad_begin_copy(slot);
+
+    if (setup->are_startds) {
+        ad_set_all(update, slot);
+        ad_unset(update, "AllotVersion");
     }
+    collector_update(setup->collector, update, NULL, &sender, NULL);
 }
 
-static void end_at(struct fleet *fleet, struct run *run, double seconds_from_now)
+static void invalidate(const struct sim_node *node, const char *slot_name)
 {
-    run->ends_at = fleet->now + (int64_t)fmax(ceil(seconds_from_now), 1);
-    run->heap_entries++;
-    heap_push(&fleet->events, (double)run->ends_at, run);
+    struct ad_builder *builder = ad_begin(node->nodes->setup.store);
+    struct ad_sender sender = sender_of(node);
+    const struct ad *which;
+
+    ad_set_string(builder, "Name", slot_name);
+    which = ad_finish(builder);
+    collector_invalidate(node->nodes->setup.collector, "Machine", which, &sender, NULL);
+    ad_release(which);
 }
 
-static void set_rate(const struct fleet *fleet, struct run *run, double rate)
-{
-    run->done_core_s += run->rate * (double)(fleet->now - run->rate_since);
-    run->rate_since = fleet->now;
-    run->rate = rate;
-}
-
-/* Background jobs share what the others leave, and end when their work is done. */
-static void pace_background(struct fleet *fleet, struct host *host)
-{
-    double spare = host->plan->machine.cpus - host->regular_load;
-
-    vec_foreach (each, &host->background) {
-        double rate = fmax(spare / (double)host->background.count, LEAST_BACKGROUND_RATE);
-        struct run *run = *each;
-
-        if (rate != run->rate) {
-            set_rate(fleet, run, rate);
-            end_at(fleet, run, (run->job.run_s - run->done_core_s) / rate);
-        }
-    }
-}
-
-static void start_run(struct fleet *fleet, struct run *run)
-{
-    const double *size = run->job.kind->size;
-    struct claim *claim = run->claim;
-    struct host *host = run->host;
-    double load =
-        claim->in_background ? host->plan->machine.cpus : size[RESOURCE_CPUS] * run->job.efficiency;
-
-    run->has_started = true;
-    host->claimed_cores += claim->amounts.of[RESOURCE_CPUS];
-    if (claim->in_background) {
-        vec_push(&host->background, run);
-    } else {
-        host->regular_load += load;
-        set_rate(fleet, run, load);
-        end_at(fleet, run, run->job.run_s);
-    }
-    fleet->result->oversubscribed += fleet->result->measuring && claim->oversubscribed;
-    result_job_started(fleet->result, size[RESOURCE_CPUS],
-                       fleet->now - fleet->start - run->job.submitted_at);
-    if (load != claim->amounts.of[RESOURCE_CPUS])
-        node_report_usage(host->node, claim, (struct job_usage){ .load = load }, fleet->now);
-}
-
-static void free_if_unused(struct run *run)
-{
-    if (run->claim == NULL && run->heap_entries == 0) {
-        LIST_REMOVE(run, link);
-        free(run);
-    }
-}
-
-static void forget_background(struct host *host, const struct run *run)
-{
-    for (size_t i = 0; i < host->background.count; i++) {
-        if (host->background.items[i] == run)
-            host->background.items[i] = vec_pop(&host->background);
-    }
-}
-
-static void end_run(struct fleet *fleet, struct run *run, bool completed)
-{
-    struct sim_result *result = fleet->result;
-    struct host *host = run->host;
-
-    if (run->has_started) {
-        host->claimed_cores -= run->claim->amounts.of[RESOURCE_CPUS];
-        if (run->claim->in_background)
-            forget_background(host, run);
-        else
-            host->regular_load -= run->rate;
-        set_rate(fleet, run, 0);
-    }
-    if (run->has_started && result->measuring) {
-        result->completed += completed;
-        result->evictions += !completed;
-        result->badput_core_s += completed ? 0 : run->done_core_s;
-    }
-    if (!completed)
-        sim_queue_return(fleet->queue, run->job);
-    node_job_ended(host->node, run->claim, fleet->now);
-    run->claim = NULL;
-    free_if_unused(run);
-}
-
-static void publish(struct fleet *fleet, struct host *host)
+static void send_changes(struct sim_node *node, bool all_go)
 {
     struct slot_update update;
 
-    while (host->node != NULL && node_next_update(host->node, &update)) {
-        if (*update.id != NO_SLOT && update.ad != NULL) {
-            slot_table_replace(fleet->slots, *update.id, update.ad);
-        } else if (*update.id != NO_SLOT) {
-            slot_table_remove(fleet->slots, *update.id);
-            *update.id = NO_SLOT;
-        } else if (update.ad != NULL) {
-            *update.id = slot_table_add(fleet->slots, update.ad);
-            vec_reserve(&fleet->host_of_slot, *update.id + 1);
-            fleet->host_of_slot.items[*update.id] = host;
-            if (!ad_bool(update.ad, "DynamicSlot", false))
-                vec_push(&host->lasting_slots, update.id);
-        }
+    virtual_timer_cancel(&node->update);
+    while (node->model != NULL && node_next_update(node->model, &update)) {
+        if (*update.id == NO_SLOT) /* which here says only that the name is new */
+            map_put(&node->nodes->by_slot_name, update.name, node);
+        *update.id = 0;
+        if (update.ad != NULL && !all_go)
+            advertise(node, update.ad);
+        else
+            invalidate(node, update.name);
         ad_release(update.ad);
     }
 }
 
-/* A node that has only reached the end of its lifetime is replaced at once. */
-static void retire(struct fleet *fleet, struct host *host)
+static void on_update_due(void *node)
 {
-    publish(fleet, host);
-    vec_foreach (slot, &host->lasting_slots) {
-        if (**slot != NO_SLOT)
-            slot_table_remove(fleet->slots, **slot);
-    }
-    host->lasting_slots.count = 0;
-    node_destroy(host->node);
-    host->node = host->is_leaving ? NULL : node_plan_build(host->plan, fleet->now, NULL);
+    send_changes(node, false);
 }
 
-/* After every call into a node. A simulated job leaves as soon as it is asked to. */
-static void obey(struct fleet *fleet, struct host *host)
+void sim_nodes_publish(struct sim_nodes *nodes, const char *slot_name)
 {
+    send_changes(map_get(&nodes->by_slot_name, slot_name), false);
+}
+
+/* Jobs. */
+
+static void end_after(struct sim_claim *claim, double seconds)
+{
+    const struct sim_nodes_setup *setup = &claim->node->nodes->setup;
+
+    virtual_timer_set(setup->clock, &claim->end,
+                      setup->clock->now + fmax(ceil(seconds), 1) + setup->job_overhead_s);
+}
+
+static void set_rate(struct sim_claim *claim, double rate)
+{
+    claim->done_core_s += claim->rate * (elapsed(claim->node) - claim->rate_since);
+    claim->rate_since = elapsed(claim->node);
+    claim->rate = rate;
+}
+
+/* Background jobs share what the others leave, and end when their work is done. */
+static void pace_background(struct sim_node *node)
+{
+    double spare = node->plan->machine.cpus - node->regular_load;
+
+    vec_foreach (each, &node->background) {
+        double rate = fmax(spare / (double)node->background.count, LEAST_BACKGROUND_RATE);
+        struct sim_claim *claim = *each;
+
+        if (rate != claim->rate) {
+            set_rate(claim, rate);
+            end_after(claim, (claim->job.run_s - claim->done_core_s) / rate);
+        }
+    }
+}
+
+static void start_job(struct sim_claim *claim)
+{
+    struct sim_node *node = claim->node;
+    const struct sim_nodes_setup *setup = &node->nodes->setup;
+    double load = claim->claim->in_background
+                      ? node->plan->machine.cpus
+                      : claim->job.template->size[RESOURCE_CPUS] * claim->job.efficiency;
+
+    claim->has_started = true;
+    claim->done_core_s = 0;
+    node->claimed_cores += claim->claim->amounts.of[RESOURCE_CPUS];
+    if (claim->claim->in_background) {
+        vec_push(&node->background, claim);
+    } else {
+        node->regular_load += load;
+        set_rate(claim, load);
+        end_after(claim, claim->job.run_s);
+    }
+    setup->result->oversubscribed += is_measuring(node) && claim->claim->oversubscribed;
+    sim_queue_end_wait(setup->queue, &claim->job, 1, WAIT_STARTED);
+    if (load != claim->claim->usage.load)
+        node_report_usage(node->model, claim->claim, (struct job_usage){ .load = load },
+                          epoch(node));
+}
+
+static void forget_background(struct sim_node *node, const struct sim_claim *claim)
+{
+    for (size_t i = 0; i < node->background.count; i++) {
+        if (node->background.items[i] == claim)
+            node->background.items[i] = vec_pop(&node->background);
+    }
+}
+
+static void stop_job(struct sim_claim *claim)
+{
+    struct sim_node *node = claim->node;
+
+    node->claimed_cores -= claim->claim->amounts.of[RESOURCE_CPUS];
+    if (claim->claim->in_background)
+        forget_background(node, claim);
+    else
+        node->regular_load -= claim->rate;
+    set_rate(claim, 0);
+    virtual_timer_cancel(&claim->end);
+}
+
+static void claim_free(struct sim_claim *claim)
+{
+    LIST_REMOVE(claim, link);
+    free(claim->match);
+    free(claim);
+}
+
+static void release(struct sim_claim *claim)
+{
+    node_job_ended(claim->node->model, claim->claim, epoch(claim->node));
+    claim_free(claim);
+}
+
+static void evict(struct sim_claim *claim)
+{
+    const struct sim_nodes_setup *setup = &claim->node->nodes->setup;
+
+    if (claim->has_started)
+        stop_job(claim);
+    if (claim->has_started && is_measuring(claim->node)) {
+        setup->result->evictions++;
+        setup->result->badput_core_s += claim->done_core_s;
+    }
+    sim_queue_return(setup->queue, claim->job);
+    release(claim);
+}
+
+/* A node that has only reached the end of its lifetime is replaced at once. */
+static void retire(struct sim_node *node)
+{
+    node_refresh(node->model, epoch(node));
+    send_changes(node, true);
+    node_destroy(node->model);
+    node->model = node->is_leaving ? NULL : node_plan_build(node->plan, epoch(node), NULL);
+}
+
+/* After every call into a node model. A simulated job leaves as soon as it is asked to. */
+static void obey(struct sim_node *node)
+{
+    struct virtual_clock *clock = node->nodes->setup.clock;
     struct node_action action;
     bool exits = false;
 
-    while (!exits && node_next_action(host->node, &action)) {
+    while (!exits && node_next_action(node->model, &action)) {
         if (action.kind == ACTION_START)
-            start_run(fleet, action.claim->context);
+            start_job(action.claim->context);
         else if (action.kind == ACTION_VACATE || action.kind == ACTION_KILL)
-            end_run(fleet, action.claim->context, false);
+            evict(action.claim->context);
         exits = action.kind == ACTION_EXIT;
     }
     if (exits)
-        retire(fleet, host);
-    pace_background(fleet, host);
-    if (host->node != NULL) {
-        int64_t due = node_wake_time(host->node);
-
-        wake_by(fleet, host, due > fleet->now ? due : fleet->now + 1);
-    }
-    if (!host->ads_are_stale)
-        vec_push(&fleet->with_stale_ads, host);
-    if (!host->count_is_stale)
-        vec_push(&fleet->with_stale_count, host);
-    host->ads_are_stale = host->count_is_stale = true;
+        retire(node);
+    pace_background(node);
+    if (node->model != NULL && node_wake_time(node->model) != NEVER)
+        virtual_timer_set_by(
+            clock, &node->wake,
+            fmax((double)(node_wake_time(node->model) - clock->start), floor(clock->now) + 1));
+    virtual_timer_set_by(clock, &node->update, clock->now + node->nodes->setup.update_delay_s);
+    if (!node->count_is_stale)
+        vec_push(&node->nodes->with_stale_count, node);
+    node->count_is_stale = true;
 }
 
-static void wake_host(struct fleet *fleet, struct host *host)
+static void note_placement(const struct sim_claim *claim)
 {
-    int64_t leaves_at = epoch_of(fleet, host->plan->leaves_at);
+    const struct sim_nodes_setup *setup = &claim->node->nodes->setup;
 
-    host->wake_at = NEVER;
-    if (!host->has_joined)
-        host->node = node_plan_build(host->plan, fleet->now - host->plan->first_age, NULL);
-    host->has_joined = true;
-    if (host->node == NULL)
+    claim->match->job = claim->job.id;
+    setup->placed(setup->context, claim->match);
+}
+
+/* The node model is not told, and goes on showing the claim's first job. */
+static bool reuse(struct sim_claim *claim)
+{
+    struct sim_node *node = claim->node;
+    struct finished_claim finished = { claim->match, .last_job = claim->job.template };
+    int64_t worklife = node->plan->claim_worklife;
+    bool is_reused;
+
+    if (node->nodes->reuser == NULL ||
+        (worklife >= 0 && epoch(node) - claim->claim->started_at >= worklife))
+        return false;
+    finished.slot = node_job_slot_ad(node->model, claim->claim);
+    is_reused = !ad_bool(finished.slot, "Draining", false) &&
+                strcmp(ad_text(finished.slot, "Activity"), "Busy") == 0 &&
+                node->nodes->reuser(node->nodes->reuser_context, &finished, &claim->job);
+    ad_release(finished.slot);
+    if (is_reused) {
+        note_placement(claim);
+        start_job(claim);
+    }
+    return is_reused;
+}
+
+static void on_job_end(void *context)
+{
+    struct sim_claim *claim = context;
+    struct sim_node *node = claim->node;
+    const struct sim_nodes_setup *setup = &node->nodes->setup;
+
+    stop_job(claim);
+    setup->result->completed += is_measuring(node);
+    setup->completed(setup->context, &claim->job);
+    if (!reuse(claim))
+        release(claim);
+    obey(node);
+}
+
+static struct claim *offer_to(const struct sim_node *node, const struct match *match,
+                              struct sim_claim *context)
+{
+    VEC(struct claim *) victims = { 0 };
+    struct claim *claim;
+
+    for (size_t i = 0; i < match->victim_count; i++) {
+        claim = node_find_claim(node->model, match->victims[i].slot_name);
+        if (claim != NULL)
+            vec_push(&victims, claim);
+    }
+    claim = node_offer(node->model,
+                       &(struct job_offer){ .slot_name = match->slot_name,
+                                            .job = context->job.template->ad,
+                                            .id = context->job.id,
+                                            .submitter = match->submitter,
+                                            .limits = match->limits,
+                                            .victims = victims.items,
+                                            .victim_count = victims.count,
+                                            .context = context },
+                       epoch(node), NULL);
+    vec_free(&victims);
+    return claim;
+}
+
+bool sim_nodes_claim(struct sim_nodes *nodes, const struct match *match, struct sim_job job)
+{
+    struct sim_node *node = map_get(&nodes->by_slot_name, match->slot_name);
+    struct sim_claim *claim = xmalloc(sizeof(*claim));
+
+    *claim = (struct sim_claim){ .node = node, .job = job, .end = { on_job_end, claim } };
+    if (node->model != NULL)
+        claim->claim = offer_to(node, match, claim);
+    if (claim->claim == NULL) {
+        free(claim);
+        return false;
+    }
+    claim->match = match_copy(match);
+    LIST_INSERT_HEAD(&nodes->claims, claim, link);
+    note_placement(claim);
+    obey(node);
+    return true;
+}
+
+void sim_nodes_allow_reuse(struct sim_nodes *nodes, claim_reuser *reuser, void *context)
+{
+    nodes->reuser = reuser;
+    nodes->reuser_context = context;
+}
+
+/* The nodes themselves. */
+
+static void on_wake(void *context)
+{
+    struct sim_node *node = context;
+    int64_t leaves_at = node->plan->leaves_at;
+
+    if (!node->has_joined)
+        node->model = node_plan_build(node->plan, epoch(node) - node->plan->first_age, NULL);
+    if (node->model == NULL)
         return;
-    node_advance(host->node, fleet->now);
-    if (!host->is_leaving && fleet->now >= leaves_at) {
-        host->is_leaving = true;
-        node_drain(host->node, &(struct drain_request){ .then = THEN_EXIT, .reason = "Leaving" },
-                   fleet->now, NULL);
+    node_advance(node->model, epoch(node));
+    if (!node->is_leaving && elapsed(node) >= (double)leaves_at) {
+        node->is_leaving = true;
+        node_drain(node->model, &(struct drain_request){ .then = THEN_EXIT, .reason = "Leaving" },
+                   epoch(node), NULL);
     }
-    obey(fleet, host);
-    if (!host->is_leaving)
-        wake_by(fleet, host, leaves_at);
+    obey(node);
+    if (!node->has_joined)
+        send_changes(node, false);
+    node->has_joined = true;
+    if (!node->is_leaving && leaves_at != UNSET_TIME)
+        virtual_timer_set_by(node->nodes->setup.clock, &node->wake, (double)leaves_at);
 }
 
-static void wake_run(struct fleet *fleet, struct run *run)
+void sim_nodes_drain(struct sim_nodes *nodes, const struct drain_order *order)
 {
-    struct host *host = run->host;
+    struct drain_request request = { order->speed, THEN_RESUME, order->start, DEFRAG_DRAIN_REASON };
+    struct sim_node *node = map_get(&nodes->by_slot_name, order->slot_name);
 
-    run->heap_entries--;
-    if (run->claim == NULL || run->ends_at != fleet->now) {
-        free_if_unused(run);
+    if (node->model == NULL || node->is_leaving)
         return;
-    }
-    end_run(fleet, run, true);
-    obey(fleet, host);
-}
-
-void fleet_advance(struct fleet *fleet, int64_t now)
-{
-    const struct heap_entry *next;
-
-    while ((next = heap_lowest(&fleet->events)) != NULL && next->key <= (double)now) {
-        void *item;
-
-        fleet->now = (int64_t)next->key;
-        item = heap_pop(&fleet->events);
-        if (*(enum event_owner *)item == OWNED_BY_RUN)
-            wake_run(fleet, item);
-        else if (((struct host *)item)->wake_at == fleet->now)
-            wake_host(fleet, item);
-    }
-    fleet->now = now;
+    if (order->cancel)
+        node_cancel_drain(node->model, epoch(node), NULL);
+    else if (node_drain(node->model, &request, epoch(node), NULL) == 0)
+        nodes->setup.result->drains += is_measuring(node);
+    obey(node);
 }
 
 /* Building each plan once finds its faults now, and not in the middle of the run. */
 static int check_plans(const struct node_plans *plans, int64_t start, struct allot_err *err)
 {
     vec_foreach (plan, &plans->each) {
-        struct node *node = node_plan_build(plan, start, err);
+        struct node *model = node_plan_build(plan, start, err);
 
-        if (node == NULL)
+        if (model == NULL)
             return err_prefix(err, "node %s", plan->machine.name);
-        node_destroy(node);
+        node_destroy(model);
     }
     return 0;
 }
 
-struct fleet *fleet_create(const struct node_plans *plans, struct sim_queue *queue,
-                           struct sim_result *result, int64_t start, struct allot_err *err)
+struct sim_nodes *sim_nodes_create(const struct sim_nodes_setup *setup, struct allot_err *err)
 {
-    struct fleet *fleet;
+    struct sim_nodes *nodes;
 
-    if (check_plans(plans, start, err) < 0)
+    if (check_plans(setup->plans, setup->clock->start, err) < 0)
         return NULL;
-    fleet = xmalloc(sizeof(*fleet));
-    *fleet = (struct fleet){ queue, result, start, start, .slots = slot_table_create() };
-    vec_foreach (plan, &plans->each)
-        vec_push(&fleet->hosts, (struct host){ OWNED_BY_HOST, plan, .wake_at = NEVER });
-    vec_foreach (host, &fleet->hosts)
-        wake_by(fleet, host, epoch_of(fleet, host->plan->joins_at));
-    return fleet;
+    nodes = xmalloc(sizeof(*nodes));
+    *nodes = (struct sim_nodes){ .setup = *setup };
+    vec_foreach (plan, &setup->plans->each)
+        vec_push(&nodes->all, (struct sim_node){ nodes, .plan = plan });
+    vec_foreach (node, &nodes->all) {
+        node->wake = (struct virtual_timer){ on_wake, .context = node };
+        node->update = (struct virtual_timer){ on_update_due, .context = node };
+        virtual_timer_set(setup->clock, &node->wake, (double)node->plan->joins_at);
+    }
+    return nodes;
 }
 
-void fleet_destroy(struct fleet *fleet)
+void sim_nodes_destroy(struct sim_nodes *nodes)
 {
-    struct run *run, *next;
+    struct sim_claim *claim, *next;
 
-    if (fleet == NULL)
+    if (nodes == NULL)
         return;
-    vec_foreach (host, &fleet->hosts) {
-        node_destroy(host->node);
-        vec_free(&host->lasting_slots);
-        vec_free(&host->background);
+    vec_foreach (node, &nodes->all) {
+        node_destroy(node->model);
+        vec_free(&node->background);
     }
-    LIST_FOREACH_SAFE (run, &fleet->runs, link, next)
-        free(run);
-    slot_table_destroy(fleet->slots);
-    heap_free(&fleet->events);
-    vec_free(&fleet->hosts);
-    vec_free(&fleet->host_of_slot);
-    vec_free(&fleet->with_stale_ads);
-    vec_free(&fleet->with_stale_count);
-    free(fleet);
+    LIST_FOREACH_SAFE (claim, &nodes->claims, link, next)
+        claim_free(claim);
+    vec_free(&nodes->all);
+    map_free(&nodes->by_slot_name, NULL);
+    vec_free(&nodes->with_stale_count);
+    free(nodes);
 }
 
-const struct snapshot *fleet_snapshot(struct fleet *fleet)
+struct pool_cores sim_nodes_cores(struct sim_nodes *nodes)
 {
-    vec_foreach (host, &fleet->with_stale_ads) {
-        publish(fleet, *host);
-        (*host)->ads_are_stale = false;
-    }
-    fleet->with_stale_ads.count = 0;
-    return slot_table_snapshot(fleet->slots);
-}
+    vec_foreach (each, &nodes->with_stale_count) {
+        struct sim_node *node = *each;
 
-static struct claim *offer_to(struct fleet *fleet, const struct match *match, struct run *run)
-{
-    struct node *node = run->host->node;
-    VEC(struct claim *) victims = { 0 };
-    struct claim *claim;
-
-    for (size_t i = 0; i < match->victim_count; i++) {
-        claim = node_find_claim(node, match->victims[i].slot_name);
-        if (claim != NULL)
-            vec_push(&victims, claim);
-    }
-    claim = node_offer(node,
-                       &(struct job_offer){ .slot_name = match->slot_name,
-                                            .job = run->job.kind->ad,
-                                            .id = run->job.id,
-                                            .submitter = match->submitter,
-                                            .limits = match->limits,
-                                            .victims = victims.items,
-                                            .victim_count = victims.count,
-                                            .context = run },
-                       fleet->now, NULL);
-    vec_free(&victims);
-    return claim;
-}
-
-bool fleet_offer(struct fleet *fleet, const struct match *match, struct sim_job job)
-{
-    struct host *host = fleet->host_of_slot.items[match->slot];
-    struct run *run = xmalloc(sizeof(*run));
-
-    *run = (struct run){ .owner = OWNED_BY_RUN, .job = job, .host = host };
-    if (host->node != NULL)
-        run->claim = offer_to(fleet, match, run);
-    if (run->claim == NULL) {
-        free(run);
-        return false;
-    }
-    LIST_INSERT_HEAD(&fleet->runs, run, link);
-    obey(fleet, host);
-    return true;
-}
-
-void fleet_drain(struct fleet *fleet, const struct drain_order *order)
-{
-    struct drain_request request = { order->speed, THEN_RESUME, order->start, DEFRAG_DRAIN_REASON };
-    struct host *host = fleet->host_of_slot.items[order->slot];
-
-    if (host->node == NULL || host->is_leaving)
-        return;
-    if (order->cancel)
-        node_cancel_drain(host->node, fleet->now, NULL);
-    else if (node_drain(host->node, &request, fleet->now, NULL) == 0)
-        fleet->result->drains += fleet->result->measuring;
-    obey(fleet, host);
-}
-
-struct pool_cores fleet_cores(struct fleet *fleet)
-{
-    vec_foreach (each, &fleet->with_stale_count) {
-        struct host *host = *each;
-
-        pool_cores_add(&fleet->cores, &host->counted, -1);
-        host->counted = (struct pool_cores){ 0 };
-        if (host->node != NULL) {
-            host->counted.capacity = host->plan->machine.cpus;
-            host->counted.allocated = fmin(host->claimed_cores, host->counted.capacity);
-            node_count_unused(host->node, host->counted.unused);
+        pool_cores_add(&nodes->cores, &node->counted, -1);
+        node->counted = (struct pool_cores){ 0 };
+        if (node->model != NULL) {
+            node->counted.capacity = node->plan->machine.cpus;
+            node->counted.allocated = fmin(node->claimed_cores, node->counted.capacity);
+            node_count_unused(node->model, node->counted.unused);
         }
-        pool_cores_add(&fleet->cores, &host->counted, 1);
-        host->count_is_stale = false;
+        pool_cores_add(&nodes->cores, &node->counted, 1);
+        node->count_is_stale = false;
     }
-    fleet->with_stale_count.count = 0;
-    return fleet->cores;
+    nodes->with_stale_count.count = 0;
+    return nodes->cores;
 }

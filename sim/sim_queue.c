@@ -12,19 +12,32 @@ struct job_batch {
 };
 
 struct sim_queue {
+    const struct virtual_clock *clock;
+    struct sim_result *result;
     struct rng rng;
-    VEC(struct job_template *) templates;
-    VEC(struct job_template *) listed; /* all that have idle jobs, and some that lately had */
-    requestvec requests;           /* one for each of those, as of the last call */
+    templatevec templates;
+    templatevec waiting; /* all that have idle jobs, and some that lately had */
     int32_t last_cluster;
+    void (*grew)(void *context);
+    void *context;
 };
 
-struct sim_queue *sim_queue_create(uint64_t seed)
+struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim_result *result,
+                                   uint64_t seed)
 {
-    struct sim_queue *queue = xcalloc(1, sizeof(*queue));
+    struct sim_queue queue = { clock, result, .rng = { seed } };
 
-    queue->rng.state = seed;
-    return queue;
+    return xmemdup(&queue, sizeof(queue));
+}
+
+static void empty_line(struct job_template *template)
+{
+    struct job_batch *batch, *next;
+
+    TAILQ_FOREACH_SAFE (batch, &template->idle, link, next)
+        free(batch);
+    TAILQ_INIT(&template->idle);
+    template->idle_count = 0;
 }
 
 void sim_queue_destroy(struct sim_queue *queue)
@@ -32,14 +45,20 @@ void sim_queue_destroy(struct sim_queue *queue)
     if (queue == NULL)
         return;
     vec_foreach (template, &queue->templates) {
-        sim_queue_withdraw(*template);
+        empty_line(*template);
         ad_release((*template)->ad);
+        free((*template)->submitter);
         free(*template);
     }
     vec_free(&queue->templates);
-    vec_free(&queue->listed);
-    vec_free(&queue->requests);
+    vec_free(&queue->waiting);
     free(queue);
+}
+
+void sim_queue_listen(struct sim_queue *queue, void (*grew)(void *context), void *context)
+{
+    queue->grew = grew;
+    queue->context = context;
 }
 
 void job_ad_set_plain_requirements(struct ad_builder *ad)
@@ -83,7 +102,10 @@ void job_ad_set_size(struct ad_builder *ad, const double size[STANDARD_RESOURCES
 struct job_template *sim_queue_add_template(struct sim_queue *queue, const struct ad *ad)
 {
     struct job_template *template = xcalloc(1, sizeof(*template));
+    struct buf submitter = { 0 };
 
+    job_submitter(&submitter, ad, SIM_DOMAIN);
+    template->submitter = buf_take(&submitter);
     template->ad = ad;
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
         template->size[i] = ad_real(template->ad, request_names[i], 1);
@@ -93,63 +115,100 @@ struct job_template *sim_queue_add_template(struct sim_queue *queue, const struc
     return template;
 }
 
-static struct job_batch *batch_create(struct sim_queue *queue, struct sim_job first, uint32_t count)
+static void add_batch(struct sim_queue *queue, struct sim_job first, uint32_t count, bool in_front)
 {
-    struct job_batch batch = { .first = first, .count = count };
+    struct job_template *template = first.template;
+    struct job_batch *batch = xmalloc(sizeof(*batch));
 
-    if (!first.template->is_listed)
-        vec_push(&queue->listed, first.template);
-    first.template->is_listed = true;
-    first.template->idle_count += count;
-    return xmemdup(&batch, sizeof(batch));
+    *batch = (struct job_batch){ .first = first, .count = count };
+    if (in_front)
+        TAILQ_INSERT_HEAD(&template->idle, batch, link);
+    else
+        TAILQ_INSERT_TAIL(&template->idle, batch, link);
+    if (!template->is_waiting)
+        vec_push(&queue->waiting, template);
+    template->is_waiting = true;
+    template->idle_count += count;
+    queue->grew(queue->context);
 }
 
 void sim_queue_submit(struct sim_queue *queue, struct sim_job job, uint32_t count)
 {
-    struct job_batch *batch;
-
     queue->last_cluster = queue->last_cluster % INT32_MAX + 1;
     job.id = (struct job_id){ queue->last_cluster, 0 };
-    batch = batch_create(queue, job, count);
-    TAILQ_INSERT_TAIL(&job.template->idle, batch, link);
+    job.submitted_at = queue->clock->now;
+    add_batch(queue, job, count, false);
+}
+
+void sim_queue_submit_endless(struct sim_queue *queue, struct sim_job job, uint32_t count)
+{
+    job.template->is_endless = true;
+    sim_queue_submit(queue, job, count);
 }
 
 void sim_queue_return(struct sim_queue *queue, struct sim_job job)
 {
-    struct job_batch *batch = batch_create(queue, job, 1);
-
-    TAILQ_INSERT_HEAD(&job.template->idle, batch, link);
+    add_batch(queue, job, 1, true);
 }
 
-void sim_queue_withdraw(struct job_template *template)
+void sim_queue_end_wait(struct sim_queue *queue, const struct sim_job *job, uint32_t count,
+                        enum wait_ending ending)
 {
-    struct job_batch *batch, *next;
+    const struct run_times *times = &job->template->run_times;
 
-    TAILQ_FOREACH_SAFE (batch, &template->idle, link, next)
-        free(batch);
-    TAILQ_INIT(&template->idle);
-    template->idle_count = 0;
+    result_add_wait(queue->result, queue->clock->now,
+                    (struct job_wait){
+                        .ending = ending,
+                        .cores = job->template->size[RESOURCE_CPUS],
+                        .waited_s = queue->clock->now - job->submitted_at,
+                        .run_s = job->run_s > 0 ? job->run_s : fmin(times->mean, times->longest),
+                        .count = count,
+                    });
 }
 
-const requestvec *sim_queue_requests(struct sim_queue *queue)
+static void end_waits(struct sim_queue *queue, struct job_template *template,
+                      enum wait_ending ending)
 {
-    queue->requests.count = 0;
-    vec_foreach (listed, &queue->listed) {
-        struct job_template *template = *listed;
+    const struct job_batch *batch;
 
-        template->is_listed = template->idle_count > 0;
-        if (!template->is_listed)
-            continue;
-        queue->listed.items[queue->requests.count] = template;
-        vec_push(
-            &queue->requests,
-            (struct request){ .job = template->ad,
-                              .first = TAILQ_FIRST(&template->idle)->first.id,
-                              .count = (uint32_t)fmin((double)template->idle_count, INT32_MAX / 2.0),
-                              .protocol = CLAIM_ANY });
+    TAILQ_FOREACH (batch, &template->idle, link)
+        sim_queue_end_wait(queue, &batch->first, batch->count, ending);
+    empty_line(template);
+}
+
+void sim_queue_withdraw(struct sim_queue *queue, struct job_template *template)
+{
+    template->is_endless = false;
+    end_waits(queue, template, WAIT_WITHDRAWN);
+}
+
+void sim_queue_end_run(struct sim_queue *queue)
+{
+    vec_foreach (template, &queue->waiting)
+        end_waits(queue, *template, WAIT_CUT_SHORT);
+}
+
+const templatevec *sim_queue_waiting(struct sim_queue *queue)
+{
+    size_t kept = 0;
+
+    vec_foreach (template, &queue->waiting) {
+        (*template)->is_waiting = (*template)->idle_count > 0;
+        if ((*template)->is_waiting)
+            queue->waiting.items[kept++] = *template;
     }
-    queue->listed.count = queue->requests.count;
-    return &queue->requests;
+    queue->waiting.count = kept;
+    return &queue->waiting;
+}
+
+struct request sim_queue_request(const struct job_template *template)
+{
+    return (struct request){
+        .job = template->ad,
+        .first = TAILQ_FIRST(&template->idle)->first.id,
+        .count = (uint32_t)fmin((double)template->idle_count, INT32_MAX / 2.0),
+        .protocol = CLAIM_ANY,
+    };
 }
 
 static double draw_run_time(struct job_template *template)
@@ -162,9 +221,8 @@ static double draw_run_time(struct job_template *template)
     return fmax(fmin(drawn, times->longest), 1);
 }
 
-struct sim_job sim_queue_take(struct sim_queue *queue, size_t request)
+struct sim_job sim_queue_take(struct sim_queue *queue, struct job_template *template)
 {
-    struct job_template *template = queue->listed.items[request];
     struct job_batch *batch = TAILQ_FIRST(&template->idle);
     struct sim_job job = batch->first;
 
@@ -174,15 +232,10 @@ struct sim_job sim_queue_take(struct sim_queue *queue, size_t request)
         TAILQ_REMOVE(&template->idle, batch, link);
         free(batch);
     }
-    if (job.run_s == 0)
-        job.run_s = draw_run_time(template);
+    if (job.run_s > 0)
+        return job;
+    if (template->is_endless)
+        sim_queue_submit(queue, job, 1);
+    job.run_s = draw_run_time(template);
     return job;
-}
-
-void sim_queue_count_idle(const struct sim_queue *queue, struct sim_result *result)
-{
-    vec_foreach (template, &queue->listed) {
-        if ((*template)->idle_count > 0)
-            result_jobs_left_idle(result, (*template)->size[RESOURCE_CPUS], (*template)->idle_count);
-    }
 }

@@ -1,5 +1,4 @@
-/* sim_result.h - what one run measured. The pool is looked at just after each cycle past the warm-up.
- */
+/* sim_result.h - what the runs of one policy measured. Only what follows the warm-up counts. */
 #ifndef ALLOT_SIM_SIM_RESULT_H
 #define ALLOT_SIM_SIM_RESULT_H
 
@@ -12,7 +11,7 @@ enum {
     WAIT_BINS = 30 * WAIT_BINS_PER_DOUBLING,
 };
 
-/* In cores, at one moment. */
+/* In cores at one moment, or in core-seconds as a sum. */
 struct pool_cores {
     double capacity;
     double allocated;
@@ -21,7 +20,7 @@ struct pool_cores {
 
 void pool_cores_add(struct pool_cores *sum, const struct pool_cores *more, double times);
 
-/* Sums over the measured cycles, with subgroups. */
+/* In weight-seconds, with subgroups. */
 struct group_result {
     char *name;
     uint32_t depth;
@@ -32,63 +31,111 @@ struct group_result {
     double timeline[TIMELINE_POINTS]; /* what it held; for the root, without its subgroups */
 };
 
-struct width_result {
+enum wait_ending {
+    WAIT_STARTED,
+    WAIT_WITHDRAWN,
+    WAIT_CUT_SHORT, /* by the end of the run */
+    WAIT_ENDING_COUNT,
+};
+
+/* `count` jobs that waited alike. */
+struct job_wait {
+    enum wait_ending ending;
+    double cores;
+    double waited_s;
+    double run_s;
+    uint32_t count;
+};
+
+/* A job that never started counts with the time that it had waited. */
+struct wait_figures {
     double narrowest;
     double widest; /* 0 if there was no such job */
-    uint64_t started;
-    uint64_t still_idle;
-    double wait_s; /* of those that started, summed */
-    uint64_t waits[WAIT_BINS];
+    uint64_t endings[WAIT_ENDING_COUNT];
+    double wait_s;   /* summed */
+    double slowdown; /* summed */
+    double longest_s;
+    uint64_t bins[WAIT_BINS];
+};
+
+/* How one figure varied from seed to seed. */
+struct spread {
+    char *name; /* its path in the JSON */
+    bool is_fraction;
+    VEC(double) values; /* of the runs that could measure it */
+};
+
+struct spread_summary {
+    double mean;
+    double deviation; /* the sample's; NAN for a single value */
+    double least;
+    double most;
 };
 
 struct sim_result {
     char *policy;
     char *title;
-    int64_t duration_s;
     int64_t warmup_s;
-    int64_t interval_s;
+    int64_t interval_s;     /* the longest time between cycles */
+    int64_t min_interval_s; /* and the shortest */
+    bool has_htcondor_daemons;
     strvec notes; /* on the input: jobs that are too large, bad lines, dropped groups */
     uint64_t jobs_too_large;
     uint64_t bad_trace_lines;
 
-    uint64_t cycles; /* measured */
+    /* Sums over all runs. */
+    unsigned runs;
+    double measured_s;
     struct pool_cores sum;
     VEC(struct group_result) groups; /* in the decisions' order, so the root is first */
-    struct width_result widths[WIDTH_CLASSES];
+    struct wait_figures all_waits;
+    struct wait_figures widths[WIDTH_CLASSES];
     uint64_t completed;
     uint64_t evictions;
     uint64_t oversubscribed; /* jobs that started so */
     uint64_t drains;
     double badput_core_s;
+    VEC(struct spread) spreads; /* empty after a single run */
 
-    /* The whole run, warm-up included: sums, and the number of cycles in each. */
+    /* The first run, warm-up included. The step doubles whenever the run outgrows the points. */
     struct pool_cores timeline[TIMELINE_POINTS];
-    uint32_t timeline_cycles[TIMELINE_POINTS];
-    bool measuring;
+    int64_t timeline_step_s;
+    double elapsed_s;
 };
 
 void result_destroy(struct sim_result *result); /* accepts NULL */
 void result_note(struct sim_result *result, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Each point of a timeline covers this many seconds, a whole number of cycles. */
-int64_t result_timeline_step(const struct sim_result *result);
+/* The pool has been like this from `elapsed_s` on. `decision` is the latest, or NULL. */
+void result_pass_time(struct sim_result *result, double until, struct pool_cores cores,
+                      const struct decision *decision);
+bool result_is_measuring(const struct sim_result *result, double now);
+void result_add_wait(struct sim_result *result, double now, struct job_wait wait);
+/* Adds a run with another seed, and destroys it. */
+void result_merge(struct sim_result *result, struct sim_result *run);
+
 size_t result_timeline_points(const struct sim_result *result);
+/* The time that a point covers, which for the last may be less than a step. */
+double result_timeline_span(const struct sim_result *result, size_t point);
 
-/* `elapsed_s` is from the start of the run. Events count only once a cycle is past the warm-up. */
-void result_begin_cycle(struct sim_result *result, int64_t elapsed_s);
-void result_end_cycle(struct sim_result *result, int64_t elapsed_s, const struct decision *decision,
-                      struct pool_cores cores);
-void result_job_started(struct sim_result *result, double cores, int64_t waited_s);
-void result_jobs_left_idle(struct sim_result *result, double cores, uint64_t count);
-
-/* Fractions. Each is NAN if there was nothing to measure. */
+/* Each of these is NAN if there was nothing to measure. */
 double result_allocated(const struct sim_result *result);
 double result_used(const struct sim_result *result);
 double result_pledge_met(const struct group_result *group);
-/* A sum over cycles of cores, as core-hours. */
-double result_core_hours(const struct sim_result *result, double summed_cores);
-double result_mean_wait(const struct width_result *width);
-/* The wait that this fraction of the jobs did not exceed, to within 5 %. NAN if none started. */
-double result_wait_quantile(const struct width_result *width, double fraction);
+/* A sum over time as a mean. */
+double result_mean(const struct sim_result *result, double sum);
+double result_per_run(const struct sim_result *result, double sum);
+/* Core-seconds as the core-hours of one run. */
+double result_core_hours(const struct sim_result *result, double core_s);
+
+uint64_t waits_never_started(const struct wait_figures *waits);
+double waits_mean(const struct wait_figures *waits);
+double waits_longest(const struct wait_figures *waits);
+/* The wait that this fraction of the jobs did not exceed, to within 5 %. */
+double waits_quantile(const struct wait_figures *waits, double fraction);
+/* The mean of (wait + run) / run, where a run counts as at least ten minutes; at least 1. */
+double waits_slowdown(const struct wait_figures *waits);
+
+struct spread_summary spread_summarize(const struct spread *spread);
 
 #endif

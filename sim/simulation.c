@@ -1,59 +1,161 @@
 #include "sim/simulation.h"
 
-#include "accountant/ledger.h"
-#include "negotiator/cycle.h"
+#include <math.h>
+
 #include "report/units.h"
-#include "sim/sim_nodes.h"
+#include "sim/sim_sources.h"
 #include "sim/workload.h"
 
 enum {
     USUAL_START = 1767225600, /* 2026-01-01, for a pool that has no time of its own */
     USUAL_DURATION_S = 7 * DAY_S,
     LONGEST_DURATION_S = 3650 * DAY_S,
+    /* A policy may admit a job only on some day of the week. */
+    TRACE_PATIENCE_S = 7 * DAY_S,
+    /* Nothing takes time here, so a job that is evicted as it starts would stop the clock. */
+    CYCLES_AT_ONCE_MAX = 16,
 };
 
-struct sim {
+/* The choices of SIM_DAEMONS. */
+enum sim_daemons {
+    DAEMONS_ALLOT,
+    DAEMONS_HTCONDOR,
+};
+
+struct simulation {
     const struct sim_observer *observer;
     struct sim_result *result;
     struct config *config;
     struct ad_store *store;
-    struct policy *policy;
-    struct cycle_memory *memory;
-    struct ledger *ledger;
+    struct rng seeds;
+    struct virtual_clock clock;
+    struct collector *collector;
+    struct manager *manager;
     struct node_plans plans;
+    struct sim_nodes *nodes;
     struct sim_queue *queue;
     struct job_streams *streams;
     struct trace *trace;
-    struct fleet *fleet;
-    int64_t start;
-    struct rng seeds;
+    struct builtin_source *builtin; /* one of these two */
+    struct sim_schedd *schedd;
+
+    double expected_s; /* the duration, or a guess at it */
+    double ends_at;
+    bool ends_with_trace;
+    bool has_only_trace;
+    size_t traced_jobs_left;
+    double last_arrival; /* of the trace's jobs, and of nodes */
+    double patience_s;
+    struct pool_cores when_empty;
+    unsigned cycles_at_once;
 };
 
-static int set_times(struct sim *sim, struct allot_err *err)
+static struct moment present(const struct simulation *sim)
 {
-    struct knob_reader knobs = { sim->config, "SIM", .err = err };
-    struct sim_result *result = sim->result;
-    int64_t traced_s = trace_length(sim->trace);
-
-    result->interval_s = config_int(sim->config, "NEGOTIATOR_INTERVAL");
-    result->warmup_s = reader_time(&knobs, "WARMUP");
-    result->duration_s = reader_time(&knobs, "DURATION");
-    if (result->duration_s == UNSET_TIME)
-        result->duration_s = traced_s > 0 ? traced_s + 2 * result->interval_s : USUAL_DURATION_S;
-    if (result->duration_s > LONGEST_DURATION_S)
-        reader_fail(&knobs, "DURATION", "is needed for a trace of more than ten years");
-    if (result->duration_s < result->warmup_s + result->interval_s)
-        reader_fail(&knobs, "DURATION", "leaves no cycle after SIM_WARMUP");
-    sim->start = sim->plans.dumped_at > 0 ? sim->plans.dumped_at : USUAL_START;
-    return knobs.failed ? -1 : 0;
+    return (struct moment){ sim->clock.now, virtual_clock_epoch(&sim->clock) };
 }
 
-static int load_work(struct sim *sim, const struct scenario *scenario, struct allot_err *err)
+static void on_placed(void *context, const struct match *match)
 {
-    struct workload_setup setup = { scenario,        sim->config,  sim->store,
-                                    &sim->plans, sim->queue, .result = sim->result };
+    const struct simulation *sim = context;
 
-    if (!config_is_set(sim->config, "SIM_TRACE") && !config_is_set(sim->config, "SIM_WORKLOADS"))
+    if (sim->observer->matched != NULL)
+        sim->observer->matched(sim->observer->context, (int64_t)sim->clock.now, match);
+}
+
+/* A trace ends with its last job, or when none of those that are left has ended for long. */
+static void plan_end_of_trace(struct simulation *sim)
+{
+    double patience_ends = fmax(sim->clock.now, sim->last_arrival) + sim->patience_s;
+
+    sim->ends_at = sim->traced_jobs_left > 0 ? patience_ends : sim->clock.now;
+}
+
+static void on_completed(void *context, const struct sim_job *job)
+{
+    struct simulation *sim = context;
+
+    if (sim->ends_with_trace && job->template->is_traced) {
+        sim->traced_jobs_left--;
+        plan_end_of_trace(sim);
+    }
+}
+
+static void order_drains(void *context, const struct decision *decision)
+{
+    vec_foreach (order, &decision->drains)
+        sim_nodes_drain(((struct simulation *)context)->nodes, order);
+}
+
+static int start_manager(struct simulation *sim, struct allot_err *err)
+{
+    struct manager_config *config = manager_config_read(sim->config, sim->store, err);
+
+    if (config == NULL)
+        return -1;
+    vec_foreach (warning, policy_warnings(config->policy))
+        result_note(sim->result, "%s", *warning);
+    sim->result->interval_s = (int64_t)config->interval_s;
+    sim->result->min_interval_s = (int64_t)fmax(config->min_interval_s, config->cycle_delay_s);
+    sim->collector =
+        collector_create(sim->store, &(struct collector_settings){ .lifetime_s = LONGEST_DURATION_S,
+                                                                   .ads_max = SIZE_MAX });
+    sim->manager = manager_create(
+        &(struct manager_setup){ .collector = sim->collector, .seed = rng_next(&sim->seeds) },
+        config, present(sim));
+    collector_listen(sim->collector, manager_note_ad, sim->manager);
+    manager_listen(sim->manager, order_drains, sim);
+    manager_count_unused(sim->manager);
+    return 0;
+}
+
+static int start_daemons(struct simulation *sim, struct allot_err *err)
+{
+    bool is_htcondor = config_choice(sim->config, "SIM_DAEMONS") == DAEMONS_HTCONDOR;
+    struct sim_nodes_setup setup = {
+        .plans = &sim->plans,
+        .clock = &sim->clock,
+        .store = sim->store,
+        .collector = sim->collector,
+        .queue = sim->queue,
+        .result = sim->result,
+        .are_startds = is_htcondor,
+        .update_delay_s = is_htcondor ? config_real(sim->config, "SIM_UPDATE_DELAY") : 0,
+        .job_overhead_s = is_htcondor ? config_real(sim->config, "SIM_JOB_OVERHEAD") : 0,
+        .placed = on_placed,
+        .completed = on_completed,
+        .context = sim,
+    };
+    struct source_setup source;
+
+    sim->result->has_htcondor_daemons = is_htcondor;
+    sim->nodes = sim_nodes_create(&setup, err);
+    if (sim->nodes == NULL)
+        return -1;
+    source =
+        (struct source_setup){ &sim->clock, sim->collector, sim->manager, sim->queue, sim->nodes };
+    if (is_htcondor)
+        sim->schedd = sim_schedd_create(&source, sim->config);
+    else
+        sim->builtin = builtin_source_create(&source);
+    return 0;
+}
+
+static int load_work(struct simulation *sim, const struct scenario *scenario, struct allot_err *err)
+{
+    struct workload_setup setup = {
+        .scenario = scenario,
+        .config = sim->config,
+        .store = sim->store,
+        .plans = &sim->plans,
+        .queue = sim->queue,
+        .result = sim->result,
+        .clock = &sim->clock,
+        .seed = rng_next(&sim->seeds),
+    };
+
+    sim->has_only_trace = !config_is_set(sim->config, "SIM_WORKLOADS");
+    if (sim->has_only_trace && !config_is_set(sim->config, "SIM_TRACE"))
         return err_set(err, "%s: there are no jobs; set SIM_WORKLOADS or SIM_TRACE",
                        scenario->path);
     /* A simulated job has too few attributes to be judged as a real one is. */
@@ -67,115 +169,141 @@ static int load_work(struct sim *sim, const struct scenario *scenario, struct al
     return sim->streams != NULL ? 0 : -1;
 }
 
-static int prepare(struct sim *sim, const struct scenario *scenario, struct allot_err *err)
+static int set_times(struct simulation *sim, struct allot_err *err)
+{
+    struct knob_reader knobs = { sim->config, "SIM", .err = err };
+    struct sim_result *result = sim->result;
+    int64_t duration_s = reader_time(&knobs, "DURATION");
+
+    result->warmup_s = reader_time(&knobs, "WARMUP");
+    sim->traced_jobs_left = trace_job_count(sim->trace);
+    sim->ends_with_trace = duration_s == UNSET_TIME && sim->traced_jobs_left > 0;
+    if (sim->ends_with_trace) {
+        sim->expected_s = trace_length(sim->trace);
+        sim->last_arrival = fmax(trace_last_submit(sim->trace), (double)sim->plans.last_join);
+        sim->patience_s = TRACE_PATIENCE_S + trace_longest_run(sim->trace);
+        plan_end_of_trace(sim);
+        if (sim->expected_s > LONGEST_DURATION_S)
+            reader_fail(&knobs, "DURATION", "is needed for a trace of more than ten years");
+        if (sim->expected_s <= (double)result->warmup_s)
+            reader_fail(&knobs, "WARMUP", "is as long as the trace");
+    } else {
+        sim->ends_at = sim->expected_s =
+            (double)(duration_s == UNSET_TIME ? USUAL_DURATION_S : duration_s);
+        if (sim->ends_at < (double)(result->warmup_s + result->interval_s))
+            reader_fail(&knobs, "DURATION", "must pass SIM_WARMUP by a NEGOTIATOR_INTERVAL");
+    }
+    result->timeline_step_s = (int64_t)ceil(sim->expected_s / TIMELINE_POINTS);
+    return knobs.failed ? -1 : 0;
+}
+
+static int prepare(struct simulation *sim, const struct scenario *scenario, uint64_t repeat,
+                   struct allot_err *err)
 {
     const char *title;
 
     sim->config = scenario_config(scenario, err);
-    sim->policy = sim->config != NULL ? policy_create(sim->config, sim->store, err) : NULL;
-    if (sim->policy == NULL)
+    if (sim->config == NULL ||
+        node_plans_load(&sim->plans, scenario, sim->config, sim->store, err) < 0)
         return -1;
-    vec_foreach (warning, policy_warnings(sim->policy))
-        result_note(sim->result, "%s", *warning);
     title = config_string(sim->config, "SIM_TITLE");
     sim->result->title = xstrdup(title != NULL ? title : basename(scenario->path));
-    sim->seeds.state = (uint64_t)config_int(sim->config, "SIM_SEED");
-    sim->queue = sim_queue_create(rng_next(&sim->seeds));
-    sim->memory = cycle_memory_create(sim->policy);
-    sim->ledger = ledger_create(config_real(sim->config, "PRIORITY_HALFLIFE"));
-    if (node_plans_load(&sim->plans, scenario, sim->config, sim->store, err) < 0 ||
-        load_work(sim, scenario, err) < 0 || set_times(sim, err) < 0)
+    sim->clock.start = sim->plans.dumped_at > 0 ? sim->plans.dumped_at : USUAL_START;
+    sim->seeds.state = (uint64_t)config_int(sim->config, "SIM_SEED") + repeat;
+    sim->queue = sim_queue_create(&sim->clock, sim->result, rng_next(&sim->seeds));
+    if (start_manager(sim, err) < 0 || start_daemons(sim, err) < 0 ||
+        load_work(sim, scenario, err) < 0)
         return -1;
-    sim->fleet = fleet_create(&sim->plans, sim->queue, sim->result, sim->start, err);
-    return sim->fleet != NULL ? 0 : -1;
+    return set_times(sim, err);
 }
 
-static void clean_up(struct sim *sim)
+static void clean_up(struct simulation *sim)
 {
-    cycle_memory_destroy(sim->memory);
-    fleet_destroy(sim->fleet);
+    manager_destroy(sim->manager);
+    collector_destroy(sim->collector);
+    builtin_source_destroy(sim->builtin);
+    sim_schedd_destroy(sim->schedd);
+    sim_nodes_destroy(sim->nodes);
     job_streams_destroy(sim->streams);
     trace_destroy(sim->trace);
     sim_queue_destroy(sim->queue);
     node_plans_free(&sim->plans);
-    ledger_destroy(sim->ledger);
-    policy_destroy(sim->policy);
+    virtual_clock_free(&sim->clock);
     config_destroy(sim->config);
     ad_store_destroy(sim->store);
 }
 
-/* The jobs are all taken first, since an offer may evict others back to the front of their line. */
-static void carry_out(struct sim *sim, const struct decision *decision, int64_t elapsed_s)
+static double manager_next_due(const struct simulation *sim)
 {
-    struct sim_job *jobs = xcalloc(decision->matches.count, sizeof(*jobs));
+    return fmax(manager_due_at(sim->manager),
+                sim->clock.now + (sim->cycles_at_once >= CYCLES_AT_ONCE_MAX));
+}
 
-    for (size_t i = 0; i < decision->matches.count; i++)
-        jobs[i] = sim_queue_take(sim->queue, decision->matches.items[i].request);
-    for (size_t i = 0; i < decision->matches.count; i++) {
-        struct match match = decision->matches.items[i];
-
-        match.job = jobs[i].id;
-        if (!fleet_offer(sim->fleet, &match, jobs[i]))
-            sim_queue_return(sim->queue, jobs[i]);
-        else if (sim->observer->matched != NULL)
-            sim->observer->matched(sim->observer->context, elapsed_s, &match);
+static void run_manager(struct simulation *sim)
+{
+    sim->cycles_at_once++;
+    manager_advance(sim->manager, present(sim));
+    if (manager_begin_cycle(sim->manager, present(sim))) {
+        manager_run_cycle(sim->manager);
+        manager_end_cycle(sim->manager, present(sim));
     }
-    vec_foreach (order, &decision->drains)
-        fleet_drain(sim->fleet, order);
-    free(jobs);
 }
 
-static struct decision *negotiate(struct sim *sim, int64_t now)
+/*
+ * While an empty pool waits for the last jobs of a trace, nothing is measured. If one starts, the
+ * gap is made up then; and if none does, the figures end with the last that ran.
+ */
+static void pass_time(struct simulation *sim, double until)
 {
-    const requestvec *requests = sim_queue_requests(sim->queue);
-    struct accounts *accounts;
-    struct decision *decision;
+    struct pool_cores cores = sim_nodes_cores(sim->nodes);
+    const struct decision *decision = manager_last_decision(sim->manager);
 
-    ledger_advance(sim->ledger, now);
-    accounts = ledger_accounts(sim->ledger);
-    decision = cycle_run(sim->memory, &(struct cycle_input){ .snapshot = fleet_snapshot(sim->fleet),
-                                                             .requests = requests->items,
-                                                             .request_count = requests->count,
-                                                             .accounts = accounts,
-                                                             .now = now,
-                                                             .seed = rng_next(&sim->seeds),
-                                                             .count_unused = true });
-    ledger_record(sim->ledger, decision);
-    accounts_destroy(accounts);
-    return decision;
+    if (sim->result->elapsed_s < sim->clock.now && cores.allocated > 0)
+        result_pass_time(sim->result, sim->clock.now, sim->when_empty, decision);
+    if (sim->ends_with_trace && sim->has_only_trace && sim->clock.now >= sim->last_arrival &&
+        cores.allocated <= 0)
+        sim->when_empty = cores;
+    else
+        result_pass_time(sim->result, until, cores, decision);
+    sim->clock.now = until;
+    sim->cycles_at_once = 0;
+    if (sim->observer->progressed != NULL)
+        sim->observer->progressed(sim->observer->context, fmin(until / sim->expected_s, 1));
 }
 
-static void run_cycle(struct sim *sim, int64_t elapsed_s)
+/* All that happens in one instant is known to the cycle of that instant. */
+static void run(struct simulation *sim)
 {
-    struct decision *decision;
-
-    fleet_advance(sim->fleet, sim->start + elapsed_s);
-    result_begin_cycle(sim->result, elapsed_s);
-    job_streams_advance(sim->streams, elapsed_s);
-    trace_advance(sim->trace, elapsed_s);
-    decision = negotiate(sim, sim->start + elapsed_s);
-    carry_out(sim, decision, elapsed_s);
-    result_end_cycle(sim->result, elapsed_s, decision, fleet_cores(sim->fleet));
-    decision_destroy(decision);
+    while (sim->clock.now < sim->ends_at) {
+        if (virtual_clock_fire(&sim->clock))
+            continue;
+        if (manager_next_due(sim) <= sim->clock.now)
+            run_manager(sim);
+        else
+            pass_time(sim, fmin(fmin(virtual_clock_next(&sim->clock), manager_next_due(sim)),
+                                sim->ends_at));
+    }
+    sim_queue_end_run(sim->queue);
+    if (sim->ends_with_trace && sim->traced_jobs_left > 0)
+        result_note(sim->result,
+                    "jobs of the trace that never ran to their end: %zu; the run was ended when "
+                    "none had for %.0f days",
+                    sim->traced_jobs_left, sim->patience_s / DAY_S);
 }
 
-struct sim_result *sim_run(const struct scenario *scenario, const struct sim_observer *observer,
-                           struct allot_err *err)
+struct sim_result *sim_run(const struct scenario *scenario, uint64_t repeat,
+                           const struct sim_observer *observer, struct allot_err *err)
 {
     struct sim_result *result = xcalloc(1, sizeof(*result));
-    struct sim sim = { .observer = observer, .result = result, .store = ad_store_create() };
+    struct simulation sim = { .observer = observer, .result = result, .store = ad_store_create() };
 
-    if (prepare(&sim, scenario, err) < 0) {
-        clean_up(&sim);
+    result->runs = 1;
+    if (prepare(&sim, scenario, repeat, err) == 0) {
+        run(&sim);
+    } else {
         result_destroy(result);
-        return NULL;
+        result = NULL;
     }
-    for (int64_t elapsed_s = 0; elapsed_s < result->duration_s; elapsed_s += result->interval_s) {
-        run_cycle(&sim, elapsed_s);
-        if (observer->progressed != NULL)
-            observer->progressed(observer->context, (double)elapsed_s / (double)result->duration_s);
-    }
-    sim_queue_count_idle(sim.queue, result);
     clean_up(&sim);
     return result;
 }

@@ -15,6 +15,8 @@ enum {
 
 struct trace {
     struct sim_queue *queue;
+    struct virtual_clock *clock;
+    struct virtual_timer timer;
     VEC(struct sim_job) jobs; /* in order of submission */
     size_t next;
 };
@@ -25,23 +27,26 @@ struct trace_reader {
     struct trace *trace;
     struct map templates; /* by all that tells one from another; NULL for one that is too large */
     size_t records;
+    struct rng rng;
+    double jitter_s;
 };
 
 static void note_bad(struct trace_reader *reader, const char *separator, const char *cause)
 {
     if (reader->setup->result->bad_trace_lines++ < BAD_LINES_NAMED)
-        result_note(reader->setup->result, "%s:%s%zu: %s", reader->path, separator,
-                    reader->records, cause);
+        result_note(reader->setup->result, "%s:%s%zu: %s", reader->path, separator, reader->records,
+                    cause);
 }
 
 /* Ends `ad`. */
 static void add_template(struct trace_reader *reader, const char *key, struct ad_builder *ad,
-                     const double size[STANDARD_RESOURCES])
+                         const double size[STANDARD_RESOURCES])
 {
     struct job_template *template;
 
     job_ad_set_size(ad, size);
     template = workload_add_template(reader->setup, ad);
+    template->is_traced = true;
     map_put(&reader->templates, key,
             node_plans_have_room(reader->setup->plans, template->size) ? template : NULL);
 }
@@ -52,7 +57,7 @@ static void add_job(struct trace_reader *reader, const char *key, double submitt
     struct sim_job job = {
         .template = map_get(&reader->templates, key),
         .id.proc = (int32_t)reader->trace->jobs.count, /* for now, its place in the file */
-        .submitted_at = (int64_t)submitted_s,
+        .submitted_at = floor(submitted_s + reader->jitter_s * rng_fraction(&reader->rng)),
         .run_s = fmax(run_s, 1),
         .efficiency = cpu_s_per_core > 0 && run_s > 0 ? fmin(cpu_s_per_core / run_s, 1) : 1,
     };
@@ -163,13 +168,21 @@ static int compare_submissions(const void *a, const void *b)
 static int read_trace(struct trace *trace, const struct workload_setup *setup, const char *path,
                       struct allot_err *err)
 {
-    struct trace_reader reader = { .setup = setup, .path = path, .trace = trace };
+    struct knob_reader knobs = { setup->config, "SIM", .err = err };
+    struct trace_reader reader = { .setup = setup,
+                                   .path = path,
+                                   .trace = trace,
+                                   .rng = { setup->seed },
+                                   .jitter_s = (double)reader_time(&knobs, "TRACE_JITTER") };
     const char *extension = strrchr(path, '.');
     struct sim_result *result = setup->result;
-    int rc = extension != NULL && strcasecmp(extension, ".swf") == 0
-                 ? read_swf(&reader, err)
-                 : ad_file_read(setup->store, path, FORM_AUTO, add_history_job, &reader, err);
+    int rc;
 
+    if (knobs.failed)
+        return -1;
+    rc = extension != NULL && strcasecmp(extension, ".swf") == 0
+             ? read_swf(&reader, err)
+             : ad_file_read(setup->store, path, FORM_AUTO, add_history_job, &reader, err);
     map_free(&reader.templates, NULL);
     if (result->bad_trace_lines > 0)
         result_note(result, "%s: bad jobs left out: %" PRIu64, path, result->bad_trace_lines);
@@ -185,6 +198,21 @@ static int read_trace(struct trace *trace, const struct workload_setup *setup, c
     return rc;
 }
 
+static void submit_due(void *context)
+{
+    struct trace *trace = context;
+
+    for (; trace->next < trace->jobs.count; trace->next++) {
+        const struct sim_job *job = &trace->jobs.items[trace->next];
+
+        if (job->submitted_at > trace->clock->now) {
+            virtual_timer_set(trace->clock, &trace->timer, job->submitted_at);
+            return;
+        }
+        sim_queue_submit(trace->queue, *job, 1);
+    }
+}
+
 struct trace *trace_load(const struct workload_setup *setup, struct allot_err *err)
 {
     const char *file = config_string(setup->config, "SIM_TRACE");
@@ -192,9 +220,13 @@ struct trace *trace_load(const struct workload_setup *setup, struct allot_err *e
     struct trace *trace = xcalloc(1, sizeof(*trace));
 
     trace->queue = setup->queue;
+    trace->clock = setup->clock;
+    trace->timer = (struct virtual_timer){ submit_due, .context = trace };
     if (path != NULL && read_trace(trace, setup, path, err) < 0) {
         trace_destroy(trace);
         trace = NULL;
+    } else {
+        virtual_timer_set(trace->clock, &trace->timer, 0);
     }
     free(path);
     return trace;
@@ -207,18 +239,30 @@ void trace_destroy(struct trace *trace)
     free(trace);
 }
 
-void trace_advance(struct trace *trace, int64_t elapsed_s)
-{
-    while (trace->next < trace->jobs.count &&
-           trace->jobs.items[trace->next].submitted_at <= elapsed_s)
-        sim_queue_submit(trace->queue, trace->jobs.items[trace->next++], 1);
-}
-
-int64_t trace_length(const struct trace *trace)
+double trace_length(const struct trace *trace)
 {
     double length = 0;
 
     vec_foreach (job, &trace->jobs)
-        length = fmax(length, (double)job->submitted_at + job->run_s);
-    return (int64_t)length;
+        length = fmax(length, job->submitted_at + job->run_s);
+    return length;
+}
+
+double trace_longest_run(const struct trace *trace)
+{
+    double longest = 0;
+
+    vec_foreach (job, &trace->jobs)
+        longest = fmax(longest, job->run_s);
+    return longest;
+}
+
+size_t trace_job_count(const struct trace *trace)
+{
+    return trace->jobs.count;
+}
+
+double trace_last_submit(const struct trace *trace)
+{
+    return trace->jobs.count > 0 ? vec_last(&trace->jobs).submitted_at : 0;
 }

@@ -4,7 +4,8 @@ enum {
     NOTES_MAX = 20
 };
 
-struct job_template *workload_add_template(const struct workload_setup *setup, struct ad_builder *ad)
+struct job_template *workload_add_template(const struct workload_setup *setup,
+                                           struct ad_builder *ad)
 {
     const struct ad *plain = ad_finish(ad), *transformed;
     strvec warnings = { 0 };

@@ -25,7 +25,7 @@ swf_job() { # SUBMITTED RUN CORES USER GROUP [REQUESTED_TIME]
     prints 80 figure .capacity_core_hours 'SIM_WARMUP = 5h'
     prints 72 figure .jobs_done 'SIM_JOBS_a_CPUS = 2'
     prints 304 figure .jobs_done 'SIM_JOBS_a_MAX_RUN_TIME = 30m'
-    prints 64 figure .jobs_done 'NEGOTIATOR_INTERVAL = 7200' 'SIM_DURATION = 9h'
+    prints 64 figure .jobs_done 'NEGOTIATOR_MIN_INTERVAL = 7200' 'SIM_DURATION = 9h'
 }
 
 @test "unused cores are put down to their reason" {

@@ -1,0 +1,88 @@
+/* builtin_source.c - Allot's own queue: each match goes to its node, which answers at once. */
+#include "sim/sim_sources.h"
+
+struct builtin_source {
+    struct source_setup setup;
+    const templatevec *requested;
+    matched_jobvec matched;
+    struct virtual_timer answers;
+};
+
+static void on_queue_grew(void *context)
+{
+    manager_trigger(((struct builtin_source *)context)->setup.manager);
+}
+
+static void gather(void *self)
+{
+    struct builtin_source *source = self;
+
+    source->requested = sim_queue_waiting(source->setup.queue);
+    vec_foreach (template, source->requested) {
+        struct request request = sim_queue_request(*template);
+
+        manager_add_request(source->setup.manager, &request);
+    }
+}
+
+static bool on_match(void *self, struct open_offer *offer)
+{
+    struct builtin_source *source = self;
+    struct job_template *template = source->requested->items[offer_match(offer)->request];
+
+    vec_push(&source->matched,
+             (struct matched_job){ offer, .job = sim_queue_take(source->setup.queue, template) });
+    offer_sent(offer);
+    return true;
+}
+
+/* No claim goes out until all the jobs are taken, since one may evict others back into line. */
+static void send_claims(void *self, const struct decision *decision)
+{
+    struct builtin_source *source = self;
+
+    (void)decision;
+    vec_foreach (matched, &source->matched)
+        matched->was_accepted =
+            sim_nodes_claim(source->setup.nodes, offer_match(matched->offer), matched->job);
+    if (source->matched.count > 0)
+        virtual_timer_set(source->setup.clock, &source->answers, source->setup.clock->now);
+}
+
+static void on_answers(void *context)
+{
+    struct builtin_source *source = context;
+
+    vec_foreach (matched, &source->matched) {
+        sim_nodes_publish(source->setup.nodes, offer_match(matched->offer)->slot_name);
+        if (matched->was_accepted) {
+            offer_accept(matched->offer);
+        } else {
+            sim_queue_return(source->setup.queue, matched->job);
+            offer_refuse(matched->offer, source->setup.clock->now);
+        }
+    }
+    source->matched.count = 0;
+}
+
+struct builtin_source *builtin_source_create(const struct source_setup *setup)
+{
+    static const struct job_source calls = {
+        .gather = gather,
+        .matched = on_match,
+        .decided = send_claims,
+    };
+    struct builtin_source *source = xmalloc(sizeof(*source));
+
+    *source = (struct builtin_source){ *setup, .answers = { on_answers, source } };
+    manager_add_source(setup->manager, &calls, source);
+    sim_queue_listen(setup->queue, on_queue_grew, source);
+    return source;
+}
+
+void builtin_source_destroy(struct builtin_source *source)
+{
+    if (source != NULL)
+        vec_free(&source->matched);
+    free(source);
+}
