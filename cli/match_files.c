@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
-#include "negotiator/market/market.h"
+#include "negotiator/match/match_index.h"
 
 enum {
     OPTION_SLOTS = 1200,
@@ -219,7 +219,7 @@ static void make_requests(struct match_files *files)
 
     for (size_t i = 0; i < count; i++)
         ads[i] = jobs[i].ad;
-    market_sort_jobs(cycle_memory_market(files->memory), &attributes, ads, count, shapes);
+    match_index_sort_jobs(cycle_memory_match_index(files->memory), &attributes, ads, count, shapes);
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || shapes[i] != shapes[i - 1] || !is_next_proc(jobs[i].id, jobs[i - 1].id))
             vec_push(&files->requests,

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
-#include "pool/shape.h"
+#include "pool/autocluster.h"
 
 #define FIRST_WAIT_S 1.0
 
@@ -20,7 +20,7 @@ typedef VEC(struct refused_autocluster) refusedvec;
 struct backoffs {
     struct map slots; /* a name to its refusedvec, which is never empty */
     const strvec *attributes;
-    struct shape_table *autoclusters;
+    struct autocluster_table *autoclusters;
     double limit_s;
     double due_at;
 };
@@ -48,7 +48,7 @@ static void refusedvec_destroy(void *item)
 void backoffs_destroy(struct backoffs *backoffs)
 {
     map_free(&backoffs->slots, refusedvec_destroy);
-    shape_table_destroy(backoffs->autoclusters);
+    autocluster_table_destroy(backoffs->autoclusters);
     free(backoffs);
 }
 
@@ -73,11 +73,11 @@ void backoffs_set_limit(struct backoffs *backoffs, double limit_s)
 /* This also rids the table of the autoclusters that have been forgotten. */
 static void renumber(struct backoffs *backoffs)
 {
-    shape_table_destroy(backoffs->autoclusters);
-    backoffs->autoclusters = shape_table_create(backoffs->attributes);
+    autocluster_table_destroy(backoffs->autoclusters);
+    backoffs->autoclusters = autocluster_table_create(backoffs->attributes);
     map_foreach (entry, &backoffs->slots) {
         vec_foreach (refused, (refusedvec *)entry->value)
-            refused->number = shape_of(backoffs->autoclusters, refused->job);
+            refused->number = autocluster_of(backoffs->autoclusters, refused->job);
     }
 }
 
@@ -109,7 +109,7 @@ void backoffs_refused(struct backoffs *backoffs, const char *name, const struct 
                       double offered_at, double now)
 {
     refusedvec *slot = enter_slot(backoffs, name);
-    uint32_t number = shape_of(backoffs->autoclusters, job);
+    uint32_t number = autocluster_of(backoffs->autoclusters, job);
     struct refused_autocluster *refused = find_refused(slot, number);
 
     if (refused == NULL) {
@@ -129,7 +129,7 @@ void backoffs_accepted(struct backoffs *backoffs, const char *name, const struct
 {
     refusedvec *slot = map_get(&backoffs->slots, name);
     struct refused_autocluster *refused =
-        slot != NULL ? find_refused(slot, shape_of(backoffs->autoclusters, job)) : NULL;
+        slot != NULL ? find_refused(slot, autocluster_of(backoffs->autoclusters, job)) : NULL;
 
     if (refused == NULL)
         return;

@@ -26,16 +26,16 @@ static size_t log_holds(const struct decision *decision, const struct decision *
     struct map before = { 0 };
     size_t changes = 0;
 
-    vec_foreach (hold, &previous->holds)
-        map_entry(&before, hold->slot_name);
-    vec_foreach (hold, &decision->holds) {
-        if (map_has(&before, hold->slot_name)) {
-            map_remove(&before, hold->slot_name);
+    vec_foreach (reservation, &previous->reservations)
+        map_entry(&before, reservation->slot_name);
+    vec_foreach (reservation, &decision->reservations) {
+        if (map_has(&before, reservation->slot_name)) {
+            map_remove(&before, reservation->slot_name);
             continue;
         }
         log_info("holding %g idle cores of %s for job " JOB_ID_FORMAT " of %s, which needs %g",
-                 hold->idle_cores, hold->slot_name, JOB_ID_ARGS(hold->job), hold->submitter,
-                 hold->needed_cores);
+                 reservation->idle_cores, reservation->slot_name, JOB_ID_ARGS(reservation->job),
+                 reservation->submitter, reservation->needed_cores);
         changes++;
     }
     map_foreach (ended, &before)
@@ -81,6 +81,6 @@ void log_decision(const struct decision *decision, const struct decision *previo
     log_line(deeds > 0 ? LEVEL_INFO : LEVEL_DEBUG,
              "cycle %" PRIu64 ": matches %zu, drains %zu, holds %zu, idle jobs %" PRIu64
              ", slots %zu, %.3f s",
-             decision->cycle, matches, decision->drains.count, decision->holds.count, idle_jobs,
-             decision->slot_count, seconds);
+             decision->cycle, matches, decision->drains.count, decision->reservations.count,
+             idle_jobs, decision->slot_count, seconds);
 }

@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "base/rng.h"
 #include "manager/cycle_log.h"
-#include "negotiator/market/market.h"
+#include "negotiator/match/match_index.h"
 
 enum {
     CLOCK_STEP_MIN_S = 3, /* less may be rounding */
@@ -379,7 +379,7 @@ static bool adopt_attributes(struct manager *manager, strvec *found)
 
 static void note_complaint(struct manager *manager, double now)
 {
-    const char *complaint = market_complaint(cycle_memory_market(manager->task.memory));
+    const char *complaint = match_index_complaint(cycle_memory_match_index(manager->task.memory));
 
     if (complaint == NULL || now < manager->complained_at + COMPLAINT_GAP_S ||
         (manager->complaint != NULL && strcmp(complaint, manager->complaint) == 0))

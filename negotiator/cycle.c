@@ -1,30 +1,30 @@
 #include "negotiator/cycle.h"
 
-#include "negotiator/claim_reuse.h"
-#include "negotiator/defrag.h"
-#include "negotiator/demand.h"
-#include "negotiator/figures.h"
-#include "negotiator/hold.h"
-#include "negotiator/pledge.h"
-#include "negotiator/quota.h"
-#include "negotiator/rounds.h"
-#include "negotiator/surplus_switch.h"
-#include "negotiator/unused.h"
-#include "negotiator/usage.h"
-#include "negotiator/verdict.h"
+#include "negotiator/explain/figures.h"
+#include "negotiator/explain/idle_reasons.h"
+#include "negotiator/explain/unused_cores.h"
+#include "negotiator/policy/defrag.h"
+#include "negotiator/policy/pledge.h"
+#include "negotiator/policy/surplus_switch.h"
+#include "negotiator/shares/claim_reuse.h"
+#include "negotiator/shares/demand.h"
+#include "negotiator/shares/pool_usage.h"
+#include "negotiator/shares/quota.h"
+#include "negotiator/shares/reservation.h"
+#include "negotiator/shares/rounds.h"
 
 struct cycle_memory {
     const struct policy *policy;
-    void (*prepare_market)(struct market *);
-    struct ad_key keys[ATTRIBUTE_COUNT];
+    void (*prepare_match_index)(struct match_index *);
+    struct ad_key keys[KEY_COUNT];
     uint64_t cycles;
 
     /* Caches, made when first needed. */
-    struct market *market;
-    struct usage *usage;
+    struct match_index *index;
+    struct pool_usage *usage;
     struct arena scratch;
 
-    struct holds *holds;
+    struct reservations *reservations;
     struct pledge_memory pledges;
     struct switch_memory surplus_switch;
     struct defrag_memory defrag;
@@ -35,16 +35,16 @@ struct cycle_memory *cycle_memory_create(const struct policy *policy)
     struct cycle_memory *memory = xcalloc(1, sizeof(*memory));
 
     memory->policy = policy;
-    memory->holds = holds_create();
+    memory->reservations = reservations_create();
     attribute_keys(memory->keys);
     return memory;
 }
 
 static void drop_caches(struct cycle_memory *memory)
 {
-    market_destroy(memory->market);
+    match_index_destroy(memory->index);
     usage_destroy(memory->usage);
-    memory->market = NULL;
+    memory->index = NULL;
     memory->usage = NULL;
 }
 
@@ -54,7 +54,7 @@ void cycle_memory_destroy(struct cycle_memory *memory)
         return;
     drop_caches(memory);
     arena_free(&memory->scratch);
-    holds_destroy(memory->holds);
+    reservations_destroy(memory->reservations);
     pledge_memory_free(&memory->pledges);
     switch_memory_free(&memory->surplus_switch);
     free(memory);
@@ -70,26 +70,27 @@ void cycle_memory_set_policy(struct cycle_memory *memory, const struct policy *p
         switch_memory_free(&memory->surplus_switch);
 }
 
-void cycle_memory_on_new_market(struct cycle_memory *memory, void (*prepare)(struct market *))
+void cycle_memory_on_new_match_index(struct cycle_memory *memory,
+                                     void (*prepare)(struct match_index *))
 {
-    memory->prepare_market = prepare;
+    memory->prepare_match_index = prepare;
 }
 
-struct market *cycle_memory_market(struct cycle_memory *memory)
+struct match_index *cycle_memory_match_index(struct cycle_memory *memory)
 {
-    if (memory->market == NULL) {
-        memory->market = market_create(memory->policy->market);
+    if (memory->index == NULL) {
+        memory->index = match_index_create(memory->policy->match);
         memory->usage = usage_create(memory->policy, memory->keys);
-        usage_define_functions(memory->usage, market_evaluator(memory->market));
-        if (memory->prepare_market != NULL)
-            memory->prepare_market(memory->market);
+        usage_define_functions(memory->usage, match_index_evaluator(memory->index));
+        if (memory->prepare_match_index != NULL)
+            memory->prepare_match_index(memory->index);
     }
-    return memory->market;
+    return memory->index;
 }
 
 strvec cycle_job_attributes(struct cycle_memory *memory)
 {
-    return demand_job_attributes(memory->policy, cycle_memory_market(memory));
+    return demand_job_attributes(memory->policy, cycle_memory_match_index(memory));
 }
 
 static void plant_groups(struct cycle *cycle)
@@ -111,12 +112,12 @@ static void plant_groups(struct cycle *cycle)
 
 void cycle_memory_follow(struct cycle_memory *memory, const struct snapshot *snapshot, int64_t now)
 {
-    struct market *market;
+    struct match_index *index;
 
-    if (memory->market != NULL && !market_can_follow(memory->market, snapshot))
+    if (memory->index != NULL && !match_index_can_follow(memory->index, snapshot))
         drop_caches(memory);
-    market = cycle_memory_market(memory);
-    market_follow(market, snapshot, now, usage_observe, memory->usage);
+    index = cycle_memory_match_index(memory);
+    match_index_follow(index, snapshot, now, usage_observe, memory->usage);
 }
 
 static void take_in_slots(struct cycle *cycle, struct cycle_memory *memory)
@@ -124,11 +125,11 @@ static void take_in_slots(struct cycle *cycle, struct cycle_memory *memory)
     const struct cycle_input *input = cycle->input;
 
     cycle_memory_follow(memory, input->snapshot, input->now);
-    cycle->market = memory->market;
+    cycle->index = memory->index;
     cycle->usage = memory->usage;
-    cycle->ev = market_evaluator(cycle->market);
+    cycle->ev = match_index_evaluator(cycle->index);
     plant_groups(cycle);
-    market_begin(cycle->market, input->now, input->seed);
+    match_index_begin(cycle->index, input->now, input->seed);
     usage_begin_cycle(cycle);
 }
 
@@ -159,7 +160,7 @@ static void match_jobs(struct cycle *cycle, struct cycle_memory *memory)
 
 static void report(struct cycle *cycle, struct cycle_memory *memory)
 {
-    verdicts_settle(cycle);
+    idle_reasons_settle(cycle);
     figures_report(cycle);
     if (cycle->input->count_unused)
         unused_count(cycle);
@@ -169,11 +170,11 @@ static void report(struct cycle *cycle, struct cycle_memory *memory)
         pledge_note_rates(cycle, &memory->pledges);
     for (size_t i = 0; i < cycle->input->question_count; i++)
         question_answer(cycle->input->questions[i], cycle);
-    if (cycle->holds != NULL)
-        holds_end_cycle(cycle);
-    market_end(cycle->market);
+    if (cycle->reservations != NULL)
+        reservations_end_cycle(cycle);
+    match_index_end(cycle->index);
     cycle->usage->groups = NULL;
-    vec_free(&cycle->kinds);
+    vec_free(&cycle->autoclusters);
     arena_reset(cycle->scratch);
 }
 
@@ -192,7 +193,7 @@ struct decision *cycle_run(struct cycle_memory *memory, const struct cycle_input
         .decision = decision,
         .keys = memory->keys,
         .scratch = &memory->scratch,
-        .holds = memory->policy->holds_room ? memory->holds : NULL,
+        .reservations = memory->policy->reserves_room ? memory->reservations : NULL,
     };
 
     decision->cycle = ++memory->cycles;

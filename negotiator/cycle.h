@@ -7,8 +7,8 @@
 #ifndef ALLOT_NEGOTIATOR_CYCLE_H
 #define ALLOT_NEGOTIATOR_CYCLE_H
 
+#include "negotiator/explain/question.h"
 #include "negotiator/policy.h"
-#include "negotiator/why/why.h"
 #include "pool/accounts.h"
 #include "pool/decision.h"
 #include "pool/request.h"
@@ -31,11 +31,11 @@ struct cycle_input {
 };
 
 /*
- * What is carried from cycle to cycle: caches, smoothed demand, held room, the defrag budget. It
- * belongs to one thread at a time, follows one slot table, and holds no reference to any ad.
+ * What is carried from cycle to cycle: caches, smoothed demand, reserved room, the defrag budget.
+ * It belongs to one thread at a time, follows one slot table, and holds no reference to any ad.
  */
 struct cycle_memory;
-struct market;
+struct match_index;
 
 /* Borrows the policy, until it is replaced or the memory destroyed. */
 struct cycle_memory *cycle_memory_create(const struct policy *policy);
@@ -44,15 +44,17 @@ void cycle_memory_destroy(struct cycle_memory *memory); /* accepts NULL */
 void cycle_memory_set_policy(struct cycle_memory *memory, const struct policy *policy);
 
 /*
- * For market_job_attributes(), market_complaint() and the like, between cycles. A cycle may replace
- * the market with a new one.
+ * For match_index_significant_attributes(), match_index_complaint() and the like, between cycles. A
+ * cycle may replace the match index with a new one.
  */
-struct market *cycle_memory_market(struct cycle_memory *memory);
-/* Calls `prepare` on each market that the memory makes, before the market sees a slot. */
-void cycle_memory_on_new_market(struct cycle_memory *memory, void (*prepare)(struct market *));
+struct match_index *cycle_memory_match_index(struct cycle_memory *memory);
+/* Calls `prepare` on each match index that the memory makes, before the match index sees a slot. */
+void cycle_memory_on_new_match_index(struct cycle_memory *memory,
+                                     void (*prepare)(struct match_index *));
 /* Takes in the slots, as a cycle does first, so that the next function knows what they read. */
 void cycle_memory_follow(struct cycle_memory *memory, const struct snapshot *snapshot, int64_t now);
-/* Every job attribute that a cycle may read, sorted, for pool/shape.h. The caller frees them. */
+/* Every job attribute that a cycle may read, sorted, for pool/autocluster.h. The caller frees them.
+ */
 strvec cycle_job_attributes(struct cycle_memory *memory);
 
 /* Cannot fail: what is bad is set aside with a reason. The caller destroys the decision. */

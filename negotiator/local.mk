@@ -1,59 +1,54 @@
 liballot_a_SOURCES += \
-	negotiator/allocation.c negotiator/allocation.h \
-	negotiator/attributes.c negotiator/attributes.h \
-	negotiator/bid.c negotiator/bid.h \
-	negotiator/claim_reuse.c negotiator/claim_reuse.h \
 	negotiator/cycle.c negotiator/cycle.h \
-	negotiator/defrag.c negotiator/defrag.h \
-	negotiator/demand.c negotiator/demand.h \
-	negotiator/figures.c negotiator/figures.h \
-	negotiator/head_start.c negotiator/head_start.h \
-	negotiator/hold.c negotiator/hold.h \
-	negotiator/job_kind.c negotiator/job_kind.h \
-	negotiator/limits.c negotiator/limits.h \
-	negotiator/order.c negotiator/order.h \
-	negotiator/pie.c negotiator/pie.h \
-	negotiator/pledge.c negotiator/pledge.h \
 	negotiator/policy.c negotiator/policy.h \
-	negotiator/preempt.c negotiator/preempt.h \
-	negotiator/quota.c negotiator/quota.h \
-	negotiator/readiness.c negotiator/readiness.h \
-	negotiator/rounds.c negotiator/rounds.h \
-	negotiator/rules.h \
-	negotiator/state.h \
-	negotiator/surplus_switch.c negotiator/surplus_switch.h \
-	negotiator/tree.c negotiator/tree.h \
-	negotiator/turn.c negotiator/turn.h \
-	negotiator/unused.c negotiator/unused.h \
-	negotiator/usage.c negotiator/usage.h \
-	negotiator/verdict.c negotiator/verdict.h \
-	negotiator/water.c negotiator/water.h \
-	negotiator/weight.h \
-	negotiator/market/analysis.c negotiator/market/analysis.h \
-	negotiator/market/book.c negotiator/market/book.h \
-	negotiator/market/choice.c negotiator/market/choice.h \
-	negotiator/market/clause.c negotiator/market/clause.h \
-	negotiator/market/dealings.c \
-	negotiator/market/eviction.c negotiator/market/eviction.h \
-	negotiator/market/examiner.c negotiator/market/examiner.h \
-	negotiator/market/future.c negotiator/market/future.h \
-	negotiator/market/index.c negotiator/market/index.h \
-	negotiator/market/lens.c negotiator/market/lens.h \
-	negotiator/market/listing.c \
-	negotiator/market/market.h \
-	negotiator/market/merge.c negotiator/market/merge.h \
-	negotiator/market/mismatch.c \
-	negotiator/market/ordering.c negotiator/market/ordering.h \
-	negotiator/market/policy.c negotiator/market/policy.h \
-	negotiator/market/portion.c \
-	negotiator/market/ranking.c negotiator/market/ranking.h \
-	negotiator/market/search.c \
-	negotiator/market/slot.h \
-	negotiator/market/stall.c negotiator/market/stall.h \
-	negotiator/market/survey.c negotiator/market/survey.h \
-	negotiator/market/verdicts.c negotiator/market/verdicts.h \
-	negotiator/why/answer.c negotiator/why/answer.h \
-	negotiator/why/group.c \
-	negotiator/why/job.c \
-	negotiator/why/machine.c \
-	negotiator/why/why.h
+	negotiator/explain/answer.c negotiator/explain/answer.h \
+	negotiator/explain/explain_group.c \
+	negotiator/explain/explain_job.c \
+	negotiator/explain/explain_machine.c \
+	negotiator/explain/figures.c negotiator/explain/figures.h \
+	negotiator/explain/idle_reasons.c negotiator/explain/idle_reasons.h \
+	negotiator/explain/question.h \
+	negotiator/explain/unused_cores.c negotiator/explain/unused_cores.h \
+	negotiator/match/analysis.c negotiator/match/analysis.h \
+	negotiator/match/attribute_keys.c negotiator/match/attribute_keys.h \
+	negotiator/match/choice.c negotiator/match/choice.h \
+	negotiator/match/classifier.c negotiator/match/classifier.h \
+	negotiator/match/clause.c negotiator/match/clause.h \
+	negotiator/match/clause_cache.c negotiator/match/clause_cache.h \
+	negotiator/match/eviction.c negotiator/match/eviction.h \
+	negotiator/match/examiner.c negotiator/match/examiner.h \
+	negotiator/match/future_matches.c negotiator/match/future_matches.h \
+	negotiator/match/match_index.c negotiator/match/match_index.h \
+	negotiator/match/match_rules.c negotiator/match/match_rules.h \
+	negotiator/match/merge.c negotiator/match/merge.h \
+	negotiator/match/mismatch.c \
+	negotiator/match/ordering.c negotiator/match/ordering.h \
+	negotiator/match/ranking.c negotiator/match/ranking.h \
+	negotiator/match/search.c \
+	negotiator/match/search_cache.c negotiator/match/search_cache.h \
+	negotiator/match/significant_attributes.c negotiator/match/significant_attributes.h \
+	negotiator/match/slot_class.c negotiator/match/slot_class.h \
+	negotiator/match/slot_record.c negotiator/match/slot_record.h \
+	negotiator/policy/defrag.c negotiator/policy/defrag.h \
+	negotiator/policy/pledge.c negotiator/policy/pledge.h \
+	negotiator/policy/surplus_switch.c negotiator/policy/surplus_switch.h \
+	negotiator/shares/allocation.c negotiator/shares/allocation.h \
+	negotiator/shares/claim_reuse.c negotiator/shares/claim_reuse.h \
+	negotiator/shares/concurrency_limits.c negotiator/shares/concurrency_limits.h \
+	negotiator/shares/cycle_state.h \
+	negotiator/shares/demand.c negotiator/shares/demand.h \
+	negotiator/shares/fair_division.c negotiator/shares/fair_division.h \
+	negotiator/shares/group_order.c negotiator/shares/group_order.h \
+	negotiator/shares/group_tree.c negotiator/shares/group_tree.h \
+	negotiator/shares/head_start.c negotiator/shares/head_start.h \
+	negotiator/shares/job_needs.c negotiator/shares/job_needs.h \
+	negotiator/shares/pie.c negotiator/shares/pie.h \
+	negotiator/shares/pool_usage.c negotiator/shares/pool_usage.h \
+	negotiator/shares/preempt.c negotiator/shares/preempt.h \
+	negotiator/shares/quota.c negotiator/shares/quota.h \
+	negotiator/shares/reservation.c negotiator/shares/reservation.h \
+	negotiator/shares/rounds.c negotiator/shares/rounds.h \
+	negotiator/shares/share_rules.h \
+	negotiator/shares/slot_search.c negotiator/shares/slot_search.h \
+	negotiator/shares/turn.c negotiator/shares/turn.h \
+	negotiator/shares/weight.h

@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "config/daemon_list.h"
-#include "negotiator/rules.h"
+#include "negotiator/shares/share_rules.h"
 
 enum {
     SECONDS_PER_HOUR = 3600
@@ -53,8 +53,8 @@ static void load_demand(struct policy *policy, const struct config *config, stru
         .is_weighted = config_bool(config, "NEGOTIATOR_USE_WEIGHTED_DEMAND"),
         .orders_across_queues = config_bool(config, "USE_GLOBAL_JOB_PRIOS"),
     };
-    note_reads(policy->market->slot_weight, note_request, &rules->weighed_requests);
-    note_reads(policy->market->slot_weight, note_request, &policy->job_attributes);
+    note_reads(policy->match->slot_weight, note_request, &rules->weighed_requests);
+    note_reads(policy->match->slot_weight, note_request, &policy->job_attributes);
     note_reads(rules->job_constraint, note_attribute, &policy->job_attributes);
     note_reads(rules->job_weight, note_attribute, &policy->job_attributes);
 }
@@ -113,7 +113,7 @@ struct policy *policy_create(const struct config *config, struct ad_store *store
     struct allot_err warning;
 
     *policy = (struct policy){
-        .market = market_policy_load(config, store),
+        .match = match_rules_load(config, store),
         .factors = { .ordinary = config_real(config, "DEFAULT_PRIO_FACTOR"),
                      .nice = config_real(config, "NICE_USER_PRIO_FACTOR"),
                      .remote = config_real(config, "REMOTE_PRIO_FACTOR"),
@@ -125,7 +125,7 @@ struct policy *policy_create(const struct config *config, struct ad_store *store
                             .halflife_s = (double)config_int(config, "GROUP_DEMAND_HALFLIFE"),
                             .threshold_jobs = config_real(config, "GROUP_DEMAND_THRESHOLD") },
         .defrag = load_defrag(config, store),
-        .holds_room = config_bool(config, "NEGOTIATOR_HOLD_ROOM"),
+        .reserves_room = config_bool(config, "NEGOTIATOR_HOLD_ROOM"),
         .ignores_priorities = config_bool(config, "NEGOTIATOR_IGNORE_USER_PRIORITIES"),
         .discounts_suspended = config_bool(config, "NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES"),
         .benchmark = copy_knob(config, "BENCHMARK_ATTRIBUTE"),
@@ -157,7 +157,7 @@ void policy_destroy(struct policy *policy)
 
     for (size_t i = 0; i < ARRAY_SIZE(expressions); i++)
         expr_release(expressions[i]);
-    market_policy_destroy(policy->market);
+    match_rules_destroy(policy->match);
     tree_free(&policy->tree);
     limit_caps_free(&policy->caps);
     strvec_free(&policy->demand.weighed_requests);

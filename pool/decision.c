@@ -73,13 +73,13 @@ void decision_destroy(struct decision *decision)
         return;
     vec_free(&decision->matches);
     vec_free(&decision->drains);
-    vec_free(&decision->holds);
+    vec_free(&decision->reservations);
     vec_free(&decision->outcomes);
     vec_free(&decision->submitters);
     vec_free(&decision->groups);
     vec_free(&decision->bad_slots);
     vec_free(&decision->reuse_stops);
-    arena_free(&decision->memory);
+    arena_free(&decision->arena);
     free(decision);
 }
 

@@ -85,7 +85,7 @@ struct drain_order {
 };
 
 /* A slot whose free resources are kept for jobs that do not fit yet. Only the cycle enforces it. */
-struct hold {
+struct reservation {
     slot_id slot;
     const char *slot_name;
     const char *submitter;
@@ -192,7 +192,7 @@ struct decision {
     int64_t now;
     VEC(struct match) matches; /* in the order made */
     VEC(struct drain_order) drains;
-    VEC(struct hold) holds;                   /* all that stand, old and new */
+    VEC(struct reservation) reservations;     /* all that stand, old and new */
     VEC(struct outcome) outcomes;             /* one a request, in the input's order */
     VEC(struct submitter_figures) submitters; /* by name */
     VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
@@ -206,7 +206,7 @@ struct decision {
     double unused_cores[UNUSED_KIND_COUNT]; /* after the matches; zeros unless asked for */
     double phase_seconds[PHASE_COUNT];      /* zeros without a stopwatch */
     int64_t wake_at; /* when a policy next wants a cycle though nothing changes; 0 for never */
-    struct arena memory;
+    struct arena arena;
 };
 
 void decision_destroy(struct decision *decision); /* accepts NULL */

@@ -1,6 +1,7 @@
 liballot_a_SOURCES += \
 	pool/accounts.c pool/accounts.h \
 	pool/attr_names.h \
+	pool/autocluster.c pool/autocluster.h \
 	pool/decision.c pool/decision.h \
 	pool/job_id.c pool/job_id.h \
 	pool/name_set.c pool/name_set.h \
@@ -10,6 +11,5 @@ liballot_a_SOURCES += \
 	pool/request.c pool/request.h \
 	pool/resources.c pool/resources.h \
 	pool/rollup.c pool/rollup.h \
-	pool/shape.c pool/shape.h \
 	pool/snapshot.c pool/snapshot.h \
 	pool/transfer.h

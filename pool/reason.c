@@ -23,7 +23,7 @@ static const struct {
                                 "surplus is kept for wider jobs: $s has $u of $l in use" },
     [REASON_CEILING] = { "ceiling", "ceiling of $s: $u of $l in use, needs $n" },
     [REASON_CONCURRENCY_LIMIT] = { "concurrency_limit", "limit $s: $u of $l in use, needs $n" },
-    [REASON_ROOM_HELD] = { "room_held", "the free cores are held for $s" },
+    [REASON_ROOM_RESERVED] = { "room_held", "the free cores are held for $s" },
     [REASON_AWAITING_ROOM] = { "awaiting_room", "room is being gathered on $s" },
 };
 
@@ -36,7 +36,7 @@ static const struct {
     [UNUSED_OWNER] = { "owner", "owner" },
     [UNUSED_LOW_MEMORY] = { "low_memory", "low memory" },
     [UNUSED_LOW_DISK] = { "low_disk", "low disk" },
-    [UNUSED_HELD] = { "held", "held for wide jobs" },
+    [UNUSED_RESERVED] = { "held", "held for wide jobs" },
     [UNUSED_POLICY] = { "policy", "quota, limit or pause" },
     [UNUSED_NO_MATCH] = { "no_match", "no job matches" },
     [UNUSED_NO_DEMAND] = { "no_demand", "no idle jobs" },

@@ -23,7 +23,7 @@ enum reason_kind {
     REASON_SURPLUS_CLOSED,    /* the group; weight: wider jobs wait for the surplus */
     REASON_CEILING,           /* the submitter; weight */
     REASON_CONCURRENCY_LIMIT, /* the limit; its own units */
-    REASON_ROOM_HELD,         /* the submitter for whom the free cores are held */
+    REASON_ROOM_RESERVED,     /* the submitter for whom the free cores are held */
     REASON_AWAITING_ROOM,     /* the slot; cores: `used` of the `needed` are free and held */
     REASON_KIND_COUNT,
 };
@@ -47,7 +47,7 @@ enum unused_kind {
     UNUSED_OWNER,
     UNUSED_LOW_MEMORY,
     UNUSED_LOW_DISK,
-    UNUSED_HELD,      /* kept for a job that does not fit yet */
+    UNUSED_RESERVED,  /* kept for a job that does not fit yet */
     UNUSED_POLICY,    /* a quota, ceiling, limit or pause stops the jobs that would fit */
     UNUSED_NO_MATCH,  /* jobs wait, and none matches */
     UNUSED_NO_DEMAND, /* no job waits */

@@ -1,28 +1,30 @@
 /* requests.c - waiting jobs as runs of like ones, worked out anew only where something changed. */
-#include "pool/shape.h"
+#include "pool/autocluster.h"
 #include "queue/internal.h"
 
 struct comparer {
     const strvec *attributes;
-    struct shape_table
-        *shapes; /* made at first need, and dropped so that it cannot grow for ever */
+    struct autocluster_table
+        *autoclusters; /* made at first need, and dropped so that it cannot grow for ever */
     const struct job *last;
-    uint32_t last_shape;
+    uint32_t last_autocluster;
 };
 
 static bool is_like_previous(struct comparer *comparer, const struct job *previous, struct job *job)
 {
-    uint32_t previous_shape;
+    uint32_t previous_autocluster;
 
     if (job->likeness != LIKENESS_UNKNOWN)
         return job->likeness == LIKE_PREVIOUS;
-    if (comparer->shapes == NULL)
-        comparer->shapes = shape_table_create(comparer->attributes);
-    previous_shape = comparer->last == previous ? comparer->last_shape
-                                                : shape_of(comparer->shapes, previous->ad);
+    if (comparer->autoclusters == NULL)
+        comparer->autoclusters = autocluster_table_create(comparer->attributes);
+    previous_autocluster = comparer->last == previous
+                               ? comparer->last_autocluster
+                               : autocluster_of(comparer->autoclusters, previous->ad);
     comparer->last = job;
-    comparer->last_shape = shape_of(comparer->shapes, job->ad);
-    job->likeness = comparer->last_shape == previous_shape ? LIKE_PREVIOUS : UNLIKE_PREVIOUS;
+    comparer->last_autocluster = autocluster_of(comparer->autoclusters, job->ad);
+    job->likeness =
+        comparer->last_autocluster == previous_autocluster ? LIKE_PREVIOUS : UNLIKE_PREVIOUS;
     return job->likeness == LIKE_PREVIOUS;
 }
 
@@ -82,5 +84,5 @@ void queue_requests(struct queue *queue, const strvec *attributes, requestvec *r
         vec_foreach (request, &(*cluster)->requests)
             vec_push(requests, *request);
     }
-    shape_table_destroy(comparer.shapes);
+    autocluster_table_destroy(comparer.autoclusters);
 }

@@ -20,7 +20,7 @@ include t/collector/local.mk
 include t/config/local.mk
 include t/submit/local.mk
 include t/queue/local.mk
-include t/market/local.mk
+include t/match/local.mk
 include t/negotiator/local.mk
 include t/node/local.mk
 include t/daemon/local.mk

@@ -64,7 +64,7 @@ static const struct ad *pool_ad(const struct htcondor *htcondor, const struct fi
     ad_set_int(ad, "Matches", matches);
     ad_set_real(ad, "MatchedCpus", cores);
     ad_set_int(ad, "Evictions", evictions);
-    ad_set_int(ad, "HeldSlots", (int64_t)decision->holds.count);
+    ad_set_int(ad, "HeldSlots", (int64_t)decision->reservations.count);
     ad_set_real(ad, "CycleSeconds", manager_counters(htcondor->manager).last_seconds);
     add_reading(ad, findings);
     add_comparison(ad, findings);

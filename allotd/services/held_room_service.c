@@ -10,23 +10,23 @@ struct held_room {
     struct map slots; /* the names of those that have an ad */
 };
 
-static struct ad_builder *describe(const struct hold *hold, struct ad_store *store)
+static struct ad_builder *describe(const struct reservation *reservation, struct ad_store *store)
 {
     struct ad_builder *ad = ad_begin(store);
-    const char *at = strchr(hold->slot_name, '@');
-    char *job = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(hold->job));
+    const char *at = strchr(reservation->slot_name, '@');
+    char *job = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(reservation->job));
 
     ad_set_string(ad, "MyType", HELD_ROOM_TYPE);
-    ad_set_string(ad, "Name", hold->slot_name);
-    ad_set_string(ad, "Machine", at != NULL ? at + 1 : hold->slot_name);
-    ad_set_string(ad, "Submitter", hold->submitter);
-    ad_set_string(ad, "AccountingGroup", hold->group);
+    ad_set_string(ad, "Name", reservation->slot_name);
+    ad_set_string(ad, "Machine", at != NULL ? at + 1 : reservation->slot_name);
+    ad_set_string(ad, "Submitter", reservation->submitter);
+    ad_set_string(ad, "AccountingGroup", reservation->group);
     ad_set_string(ad, "JobId", job);
-    ad_set_real(ad, "IdleCpus", hold->idle_cores);
-    ad_set_real(ad, "NeededCpus", hold->needed_cores);
-    ad_set_int(ad, "HeldSince", hold->since);
-    if (hold->ready_at != 0)
-        ad_set_int(ad, "ReadyAt", hold->ready_at);
+    ad_set_real(ad, "IdleCpus", reservation->idle_cores);
+    ad_set_real(ad, "NeededCpus", reservation->needed_cores);
+    ad_set_int(ad, "HeldSince", reservation->since);
+    if (reservation->ready_at != 0)
+        ad_set_int(ad, "ReadyAt", reservation->ready_at);
     free(job);
     return ad;
 }
@@ -36,9 +36,9 @@ static void decided(void *self, const struct decision *decision)
     struct held_room *room = self;
     struct map held = { 0 };
 
-    vec_foreach (hold, &decision->holds) {
-        collection_publish(room->collection, describe(hold, room->store));
-        map_entry(&held, hold->slot_name);
+    vec_foreach (reservation, &decision->reservations) {
+        collection_publish(room->collection, describe(reservation, room->store));
+        map_entry(&held, reservation->slot_name);
     }
     map_foreach (slot, &room->slots) {
         if (!map_has(&held, slot->key))

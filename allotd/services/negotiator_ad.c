@@ -96,13 +96,13 @@ static void add_pool(struct ad_builder *ad, const struct decision *decision)
 {
     double held_cores = 0;
 
-    vec_foreach (hold, &decision->holds)
-        held_cores += hold->idle_cores;
+    vec_foreach (reservation, &decision->reservations)
+        held_cores += reservation->idle_cores;
     ad_set_int(ad, "NegotiationCycles", (int64_t)decision->cycle);
     ad_set_bool(ad, "Paused", decision->paused);
     ad_set_real(ad, "PoolWeight", decision->pool_weight);
     ad_set_real(ad, "PoolCpus", decision->pool_cores);
-    ad_set_int(ad, "HeldSlots", (int64_t)decision->holds.count);
+    ad_set_int(ad, "HeldSlots", (int64_t)decision->reservations.count);
     ad_set_real(ad, "HeldCpus", held_cores);
 }
 

@@ -9,7 +9,7 @@
 #include "classad/eval.h"
 #include "cli/commands.h"
 #include "cli/match_files.h"
-#include "negotiator/market/market.h"
+#include "negotiator/match/match_index.h"
 #include "report/escape.h"
 #include "t/bench/pool.h"
 
@@ -246,7 +246,7 @@ static void time_cycles(struct match_files *pool)
 
     match_files_run(pool);
     cycle_s = clock_steady() - started;
-    complaint = market_complaint(cycle_memory_market(pool->memory));
+    complaint = match_index_complaint(cycle_memory_match_index(pool->memory));
     escape_json(&blame, complaint != NULL ? complaint : "");
     vec_foreach (match, &pool->decision->matches)
         cores += match->cores;

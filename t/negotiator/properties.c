@@ -211,7 +211,7 @@ static void shuffle(advec *ads, struct rng *rng)
 
 static struct aftermath reckon(const struct world *world, const struct decision *decision)
 {
-    struct aftermath after = { .holds_any = decision->holds.count > 0 };
+    struct aftermath after = { .holds_any = decision->reservations.count > 0 };
 
     memcpy(after.free, world->machines, sizeof(after.free));
     vec_foreach (match, &decision->matches) {
@@ -226,7 +226,7 @@ static struct aftermath reckon(const struct world *world, const struct decision 
         if (cluster->limit < LIMITS)
             after.limit_use[cluster->limit] += cluster->limit_weight;
     }
-    vec_foreach (hold, &decision->holds)
+    vec_foreach (hold, &decision->reservations)
         after.is_held[atoi(hold->slot_name)] = true;
     for (int i = 1; i < world->group_count; i++)
         after.group_quota[i] = decision_group(decision, world->groups[i].name)->subtree_quota;

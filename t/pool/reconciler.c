@@ -180,7 +180,7 @@ static void check_decision(const struct model_pool *pool, const struct decision 
     assert_float_equal(used_by(decision, "sc"), 24 - free_cores(pool, 0), 0);
     assert_int_equal(decision->slot_count, STARTDS + 1 + 24 - free_cores(pool, 0));
     if (free_cores(pool, 0) > 0)
-        assert_float_equal(decision->holds.items[0].idle_cores, free_cores(pool, 0), 0);
+        assert_float_equal(decision->reservations.items[0].idle_cores, free_cores(pool, 0), 0);
 }
 
 static struct policy *two_groups(struct ad_store *store)

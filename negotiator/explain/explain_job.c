@@ -1,0 +1,281 @@
+/* explain_job.c - why a job is idle: the cycle's own reason, its figures, and the slots clause by
+ * clause.
+ */
+#include "negotiator/explain/answer.h"
+#include "negotiator/shares/slot_search.h"
+
+enum {
+    CLAUSES_SHOWN = 12,
+    ROOMY_SLOTS_EXAMINED = 500,
+};
+
+static const char *const remedies[REASON_KIND_COUNT] = {
+    [REASON_BAD_JOB] = "It cannot start as it is. Remove it, and submit it again mended.",
+    [REASON_CONSTRAINT] = "It takes no part in matching while that knob leaves it out.",
+    [REASON_PAUSED] = "`allot resume` starts matching again.",
+    [REASON_NO_SLOTS] = "Start a node, or see whether NEGOTIATOR_SLOT_CONSTRAINT hides them all.",
+    [REASON_PROTOCOL] =
+        "Allot's queue runs jobs only on allot-node, and a schedd only on condor_startd.",
+    [REASON_NO_MATCH] =
+        "Waiting will not help: change the job, or the slots, as the clauses below show.",
+    [REASON_DRAINING] = "It may start when a drain ends, or `allot drain -cancel` ends one.",
+    [REASON_POOL_FULL] = "It starts when a job ends on one of them.",
+    [REASON_FRAGMENTED] =
+        "Small jobs may keep it so for ever. NEGOTIATOR_HOLD_ROOM gathers room for wide ones.",
+    [REASON_ROOM_UNFIT] = "It starts when more comes free on one of them.",
+    [REASON_PRIORITY] =
+        "It starts when the submitter's use falls below its share, or the others are served.",
+    [REASON_QUOTA] =
+        "It starts when the group's use falls, or the group gets surplus or a larger quota.",
+    [REASON_SURPLUS_CLOSED] = "The surplus opens again when no group with wider jobs has demand.",
+    [REASON_CEILING] = "`allot userprio -setceiling` changes the ceiling.",
+    [REASON_CONCURRENCY_LIMIT] =
+        "It starts when a job under that limit ends, or its _LIMIT knob is raised.",
+    [REASON_ROOM_RESERVED] =
+        "A job that states a run time which ends before that room is ready may use it.",
+    [REASON_AWAITING_ROOM] =
+        "The first of its kind starts when enough of that slot's jobs have ended.",
+};
+
+/* What a name such as 12, 12.3 or SCHEDD#12.3 stands for. */
+struct sought {
+    struct span queue_name; /* empty for any queue */
+    struct job_id id;
+    const struct outcome *found;
+    const struct outcome *rival; /* in another queue */
+    bool is_exact;               /* else `found` is only of the same cluster */
+};
+
+static bool holds_job(const struct outcome *outcome, struct job_id id)
+{
+    /* A schedd names only the first of its jobs that are alike. */
+    uint32_t known = outcome->queue != 0 ? 1 : outcome->count;
+
+    return id.proc >= outcome->first.proc && (uint32_t)(id.proc - outcome->first.proc) < known;
+}
+
+static void consider(struct sought *sought, const struct outcome *outcome)
+{
+    bool is_exact = holds_job(outcome, sought->id);
+
+    if (!is_exact && sought->id.proc != ALL_PROCS)
+        return;
+    if (sought->found != NULL && sought->found->queue != outcome->queue) {
+        sought->rival = outcome;
+    } else if (!sought->is_exact &&
+               (is_exact || sought->found == NULL || sought->found->reason == NULL)) {
+        sought->found = outcome;
+        sought->is_exact = is_exact;
+    }
+}
+
+static struct sought seek(const struct decision *decision, const char *subject)
+{
+    const char *mark = strrchr(subject, '#');
+    struct sought sought = { { subject, mark != NULL ? (size_t)(mark - subject) : 0 },
+                             .found = NULL };
+
+    if (!job_id_parse(mark != NULL ? mark + 1 : subject, &sought.id))
+        return sought;
+    vec_foreach (outcome, &decision->outcomes) {
+        const char *queue_name = outcome->queue_name != NULL ? outcome->queue_name : "";
+
+        if (outcome->first.cluster == sought.id.cluster &&
+            (mark == NULL || span_equals_folded(sought.queue_name, queue_name)))
+            consider(&sought, outcome);
+    }
+    return sought;
+}
+
+static void explain_rivals(struct answer *answer, const char *subject, const struct sought *sought)
+{
+    const char *one = sought->found->queue_name, *other = sought->rival->queue_name;
+
+    say_heading(answer, "job", subject);
+    conclude(answer, "Several queues have such a job. Ask about %s#%s or %s#%s.", one ? one : "",
+             subject, other ? other : "", subject);
+    json_object_set_new(answer->json, "status", json_string("ambiguous"));
+}
+
+static bool explain_match(struct answer *answer, size_t request, struct job_id id)
+{
+    vec_foreach (match, &answer->cycle->decision->matches) {
+        if (match->request != request || job_id_compare(match->job, id) != 0)
+            continue;
+        conclude(answer, "It is matched to %s%s.", match->slot_name,
+                 match->victim_count > 0 ? ", once the jobs that it preempts have left" : "");
+        json_object_update_new(answer->json, json_pack("{ss so}", "status", "matched", "slot",
+                                                       json_text(match->slot_name)));
+        return true;
+    }
+    return false;
+}
+
+static void explain_reason(struct answer *answer, const struct reason *reason)
+{
+    struct buf text = { 0 };
+
+    reason_print(&text, reason);
+    conclude(answer, "It is idle: %s.", buf_text(&text));
+    if (reason->kind == REASON_AWAITING_ROOM)
+        conclude(answer, "%.10g of %.10g cores are free there%s.", reason->used, reason->needed,
+                 reason->used < reason->needed ? "" : ", but memory or another resource is short");
+    conclude(answer, "%s", remedies[reason->kind]);
+    json_object_update_new(answer->json,
+                           json_pack("{ss so}", "status", "idle", "reason", reason_json(reason)));
+    buf_free(&text);
+}
+
+static void show_standing(struct answer *answer, const struct autocluster *autocluster)
+{
+    const struct submitter *submitter = autocluster->submitter;
+    const struct group *group = submitter->group;
+
+    say_gap(answer);
+    say(answer, "Requests   %.10g cores, %.10g MB of memory, %.10g KB of disk",
+        autocluster->requests[RESOURCE_CPUS], autocluster->requests[RESOURCE_MEMORY],
+        autocluster->requests[RESOURCE_DISK]);
+    say(answer, "Submitter  %s: priority %.10g, share %.10g, in use %.10g", submitter->name,
+        tidy(submitter->priority), tidy(submitter->share), tidy(submitter->used.weight));
+    if (group->parent != NULL)
+        say(answer, "Group      %s: pledge %.10g, allocated %.10g, in use %.10g", group->node->name,
+            tidy(group->pledge.subtree), tidy(group->owed.subtree), tidy(group->used.subtree));
+    json_object_update_new(answer->json,
+                           json_pack("{so so}", "submitter", json_text(submitter->name), "group",
+                                     json_text(group->node->name)));
+}
+
+static void show_clauses(struct answer *answer, const struct match_analysis *analysis)
+{
+    json_t *clauses = json_array();
+
+    say(answer, "Slots      %zu in all; %zu would take it if they were free, and %zu can now",
+        analysis->slots, analysis->accepting, analysis->available);
+    if (analysis->clauses.count > 0) {
+        say_gap(answer);
+        say(answer, "Rules out  Alone  Clause");
+    }
+    for (size_t i = 0; i < analysis->clauses.count && i < CLAUSES_SHOWN; i++) {
+        const struct clause_finding *clause = &analysis->clauses.items[i];
+        char *text = clause_text(clause);
+
+        say(answer, "%9zu %6zu  %s", clause->rejects, clause->rejects_alone, text);
+        if (clause->suggestion != NULL)
+            say(answer, "%16s  -> %s", "", clause->suggestion);
+        json_array_append_new(clauses, json_pack("{so sI sI so}", "clause", json_text(text),
+                                                 "rejects", (json_int_t)clause->rejects,
+                                                 "rejects_alone", (json_int_t)clause->rejects_alone,
+                                                 "suggestion", json_text(clause->suggestion)));
+        free(text);
+    }
+    if (analysis->clauses.count > CLAUSES_SHOWN)
+        say(answer, "%16s  and %zu more", "", analysis->clauses.count - CLAUSES_SHOWN);
+    json_object_update_new(answer->json,
+                           json_pack("{sI sI sI so}", "slots", (json_int_t)analysis->slots,
+                                     "accepting", (json_int_t)analysis->accepting, "available",
+                                     (json_int_t)analysis->available, "clauses", clauses));
+}
+
+static void count_refusal(struct map *refusals, const struct clause_finding *clause)
+{
+    char *text = clause_text(clause);
+    struct map_entry *entry = map_entry(refusals, text);
+
+    if (entry->value == NULL)
+        entry->value = xcalloc(1, sizeof(size_t));
+    ++*(size_t *)entry->value;
+    free(text);
+}
+
+/* What is wrong with the slots that have enough free cores right now. */
+static void show_unfit_room(struct answer *answer, const struct slot_search *search)
+{
+    struct match_index *index = answer->cycle->index;
+    struct slot_list open = match_index_open_slots(index);
+    struct map refusals = { 0 };
+    size_t examined = 0, shown = 0;
+
+    for (size_t i = 0; i < open.count && examined < ROOMY_SLOTS_EXAMINED; i++) {
+        struct match_analysis analysis;
+
+        if (match_index_free(index, open.ids[i]).of[RESOURCE_CPUS] <
+            search->autocluster->requests[RESOURCE_CPUS])
+            continue;
+        analysis = match_index_analyse_slot(index, &search->query, open.ids[i]);
+        if (analysis.clauses.count > 0)
+            count_refusal(&refusals, &analysis.clauses.items[0]);
+        match_analysis_free(&analysis);
+        examined++;
+    }
+    say_gap(answer);
+    map_foreach (refusal, &refusals) {
+        if (shown++ < CLAUSES_SHOWN)
+            conclude(answer, "Of %zu slots with enough free cores, %zu fail %s", examined,
+                     *(size_t *)refusal->value, refusal->key);
+    }
+    map_free(&refusals, free);
+}
+
+static void show_slots(struct answer *answer, struct autocluster *autocluster)
+{
+    struct match_analysis analysis;
+    struct slot_search search;
+
+    slot_search_init(&search, answer->cycle, autocluster, false);
+    analysis = match_index_analyse(answer->cycle->index, &search.query);
+    show_clauses(answer, &analysis);
+    match_analysis_free(&analysis);
+    if (autocluster->reason->kind == REASON_ROOM_UNFIT)
+        show_unfit_room(answer, &search);
+}
+
+static void explain_idle_jobs(struct answer *answer, const struct outcome *outcome)
+{
+    struct autocluster *autocluster =
+        answer->cycle->kind_of_request[outcome - answer->cycle->decision->outcomes.items];
+
+    if (outcome->reason == NULL) {
+        conclude(answer, "All the jobs of its kind were matched.");
+        return;
+    }
+    explain_reason(answer, outcome->reason);
+    if (autocluster->submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
+        show_standing(answer, autocluster);
+        show_slots(answer, autocluster);
+    }
+}
+
+bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as)
+{
+    const struct outcome *outcome = seek(answer->cycle->decision, listed_as).found;
+
+    if (outcome == NULL)
+        return false;
+    say_heading(answer, "job", subject);
+    explain_idle_jobs(answer, outcome);
+    return true;
+}
+
+bool explain_job(struct answer *answer, const char *subject)
+{
+    const struct decision *decision = answer->cycle->decision;
+    struct sought sought = seek(decision, subject);
+    const struct outcome *outcome = sought.found;
+    struct job_id id = sought.id;
+    char *name;
+
+    if (outcome == NULL)
+        return false;
+    if (sought.rival != NULL) {
+        explain_rivals(answer, subject, &sought);
+        return true;
+    }
+    if (!sought.is_exact)
+        id.proc = outcome->first.proc + (outcome->reason != NULL ? (int32_t)outcome->matched : 0);
+    name = outcome_job_name(outcome, id);
+    say_heading(answer, "job", name);
+    free(name);
+    if (!explain_match(answer, (size_t)(outcome - decision->outcomes.items), id))
+        explain_idle_jobs(answer, outcome);
+    return true;
+}

@@ -1,0 +1,128 @@
+#include "negotiator/explain/figures.h"
+
+#include "negotiator/shares/pool_usage.h"
+
+static void report_outcomes(struct cycle *cycle)
+{
+    struct decision *decision = cycle->decision;
+    const char *queue_name = NULL;
+
+    vec_reserve(&decision->outcomes, cycle->input->request_count);
+    for (size_t i = 0; i < cycle->input->request_count; i++) {
+        const struct request *request = &cycle->input->requests[i];
+        const struct autocluster *autocluster = cycle->kind_of_request[i];
+
+        if (i == 0 || request->queue_name != request[-1].queue_name)
+            queue_name = cycle_keep_text(cycle, request->queue_name);
+        vec_push(&decision->outcomes,
+                 (struct outcome){
+                     .queue = request->queue,
+                     .queue_name = queue_name,
+                     .first = request->first,
+                     .count = request->count,
+                     .submitter = autocluster->submitter != NULL ? autocluster->submitter->index
+                                                                 : NO_SUBMITTER,
+                     .reason = request->count > 0 ? autocluster->reason : NULL,
+                 });
+    }
+    vec_foreach (match, &decision->matches) {
+        struct outcome *outcome = &decision->outcomes.items[match->request];
+
+        if (++outcome->matched == outcome->count)
+            outcome->reason = NULL;
+    }
+}
+
+static void report_submitters(struct cycle *cycle)
+{
+    struct decision *decision = cycle->decision;
+
+    vec_reserve(&decision->submitters, cycle->submitter_count);
+    for (size_t i = 0; i < cycle->submitter_count; i++) {
+        const struct submitter *submitter = cycle->submitters[i];
+
+        vec_push(&decision->submitters, (struct submitter_figures){
+                                            .name = submitter->reported_name,
+                                            .group = submitter->group_index,
+                                            .priority = submitter->priority,
+                                            .factor = submitter->account.factor,
+                                            .floor = submitter->account.floor,
+                                            .ceiling = submitter->account.ceiling,
+                                            .used = submitter->used,
+                                            .matched = submitter->matched,
+                                            .share = submitter->share,
+                                        });
+    }
+    /* Jobs that were set aside or paused are idle too, though they are nobody's demand. */
+    vec_foreach (listed, &cycle->autoclusters) {
+        const struct autocluster *autocluster = *listed;
+
+        if (autocluster->submitter == NULL)
+            continue;
+
+        struct submitter_figures *figures =
+            &decision->submitters.items[autocluster->submitter->index];
+
+        figures->idle_jobs += autocluster->idle_jobs;
+        figures->idle_weight += autocluster->demand_weight * (double)autocluster->idle_jobs;
+    }
+}
+
+static struct group_figures figures_of(const struct group *group)
+{
+    const struct group_node *node = group->node;
+
+    return (struct group_figures){
+        .name = group->reported_name,
+        .parent = node->parent,
+        .depth = node->depth,
+        .config_quota = node->quota,
+        .is_dynamic = node->is_dynamic,
+        .accepts_surplus = node->accepts_surplus,
+        .surplus_closed = group->surplus_closed,
+        .autoregroup = node->autoregroup,
+        .paused = group->paused,
+        .own_quota = group->pledge.own,
+        .subtree_quota = group->pledge.subtree,
+        .own_demand = group->demand.own,
+        .subtree_demand = group->demand.subtree,
+        .own_allocated = group->owed.own,
+        .subtree_allocated = group->owed.subtree,
+        .own_used = group->used.own,
+        .subtree_used = group->used.subtree,
+        .matched = group->matched,
+        .sort_key = group->sort_key,
+        .debt = group->debt,
+    };
+}
+
+static int compare_bad_slots(const void *a, const void *b)
+{
+    return strcmp(((const struct bad_slot *)a)->slot_name, ((const struct bad_slot *)b)->slot_name);
+}
+
+static void report_slots(struct cycle *cycle)
+{
+    struct decision *decision = cycle->decision;
+
+    decision->slot_count = cycle->usage->slot_count;
+    decision->pool_weight = cycle->usage->pool_weight;
+    decision->pool_cores = cycle->usage->pool_cores;
+    vec_foreach (id, &cycle->usage->bad_slots) {
+        const struct slot_facts *slot = match_index_slot(cycle->index, *id);
+
+        vec_push(&decision->bad_slots, (struct bad_slot){ *id, cycle_keep_text(cycle, slot->name),
+                                                          cycle_keep_text(cycle, slot->fault) });
+    }
+    vec_sort(&decision->bad_slots, compare_bad_slots);
+}
+
+void figures_report(struct cycle *cycle)
+{
+    report_outcomes(cycle);
+    report_submitters(cycle);
+    report_slots(cycle);
+    vec_reserve(&cycle->decision->groups, cycle->group_count);
+    for (size_t i = 0; i < cycle->group_count; i++)
+        vec_push(&cycle->decision->groups, figures_of(&cycle->groups[i]));
+}

@@ -1,0 +1,118 @@
+#include "negotiator/explain/unused_cores.h"
+
+#include <strings.h>
+
+#include "negotiator/shares/pool_usage.h"
+#include "negotiator/shares/reservation.h"
+
+/* How many autoclusters of job that a policy stopped are tried against each slot: the narrowest. */
+enum {
+    STOPPED_AUTOCLUSTERS_MAX = 8
+};
+
+/* The jobs that still wait, in brief. */
+struct idle_summary {
+    bool any;
+    double least[STANDARD_RESOURCES];
+    struct slot_search stopped[STOPPED_AUTOCLUSTERS_MAX];
+    size_t stopped_count;
+};
+
+static bool is_stopped_by_policy(enum reason_kind kind)
+{
+    return kind == REASON_PAUSED || kind == REASON_QUOTA || kind == REASON_SURPLUS_CLOSED ||
+           kind == REASON_CEILING || kind == REASON_CONCURRENCY_LIMIT;
+}
+
+static void sum_up_idle_jobs(struct cycle *cycle, struct idle_summary *idle)
+{
+    struct heap stopped = { 0 };
+    struct autocluster *autocluster;
+
+    idle->any = false;
+    idle->stopped_count = 0;
+    vec_foreach (listed, &cycle->autoclusters) {
+        autocluster = *listed;
+        if (autocluster->idle_jobs == 0 || autocluster->reason->kind == REASON_BAD_JOB ||
+            autocluster->reason->kind == REASON_CONSTRAINT)
+            continue;
+        for (size_t r = 0; r < STANDARD_RESOURCES; r++)
+            idle->least[r] = idle->any ? fmin(idle->least[r], autocluster->requests[r])
+                                       : autocluster->requests[r];
+        idle->any = true;
+        if (is_stopped_by_policy(autocluster->reason->kind))
+            heap_push(&stopped, autocluster->requests[RESOURCE_CPUS], autocluster);
+    }
+    while (idle->stopped_count < STOPPED_AUTOCLUSTERS_MAX &&
+           (autocluster = heap_pop(&stopped)) != NULL) {
+        struct slot_search *search = &idle->stopped[idle->stopped_count++];
+
+        slot_search_init(search, cycle, autocluster, false);
+        search->query.allows = NULL;
+    }
+    heap_free(&stopped);
+}
+
+static bool would_take_stopped_job(struct cycle *cycle, const struct idle_summary *idle,
+                                   slot_id slot)
+{
+    struct placement placement;
+
+    for (size_t i = 0; i < idle->stopped_count; i++) {
+        if (match_index_try(cycle->index, &idle->stopped[i].query, slot, &placement) ==
+            SEARCH_FOUND)
+            return true;
+    }
+    return false;
+}
+
+static enum unused_kind cause_on(struct cycle *cycle, const struct idle_summary *idle,
+                                 const struct slot_facts *slot, const struct amounts *free_now)
+{
+    const char *state = ad_string(slot->ad, "State");
+
+    if (slot->is_draining || (state != NULL && strcasecmp(state, "Drained") == 0))
+        return UNUSED_DRAINING;
+    if (state != NULL && strcasecmp(state, "Owner") == 0)
+        return UNUSED_OWNER;
+    if (reservation_on(cycle, slot->id) != NULL)
+        return UNUSED_RESERVED;
+    if (!idle->any)
+        return UNUSED_NO_DEMAND;
+    if (would_take_stopped_job(cycle, idle, slot->id))
+        return UNUSED_POLICY;
+    if (free_now->of[RESOURCE_CPUS] < idle->least[RESOURCE_CPUS])
+        return UNUSED_NO_MATCH;
+    if (free_now->of[RESOURCE_MEMORY] < idle->least[RESOURCE_MEMORY])
+        return UNUSED_LOW_MEMORY;
+    if (free_now->of[RESOURCE_DISK] < idle->least[RESOURCE_DISK])
+        return UNUSED_LOW_DISK;
+    return UNUSED_NO_MATCH;
+}
+
+enum unused_kind unused_cause(struct cycle *cycle, const struct slot_facts *slot)
+{
+    struct amounts free_now = match_index_free(cycle->index, slot->id);
+    struct idle_summary idle;
+
+    sum_up_idle_jobs(cycle, &idle);
+    return cause_on(cycle, &idle, slot, &free_now);
+}
+
+void unused_count(struct cycle *cycle)
+{
+    struct slot_list open = match_index_open_slots(cycle->index);
+    double *cores = cycle->decision->unused_cores;
+    struct idle_summary idle;
+
+    sum_up_idle_jobs(cycle, &idle);
+    cores[UNUSED_CLAIMED_IDLE] = cycle->usage->claimed_idle_cores;
+    for (size_t i = 0; i < open.count; i++) {
+        const struct slot_facts *slot = match_index_slot(cycle->index, open.ids[i]);
+        struct amounts free_now = match_index_free(cycle->index, slot->id);
+
+        if (free_now.of[RESOURCE_CPUS] > 0)
+            cores[cause_on(cycle, &idle, slot, &free_now)] +=
+                weight_exact(free_now.of[RESOURCE_CPUS]);
+    }
+}

@@ -1,0 +1,168 @@
+#include "negotiator/match/classifier.h"
+
+#include "base/buf.h"
+
+static void classifier_destroy(void *item)
+{
+    struct classifier *classifier = item;
+
+    name_set_free(&classifier->names);
+    numbering_free(&classifier->classes);
+    vec_free(&classifier->cached);
+    free(classifier);
+}
+
+void classifiers_free(struct classifiers *classifiers)
+{
+    map_free(&classifiers->by_names, classifier_destroy);
+    vec_free(&classifiers->words);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcasecmp(((const struct ad_key *)a)->text, ((const struct ad_key *)b)->text);
+}
+
+static struct map_entry *entry_for(struct classifiers *classifiers, const struct name_set *sorted)
+{
+    struct buf title = { 0 };
+    struct map_entry *entry;
+
+    vec_foreach (key, &sorted->keys)
+        buf_printf(&title, "%u:%s", key->len, key->text);
+    classifiers->by_names.ignore_case = true;
+    entry = map_entry(&classifiers->by_names, buf_text(&title));
+    buf_free(&title);
+    return entry;
+}
+
+struct classifier *classifier_widen(struct classifiers *classifiers, struct classifier *classifier,
+                                    struct name_set *more)
+{
+    struct map_entry *entry;
+
+    if (classifier != NULL && more->keys.count == 0)
+        return classifier;
+    if (classifier != NULL)
+        name_set_add_all(more, &classifier->names);
+    vec_sort(&more->keys, compare_keys);
+    entry = entry_for(classifiers, more);
+    if (entry->value == NULL) {
+        classifier = entry->value = xcalloc(1, sizeof(*classifier));
+        classifier->id = (uint32_t)map_count(&classifiers->by_names);
+        name_set_add_all(&classifier->names, more);
+        classifiers->bytes += sizeof(*classifier) + more->keys.count * sizeof(struct ad_key);
+    }
+    name_set_free(more);
+    return entry->value;
+}
+
+void words_add_value(wordvec *words, struct value value)
+{
+    vec_push(words, value.type);
+    if (value.type == VALUE_STRING)
+        words_add_text(words, value.string);
+    else
+        vec_push(words, (uint64_t)value.integer);
+}
+
+static const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        if (ad_key_equals(view->bindings[i].key, key))
+            return &view->bindings[i];
+    }
+    return NULL;
+}
+
+static void add_attribute(wordvec *words, const struct ad_view *view, struct ad_key key)
+{
+    const struct ad_binding *binding = binding_for(view, key);
+
+    if (binding != NULL) {
+        words_add_value(words, binding->value);
+        return;
+    }
+    vec_push(words, UINT64_MAX); /* the type of no value */
+    vec_push(words, ad_fingerprint(view->ad, key));
+}
+
+uint32_t classifier_class(struct classifiers *classifiers, struct classifier *classifier,
+                          const struct ad_view *view)
+{
+    size_t known = classifier->classes.runs.count;
+    uint32_t class;
+
+    if (classifier->names.keys.count == 0)
+        return 0;
+    classifiers->words.count = 0;
+    vec_foreach (key, &classifier->names.keys)
+        add_attribute(&classifiers->words, view, *key);
+    class = number_of(&classifier->classes, classifiers->words.items, classifiers->words.count);
+    if (class == known)
+        classifiers->bytes += numbering_cost(classifiers->words.count);
+    return class;
+}
+
+uint32_t classifier_cache_class(struct classifiers *classifiers, struct classifier *classifier,
+                                const struct ad_view *view, struct class_handle *handle)
+{
+    uint32_t class = classifier_class(classifiers, classifier, view);
+    size_t capacity = classifier->cached.capacity;
+
+    if (handle->number == 0)
+        handle->number = ++classifiers->handle_count;
+    vec_reserve(&classifier->cached, handle->number + 1);
+    classifiers->bytes += (classifier->cached.capacity - capacity) * sizeof(struct cached_class);
+    classifier->cached.items[handle->number] = (struct cached_class){ handle->version + 1, class };
+    return class;
+}
+
+static void note_read(void *context, const struct ad_view *view, struct ad_key key)
+{
+    struct read_trace *trace = context;
+    bool is_job = view == trace->job;
+    const struct name_set *known = is_job ? trace->known_of_job : trace->known_of_slot;
+
+    trace->has_read_job |= is_job;
+    trace->has_read_slot |= !is_job;
+    if (known != NULL && !name_set_has(known, key))
+        name_set_add(is_job ? &trace->new_of_job : &trace->new_of_slot, key);
+}
+
+void trace_start(struct read_trace *trace, struct evaluator *ev)
+{
+    evaluator_watch(ev, note_read, trace);
+}
+
+unsigned trace_stop(struct evaluator *ev)
+{
+    unsigned reads = evaluator_reads(ev);
+
+    evaluator_watch(ev, NULL, NULL);
+    return reads;
+}
+
+struct binding_watch {
+    const struct ad_view *view;
+    bool looked_under;
+};
+
+static void note_unbound_read(void *context, const struct ad_view *view, struct ad_key key)
+{
+    struct binding_watch *watch = context;
+
+    watch->looked_under |= view == watch->view && binding_for(view, key) == NULL;
+}
+
+bool fails_on_bindings_alone(struct evaluator *ev, const struct term *term,
+                             const struct ad_view *my, const struct ad_view *target)
+{
+    struct binding_watch watch = { .view = my };
+    bool is_true;
+
+    evaluator_watch(ev, note_unbound_read, &watch);
+    is_true = value_is_true(eval_term(ev, term, my, target));
+    return (trace_stop(ev) & (READS_RANDOM | READS_UNKNOWN)) == 0 && !watch.looked_under &&
+           !is_true;
+}

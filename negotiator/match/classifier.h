@@ -1,0 +1,106 @@
+/*
+ * classifier.h - sorting ads into classes by the attributes that an evaluation reads.
+ *
+ * Two ads that look the same through a classifier give the same result in any evaluation that reads
+ * only the classifier's attributes. Nobody predicts what an expression will read: a trace sees what
+ * it does read, and if that is anything new, its owner takes a wider classifier. So eval() and
+ * TARGET[name] need no special care, and an attribute in a branch that is never taken splits no
+ * class.
+ */
+#ifndef ALLOT_NEGOTIATOR_MATCH_CLASSIFIER_H
+#define ALLOT_NEGOTIATOR_MATCH_CLASSIFIER_H
+
+#include "base/map.h"
+#include "base/numbering.h"
+#include "classad/eval.h"
+#include "pool/name_set.h"
+
+/* A place for an ad's class in every classifier. Start from `{ 0 }`. */
+struct class_handle {
+    uint32_t number;  /* 0 until it is first used */
+    uint32_t version; /* its owner adds to this whenever the ad changes */
+};
+
+struct cached_class {
+    uint32_t version; /* one above the handle's, so that zero is stale */
+    uint32_t class;
+};
+
+struct classifier {
+    uint32_t id;
+    struct name_set names;
+    struct numbering classes;
+    VEC(struct cached_class) cached; /* by handle number */
+};
+
+/* All classifiers, one for each set of names. Start from `{ 0 }`. */
+struct classifiers {
+    struct map by_names;
+    uint32_t handle_count;
+    size_t bytes;
+    wordvec words;
+};
+
+void classifiers_free(struct classifiers *classifiers);
+/* The classifier with the names of both; `classifier` may be NULL. Empties `more`. */
+struct classifier *classifier_widen(struct classifiers *classifiers, struct classifier *classifier,
+                                    struct name_set *more);
+
+/* Classes are numbered from 0 in each classifier. */
+uint32_t classifier_class(struct classifiers *classifiers, struct classifier *classifier,
+                          const struct ad_view *view);
+uint32_t classifier_cache_class(struct classifiers *classifiers, struct classifier *classifier,
+                                const struct ad_view *view, struct class_handle *handle);
+
+#define NO_CLASS UINT32_MAX
+
+/* NO_CLASS unless the classifier has seen this version of the handle's ad. */
+static inline uint32_t classifier_class_at(const struct classifier *classifier,
+                                           struct class_handle handle)
+{
+    if (handle.number >= classifier->cached.capacity ||
+        classifier->cached.items[handle.number].version != handle.version + 1)
+        return NO_CLASS;
+    return classifier->cached.items[handle.number].class;
+}
+
+/* As classifier_class(), at the cost of one look while the handle's version stays the same. */
+static inline uint32_t classifier_cached_class(struct classifiers *classifiers,
+                                               struct classifier *classifier,
+                                               const struct ad_view *view,
+                                               struct class_handle *handle)
+{
+    uint32_t class = classifier_class_at(classifier, *handle);
+
+    return class != NO_CLASS ? class
+                             : classifier_cache_class(classifiers, classifier, view, handle);
+}
+
+/* Appends the value so that equal words mean equal values. */
+void words_add_value(wordvec *words, struct value value);
+
+/* Collects the names that evaluations read, beyond those known. A NULL set ignores that side. */
+struct read_trace {
+    const struct ad_view *job; /* the very pointer that is evaluated; any other is the slot */
+    const struct name_set *known_of_job;
+    const struct name_set *known_of_slot;
+    struct name_set new_of_job;
+    struct name_set new_of_slot;
+    bool has_read_job;
+    bool has_read_slot;
+};
+
+/* Results that may change within a cycle, or that depend on what no classifier can see. */
+enum {
+    READS_UNREPEATABLE = READS_HOST | READS_UNKNOWN
+};
+
+void trace_start(struct read_trace *trace, struct evaluator *ev);
+/* Returns the enum term_reads bits of what was evaluated. */
+unsigned trace_stop(struct evaluator *ev);
+
+/* Whether the term is not true whatever ad lies under MY's bindings. */
+bool fails_on_bindings_alone(struct evaluator *ev, const struct term *term,
+                             const struct ad_view *my, const struct ad_view *target);
+
+#endif

@@ -1,0 +1,27 @@
+/* clause.h - an expression as the parts that must all be true. */
+#ifndef ALLOT_NEGOTIATOR_MATCH_CLAUSE_H
+#define ALLOT_NEGOTIATOR_MATCH_CLAUSE_H
+
+#include "classad/ad.h"
+#include "pool/name_set.h"
+
+/* Borrowed from the ad. */
+struct clause {
+    const struct term
+        *term; /* NULL if the whole attribute is missing, or a constant but not true */
+    struct ad_key attribute; /* in which it is written */
+    uint64_t fingerprint;    /* of that attribute; with `ordinal`, it names the clause for ever */
+    uint32_t ordinal;
+};
+
+typedef VEC(struct clause) clausevec;
+
+/*
+ * Splits an attribute at &&, and in turn those that it consists of, as Requirements does START.
+ * Their names are added to `followed`, unless that is NULL.
+ */
+void clauses_of_attribute(clausevec *clauses, const struct ad *ad, struct ad_key attribute,
+                          struct name_set *followed);
+void clauses_of_term(clausevec *clauses, const struct term *term);
+
+#endif

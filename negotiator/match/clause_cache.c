@@ -1,0 +1,451 @@
+#include "negotiator/match/clause_cache.h"
+
+#include "classad/print.h"
+#include "negotiator/match/choice.h"
+
+enum clause_result {
+    RESULT_UNKNOWN,
+    RESULT_TRUE,
+    RESULT_NOT_TRUE,
+    RESULT_NOT_TRUE_OF_ANY_JOB,
+    RESULT_VARIES, /* as with random(): it is not recorded, and only the whole Requirements can
+                       tell */
+};
+
+enum {
+    RESULT_BITS = 2,
+    RESULT_MASK = (1 << RESULT_BITS) - 1,
+    RESULTS_PER_WORD = 64 / RESULT_BITS,
+    CLAUSES_TRIED_FIRST = 4, /* a few clauses account for nearly all refusals */
+};
+
+/* The results for one class of jobs, by class of slot. */
+struct result_row {
+    wordvec bits;
+    uint64_t cycle; /* in which it was last used */
+};
+
+/* What is known of one clause, wherever it is written. */
+struct clause_entry {
+    const char *text;
+    bool is_of_job;
+    bool reads_clock; /* so that its results last only a cycle */
+    struct classifier *job_classifier;
+    struct classifier *slot_classifier;
+    VEC(struct result_row) rows; /* by class of job */
+    struct result_row *row;      /* NULL, or the row of the job whose handle had this version: */
+    uint32_t job_version;
+    uint64_t cycle;
+    size_t costs[COST_COUNT]; /* in that cycle */
+};
+
+struct clause_ref {
+    struct clause_entry *entry;
+    const struct term *term;
+};
+
+/*
+ * Equal fingerprints mean one shared expression, so the terms are alive as long as any ad of the
+ * clause set is. The clause that last refused comes first.
+ */
+struct clause_set {
+    bool is_never_true;
+    const struct term *floors[STANDARD_RESOURCES]; /* X in a job's TARGET.Memory >= X */
+    size_t count;
+    struct clause_ref refs[];
+};
+
+void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index,
+                       struct classifiers *classifiers)
+{
+    struct name_set always_read = { 0 };
+
+    name_set_add(&always_read, index->keys[KEY_REQUIREMENTS]);
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
+        name_set_add(&always_read, index->standard_resources->items[i].request);
+    *clause_cache =
+        (struct clause_cache){ index, classifiers,
+                               .autoclusters = classifier_widen(classifiers, NULL, &always_read) };
+}
+
+static void forget_rows(struct clause_entry *entry)
+{
+    vec_foreach (row, &entry->rows)
+        vec_free(&row->bits);
+    vec_free(&entry->rows);
+    entry->row = NULL;
+}
+
+static void entry_destroy(void *entry)
+{
+    forget_rows(entry);
+    free(entry);
+}
+
+void clause_cache_free(struct clause_cache *clause_cache)
+{
+    map_free(&clause_cache->entries, entry_destroy);
+    numbering_free(&clause_cache->clause_set_numbers);
+    vec_foreach (clause_set, &clause_cache->clause_sets)
+        free(*clause_set);
+    vec_free(&clause_cache->clause_sets);
+    name_set_free(&clause_cache->followed);
+    vec_free(&clause_cache->clauses);
+    vec_free(&clause_cache->words);
+}
+
+static struct clause_entry *entry_for(struct clause_cache *clause_cache, const struct term *term,
+                                      bool is_of_job)
+{
+    const char *side = is_of_job ? "the job's " : "the slot's ";
+    struct buf text = { 0 };
+    struct map_entry *named;
+
+    buf_puts(&text, side);
+    term_print(&text, term, SYNTAX_NEW);
+    named = map_entry(&clause_cache->entries, buf_text(&text));
+    if (named->value == NULL) {
+        struct classifier *blind =
+            classifier_widen(clause_cache->classifiers, NULL, &(struct name_set){ 0 });
+        struct clause_entry entry = { named->key, is_of_job, .job_classifier = blind,
+                                      .slot_classifier = blind };
+
+        named->value = xmemdup(&entry, sizeof(entry));
+        clause_cache->bytes += sizeof(entry) + text.len;
+    }
+    buf_free(&text);
+    return named->value;
+}
+
+static void note_floor(const struct match_index *index, struct clause_set *clause_set,
+                       const struct term *term)
+{
+    if (term->kind != TERM_BINARY || term->op != OP_GREATER_EQUAL ||
+        term->operands[0].kind != TERM_TARGET)
+        return;
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++) {
+        if (ad_key_equals(term->operands[0].name->key, index->standard_resources->items[i].name))
+            clause_set->floors[i] = &term->operands[1];
+    }
+}
+
+static struct clause_set *clause_set_create(struct clause_cache *clause_cache, bool is_of_job)
+{
+    size_t size =
+        sizeof(struct clause_set) + clause_cache->clauses.count * sizeof(struct clause_ref);
+    struct clause_set *clause_set = xcalloc(1, size);
+
+    vec_foreach (clause, &clause_cache->clauses) {
+        if (clause->term == NULL) {
+            clause_set->is_never_true = true;
+        } else {
+            clause_set->refs[clause_set->count++] =
+                (struct clause_ref){ entry_for(clause_cache, clause->term, is_of_job),
+                                     clause->term };
+            note_floor(clause_cache->index, clause_set, clause->term);
+        }
+    }
+    clause_cache->bytes += size + numbering_cost(clause_cache->words.count);
+    return clause_set;
+}
+
+/* The clause set of the clauses just split. */
+static struct clause_set *clause_set_of_clauses(struct clause_cache *clause_cache, bool is_of_job)
+{
+    wordvec *words = &clause_cache->words;
+    uint32_t number;
+
+    words->count = 0;
+    vec_push(words, is_of_job);
+    vec_foreach (clause, &clause_cache->clauses) {
+        vec_push(words, clause->fingerprint);
+        vec_push(words, clause->ordinal);
+    }
+    number = number_of(&clause_cache->clause_set_numbers, words->items, words->count);
+    if (number == clause_cache->clause_sets.count) {
+        struct clause_set *clause_set = clause_set_create(clause_cache, is_of_job);
+
+        vec_push(&clause_cache->clause_sets, clause_set);
+    }
+    return clause_cache->clause_sets.items[number];
+}
+
+struct clause_set *clause_cache_clause_set_of(struct clause_cache *clause_cache,
+                                              const struct slot_record *record)
+{
+    clauses_of_attribute(&clause_cache->clauses, record->slot.ad,
+                         requirements_key(clause_cache->index, record), NULL);
+    return clause_set_of_clauses(clause_cache, false);
+}
+
+static void split_autoclusters(struct clause_cache *clause_cache, const struct name_set *read)
+{
+    struct name_set more = { 0 };
+
+    name_set_add_all(&more, read);
+    clause_cache->autoclusters =
+        classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &more);
+}
+
+void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_view *job)
+{
+    clause_cache->job_clause_set = NULL;
+    clause_cache_rebind_job(clause_cache, job);
+}
+
+void clause_cache_rebind_job(struct clause_cache *clause_cache, const struct ad_view *job)
+{
+    clause_cache->job = job;
+    clause_cache->job_handle.version++;
+}
+
+static void split_job(struct clause_cache *clause_cache)
+{
+    size_t followed = clause_cache->followed.keys.count;
+
+    clauses_of_attribute(&clause_cache->clauses, clause_cache->job->ad,
+                         clause_cache->index->keys[KEY_REQUIREMENTS], &clause_cache->followed);
+    clause_cache->job_clause_set = clause_set_of_clauses(clause_cache, true);
+    if (clause_cache->followed.keys.count > followed)
+        split_autoclusters(clause_cache, &clause_cache->followed);
+}
+
+double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
+                          const struct ad_view *slot)
+{
+    struct evaluator *ev = clause_cache->index->ev;
+    struct read_trace trace = { .job = clause_cache->job };
+    double least = 0;
+    struct value value;
+
+    if (clause_cache->job_clause_set == NULL)
+        split_job(clause_cache);
+    if (clause_cache->job_clause_set->floors[resource] == NULL)
+        return 0;
+    trace.known_of_job = &clause_cache->autoclusters->names;
+    trace_start(&trace, ev);
+    value = eval_term(ev, clause_cache->job_clause_set->floors[resource], clause_cache->job, slot);
+    if (trace_stop(ev) == 0 && !trace.has_read_slot)
+        value_to_amount(value, &least);
+    clause_cache->autoclusters =
+        classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &trace.new_of_job);
+    return least;
+}
+
+static void count_cost(struct clause_cache *clause_cache, struct clause_entry *entry,
+                       enum clause_cost cost)
+{
+    const struct clause_entry *worst = clause_cache->worst[cost];
+
+    if (entry->cycle != clause_cache->index->cycle)
+        memset(entry->costs, 0, sizeof(entry->costs));
+    entry->cycle = clause_cache->index->cycle;
+    entry->costs[cost]++;
+    if (worst == NULL || worst->cycle != entry->cycle || worst->costs[cost] < entry->costs[cost])
+        clause_cache->worst[cost] = entry;
+}
+
+static void find_row(struct clause_cache *clause_cache, struct clause_entry *entry)
+{
+    uint32_t class = classifier_cached_class(clause_cache->classifiers, entry->job_classifier,
+                                             clause_cache->job, &clause_cache->job_handle);
+
+    if (class >= entry->rows.count) {
+        clause_cache->bytes += (class + 1 - entry->rows.count) * sizeof(struct result_row);
+        vec_reserve(&entry->rows, class + 1);
+        entry->rows.count = class + 1;
+        count_cost(clause_cache, entry, COST_NEW_JOB_CLASSES);
+    }
+    entry->row = &entry->rows.items[class];
+    entry->job_version = clause_cache->job_handle.version;
+    if (entry->reads_clock && entry->row->cycle != clause_cache->index->cycle &&
+        entry->row->bits.count > 0)
+        memset(entry->row->bits.items, 0, entry->row->bits.count * sizeof(uint64_t));
+    entry->row->cycle = clause_cache->index->cycle;
+}
+
+static inline bool has_current_row(const struct clause_cache *clause_cache,
+                                   const struct clause_entry *entry)
+{
+    return entry->row != NULL && entry->job_version == clause_cache->job_handle.version;
+}
+
+/* Leaves the job's row in `test->row`, and returns the slot's place in it. */
+static inline uint32_t find_cell(struct clause_cache *clause_cache, struct clause_entry *entry,
+                                 const struct slot_subject *slot)
+{
+    if (!has_current_row(clause_cache, entry))
+        find_row(clause_cache, entry);
+    return classifier_cached_class(clause_cache->classifiers, entry->slot_classifier, &slot->view,
+                                   slot->handle);
+}
+
+static void store_result(struct clause_cache *clause_cache, struct clause_entry *entry,
+                         const struct slot_subject *slot, enum clause_result result)
+{
+    uint32_t cell = find_cell(clause_cache, entry, slot);
+    wordvec *bits = &entry->row->bits;
+    size_t word = cell / RESULTS_PER_WORD;
+
+    if (word >= bits->count) {
+        clause_cache->bytes += (word + 1 - bits->count) * sizeof(uint64_t);
+        vec_reserve(bits, word + 1);
+        bits->count = word + 1;
+    }
+    bits->items[word] |= (uint64_t)result << cell % RESULTS_PER_WORD * RESULT_BITS;
+}
+
+static enum clause_result evaluate(struct clause_cache *clause_cache, const struct clause_ref *ref,
+                                   const struct slot_subject *slot)
+{
+    struct evaluator *ev = clause_cache->index->ev;
+    const struct ad_view *job = clause_cache->job;
+    struct clause_entry *entry = ref->entry;
+    struct read_trace trace = { job, &entry->job_classifier->names,
+                                .known_of_slot = &entry->slot_classifier->names };
+    enum clause_result result;
+    struct value value;
+    unsigned reads;
+
+    trace_start(&trace, ev);
+    value = entry->is_of_job ? eval_term(ev, ref->term, job, &slot->view)
+                             : eval_term(ev, ref->term, &slot->view, job);
+    reads = trace_stop(ev);
+    count_cost(clause_cache, entry, COST_EVALUATIONS);
+    if (value_is_true(value))
+        result = RESULT_TRUE;
+    else
+        result = entry->is_of_job || trace.has_read_job || reads != 0 ? RESULT_NOT_TRUE
+                                                                      : RESULT_NOT_TRUE_OF_ANY_JOB;
+    entry->reads_clock |= (reads & READS_CLOCK) != 0;
+    if (trace.new_of_job.keys.count > 0 || trace.new_of_slot.keys.count > 0) {
+        split_autoclusters(clause_cache, &trace.new_of_job);
+        entry->job_classifier =
+            classifier_widen(clause_cache->classifiers, entry->job_classifier, &trace.new_of_job);
+        entry->slot_classifier =
+            classifier_widen(clause_cache->classifiers, entry->slot_classifier, &trace.new_of_slot);
+        forget_rows(entry);
+    }
+    if ((reads & (READS_RANDOM | READS_UNREPEATABLE)) != 0)
+        return RESULT_VARIES;
+    store_result(clause_cache, entry, slot, result);
+    return result;
+}
+
+static inline enum clause_result result_in(const struct result_row *row, uint32_t cell)
+{
+    size_t word = cell / RESULTS_PER_WORD;
+
+    if (word >= row->bits.count)
+        return RESULT_UNKNOWN;
+    return row->bits.items[word] >> cell % RESULTS_PER_WORD * RESULT_BITS & RESULT_MASK;
+}
+
+static inline enum clause_result ask(struct clause_cache *clause_cache,
+                                     const struct clause_ref *ref, const struct slot_subject *slot)
+{
+    uint32_t cell = find_cell(clause_cache, ref->entry, slot);
+    enum clause_result result = result_in(ref->entry->row, cell);
+
+    return result != RESULT_UNKNOWN ? result : evaluate(clause_cache, ref, slot);
+}
+
+static void note_refusal(struct clause_cache *clause_cache, struct clause_set *clause_set,
+                         size_t at)
+{
+    struct clause_ref refusing = clause_set->refs[at];
+    const struct clause_entry *entry = refusing.entry;
+
+    for (; at > 0; at--)
+        clause_set->refs[at] = clause_set->refs[at - 1];
+    clause_set->refs[0] = refusing;
+    clause_cache->asks_slot_first = !entry->is_of_job;
+    clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
+}
+
+static bool clause_set_refuses(struct clause_cache *clause_cache, struct clause_set *clause_set,
+                               const struct slot_subject *slot, bool *varies)
+{
+    if (clause_set->is_never_true) {
+        clause_cache->refuses_any_job = clause_set == slot->clause_set;
+        return true;
+    }
+    for (size_t i = 0; i < clause_set->count; i++) {
+        enum clause_result result = ask(clause_cache, &clause_set->refs[i], slot);
+
+        if (result == RESULT_NOT_TRUE || result == RESULT_NOT_TRUE_OF_ANY_JOB) {
+            clause_cache->refuses_any_job = result == RESULT_NOT_TRUE_OF_ANY_JOB;
+            note_refusal(clause_cache, clause_set, i);
+            return true;
+        }
+        *varies |= result == RESULT_VARIES;
+    }
+    return false;
+}
+
+static bool accept_in_full(struct clause_cache *clause_cache, const struct slot_subject *slot)
+{
+    struct read_trace trace = { clause_cache->job,
+                                .known_of_job = &clause_cache->autoclusters->names };
+    bool accepts;
+
+    trace_start(&trace, clause_cache->index->ev);
+    accepts = both_accept(clause_cache->index, slot->record, &slot->view, clause_cache->job);
+    clause_cache->refusal_reads |= trace_stop(clause_cache->index->ev);
+    clause_cache->autoclusters =
+        classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &trace.new_of_job);
+    return accepts;
+}
+
+bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_subject *slot)
+{
+    bool slot_first = clause_cache->asks_slot_first;
+    bool varies = false;
+
+    if (clause_cache->job_clause_set == NULL)
+        split_job(clause_cache);
+    if (clause_set_refuses(clause_cache,
+                           slot_first ? slot->clause_set : clause_cache->job_clause_set, slot,
+                           &varies) ||
+        clause_set_refuses(clause_cache,
+                           slot_first ? clause_cache->job_clause_set : slot->clause_set, slot,
+                           &varies))
+        return false;
+    clause_cache->refuses_any_job = false;
+    return !varies || accept_in_full(clause_cache, slot);
+}
+
+static inline bool is_known_to_refuse(struct clause_cache *clause_cache,
+                                      const struct clause_set *clause_set,
+                                      struct class_handle handle)
+{
+    for (size_t i = 0; i < clause_set->count && i < CLAUSES_TRIED_FIRST; i++) {
+        const struct clause_entry *entry = clause_set->refs[i].entry;
+        uint32_t cell = classifier_class_at(entry->slot_classifier, handle);
+
+        if (has_current_row(clause_cache, entry) &&
+            result_in(entry->row, cell) == RESULT_NOT_TRUE) {
+            clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
+                                  const struct clause_set *clause_set, struct class_handle handle)
+{
+    return is_known_to_refuse(clause_cache, clause_set, handle) ||
+           (clause_cache->job_clause_set != NULL &&
+            is_known_to_refuse(clause_cache, clause_cache->job_clause_set, handle));
+}
+
+struct costly_clause clause_cache_worst(const struct clause_cache *clause_cache,
+                                        enum clause_cost cost)
+{
+    const struct clause_entry *entry = clause_cache->worst[cost];
+
+    if (entry == NULL || entry->cycle != clause_cache->index->cycle)
+        return (struct costly_clause){ 0 };
+    return (struct costly_clause){ entry->text, entry->costs[cost] };
+}

@@ -1,0 +1,91 @@
+/*
+ * clause_cache.h - whether a job and a slot accept each other, from what was found for their like.
+ *
+ * Both Requirements are split into clauses. A clause has a classifier for jobs and one for slots,
+ * and is evaluated once for each pair of classes, when first needed, into a bitset. So one
+ * attribute that is nearly unique slows only the clause that reads it.
+ */
+#ifndef ALLOT_NEGOTIATOR_MATCH_CLAUSE_CACHE_H
+#define ALLOT_NEGOTIATOR_MATCH_CLAUSE_CACHE_H
+
+#include "negotiator/match/classifier.h"
+#include "negotiator/match/clause.h"
+#include "negotiator/match/slot_record.h"
+
+/* The clauses of one Requirements. All ads that have the same share one. */
+struct clause_set;
+
+/* What a clause can cost a cycle. */
+enum clause_cost {
+    COST_EVALUATIONS,
+    COST_NEW_JOB_CLASSES,
+    COST_COUNT,
+};
+
+struct clause_cache {
+    const struct match_index *index;
+    struct classifiers *classifiers;
+    /* Has every job attribute that any answer has depended on. Its classes are the autoclusters. */
+    struct classifier *autoclusters;
+    /* The enum term_reads bits that refusals have depended on, since the caller zeroed them. */
+    unsigned refusal_reads;
+    bool refuses_any_job; /* the last refusal read nothing but the slot */
+    size_t bytes;
+
+    const struct ad_view *job;
+    struct clause_set *job_clause_set;
+    struct class_handle job_handle;
+    bool asks_slot_first;
+
+    struct map entries; /* by side and text */
+    struct numbering clause_set_numbers;
+    VEC(struct clause_set *) clause_sets;
+    struct name_set followed; /* the job attributes that were split into clauses */
+    clausevec clauses;
+    wordvec words;
+    const struct clause_entry *worst[COST_COUNT]; /* each in the cycle that it names */
+};
+
+void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index,
+                       struct classifiers *classifiers);
+void clause_cache_free(struct clause_cache *clause_cache);
+
+/* Borrows the view. Call again whenever it changes. */
+void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_view *job);
+/* The same, for a view that differs only in its bindings. */
+void clause_cache_rebind_job(struct clause_cache *clause_cache, const struct ad_view *job);
+
+/* The least of a standard resource that the job's Requirements want of any slot, as shown on one.
+ */
+double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
+                          const struct ad_view *slot);
+
+/* Valid as long as the slot keeps its ad. */
+struct clause_set *clause_cache_clause_set_of(struct clause_cache *clause_cache,
+                                              const struct slot_record *record);
+
+/* One way of seeing a slot. */
+struct slot_subject {
+    const struct slot_record *record;
+    struct ad_view view;
+    struct clause_set *clause_set;
+    struct class_handle *handle;
+};
+
+/* Gives what both_accept() would. */
+bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_subject *slot);
+
+/* A quick look that touches neither ad. False says nothing. */
+bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
+                                  const struct clause_set *clause_set, struct class_handle handle);
+
+struct costly_clause {
+    const char *clause; /* NULL if the count is 0 */
+    size_t count;
+};
+
+/* The clause that brought this cycle the most of a cost. */
+struct costly_clause clause_cache_worst(const struct clause_cache *clause_cache,
+                                        enum clause_cost cost);
+
+#endif

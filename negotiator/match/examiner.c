@@ -1,0 +1,334 @@
+#include "negotiator/match/examiner.h"
+
+/*
+ * Working out a demand may read the slot, if only to find that it lacks an attribute. It is still
+ * common to all slots of the consumption class if they agree on what was read.
+ */
+struct consumption_class {
+    struct name_set agreed;
+    wordvec fingerprints; /* of the agreed attributes */
+    struct name_set varying;
+
+    uint64_t turn; /* of the job that the rest is for */
+    enum common_demand outcome;
+    unsigned reads;
+    struct slot_demand demand;
+};
+
+void examiner_init(struct examiner *examiner, const struct match_index *index)
+{
+    *examiner = (struct examiner){ .index = index };
+    clause_cache_init(&examiner->clause_cache, index, &examiner->classifiers);
+}
+
+void examiner_free(struct examiner *examiner)
+{
+    vec_foreach (consumption, &examiner->consumptions) {
+        name_set_free(&(*consumption)->agreed);
+        vec_free(&(*consumption)->fingerprints);
+        name_set_free(&(*consumption)->varying);
+        free(*consumption);
+    }
+    vec_free(&examiner->consumptions);
+    numbering_free(&examiner->consumption_numbers);
+    vec_free(&examiner->slots);
+    vec_free(&examiner->words);
+    clause_cache_free(&examiner->clause_cache);
+    classifiers_free(&examiner->classifiers);
+}
+
+size_t examiner_bytes(const struct examiner *examiner)
+{
+    return examiner->classifiers.bytes + examiner->clause_cache.bytes +
+           examiner->consumptions.count * sizeof(struct consumption_class);
+}
+
+static struct consumption_class *consumption_create(const struct slot_record *record)
+{
+    struct consumption_class *consumption = xcalloc(1, sizeof(*consumption));
+
+    for (size_t i = 0; i < record->resources->count; i++)
+        name_set_add(&consumption->varying, record->resources->items[i].name);
+    name_set_add(&consumption->varying, record->weight.key);
+    return consumption;
+}
+
+static void consumption_admit(struct consumption_class *consumption, const struct ad *ad)
+{
+    for (size_t i = 0; i < consumption->agreed.keys.count; i++) {
+        if (ad_fingerprint(ad, consumption->agreed.keys.items[i]) !=
+            consumption->fingerprints.items[i]) {
+            /* The others will be compared again when they are next read. */
+            name_set_add(&consumption->varying, consumption->agreed.keys.items[i]);
+            name_set_truncate(&consumption->agreed, i);
+            consumption->fingerprints.count = i;
+            consumption->turn = 0;
+        }
+    }
+}
+
+static struct consumption_class *consumption_of(struct examiner *examiner,
+                                                const struct slot_record *record)
+{
+    const struct resource_list *resources = record->resources;
+    wordvec *words = &examiner->words;
+    uint32_t number;
+
+    words->count = 0;
+    vec_push(words, (uintptr_t)resources);
+    for (size_t i = 0; i < resources->count; i++)
+        vec_push(words, ad_fingerprint(record->slot.ad, resources->items[i].consumption));
+    number = number_of(&examiner->consumption_numbers, words->items, words->count);
+    if (number == examiner->consumptions.count)
+        vec_push(&examiner->consumptions, consumption_create(record));
+    consumption_admit(examiner->consumptions.items[number], record->slot.ad);
+    return examiner->consumptions.items[number];
+}
+
+bool examiner_update(struct examiner *examiner, slot_id slot)
+{
+    const struct slot_record *record = record_of(examiner->index, slot);
+    const struct ad *ad = record->slot.ad;
+    struct examined_slot *examined;
+
+    vec_reserve(&examiner->slots, (size_t)slot + 1);
+    examined = &examiner->slots.items[slot];
+    examined->handles[AS_IT_IS].version++;
+    examined->handles[AS_IF_FREE].version++;
+    if (examined->serial == (ad != NULL ? ad_serial(ad) : 0))
+        return false;
+    examined->serial = ad != NULL ? ad_serial(ad) : 0;
+    examined->clause_set = NULL;
+    examined->consumption = record_is_carvable(record) ? consumption_of(examiner, record) : NULL;
+    return true;
+}
+
+static bool is_current_job(const struct examiner *examiner, const struct ad_view *job)
+{
+    if (examiner->job_serial != ad_serial(job->ad) ||
+        examiner->job_cycle != examiner->index->cycle || examiner->job.count != job->count)
+        return false;
+    for (size_t i = 0; i < job->count; i++) {
+        const struct ad_binding *old = &examiner->job_bindings[i], *new = &job->bindings[i];
+
+        if (old->key.text != new->key.text || old->value.type != new->value.type ||
+            old->value.integer != new->value.integer)
+            return false;
+    }
+    return true;
+}
+
+void examiner_set_job(struct examiner *examiner, const struct ad_view *job)
+{
+    if (is_current_job(examiner, job))
+        return;
+    for (size_t i = 0; i < job->count; i++)
+        examiner->job_bindings[i] = job->bindings[i];
+    examiner->job = (struct ad_view){ job->ad, examiner->job_bindings, job->count };
+    examiner->job_serial = ad_serial(job->ad);
+    examiner->job_cycle = examiner->index->cycle;
+    examiner->turn++;
+    examiner->job_handle.version++;
+    clause_cache_set_job(&examiner->clause_cache, &examiner->job);
+}
+
+uint64_t examiner_job_class(struct examiner *examiner, struct classifier *classifier)
+{
+    return (uint64_t)classifier->id << 32 |
+           classifier_cached_class(&examiner->classifiers, classifier, &examiner->job,
+                                   &examiner->job_handle);
+}
+
+uint64_t examiner_autocluster(struct examiner *examiner)
+{
+    return examiner_job_class(examiner, examiner->clause_cache.autoclusters);
+}
+
+const struct amounts *examiner_floors(struct examiner *examiner, const struct slot_record *record)
+{
+    struct ad_view slot = record_view(record);
+
+    if (examiner->floors_turn == examiner->turn)
+        return &examiner->floors;
+    examiner->floors_turn = examiner->turn;
+    if (examiner->clause_cache.job != &examiner->job)
+        clause_cache_rebind_job(&examiner->clause_cache, &examiner->job);
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
+        examiner->floors.of[i] = clause_cache_floor(&examiner->clause_cache, i, &slot);
+    return &examiner->floors;
+}
+
+/* Files an attribute of `ad` under agreed or varying. True if it is agreed. */
+static bool consumption_agrees_on(const struct examiner *examiner,
+                                  struct consumption_class *consumption, const struct ad *ad,
+                                  struct ad_key key)
+{
+    uint64_t fingerprint = ad_fingerprint(ad, key);
+
+    if (name_set_has(&consumption->varying, key))
+        return false;
+    vec_foreach (slot, &examiner->index->lists[LIST_PARTITIONABLE]) {
+        if (examiner->slots.items[*slot].consumption == consumption &&
+            ad_fingerprint(record_of(examiner->index, *slot)->slot.ad, key) != fingerprint) {
+            name_set_add(&consumption->varying, key);
+            return false;
+        }
+    }
+    name_set_add(&consumption->agreed, key);
+    vec_push(&consumption->fingerprints, fingerprint);
+    return true;
+}
+
+/* As demand_on(), and learns which job attributes it read. */
+static bool trace_demand(struct examiner *examiner, struct read_trace *trace,
+                         const struct slot_record *record, const struct ad_view *slot,
+                         struct slot_demand *demand, unsigned *reads)
+{
+    struct clause_cache *clause_cache = &examiner->clause_cache;
+    bool is_possible;
+
+    trace->job = &examiner->job;
+    trace->known_of_job = &clause_cache->autoclusters->names;
+    trace_start(trace, examiner->index->ev);
+    is_possible = demand_on(examiner->index, record, slot, &examiner->job, demand);
+    *reads |= trace_stop(examiner->index->ev);
+    clause_cache->autoclusters =
+        classifier_widen(&examiner->classifiers, clause_cache->autoclusters, &trace->new_of_job);
+    if (clause_cache->job == &demand->job)
+        clause_cache_rebind_job(clause_cache, &demand->job);
+    return is_possible;
+}
+
+static void work_out(struct examiner *examiner, struct consumption_class *consumption,
+                     const struct slot_record *record)
+{
+    struct read_trace trace = { .known_of_slot = &consumption->agreed };
+    struct ad_view slot = record_view(record);
+
+    consumption->turn = examiner->turn;
+    consumption->reads = 0;
+    consumption->outcome =
+        trace_demand(examiner, &trace, record, &slot, &consumption->demand, &consumption->reads)
+            ? DEMAND_COMMON
+            : DEMAND_IMPOSSIBLE;
+    if ((consumption->reads & (READS_RANDOM | READS_UNREPEATABLE)) != 0)
+        consumption->outcome = DEMAND_VARIES;
+    vec_foreach (key, &trace.new_of_slot.keys) {
+        if (!consumption_agrees_on(examiner, consumption, record->slot.ad, *key))
+            consumption->outcome = DEMAND_VARIES;
+    }
+    name_set_free(&trace.new_of_slot);
+}
+
+static const struct consumption_class *current_consumption(struct examiner *examiner,
+                                                           const struct slot_record *record)
+{
+    struct consumption_class *consumption = examiner->slots.items[record->slot.id].consumption;
+
+    if (consumption->turn != examiner->turn)
+        work_out(examiner, consumption, record);
+    examiner->clause_cache.refusal_reads |= consumption->reads;
+    return consumption;
+}
+
+enum common_demand examiner_common_demand(struct examiner *examiner,
+                                          const struct slot_record *record,
+                                          const struct amounts **taken)
+{
+    const struct consumption_class *consumption = current_consumption(examiner, record);
+
+    *taken = &consumption->demand.taken;
+    return consumption->outcome;
+}
+
+/* NULL if the slot cannot be carved for the job. */
+static const struct slot_demand *find_demand(struct examiner *examiner,
+                                             const struct slot_subject *slot)
+{
+    const struct consumption_class *consumption = current_consumption(examiner, slot->record);
+
+    if (consumption->outcome == DEMAND_COMMON)
+        return &consumption->demand;
+    if (consumption->outcome == DEMAND_VARIES &&
+        trace_demand(examiner, &(struct read_trace){ 0 }, slot->record, &slot->view,
+                     &examiner->demand, &examiner->clause_cache.refusal_reads))
+        return &examiner->demand;
+    return NULL;
+}
+
+/* The same pointer for as many slots as can be, since a change of view loses the job's classes. */
+static const struct ad_view *view_of_job(const struct examiner *examiner,
+                                         const struct slot_demand *demand)
+{
+    return demand->job.count > examiner->job.count ? &demand->job : &examiner->job;
+}
+
+static bool fits(const struct slot_record *record, const struct amounts *taken,
+                 const struct amounts *available)
+{
+    for (size_t i = 0; i < record->resources->count; i++) {
+        if (taken->of[i] > available->of[i])
+            return false;
+    }
+    return true;
+}
+
+static const struct amounts *examine(struct examiner *examiner, const struct slot_record *record,
+                                     enum slot_condition state)
+{
+    static const struct amounts nothing;
+    struct clause_cache *clause_cache = &examiner->clause_cache;
+    struct examined_slot *examined = &examiner->slots.items[record->slot.id];
+    struct slot_subject slot = { record, record_view(record), .handle = &examined->handles[state] };
+    const struct ad_view *job = &examiner->job;
+    const struct amounts *taken = &nothing;
+
+    if (record_is_carvable(record)) {
+        const struct portion *whole =
+            state == AS_IF_FREE ? record_whole(examiner->index, record) : NULL;
+        const struct slot_demand *demand;
+
+        if (whole != NULL)
+            slot.view = whole->view;
+        demand = find_demand(examiner, &slot);
+        if (demand == NULL ||
+            !fits(record, &demand->taken, whole != NULL ? &whole->amounts : record_free(record)))
+            return NULL;
+        taken = &demand->taken;
+        job = view_of_job(examiner, demand);
+    }
+    if (clause_cache->job != job)
+        clause_cache_rebind_job(clause_cache, job);
+    if (examined->clause_set == NULL)
+        examined->clause_set = clause_cache_clause_set_of(clause_cache, record);
+    slot.clause_set = examined->clause_set;
+    return clause_cache_accept(clause_cache, &slot) ? taken : NULL;
+}
+
+/* Most slots that a search visits are refused, and reading their records would be its main cost.
+ */
+static bool is_known_to_refuse(struct examiner *examiner, const struct examined_slot *examined,
+                               enum slot_condition state)
+{
+    const struct consumption_class *consumption = examined->consumption;
+    const struct ad_view *job = &examiner->job;
+
+    if (consumption != NULL) {
+        if (consumption->turn != examiner->turn || consumption->outcome != DEMAND_COMMON)
+            return false;
+        job = view_of_job(examiner, &consumption->demand);
+        examiner->clause_cache.refusal_reads |= consumption->reads;
+    }
+    return examined->clause_set != NULL && examiner->clause_cache.job == job &&
+           clause_cache_known_to_refuse(&examiner->clause_cache, examined->clause_set,
+                                        examined->handles[state]);
+}
+
+const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
+                                     enum slot_condition state)
+{
+    examiner->clause_cache.refuses_any_job = false;
+    if (is_known_to_refuse(examiner, &examiner->slots.items[slot], state))
+        return NULL;
+    return examine(examiner, record_of(examiner->index, slot), state);
+}

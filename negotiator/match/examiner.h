@@ -1,0 +1,79 @@
+/* examiner.h - whether one job fits and matches each of many slots, at a few looks a slot. */
+#ifndef ALLOT_NEGOTIATOR_MATCH_EXAMINER_H
+#define ALLOT_NEGOTIATOR_MATCH_EXAMINER_H
+
+#include "negotiator/match/choice.h"
+#include "negotiator/match/clause_cache.h"
+
+/* Partitionable slots with the same resources and the same Consumption<R>. */
+struct consumption_class;
+
+enum slot_condition {
+    AS_IT_IS,
+    AS_IF_FREE, /* with none of its jobs running */
+    SLOT_CONDITION_COUNT,
+};
+
+/* What the examiner keeps of a slot. */
+struct examined_slot {
+    uint64_t serial;                       /* of the ad that the rest describes */
+    struct clause_set *clause_set;         /* NULL until it is needed */
+    struct consumption_class *consumption; /* NULL unless the slot is partitionable */
+    struct class_handle handles[SLOT_CONDITION_COUNT];
+};
+
+struct examiner {
+    const struct match_index *index;
+    struct classifiers classifiers;
+    struct clause_cache clause_cache;
+    VEC(struct examined_slot) slots; /* by slot id */
+    struct numbering consumption_numbers;
+    VEC(struct consumption_class *) consumptions;
+    wordvec words;
+
+    struct ad_view job; /* a copy of the query's */
+    struct ad_binding job_bindings[JOB_BINDINGS_MAX];
+    uint64_t job_serial;
+    uint64_t job_cycle;
+    uint64_t turn; /* counts the jobs examined */
+    struct class_handle job_handle;
+    struct amounts floors;
+    uint64_t floors_turn;
+    struct slot_demand demand; /* on the last slot, where it differs from slot to slot */
+};
+
+void examiner_init(struct examiner *examiner, const struct match_index *index);
+void examiner_free(struct examiner *examiner);
+size_t examiner_bytes(const struct examiner *examiner);
+
+/* Call for every slot that has changed, before examining any. True if it has a new ad. */
+bool examiner_update(struct examiner *examiner, slot_id slot);
+void examiner_set_job(struct examiner *examiner, const struct ad_view *job);
+
+/* A number for the job, under `classifier`, that no other classifier gives. */
+uint64_t examiner_job_class(struct examiner *examiner, struct classifier *classifier);
+/* Jobs of one autocluster have had equal answers, and will until the autoclusters are split
+ * further. */
+uint64_t examiner_autocluster(struct examiner *examiner);
+
+/* What the job's Requirements want at least of slots that are taken whole, such as this one. */
+const struct amounts *examiner_floors(struct examiner *examiner, const struct slot_record *record);
+
+enum common_demand {
+    DEMAND_COMMON,
+    DEMAND_VARIES,     /* from slot to slot */
+    DEMAND_IMPOSSIBLE, /* on any of them */
+};
+
+/* What the job would take from each partitionable slot that has the same consumption class as this
+ * one. */
+enum common_demand examiner_common_demand(struct examiner *examiner,
+                                          const struct slot_record *record,
+                                          const struct amounts **taken);
+
+/* NULL unless the job fits and matches. Else what it takes, as in a struct demand, until the next
+ * call. */
+const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
+                                     enum slot_condition state);
+
+#endif

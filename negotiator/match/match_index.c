@@ -1,0 +1,402 @@
+#include "negotiator/match/match_index.h"
+
+#include <math.h>
+
+#include "negotiator/match/search_cache.h"
+#include "negotiator/match/significant_attributes.h"
+
+struct match_index *match_index_create(const struct match_rules *rules)
+{
+    struct match_index *index = xcalloc(1, sizeof(*index));
+
+    index->rules = rules;
+    index->searcher = &cached_searcher;
+    index->ev = evaluator_create();
+    index->standard_resources = resource_list_parse(NULL);
+    attribute_keys(index->keys);
+    index->preempts_by_priority = may_preempt_by_priority(index);
+    index->cache = search_cache_create(index);
+    index->scan = scan_create();
+    return index;
+}
+
+static void pslot_destroy(void *item)
+{
+    struct pslot *pslot = item;
+
+    vec_free(&pslot->children);
+    free(pslot->whole);
+    free(pslot);
+}
+
+static void destroy_resource_list(void *list)
+{
+    resource_list_destroy(list);
+}
+
+void match_index_destroy(struct match_index *index)
+{
+    if (index == NULL)
+        return;
+    scan_destroy(index->scan);
+    search_cache_destroy(index->cache);
+    vec_foreach (record, &index->records) {
+        if (record->slot.ad != NULL && record_is_carvable(record) && record->pslot->name == NULL)
+            pslot_destroy(record->pslot);
+    }
+    map_free(&index->pslots, pslot_destroy);
+    map_free(&index->resource_lists, destroy_resource_list);
+    resource_list_destroy(index->standard_resources);
+    for (size_t i = 0; i < ARRAY_SIZE(index->lists); i++)
+        vec_free(&index->lists[i]);
+    vec_free(&index->records);
+    vec_free(&index->used_slots);
+    vec_free(&index->victims);
+    arena_free(&index->arena);
+    buf_free(&index->complaint);
+    buf_free(&index->scratch);
+    evaluator_destroy(index->ev);
+    free(index);
+}
+
+struct evaluator *match_index_evaluator(struct match_index *index)
+{
+    return index->ev;
+}
+
+/* NULL if the slot does not belong on that list. */
+static slotvec *list_for(struct match_index *index, const struct slot_record *record,
+                         enum slot_list_kind list)
+{
+    const struct slot_facts *slot = &record->slot;
+
+    if (list == LIST_SIBLINGS)
+        return slot->kind == SLOT_DYNAMIC ? &record->pslot->children : NULL;
+
+    const bool belongs[] = {
+        [LIST_WHOLE] = slot->kind != SLOT_DYNAMIC && slot->fault == NULL,
+        [LIST_PARTITIONABLE] = slot->kind == SLOT_PARTITIONABLE,
+        [LIST_OPEN] = record->is_idle && slot->cores > 0,
+    };
+    return belongs[list] ? &index->lists[list] : NULL;
+}
+
+/* slot1_7@host is carved from slot1@host. */
+static const char *parent_name(struct buf *scratch, const char *child)
+{
+    const char *host = strchrnul(child, '@');
+    const char *number = memrchr(child, '_', (size_t)(host - child));
+
+    buf_truncate(scratch, 0);
+    buf_add(scratch, child, (size_t)((number != NULL ? number : host) - child));
+    buf_puts(scratch, host);
+    return buf_text(scratch);
+}
+
+static struct pslot *pslot_create(const char *name)
+{
+    return xmemdup(&(struct pslot){ .name = name, .parent = NO_SLOT }, sizeof(struct pslot));
+}
+
+static void forget_totals(struct match_index *index, struct pslot *pslot)
+{
+    pslot->yield.is_known = false;
+    if (pslot->whole == NULL)
+        return;
+    free(pslot->whole);
+    pslot->whole = NULL;
+    search_cache_note_change(index->cache, pslot->parent);
+}
+
+static void join_pslot(struct match_index *index, struct slot_record *record)
+{
+    const struct slot_facts *slot = &record->slot;
+    bool is_parent = record_is_carvable(record);
+    struct map_entry *entry = map_entry(
+        &index->pslots, is_parent ? slot->name : parent_name(&index->scratch, slot->name));
+
+    if (entry->value == NULL)
+        entry->value = pslot_create(entry->key);
+    record->pslot = entry->value;
+    if (is_parent && record->pslot->parent != NO_SLOT)
+        record->pslot = pslot_create(NULL); /* a second slot of that name has no children */
+    forget_totals(index, record->pslot);
+    if (is_parent) {
+        record->pslot->parent = slot->id;
+        record->pslot->advertised = resources_of_slot(index->ev, record->resources, slot->ad);
+    }
+}
+
+static void leave_pslot(struct match_index *index, const struct slot_record *record)
+{
+    struct pslot *pslot = record->pslot;
+
+    forget_totals(index, pslot);
+    if (record_is_carvable(record))
+        pslot->parent = NO_SLOT;
+    if (pslot->parent != NO_SLOT || pslot->children.count > 0)
+        return;
+    if (pslot->name != NULL)
+        map_remove(&index->pslots, pslot->name);
+    pslot_destroy(pslot);
+}
+
+static void enlist(struct match_index *index, struct slot_record *record)
+{
+    if (record->slot.kind != SLOT_STATIC)
+        join_pslot(index, record);
+    for (enum slot_list_kind i = 0; i < LIST_COUNT; i++) {
+        slotvec *list = list_for(index, record, i);
+
+        if (list != NULL) {
+            record->places[i] = (uint32_t)list->count;
+            vec_push(list, record->slot.id);
+        }
+    }
+    index->evictable_count += record->is_evictable;
+    if (record_can_match(record)) {
+        search_cache_note_change(index->cache, record->slot.id);
+        scan_note_change(index->scan, record->slot.id);
+    }
+}
+
+static void delist(struct match_index *index, const struct slot_record *record)
+{
+    for (enum slot_list_kind i = 0; i < LIST_COUNT; i++) {
+        slotvec *list = list_for(index, record, i);
+
+        if (list != NULL) {
+            slot_id last = vec_pop(list);
+
+            list->items[record->places[i]] = last;
+            record_of(index, last)->places[i] = record->places[i];
+        }
+    }
+    if (record->slot.kind != SLOT_STATIC)
+        leave_pslot(index, record);
+    index->evictable_count -= record->is_evictable;
+    if (record_can_match(record))
+        search_cache_note_change(index->cache, record->slot.id);
+}
+
+static void follow_slot(struct match_index *index, slot_id id, const struct ad *ad,
+                        slot_observer *observe, void *context)
+{
+    struct slot_record *record = record_of(index, id);
+    struct slot_facts before = record->slot;
+
+    if (before.ad != NULL)
+        delist(index, record);
+    if (ad != NULL && record_read(index, record, id, ad))
+        enlist(index, record);
+    else
+        *record = (struct slot_record){ 0 };
+    if (observe != NULL && (before.ad != NULL || record->slot.ad != NULL))
+        observe(context, before.ad != NULL ? &before : NULL, match_index_slot(index, id));
+}
+
+bool match_index_can_follow(const struct match_index *index, const struct snapshot *snapshot)
+{
+    return index->generation == 0 || snapshot->generation - index->generation <= 1;
+}
+
+void match_index_follow(struct match_index *index, const struct snapshot *snapshot, int64_t now,
+                        slot_observer *observe, void *context)
+{
+    if (snapshot->generation == index->generation)
+        return;
+    evaluator_set_time(index->ev, now);
+    if (snapshot->id_count > index->records.count) {
+        vec_reserve(&index->records, snapshot->id_count);
+        index->records.count = snapshot->id_count;
+    }
+    if (index->generation == 0) {
+        for (slot_id id = 0; id < snapshot->id_count; id++)
+            follow_slot(index, id, snapshot->slots[id], observe, context);
+    } else {
+        for (size_t i = 0; i < snapshot->change_count; i++) {
+            slot_id id = snapshot->changes[i].slot;
+
+            follow_slot(index, id, snapshot->slots[id], observe, context);
+        }
+    }
+    index->generation = snapshot->generation;
+}
+
+const struct slot_facts *match_index_slot(const struct match_index *index, slot_id slot)
+{
+    if (slot >= index->records.count || record_of(index, slot)->slot.ad == NULL)
+        return NULL;
+    return &record_of(index, slot)->slot;
+}
+
+size_t match_index_id_count(const struct match_index *index)
+{
+    return index->records.count;
+}
+
+static struct slot_list list_of(const slotvec *slots)
+{
+    return (struct slot_list){ slots->items, slots->count };
+}
+
+struct slot_list match_index_partitionable_slots(const struct match_index *index)
+{
+    return list_of(&index->lists[LIST_PARTITIONABLE]);
+}
+
+struct slot_list match_index_open_slots(const struct match_index *index)
+{
+    return list_of(&index->lists[LIST_OPEN]);
+}
+
+struct slot_list match_index_children(const struct match_index *index, slot_id partitionable)
+{
+    const struct slot_record *record = record_of(index, partitionable);
+
+    return record_is_carvable(record) ? list_of(&record->pslot->children) : (struct slot_list){ 0 };
+}
+
+slot_id match_index_parent(const struct match_index *index, slot_id dynamic)
+{
+    const struct slot_record *record = record_of(index, dynamic);
+
+    return record->slot.kind == SLOT_DYNAMIC ? record->pslot->parent : NO_SLOT;
+}
+
+void match_index_begin(struct match_index *index, int64_t now, uint64_t seed)
+{
+    index->cycle++;
+    index->seed = seed;
+    evaluator_set_time(index->ev, now);
+}
+
+void match_index_end(struct match_index *index)
+{
+    vec_foreach (slot, &index->used_slots) {
+        struct slot_record *record = record_of(index, *slot);
+
+        if (record->use->is_gone || record->use->left != NULL)
+            search_cache_note_change(index->cache, *slot);
+        record->use = NULL;
+    }
+    index->used_slots.count = 0;
+    index->has_merged = false;
+    arena_reset(&index->arena);
+    buf_truncate(&index->complaint, 0);
+    search_cache_complain(index->cache, &index->complaint);
+}
+
+const char *match_index_complaint(const struct match_index *index)
+{
+    return index->complaint.len > 0 ? index->complaint.data : NULL;
+}
+
+static struct slot_use *use_of(struct match_index *index, slot_id slot)
+{
+    struct slot_record *record = record_of(index, slot);
+
+    if (record->use == NULL) {
+        record->use = arena_alloc(&index->arena, 1, sizeof(*record->use));
+        vec_push(&index->used_slots, slot);
+    }
+    return record->use;
+}
+
+void match_index_close(struct match_index *index, slot_id slot)
+{
+    use_of(index, slot)->is_gone = true;
+    search_cache_note_change(index->cache, slot);
+}
+
+void match_index_reserve(struct match_index *index, slot_id slot, const struct amounts *room)
+{
+    amounts_add(&use_of(index, slot)->reserved, room);
+}
+
+static void evict(struct match_index *index, slot_id victim, const struct slot_record *for_slot)
+{
+    if (record_is_carvable(for_slot)) {
+        struct slot_use *use = use_of(index, for_slot->slot.id);
+        struct amounts freed =
+            resources_of_slot(index->ev, for_slot->resources, record_of(index, victim)->slot.ad);
+
+        amounts_add(&use->releasing, &freed);
+        use->has_victims = index->has_merged = true;
+    }
+    match_index_close(index, victim);
+}
+
+/* A job that waits for evictions uses what they release first, and leaves the rest free. */
+static void carve(struct match_index *index, const struct slot_record *record,
+                  const struct amounts *taken, bool waits)
+{
+    struct slot_use *use = use_of(index, record->slot.id);
+    struct amounts left = *record_free(record);
+
+    for (size_t i = 0; i < record->resources->count; i++) {
+        double released = waits ? fmin(use->releasing.of[i], taken->of[i]) : 0;
+
+        use->releasing.of[i] -= released;
+        left.of[i] = fmax(left.of[i] - (taken->of[i] - released), 0);
+    }
+    if (use->left == NULL)
+        use->left = arena_alloc(&index->arena, 1, sizeof(*use->left));
+    portion_fill(index, record, &left, use->left);
+    search_cache_note_change(index->cache, record->slot.id);
+}
+
+void match_index_take(struct match_index *index, const struct placement *placement)
+{
+    const struct slot_record *record = record_of(index, placement->slot);
+
+    for (size_t i = 0; i < placement->victim_count; i++)
+        evict(index, placement->victims[i].slot, record);
+    if (record_is_carvable(record))
+        carve(index, record, &placement->taken, placement->waits);
+    else
+        match_index_close(index, placement->slot);
+}
+
+void match_index_take_pending(struct match_index *index, const struct ad *job, slot_id slot,
+                              struct slot_list victims)
+{
+    const struct slot_record *record;
+    struct amounts taken;
+    struct ad_view view;
+
+    if (match_index_slot(index, slot) == NULL)
+        return;
+    record = record_of(index, slot);
+    for (size_t i = 0; i < victims.count; i++) {
+        if (match_index_slot(index, victims.ids[i]) != NULL &&
+            !record_is_gone(record_of(index, victims.ids[i])))
+            evict(index, victims.ids[i], record);
+    }
+    if (!record_is_carvable(record)) {
+        match_index_close(index, slot);
+        return;
+    }
+    view = record_view(record);
+    record_seed(index, record);
+    if (!resources_consumed(index->ev, record->resources, &view, &(struct ad_view){ .ad = job },
+                            &taken))
+        return;
+    carve(index, record, &taken, victims.count > 0 || !amounts_fit(&taken, record_free(record)));
+}
+
+struct amounts match_index_free(const struct match_index *index, slot_id slot)
+{
+    const struct slot_record *record = record_of(index, slot);
+
+    if (record_is_carvable(record))
+        return *record_free(record);
+    if (!record->is_idle || record_is_gone(record))
+        return (struct amounts){ 0 };
+    return resources_of_slot(index->ev, record->resources, record->slot.ad);
+}
+
+struct ad_view match_index_view(const struct match_index *index, slot_id slot)
+{
+    return record_view(record_of(index, slot));
+}

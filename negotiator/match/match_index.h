@@ -1,0 +1,209 @@
+/*
+ * match_index.h - the slots on offer, and the best of them for a job.
+ *
+ * A match index lives from cycle to cycle as a cache: one built afresh gives the same answers. It
+ * may run on a worker thread, since it only reads ads. Ties go to the slot whose name sorts first.
+ *
+ *     match_index_follow(); match_index_begin(); { match_index_find(); match_index_take(); }...
+ * match_index_end();
+ */
+#ifndef ALLOT_NEGOTIATOR_MATCH_MATCH_SEARCH_CACHE_H
+#define ALLOT_NEGOTIATOR_MATCH_MATCH_SEARCH_CACHE_H
+
+#include "negotiator/match/attribute_keys.h"
+#include "negotiator/match/match_rules.h"
+#include "pool/request.h"
+#include "pool/snapshot.h"
+
+enum slot_kind {
+    SLOT_STATIC,
+    SLOT_PARTITIONABLE,
+    SLOT_DYNAMIC,
+};
+
+/* Strings are borrowed from the ad, and NULL where it has none. No cycle changes any of this. */
+struct slot_facts {
+    slot_id id;
+    enum slot_kind kind;
+    enum claim_protocol protocol;
+    const struct ad *ad;
+    const char *name;      /* never NULL */
+    const char *holder;    /* if Claimed or Preempting: AccountingGroup, else RemoteUser */
+    const char *incumbent; /* whom a new job would displace: the preempting user, else the holder */
+    const char *limits;    /* ConcurrencyLimits */
+    const char *preempting_limits;
+    const char *fault;  /* why the slot is set aside, as static text */
+    double cores;       /* Cpus */
+    double weight;      /* of a partitionable slot: the weight of what is free */
+    double pool_weight; /* what it adds to the size of the pool, from which quotas are cut */
+    bool is_suspended;
+    bool is_draining;
+};
+
+struct slot_list {
+    const slot_id *ids;
+    size_t count;
+};
+
+struct match_index;
+
+/* Borrows the policy. A new policy needs a new match index. */
+struct match_index *match_index_create(const struct match_rules *rules);
+void match_index_destroy(struct match_index *index); /* accepts NULL */
+/* For evaluator_define(), and for the cycle's own expressions. */
+struct evaluator *match_index_evaluator(struct match_index *index);
+
+/* Between cycles. */
+
+/* Told of each slot that changed, to keep totals by. `before` or `after` may be NULL. */
+typedef void slot_observer(void *context, const struct slot_facts *before,
+                           const struct slot_facts *after);
+
+/* False once the match index has missed a snapshot: make a new one. A new match index follows any.
+ */
+bool match_index_can_follow(const struct match_index *index, const struct snapshot *snapshot);
+/* Does nothing for the snapshot that it already has. `observe` may be NULL. */
+void match_index_follow(struct match_index *index, const struct snapshot *snapshot, int64_t now,
+                        slot_observer *observe, void *context);
+
+/* NULL if there is none, or NEGOTIATOR_SLOT_CONSTRAINT hides it. Valid until the next follow. */
+const struct slot_facts *match_index_slot(const struct match_index *index, slot_id slot);
+/* Above every slot's id. */
+size_t match_index_id_count(const struct match_index *index);
+/* In no particular order. Borrowed until the next follow. */
+struct slot_list match_index_partitionable_slots(const struct match_index *index);
+/* Those that are not claimed and advertise free cores, whatever this cycle has taken since. */
+struct slot_list match_index_open_slots(const struct match_index *index);
+struct slot_list match_index_children(const struct match_index *index, slot_id partitionable);
+/* The partitionable slot that a dynamic one was carved from, or NO_SLOT. */
+slot_id match_index_parent(const struct match_index *index, slot_id dynamic);
+
+/* A cycle. Whatever it takes or holds is given back at its end. */
+
+void match_index_begin(struct match_index *index, int64_t now, uint64_t seed);
+void match_index_end(struct match_index *index);
+
+enum eviction_kind {
+    EVICT_BY_RANK,
+    EVICT_BY_PRIORITY,
+};
+
+struct victim {
+    slot_id slot;
+    enum eviction_kind kind;
+};
+
+/* A job on a slot. */
+struct placement {
+    slot_id slot;         /* for a carved job, the partitionable slot */
+    double weight;        /* what the job's submitter is charged */
+    struct amounts taken; /* all that the slot has, unless it is partitionable */
+    bool waits;           /* for evictions: its own victims', or those of an earlier placement */
+    const struct victim *victims; /* borrowed until the next search */
+    size_t victim_count;
+};
+
+enum {
+    JOB_BINDINGS_MAX = 16,
+    HOLDER_BINDINGS_MAX = 8,
+};
+
+/*
+ * A job that looks for a slot. The match index finds for itself which jobs are alike, so a query is
+ * cheap to make and to repeat. The callbacks may be NULL. They may read the match index and use its
+ * evaluator, but must not search or take. No string of a binding changes during the cycle. They see
+ * only some candidates, in no stated order.
+ */
+struct job_query {
+    struct ad_view job; /* the ad lasts to the cycle's end; SubmitterUserPrio etc. are bindings */
+    unsigned protocols; /* the enum claim_protocol bits that the job's queue speaks */
+    double max_weight;  /* INFINITY for no bound */
+    const char *submitter; /* who is never preempted by priority for this job */
+    bool rank_only;        /* no preemption by priority */
+
+    void *context;
+    /* Has the last word on a placement that is otherwise good, with all of its victims. */
+    bool (*allows)(void *context, const struct placement *placement);
+    /* Whether the job may use what match_index_reserve() has set aside on this slot. NULL means no.
+     */
+    bool (*may_use_reserved)(void *context, slot_id slot);
+    /* Writes RemoteUserPrio etc., which depend only on the slot's incumbent. Returns how many. */
+    size_t (*describe_holder)(void *context, const struct slot_facts *slot,
+                              struct ad_binding bindings[HOLDER_BINDINGS_MAX]);
+};
+
+/* Of several that apply, the first. */
+enum search_result {
+    SEARCH_FOUND,
+    SEARCH_TOO_HEAVY, /* a slot matches, but costs more than max_weight */
+    SEARCH_RESERVED,  /* a slot matches, but its room is reserved */
+    SEARCH_REFUSED,   /* a slot matches, but `allows` said no */
+    SEARCH_NO_MATCH,
+};
+
+/* The best idle slot. After SEARCH_TOO_HEAVY, `best` is the best one without that bound. */
+enum search_result match_index_find(struct match_index *index, const struct job_query *query,
+                                    struct placement *best);
+/* The best placement that needs evictions. Ask only when match_index_find() found nothing. */
+enum search_result match_index_find_eviction(struct match_index *index,
+                                             const struct job_query *query, struct placement *best);
+/* As match_index_find(), for one slot. */
+enum search_result match_index_try(struct match_index *index, const struct job_query *query,
+                                   slot_id slot, struct placement *placement);
+/* Carves or uses up the slot, and takes the victims off offer. */
+void match_index_take(struct match_index *index, const struct placement *placement);
+/*
+ * Takes, without asking either side, what an earlier cycle offered and the ads do not show yet.
+ * Slots that are gone are passed over.
+ */
+void match_index_take_pending(struct match_index *index, const struct ad *job, slot_id slot,
+                              struct slot_list victims);
+
+/* What is left of a slot now, reserved room included. */
+struct amounts match_index_free(const struct match_index *index, slot_id slot);
+/* The slot as expressions now see it. Borrowed until it is next taken from. */
+struct ad_view match_index_view(const struct match_index *index, slot_id slot);
+/*
+ * Whether a partitionable slot would match once enough of its jobs had ended. If so, `placement`
+ * is what the job would then take and cost.
+ */
+bool match_index_would_accept(struct match_index *index, const struct job_query *query,
+                              slot_id slot, struct placement *placement);
+/* Whether the job would accept the slot if that were empty, whatever the slot thinks of the job. */
+bool match_index_would_suit(struct match_index *index, const struct job_query *query, slot_id slot);
+/* Every slot but the dynamic ones, in no order. */
+struct slot_list match_index_whole_slots(const struct match_index *index);
+/* Sets room aside, in addition to what is reserved already. It may be more than is free yet. */
+void match_index_reserve(struct match_index *index, slot_id slot, const struct amounts *room);
+/* Takes a slot off offer, as when it is about to drain. */
+void match_index_close(struct match_index *index, slot_id slot);
+
+/* Why match_index_find() gave SEARCH_NO_MATCH. Of several that apply, the first. */
+enum mismatch {
+    MISMATCH_BAD_REQUEST, /* a Request<R> is negative or no number, or all are 0 */
+    MISMATCH_FRAGMENTED,  /* slots that would accept it have enough free cores, but none alone */
+    MISMATCH_BUSY,        /* slots would accept it if they were free */
+    MISMATCH_PROTOCOL,    /* its queue can claim no slot, or none of those that would accept it */
+    MISMATCH_REJECTED,    /* no slot would accept it, even if free */
+};
+
+/* Cheap enough for every job of a cycle. analysis.h has the long answer. */
+enum mismatch match_index_mismatch(struct match_index *index, const struct job_query *query);
+
+/* What makes matching slow, as a sentence for the log, or NULL. Borrowed until the next cycle. */
+const char *match_index_complaint(const struct match_index *index);
+
+/*
+ * The job attributes that the slots and the policy may read, and those that matchmaking always
+ * does, sorted. pool/autocluster.h groups jobs by them. A cycle may find more, as where START uses
+ * eval(), so ask again after each. Borrowed until the next call.
+ */
+const strvec *match_index_significant_attributes(struct match_index *index);
+/*
+ * Gives equal numbers, each below `count`, only to jobs that are sure to be alike to every slot and
+ * in the attributes that `also` names. Where a slot's expressions defeat foresight, none are.
+ */
+void match_index_sort_jobs(struct match_index *index, const strvec *also,
+                           const struct ad *const *jobs, size_t count, uint32_t *autoclusters);
+
+#endif

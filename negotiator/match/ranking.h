@@ -1,0 +1,21 @@
+/*
+ * ranking.h - a slot class's slots in the order in which a job ranks them.
+ *
+ * Jobs that are alike in what the ranks read share a ranking, and only slots that have changed are
+ * ranked again. A slot class keeps only so many. Further jobs get a ranking by
+ * NEGOTIATOR_PRE_JOB_RANK alone, or by no rank at all, and must compare the slots that tie in it.
+ */
+#ifndef ALLOT_NEGOTIATOR_MATCH_RANKING_H
+#define ALLOT_NEGOTIATOR_MATCH_RANKING_H
+
+#include "negotiator/match/eviction.h"
+#include "negotiator/match/search_cache.h"
+
+/*
+ * For the examiner's job. `incumbent` is NULL for an idle slot class. With `needs_cores`, slots
+ * that have none left are not in it. Valid until the next call.
+ */
+const struct ranking *ranking_for(struct search_cache *cache, struct slot_class *slot_class,
+                                  struct incumbent *incumbent, bool needs_cores);
+
+#endif

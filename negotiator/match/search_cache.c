@@ -1,0 +1,214 @@
+#include "negotiator/match/search_cache.h"
+
+#include <sys/param.h>
+
+enum {
+    BYTES_ALLOWED = 64 << 20,
+    BYTES_ALLOWED_PER_SLOT = 2048,
+    EVALUATIONS_WORTH_A_COMPLAINT = 1000000, /* some tenths of a second */
+    JOB_CLASSES_WORTH_A_COMPLAINT = 10000,
+};
+
+static void search_cache_init(struct search_cache *cache, const struct match_index *index)
+{
+    *cache = (struct search_cache){ .index = index };
+    examiner_init(&cache->examiner, index);
+    for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
+        cache->rank_classifiers[end] =
+            classifier_widen(&cache->examiner.classifiers, NULL, &(struct name_set){ 0 });
+    if (index->preempts_by_priority)
+        clauses_of_term(&cache->preemption_clauses,
+                        expr_term(index->rules->preemption_requirements));
+}
+
+static void search_cache_free(struct search_cache *cache)
+{
+    examiner_free(&cache->examiner);
+    vec_free(&cache->words);
+    vec_free(&cache->places);
+    vec_free(&cache->changed);
+    numbering_free(&cache->slot_class_numbers);
+    vec_foreach (slot_class, &cache->slot_classes) {
+        slot_class_free(*slot_class);
+        free(*slot_class);
+    }
+    vec_free(&cache->slot_classes);
+    vec_free(&cache->idle_classes);
+    vec_free(&cache->busy_classes);
+    name_set_free(&cache->rank_slot_names);
+    numbering_free(&cache->ranking_keys);
+    numbering_free(&cache->bookmark_numbers);
+    vec_foreach (bookmark, &cache->bookmarks)
+        free((char *)bookmark->at.name);
+    vec_free(&cache->bookmarks);
+    vec_free(&cache->refusers);
+    vec_free(&cache->preemption_clauses);
+    numbering_free(&cache->diagnosis_numbers);
+    vec_free(&cache->diagnoses);
+    vec_free(&cache->fragments);
+}
+
+struct search_cache *search_cache_create(const struct match_index *index)
+{
+    struct search_cache *cache = xmalloc(sizeof(*cache));
+
+    search_cache_init(cache, index);
+    return cache;
+}
+
+void search_cache_destroy(struct search_cache *cache)
+{
+    search_cache_free(cache);
+    free(cache);
+}
+
+uint32_t search_cache_number(struct search_cache *cache, struct numbering *numbering,
+                             const uint64_t *words, size_t count, size_t item_size)
+{
+    size_t known = numbering->runs.count;
+    uint32_t number = number_of(numbering, words, count);
+
+    if (number == known)
+        cache->bytes += numbering_cost(count) + item_size;
+    return number;
+}
+
+void search_cache_note_change(struct search_cache *cache, slot_id slot)
+{
+    vec_reserve(&cache->places, (size_t)slot + 1);
+    cache->changes++;
+    if (!cache->places.items[slot].has_changed)
+        vec_push(&cache->changed, slot);
+    cache->places.items[slot].has_changed = true;
+}
+
+static struct slot_class *slot_class_for(struct search_cache *cache,
+                                         const struct slot_record *record)
+{
+    wordvec *words = &cache->words;
+    uint32_t number;
+
+    words->count = 0;
+    vec_push(words, record->slot.protocol);
+    vec_push(words, (uintptr_t)cache->examiner.slots.items[record->slot.id].consumption);
+    vec_push(words, record->weighs_its_cores);
+    vec_push(words, record->may_yield_by_rank);
+    vec_push(words, record->is_only_merged);
+    words_add_text(words, record->slot.incumbent);
+    number = search_cache_number(cache, &cache->slot_class_numbers, words->items, words->count,
+                                 sizeof(struct slot_class));
+    if (number == cache->slot_classes.count) {
+        struct slot_class *slot_class = xcalloc(1, sizeof(*slot_class));
+
+        vec_push(&cache->slot_classes, slot_class);
+        vec_push(record->is_idle ? &cache->idle_classes : &cache->busy_classes, slot_class);
+    }
+    return cache->slot_classes.items[number];
+}
+
+void search_cache_shelve(struct search_cache *cache, slot_id slot)
+{
+    struct place *place = &cache->places.items[slot];
+
+    if (place->member != NO_MEMBER)
+        slot_class_leave(place->slot_class, place->member);
+    place->member = NO_MEMBER;
+}
+
+static void take_in(struct search_cache *cache, slot_id slot)
+{
+    const struct slot_record *record = record_of(cache->index, slot);
+    struct place *place = &cache->places.items[slot];
+    bool has_new_ad = examiner_update(&cache->examiner, slot);
+    bool can_be_taken = (record->is_idle || record->is_evictable) && !record_is_gone(record);
+
+    place->has_changed = false;
+    if (has_new_ad || !can_be_taken)
+        search_cache_shelve(cache, slot);
+    if (place->member != NO_MEMBER) {
+        slot_class_touch(place->slot_class, place->member);
+    } else if (can_be_taken) {
+        place->slot_class = slot_class_for(cache, record);
+        place->member = slot_class_join(place->slot_class, slot);
+    }
+}
+
+static void start_afresh(struct search_cache *cache)
+{
+    const struct match_index *index = cache->index;
+    struct search_cost cost = cache->cost;
+
+    search_cache_free(cache);
+    search_cache_init(cache, index);
+    cache->cost = cost;
+    vec_foreach (record, &index->records) {
+        if (record->slot.ad != NULL && record_can_match(record))
+            search_cache_note_change(cache, record->slot.id);
+    }
+}
+
+void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
+{
+    /* Handles have 32-bit versions, which must not come round again. */
+    if (cache->bytes + examiner_bytes(&cache->examiner) >
+            BYTES_ALLOWED + BYTES_ALLOWED_PER_SLOT * cache->index->records.count ||
+        cache->examiner.clause_cache.job_handle.version > INT32_MAX || cache->changes > INT32_MAX)
+        start_afresh(cache);
+    vec_foreach (slot, &cache->changed)
+        take_in(cache, *slot);
+    cache->changed.count = 0;
+    examiner_set_job(&cache->examiner, job);
+}
+
+void search_cache_add_job_attributes(const struct search_cache *cache, struct name_set *names)
+{
+    name_set_add_all(names, &cache->examiner.clause_cache.autoclusters->names);
+    for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
+        name_set_add_all(names, &cache->rank_classifiers[end]->names);
+}
+
+static const char *telling_attribute(const struct classifier *classifier)
+{
+    static const char *const unique_to_a_job[] = { "GlobalJobId", "ProcId" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(unique_to_a_job); i++) {
+        if (name_set_has(&classifier->names, ad_key(unique_to_a_job[i])))
+            return unique_to_a_job[i];
+    }
+    return NULL;
+}
+
+static void complain_of_ranks(const struct search_cache *cache, struct buf *out)
+{
+    buf_printf(out,
+               "%zu slots were ranked one by one, as jobs rank them in too many ways; ranks read "
+               "the job's",
+               cache->cost.scored);
+    vec_foreach (key, &cache->rank_classifiers[RANK_COUNT]->names.keys)
+        buf_printf(out, " %s", key->text);
+}
+
+void search_cache_complain(struct search_cache *cache, struct buf *out)
+{
+    const struct clause_cache *clause_cache = &cache->examiner.clause_cache;
+    const char *attribute = telling_attribute(clause_cache->autoclusters);
+    const struct costly_clause evaluated = clause_cache_worst(clause_cache, COST_EVALUATIONS);
+    const struct costly_clause divisive = clause_cache_worst(clause_cache, COST_NEW_JOB_CLASSES);
+    const struct search_cost *cost = &cache->cost;
+    size_t most = MAX(MAX(cost->victims, cost->scored),
+                      MAX(evaluated.count, (size_t)EVALUATIONS_WORTH_A_COMPLAINT));
+
+    if (evaluated.count == most)
+        buf_printf(out, "%.300s was evaluated %zu times, as it tells too many jobs and slots apart",
+                   evaluated.clause, evaluated.count);
+    else if (cost->scored == most)
+        complain_of_ranks(cache, out);
+    else if (cost->victims == most)
+        buf_printf(out, "ALLOW_PSLOT_PREEMPTION had %zu dynamic slots weighed as victims", most);
+    else if (attribute != NULL)
+        buf_printf(out, "matching reads the job's %s, so no two jobs are alike", attribute);
+    else if (divisive.count >= JOB_CLASSES_WORTH_A_COMPLAINT)
+        buf_printf(out, "%.300s told %zu new kinds of job apart, so few jobs are alike",
+                   divisive.clause, divisive.count);
+    cache->cost = (struct search_cost){ 0 };
+}

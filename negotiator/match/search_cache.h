@@ -1,0 +1,106 @@
+/*
+ * search_cache.h - all that a match index has learnt in order to search quickly.
+ *
+ * It takes in changed slots only when a search needs them. Whatever it holds can be learnt again,
+ * so it frees nothing piecemeal: once it has grown too large for the pool, it starts afresh.
+ */
+#ifndef ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
+#define ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
+
+#include "negotiator/match/examiner.h"
+#include "negotiator/match/slot_class.h"
+
+/* Where a slot is kept. */
+struct place {
+    struct slot_class *slot_class;
+    uint32_t member; /* NO_MEMBER while no job can take it */
+    bool has_changed;
+};
+
+/* How far one autocluster has got in one ranking: no slot before `at` matches it, unless it has
+ * changed.
+ */
+struct bookmark {
+    struct score at; /* owns its name; a NULL one stands for the end */
+    uint64_t stamp;
+    uint64_t cycle; /* the only one in which this holds, or 0 if it holds in all */
+};
+
+/* What match_index_mismatch() said of an autocluster. */
+struct diagnosis {
+    enum mismatch mismatch;
+    uint64_t cycle;
+    uint64_t changes;
+};
+
+typedef VEC(struct slot_class *) slot_classvec;
+
+/* The free cores of a partitionable slot. */
+struct fragment {
+    slot_id slot;
+    enum claim_protocol protocol;
+    double cores;
+};
+
+/* What this cycle had to evaluate in full. */
+struct search_cost {
+    size_t scored;  /* slots that a ranking could not place */
+    size_t victims; /* dynamic slots of the machines that were weighed for a merge */
+};
+
+struct search_cache {
+    const struct match_index *index;
+    struct examiner examiner;
+    size_t bytes; /* beyond the examiner's */
+    wordvec words;
+
+    VEC(struct place) places; /* by slot id */
+    slotvec changed;
+    uint64_t changes; /* ever noted */
+    struct numbering slot_class_numbers;
+    slot_classvec slot_classes;
+    slot_classvec idle_classes;
+    slot_classvec busy_classes;
+
+    /* ranking.c */
+    struct classifier
+        *rank_classifiers[RANK_COUNT + 1]; /* the job attributes that ranks read, by their `end` */
+    struct name_set rank_slot_names;       /* what they read of busy slots */
+    struct numbering ranking_keys;
+    uint32_t ranking_count;
+
+    /* search.c */
+    struct numbering bookmark_numbers;
+    VEC(struct bookmark) bookmarks;
+    slotvec refusers;
+    clausevec preemption_clauses;
+    struct search_cost cost;
+
+    /* mismatch.c */
+    struct numbering diagnosis_numbers;
+    VEC(struct diagnosis) diagnoses;
+    VEC(struct fragment) fragments; /* partitionable slots with free cores, in that cycle: */
+    uint64_t fragments_changes;
+    size_t fragment_looks;
+    uint64_t fragments_cycle;
+};
+
+extern const struct searcher cached_searcher;
+
+struct search_cache *search_cache_create(const struct match_index *index);
+void search_cache_destroy(struct search_cache *cache);
+
+void search_cache_note_change(struct search_cache *cache, slot_id slot);
+/* Takes in the changes, and makes the job the examiner's. */
+void search_cache_prepare(struct search_cache *cache, const struct ad_view *job);
+/* Leaves the slot out of every search until it changes. */
+void search_cache_shelve(struct search_cache *cache, slot_id slot);
+/* As number_of(), and counts the memory of a new number and of an item that goes with it. */
+uint32_t search_cache_number(struct search_cache *cache, struct numbering *numbering,
+                             const uint64_t *words, size_t count, size_t item_size);
+/* Those that searches have read. */
+void search_cache_add_job_attributes(const struct search_cache *cache, struct name_set *names);
+/* Appends what slowed the cycle that is ending, if anything did. */
+void search_cache_complain(struct search_cache *cache, struct buf *out);
+
+#endif

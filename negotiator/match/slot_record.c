@@ -1,0 +1,348 @@
+#include "negotiator/match/slot_record.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+void record_seed(const struct match_index *index, const struct slot_record *record)
+{
+    evaluator_set_seed(index->ev, index->seed ^ record->name_hash);
+}
+
+static bool has(const struct match_index *index, const struct ad *ad, enum attribute_key name)
+{
+    return ad_fingerprint(ad, index->keys[name]) != 0;
+}
+
+static struct value value_at(const struct match_index *index, const struct ad *ad,
+                             struct ad_key key)
+{
+    struct ad_attr attr;
+
+    if (!ad_find(ad, key, &attr))
+        return value_undefined();
+    if (attr.is_constant)
+        return attr.constant;
+    return eval_key(index->ev, key, &(struct ad_view){ .ad = ad }, NULL);
+}
+
+static bool flag(const struct match_index *index, const struct ad *ad, enum attribute_key name)
+{
+    return value_is_true(value_at(index, ad, index->keys[name]));
+}
+
+static double number(const struct match_index *index, const struct ad *ad, enum attribute_key name)
+{
+    double real = NAN;
+
+    value_to_real(value_at(index, ad, index->keys[name]), &real);
+    return real;
+}
+
+static const char *text(const struct match_index *index, const struct ad *ad,
+                        enum attribute_key name)
+{
+    struct ad_attr attr;
+
+    if (!ad_find(ad, index->keys[name], &attr) || !attr.is_constant ||
+        attr.constant.type != VALUE_STRING || attr.constant.len == 0)
+        return NULL;
+    return attr.constant.string;
+}
+
+static bool is_word(const char *given, const char *word)
+{
+    return given != NULL && strcasecmp(given, word) == 0;
+}
+
+static bool passes(const struct match_index *index, const struct expr *constraint,
+                   const struct ad *ad)
+{
+    return constraint == NULL || value_is_true(eval_expr(index->ev, constraint, ad, NULL));
+}
+
+static void read_resources(struct match_index *index, struct slot_record *record)
+{
+    static const char *const faults[STANDARD_RESOURCES] = {
+        [RESOURCE_CPUS] = "its Cpus is negative, huge or not a number",
+        [RESOURCE_MEMORY] = "its Memory is negative, huge or not a number",
+        [RESOURCE_DISK] = "its Disk is negative, huge or not a number",
+    };
+    struct slot_facts *slot = &record->slot;
+    const char *names = text(index, slot->ad, KEY_MACHINE_RESOURCES);
+    struct map_entry *known = map_entry(&index->resource_lists, names != NULL ? names : "");
+
+    if (known->value == NULL)
+        known->value = resource_list_parse(names);
+    record->resources = known->value;
+    if (record->resources == NULL) {
+        record->resources = index->standard_resources;
+        slot->fault = "its MachineResources names more than 16 resources";
+    }
+    for (size_t i = 0; i < STANDARD_RESOURCES; i++) {
+        struct value value = value_at(index, slot->ad, record->resources->items[i].name);
+        double amount;
+
+        if (value.type != VALUE_UNDEFINED && !value_to_amount(value, &amount))
+            slot->fault = faults[i];
+    }
+    for (size_t i = 0; record_is_carvable(record) && i < record->resources->count; i++) {
+        if (ad_fingerprint(slot->ad, record->resources->items[i].consumption) != 0)
+            record->consumed |= 1U << i;
+    }
+}
+
+/* Whether the expression that gives the slot's weight is just `Cpus`. */
+static bool weighs_its_cores(const struct match_index *index, const struct slot_record *record)
+{
+    const struct expr *weight = index->rules->slot_weight;
+    const struct term *term;
+    struct ad_attr own;
+
+    if (!index->rules->forces_weight &&
+        ad_find(record->slot.ad, index->keys[KEY_SLOT_WEIGHT], &own))
+        weight = own.expr;
+    if (!index->rules->uses_weights || weight == NULL)
+        return false;
+    term = term_without_parentheses(expr_term(weight));
+    return (term->kind == TERM_ATTRIBUTE || term->kind == TERM_MY) &&
+           ad_key_equals(term->name->key, index->standard_resources->items[RESOURCE_CPUS].name);
+}
+
+static void read_weight(const struct match_index *index, struct slot_record *record)
+{
+    struct slot_facts *slot = &record->slot;
+    struct ad_key cpus = index->standard_resources->items[RESOURCE_CPUS].name;
+    bool has_cores = value_to_amount(value_at(index, slot->ad, cpus), &slot->cores);
+
+    record->weighs_its_cores = has_cores && weighs_its_cores(index, record);
+    if (record->weighs_its_cores)
+        slot->weight = slot->cores;
+    else if (!view_weight(index, &(struct ad_view){ .ad = slot->ad }, &slot->weight))
+        slot->fault = "its weight is negative or huge";
+    if (slot->cores > CORES_MAX || slot->weight > WEIGHT_MAX) {
+        slot->fault = "its Cpus or its weight is beyond any machine";
+        slot->cores = slot->weight = 0;
+    } else if (slot->kind == SLOT_STATIC && slot->cores > 0 && slot->weight == 0) {
+        slot->fault = "its weight is zero, so that no quota would bind it";
+    }
+    record->lacks_weight = !has(index, slot->ad, KEY_SLOT_WEIGHT);
+    record->weight =
+        (struct ad_binding){ index->keys[KEY_SLOT_WEIGHT], value_of_amount(slot->weight) };
+}
+
+/* Cores that an oversubscribed node offers a second time do not make the pool larger. */
+static double real_part(const struct match_index *index, const struct slot_facts *slot)
+{
+    double extra;
+
+    if (slot->protocol != CLAIM_ALLOT)
+        return 1;
+    if (slot->kind == SLOT_DYNAMIC)
+        return !flag(index, slot->ad, KEY_OVERSUBSCRIBED);
+    extra = number(index, slot->ad, KEY_EXTRA_CPUS);
+    return extra > 0 && extra <= slot->cores ? 1 - extra / slot->cores : 1;
+}
+
+static void note_any_attribute(void *reads_any, enum term_side side, const struct ad_name *name)
+{
+    (void)side;
+    (void)name;
+    *(bool *)reads_any = true;
+}
+
+static bool is_fixed(const struct term *term)
+{
+    bool reads_any = false;
+
+    return term_reads(term, note_any_attribute, &reads_any) == 0 && !reads_any;
+}
+
+bool may_preempt_by_priority(const struct match_index *index)
+{
+    const struct expr *requirements = index->rules->preemption_requirements;
+
+    return requirements != NULL &&
+           (!is_fixed(expr_term(requirements)) || passes(index, requirements, NULL));
+}
+
+static void read_evictability(const struct match_index *index, struct slot_record *record)
+{
+    const struct match_rules *rules = index->rules;
+    const struct ad *ad = record->slot.ad;
+    struct ad_attr rank;
+
+    if (!rules->considers_preemption || record->slot.incumbent == NULL ||
+        record_is_carvable(record) || !ad_find(ad, index->keys[KEY_RANK], &rank))
+        return;
+    if (!rules->considers_early_preemption && number(index, ad, KEY_RETIREMENT_TIME_REMAINING) > 0)
+        return;
+    record->current_rank = number(
+        index, ad, has(index, ad, KEY_PREEMPTING_RANK) ? KEY_PREEMPTING_RANK : KEY_CURRENT_RANK);
+    record->may_yield_by_rank = (!rank.is_constant && !is_fixed(expr_term(rank.expr))) ||
+                                number(index, ad, KEY_RANK) > record->current_rank;
+    record->is_evictable = record->may_yield_by_rank || index->preempts_by_priority;
+    record->is_only_merged = rules->merges_dynamic_slots && record->slot.kind == SLOT_DYNAMIC &&
+                             flag(index, ad, KEY_PSLOT_ROLLUP_INFORMATION);
+}
+
+static void read_claim(const struct match_index *index, struct slot_record *record,
+                       const char *state)
+{
+    struct slot_facts *slot = &record->slot;
+    const char *activity = text(index, slot->ad, KEY_ACTIVITY);
+    const char *successor = text(index, slot->ad, KEY_PREEMPTING_ACCOUNTING_GROUP);
+
+    slot->holder = text(index, slot->ad, KEY_ACCOUNTING_GROUP);
+    if (slot->holder == NULL)
+        slot->holder = text(index, slot->ad, KEY_REMOTE_USER);
+    if (successor == NULL)
+        successor = text(index, slot->ad, KEY_PREEMPTING_USER);
+    slot->incumbent = successor != NULL ? successor : slot->holder;
+    slot->is_suspended = is_word(activity, "Suspended");
+    record->is_leaving =
+        successor != NULL || is_word(state, "Preempting") || is_word(activity, "Retiring");
+    read_evictability(index, record);
+}
+
+bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
+                 const struct ad *ad)
+{
+    const char *name = text(index, ad, KEY_NAME);
+    const char *state = text(index, ad, KEY_STATE);
+    struct slot_facts *slot = &record->slot;
+
+    *record = (struct slot_record){ .resources = index->standard_resources };
+    if (name == NULL)
+        name = "";
+    record->name_hash = XXH3_64bits(name, strlen(name));
+    evaluator_set_seed(index->ev, record->name_hash);
+    if (!passes(index, index->rules->slot_constraint, ad))
+        return false;
+    *slot = (struct slot_facts){
+        .id = id,
+        .kind = flag(index, ad, KEY_PARTITIONABLE_SLOT) ? SLOT_PARTITIONABLE
+                : flag(index, ad, KEY_DYNAMIC_SLOT)     ? SLOT_DYNAMIC
+                                                        : SLOT_STATIC,
+        .protocol = has(index, ad, KEY_ALLOT_VERSION) ? CLAIM_ALLOT : CLAIM_HTCONDOR,
+        .ad = ad,
+        .name = name,
+        .limits = text(index, ad, KEY_CONCURRENCY_LIMITS),
+        .preempting_limits = text(index, ad, KEY_PREEMPTING_CONCURRENCY_LIMITS),
+        .fault = name[0] == '\0' ? "it has no Name" : NULL,
+        .is_draining = flag(index, ad, KEY_DRAINING),
+    };
+    read_weight(index, record);
+    if (passes(index, index->rules->pool_size_constraint, ad))
+        slot->pool_weight = slot->weight * real_part(index, slot);
+    record->is_idle = !is_word(state, "Claimed") && !is_word(state, "Preempting");
+    if (!record->is_idle)
+        read_claim(index, record, state);
+    if (record_can_match(record)) {
+        read_resources(index, record);
+        record->has_stand_in = has(index, ad, KEY_NEGOTIATOR_REQUIREMENTS);
+    }
+    if (slot->fault != NULL)
+        record->is_idle = record->is_evictable = false;
+    return true;
+}
+
+bool view_weight(const struct match_index *index, const struct ad_view *slot, double *weight)
+{
+    const struct match_rules *rules = index->rules;
+    struct value value = value_undefined();
+
+    *weight = 1;
+    if (!rules->uses_weights)
+        return true;
+    if (!rules->forces_weight)
+        value = eval_key(index->ev, index->keys[KEY_SLOT_WEIGHT], slot, NULL);
+    if (!value_is_number(value) && rules->slot_weight != NULL)
+        value = eval_term(index->ev, expr_term(rules->slot_weight), slot, NULL);
+    return !value_is_number(value) || value_to_amount(value, weight);
+}
+
+void portion_fill(const struct match_index *index, const struct slot_record *record,
+                  const struct amounts *amounts, struct portion *portion)
+{
+    const struct resource_list *resources = record->resources;
+
+    portion->amounts = *amounts;
+    portion->view = (struct ad_view){ record->slot.ad, portion->bindings, resources->count };
+    for (size_t i = 0; i < resources->count; i++) {
+        portion->bindings[i] =
+            (struct ad_binding){ resources->items[i].name, value_of_amount(amounts->of[i]) };
+    }
+    portion->weight = amounts->of[RESOURCE_CPUS];
+    if (!record->weighs_its_cores) {
+        record_seed(index, record);
+        view_weight(index, &portion->view, &portion->weight);
+    }
+    if (record->lacks_weight) {
+        portion->bindings[portion->view.count++] =
+            (struct ad_binding){ record->weight.key, value_of_amount(portion->weight) };
+    }
+}
+
+static double weight_with(const struct match_index *index, const struct slot_record *record,
+                          const struct amounts *amounts)
+{
+    struct portion portion;
+
+    portion_fill(index, record, amounts, &portion);
+    return portion.weight;
+}
+
+double carving_cost(const struct match_index *index, const struct slot_record *record,
+                    const struct amounts *available, const struct amounts *taken)
+{
+    struct amounts rest;
+    double before, after;
+
+    if (record->weighs_its_cores)
+        return taken->of[RESOURCE_CPUS];
+    rest = *available;
+    amounts_subtract(&rest, taken);
+    before = weight_with(index, record, available);
+    after = weight_with(index, record, &rest);
+    /* A weight such as max({Cpus, Memory / 2048}) may not fall, yet the new slot will have one. */
+    return fmax(before - after, weight_with(index, record, taken));
+}
+
+static double total_of(const struct match_index *index, const struct slot_record *record,
+                       size_t resource)
+{
+    struct ad_key name = record->resources->items[resource].name;
+    char *total_name = xasprintf("TotalSlot%s", name.text);
+    double total = record->pslot->advertised.of[resource];
+    double amount;
+
+    if (value_to_amount(eval_attr(index->ev, total_name, record->slot.ad, NULL), &amount) &&
+        amount >= total) {
+        total = amount;
+    } else {
+        vec_foreach (child, &record->pslot->children) {
+            struct ad_view view = record_view(record_of(index, *child));
+
+            if (value_to_amount(eval_key(index->ev, name, &view, NULL), &amount))
+                total += amount;
+        }
+    }
+    free(total_name);
+    return fmin(total, AMOUNT_MAX);
+}
+
+const struct portion *record_whole(const struct match_index *index,
+                                   const struct slot_record *record)
+{
+    struct pslot *pslot = record->pslot;
+
+    if (pslot->whole == NULL) {
+        struct amounts total = { 0 };
+
+        for (size_t i = 0; i < record->resources->count; i++)
+            total.of[i] = total_of(index, record, i);
+        pslot->whole = xmalloc(sizeof(*pslot->whole));
+        portion_fill(index, record, &total, pslot->whole);
+    }
+    return pslot->whole;
+}

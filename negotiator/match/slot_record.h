@@ -1,0 +1,176 @@
+/* slot_record.h - the inside of a match index: its record of each slot, and of what a cycle has
+ * done to it. */
+#ifndef ALLOT_NEGOTIATOR_MATCH_SLOT_RECORD_H
+#define ALLOT_NEGOTIATOR_MATCH_SLOT_RECORD_H
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/map.h"
+#include "negotiator/match/match_index.h"
+#include "pool/name_set.h"
+
+typedef VEC(slot_id) slotvec;
+typedef VEC(struct victim) victimvec;
+
+/* Lists of slots, which the index keeps as slots come and go. */
+enum slot_list_kind {
+    LIST_WHOLE, /* static and partitionable */
+    LIST_PARTITIONABLE,
+    LIST_OPEN,
+    LIST_SIBLINGS, /* one a machine; the others are the match index's */
+    LIST_COUNT,
+};
+
+/* What evicting dynamic slots of one machine can gain at best. */
+struct yield {
+    bool is_known;
+    bool has_whole_weights;
+    double lightest;
+    double most_per_weight[STANDARD_RESOURCES];
+};
+
+/* A partitionable slot and its dynamic ones. Either may be advertised without the other. */
+struct pslot {
+    const char *name; /* its key among the match index's machines, or NULL if it is not there */
+    slot_id parent;
+    slotvec children;
+    struct amounts advertised; /* free in the parent */
+    struct portion *whole;     /* the parent with no jobs; NULL until it is asked for */
+    struct yield yield;
+};
+
+/* A partitionable slot as it would be with these amounts free. */
+struct portion {
+    struct amounts amounts;
+    double weight;
+    struct ad_view view;
+    struct ad_binding bindings[RESOURCES_MAX + 1]; /* one a resource, then SlotWeight */
+};
+
+/* What this cycle has done to a slot. */
+struct slot_use {
+    bool is_gone; /* taken whole, evicted or closed */
+    bool has_victims;
+    struct portion *left; /* NULL until it is carved */
+    struct amounts reserved;
+    struct amounts releasing; /* what victims will free beyond the needs of those who evict them */
+};
+
+struct slot_record {
+    struct slot_facts slot; /* its ad is NULL where no slot is listed */
+    const struct resource_list *resources;
+    struct pslot *pslot;      /* NULL for a static slot */
+    struct slot_use *use;     /* NULL if none */
+    struct ad_binding weight; /* stands in for a missing SlotWeight */
+    double current_rank;      /* NAN if it is no number */
+    uint64_t name_hash;       /* the same in every run */
+    uint32_t places[LIST_COUNT];
+    uint16_t consumed; /* a bit for each resource that has a Consumption<R> */
+    bool lacks_weight;
+    bool weighs_its_cores; /* so that a match costs the cores that it takes */
+    bool is_idle;
+    bool is_evictable;
+    bool is_leaving;        /* its job is retiring, or being preempted already */
+    bool may_yield_by_rank; /* its Rank can be above its CurrentRank */
+    bool is_only_merged;    /* it is evicted through its parent, and never offered itself */
+    bool has_stand_in;      /* NegotiatorRequirements */
+};
+
+struct choice;
+
+/* Each shows a choice at least the best candidate for its query. */
+struct searcher {
+    void (*find_idle)(struct choice *choice);
+    void (*find_eviction)(struct choice *choice);
+};
+
+struct match_index {
+    const struct match_rules *rules;
+    const struct searcher *searcher;
+    bool preempts_by_priority; /* PREEMPTION_REQUIREMENTS can be true */
+    struct evaluator *ev;
+    struct ad_key keys[KEY_COUNT];
+
+    uint64_t generation;
+    VEC(struct slot_record) records; /* by slot id */
+    slotvec lists[LIST_SIBLINGS];
+    size_t evictable_count;
+    struct map pslots;         /* by the name of the partitionable slot */
+    struct map resource_lists; /* by the text of MachineResources */
+    struct resource_list *standard_resources;
+    struct search_cache *cache;
+    struct attribute_scan *scan;
+
+    uint64_t cycle; /* counts from 1 */
+    uint64_t seed;
+    bool has_merged;
+    slotvec used_slots; /* the slots with a use */
+    struct arena arena; /* lasts for the cycle */
+    victimvec victims;  /* of the best placement so far */
+    struct buf complaint;
+    struct buf scratch;
+};
+
+static inline struct slot_record *record_of(const struct match_index *index, slot_id slot)
+{
+    return &index->records.items[slot];
+}
+
+static inline bool record_is_gone(const struct slot_record *record)
+{
+    return record->use != NULL && record->use->is_gone;
+}
+
+static inline bool record_is_carvable(const struct slot_record *record)
+{
+    return record->slot.kind == SLOT_PARTITIONABLE;
+}
+
+/* False for the busy dynamic slots that no job can take, which only count as usage. */
+static inline bool record_can_match(const struct slot_record *record)
+{
+    return record->slot.kind != SLOT_DYNAMIC || record->is_idle || record->is_evictable;
+}
+
+/* NULL unless this cycle has carved the slot. */
+static inline const struct portion *record_left(const struct slot_record *record)
+{
+    return record->use != NULL ? record->use->left : NULL;
+}
+
+/* Of a partitionable slot. */
+static inline const struct amounts *record_free(const struct slot_record *record)
+{
+    const struct portion *left = record_left(record);
+
+    return left != NULL ? &left->amounts : &record->pslot->advertised;
+}
+
+static inline struct ad_view record_view(const struct slot_record *record)
+{
+    const struct portion *left = record_left(record);
+
+    if (left != NULL)
+        return left->view;
+    return (struct ad_view){ record->slot.ad, &record->weight, record->lacks_weight };
+}
+
+bool may_preempt_by_priority(const struct match_index *index);
+/* Fills in all but the machine and the lists. False if the policy hides the slot. */
+bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
+                 const struct ad *ad);
+/* Makes random() give what it gives for this slot throughout the cycle. */
+void record_seed(const struct match_index *index, const struct slot_record *record);
+
+void portion_fill(const struct match_index *index, const struct slot_record *record,
+                  const struct amounts *amounts, struct portion *portion);
+/* The slot as it would be with no jobs. Borrowed until the next follow. */
+const struct portion *record_whole(const struct match_index *index,
+                                   const struct slot_record *record);
+/* False if it is negative or absurd, and then `*weight` is 1. */
+bool view_weight(const struct match_index *index, const struct ad_view *slot, double *weight);
+/* What it costs to take `taken` from a partitionable slot that has `available`. */
+double carving_cost(const struct match_index *index, const struct slot_record *record,
+                    const struct amounts *available, const struct amounts *taken);
+
+#endif

@@ -1,0 +1,75 @@
+#include "negotiator/shares/slot_search.h"
+
+#include "negotiator/shares/pool_usage.h"
+#include "negotiator/shares/reservation.h"
+
+const char *slot_search_limits_on(const struct slot_search *search, slot_id slot)
+{
+    struct cycle *cycle = search->cycle;
+    struct ad_view view = match_index_view(cycle->index, slot);
+    struct value text =
+        eval_key(cycle->ev, cycle->keys[KEY_CONCURRENCY_LIMITS], &search->query.job, &view);
+
+    return text.type == VALUE_STRING ? text.string : NULL;
+}
+
+bool slot_search_within_limits(void *context, const struct placement *placement)
+{
+    struct slot_search *search = context;
+
+    if (!search->autocluster->limits_need_slot)
+        return true;
+
+    const struct limit_use *exceeded = limits_first_exceeded(limits_parse(
+        &search->cycle->usage->limits, slot_search_limits_on(search, placement->slot)));
+    struct limit_use *noted = &search->autocluster->refusing_limit;
+
+    /* The match index asks in no stated order, so the name decides which one is reported. */
+    if (exceeded != NULL &&
+        (noted->limit == NULL || strcmp(exceeded->limit->name, noted->limit->name) < 0))
+        *noted = *exceeded;
+    return exceeded == NULL;
+}
+
+static size_t bind_submitter(struct slot_search *search)
+{
+    const struct ad_key *keys = search->cycle->keys;
+    const struct submitter *submitter = search->autocluster->submitter;
+    const struct group *group = submitter->group;
+    struct value group_name = value_string(group->node->name);
+    struct ad_binding *next = search->bindings;
+
+    *next++ = (struct ad_binding){ keys[KEY_SUBMITTER_USER_PRIO], value_real(submitter->priority) };
+    *next++ = (struct ad_binding){ keys[KEY_SUBMITTOR_PRIO], value_real(submitter->priority) };
+    *next++ = (struct ad_binding){ keys[KEY_SUBMITTER_USER_RESOURCES_IN_USE],
+                                   value_real(submitter->used.weight) };
+    *next++ = (struct ad_binding){ keys[KEY_SUBMITTER_NEGOTIATING_GROUP],
+                                   search->is_regrouped ? value_string(ROOT_GROUP) : group_name };
+    *next++ =
+        (struct ad_binding){ keys[KEY_SUBMITTER_AUTOREGROUP], value_bool(search->is_regrouped) };
+    if (search->cycle->group_count > 1) {
+        *next++ = (struct ad_binding){ keys[KEY_SUBMITTER_GROUP], group_name };
+        *next++ =
+            (struct ad_binding){ keys[KEY_SUBMITTER_GROUP_QUOTA], value_real(group->quota.own) };
+        *next++ = (struct ad_binding){ keys[KEY_SUBMITTER_GROUP_RESOURCES_IN_USE],
+                                       value_real(group->used.own) };
+    }
+    return (size_t)(next - search->bindings);
+}
+
+void slot_search_init(struct slot_search *search, struct cycle *cycle,
+                      struct autocluster *autocluster, bool is_regrouped)
+{
+    search->cycle = cycle;
+    search->autocluster = autocluster;
+    search->is_regrouped = is_regrouped;
+    search->query = (struct job_query){
+        .job = { autocluster->sample->job, search->bindings, bind_submitter(search) },
+        .protocols = autocluster->sample->protocol,
+        .max_weight = INFINITY,
+        .submitter = autocluster->submitter->name,
+        .context = search,
+        .allows = autocluster->limits_need_slot ? slot_search_within_limits : NULL,
+        .may_use_reserved = cycle->reservations != NULL ? reservation_admits : NULL,
+    };
+}

@@ -1,0 +1,200 @@
+#include "negotiator/shares/turn.h"
+
+#include "negotiator/shares/pool_usage.h"
+#include "negotiator/shares/preempt.h"
+#include "negotiator/shares/quota.h"
+#include "negotiator/shares/reservation.h"
+
+static void record_victims(struct cycle *cycle, struct match *match,
+                           const struct placement *placement)
+{
+    struct eviction *victims =
+        arena_alloc(&cycle->decision->arena, placement->victim_count, sizeof(*victims));
+
+    match->kind = MATCH_RANK_PREEMPTION;
+    match->victims = victims;
+    match->victim_count = placement->victim_count;
+    for (size_t i = 0; i < placement->victim_count; i++) {
+        const struct slot_facts *slot = match_index_slot(cycle->index, placement->victims[i].slot);
+
+        victims[i] = (struct eviction){
+            .slot = slot->id,
+            .slot_name = cycle_keep_text(cycle, slot->name),
+            .submitter = cycle_keep_text(cycle, slot->holder != NULL ? slot->holder : ""),
+            .weight = slot->weight,
+        };
+        if (placement->victims[i].kind == EVICT_BY_PRIORITY)
+            match->kind = MATCH_PRIORITY_PREEMPTION;
+        usage_release_victim(cycle, slot);
+    }
+}
+
+static void record_amounts(struct cycle *cycle, struct match *match, const struct amounts *taken)
+{
+    size_t count = RESOURCES_MAX;
+
+    while (count > STANDARD_RESOURCES && taken->of[count - 1] == 0)
+        count--;
+    match->cores = taken->of[RESOURCE_CPUS];
+    match->amounts = arena_copy(&cycle->decision->arena, taken->of, count * sizeof(*taken->of));
+    match->amount_count = count;
+}
+
+/* Returns the text that the match was counted under. */
+static const char *charge_limits(const struct slot_search *search, slot_id slot)
+{
+    if (!search->autocluster->limits_need_slot) {
+        limits_charge(search->autocluster->limits);
+        return search->autocluster->limits_text;
+    }
+
+    const char *text = cycle_keep_text(search->cycle, slot_search_limits_on(search, slot));
+
+    limits_charge(limits_parse(&search->cycle->usage->limits, text));
+    return text;
+}
+
+static void make_match(const struct slot_search *search, struct waiting *waiting,
+                       const struct placement *placement)
+{
+    struct cycle *cycle = search->cycle;
+    struct autocluster *autocluster = search->autocluster;
+    struct submitter *submitter = autocluster->submitter;
+    const struct request *request = waiting->request;
+    struct match match = {
+        .request = (uint32_t)(request - cycle->input->requests),
+        .queue = request->queue,
+        .job = waiting_next_job(waiting),
+        .slot = placement->slot,
+        .slot_name = cycle_keep_text(cycle, match_index_slot(cycle->index, placement->slot)->name),
+        .submitter = submitter->reported_name,
+        .group = submitter->group->reported_name,
+        .negotiating_group = search->is_regrouped ? ROOT_GROUP : submitter->group->reported_name,
+        .limits = charge_limits(search, placement->slot),
+        .weight = placement->weight,
+    };
+
+    record_amounts(cycle, &match, &placement->taken);
+    if (placement->victim_count > 0)
+        record_victims(cycle, &match, placement);
+    usage_charge_match(cycle, submitter, &match);
+    match_index_take(cycle->index, placement);
+    vec_push(&cycle->decision->matches, match);
+
+    autocluster->weight = placement->weight;
+    autocluster->idle_jobs--;
+    submitter->idle_jobs--;
+    submitter->idle_weight -= autocluster->demand_weight;
+    submitter->matched += placement->weight;
+    submitter->group->matched += placement->weight;
+}
+
+static bool find_idle(struct slot_search *search, double room, struct placement *placement)
+{
+    struct autocluster *autocluster = search->autocluster;
+
+    search->query.max_weight = room;
+    autocluster->idle_search = match_index_find(search->cycle->index, &search->query, placement);
+    if (autocluster->idle_search == SEARCH_TOO_HEAVY) {
+        autocluster->too_heavy_at = room;
+        autocluster->weight = placement->weight;
+    } else if (autocluster->idle_search != SEARCH_FOUND) {
+        autocluster->ways &= ~(unsigned)WAY_IDLE;
+    }
+    return autocluster->idle_search == SEARCH_FOUND;
+}
+
+/* What an idle slot may cost. Only `hard` is sure not to grow later in the cycle. */
+struct rooms {
+    double slice;
+    double allocation;
+    double hard;
+};
+
+static struct rooms rooms_of(const struct turn *turn)
+{
+    const struct group *group = turn->submitter->group;
+    struct rooms rooms = { turn->slice_room, INFINITY, submitter_ceiling_room(turn->submitter) };
+
+    if (!turn->is_regrouped) {
+        rooms.allocation = group->limit - group_own_load(group);
+        rooms.hard = fmin(rooms.hard, quota_hard_bound(group).room);
+    }
+    return (struct rooms){ fmax(0, rooms.slice), fmax(0, rooms.allocation), fmax(0, rooms.hard) };
+}
+
+/* Whether an idle slot is there that the job may yet afford. Until it cannot, it evicts nobody. */
+static bool awaits_idle_slot(const struct turn *turn, const struct rooms *rooms)
+{
+    if (!weight_fits(fmin(rooms->allocation, rooms->hard), rooms->slice)) {
+        turn->submitter->outgrew_slice = true;
+        return true;
+    }
+    turn->submitter->group->wants_more = true;
+    return !weight_fits(rooms->hard, rooms->allocation);
+}
+
+/* Tries one way after the other, and closes those that fail for good. */
+static bool serve(const struct turn *turn, const struct rooms *rooms, struct waiting *waiting)
+{
+    struct autocluster *autocluster = waiting->autocluster;
+    double room = fmin(rooms->slice, fmin(rooms->allocation, rooms->hard)) + WEIGHT_SLACK;
+    struct placement placement;
+    struct slot_search search;
+
+    if (limits_first_exceeded(autocluster->limits) != NULL) {
+        autocluster->ways = 0;
+        return false;
+    }
+    slot_search_init(&search, turn->cycle, autocluster, turn->is_regrouped);
+    if ((autocluster->ways & WAY_IDLE) && room > autocluster->too_heavy_at &&
+        find_idle(&search, room, &placement)) {
+        make_match(&search, waiting, &placement);
+        return true;
+    }
+    if ((autocluster->ways & WAY_IDLE) && awaits_idle_slot(turn, rooms))
+        return false;
+    if (autocluster->ways & turn->ways & WAY_EVICT) {
+        if (preempt_find(&search, &placement)) {
+            make_match(&search, waiting, &placement);
+            return true;
+        }
+        autocluster->ways &= ~(unsigned)WAY_EVICT;
+    }
+    if (autocluster->ways & turn->ways & WAY_RESERVE) {
+        if (reserve_room(&search, waiting))
+            return true;
+        autocluster->ways &= ~(unsigned)WAY_RESERVE;
+    }
+    return false;
+}
+
+const struct autocluster *turn_next_autocluster(struct submitter *submitter)
+{
+    for (; submitter->cursor < submitter->line_length; submitter->cursor++) {
+        const struct waiting *waiting = &submitter->line[submitter->cursor];
+
+        if (waiting->autocluster->ways != 0 && waiting->served < waiting->request->count)
+            return waiting->autocluster;
+    }
+    return NULL;
+}
+
+bool turn_take(const struct turn *turn)
+{
+    struct submitter *submitter = turn->submitter;
+    struct rooms rooms = rooms_of(turn);
+    const struct autocluster *failed = NULL;
+
+    for (const struct autocluster *autocluster;
+         (autocluster = turn_next_autocluster(submitter)) != NULL; submitter->cursor++) {
+        struct waiting *waiting = &submitter->line[submitter->cursor];
+
+        if (autocluster != failed && serve(turn, &rooms, waiting)) {
+            waiting->served++;
+            return true;
+        }
+        failed = autocluster;
+    }
+    return false;
+}

@@ -1,0 +1,129 @@
+#include "pool/autocluster.h"
+
+#include "base/numbering.h"
+
+/* What the expressions of one set of jobs refer to, beyond the table's own names. */
+struct job_references {
+    struct name_set names;
+    bool are_unknown; /* as with eval(), so that only the very same ad is alike */
+};
+
+/*
+ * An autocluster is found in steps. The fingerprints of the table's names give a number, and with
+ * it the names that those expressions refer to; their fingerprints give the next number; and so on.
+ */
+struct autocluster_step {
+    struct job_references next;
+    uint32_t previous;    /* NO_STEP for the first */
+    uint32_t autocluster; /* if nothing is next */
+};
+
+#define NO_STEP UINT32_MAX
+
+struct autocluster_table {
+    struct job_references first;
+    struct numbering numbers;
+    VEC(struct autocluster_step) steps; /* by number */
+    uint32_t autocluster_count;
+    struct name_set slot_names;
+    wordvec words;
+};
+
+struct autocluster_table *autocluster_table_create(const strvec *attributes)
+{
+    struct autocluster_table *table = xcalloc(1, sizeof(*table));
+
+    vec_foreach (name, attributes)
+        name_set_add(&table->first.names, ad_key(*name));
+    return table;
+}
+
+void autocluster_table_destroy(struct autocluster_table *table)
+{
+    if (table == NULL)
+        return;
+    vec_foreach (step, &table->steps)
+        name_set_free(&step->next.names);
+    vec_free(&table->steps);
+    name_set_free(&table->first.names);
+    name_set_free(&table->slot_names);
+    numbering_free(&table->numbers);
+    vec_free(&table->words);
+    free(table);
+}
+
+static const struct job_references *references_after(const struct autocluster_table *table,
+                                                     uint32_t step)
+{
+    return step == NO_STEP ? &table->first : &table->steps.items[step].next;
+}
+
+struct new_step {
+    struct autocluster_table *table;
+    const struct ad *job;
+    struct autocluster_step step;
+};
+
+static void note_reference(void *context, enum term_side side, const struct ad_name *name)
+{
+    struct new_step *new = context;
+    struct autocluster_table *table = new->table;
+
+    if (side == SIDE_TARGET || (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0))
+        name_set_add(&table->slot_names, name->key);
+    if (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))
+        return;
+    for (uint32_t at = new->step.previous; at != NO_STEP; at = table->steps.items[at].previous) {
+        if (name_set_has(&table->steps.items[at].next.names, name->key))
+            return;
+    }
+    name_set_add(&new->step.next.names, name->key);
+}
+
+static bool is_last(const struct autocluster_step *step)
+{
+    return step->next.names.keys.count == 0 && !step->next.are_unknown;
+}
+
+static void add_step(struct autocluster_table *table, uint32_t previous, const struct ad *job)
+{
+    const struct job_references *taken = references_after(table, previous);
+    struct new_step new = { table, job, { .previous = previous } };
+    struct ad_attr attr;
+
+    vec_foreach (key, &taken->names.keys) {
+        if (!taken->are_unknown && ad_find(job, *key, &attr) && !attr.is_constant &&
+            (term_reads(expr_term(attr.expr), note_reference, &new) &
+             (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
+            new.step.next.are_unknown = true;
+    }
+    if (is_last(&new.step))
+        new.step.autocluster = table->autocluster_count++;
+    vec_push(&table->steps, new.step);
+}
+
+uint32_t autocluster_of(struct autocluster_table *table, const struct ad *job)
+{
+    uint32_t step = NO_STEP;
+
+    do {
+        const struct job_references *next = references_after(table, step);
+        uint32_t previous = step;
+
+        table->words.count = 0;
+        vec_push(&table->words, previous);
+        if (next->are_unknown)
+            vec_push(&table->words, ad_serial(job));
+        vec_foreach (key, &next->names.keys)
+            vec_push(&table->words, ad_fingerprint(job, *key));
+        step = number_of(&table->numbers, table->words.items, table->words.count);
+        if (step == table->steps.count)
+            add_step(table, previous, job);
+    } while (!is_last(&table->steps.items[step]));
+    return table->steps.items[step].autocluster;
+}
+
+const struct name_set *autocluster_table_slot_names(const struct autocluster_table *table)
+{
+    return &table->slot_names;
+}

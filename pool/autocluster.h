@@ -1,0 +1,22 @@
+/* autocluster.h - which jobs are alike in all that matchmaking reads. It only reads ads. */
+#ifndef ALLOT_POOL_AUTOCLUSTER_H
+#define ALLOT_POOL_AUTOCLUSTER_H
+
+#include "classad/ad.h"
+#include "pool/name_set.h"
+
+struct autocluster_table;
+
+/* Copies the names. What a job's own expressions for them refer to counts as well. */
+struct autocluster_table *autocluster_table_create(const strvec *attributes);
+void autocluster_table_destroy(struct autocluster_table *table); /* accepts NULL */
+
+/* Equal for jobs of one store that are alike. Autoclusters are numbered from 0, as they are first
+ * seen.
+ */
+uint32_t autocluster_of(struct autocluster_table *table, const struct ad *job);
+
+/* What the jobs seen so far may read of a slot. */
+const struct name_set *autocluster_table_slot_names(const struct autocluster_table *table);
+
+#endif

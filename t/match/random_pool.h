@@ -1,0 +1,30 @@
+/* random_pool.h - small pools with every kind of expression that could mislead a cache. */
+#ifndef ALLOT_T_MATCH_RANDOM_POOL_H
+#define ALLOT_T_MATCH_RANDOM_POOL_H
+
+#include "base/rng.h"
+#include "classad/adfile.h"
+#include "config/config.h"
+#include "pool/snapshot.h"
+
+struct random_machine {
+    VEC(slot_id) slots;
+};
+
+struct random_pool {
+    struct rng rng;
+    struct ad_store *store;
+    struct config *config;
+    struct slot_table *table;
+    VEC(struct random_machine) machines;
+    advec jobs;
+    int64_t now;
+    uint64_t theme; /* most of a pool's ads draw on the same few expressions, as real ones do */
+};
+
+void random_pool_init(struct random_pool *pool, uint64_t seed);
+/* Replaces some machines and some jobs, and moves the clock on. */
+void random_pool_stir(struct random_pool *pool);
+void random_pool_free(struct random_pool *pool);
+
+#endif
