@@ -27,7 +27,7 @@ struct store *ledger_file_open_reader(const char *path, struct allot_err *err);
 
 /* Commits all that is unsaved on the writer's thread, and retries after a failure. */
 void ledger_file_save(struct ledger_file *file, batch_done *done, void *context);
-/* Borrowed, for writer_collect() and the like. */
+/* Borrowed, for writer_attach() and the like. */
 struct writer *ledger_file_writer(const struct ledger_file *file);
 
 #endif

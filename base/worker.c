@@ -115,10 +115,16 @@ struct worker *worker_create(struct event_base *events)
         log_error("cannot start a thread: check the limits on processes and open files");
         exit(EXIT_FAILURE);
     }
+    if (events != NULL)
+        worker_attach(worker, events);
+    return worker;
+}
+
+void worker_attach(struct worker *worker, struct event_base *events)
+{
     worker->rung =
         must_alloc(event_new(events, worker->bell, EV_READ | EV_PERSIST, on_rung, worker));
     event_add(worker->rung, NULL);
-    return worker;
 }
 
 void worker_destroy(struct worker *worker)
@@ -131,7 +137,8 @@ void worker_destroy(struct worker *worker)
     pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
     pthread_join(worker->thread, NULL);
-    event_free(worker->rung);
+    if (worker->rung != NULL)
+        event_free(worker->rung);
     close(worker->bell);
     pthread_cond_destroy(&worker->changed);
     pthread_mutex_destroy(&worker->lock);

@@ -7,7 +7,9 @@ struct worker;
 
 typedef void worker_step(void *task);
 
+/* With `events` NULL, only worker_finish() calls `done`, until the worker is attached to a loop. */
 struct worker *worker_create(struct event_base *events);
+void worker_attach(struct worker *worker, struct event_base *events);
 /* Calls worker_finish() first. Accepts NULL. */
 void worker_destroy(struct worker *worker);
 

@@ -28,7 +28,7 @@ const struct queue_rules *queue_rules(const struct queue *queue);
 
 /* Changes that fail to reach the disk are tried again until they do. `done` may be NULL. */
 void queue_commit(struct queue *queue, batch_done *done, void *context);
-/* For writer_fd(), writer_collect() and writer_finish(). */
+/* For writer_attach(), writer_listen() and writer_finish(). */
 struct writer *queue_writer(struct queue *queue);
 /* What has been committed, for spool.h. */
 struct store *queue_reader(struct queue *queue);

@@ -1,15 +1,11 @@
 #include "store/writer.h"
 
 #include <bsd/sys/queue.h>
-#include <err.h>
-#include <pthread.h>
-#include <signal.h>
-#include <sys/eventfd.h>
-#include <time.h>
-#include <unistd.h>
+#include <event2/event.h>
 
 #include "base/arena.h"
 #include "base/log.h"
+#include "base/worker.h"
 
 enum {
     RETRY_INTERVAL_S = 1
@@ -33,20 +29,18 @@ struct batch {
 TAILQ_HEAD(batches, batch);
 
 struct writer {
-    pthread_t thread;
-    int fd;
-    size_t uncollected; /* the owner's */
+    struct worker *worker;
+    struct batches waiting;
+    bool is_busy;
+    struct event *retry_timer; /* NULL until it is attached */
+    writer_listener *listener;
+    void *context;
 
-    /* The thread's own. */
+    /* The worker's while it is busy. */
     struct store *store;
     struct batches retries;
+    struct batches fresh;
     bool is_failing;
-
-    pthread_mutex_t lock; /* guards all that follows */
-    pthread_cond_t changed;
-    struct batches waiting;
-    struct batches attempted;
-    bool stopping;
 };
 
 struct batch *batch_create(void)
@@ -110,18 +104,13 @@ static int run_batches(const struct batches *batches, struct store *store, struc
     return 0;
 }
 
-struct group {
-    const struct batches *retries;
-    const struct batches *fresh;
-};
-
 static int run_group(void *context, struct store *store, struct allot_err *err)
 {
-    const struct group *group = context;
+    const struct writer *writer = context;
 
-    if (run_batches(group->retries, store, err) < 0)
+    if (run_batches(&writer->retries, store, err) < 0)
         return -1;
-    return run_batches(group->fresh, store, err);
+    return run_batches(&writer->fresh, store, err);
 }
 
 /* The batch itself goes back to the owner, with the failure. */
@@ -134,13 +123,13 @@ static void keep_for_retry(struct writer *writer, struct batch *batch)
     TAILQ_INSERT_TAIL(&writer->retries, retry, next);
 }
 
-static void attempt(struct writer *writer, struct batches *fresh)
+static void attempt(void *task)
 {
-    struct group group = { &writer->retries, fresh };
+    struct writer *writer = task;
     struct allot_err err;
     struct batch *batch;
 
-    if (store_transact(writer->store, run_group, &group, &err) == 0) {
+    if (store_transact(writer->store, run_group, writer, &err) == 0) {
         if (writer->is_failing)
             log_info("writing to the disk works again");
         writer->is_failing = false;
@@ -150,83 +139,74 @@ static void attempt(struct writer *writer, struct batches *fresh)
     if (!writer->is_failing)
         log_error("cannot write %s", err.text);
     writer->is_failing = true;
-    TAILQ_FOREACH (batch, fresh, next) {
+    TAILQ_FOREACH (batch, &writer->fresh, next) {
         if (batch->on_failure == BATCH_RETRY && batch->statements.count > 0)
             keep_for_retry(writer, batch);
         batch->failure = xstrdup(err.text);
     }
 }
 
-/* Holds the lock. Returns with new batches, when a retry is due, or to stop. */
-static void await_work(struct writer *writer)
-{
-    struct timespec deadline;
+static void report_attempt(void *task);
 
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += RETRY_INTERVAL_S;
-    while (TAILQ_EMPTY(&writer->waiting) && !writer->stopping) {
-        if (TAILQ_EMPTY(&writer->retries))
-            pthread_cond_wait(&writer->changed, &writer->lock);
-        else if (pthread_cond_timedwait(&writer->changed, &writer->lock, &deadline) != 0)
-            return;
-    }
+static void begin_attempt(struct writer *writer)
+{
+    if (writer->is_busy)
+        return;
+    writer->is_busy = true;
+    TAILQ_CONCAT(&writer->fresh, &writer->waiting, next);
+    worker_submit(writer->worker, attempt, report_attempt, writer);
 }
 
-static void *write_batches(void *context)
+static void report_attempt(void *task)
 {
-    struct writer *writer = context;
-    bool last = false;
+    struct writer *writer = task;
+    struct batches attempted = TAILQ_HEAD_INITIALIZER(attempted);
+    struct batch *batch;
 
-    pthread_mutex_lock(&writer->lock);
-    while (!last) {
-        struct batches fresh = TAILQ_HEAD_INITIALIZER(fresh);
-
-        await_work(writer);
-        last = writer->stopping;
-        TAILQ_CONCAT(&fresh, &writer->waiting, next);
-        pthread_mutex_unlock(&writer->lock);
-        attempt(writer, &fresh);
-        pthread_mutex_lock(&writer->lock);
-        TAILQ_CONCAT(&writer->attempted, &fresh, next);
-        pthread_cond_broadcast(&writer->changed);
-        eventfd_write(writer->fd, 1);
+    TAILQ_CONCAT(&attempted, &writer->fresh, next);
+    writer->is_busy = false;
+    if (!TAILQ_EMPTY(&writer->waiting))
+        begin_attempt(writer);
+    else if (!TAILQ_EMPTY(&writer->retries) && writer->retry_timer != NULL)
+        evtimer_add(writer->retry_timer, &(struct timeval){ .tv_sec = RETRY_INTERVAL_S });
+    TAILQ_FOREACH (batch, &attempted, next) {
+        if (batch->done != NULL)
+            batch->done(batch->context, batch->failure);
     }
-    pthread_mutex_unlock(&writer->lock);
-    return NULL;
+    batches_free(&attempted);
+    if (writer->listener != NULL)
+        writer->listener(writer->context);
 }
 
-/* Signals are left to the owner's thread. */
-static int start_thread(struct writer *writer)
+static void on_retry_due(evutil_socket_t fd, short what, void *writer)
 {
-    sigset_t all;
-    sigset_t before;
-    int rc;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    rc = pthread_create(&writer->thread, NULL, write_batches, writer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return rc;
+    (void)fd;
+    (void)what;
+    begin_attempt(writer);
 }
 
 struct writer *writer_create(struct store *store)
 {
     struct writer *writer = xcalloc(1, sizeof(*writer));
-    pthread_condattr_t steady;
 
+    writer->worker = worker_create(NULL);
     writer->store = store;
-    TAILQ_INIT(&writer->retries);
     TAILQ_INIT(&writer->waiting);
-    TAILQ_INIT(&writer->attempted);
-    pthread_mutex_init(&writer->lock, NULL);
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&writer->changed, &steady);
-    pthread_condattr_destroy(&steady);
-    writer->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (writer->fd < 0 || start_thread(writer) != 0)
-        errx(EXIT_FAILURE, "cannot start a thread: out of memory or descriptors");
+    TAILQ_INIT(&writer->retries);
+    TAILQ_INIT(&writer->fresh);
     return writer;
+}
+
+void writer_attach(struct writer *writer, struct event_base *events)
+{
+    worker_attach(writer->worker, events);
+    writer->retry_timer = must_alloc(evtimer_new(events, on_retry_due, writer));
+}
+
+void writer_listen(struct writer *writer, writer_listener *listener, void *context)
+{
+    writer->listener = listener;
+    writer->context = context;
 }
 
 void writer_destroy(struct writer *writer)
@@ -234,16 +214,13 @@ void writer_destroy(struct writer *writer)
     if (writer == NULL)
         return;
     writer_finish(writer);
-    pthread_mutex_lock(&writer->lock);
-    writer->stopping = true;
-    pthread_cond_broadcast(&writer->changed);
-    pthread_mutex_unlock(&writer->lock);
-    pthread_join(writer->thread, NULL);
+    if (!TAILQ_EMPTY(&writer->retries))
+        begin_attempt(writer);
+    worker_destroy(writer->worker);
+    if (writer->retry_timer != NULL)
+        event_free(writer->retry_timer);
     batches_free(&writer->retries);
     store_close(writer->store);
-    pthread_cond_destroy(&writer->changed);
-    pthread_mutex_destroy(&writer->lock);
-    close(writer->fd);
     free(writer);
 }
 
@@ -253,43 +230,11 @@ void writer_commit(struct writer *writer, struct batch *batch, enum batch_failur
     batch->on_failure = on_failure;
     batch->done = done;
     batch->context = context;
-    writer->uncollected++;
-    pthread_mutex_lock(&writer->lock);
     TAILQ_INSERT_TAIL(&writer->waiting, batch, next);
-    pthread_cond_broadcast(&writer->changed);
-    pthread_mutex_unlock(&writer->lock);
-}
-
-int writer_fd(const struct writer *writer)
-{
-    return writer->fd;
-}
-
-void writer_collect(struct writer *writer)
-{
-    struct batches attempted = TAILQ_HEAD_INITIALIZER(attempted);
-    struct batch *batch;
-    eventfd_t ignored;
-
-    pthread_mutex_lock(&writer->lock);
-    eventfd_read(writer->fd, &ignored);
-    TAILQ_CONCAT(&attempted, &writer->attempted, next);
-    pthread_mutex_unlock(&writer->lock);
-    TAILQ_FOREACH (batch, &attempted, next) {
-        writer->uncollected--;
-        if (batch->done != NULL)
-            batch->done(batch->context, batch->failure);
-    }
-    batches_free(&attempted);
+    begin_attempt(writer);
 }
 
 void writer_finish(struct writer *writer)
 {
-    while (writer->uncollected > 0) {
-        pthread_mutex_lock(&writer->lock);
-        while (TAILQ_EMPTY(&writer->attempted))
-            pthread_cond_wait(&writer->changed, &writer->lock);
-        pthread_mutex_unlock(&writer->lock);
-        writer_collect(writer);
-    }
+    worker_finish(writer->worker);
 }

@@ -1,5 +1,5 @@
 /*
- * writer.h - commits on a thread of its own, so that an event loop never waits for the disk.
+ * writer.h - commits on a worker of its own, so that an event loop never waits for the disk.
  *
  * The owner fills batches and hands them over. They reach the file in that order, each whole or not
  * at all, and those that wait together share one sync. All calls are for the owner's thread.
@@ -26,10 +26,18 @@ enum batch_failure {
 /* Hears of the first attempt, and of no retry. `failure` is NULL if the batch is on disk. */
 typedef void batch_done(void *context, const char *failure);
 
+struct event_base;
 struct writer;
 
 /* Takes over the store. Read through store_open_reader(). */
 struct writer *writer_create(struct store *store);
+/* From now on this loop hears of attempts, and starts retries. Without one, call writer_finish().
+ */
+void writer_attach(struct writer *writer, struct event_base *events);
+
+typedef void writer_listener(void *context);
+/* It is called after each attempt, retries too. NULL ends that. */
+void writer_listen(struct writer *writer, writer_listener *listener, void *context);
 /* Calls writer_finish(), and closes the store. What still fails is lost. Accepts NULL. */
 void writer_destroy(struct writer *writer);
 
@@ -37,11 +45,7 @@ void writer_destroy(struct writer *writer);
 void writer_commit(struct writer *writer, struct batch *batch, enum batch_failure on_failure,
                    batch_done *done, void *context);
 
-/* Readable when writer_collect() has callbacks to make. */
-int writer_fd(const struct writer *writer);
-/* Calls `done` for the batches that have been attempted, in order. They may commit more. */
-void writer_collect(struct writer *writer);
-/* Blocks until every batch has been attempted and collected. */
+/* Blocks until every batch has been attempted, and calls their `done`, which may commit more. */
 void writer_finish(struct writer *writer);
 
 #endif

@@ -71,7 +71,8 @@ static void open_session_store(struct htcondor *htcondor)
     char *path = server_state_path(htcondor->server, SESSIONS_FILE);
     struct allot_err err;
 
-    htcondor->session_store = session_store_open(path, htcondor->gate.sessions, &err);
+    htcondor->session_store =
+        session_store_open(path, htcondor->gate.sessions, server_events(htcondor->server), &err);
     if (htcondor->session_store == NULL)
         log_error("sessions will not survive a restart: %s", err.text);
     free(path);

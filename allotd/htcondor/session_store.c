@@ -79,7 +79,7 @@ static void on_session(void *context, const char *id, const struct session *sess
 }
 
 struct session_store *session_store_open(const char *path, struct sessions *sessions,
-                                         struct allot_err *err)
+                                         struct event_base *events, struct allot_err *err)
 {
     struct store *file = store_open(path, &schema, err);
     struct session_store *store = xcalloc(1, sizeof(*store));
@@ -96,6 +96,7 @@ struct session_store *session_store_open(const char *path, struct sessions *sess
         return NULL;
     }
     store->writer = writer_create(file);
+    writer_attach(store->writer, events);
     sessions_listen(sessions, on_session, store);
     return store;
 }
@@ -109,7 +110,6 @@ static void on_saved(void *context, const char *failure)
 
 void session_store_save(struct session_store *store)
 {
-    writer_collect(store->writer);
     if (store->changes != NULL)
         writer_commit(store->writer, store->changes, BATCH_DROP, on_saved, NULL);
     store->changes = NULL;

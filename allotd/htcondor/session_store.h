@@ -7,11 +7,12 @@
 
 #include "proto/cedar/session.h"
 
+struct event_base;
 struct session_store;
 
 /* Adds the file's sessions to the table, which must outlive the store, and then follows it. */
 struct session_store *session_store_open(const char *path, struct sessions *sessions,
-                                         struct allot_err *err);
+                                         struct event_base *events, struct allot_err *err);
 /* Saves, and waits for the disk. Accepts NULL. */
 void session_store_close(struct session_store *store);
 /* Begins to write what has changed, on another thread. */

@@ -33,7 +33,6 @@ struct accountant {
     size_t saves_pending;
     bool disk_is_failing;
     struct event *settling; /* a timer: the ledger has changed since it was saved and published */
-    struct event *saved;    /* the writer has news */
 
     struct worker *history_worker;
     struct store *reader; /* for that thread */
@@ -145,15 +144,6 @@ static void on_settling(evutil_socket_t fd, short what, void *self)
         save_if_possible(accountant, NULL, NULL);
     else
         settle_soon(accountant);
-}
-
-static void on_writer_news(evutil_socket_t fd, short what, void *self)
-{
-    struct accountant *accountant = self;
-
-    (void)fd;
-    (void)what;
-    writer_collect(ledger_file_writer(accountant->file));
 }
 
 static void on_decided(void *self, const struct decision *decision)
@@ -394,7 +384,6 @@ static void stop(void *self)
     quiesce(accountant);
     worker_destroy(accountant->history_worker);
     event_free(accountant->settling);
-    event_free(accountant->saved);
     accountant_free(accountant);
 }
 
@@ -424,10 +413,7 @@ static void *start(struct server *server, struct allot_err *err)
     }
     accountant->history_worker = worker_create(events);
     accountant->settling = must_alloc(evtimer_new(events, on_settling, accountant));
-    accountant->saved =
-        must_alloc(event_new(events, writer_fd(ledger_file_writer(accountant->file)),
-                             EV_READ | EV_PERSIST, on_writer_news, accountant));
-    event_add(accountant->saved, NULL);
+    writer_attach(ledger_file_writer(accountant->file), events);
     manager_listen(accountant->manager, on_decided, accountant);
     return accountant;
 }

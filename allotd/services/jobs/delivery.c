@@ -17,29 +17,7 @@ struct delivery {
     bool may_repeat; /* the entries are from before the start, and may have been written then */
 };
 
-struct delivery *delivery_create(struct event_base *events, struct queue *queue, const char *path,
-                                 struct allot_err *err)
-{
-    struct store *reader = store_open_reader(path, err);
-    struct delivery *delivery;
-
-    if (reader == NULL)
-        return NULL;
-    delivery = xmalloc(sizeof(*delivery));
-    *delivery = (struct delivery){
-        .queue = queue, .worker = worker_create(events), .reader = reader, .may_repeat = true
-    };
-    return delivery;
-}
-
-void delivery_destroy(struct delivery *delivery)
-{
-    worker_destroy(delivery->worker);
-    store_close(delivery->reader);
-    free(delivery);
-}
-
-struct parcel {
+struct output_task {
     struct store *reader;
     struct job_id id;
     const struct ad *job;
@@ -49,11 +27,11 @@ struct parcel {
     struct allot_err err;
 };
 
-static int write_file(const struct parcel *parcel, const struct local_account *account,
+static int write_file(const struct output_task *task, const struct local_account *account,
                       const struct spool_file *file, struct allot_err *err)
 {
     struct file_piece piece = { .kind = file->kind, .name = file->name, .mode = file->mode };
-    char *path = job_output_path(parcel->job, &piece, NULL);
+    char *path = job_output_path(task->job, &piece, NULL);
     struct buf bytes = { 0 };
     bool is_last = path == NULL;
     int rc = 0;
@@ -61,7 +39,7 @@ static int write_file(const struct parcel *parcel, const struct local_account *a
     for (; rc == 0 && !is_last; piece.offset += FILE_CHUNK_BYTES) {
         is_last = piece.offset + FILE_CHUNK_BYTES >= file->size;
         buf_truncate(&bytes, 0);
-        rc = spool_read(parcel->reader, parcel->id, file->id, piece.offset, &bytes, err);
+        rc = spool_read(task->reader, task->id, file->id, piece.offset, &bytes, err);
         piece.bytes = (struct span){ buf_text(&bytes), bytes.len };
         /* The spool's copy goes next, so this one must be on disk. */
         if (rc < 0 || local_account_enter(account, err) < 0 ||
@@ -75,45 +53,45 @@ static int write_file(const struct parcel *parcel, const struct local_account *a
 }
 
 /* One file that fails does not keep the others from their places. */
-static void write_parcel(void *task)
+static void write_output(void *context)
 {
-    struct parcel *parcel = task;
+    struct output_task *task = context;
     struct local_account *account = NULL;
     spool_filevec files = { 0 };
 
-    parcel->rc = spool_list_output(parcel->reader, parcel->id, &files, &parcel->err);
-    if (parcel->rc == 0 && files.count > 0) {
-        account = local_account_find(job_account(parcel->job), &parcel->err);
-        parcel->rc = account != NULL ? 0 : -1;
+    task->rc = spool_list_output(task->reader, task->id, &files, &task->err);
+    if (task->rc == 0 && files.count > 0) {
+        account = local_account_find(job_account(task->job), &task->err);
+        task->rc = account != NULL ? 0 : -1;
     }
     for (size_t i = 0; account != NULL && i < files.count; i++) {
-        if (write_file(parcel, account, &files.items[i], parcel->rc == 0 ? &parcel->err : NULL) < 0)
-            parcel->rc = -1;
+        if (write_file(task, account, &files.items[i], task->rc == 0 ? &task->err : NULL) < 0)
+            task->rc = -1;
     }
     local_account_free(account);
     spool_files_free(&files);
 }
 
-static void parcel_written(void *task)
+static void output_written(void *context)
 {
-    struct parcel *parcel = task;
+    struct output_task *task = context;
 
-    parcel->done(parcel->context, parcel->rc < 0 ? parcel->err.text : NULL);
-    ad_release(parcel->job);
-    free(parcel);
+    task->done(task->context, task->rc < 0 ? task->err.text : NULL);
+    ad_release(task->job);
+    free(task);
 }
 
 void deliver_output(struct delivery *delivery, const struct job *job, batch_done *done,
                     void *context)
 {
-    struct parcel *parcel = xmalloc(sizeof(*parcel));
+    struct output_task *task = xmalloc(sizeof(*task));
 
-    *parcel = (struct parcel){ .reader = delivery->reader,
-                               .id = job->id,
-                               .job = ad_keep(job->ad),
-                               .done = done,
-                               .context = context };
-    worker_submit(delivery->worker, write_parcel, parcel_written, parcel);
+    *task = (struct output_task){ .reader = delivery->reader,
+                                  .id = job->id,
+                                  .job = ad_keep(job->ad),
+                                  .done = done,
+                                  .context = context };
+    worker_submit(delivery->worker, write_output, output_written, task);
 }
 
 static int write_run(const struct log_run *run, bool may_repeat, struct allot_err *err)
@@ -132,9 +110,9 @@ static int write_run(const struct log_run *run, bool may_repeat, struct allot_er
     return rc;
 }
 
-static void write_runs(void *task)
+static void write_runs(void *context)
 {
-    struct delivery *delivery = task;
+    struct delivery *delivery = context;
     struct allot_err err;
 
     vec_foreach (run, &delivery->runs) {
@@ -145,9 +123,9 @@ static void write_runs(void *task)
 }
 
 /* The commit brings the next call of deliver_log_entries(). */
-static void runs_written(void *task)
+static void runs_written(void *context)
 {
-    struct delivery *delivery = task;
+    struct delivery *delivery = context;
 
     vec_foreach (run, &delivery->runs)
         log_entries_settle(delivery->queue, run);
@@ -155,8 +133,9 @@ static void runs_written(void *task)
     queue_commit(delivery->queue, NULL, NULL);
 }
 
-void deliver_log_entries(struct delivery *delivery)
+static void deliver_log_entries(void *context)
 {
+    struct delivery *delivery = context;
     struct allot_err err;
 
     if (delivery->runs.count > 0)
@@ -170,4 +149,28 @@ void deliver_log_entries(struct delivery *delivery)
     }
     delivery->last_entry = vec_last(&delivery->runs).last;
     worker_submit(delivery->worker, write_runs, runs_written, delivery);
+}
+
+struct delivery *delivery_create(struct event_base *events, struct queue *queue, const char *path,
+                                 struct allot_err *err)
+{
+    struct store *reader = store_open_reader(path, err);
+    struct delivery *delivery;
+
+    if (reader == NULL)
+        return NULL;
+    delivery = xmalloc(sizeof(*delivery));
+    *delivery = (struct delivery){
+        .queue = queue, .worker = worker_create(events), .reader = reader, .may_repeat = true
+    };
+    writer_listen(queue_writer(queue), deliver_log_entries, delivery);
+    return delivery;
+}
+
+void delivery_destroy(struct delivery *delivery)
+{
+    writer_listen(queue_writer(delivery->queue), NULL, NULL);
+    worker_destroy(delivery->worker);
+    store_close(delivery->reader);
+    free(delivery);
 }

@@ -10,7 +10,7 @@
 struct delivery;
 struct event_base;
 
-/* `path` is the queue's file. */
+/* `path` is the queue's file. Log events are written after each commit. */
 struct delivery *delivery_create(struct event_base *events, struct queue *queue, const char *path,
                                  struct allot_err *err);
 /* Finishes what has begun, with its callbacks. */
@@ -19,7 +19,5 @@ void delivery_destroy(struct delivery *delivery);
 /* For a job that has an account. `done` is called from the event loop, with NULL on success. */
 void deliver_output(struct delivery *delivery, const struct job *job, batch_done *done,
                     void *context);
-/* Call it after each commit. */
-void deliver_log_entries(struct delivery *delivery);
 
 #endif

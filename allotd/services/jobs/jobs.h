@@ -16,7 +16,6 @@ struct jobs {
     struct delivery *delivery;
     struct periodic *periodic;
     ticketvec matched; /* in the cycle that is being handed out */
-    struct event *commits_done;
     struct event *trim_timer;
     bool is_stopping;
 };

@@ -57,16 +57,6 @@ static const struct job_source source = {
     .decided = offers_decided,
 };
 
-static void on_commits_done(evutil_socket_t fd, short what, void *context)
-{
-    struct jobs *jobs = context;
-
-    (void)fd;
-    (void)what;
-    writer_collect(queue_writer(jobs->queue));
-    deliver_log_entries(jobs->delivery);
-}
-
 static void trim(evutil_socket_t fd, short what, void *context)
 {
     struct jobs *jobs = context;
@@ -99,11 +89,9 @@ static void *start(struct server *server, struct allot_err *err)
         .queue = queue,
         .submits = submits_create(),
         .delivery = delivery,
-        .commits_done = must_alloc(event_new(events, writer_fd(queue_writer(queue)),
-                                             EV_READ | EV_PERSIST, on_commits_done, jobs)),
         .trim_timer = must_alloc(event_new(events, -1, EV_PERSIST, trim, jobs)),
     };
-    event_add(jobs->commits_done, NULL);
+    writer_attach(queue_writer(queue), events);
     event_add(jobs->trim_timer, &(struct timeval){ .tv_sec = TRIM_INTERVAL_S });
     trim(-1, 0, jobs);
     manager_add_source(jobs->manager, &source, jobs);
@@ -129,7 +117,6 @@ static void stop(void *self)
     periodic_destroy(jobs->periodic);
     leases_destroy(jobs->leases);
     submits_destroy(jobs->submits);
-    event_free(jobs->commits_done);
     event_free(jobs->trim_timer);
     queue_close(jobs->queue);
     free(jobs);
