@@ -1,23 +1,23 @@
 bin_PROGRAMS += bin/allotd
 bin_allotd_SOURCES = \
 	allotd/main.c \
-	allotd/htcondor/claims.c allotd/htcondor/claims.h \
+	allotd/htcondor/schedd/pending_claims.c allotd/htcondor/schedd/pending_claims.h \
 	allotd/htcondor/commands.c \
-	allotd/htcondor/drain.c allotd/htcondor/drain.h \
+	allotd/htcondor/startd/drain_jobs.c allotd/htcondor/startd/drain_jobs.h \
 	allotd/htcondor/forward.c allotd/htcondor/forward.h \
-	allotd/htcondor/grant.c allotd/htcondor/grant.h \
-	allotd/htcondor/htcondor.h \
-	allotd/htcondor/lookup.c allotd/htcondor/lookup.h \
+	allotd/htcondor/schedd/match_ad.c allotd/htcondor/schedd/match_ad.h \
+	allotd/htcondor/common/htcondor.h \
+	allotd/htcondor/common/host_lookup.c allotd/htcondor/common/host_lookup.h \
 	allotd/htcondor/presence.c allotd/htcondor/presence.h \
 	allotd/htcondor/priorities.c allotd/htcondor/priorities.h \
 	allotd/htcondor/queries.c allotd/htcondor/queries.h \
-	allotd/htcondor/schedds.c allotd/htcondor/schedds.h \
+	allotd/htcondor/schedd/schedds.c allotd/htcondor/schedd/schedds.h \
 	allotd/htcondor/service.c \
 	allotd/htcondor/session_store.c allotd/htcondor/session_store.h \
-	allotd/htcondor/shadow.c allotd/htcondor/shadow.h \
-	allotd/htcondor/shadow_report.c allotd/htcondor/shadow_report.h \
-	allotd/htcondor/survey.c allotd/htcondor/survey.h \
-	allotd/htcondor/talk.c allotd/htcondor/talk.h \
+	allotd/htcondor/shadow/shadow_pool.c allotd/htcondor/shadow/shadow_pool.h \
+	allotd/htcondor/shadow/shadow_report.c allotd/htcondor/shadow/shadow_report.h \
+	allotd/htcondor/shadow/pool_reading.c allotd/htcondor/shadow/pool_reading.h \
+	allotd/htcondor/schedd/negotiate.c allotd/htcondor/schedd/negotiate.h \
 	allotd/htcondor/updates.c allotd/htcondor/updates.h \
 	allotd/htcondor/visits.c allotd/htcondor/visits.h \
 	allotd/http/api.c \

@@ -2,7 +2,7 @@
 #include "accountant/change.h"
 #include "allotd/htcondor/priorities.h"
 #include "allotd/htcondor/queries.h"
-#include "allotd/htcondor/schedds.h"
+#include "allotd/htcondor/schedd/schedds.h"
 #include "allotd/htcondor/updates.h"
 #include "base/log.h"
 #include "pool/attr_names.h"

@@ -1,6 +1,6 @@
 #include "allotd/htcondor/forward.h"
 
-#include "allotd/htcondor/lookup.h"
+#include "allotd/htcondor/common/host_lookup.h"
 #include "allotd/htcondor/queries.h"
 #include "allotd/htcondor/updates.h"
 #include "base/clock.h"

@@ -5,7 +5,7 @@
 #ifndef ALLOT_ALLOTD_HTCONDOR_FORWARD_H
 #define ALLOT_ALLOTD_HTCONDOR_FORWARD_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 struct forwarder *forwarder_create(struct htcondor *htcondor);
 void forwarder_destroy(struct forwarder *forwarder);

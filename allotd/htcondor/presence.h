@@ -2,7 +2,7 @@
 #ifndef ALLOT_ALLOTD_HTCONDOR_PRESENCE_H
 #define ALLOT_ALLOTD_HTCONDOR_PRESENCE_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 /* Our sinful string, which the caller frees. NULL with `err` filled. It may wait for DNS. */
 char *presence_address(const struct config *config, uint16_t port, struct allot_err *err);

@@ -2,13 +2,13 @@
 #include <event2/event.h>
 #include <unistd.h>
 
-#include "allotd/htcondor/claims.h"
-#include "allotd/htcondor/drain.h"
+#include "allotd/htcondor/schedd/pending_claims.h"
+#include "allotd/htcondor/startd/drain_jobs.h"
 #include "allotd/htcondor/forward.h"
 #include "allotd/htcondor/presence.h"
-#include "allotd/htcondor/schedds.h"
+#include "allotd/htcondor/schedd/schedds.h"
 #include "allotd/htcondor/session_store.h"
-#include "allotd/htcondor/shadow.h"
+#include "allotd/htcondor/shadow/shadow_pool.h"
 #include "allotd/htcondor/visits.h"
 #include "base/clock.h"
 #include "base/log.h"

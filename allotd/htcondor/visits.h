@@ -4,7 +4,7 @@
 
 #include <bsd/sys/queue.h>
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 struct visit {
     struct htcondor *htcondor;

@@ -1,5 +1,5 @@
 /* drain_service.c - passes drains on to nodes: an administrator's, and those that cycles order. */
-#include "allotd/htcondor/drain.h"
+#include "allotd/htcondor/startd/drain_jobs.h"
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
 #include "base/log.h"

@@ -1,8 +1,8 @@
-/* grant.h - a match in the form in which a schedd takes it. */
-#ifndef ALLOT_ALLOTD_HTCONDOR_GRANT_H
-#define ALLOT_ALLOTD_HTCONDOR_GRANT_H
+/* match_ad.h - a match in the form in which a schedd takes it. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_MATCH_AD_H
+#define ALLOT_ALLOTD_HTCONDOR_SCHEDD_MATCH_AD_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 struct grant {
     char *claim_ids; /* the slot's, and those of any dynamic slots that must give way */

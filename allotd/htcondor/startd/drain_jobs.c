@@ -1,8 +1,8 @@
-#include "allotd/htcondor/drain.h"
+#include "allotd/htcondor/startd/drain_jobs.h"
 
 #include <bsd/sys/queue.h>
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 #include "base/clock.h"
 #include "proto/drain_verbs.h"
 

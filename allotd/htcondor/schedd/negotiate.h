@@ -1,8 +1,8 @@
-/* talk.h - one schedd, and the conversation with it. For schedds.c. */
-#ifndef ALLOT_ALLOTD_HTCONDOR_TALK_H
-#define ALLOT_ALLOTD_HTCONDOR_TALK_H
+/* negotiate.h - one schedd, and the conversation with it. For schedds.c. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_NEGOTIATE_H
+#define ALLOT_ALLOTD_HTCONDOR_SCHEDD_NEGOTIATE_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 /* Alike jobs, as the schedd listed them. */
 struct wish {

@@ -1,11 +1,11 @@
 /*
- * survey.h - one reading of a pool that HTCondor's central manager runs. It sends only the commands
+ * pool_reading.h - one reading of a pool that HTCondor's central manager runs. It sends only the commands
  * that condor_status, condor_q and condor_userprio send to look, for which READ is enough.
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_SURVEY_H
-#define ALLOT_ALLOTD_HTCONDOR_SURVEY_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_POOL_READING_H
+#define ALLOT_ALLOTD_HTCONDOR_SHADOW_POOL_READING_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 /* What a daemon listed. */
 struct inventory {

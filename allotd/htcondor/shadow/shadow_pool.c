@@ -1,6 +1,6 @@
-#include "allotd/htcondor/shadow.h"
+#include "allotd/htcondor/shadow/shadow_pool.h"
 
-#include "allotd/htcondor/shadow_report.h"
+#include "allotd/htcondor/shadow/shadow_report.h"
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "base/log.h"

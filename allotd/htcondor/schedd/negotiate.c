@@ -1,8 +1,8 @@
 /*
- * talk.c - NEGOTIATE. A connection carries rounds, one after another and each for one submitter.
+ * negotiate.c - NEGOTIATE. A connection carries rounds, one after another and each for one submitter.
  * We never mix listing and matching in a round, since the cycle runs between them.
  */
-#include "allotd/htcondor/talk.h"
+#include "allotd/htcondor/schedd/negotiate.h"
 
 #include "base/clock.h"
 

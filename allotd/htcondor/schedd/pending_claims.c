@@ -1,6 +1,6 @@
-#include "allotd/htcondor/claims.h"
+#include "allotd/htcondor/schedd/pending_claims.h"
 
-#include "allotd/htcondor/schedds.h"
+#include "allotd/htcondor/schedd/schedds.h"
 #include "base/clock.h"
 
 /* A startd reports within a second. An ad from the middle of a packing shows an id that is in use.

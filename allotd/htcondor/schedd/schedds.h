@@ -4,10 +4,10 @@
  * Each is asked for its idle jobs on its own connection and at its own pace. Cycles use what it
  * listed last, less what has been matched since, and never wait for one.
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDDS_H
-#define ALLOT_ALLOTD_HTCONDOR_SCHEDDS_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_SCHEDDS_H
+#define ALLOT_ALLOTD_HTCONDOR_SCHEDD_SCHEDDS_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 /* Becomes a job source, and follows the Submitter ads. */
 struct schedds *schedds_create(struct htcondor *htcondor);

@@ -9,8 +9,8 @@
  *     drain, forward       calls to startds, and to other collectors
  *     shadow, survey       reading a pool that another central manager runs
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_HTCONDOR_H
-#define ALLOT_ALLOTD_HTCONDOR_HTCONDOR_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_COMMON_HTCONDOR_H
+#define ALLOT_ALLOTD_HTCONDOR_COMMON_HTCONDOR_H
 
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"

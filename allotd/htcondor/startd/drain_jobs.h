@@ -1,6 +1,6 @@
-/* drain.h - draining HTCondor's startds. */
-#ifndef ALLOT_ALLOTD_HTCONDOR_DRAIN_H
-#define ALLOT_ALLOTD_HTCONDOR_DRAIN_H
+/* drain_jobs.h - draining HTCondor's startds. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_STARTD_DRAIN_JOBS_H
+#define ALLOT_ALLOTD_HTCONDOR_STARTD_DRAIN_JOBS_H
 
 #include "allotd/server/server.h"
 

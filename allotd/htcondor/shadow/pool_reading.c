@@ -1,8 +1,8 @@
-#include "allotd/htcondor/survey.h"
+#include "allotd/htcondor/shadow/pool_reading.h"
 
 #include <bsd/sys/queue.h>
 
-#include "allotd/htcondor/lookup.h"
+#include "allotd/htcondor/common/host_lookup.h"
 #include "base/clock.h"
 
 /* Jobs of the scheduler, grid and local universes need no slot. */

@@ -1,4 +1,4 @@
-#include "allotd/htcondor/lookup.h"
+#include "allotd/htcondor/common/host_lookup.h"
 
 #include "base/worker.h"
 

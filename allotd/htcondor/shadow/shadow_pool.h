@@ -1,11 +1,11 @@
 /*
- * shadow.h - shadow mode: cycles on the slots, jobs and priorities of a pool that HTCondor's
+ * shadow_pool.h - shadow mode: cycles on the slots, jobs and priorities of a pool that HTCondor's
  * central manager runs. Their matches are reported, and go nowhere.
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_H
-#define ALLOT_ALLOTD_HTCONDOR_SHADOW_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_SHADOW_POOL_H
+#define ALLOT_ALLOTD_HTCONDOR_SHADOW_SHADOW_POOL_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 struct shadow *shadow_create(struct htcondor *htcondor);
 void shadow_destroy(struct shadow *shadow);

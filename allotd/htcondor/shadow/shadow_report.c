@@ -1,4 +1,4 @@
-#include "allotd/htcondor/shadow_report.h"
+#include "allotd/htcondor/shadow/shadow_report.h"
 
 static bool is_shadowed(const struct findings *findings, uint32_t queue)
 {

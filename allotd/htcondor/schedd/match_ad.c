@@ -1,4 +1,4 @@
-#include "allotd/htcondor/grant.h"
+#include "allotd/htcondor/schedd/match_ad.h"
 
 #include "pool/resources.h"
 

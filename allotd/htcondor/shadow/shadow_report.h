@@ -1,8 +1,8 @@
 /* shadow_report.h - what a cycle in shadow mode came to, as ads. */
-#ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_REPORT_H
-#define ALLOT_ALLOTD_HTCONDOR_SHADOW_REPORT_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_SHADOW_REPORT_H
+#define ALLOT_ALLOTD_HTCONDOR_SHADOW_SHADOW_REPORT_H
 
-#include "allotd/htcondor/survey.h"
+#include "allotd/htcondor/shadow/pool_reading.h"
 
 /* Both append. The decision's queue N is the findings' queue N - 1. */
 void shadow_summarize(const struct htcondor *htcondor, const struct findings *findings,

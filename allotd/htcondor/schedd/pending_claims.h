@@ -1,15 +1,15 @@
 /*
- * claims.h - matches on HTCondor's slots, from the cycle until the slots' ads show them.
+ * pending_claims.h - matches on HTCondor's slots, from the cycle until the slots' ads show them.
  *
  * A match needs a claim id, each of which works once. A startd with a consumption policy lists one
  * for each core, and then every match is sent. Otherwise a partitionable slot has one, with which
  * the schedd gets the slot's leftovers too and packs more jobs of that submitter into them. The
  * cycle's other matches there wait, and count as used, until the ads show what the schedd did.
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_CLAIMS_H
-#define ALLOT_ALLOTD_HTCONDOR_CLAIMS_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_PENDING_CLAIMS_H
+#define ALLOT_ALLOTD_HTCONDOR_SCHEDD_PENDING_CLAIMS_H
 
-#include "allotd/htcondor/grant.h"
+#include "allotd/htcondor/schedd/match_ad.h"
 
 enum claim_outcome {
     CLAIM_GRANTED,

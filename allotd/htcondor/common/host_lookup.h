@@ -1,8 +1,8 @@
-/* lookup.h - finding a host that a knob names, without making the event loop wait for DNS. */
-#ifndef ALLOT_ALLOTD_HTCONDOR_LOOKUP_H
-#define ALLOT_ALLOTD_HTCONDOR_LOOKUP_H
+/* host_lookup.h - finding a host that a knob names, without making the event loop wait for DNS. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_COMMON_HOST_LOOKUP_H
+#define ALLOT_ALLOTD_HTCONDOR_COMMON_HOST_LOOKUP_H
 
-#include "allotd/htcondor/htcondor.h"
+#include "allotd/htcondor/common/htcondor.h"
 
 /* One of `numeric` and `failure` is NULL. */
 typedef void host_found(void *context, const struct sinful *numeric, const char *failure);

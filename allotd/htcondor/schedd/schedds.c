@@ -1,10 +1,10 @@
-#include "allotd/htcondor/schedds.h"
+#include "allotd/htcondor/schedd/schedds.h"
 
 #include <math.h>
 #include <stdio.h>
 
-#include "allotd/htcondor/claims.h"
-#include "allotd/htcondor/talk.h"
+#include "allotd/htcondor/schedd/pending_claims.h"
+#include "allotd/htcondor/schedd/negotiate.h"
 #include "base/clock.h"
 #include "base/log.h"
 
