@@ -157,3 +157,88 @@ swf_job() { # SUBMITTED RUN CORES USER GROUP [REQUESTED_TIME]
         'SLOT_TYPE_1_PARTITIONABLE = false'
     prints 0.25 figure .allocated 'MODIFY_REQUEST_EXPR_REQUESTDISK = 80 * 1024 * 1024'
 }
+
+# trace_figure JQ_FILTER [CONFIG_LINE]...: of work.swf on one 8-core node, with no SIM_DURATION.
+trace_figure() {
+    figure "$1" 'SIM_WORKLOADS =' 'SIM_TRACE = work.swf' 'SIM_DURATION =' 'SIM_NODES_wn_COUNT = 1' "${@:2}"
+}
+
+@test "a cycle follows each change, as far as the timing knobs allow" {
+    { swf_job 0 100 8 1 1 && swf_job 30 100 8 1 1; } >work.swf
+    prints 70 trace_figure .all_waits.longest_s
+    prints 150 trace_figure .all_waits.longest_s 'NEGOTIATOR_MIN_INTERVAL = 90'
+    prints 130 trace_figure .all_waits.longest_s 'NEGOTIATOR_CYCLE_DELAY = 80'
+    # Nothing changes when this START comes true, so only the interval finds it.
+    local late='START = time() % 86400 >= 10'
+    swf_job 0 100 8 1 1 >work.swf
+    prints 45 trace_figure .all_waits.longest_s "$late" 'NEGOTIATOR_INTERVAL = 45' 'POLLING_INTERVAL = 1000'
+}
+
+@test "a trace runs until its last job has ended, however long they wait" {
+    for _ in $(seq 10); do swf_job 0 3600 8 1 1; done >work.swf
+    prints '[10,36000,1]' trace_figure '[.jobs_done, .measured_s, .allocated]'
+    prints '[16200,32400,5.5,0]' trace_figure '.all_waits | [.mean_s, .longest_s, .slowdown, .never_started]'
+    prints '[10,1]' trace_figure '[.jobs_done, .allocated]' 'SIM_NODES_wn_FROM = 20d'
+    # Other work goes on for just as long.
+    prints 36000 trace_figure .measured_s 'SIM_WORKLOADS = a' 'SIM_JOBS_a_FROM = 11h'
+}
+
+@test "jobs that have not started count in every figure of waits" {
+    for _ in $(seq 10); do swf_job 0 36000 8 1 1; done >work.swf
+    prints '[1,9,9,6480,7200,1.18]' trace_figure \
+        '.waits[0] | [.started, .idle_at_end, .never_started, .mean_s, .longest_s, .slowdown]' 'SIM_DURATION = 2h'
+    prints true trace_figure '.waits[0] | .median_s > 6840 and .p95_s > 6840' 'SIM_DURATION = 2h'
+    # Those that a stream withdraws do too.
+    prints '[0,16,7200]' figure '.all_waits | [.idle_at_end, .never_started, .mean_s]' 'START = false' \
+        'SIM_JOBS_a_ON = 2h'
+}
+
+@test "a trace ends though a job can never start, or never finish" {
+    { swf_job 0 3600 8 1 1 && swf_job 0 60 1 2 1; } >work.swf
+    run -0 --separate-stderr trace_figure '[.jobs_done, .measured_s, .allocated, .waits[0].never_started,
+        .waits[0].mean_s > 7 * 86400]' 'START = TARGET.Owner != "u2"'
+    same "$output" '[1,3600,1,1,true]'
+    contains "$stderr" 'jobs of the trace that never ran to their end: 1'
+    prints '[1,true]' trace_figure '[.jobs_done, .evictions > 100]' 'NODE_LIFETIME = 1800' 'NODE_LIFETIME_DRAIN = 0'
+}
+
+@test "a pool that stands empty before a trace's last job starts is measured" {
+    swf_job 0 3600 8 1 1 >work.swf
+    prints '[14400,0.25]' trace_figure '[.measured_s, .allocated]' 'START = time() % 86400 >= 3 * 3600'
+}
+
+@test "several seeds give the mean of their runs, and the spread" {
+    printf '%s\n' 'SIM_JOBS_a_PER_HOUR = 12' 'SIM_JOBS_a_RUN_TIME_SIGMA = 0.5' >>base.conf
+    for seed in 5 6 7; do
+        echo "SIM_SEED = $seed" >"$seed.conf"
+    done
+    allot sim base.conf -policy 5.conf -policy 6.conf -policy 7.conf -json >each.json
+    allot sim base.conf -policy 5.conf -seeds 3 -json -html page.html >all.json
+    jq -e --slurpfile each each.json '
+        def near($x): . - $x | fabs < 1e-5;
+        .[0] as $all | $each[0] | map(.jobs_done) as $done | ($done | add / 3) as $mean |
+        $all.seeds == 3 and ($all.jobs_done | near($mean)) and
+        (map(.allocated) | add / 3 | near($all.allocated)) and
+        (map(.all_waits.longest_s) | max == $all.all_waits.longest_s) and
+        ($all.spread.jobs_done | .least == ($done | min) and .most == ($done | max) and .least < .most and
+            (.deviation | near($done | map(pow(. - $mean; 2)) | add / 2 | sqrt)))' all.json
+    run -0 allot sim base.conf -seeds 3
+    for part in 'the mean of 3 seeds' 'Spread over seeds' 'Longest h' 'Slowdown' 'Never started'; do
+        contains "$output" "$part"
+        contains "$(cat page.html)" "$part"
+    done
+    run -2 allot sim base.conf -seeds 0
+}
+
+@test "seeds move a trace's submits only by its jitter" {
+    for second in 0 600 1200 1800; do swf_job "$second" 900 8 1 1; done >work.swf
+    printf '%s\n' 'SIM_WORKLOADS =' 'SIM_TRACE = work.swf' 'SIM_NODES_wn_COUNT = 1' >still.conf
+    { cat still.conf && echo 'SIM_TRACE_JITTER = 5m'; } >moved.conf
+    allot sim base.conf -policy still.conf -policy moved.conf -seeds 4 -json | jq -e '
+        map(.spread."all_waits.mean_s") | .[0].deviation == 0 and .[0].mean == 450 and
+        (.[1] | .deviation > 0 and .least > 150 and .most < 750)'
+}
+
+@test "a job that is evicted as soon as it starts does not stop the clock" {
+    prints true figure '.evictions > 0 and .jobs_done == 0' 'PREEMPT = true' 'SIM_DURATION = 1m'
+}
