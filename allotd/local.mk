@@ -48,7 +48,6 @@ bin_allotd_SOURCES = \
 	allotd/services/known_machines.c allotd/services/known_machines.h \
 	allotd/services/negotiation.c allotd/services/negotiation.h \
 	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
-	allotd/services/projection.c allotd/services/projection.h \
 	allotd/services/why_service.c allotd/services/why_service.h \
 	allotd/services/jobs/account.c allotd/services/jobs/account.h \
 	allotd/services/jobs/changes.c \

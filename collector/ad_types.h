@@ -1,5 +1,5 @@
 /*
- * ad_types.h - the types of ads, and what tells two ads of one type apart.
+ * ad_types.h - the types of ads: who may send them, in either protocol, and what tells two apart.
  *
  * The keys are HTCondor's. Letter case counts in them, though not in MyType. A daemon's address
  * does not count, so one that moves replaces its own ads.
@@ -8,8 +8,12 @@
 #define ALLOT_COLLECTOR_AD_TYPES_H
 
 #include "classad/builder.h"
+#include "pool/ad_type_names.h"
+#include "pool/permission.h"
 
 bool type_is_slot(const char *type);
+/* What it takes to update or invalidate an ad of this type, which may be NULL or unknown. */
+enum permission type_permission(const char *type);
 
 /* What people call the ad: its Name, else its HashName or Machine. NULL if it has none. */
 const char *name_of_ad(const struct ad *ad);
@@ -17,7 +21,7 @@ const char *name_of_ad(const struct ad *ad);
 char *key_of_ad(const char *type, const struct ad *ad);
 /* Whether `ad` agrees, in any case, with as much of a key as `which` holds beside a name. */
 bool key_resembles(const char *type, const struct ad *which, const struct ad *ad);
-/* Gives the key of `ad` back to a copy of it that has been changed. */
-void key_restore(const char *type, const struct ad *ad, struct ad_builder *copy);
+/* Sets the attributes that make up the key of `ad` in another ad. */
+void key_copy(const char *type, const struct ad *ad, struct ad_builder *to);
 
 #endif

@@ -1,15 +1,58 @@
 #include "collector/collector.h"
 
-#include "collector/entries.h"
+#include <bsd/sys/queue.h>
+
+#include "collector/ad_types.h"
+#include "collector/expiry.h"
+#include "collector/machine_index.h"
 #include "pool/attr_names.h"
 #include "pool/private.h"
+
+struct entry {
+    struct expiring expiring; /* first, so that the one leads to the other */
+    struct stored_ad stored;
+    const char *key;  /* borrowed from the map */
+    const char *type; /* borrowed from the ad */
+    uint32_t row;
+    struct namesakes *namesakes;
+    LIST_ENTRY(entry) namesake;
+};
+
+/* The entries of one type whose names differ at most in case, the last updated first. */
+struct namesakes {
+    LIST_HEAD(, entry) entries;
+    const char *key; /* borrowed from the map */
+};
+
+/* An entry never moves, and leaves NULL behind, so a cursor can keep its place by number. */
+typedef VEC(struct entry *) entry_rows;
+
+struct collector {
+    struct ad_store *store;
+    struct collector_settings settings;
+    struct map by_key;
+    struct map by_name;   /* to struct namesakes */
+    entry_rows slot_rows; /* by slot id */
+    entry_rows other_rows;
+    VEC(uint32_t) unused_other_rows;
+    struct slot_table *slots;
+    struct machine_index by_machine;
+    struct expiry expiry;
+    struct evaluator *evaluator;
+    const struct ad *latest; /* the next update probably looks like it */
+    collector_listener *listener;
+    void *listener_context;
+    struct collector_counts counts;
+};
 
 static char *namesakes_key(const char *type, const char *name)
 {
     return xasprintf("%zu %s%s", strlen(type), type, name);
 }
 
-struct entry *entries_named(const struct collector *collector, const char *type, const char *name)
+/* The first of the namesakes, or NULL. */
+static struct entry *entries_named(const struct collector *collector, const char *type,
+                                   const char *name)
 {
     char *key = namesakes_key(type, name);
     const struct namesakes *namesakes = map_get(&collector->by_name, key);
@@ -37,7 +80,9 @@ static struct entry *entry_meant(const struct collector *collector, const char *
                                  const struct ad *which, const struct ad_sender *sender)
 {
     char *key = key_of_ad(type, which);
-    struct entry *entry = entry_keyed(collector, key, type, which, sender->origin == ORIGIN_ALLOT);
+    struct entry *entry =
+        entry_keyed(collector, key, type, which,
+                    sender->origin == ORIGIN_ALLOT || sender->origin == ORIGIN_FILE);
 
     free(key);
     return entry;
@@ -104,8 +149,10 @@ void collector_listen(struct collector *collector, collector_listener *listener,
     collector->listener_context = context;
 }
 
-static void announce(const struct collector *collector, struct ad_change change)
+static void announce(struct collector *collector, struct ad_change change)
 {
+    if (change.slot != NO_SLOT)
+        machine_index_update(&collector->by_machine, change.slot, change.before, change.after);
     if (collector->listener != NULL)
         collector->listener(collector->listener_context, &change);
 }
@@ -144,7 +191,8 @@ static void entry_remove(struct collector *collector, struct entry *entry)
         vec_push(&collector->unused_other_rows, entry->row);
     }
     collector->counts.ads--;
-    announce(collector, (struct ad_change){ entry->stored.ad, NULL, entry->stored.slot, NULL });
+    announce(collector, (struct ad_change){ entry->stored.ad, NULL, entry->stored.slot, NULL,
+                                            entry->stored.origin });
     ad_release(entry->stored.ad);
     ad_release(entry->stored.secrets);
     free(entry);
@@ -162,6 +210,7 @@ void collector_destroy(struct collector *collector)
     vec_free(&collector->slot_rows);
     vec_free(&collector->other_rows);
     vec_free(&collector->unused_other_rows);
+    machine_index_free(&collector->by_machine);
     slot_table_destroy(collector->slots);
     expiry_free(&collector->expiry);
     evaluator_destroy(collector->evaluator);
@@ -175,8 +224,15 @@ struct ad_builder *collector_begin(struct collector *collector)
     return ad_begin_like(collector->store, collector->latest);
 }
 
+static bool is_allots(const struct entry *entry)
+{
+    return ad_is_allots(entry->stored.ad, entry->stored.origin);
+}
+
 static bool may_change(const struct entry *entry, const struct ad_sender *sender)
 {
+    if (sender->origin == ORIGIN_HTCONDOR && is_allots(entry))
+        return false;
     return sender->may_replace_any || strcmp(entry->stored.owner, sender->identity) == 0;
 }
 
@@ -231,10 +287,10 @@ static void store_in(struct collector *collector, struct entry *entry, const str
                             ad_string(ad, ATTR_AUTHENTICATED_IDENTITY), origin, old.slot };
     entry->type = ad_string(ad, ATTR_MY_TYPE);
     if (old.slot != NO_SLOT)
-        slot_table_replace(collector->slots, old.slot, ad);
+        slot_table_update(collector->slots, old.slot, ad, origin);
     expiry_renew(&collector->expiry, &entry->expiring,
                  lifetime_s > 0 ? lifetime_s : collector->settings.lifetime_s, sender->steady_now);
-    announce(collector, (struct ad_change){ old.ad, ad, old.slot, secrets });
+    announce(collector, (struct ad_change){ old.ad, ad, old.slot, secrets, origin });
     ad_release(old.ad);
     ad_release(old.secrets);
 }
@@ -248,14 +304,26 @@ static int check_key(const struct ad *ad, struct allot_err *err)
     return 0;
 }
 
+/* The entry that `ad` would replace. The name of a node, and so of its slots, has no case. */
+static struct entry *entry_replaced(const struct collector *collector, const char *key,
+                                    const struct ad *ad, enum ad_origin origin)
+{
+    const char *type = ad_string(ad, ATTR_MY_TYPE);
+    bool is_loose = type_is_slot(type) && ad_has(ad, ATTR_NAME);
+    struct entry *entry = entry_keyed(collector, key, type, ad, is_loose);
+
+    if (entry != NULL && origin == ORIGIN_HTCONDOR && !is_allots(entry) &&
+        strcmp(entry->key, key) != 0)
+        return NULL;
+    return entry;
+}
+
 static int file_ad(struct collector *collector, const struct ad *ad, const struct ad *secrets,
                    enum ad_origin origin, const struct ad_sender *sender, struct allot_err *err)
 {
     const char *type = ad_string(ad, ATTR_MY_TYPE);
     char *key = key_of_ad(type, ad);
-    /* A node's name is the same in any case, and so are those of its slots. */
-    bool is_loose = sender->origin == ORIGIN_ALLOT && type_is_slot(type) && ad_has(ad, ATTR_NAME);
-    struct entry *entry = entry_keyed(collector, key, type, ad, is_loose);
+    struct entry *entry = entry_replaced(collector, key, ad, origin);
     int rc = check_update(collector, entry, ad, sender, err);
 
     if (rc == 0) {
@@ -309,7 +377,7 @@ int collector_merge(struct collector *collector, const struct ad *changes,
                        ad_string(changes, ATTR_MY_TYPE), name_of_ad(changes));
     merged = ad_begin_copy(entry->stored.ad);
     ad_set_all(merged, changes);
-    key_restore(entry->type, entry->stored.ad, merged);
+    key_copy(entry->type, entry->stored.ad, merged);
     return finish_update(collector, merged, entry->stored.secrets, entry->stored.origin, sender,
                          err);
 }
@@ -384,9 +452,68 @@ const struct stored_ad *collector_slot(const struct collector *collector, slot_i
     return &collector->slot_rows.items[slot]->stored;
 }
 
+const slot_id *collector_slots_of(const struct collector *collector, const char *machine,
+                                  size_t *count)
+{
+    return machine_index_find(&collector->by_machine, machine, count);
+}
+
 struct slot_table *collector_slots(struct collector *collector)
 {
     return collector->slots;
+}
+
+struct collector_cursor {
+    const struct collector *collector;
+    char *type;
+    const entry_rows *rows;
+    size_t row;
+    bool is_by_name;
+    VEC(uint32_t) named_rows; /* then only these are yet to be seen */
+};
+
+struct collector_cursor *collector_cursor_create(const struct collector *collector,
+                                                 const char *type, const char *name)
+{
+    struct collector_cursor cursor = {
+        .collector = collector,
+        .type = type != NULL ? xstrdup(type) : NULL,
+        .rows = type == NULL || type_is_slot(type) ? &collector->slot_rows : &collector->other_rows,
+        .is_by_name = type != NULL && name != NULL,
+    };
+
+    for (const struct entry *entry = cursor.is_by_name ? entries_named(collector, type, name)
+                                                       : NULL;
+         entry != NULL; entry = LIST_NEXT(entry, namesake))
+        vec_push(&cursor.named_rows, entry->row);
+    return xmemdup(&cursor, sizeof(cursor));
+}
+
+void collector_cursor_destroy(struct collector_cursor *cursor)
+{
+    vec_free(&cursor->named_rows);
+    free(cursor->type);
+    free(cursor);
+}
+
+bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_ad **found)
+{
+    const struct entry *entry;
+
+    if (cursor->is_by_name)
+        cursor->row = cursor->named_rows.count > 0 ? vec_pop(&cursor->named_rows) : SIZE_MAX;
+    if (cursor->type == NULL && cursor->rows == &cursor->collector->slot_rows &&
+        cursor->row == cursor->rows->count) {
+        cursor->rows = &cursor->collector->other_rows;
+        cursor->row = 0;
+    }
+    if (cursor->row >= cursor->rows->count)
+        return false;
+    entry = cursor->rows->items[cursor->row++];
+    *found = entry != NULL && (cursor->type == NULL || strcasecmp(entry->type, cursor->type) == 0)
+                 ? &entry->stored
+                 : NULL;
+    return true;
 }
 
 struct collector_counts collector_counts(const struct collector *collector)

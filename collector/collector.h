@@ -13,18 +13,12 @@
 
 struct collector;
 
-enum ad_origin {
-    ORIGIN_ALLOT,    /* Allot's own protocol, whose clients may name an ad in any case */
-    ORIGIN_HTCONDOR, /* HTCondor's protocol */
-    ORIGIN_SELF,     /* the program that holds the collector */
-};
-
 /* Who sends an update or an invalidation, and when. */
 struct ad_sender {
-    enum ad_origin origin;
-    const char *identity; /* becomes AuthenticatedIdentity, and owns the ad */
-    const char *method;   /* becomes AuthenticationMethod */
-    bool may_replace_any; /* else another identity's ad is refused */
+    enum ad_origin origin; /* over Allot's protocol, a name in another case will do */
+    const char *identity;  /* becomes AuthenticatedIdentity, and owns the ad */
+    const char *method;    /* becomes AuthenticationMethod */
+    bool may_replace_any; /* else another identity's ad is refused; Allot's always is to HTCondor */
     int64_t now;          /* epoch seconds, for LastHeardFrom */
     double steady_now;    /* expiry counts from this, so a step of the clock expires nothing */
     /* Unless NULL, judges each new ad before it is stored: 0, or -1 with `err` filled. */
@@ -37,6 +31,7 @@ struct ad_change {
     const struct ad *after;   /* NULL if it was invalidated or expired */
     slot_id slot;             /* NO_SLOT unless it is a Machine ad */
     const struct ad *secrets; /* those of `after`, or NULL */
+    enum ad_origin origin;    /* of `after` if there is one, else of `before` */
 };
 
 /* Hears of each update, even one that repeats the last, and each removal. It must not change the
@@ -89,8 +84,21 @@ struct stored_ad {
 const struct stored_ad *collector_find(const struct collector *collector, const char *type,
                                        const char *name);
 const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot);
+/* The slots whose Machine is this, in any case and order. Borrowed until the collector changes. */
+const slot_id *collector_slots_of(const struct collector *collector, const char *machine,
+                                  size_t *count);
 /* Borrowed. The caller only reads it, and takes its snapshots. */
 struct slot_table *collector_slots(struct collector *collector);
+
+/* A walk through the ads that outlasts updates: one that stays is seen once, in its newest form. */
+struct collector_cursor;
+
+/* `type` is copied, and NULL for all. With a type, `name` may narrow it, in any case. */
+struct collector_cursor *collector_cursor_create(const struct collector *collector,
+                                                 const char *type, const char *name);
+void collector_cursor_destroy(struct collector_cursor *cursor);
+/* Takes one short step, which may find NULL. False at the end. */
+bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_ad **found);
 
 struct collector_counts {
     size_t ads;

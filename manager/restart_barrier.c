@@ -63,14 +63,13 @@ static const char *reporting_machine(const struct ad *slot)
     return ad_string(slot, "Machine");
 }
 
-static void add_slot(struct restart_barrier *barrier, const char *machine, const struct ad *slot)
+static void add_slot(struct restart_barrier *barrier, const char *machine, bool is_node)
 {
     struct map_entry *entry = map_entry(&barrier->present, machine);
 
     if (entry->value == NULL) {
         entry->value = xcalloc(1, sizeof(size_t));
-        barrier->listener(barrier->context, machine,
-                          ad_has(slot, "AllotVersion") ? PRESENT_AS_NODE : PRESENT_AS_STARTD);
+        barrier->listener(barrier->context, machine, is_node ? PRESENT_AS_NODE : PRESENT_AS_STARTD);
     }
     ++*(size_t *)entry->value;
 }
@@ -103,7 +102,7 @@ void restart_barrier_note_slot(struct restart_barrier *barrier, const struct ad_
     if (before != NULL)
         remove_slot(barrier, before);
     if (after != NULL)
-        add_slot(barrier, after, change->after);
+        add_slot(barrier, after, ad_is_allots(change->after, change->origin));
     if (change->after != NULL)
         stop_expecting(barrier, ad_string(change->after, "Machine"));
 }

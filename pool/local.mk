@@ -1,10 +1,13 @@
 liballot_a_SOURCES += \
 	pool/accounts.c pool/accounts.h \
+	pool/ad_type_names.h \
 	pool/attr_names.h \
 	pool/autocluster.c pool/autocluster.h \
 	pool/decision.c pool/decision.h \
 	pool/job_id.c pool/job_id.h \
 	pool/name_set.c pool/name_set.h \
+	pool/origin.c pool/origin.h \
+	pool/permission.h \
 	pool/private.c pool/private.h \
 	pool/reason.c pool/reason.h \
 	pool/reconciler.c pool/reconciler.h \

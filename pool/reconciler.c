@@ -140,7 +140,7 @@ void reconciler_note(struct reconciler *reconciler, slot_id slot, const struct a
     vec_reserve(&reconciler->members, (size_t)slot + 1);
     if (reconciler->members.items[slot].family != NULL)
         leave_family(reconciler, slot);
-    if (ad == NULL || ad_has(ad, "AllotVersion"))
+    if (ad == NULL)
         return;
     if (ad_bool(ad, "PartitionableSlot", false))
         join_family(reconciler, slot, ad, true);

@@ -24,7 +24,7 @@ struct reconciler;
 struct reconciler *reconciler_create(void);
 void reconciler_destroy(struct reconciler *reconciler);
 
-/* The slot's newest ad, which is borrowed until the next; NULL if the slot has gone. */
+/* The slot's newest ad, which is borrowed until the next; NULL if it is no startd's, or gone. */
 void reconciler_note(struct reconciler *reconciler, slot_id slot, const struct ad *ad);
 
 /* How corrections reach a snapshot. The callee keeps references of its own. */

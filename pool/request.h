@@ -8,7 +8,7 @@
 
 /*
  * How a match becomes a running job. A job matches only slots that speak its queue's protocol.
- * A slot ad with an AllotVersion is claimed in Allot's way.
+ * A slot's protocol follows from its origin.
  */
 enum claim_protocol {
     CLAIM_ALLOT = 1 << 0,

@@ -5,6 +5,7 @@
 struct slot_state {
     const struct ad *newest;  /* NULL for a stand-in, or once the slot has gone */
     const struct ad *to_show; /* the same, unless the reconciler has corrected it */
+    enum claim_protocol protocol;
     bool changed;
 };
 
@@ -14,6 +15,7 @@ struct slot_table {
     VEC(slot_id) changed;
     VEC(slot_id) unused;
     VEC(const struct ad *) shown;
+    VEC(enum claim_protocol) protocols; /* of those shown */
     VEC(struct slot_change) changes;
     struct snapshot snapshot;
     struct reconciler *reconciler;
@@ -49,6 +51,7 @@ void slot_table_destroy(struct slot_table *table)
     vec_free(&table->changed);
     vec_free(&table->unused);
     vec_free(&table->shown);
+    vec_free(&table->protocols);
     vec_free(&table->changes);
     free(table);
 }
@@ -80,10 +83,12 @@ static slot_id unused_id(struct slot_table *table)
     return (slot_id)table->states.count - 1;
 }
 
-static slot_id add_stand_in(void *table, const struct ad *ad)
+static slot_id add_stand_in(void *context, const struct ad *ad)
 {
+    struct slot_table *table = context;
     slot_id slot = unused_id(table);
 
+    table->states.items[slot].protocol = CLAIM_HTCONDOR;
     show_as(table, slot, ad);
     return slot;
 }
@@ -93,16 +98,24 @@ static void remove_stand_in(void *table, slot_id slot)
     show_as(table, slot, NULL);
 }
 
-void slot_table_replace(struct slot_table *table, slot_id slot, const struct ad *ad)
+void slot_table_update(struct slot_table *table, slot_id slot, const struct ad *ad,
+                       enum ad_origin origin)
 {
     struct slot_state *state = &table->states.items[slot];
 
     ad_keep(ad);
     ad_release(state->newest);
     state->newest = ad;
-    reconciler_note(table->reconciler, slot, ad);
+    if (ad != NULL)
+        state->protocol = claim_protocol_of(ad, origin);
+    reconciler_note(table->reconciler, slot, state->protocol == CLAIM_HTCONDOR ? ad : NULL);
     show_as(table, slot, ad);
     note_change(table, slot);
+}
+
+void slot_table_replace(struct slot_table *table, slot_id slot, const struct ad *ad)
+{
+    slot_table_update(table, slot, ad, ORIGIN_FILE);
 }
 
 slot_id slot_table_add(struct slot_table *table, const struct ad *ad)
@@ -129,12 +142,14 @@ const struct snapshot *slot_table_snapshot(struct slot_table *table)
                        &(struct slot_corrector){ add_stand_in, remove_stand_in, show_as, table });
     forget_changes(table);
     vec_reserve(&table->shown, table->states.count);
+    vec_reserve(&table->protocols, table->states.count);
     table->shown.count = table->states.count;
     vec_foreach (slot, &table->changed) {
         struct slot_state *state = &table->states.items[*slot];
         const struct ad *before = table->shown.items[*slot];
 
         table->shown.items[*slot] = ad_keep(state->to_show);
+        table->protocols.items[*slot] = state->protocol;
         state->changed = false;
         if (before != NULL || state->to_show != NULL)
             vec_push(&table->changes, (struct slot_change){ *slot, before });
@@ -145,6 +160,7 @@ const struct snapshot *slot_table_snapshot(struct slot_table *table)
     table->snapshot = (struct snapshot){
         .generation = table->snapshot.generation + 1,
         .slots = table->shown.items,
+        .protocols = table->protocols.items,
         .id_count = table->shown.count,
         .changes = table->changes.items,
         .change_count = table->changes.count,

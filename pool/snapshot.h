@@ -8,7 +8,7 @@
 #ifndef ALLOT_POOL_SNAPSHOT_H
 #define ALLOT_POOL_SNAPSHOT_H
 
-#include "classad/ad.h"
+#include "pool/origin.h"
 
 /* Small and dense. It names one slot while that lives, and is used again afterwards. */
 typedef uint32_t slot_id;
@@ -22,6 +22,7 @@ struct slot_change {
 struct snapshot {
     uint64_t generation;           /* 1 for the first; a reader that missed one must start afresh */
     const struct ad *const *slots; /* by id, and NULL where there is none */
+    const enum claim_protocol *protocols; /* by id */
     size_t id_count;
     const struct slot_change *changes; /* since the previous snapshot, each slot once */
     size_t change_count;
@@ -32,9 +33,11 @@ struct slot_table;
 struct slot_table *slot_table_create(void);
 void slot_table_destroy(struct slot_table *table); /* accepts NULL */
 
-/* The table keeps a reference of its own. */
+/* The table keeps a reference of its own. The first two are for the slots of a dump. */
 slot_id slot_table_add(struct slot_table *table, const struct ad *ad);
 void slot_table_replace(struct slot_table *table, slot_id slot, const struct ad *ad);
+void slot_table_update(struct slot_table *table, slot_id slot, const struct ad *ad,
+                       enum ad_origin origin);
 /* The id is not used again until a snapshot has shown the slot gone. */
 void slot_table_remove(struct slot_table *table, slot_id slot);
 /* The newest ad, borrowed, or NULL. */

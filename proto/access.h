@@ -4,20 +4,8 @@
 #define ALLOT_PROTO_ACCESS_H
 
 #include "config/config.h"
+#include "pool/permission.h"
 #include "proto/peer.h"
-
-/* As in HTCondor, ADMINISTRATOR and DAEMON imply WRITE, and every level implies READ. */
-enum permission {
-    PERMIT_READ,
-    PERMIT_WRITE,
-    PERMIT_ADMINISTRATOR,
-    PERMIT_DAEMON,
-    PERMIT_NEGOTIATOR,
-    PERMIT_ADVERTISE_STARTD, /* what Allot's nodes have */
-    PERMIT_ADVERTISE_SCHEDD,
-    PERMIT_ADVERTISE_MASTER,
-    PERMISSION_COUNT,
-};
 
 /* "READ", and so on. */
 const char *permission_name(enum permission permission);

@@ -81,14 +81,8 @@ static void advertise(const struct sim_node *node, const struct ad *slot)
 {
     const struct sim_nodes_setup *setup = &node->nodes->setup;
     struct ad_sender sender = sender_of(node);
-    struct ad_builder *update =
-        setup->are_startds ? collector_begin(setup->collector) : ad_begin_copy(slot);
 
-    if (setup->are_startds) {
-        ad_set_all(update, slot);
-        ad_unset(update, "AllotVersion");
-    }
-    collector_update(setup->collector, update, NULL, &sender, NULL);
+    collector_update(setup->collector, ad_begin_copy(slot), NULL, &sender, NULL);
 }
 
 static void invalidate(const struct sim_node *node, const char *slot_name)

@@ -14,7 +14,7 @@ struct sim_nodes_setup {
     struct collector *collector;
     struct sim_queue *queue; /* evicted jobs go back to it */
     struct sim_result *result;
-    bool are_startds;      /* their ads are to look like HTCondor's */
+    bool are_startds;      /* their ads come as HTCondor's do */
     double update_delay_s; /* from a change in a node to the ads that show it */
     double job_overhead_s; /* a job holds its slot for this much longer than it runs */
     /* A job has been given a slot, and a job has run to its end. */

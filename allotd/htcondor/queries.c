@@ -1,8 +1,8 @@
 #include "allotd/htcondor/queries.h"
 
 #include "allotd/htcondor/updates.h"
-#include "allotd/services/projection.h"
 #include "base/clock.h"
+#include "collector/projection.h"
 #include "collector/query.h"
 #include "pool/attr_names.h"
 

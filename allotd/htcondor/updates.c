@@ -9,20 +9,6 @@ static bool has_looped(const struct htcondor *htcondor, const struct ad *ad)
     return strstr(ad_text(ad, FORWARDED_BY), htcondor->instance) != NULL;
 }
 
-/* What Allot's own programs advertise is theirs alone. */
-static int check_is_foreign(const struct order *order, const char *type, const struct ad *ad,
-                            struct allot_err *err)
-{
-    const struct stored_ad *stored =
-        collector_find(order->htcondor->collector, type, ad_text(ad, ATTR_NAME));
-
-    if (stored != NULL && strcmp(ad_text(stored->ad, ATTR_AUTHENTICATION_METHOD), "TLS") == 0 &&
-        ad_has(stored->ad, ATTR_ALLOT_VERSION))
-        return err_set(err, "the %s ad \"%s\" belongs to %s", type, ad_text(ad, ATTR_NAME),
-                       stored->owner);
-    return 0;
-}
-
 /* A command for one type, or the generic one, must not be a way round the right to another. */
 static int check_type(const struct order *order, const char *type, struct allot_err *err)
 {
@@ -39,9 +25,7 @@ static int allows(void *context, const struct ad *ad, struct allot_err *err)
 
     if (has_looped(order->htcondor, ad))
         return err_set(err, "CONDOR_VIEW_HOST leads back to this collector");
-    if (check_type(order, ad_text(ad, ATTR_MY_TYPE), err) < 0)
-        return -1;
-    return check_is_foreign(order, ad_text(ad, ATTR_MY_TYPE), ad, err);
+    return check_type(order, ad_text(ad, ATTR_MY_TYPE), err);
 }
 
 static struct ad_sender sender_of(const struct order *order)
@@ -163,7 +147,7 @@ static int invalidate(const struct order *order, const struct ad *which, struct 
 
     if (has_looped(order->htcondor, which))
         return 0;
-    if (check_type(order, type, err) < 0 || check_is_foreign(order, type, which, err) < 0)
+    if (check_type(order, type, err) < 0)
         return -1;
     /* An expression could hit anything, so it removes only what its sender advertised. */
     sender.may_replace_any = *ad_text(which, ATTR_NAME) != '\0';

@@ -1,12 +1,10 @@
 #include "allotd/services/collection.h"
 
 #include <event2/event.h>
-#include <strings.h>
 
 #include "allotd/services/collection_calls.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/map.h"
 #include "pool/attr_names.h"
 #include "proto/verbs.h"
 
@@ -21,13 +19,9 @@ struct subscription {
     void *context;
 };
 
-typedef VEC(slot_id) slotvec;
-
 struct collection {
     struct server *server;
     struct collector *collector;
-    struct map machines;   /* a Machine to its slotvec, which is never empty */
-    VEC(size_t) positions; /* by slot: its index in that vector */
     VEC(struct subscription) subscriptions;
     struct event *expiry_check;
     bool is_stopping;
@@ -43,10 +37,10 @@ struct collector *collection_collector(const struct collection *collection)
     return collection->collector;
 }
 
-struct ad_sender collection_sender(const char *identity)
+struct ad_sender collection_sender(const char *identity, enum ad_origin origin)
 {
     return (struct ad_sender){
-        .origin = ORIGIN_ALLOT,
+        .origin = origin,
         .identity = identity,
         .method = "TLS",
         .may_replace_any = true,
@@ -55,31 +49,14 @@ struct ad_sender collection_sender(const char *identity)
     };
 }
 
-static struct ad_sender own_sender(void)
-{
-    struct ad_sender sender = collection_sender(OWN_IDENTITY);
-
-    sender.origin = ORIGIN_SELF;
-    return sender;
-}
-
 void collection_listen(struct collection *collection, collector_listener *listener, void *context)
 {
     vec_push(&collection->subscriptions, (struct subscription){ listener, context });
 }
 
-const slot_id *collection_slots_of(const struct collection *collection, const char *machine,
-                                   size_t *count)
-{
-    const slotvec *slots = map_get(&collection->machines, machine);
-
-    *count = slots != NULL ? slots->count : 0;
-    return slots != NULL ? slots->items : NULL;
-}
-
 void collection_publish(struct collection *collection, struct ad_builder *ad)
 {
-    struct ad_sender sender = own_sender();
+    struct ad_sender sender = collection_sender(OWN_IDENTITY, ORIGIN_SELF);
     struct allot_err err;
 
     if (collector_update(collection->collector, ad, NULL, &sender, &err) < 0)
@@ -89,7 +66,7 @@ void collection_publish(struct collection *collection, struct ad_builder *ad)
 void collection_withdraw(struct collection *collection, const char *type, const char *name)
 {
     const struct stored_ad *stored = collector_find(collection->collector, type, name);
-    struct ad_sender sender = own_sender();
+    struct ad_sender sender = collection_sender(OWN_IDENTITY, ORIGIN_SELF);
     const struct ad *which = stored != NULL ? ad_keep(stored->ad) : NULL;
 
     if (which != NULL && strcmp(ad_text(which, ATTR_NAME), name) == 0)
@@ -97,60 +74,29 @@ void collection_withdraw(struct collection *collection, const char *type, const 
     ad_release(which);
 }
 
-static void free_slots(void *slots)
-{
-    vec_free((slotvec *)slots);
-    free(slots);
-}
-
-static void join_machine(struct collection *collection, const char *machine, slot_id slot)
-{
-    struct map_entry *entry = map_entry(&collection->machines, machine);
-    slotvec *slots;
-
-    if (entry->value == NULL)
-        entry->value = xcalloc(1, sizeof(*slots));
-    slots = entry->value;
-    vec_reserve(&collection->positions, (size_t)slot + 1);
-    collection->positions.items[slot] = slots->count;
-    vec_push(slots, slot);
-}
-
-static void leave_machine(struct collection *collection, const char *machine, slot_id slot)
-{
-    slotvec *slots = map_get(&collection->machines, machine);
-    size_t position = collection->positions.items[slot];
-    slot_id moved = vec_pop(slots);
-
-    slots->items[position] = moved;
-    collection->positions.items[moved] = position;
-    if (slots->count == 0)
-        free_slots(map_remove(&collection->machines, machine));
-}
-
-static void index_slot(struct collection *collection, const struct ad_change *change)
-{
-    const char *before = change->before != NULL ? ad_string(change->before, ATTR_MACHINE) : NULL;
-    const char *after = change->after != NULL ? ad_string(change->after, ATTR_MACHINE) : NULL;
-
-    if (before != NULL && after != NULL && strcasecmp(before, after) == 0)
-        return;
-    if (before != NULL)
-        leave_machine(collection, before, change->slot);
-    if (after != NULL)
-        join_machine(collection, after, change->slot);
-}
-
 static void on_change(void *context, const struct ad_change *change)
 {
     struct collection *collection = context;
 
-    if (change->slot != NO_SLOT)
-        index_slot(collection, change);
     if (collection->is_stopping)
         return;
     vec_foreach (subscription, &collection->subscriptions)
         subscription->listener(subscription->context, change);
+}
+
+static void mark_disconnected(struct collection *collection, const struct stored_ad *slot)
+{
+    struct ad_builder *builder = ad_begin_copy(slot->ad);
+    char *owner = xstrdup(slot->owner);
+    struct ad_sender sender = collection_sender(owner, ORIGIN_SELF);
+    const struct ad *changes;
+
+    ad_set_bool(builder, ATTR_REQUIREMENTS, false);
+    ad_set_bool(builder, ATTR_DISCONNECTED, true);
+    changes = ad_finish(builder);
+    collector_merge(collection->collector, changes, &sender, NULL);
+    ad_release(changes);
+    free(owner);
 }
 
 /* Its claimed slots must still count against quotas, but no job can be sent to the others. */
@@ -158,22 +104,14 @@ static void node_disconnected(void *self, const char *node)
 {
     struct collection *collection = self;
     size_t count;
-    const slot_id *slots = collection_slots_of(collection, node, &count);
+    const slot_id *slots = collector_slots_of(collection->collector, node, &count);
 
     /* A merge keeps the slot's Machine, so the list stands still. */
     for (size_t i = 0; !collection->is_stopping && i < count; i++) {
         const struct stored_ad *stored = collector_slot(collection->collector, slots[i]);
-        struct ad_builder *builder = ad_begin_copy(stored->ad);
-        char *owner = xstrdup(stored->owner);
-        struct ad_sender sender = collection_sender(owner);
-        const struct ad *changes;
 
-        ad_set_bool(builder, ATTR_REQUIREMENTS, false);
-        ad_set_bool(builder, ATTR_DISCONNECTED, true);
-        changes = ad_finish(builder);
-        collector_merge(collection->collector, changes, &sender, NULL);
-        ad_release(changes);
-        free(owner);
+        if (stored->origin != ORIGIN_HTCONDOR)
+            mark_disconnected(collection, stored);
     }
 }
 
@@ -213,7 +151,6 @@ static void *start(struct server *server, struct allot_err *err)
 
     (void)err;
     collection->server = server;
-    collection->machines.ignore_case = true;
     configure(collection, NULL);
     collector_listen(collection->collector, on_change, collection);
     collection->expiry_check =
@@ -233,8 +170,6 @@ static void stop(void *self)
 
     event_free(collection->expiry_check);
     collector_destroy(collection->collector);
-    map_free(&collection->machines, free_slots);
-    vec_free(&collection->positions);
     vec_free(&collection->subscriptions);
     free(collection);
 }

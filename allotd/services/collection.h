@@ -1,4 +1,4 @@
-/* collection.h - allotd's collector, and its slots by machine. */
+/* collection.h - allotd's collector, as a service. */
 #ifndef ALLOT_ALLOTD_SERVICES_COLLECTION_H
 #define ALLOT_ALLOTD_SERVICES_COLLECTION_H
 
@@ -11,10 +11,6 @@ struct collector *collection_collector(const struct collection *collection);
 
 /* As collector_listen(), for any number of services. None is called once the daemon stops. */
 void collection_listen(struct collection *collection, collector_listener *listener, void *context);
-
-/* The slots whose Machine is this, in any case and order. Borrowed until the collector changes. */
-const slot_id *collection_slots_of(const struct collection *collection, const char *machine,
-                                   size_t *count);
 
 /* Ends `ad`, and stores it as one of allotd's own. A failure is logged. */
 void collection_publish(struct collection *collection, struct ad_builder *ad);

@@ -2,9 +2,10 @@
 #include <strings.h>
 
 #include "allotd/services/collection_calls.h"
-#include "allotd/services/projection.h"
 #include "base/clock.h"
+#include "collector/projection.h"
 #include "collector/query.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 struct reading {
@@ -61,7 +62,7 @@ void collection_handle_query(void *collection, struct call *call)
     const char *type = ad_string(fields, ATTR_TYPE);
     int64_t limit = ad_int(fields, ATTR_LIMIT, 0);
     struct query_terms terms = {
-        .type = type != NULL && strcasecmp(type, "Any") != 0 ? type : NULL,
+        .type = type != NULL && strcasecmp(type, ADTYPE_ANY) != 0 ? type : NULL,
         .constraint = constraint_of(fields),
         .limit = limit > 0 ? (size_t)limit : 0,
         .now = clock_epoch(),

@@ -4,9 +4,8 @@
 
 #include "allotd/services/collection_calls.h"
 #include "base/map.h"
+#include "collector/ad_types.h"
 #include "pool/attr_names.h"
-
-#define SLOT_TYPE "Machine"
 
 /* The ads of one request. One that is refused does not keep the others out. */
 struct delivery {
@@ -25,13 +24,11 @@ struct delivery {
 /* Ends the builder. Returns how many ads it changed, or -1. */
 typedef int ad_action(struct delivery *delivery, struct ad_builder *builder, struct allot_err *err);
 
-static enum permission permission_for(const char *type)
+/* An administrator sets priorities anyway, and sends dumps that hold a negotiator's ads. */
+static bool may_send(const struct peer *peer, enum permission needed)
 {
-    if (strcasecmp(type, SLOT_TYPE) == 0)
-        return PERMIT_ADVERTISE_STARTD;
-    if (strcasecmp(type, "Scheduler") == 0 || strcasecmp(type, "Submitter") == 0)
-        return PERMIT_ADVERTISE_SCHEDD;
-    return PERMIT_ADVERTISE_MASTER;
+    return peer_may(peer, needed) ||
+           (needed == PERMIT_NEGOTIATOR && peer_may(peer, PERMIT_ADMINISTRATOR));
 }
 
 /* A node's name has no "@", so no two nodes can own one slot name. */
@@ -52,15 +49,13 @@ static int check_key(struct delivery *delivery, const struct ad *ad, struct allo
 {
     const struct peer *peer = delivery->peer;
     const char *type = ad_string(ad, ATTR_MY_TYPE);
-    const char *name = ad_string(ad, ATTR_NAME);
+    const char *name = peer->role == ROLE_NODE ? ad_string(ad, ATTR_NAME) : name_of_ad(ad);
 
-    if (name == NULL && peer->role != ROLE_NODE)
-        name = ad_string(ad, ATTR_MACHINE);
     if (type == NULL || name == NULL)
         return err_set(err, "an ad has no MyType or no Name");
-    if (!peer_may(peer, permission_for(type))) {
+    if (!may_send(peer, type_permission(type))) {
         err_set(err, "the %s ad %s needs %s, which %s lacks", type, name,
-                permission_name(permission_for(type)), peer->principal);
+                permission_name(type_permission(type)), peer->principal);
         return deny(delivery);
     }
     if (peer->role == ROLE_NODE && !is_own_name(peer, name)) {
@@ -152,17 +147,19 @@ static void apply_all(struct delivery *delivery, struct span body, ad_action *ap
 static void drop_unlisted(struct delivery *delivery)
 {
     size_t count;
-    const slot_id *slots = collection_slots_of(delivery->collection, delivery->peer->name, &count);
+    const slot_id *slots = collector_slots_of(delivery->collector, delivery->peer->name, &count);
     strvec unlisted = { 0 };
 
     for (size_t i = 0; i < count; i++) {
-        const char *name = ad_string(collector_slot(delivery->collector, slots[i])->ad, ATTR_NAME);
+        const struct stored_ad *slot = collector_slot(delivery->collector, slots[i]);
+        const char *name = ad_string(slot->ad, ATTR_NAME);
 
-        if (name != NULL && is_own_name(delivery->peer, name) && !map_has(&delivery->names, name))
+        if (slot->origin != ORIGIN_HTCONDOR && name != NULL && is_own_name(delivery->peer, name) &&
+            !map_has(&delivery->names, name))
             vec_push(&unlisted, xstrdup(name));
     }
     vec_foreach (name, &unlisted)
-        collection_withdraw(delivery->collection, SLOT_TYPE, *name);
+        collection_withdraw(delivery->collection, ADTYPE_SLOT, *name);
     strvec_free(&unlisted);
 }
 
@@ -196,7 +193,8 @@ static void deliver(struct collection *collection, struct call *call, ad_action 
         .collection = collection,
         .collector = collection_collector(collection),
         .peer = peer,
-        .sender = collection_sender(peer->principal),
+        .sender = collection_sender(peer->principal,
+                                    peer->role == ROLE_NODE ? ORIGIN_ALLOT : ORIGIN_FILE),
         .is_complete = apply == update && peer->role == ROLE_NODE &&
                        ad_bool(call_fields(call), ATTR_COMPLETE, false),
         .names.ignore_case = true,

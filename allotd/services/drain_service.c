@@ -12,16 +12,16 @@ struct relay {
 };
 
 /* One ad of the machine that `name` names, itself or by one of its slots. Borrowed, or NULL. */
-static const struct ad *find_machine(const struct server *server, const char *name)
+static const struct stored_ad *find_machine(const struct server *server, const char *name)
 {
     const struct collection *collection = server_service(server, &collector_service);
     const slot_id *slots;
     size_t count;
 
     for (;;) {
-        slots = collection_slots_of(collection, name, &count);
+        slots = collector_slots_of(collection_collector(collection), name, &count);
         if (count > 0)
-            return collector_slot(collection_collector(collection), slots[0])->ad;
+            return collector_slot(collection_collector(collection), slots[0]);
         name = strchr(name, '@');
         if (name++ == NULL)
             return NULL;
@@ -67,12 +67,12 @@ static void on_answer(void *context, const struct message *answer)
 }
 
 /* Ends `fields`. False if the slot is an Allot node's, and that is not connected. */
-static bool pass_on(const struct server *server, const struct ad *slot, const char *verb,
+static bool pass_on(const struct server *server, const struct stored_ad *slot, const char *verb,
                     struct ad_builder *fields, struct call *call)
 {
-    const char *machine = ad_string(slot, "Machine");
+    const char *machine = ad_string(slot->ad, "Machine");
     struct link *link = server_node(server, machine);
-    bool is_node = ad_has(slot, "AllotVersion");
+    bool is_node = ad_is_allots(slot->ad, slot->origin);
     struct relay *relay;
 
     if (is_node && link == NULL) {
@@ -86,7 +86,7 @@ static bool pass_on(const struct server *server, const struct ad *slot, const ch
     } else {
         const struct ad *ad = ad_finish(fields);
 
-        startd_drain(server_service(server, &cedar_service), slot, verb, ad, conclude, relay);
+        startd_drain(server_service(server, &cedar_service), slot->ad, verb, ad, conclude, relay);
         ad_release(ad);
     }
     return true;
@@ -95,7 +95,7 @@ static bool pass_on(const struct server *server, const struct ad *slot, const ch
 static void handle_request(void *self, struct call *call)
 {
     const char *name = ad_string(call_fields(call), "Machine");
-    const struct ad *slot = name != NULL ? find_machine(self, name) : NULL;
+    const struct stored_ad *slot = name != NULL ? find_machine(self, name) : NULL;
 
     if (slot == NULL)
         call_fail(call, "the pool has no machine named \"%s\"", name != NULL ? name : "");
@@ -124,7 +124,7 @@ static struct ad_builder *order_fields(const struct server *server, const struct
 static void on_decided(void *self, const struct decision *decision)
 {
     vec_foreach (order, &decision->drains) {
-        const struct ad *slot = find_machine(self, order->slot_name);
+        const struct stored_ad *slot = find_machine(self, order->slot_name);
 
         if (slot != NULL)
             pass_on(self, slot, order->cancel ? VERB_DRAIN_CANCEL : VERB_DRAIN,

@@ -22,7 +22,6 @@ static const char *const names[KEY_COUNT] = {
     [KEY_EXPECTED_END_TIME] = "ExpectedEndTime",
     [KEY_IS_BACKGROUND_JOB] = "IsBackgroundJob",
     [KEY_STATED_RUN_TIME] = "StatedRunTime",
-    [KEY_ALLOT_VERSION] = "AllotVersion",
     [KEY_CURRENT_RANK] = "CurrentRank",
     [KEY_DRAINING] = "Draining",
     [KEY_DYNAMIC_SLOT] = "DynamicSlot",

@@ -179,7 +179,7 @@ static void delist(struct match_index *index, const struct slot_record *record)
         search_cache_note_change(index->cache, record->slot.id);
 }
 
-static void follow_slot(struct match_index *index, slot_id id, const struct ad *ad,
+static void follow_slot(struct match_index *index, const struct snapshot *snapshot, slot_id id,
                         slot_observer *observe, void *context)
 {
     struct slot_record *record = record_of(index, id);
@@ -187,7 +187,8 @@ static void follow_slot(struct match_index *index, slot_id id, const struct ad *
 
     if (before.ad != NULL)
         delist(index, record);
-    if (ad != NULL && record_read(index, record, id, ad))
+    if (snapshot->slots[id] != NULL &&
+        record_read(index, record, id, snapshot->slots[id], snapshot->protocols[id]))
         enlist(index, record);
     else
         *record = (struct slot_record){ 0 };
@@ -212,12 +213,12 @@ void match_index_follow(struct match_index *index, const struct snapshot *snapsh
     }
     if (index->generation == 0) {
         for (slot_id id = 0; id < snapshot->id_count; id++)
-            follow_slot(index, id, snapshot->slots[id], observe, context);
+            follow_slot(index, snapshot, id, observe, context);
     } else {
         for (size_t i = 0; i < snapshot->change_count; i++) {
             slot_id id = snapshot->changes[i].slot;
 
-            follow_slot(index, id, snapshot->slots[id], observe, context);
+            follow_slot(index, snapshot, id, observe, context);
         }
     }
     index->generation = snapshot->generation;

@@ -205,7 +205,7 @@ static void read_claim(const struct match_index *index, struct slot_record *reco
 }
 
 bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
-                 const struct ad *ad)
+                 const struct ad *ad, enum claim_protocol protocol)
 {
     const char *name = text(index, ad, KEY_NAME);
     const char *state = text(index, ad, KEY_STATE);
@@ -223,7 +223,7 @@ bool record_read(struct match_index *index, struct slot_record *record, slot_id 
         .kind = flag(index, ad, KEY_PARTITIONABLE_SLOT) ? SLOT_PARTITIONABLE
                 : flag(index, ad, KEY_DYNAMIC_SLOT)     ? SLOT_DYNAMIC
                                                         : SLOT_STATIC,
-        .protocol = has(index, ad, KEY_ALLOT_VERSION) ? CLAIM_ALLOT : CLAIM_HTCONDOR,
+        .protocol = protocol,
         .ad = ad,
         .name = name,
         .limits = text(index, ad, KEY_CONCURRENCY_LIMITS),

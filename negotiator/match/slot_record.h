@@ -158,7 +158,7 @@ static inline struct ad_view record_view(const struct slot_record *record)
 bool may_preempt_by_priority(const struct match_index *index);
 /* Fills in all but the machine and the lists. False if the policy hides the slot. */
 bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
-                 const struct ad *ad);
+                 const struct ad *ad, enum claim_protocol protocol);
 /* Makes random() give what it gives for this slot throughout the cycle. */
 void record_seed(const struct match_index *index, const struct slot_record *record);
 

@@ -133,6 +133,48 @@ UNIT_TEST(only_allots_clients_may_name_an_ad_in_another_case)
     assert_int_equal(invalidate("Name = \"ab\"\n"), 1);
 }
 
+UNIT_TEST(a_slots_protocol_follows_from_its_origin_and_only_a_dump_is_believed)
+{
+    static const struct {
+        enum ad_origin origin;
+        const char *name, *lines;
+        enum claim_protocol protocol;
+    } slots[] = {
+        { ORIGIN_ALLOT, "a", "", CLAIM_ALLOT },
+        { ORIGIN_HTCONDOR, "b", "AllotVersion = \"1\"", CLAIM_HTCONDOR },
+        { ORIGIN_FILE, "c", "AllotVersion = \"1\"", CLAIM_ALLOT },
+        { ORIGIN_FILE, "d", "", CLAIM_HTCONDOR },
+    };
+
+    node.may_replace_any = true;
+    for (slot_id id = 0; id < ARRAY_SIZE(slots); id++) {
+        node.origin = slots[id].origin;
+        update("Machine", slots[id].name, slots[id].lines);
+        assert_int_equal(collector_slot(collector, id)->origin, slots[id].origin);
+        assert_int_equal(slot_table_snapshot(collector_slots(collector))->protocols[id],
+                         slots[id].protocol);
+    }
+    node.origin = ORIGIN_HTCONDOR;
+    assert_int_equal(update("Machine", "A", ""), -1);
+    assert_int_equal(invalidate("Name = \"c\"\n"), -1);
+    assert_int_equal(invalidate("Requirements = true\n"), 2);
+}
+
+UNIT_TEST(slots_are_found_by_their_machine_in_any_case)
+{
+    size_t count;
+
+    update("Machine", "a", "Machine = \"One\"");
+    update("Machine", "b", "Machine = \"one\"");
+    update("Machine", "c", "Machine = \"one\"");
+    update("DaemonMaster", "d", "Machine = \"one\"");
+    update("Machine", "a", "Machine = \"two\"");
+    invalidate("Name = \"c\"\n");
+    assert_int_equal(*collector_slots_of(collector, "ONE", &count), 1);
+    assert_int_equal(count, 1);
+    assert_int_equal(*collector_slots_of(collector, "two", &count), 0);
+}
+
 UNIT_TEST(an_ad_belongs_to_whoever_sent_it_whatever_it_says)
 {
     update("Machine", "s",
@@ -216,6 +258,8 @@ int main(void)
         WITH_COLLECTOR(an_update_replaces_and_a_merge_adds),
         WITH_COLLECTOR(keys_are_those_of_htcondor),
         WITH_COLLECTOR(only_allots_clients_may_name_an_ad_in_another_case),
+        WITH_COLLECTOR(a_slots_protocol_follows_from_its_origin_and_only_a_dump_is_believed),
+        WITH_COLLECTOR(slots_are_found_by_their_machine_in_any_case),
         WITH_COLLECTOR(an_ad_belongs_to_whoever_sent_it_whatever_it_says),
         WITH_COLLECTOR(expiry_counts_from_arrival),
         WITH_COLLECTOR(queries_take_a_type_a_constraint_and_a_limit),

@@ -196,7 +196,8 @@ static bool has_slots(const struct jobs *jobs, const char *node)
 {
     size_t count;
 
-    collection_slots_of(server_service(jobs->server, &collector_service), node, &count);
+    collector_slots_of(collection_collector(server_service(jobs->server, &collector_service)), node,
+                       &count);
     return count > 0;
 }
 

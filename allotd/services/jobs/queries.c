@@ -2,8 +2,8 @@
 #include "allotd/services/job_service.h"
 #include "allotd/services/jobs/selection.h"
 #include "allotd/services/jobs/sweep.h"
-#include "allotd/services/projection.h"
 #include "base/clock.h"
+#include "collector/projection.h"
 #include "queue/history.h"
 
 #define PART_S 0.002

@@ -22,7 +22,8 @@ static const struct ad *slot_of(const struct reunion *reunion, const char *claim
 {
     const struct collection *collection = server_service(reunion->jobs->server, &collector_service);
     size_t count;
-    const slot_id *slots = collection_slots_of(collection, reunion->node, &count);
+    const slot_id *slots =
+        collector_slots_of(collection_collector(collection), reunion->node, &count);
 
     for (size_t i = 0; i < count; i++) {
         const struct ad *slot = collector_slot(collection_collector(collection), slots[i])->ad;

@@ -1,6 +1,6 @@
 /* projection.h - the attributes that a query asks for, and those that their expressions read. */
-#ifndef ALLOT_ALLOTD_SERVICES_PROJECTION_H
-#define ALLOT_ALLOTD_SERVICES_PROJECTION_H
+#ifndef ALLOT_COLLECTOR_PROJECTION_H
+#define ALLOT_COLLECTOR_PROJECTION_H
 
 #include "classad/print.h"
 

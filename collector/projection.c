@@ -1,4 +1,4 @@
-#include "allotd/services/projection.h"
+#include "collector/projection.h"
 
 #include "base/map.h"
 
