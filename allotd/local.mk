@@ -1,25 +1,27 @@
 bin_PROGRAMS += bin/allotd
 bin_allotd_SOURCES = \
 	allotd/main.c \
-	allotd/htcondor/schedd/pending_claims.c allotd/htcondor/schedd/pending_claims.h \
-	allotd/htcondor/commands.c \
-	allotd/htcondor/startd/drain_jobs.c allotd/htcondor/startd/drain_jobs.h \
-	allotd/htcondor/forward.c allotd/htcondor/forward.h \
-	allotd/htcondor/schedd/match_ad.c allotd/htcondor/schedd/match_ad.h \
-	allotd/htcondor/common/htcondor.h \
-	allotd/htcondor/common/host_lookup.c allotd/htcondor/common/host_lookup.h \
+	allotd/htcondor/command_table.c allotd/htcondor/command_table.h \
 	allotd/htcondor/presence.c allotd/htcondor/presence.h \
-	allotd/htcondor/priorities.c allotd/htcondor/priorities.h \
-	allotd/htcondor/queries.c allotd/htcondor/queries.h \
-	allotd/htcondor/schedd/schedds.c allotd/htcondor/schedd/schedds.h \
 	allotd/htcondor/service.c \
-	allotd/htcondor/session_store.c allotd/htcondor/session_store.h \
+	allotd/htcondor/accounting/priority_commands.c allotd/htcondor/accounting/priority_commands.h \
+	allotd/htcondor/collector/ad_commands.c allotd/htcondor/collector/ad_commands.h \
+	allotd/htcondor/collector/ad_queries.c allotd/htcondor/collector/ad_queries.h \
+	allotd/htcondor/collector/ad_updates.c allotd/htcondor/collector/ad_updates.h \
+	allotd/htcondor/collector/forwarder.c allotd/htcondor/collector/forwarder.h \
+	allotd/htcondor/command/command.h \
+	allotd/htcondor/command/command_server.c allotd/htcondor/command/command_server.h \
+	allotd/htcondor/command/session_store.c allotd/htcondor/command/session_store.h \
+	allotd/htcondor/common/host_lookup.c allotd/htcondor/common/host_lookup.h \
+	allotd/htcondor/common/htcondor.h \
+	allotd/htcondor/schedd/match_ad.c allotd/htcondor/schedd/match_ad.h \
+	allotd/htcondor/schedd/negotiate.c allotd/htcondor/schedd/negotiate.h \
+	allotd/htcondor/schedd/pending_claims.c allotd/htcondor/schedd/pending_claims.h \
+	allotd/htcondor/schedd/schedds.c allotd/htcondor/schedd/schedds.h \
+	allotd/htcondor/shadow/pool_reading.c allotd/htcondor/shadow/pool_reading.h \
 	allotd/htcondor/shadow/shadow_pool.c allotd/htcondor/shadow/shadow_pool.h \
 	allotd/htcondor/shadow/shadow_report.c allotd/htcondor/shadow/shadow_report.h \
-	allotd/htcondor/shadow/pool_reading.c allotd/htcondor/shadow/pool_reading.h \
-	allotd/htcondor/schedd/negotiate.c allotd/htcondor/schedd/negotiate.h \
-	allotd/htcondor/updates.c allotd/htcondor/updates.h \
-	allotd/htcondor/visits.c allotd/htcondor/visits.h \
+	allotd/htcondor/startd/drain_jobs.c allotd/htcondor/startd/drain_jobs.h \
 	allotd/http/api.c \
 	allotd/http/census.c allotd/http/census.h \
 	allotd/http/dashboard.c \

@@ -2,14 +2,15 @@
 #include <event2/event.h>
 #include <unistd.h>
 
-#include "allotd/htcondor/schedd/pending_claims.h"
-#include "allotd/htcondor/startd/drain_jobs.h"
-#include "allotd/htcondor/forward.h"
+#include "allotd/htcondor/collector/forwarder.h"
+#include "allotd/htcondor/command/command_server.h"
+#include "allotd/htcondor/command/session_store.h"
+#include "allotd/htcondor/command_table.h"
 #include "allotd/htcondor/presence.h"
+#include "allotd/htcondor/schedd/pending_claims.h"
 #include "allotd/htcondor/schedd/schedds.h"
-#include "allotd/htcondor/session_store.h"
 #include "allotd/htcondor/shadow/shadow_pool.h"
-#include "allotd/htcondor/visits.h"
+#include "allotd/htcondor/startd/drain_jobs.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/worker.h"
@@ -71,8 +72,8 @@ static void open_session_store(struct htcondor *htcondor)
     char *path = server_state_path(htcondor->server, SESSIONS_FILE);
     struct allot_err err;
 
-    htcondor->session_store =
-        session_store_open(path, htcondor->gate.sessions, server_events(htcondor->server), &err);
+    htcondor->session_store = session_store_open(path, htcondor->server_security.sessions,
+                                                 server_events(htcondor->server), &err);
     if (htcondor->session_store == NULL)
         log_error("sessions will not survive a restart: %s", err.text);
     free(path);
@@ -86,7 +87,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     if (setup.security != NULL) {
         security_destroy(htcondor->security);
         htcondor->security = setup.security;
-        htcondor->options.security = htcondor->gate.security = setup.security;
+        htcondor->options.security = htcondor->server_security.security = setup.security;
         evtimer_add(htcondor->tick, &(struct timeval){ .tv_usec = TICK_US });
     }
     free(htcondor->address);
@@ -117,7 +118,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     shadow_tick(htcondor->shadow, now);
     if (htcondor->is_serving && now >= htcondor->next_chores_at) {
         htcondor->next_chores_at = now + CHORES_S;
-        sessions_expire(htcondor->gate.sessions, clock_epoch());
+        sessions_expire(htcondor->server_security.sessions, clock_epoch());
         presence_publish(htcondor);
     }
     if (htcondor->session_store != NULL)
@@ -141,7 +142,7 @@ static struct htcondor *create(struct server *server)
         .resolver = worker_create(events),
         .evaluator = evaluator_create(),
         .options.events = events,
-        .gate = { NULL, server_access(server), sessions_create(), command_rule_at },
+        .server_security = { .access = server_access(server), .sessions = sessions_create() },
         .tick = must_alloc(event_new(events, -1, EV_PERSIST, on_tick, htcondor)),
     };
     random_hex(&instance, INSTANCE_ID_LEN / 2);
@@ -158,7 +159,7 @@ static void *start(struct server *server, struct allot_err *err)
     if (read_setup(server, server_config(server), &setup, err) < 0)
         return NULL;
     htcondor = create(server);
-    htcondor->visits = visits_create(htcondor);
+    htcondor->command_server = command_server_create(htcondor, served_commands());
     htcondor->claims = claims_create(htcondor);
     htcondor->schedds = schedds_create(htcondor);
     htcondor->drains = drains_create();
@@ -174,7 +175,7 @@ static void stop(void *self)
     struct htcondor *htcondor = self;
 
     event_free(htcondor->tick);
-    visits_destroy(htcondor->visits);
+    command_server_destroy(htcondor->command_server);
     shadow_destroy(htcondor->shadow);
     forwarder_destroy(htcondor->forwarder);
     drains_destroy(htcondor->drains);
@@ -182,7 +183,7 @@ static void stop(void *self)
     claims_destroy(htcondor->claims);
     worker_destroy(htcondor->resolver);
     session_store_close(htcondor->session_store);
-    sessions_destroy(htcondor->gate.sessions);
+    sessions_destroy(htcondor->server_security.sessions);
     security_destroy(htcondor->security);
     evaluator_destroy(htcondor->evaluator);
     free(htcondor->address);
@@ -202,9 +203,9 @@ static void commit(void *self, void *setup)
 {
     struct htcondor *htcondor = self;
 
-    htcondor->gate.access = server_access(htcondor->server);
+    htcondor->server_security.access = server_access(htcondor->server);
     apply_setup(htcondor, *(struct setup *)setup);
-    visits_review(htcondor->visits);
+    command_server_review(htcondor->command_server);
     free(setup);
 }
 
@@ -219,7 +220,7 @@ static void discard(void *prepared)
 
 static bool shed(void *self, size_t others)
 {
-    return visits_shed(((struct htcondor *)self)->visits, others);
+    return command_server_shed(((struct htcondor *)self)->command_server, others);
 }
 
 static void adopt(void *self, int fd, const struct peer *origin)
@@ -227,7 +228,7 @@ static void adopt(void *self, int fd, const struct peer *origin)
     struct htcondor *htcondor = self;
 
     if (htcondor->is_serving) {
-        visits_adopt(htcondor->visits, fd, origin);
+        command_server_adopt(htcondor->command_server, fd, origin);
         return;
     }
     server_counters(htcondor->server)->connections_refused++;

@@ -22,7 +22,7 @@ enum stage {
 };
 
 struct acceptor {
-    const struct gate *gate;
+    const struct server_security *server;
     struct wire *wire;
     enum stage stage;
     struct peer peer;
@@ -38,22 +38,22 @@ struct acceptor {
     struct buf failures; /* of the methods that were tried */
 };
 
-const struct command_rule *gate_rule(const struct gate *gate, int64_t number)
+const struct command_rule *command_rule_find(const struct server_security *server, int64_t number)
 {
-    const struct command_rule *rule;
-
-    for (size_t i = 0; (rule = gate->rule_at(i)) != NULL && rule->number != number; i++)
-        continue;
-    return rule;
+    for (size_t i = 0; i < server->rule_count; i++) {
+        if (server->rules[i].number == number)
+            return &server->rules[i];
+    }
+    return NULL;
 }
 
-struct acceptor *acceptor_create(const struct gate *gate, struct wire *wire,
+struct acceptor *acceptor_create(const struct server_security *server, struct wire *wire,
                                  const struct peer *origin)
 {
     struct acceptor *acceptor = xmalloc(sizeof(*acceptor));
 
     *acceptor = (struct acceptor){
-        .gate = gate,
+        .server = server,
         .wire = wire,
         .peer = *origin,
         .exchange = { .wire = wire, .identity = identity_of_nobody() },
@@ -80,8 +80,8 @@ int err_denied(struct allot_err *err, const struct peer *peer, const struct comm
 
 static bool is_permitted(struct acceptor *acceptor)
 {
-    security_judge(acceptor->gate->security, acceptor->gate->access, &acceptor->exchange.identity,
-                   acceptor->exchange.now, &acceptor->peer);
+    security_judge(acceptor->server->security, acceptor->server->access,
+                   &acceptor->exchange.identity, acceptor->exchange.now, &acceptor->peer);
     return peer_may(&acceptor->peer, acceptor->rule->needs);
 }
 
@@ -95,10 +95,11 @@ static bool is_resumable(const struct command_rule *rule)
 
 static void set_valid_commands(const struct acceptor *acceptor, struct ad_builder *result)
 {
-    const struct command_rule *rule;
     struct buf list = { 0 };
 
-    for (size_t i = 0; (rule = acceptor->gate->rule_at(i)) != NULL; i++) {
+    for (size_t i = 0; i < acceptor->server->rule_count; i++) {
+        const struct command_rule *rule = &acceptor->server->rules[i];
+
         if (peer_may(&acceptor->peer, rule->needs) && is_resumable(rule))
             buf_printf(&list, "%s%d", list.len > 0 ? "," : "", rule->number);
     }
@@ -115,7 +116,7 @@ static void set_random(struct ad_builder *ad, const char *name, size_t bytes, st
 /* Ends a new session's handshake. */
 static enum progress send_result(struct acceptor *acceptor, struct allot_err *err)
 {
-    struct ad_builder *result = ad_begin(acceptor->gate->security->store);
+    struct ad_builder *result = ad_begin(acceptor->server->security->store);
     struct session session = {
         .key = acceptor->key,
         .identity = acceptor->exchange.identity,
@@ -132,7 +133,7 @@ static enum progress send_result(struct acceptor *acceptor, struct allot_err *er
     set_valid_commands(acceptor, result);
     wire_send_ad(acceptor->wire, result);
     if (permitted)
-        sessions_add(acceptor->gate->sessions, id.data, &session);
+        sessions_add(acceptor->server->sessions, id.data, &session);
     buf_free(&id);
     return permitted ? PROGRESS_DONE : err_denied(err, &acceptor->peer, acceptor->rule);
 }
@@ -169,7 +170,7 @@ static const struct method *server_method(const struct security *security, enum 
 
 static const struct method_list *our_methods(const struct acceptor *acceptor)
 {
-    return &acceptor->gate->security->methods[acceptor->rule->needs];
+    return &acceptor->server->security->methods[acceptor->rule->needs];
 }
 
 static enum auth_method best_method(const struct acceptor *acceptor, unsigned offered)
@@ -177,7 +178,7 @@ static enum auth_method best_method(const struct acceptor *acceptor, unsigned of
     const enum auth_method *method = our_methods(acceptor)->items;
 
     while (*method != AUTH_NONE &&
-           ((*method & offered) == 0 || server_method(acceptor->gate->security, *method) == NULL))
+           ((*method & offered) == 0 || server_method(acceptor->server->security, *method) == NULL))
         method++;
     return *method;
 }
@@ -191,7 +192,7 @@ static enum progress choose_method(struct acceptor *acceptor, struct allot_err *
         best_method(acceptor, (unsigned)wire_get_int(acceptor->wire) & acceptor->untried);
     acceptor->untried &= ~(unsigned)acceptor->chosen;
     wire_send_int(acceptor->wire, acceptor->chosen);
-    method = server_method(acceptor->gate->security, acceptor->chosen);
+    method = server_method(acceptor->server->security, acceptor->chosen);
     if (method != NULL)
         return follow_method(acceptor, exchange_begin(&acceptor->exchange, method, &failure),
                              &failure, err);
@@ -216,7 +217,7 @@ static int settle_authentication(struct acceptor *acceptor, const struct ad *req
 
     acceptor->must_authenticate = !is_permitted(acceptor) || says(request, wish, "REQUIRED");
     acceptor->untried = method_list_bits(&offered) & method_list_bits(our_methods(acceptor));
-    if (acceptor->gate->security->ssl == NULL)
+    if (acceptor->server->security->ssl == NULL)
         acceptor->untried &= ~(unsigned)AUTH_SSL;
     if (says(request, wish, "NEVER"))
         acceptor->untried = 0;
@@ -232,7 +233,7 @@ static int settle_authentication(struct acceptor *acceptor, const struct ad *req
 
 static void set_methods(const struct acceptor *acceptor, struct ad_builder *decision)
 {
-    const struct security *security = acceptor->gate->security;
+    const struct security *security = acceptor->server->security;
     struct buf names = { 0 };
 
     method_list_print(&names, our_methods(acceptor), acceptor->untried);
@@ -248,7 +249,7 @@ static void set_methods(const struct acceptor *acceptor, struct ad_builder *deci
 static void send_decision(const struct acceptor *acceptor, const struct ad *request,
                           const char *public_key)
 {
-    struct ad_builder *decision = ad_begin(acceptor->gate->security->store);
+    struct ad_builder *decision = ad_begin(acceptor->server->security->store);
     char *duration = xasprintf("%lld", (long long)acceptor->duration_s);
 
     ad_set_string(decision, ATTR_ENACT, "YES");
@@ -298,7 +299,7 @@ static enum progress begin_session(struct acceptor *acceptor, const struct ad *r
 
 static void answer_resumption(const struct acceptor *acceptor, bool is_known)
 {
-    struct ad_builder *answer = ad_begin(acceptor->gate->security->store);
+    struct ad_builder *answer = ad_begin(acceptor->server->security->store);
     struct buf nonce = { 0 };
 
     ad_set_string(answer, ATTR_RETURN_CODE, is_known ? "AUTHORIZED" : "SID_NOT_FOUND");
@@ -311,8 +312,8 @@ static void answer_resumption(const struct acceptor *acceptor, bool is_known)
 static enum progress resume_session(struct acceptor *acceptor, const struct ad *request,
                                     struct allot_err *err)
 {
-    const struct session *session =
-        sessions_find(acceptor->gate->sessions, ad_text(request, ATTR_SID), acceptor->exchange.now);
+    const struct session *session = sessions_find(
+        acceptor->server->sessions, ad_text(request, ATTR_SID), acceptor->exchange.now);
     bool wants_answer = ad_bool(request, ATTR_RESUME_RESPONSE, false);
     bool permitted = false;
 
@@ -338,7 +339,7 @@ static enum progress resume_session(struct acceptor *acceptor, const struct ad *
 
 static int find_rule(struct acceptor *acceptor, int64_t number, struct allot_err *err)
 {
-    acceptor->rule = gate_rule(acceptor->gate, number);
+    acceptor->rule = command_rule_find(acceptor->server, number);
     if (acceptor->rule == NULL)
         return err_set(err, "the command %lld is not supported", (long long)number);
     return 0;
@@ -351,7 +352,7 @@ static bool is_inquiry(int64_t command)
 
 static enum progress hear_request(struct acceptor *acceptor, struct allot_err *err)
 {
-    const struct ad *request = wire_get_ad(acceptor->wire, acceptor->gate->security->store, err);
+    const struct ad *request = wire_get_ad(acceptor->wire, acceptor->server->security->store, err);
     enum progress progress = PROGRESS_FAILED;
 
     if (request == NULL)
@@ -384,36 +385,36 @@ static enum progress hear_opening(struct acceptor *acceptor, struct allot_err *e
         return hear_request(acceptor, err);
     if (find_rule(acceptor, acceptor->command, err) < 0)
         return PROGRESS_FAILED;
-    if (acceptor->gate->security->readers_encrypt)
+    if (acceptor->server->security->readers_encrypt)
         return err_set(err, "%s came in the clear, and encryption is required",
                        acceptor->rule->name);
     return is_permitted(acceptor) ? PROGRESS_DONE
                                   : err_denied(err, &acceptor->peer, acceptor->rule);
 }
 
-static void admit(const struct acceptor *acceptor, struct admission *admission)
+static void admit(const struct acceptor *acceptor, struct accepted_command *accepted)
 {
-    *admission = (struct admission){
+    *accepted = (struct accepted_command){
         .peer = acceptor->peer,
         .identity = identity_copy(&acceptor->exchange.identity),
         .command = is_inquiry(acceptor->command) ? NULL : acceptor->rule,
         .is_bare = !wire_is_sealed(acceptor->wire),
     };
     if (acceptor->command == DC_SEC_QUERY) {
-        struct ad_builder *answer = ad_begin(acceptor->gate->security->store);
+        struct ad_builder *answer = ad_begin(acceptor->server->security->store);
 
         ad_set_bool(answer, ATTR_AUTHORIZATION_SUCCEEDED, true);
         wire_send_ad(acceptor->wire, answer);
     }
 }
 
-enum progress acceptor_hear(struct acceptor *acceptor, int64_t now, struct admission *admission,
-                            struct allot_err *err)
+enum progress acceptor_hear(struct acceptor *acceptor, int64_t now,
+                            struct accepted_command *accepted, struct allot_err *err)
 {
     struct allot_err failure;
     enum progress progress;
 
-    acceptor->exchange.security = acceptor->gate->security;
+    acceptor->exchange.security = acceptor->server->security;
     acceptor->exchange.now = now;
     if (acceptor->stage == AWAITING_METHODS)
         progress = choose_method(acceptor, err);
@@ -423,6 +424,6 @@ enum progress acceptor_hear(struct acceptor *acceptor, int64_t now, struct admis
     else
         progress = hear_opening(acceptor, err);
     if (progress == PROGRESS_DONE)
-        admit(acceptor, admission);
+        admit(acceptor, accepted);
     return progress;
 }

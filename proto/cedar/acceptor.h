@@ -13,19 +13,19 @@ struct command_rule {
 };
 
 /* What many handshakes share. It must outlive them, and may be changed between their messages. */
-struct gate {
+struct server_security {
     const struct security *security;
     const struct access *access;
     struct sessions *sessions;
-    /* The commands that are served. NULL past the last. */
-    const struct command_rule *(*rule_at)(size_t index);
+    const struct command_rule *rules; /* of the commands that are served */
+    size_t rule_count;
 };
 
 /* NULL if the command is not served. */
-const struct command_rule *gate_rule(const struct gate *gate, int64_t number);
+const struct command_rule *command_rule_find(const struct server_security *server, int64_t number);
 
-/* Who has come, and what for. */
-struct admission {
+/* What a handshake has shown. */
+struct accepted_command {
     struct peer peer;
     struct identity identity;
     /* NULL if all that the client wanted was the handshake's outcome. */
@@ -36,17 +36,17 @@ struct admission {
 
 struct acceptor;
 
-/* Borrows the gate and the wire. `origin` has the peer's address. */
-struct acceptor *acceptor_create(const struct gate *gate, struct wire *wire,
+/* Borrows the first two. `origin` has the peer's address. */
+struct acceptor *acceptor_create(const struct server_security *server, struct wire *wire,
                                  const struct peer *origin);
 void acceptor_destroy(struct acceptor *acceptor); /* accepts NULL */
 
 /*
  * Takes the wire's message. When it is done, the peer has the right to its command, and the caller
- * gets the admission and frees its identity. After a failure, the output should still be sent.
+ * gets `accepted` and frees its identity. After a failure, the output should still be sent.
  */
-enum progress acceptor_hear(struct acceptor *acceptor, int64_t now, struct admission *admission,
-                            struct allot_err *err);
+enum progress acceptor_hear(struct acceptor *acceptor, int64_t now,
+                            struct accepted_command *accepted, struct allot_err *err);
 
 /* Says which right the peer lacks for the command. Returns -1. */
 int err_denied(struct allot_err *err, const struct peer *peer, const struct command_rule *rule);

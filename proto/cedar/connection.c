@@ -32,7 +32,7 @@ struct cedar_connection {
 
     /* Only if we dialled. */
     struct sinful to;
-    struct errand errand;
+    struct outgoing_command outgoing;
     struct initiator *initiator; /* until the handshake ends */
     bool is_resuming;
 };
@@ -269,16 +269,16 @@ static int begin_connecting(const struct address *to, struct allot_err *err)
 
 static void dial(struct cedar_connection *connection, const char *capability)
 {
-    struct errand errand = connection->errand;
+    struct outgoing_command outgoing = connection->outgoing;
     struct allot_err err;
     int fd = begin_connecting(&connection->to.address, &err);
 
-    errand.endpoint = connection->to.endpoint;
-    errand.capability = capability;
+    outgoing.endpoint = connection->to.endpoint;
+    outgoing.capability = capability;
     connection->is_resuming = capability != NULL && capability[0] != '\0';
     connection->wire = wire_create();
     connection->initiator =
-        initiator_create(connection->wire, connection->options->security->store, &errand);
+        initiator_create(connection->wire, connection->options->security->store, &outgoing);
     if (fd < 0) {
         cedar_finish(connection, err.text);
         return;
@@ -288,14 +288,14 @@ static void dial(struct cedar_connection *connection, const char *capability)
 }
 
 struct cedar_connection *cedar_dial(const struct cedar_options *options, const struct sinful *to,
-                                    struct errand errand, const struct cedar_handlers *handlers,
-                                    void *context)
+                                    struct outgoing_command outgoing,
+                                    const struct cedar_handlers *handlers, void *context)
 {
     struct cedar_connection *connection = create(options, handlers, context);
 
     connection->to = *to;
-    connection->errand = errand;
-    dial(connection, errand.capability);
+    connection->outgoing = outgoing;
+    dial(connection, outgoing.capability);
     return connection;
 }
 

@@ -34,8 +34,8 @@ struct cedar_connection *cedar_adopt(const struct cedar_options *options, int fd
                                      const struct cedar_handlers *handlers, void *context);
 /* The address must be numeric. If the capability is refused, it tries again with a new session. */
 struct cedar_connection *cedar_dial(const struct cedar_options *options, const struct sinful *to,
-                                    struct errand errand, const struct cedar_handlers *handlers,
-                                    void *context);
+                                    struct outgoing_command outgoing,
+                                    const struct cedar_handlers *handlers, void *context);
 
 /* For writing outside a handler. What is put there goes when control returns to the loop. */
 struct wire *cedar_wire(struct cedar_connection *connection);

@@ -85,7 +85,7 @@ static void ask_for_session(struct initiator *initiator, struct ad_builder *requ
 }
 
 struct initiator *initiator_create(struct wire *wire, struct ad_store *store,
-                                   const struct errand *errand)
+                                   const struct outgoing_command *outgoing)
 {
     struct initiator *initiator = xmalloc(sizeof(*initiator));
     struct ad_builder *request = ad_begin(store);
@@ -94,15 +94,15 @@ struct initiator *initiator_create(struct wire *wire, struct ad_store *store,
     *initiator = (struct initiator){
         .wire = wire,
         .store = store,
-        .only_reads = errand->only_reads,
+        .only_reads = outgoing->only_reads,
         .exchange = { .wire = wire, .token = &initiator->token },
     };
-    if (errand->endpoint != NULL && errand->endpoint[0] != '\0')
-        send_preamble(wire, errand->endpoint);
-    ad_set_int(request, ATTR_COMMAND, errand->command);
+    if (outgoing->endpoint != NULL && outgoing->endpoint[0] != '\0')
+        send_preamble(wire, outgoing->endpoint);
+    ad_set_int(request, ATTR_COMMAND, outgoing->command);
     ad_set_string(request, ATTR_CRYPTO_METHODS, "AES");
     ad_set_string(request, ATTR_REMOTE_VERSION, CEDAR_VERSION);
-    if (errand->capability != NULL && capability_parse(errand->capability, &capability))
+    if (outgoing->capability != NULL && capability_parse(outgoing->capability, &capability))
         ask_to_resume(initiator, request, &capability);
     else
         ask_for_session(initiator, request);

@@ -5,7 +5,7 @@
 #include "proto/cedar/method.h"
 
 /* What a connection is opened for. */
-struct errand {
+struct outgoing_command {
     int command;
     const char *endpoint;   /* behind a shared port; NULL or "" if there is none */
     const char *capability; /* a session to resume; NULL or "" for a new one */
@@ -17,7 +17,7 @@ struct initiator;
 
 /* Sends the opening. Borrows the wire, and nothing else. */
 struct initiator *initiator_create(struct wire *wire, struct ad_store *store,
-                                   const struct errand *errand);
+                                   const struct outgoing_command *outgoing);
 void initiator_destroy(struct initiator *initiator); /* accepts NULL */
 
 /* Takes the wire's message. When it is done, the wire is sealed and the payload may follow. */

@@ -37,6 +37,18 @@ load helpers
     lacks "$(allot status -any -long; cat "$POOL/allotd.log")" secret
 }
 
+@test "each type of ad needs the right that it needs over HTCondor's protocol" {
+    pool_start 'ALLOW_ADMINISTRATOR = nobody@admin' 'ALLOW_DAEMON = nobody@admin' 'ALLOW_ADVERTISE_STARTD = *@admin' \
+        'ALLOW_ADVERTISE_MASTER = *@admin'
+    for type in StartD DaemonMaster; do
+        echo 'Name = "n"' | allot advertise -type "$type" -
+    done
+    for pair in Negotiator:NEGOTIATOR Accounting:NEGOTIATOR Submitter:ADVERTISE_SCHEDD Grid:DAEMON Other:DAEMON; do
+        run -1 allot advertise -type "${pair%:*}" <(echo 'Name = "n"')
+        contains "$output" "needs ${pair#*:}"
+    done
+}
+
 @test "ads expire, counted from their arrival" {
     pool_start 'CLASSAD_LIFETIME = 1'
     { slot brief m 'LastHeardFrom = 9999999999'; slot lasting m 'ClassAdLifetime = 900' 'LastHeardFrom = 1'; } | allot advertise -

@@ -11,17 +11,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const struct command_rule *rule_at(size_t index)
-{
-    static const struct command_rule rules[] = {
-        { 0, "UPDATE_STARTD_AD", PERMIT_ADVERTISE_STARTD, false },
-        { 5, "QUERY_STARTD_ADS", PERMIT_READ, false },
-    };
+static const struct command_rule rules[] = {
+    { 0, "UPDATE_STARTD_AD", PERMIT_ADVERTISE_STARTD, false },
+    { 5, "QUERY_STARTD_ADS", PERMIT_READ, false },
+};
 
-    return index < ARRAY_SIZE(rules) ? &rules[index] : NULL;
-}
-
-static struct gate gate_create(void)
+static struct server_security gate_create(void)
 {
     static const char key[] = "the key of the pool\n";
     int key_file = memfd_create("POOL", 0);
@@ -29,31 +24,32 @@ static struct gate gate_create(void)
     char *knobs = xasprintf("FULL_HOSTNAME = host.test\nTRUST_DOMAIN = cm\nALLOW_READ = *\n"
                             "SEC_TOKEN_POOL_SIGNING_KEY_FILE = /proc/self/fd/%d\n",
                             key_file);
-    struct gate gate = { .rule_at = rule_at };
+    struct server_security server_security = { .rules = rules, .rule_count = ARRAY_SIZE(rules) };
 
     if (write(key_file, key, sizeof(key) - 1) < 0 || fchmod(key_file, 0600) < 0 ||
         config_read_text(config, knobs, "fuzzer", NULL) < 0)
         abort();
-    gate.security = security_create(config, ad_store_create(), NULL);
-    gate.access = access_create(config, NULL);
+    server_security.security = security_create(config, ad_store_create(), NULL);
+    server_security.access = access_create(config, NULL);
     config_destroy(config);
     free(knobs);
-    return gate;
+    return server_security;
 }
 
-static void shake_hands(struct gate *gate, struct span input)
+static void shake_hands(struct server_security *server_security, struct span input)
 {
     struct wire *wire = wire_create();
-    struct acceptor *acceptor = acceptor_create(gate, wire, &(struct peer){ .address = "::1" });
+    struct acceptor *acceptor =
+        acceptor_create(server_security, wire, &(struct peer){ .address = "::1" });
     enum progress progress = PROGRESS_WAITING;
-    struct admission admission;
+    struct accepted_command accepted;
     struct allot_err err;
 
     while (progress == PROGRESS_WAITING && wire_receive(wire, &input, &err) > 0)
-        progress = acceptor_hear(acceptor, 1000, &admission, &err);
+        progress = acceptor_hear(acceptor, 1000, &accepted, &err);
     if (progress == PROGRESS_DONE) {
-        identity_free(&admission.identity);
-        ad_release(wire_get_ad(wire, gate->security->store, &err));
+        identity_free(&accepted.identity);
+        ad_release(wire_get_ad(wire, server_security->security->store, &err));
     }
     acceptor_destroy(acceptor);
     wire_destroy(wire);
@@ -82,14 +78,14 @@ static void read_payloads(struct ad_store *store, struct span input)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct gate gate;
+    static struct server_security server_security;
     struct span input = { (const char *)data, size };
 
-    if (gate.security == NULL)
-        gate = gate_create();
-    gate.sessions = sessions_create();
-    shake_hands(&gate, input);
-    read_payloads(gate.security->store, input);
-    sessions_destroy(gate.sessions);
+    if (server_security.security == NULL)
+        server_security = gate_create();
+    server_security.sessions = sessions_create();
+    shake_hands(&server_security, input);
+    read_payloads(server_security.security->store, input);
+    sessions_destroy(server_security.sessions);
     return 0;
 }

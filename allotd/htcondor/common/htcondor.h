@@ -1,13 +1,12 @@
 /*
  * htcondor.h - what the parts of allotd's HTCondor side share. It is the `self` of cedar_service.
  *
- *     visits, commands     connections from HTCondor's programs, and what each command calls:
- *     updates, queries         the collector's commands
- *     priorities               the negotiator's
- *     schedds, talk        fetching idle jobs for the cycles, and sending matches back
- *     claims               claim ids, and matches until the slots' ads show them
- *     drain, forward       calls to startds, and to other collectors
- *     shadow, survey       reading a pool that another central manager runs
+ *     command/      connections from HTCondor's programs, and their sessions
+ *     collector/    updates, queries and forwarding
+ *     accounting/   the commands of condor_userprio
+ *     schedd/       fetching idle jobs for the cycles, and sending matches back
+ *     startd/       commands to startds
+ *     shadow/       reading a pool that another central manager runs
  */
 #ifndef ALLOT_ALLOTD_HTCONDOR_COMMON_HTCONDOR_H
 #define ALLOT_ALLOTD_HTCONDOR_COMMON_HTCONDOR_H
@@ -36,11 +35,11 @@ struct htcondor {
     bool is_serving;           /* HTCONDOR_PROTOCOL */
     struct security *security; /* NULL until a config has needed it */
     struct cedar_options options;
-    struct gate gate;
+    struct server_security server_security;
     char instance[INSTANCE_ID_LEN + 1]; /* differs in each run */
     char *address;                      /* our own sinful string, while we serve */
 
-    struct visits *visits;
+    struct command_server *command_server;
     struct session_store *session_store; /* NULL until we serve */
     struct schedds *schedds;
     struct claims *claims;

@@ -1,6 +1,6 @@
 /*
- * negotiate.c - NEGOTIATE. A connection carries rounds, one after another and each for one submitter.
- * We never mix listing and matching in a round, since the cycle runs between them.
+ * negotiate.c - NEGOTIATE. A connection carries rounds, one after another and each for one
+ * submitter. We never mix listing and matching in a round, since the cycle runs between them.
  */
 #include "allotd/htcondor/schedd/negotiate.h"
 
@@ -193,7 +193,8 @@ static void connect_and_carry_on(struct schedd *schedd)
         .heard = on_heard,
         .closed = on_closed,
     };
-    struct errand errand = { NEGOTIATE, .capability = ad_text(schedd->secrets, "Capability") };
+    struct outgoing_command outgoing = { NEGOTIATE,
+                                         .capability = ad_text(schedd->secrets, "Capability") };
     struct allot_err err;
     struct sinful to;
 
@@ -202,7 +203,8 @@ static void connect_and_carry_on(struct schedd *schedd)
     else if (schedd->connection == NULL && sinful_parse(schedd->address, &to, &err) < 0)
         on_closed(schedd, err.text);
     else if (schedd->connection == NULL)
-        schedd->connection = cedar_dial(&schedd->htcondor->options, &to, errand, &handlers, schedd);
+        schedd->connection =
+            cedar_dial(&schedd->htcondor->options, &to, outgoing, &handlers, schedd);
 }
 
 void talk_fetch(struct schedd *schedd)

@@ -166,12 +166,12 @@ static void ask(struct survey *survey, const struct sinful *to, const struct inq
         .heard = on_heard,
         .closed = on_closed,
     };
-    struct errand errand = { .command = inquiry->command, .only_reads = true };
+    struct outgoing_command outgoing = { .command = inquiry->command, .only_reads = true };
     struct interview *interview = xmalloc(sizeof(*interview));
 
     *interview = (struct interview){ .survey = survey, .inquiry = inquiry, .inventory = inventory };
     interview->connection =
-        cedar_dial(&survey->htcondor->options, to, errand, &handlers, interview);
+        cedar_dial(&survey->htcondor->options, to, outgoing, &handlers, interview);
     LIST_INSERT_HEAD(&survey->open, interview, entry);
 }
 

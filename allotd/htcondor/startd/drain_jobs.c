@@ -123,8 +123,8 @@ void startd_drain(struct htcondor *htcondor, const struct ad *slot, const char *
         .closed = on_closed,
     };
     bool cancels = strcmp(verb, VERB_DRAIN_CANCEL) == 0;
-    struct errand errand = { cancels ? CANCEL_DRAIN_JOBS : DRAIN_JOBS,
-                             .capability = find_capability(htcondor, slot) };
+    struct outgoing_command outgoing = { cancels ? CANCEL_DRAIN_JOBS : DRAIN_JOBS,
+                                         .capability = find_capability(htcondor, slot) };
     struct ad_builder *request = ad_begin(htcondor->store);
     struct allot_err err = { "it is HTCondor's, and HTCONDOR_PROTOCOL is false" };
     struct drain *drain;
@@ -140,7 +140,7 @@ void startd_drain(struct htcondor *htcondor, const struct ad *slot, const char *
     drain = xmalloc(sizeof(*drain));
     *drain =
         (struct drain){ .request = ad_finish(request), .answered = answered, .context = context };
-    drain->connection = cedar_dial(&htcondor->options, &to, errand, &handlers, drain);
+    drain->connection = cedar_dial(&htcondor->options, &to, outgoing, &handlers, drain);
     LIST_INSERT_HEAD(&htcondor->drains->under_way, drain, entry);
 }
 

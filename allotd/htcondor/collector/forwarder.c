@@ -1,8 +1,8 @@
-#include "allotd/htcondor/forward.h"
+#include "allotd/htcondor/collector/forwarder.h"
 
+#include "allotd/htcondor/collector/ad_commands.h"
+#include "allotd/htcondor/collector/ad_queries.h"
 #include "allotd/htcondor/common/host_lookup.h"
-#include "allotd/htcondor/queries.h"
-#include "allotd/htcondor/updates.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "collector/ad_types.h"
@@ -11,12 +11,12 @@
 
 #define RETRY_S 5.0
 
-struct parcel {
+struct queued_ad {
     struct stored_ad stored; /* whose ads it keeps */
     bool is_gone;
 };
 
-struct view {
+struct view_collector {
     struct forwarder *forwarder;
     char *host;
     struct lookup *lookup;
@@ -25,38 +25,38 @@ struct view {
     bool has_sent;
     bool has_failed;
     double retry_at;
-    struct map parcels; /* by the ad's key, the oldest first */
+    struct map queue; /* by the ad's key, the oldest first */
 };
 
 struct forwarder {
     struct htcondor *htcondor;
     struct map types;
-    VEC(struct view *) views;
-    struct parcel *opening; /* the first on each connection */
+    VEC(struct view_collector *) views;
+    struct queued_ad *opening; /* the first on each connection */
 };
 
-static void parcel_destroy(void *value)
+static void queued_ad_destroy(void *value)
 {
-    struct parcel *parcel = value;
+    struct queued_ad *queued = value;
 
-    if (parcel == NULL)
+    if (queued == NULL)
         return;
-    ad_release(parcel->stored.ad);
-    ad_release(parcel->stored.secrets);
-    free(parcel);
+    ad_release(queued->stored.ad);
+    ad_release(queued->stored.secrets);
+    free(queued);
 }
 
-static void add_parcel(struct view *view, const struct ad *ad, const struct ad *secrets,
-                       bool is_gone)
+static void enqueue(struct view_collector *view, const struct ad *ad, const struct ad *secrets,
+                    bool is_gone)
 {
-    struct parcel parcel = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, is_gone };
+    struct queued_ad queued = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, is_gone };
     char *key = key_of_ad(ad_text(ad, ATTR_MY_TYPE), ad);
 
-    parcel_destroy(map_put(&view->parcels, key, xmemdup(&parcel, sizeof(parcel))));
+    queued_ad_destroy(map_put(&view->queue, key, xmemdup(&queued, sizeof(queued))));
     free(key);
 }
 
-static void add_everything(struct view *view)
+static void add_everything(struct view_collector *view)
 {
     const struct forwarder *forwarder = view->forwarder;
 
@@ -68,7 +68,7 @@ static void add_everything(struct view *view)
 
         while ((step = query_next(query, &found)) != QUERY_DONE) {
             if (step == QUERY_FOUND)
-                add_parcel(view, found->ad, found->secrets, false);
+                enqueue(view, found->ad, found->secrets, false);
         }
         query_end(query);
     }
@@ -76,51 +76,53 @@ static void add_everything(struct view *view)
 
 static struct ad_builder *begin_invalidation(const struct ad *ad)
 {
-    static const char *const key[] = { ATTR_NAME,           "Machine",           ATTR_MY_ADDRESS,
-                                       ATTR_SCHEDD_IP_ADDR, ATTR_HASH_NAME,      ATTR_OWNER,
-                                       ATTR_SCHEDD_NAME,    ATTR_NEGOTIATOR_NAME };
+    /* HTCondor wants these to be there, though they do not count. */
+    static const char *const addresses[] = { ATTR_MY_ADDRESS, ATTR_SCHEDD_IP_ADDR };
     struct ad_builder *builder = ad_begin(ad_store_of(ad));
 
-    ad_set_string(builder, ATTR_MY_TYPE, "Query");
+    ad_set_string(builder, ATTR_MY_TYPE, ADTYPE_QUERY);
     ad_set_string(builder, ATTR_TARGET_TYPE, ad_text(ad, ATTR_MY_TYPE));
-    for (size_t i = 0; i < ARRAY_SIZE(key); i++) {
-        if (ad_string(ad, key[i]) != NULL)
-            ad_set_string(builder, key[i], ad_string(ad, key[i]));
+    key_copy(ad_text(ad, ATTR_MY_TYPE), ad, builder);
+    for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+        if (ad_string(ad, addresses[i]) != NULL)
+            ad_set_string(builder, addresses[i], ad_string(ad, addresses[i]));
     }
     return builder;
 }
 
-static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struct parcel *parcel)
+static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struct queued_ad *queued)
 {
-    const struct ad *whole = stored_with_secrets(&parcel->stored);
-    struct ad_builder *builder = parcel->is_gone ? begin_invalidation(whole) : ad_begin_copy(whole);
-    char *path = xasprintf("%s%s ", ad_text(whole, FORWARDED_BY), htcondor->instance);
+    const struct ad *whole = stored_with_secrets(&queued->stored);
+    struct ad_builder *builder = queued->is_gone ? begin_invalidation(whole) : ad_begin_copy(whole);
+    char *path = xasprintf("%s%s ", ad_text(whole, ATTR_ALLOT_FORWARDED_BY), htcondor->instance);
 
-    ad_set_string(builder, FORWARDED_BY, path);
+    ad_set_string(builder, ATTR_ALLOT_FORWARDED_BY, path);
     ad_release(whole);
     free(path);
     return ad_finish(builder);
 }
 
-static int command_of(const struct parcel *parcel)
+static int command_of(const struct queued_ad *queued)
 {
-    return command_for_type(parcel->is_gone ? handle_invalidate : handle_update,
-                            ad_text(parcel->stored.ad, ATTR_MY_TYPE))
-        ->rule.number;
+    return ad_command_rule(queued->is_gone ? AD_INVALIDATE : AD_UPDATE,
+                           ad_text(queued->stored.ad, ATTR_MY_TYPE))
+        .number;
 }
 
-static void send_parcel(struct view *view, const struct parcel *parcel, struct wire *wire)
+static void send_queued(struct view_collector *view, const struct queued_ad *queued,
+                        struct wire *wire)
 {
-    const struct ad *ad = outgoing_ad(view->forwarder->htcondor, parcel);
+    const struct ad *ad = outgoing_ad(view->forwarder->htcondor, queued);
 
     /* The first one's command was in the handshake. */
     if (view->has_sent)
-        wire_put_int(wire, command_of(parcel));
+        wire_put_int(wire, command_of(queued));
     view->has_sent = true;
     wire_put_ad(wire, ad, NULL);
     ad_release(ad);
-    if (!parcel->is_gone && strcasecmp(ad_text(parcel->stored.ad, ATTR_MY_TYPE), "Machine") == 0) {
-        ad = stored_claims(&parcel->stored);
+    if (!queued->is_gone &&
+        strcasecmp(ad_text(queued->stored.ad, ATTR_MY_TYPE), ADTYPE_SLOT) == 0) {
+        ad = stored_claims(&queued->stored);
         wire_put_ad(wire, ad, NULL);
         ad_release(ad);
     }
@@ -129,34 +131,34 @@ static void send_parcel(struct view *view, const struct parcel *parcel, struct w
 
 static void on_room(void *context, struct wire *wire)
 {
-    struct view *view = context;
+    struct view_collector *view = context;
 
-    while (view->parcels.first != NULL && !cedar_is_congested(view->connection)) {
-        struct parcel *parcel = map_remove(&view->parcels, view->parcels.first->key);
+    while (view->queue.first != NULL && !cedar_is_congested(view->connection)) {
+        struct queued_ad *queued = map_remove(&view->queue, view->queue.first->key);
 
-        send_parcel(view, parcel, wire);
-        parcel_destroy(parcel);
+        send_queued(view, queued, wire);
+        queued_ad_destroy(queued);
     }
-    if (view->parcels.first != NULL)
+    if (view->queue.first != NULL)
         cedar_await_room(view->connection);
 }
 
 static void on_opened(void *context, struct wire *wire)
 {
-    struct view *view = context;
+    struct view_collector *view = context;
 
     log_info("forwarding ads to %s", view->host);
     view->is_open = true;
     view->has_failed = false;
     cedar_set_deadline(view->connection, 0);
-    send_parcel(view, view->forwarder->opening, wire);
+    send_queued(view, view->forwarder->opening, wire);
     add_everything(view);
     on_room(view, wire);
 }
 
 static void on_closed(void *context, const char *failure)
 {
-    struct view *view = context;
+    struct view_collector *view = context;
 
     if (!view->has_failed)
         log_warning("cannot forward ads to %s: %s", view->host,
@@ -165,7 +167,7 @@ static void on_closed(void *context, const char *failure)
     view->is_open = view->has_sent = false;
     view->has_failed = true;
     view->retry_at = clock_steady() + RETRY_S;
-    map_free(&view->parcels, parcel_destroy);
+    map_free(&view->queue, queued_ad_destroy);
 }
 
 static void on_found(void *context, const struct sinful *numeric, const char *failure)
@@ -175,21 +177,22 @@ static void on_found(void *context, const struct sinful *numeric, const char *fa
         .has_room = on_room,
         .closed = on_closed,
     };
-    struct view *view = context;
+    struct view_collector *view = context;
 
     view->lookup = NULL;
     if (numeric == NULL)
         on_closed(view, failure);
     else
-        view->connection = cedar_dial(
-            &view->forwarder->htcondor->options, numeric,
-            (struct errand){ .command = command_of(view->forwarder->opening) }, &handlers, view);
+        view->connection =
+            cedar_dial(&view->forwarder->htcondor->options, numeric,
+                       (struct outgoing_command){ .command = command_of(view->forwarder->opening) },
+                       &handlers, view);
 }
 
 void forwarder_tick(struct forwarder *forwarder, double now)
 {
     vec_foreach (each, &forwarder->views) {
-        struct view *view = *each;
+        struct view_collector *view = *each;
 
         if (view->connection == NULL && view->lookup == NULL && now >= view->retry_at)
             view->lookup = lookup_begin(forwarder->htcondor, view->host, on_found, view);
@@ -205,7 +208,7 @@ static void on_ad_change(void *context, const struct ad_change *change)
         return;
     vec_foreach (view, &forwarder->views) {
         if ((*view)->is_open) {
-            add_parcel(*view, ad, change->secrets, change->after == NULL);
+            enqueue(*view, ad, change->secrets, change->after == NULL);
             cedar_await_room((*view)->connection);
         }
     }
@@ -216,27 +219,27 @@ static void drop_views(struct forwarder *forwarder)
     vec_foreach (view, &forwarder->views) {
         lookup_abandon((*view)->lookup);
         cedar_destroy((*view)->connection);
-        map_free(&(*view)->parcels, parcel_destroy);
+        map_free(&(*view)->queue, queued_ad_destroy);
         free((*view)->host);
         free(*view);
     }
     vec_free(&forwarder->views);
     map_free(&forwarder->types, NULL);
-    parcel_destroy(forwarder->opening);
+    queued_ad_destroy(forwarder->opening);
     forwarder->opening = NULL;
 }
 
 /* A handshake needs a command, and that a payload. This one removes an ad that nobody has. */
-static struct parcel *make_opening(const struct htcondor *htcondor, const char *type)
+static struct queued_ad *make_opening(const struct htcondor *htcondor, const char *type)
 {
     struct ad_builder *builder = ad_begin(htcondor->store);
-    struct parcel parcel = { .is_gone = true };
+    struct queued_ad queued = { .is_gone = true };
 
     ad_set_string(builder, ATTR_MY_TYPE, type);
     ad_set_string(builder, ATTR_NAME, htcondor->instance);
     ad_set_string(builder, ATTR_MY_ADDRESS, htcondor->address);
-    parcel.stored.ad = ad_finish(builder);
-    return xmemdup(&parcel, sizeof(parcel));
+    queued.stored.ad = ad_finish(builder);
+    return xmemdup(&queued, sizeof(queued));
 }
 
 void forwarder_configure(struct forwarder *forwarder)
@@ -251,7 +254,7 @@ void forwarder_configure(struct forwarder *forwarder)
     if (forwarder->htcondor->is_serving && types.count > 0) {
         forwarder->opening = make_opening(forwarder->htcondor, types.items[0]);
         vec_foreach (host, &hosts) {
-            struct view view = { .forwarder = forwarder, .host = xstrdup(*host) };
+            struct view_collector view = { .forwarder = forwarder, .host = xstrdup(*host) };
 
             vec_push(&forwarder->views, xmemdup(&view, sizeof(view)));
         }

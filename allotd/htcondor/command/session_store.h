@@ -2,8 +2,8 @@
  * session_store.h - sessions on disk. A daemon whose update is refused for an unknown session does
  * not try again until its next one, minutes later, so a restart must not forget them.
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_SESSION_STORE_H
-#define ALLOT_ALLOTD_HTCONDOR_SESSION_STORE_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_COMMAND_SESSION_STORE_H
+#define ALLOT_ALLOTD_HTCONDOR_COMMAND_SESSION_STORE_H
 
 #include "proto/cedar/session.h"
 

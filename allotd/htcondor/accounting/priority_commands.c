@@ -1,11 +1,12 @@
-#include "allotd/htcondor/priorities.h"
+#include "allotd/htcondor/accounting/priority_commands.h"
 
+#include "accountant/change.h"
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "pool/attr_names.h"
 
 /* Frees the items, and ends the heading. */
-static enum visit_next send_list(struct wire *wire, struct ad_builder *heading, advec *items)
+static enum command_result send_list(struct wire *wire, struct ad_builder *heading, advec *items)
 {
     const struct ad *ad = ad_finish(heading);
 
@@ -13,7 +14,7 @@ static enum visit_next send_list(struct wire *wire, struct ad_builder *heading, 
     wire_end_message(wire);
     ad_release(ad);
     advec_free(items);
-    return VISIT_ENDS;
+    return COMMAND_CLOSE;
 }
 
 static bool is_within(const char *name, const char *group)
@@ -54,18 +55,19 @@ static void roll_up(advec *ads)
     advec_free(&groups);
 }
 
-enum visit_next handle_priorities(const struct order *order, struct allot_err *err)
+static enum command_result handle_priorities(const struct incoming_command *in,
+                                             struct allot_err *err)
 {
-    struct ad_builder *heading = ad_begin(order->htcondor->store);
+    struct ad_builder *heading = ad_begin(in->htcondor->store);
     advec ads = { 0 };
 
     (void)err;
-    accountant_ads(order->htcondor->accountant, &ads);
-    if (order->command->rule.number == GET_PRIORITY_ROLLUP)
+    accountant_ads(in->htcondor->accountant, &ads);
+    if (in->entry->rule.number == GET_PRIORITY_ROLLUP)
         roll_up(&ads);
     ad_set_int(heading, ATTR_NUM_SUBMITTORS, (int64_t)ads.count);
     ad_set_int(heading, ATTR_LAST_UPDATE, clock_epoch());
-    return send_list(order->wire, heading, &ads);
+    return send_list(in->wire, heading, &ads);
 }
 
 static bool is_charged_to(const struct ad *slot, const char *submitter)
@@ -87,10 +89,11 @@ static const struct ad *list_item(const struct ad *slot)
     return ad_finish(item);
 }
 
-enum visit_next handle_slot_list(const struct order *order, struct allot_err *err)
+static enum command_result handle_slot_list(const struct incoming_command *in,
+                                            struct allot_err *err)
 {
-    const struct collector *collector = order->htcondor->collector;
-    const char *submitter = wire_get_string(order->wire);
+    const struct collector *collector = in->htcondor->collector;
+    const char *submitter = wire_get_string(in->wire);
     size_t unseen = collector_counts(collector).slots;
     advec ads = { 0 };
 
@@ -103,7 +106,7 @@ enum visit_next handle_slot_list(const struct order *order, struct allot_err *er
         if (slot != NULL && is_charged_to(slot->ad, submitter))
             vec_push(&ads, list_item(slot->ad));
     }
-    return send_list(order->wire, ad_begin(order->htcondor->store), &ads);
+    return send_list(in->wire, ad_begin(in->htcondor->store), &ads);
 }
 
 static struct ledger_change get_change(struct wire *wire, enum change_kind kind)
@@ -119,22 +122,45 @@ static struct ledger_change get_change(struct wire *wire, enum change_kind kind)
     return change;
 }
 
-enum visit_next handle_change(const struct order *order, struct allot_err *err)
+static enum command_result handle_change(const struct incoming_command *in, struct allot_err *err)
 {
-    struct ledger_change change = get_change(order->wire, order->command->change);
+    struct ledger_change change = get_change(in->wire, in->entry->change);
     int rc;
 
-    if (wire_is_faulty(order->wire))
-        return err_set(err, "its %s is malformed", order->command->rule.name);
-    rc = accountant_change(order->htcondor->accountant, &change, order->visit->peer.principal, err);
+    if (wire_is_faulty(in->wire))
+        return err_set(err, "its %s is malformed", in->entry->rule.name);
+    rc = accountant_change(in->htcondor->accountant, &change, in->peer->principal, err);
     /* Only this one has a reply. */
     if (change.kind == CHANGE_FACTOR) {
-        struct ad_builder *reply = ad_begin(order->htcondor->store);
+        struct ad_builder *reply = ad_begin(in->htcondor->store);
 
         ad_set_int(reply, ATTR_ERROR_CODE, rc < 0);
         if (rc < 0)
             ad_set_string(reply, ATTR_ERROR_STRING, err->text);
-        wire_send_ad(order->wire, reply);
+        wire_send_ad(in->wire, reply);
     }
-    return rc < 0 ? VISIT_FAILED : VISIT_ENDS;
+    return rc < 0 ? COMMAND_FAILED : COMMAND_CLOSE;
+}
+
+/* clang-format off */
+static const struct command_entry commands[] = {
+    { BARE_RULE(GET_PRIORITY, READ),             handle_priorities, { 0 } },
+    { BARE_RULE(GET_PRIORITY_ROLLUP, READ),      handle_priorities, { 0 } },
+    { RULE(GET_RESLIST, READ),                   handle_slot_list,  { 0 } },
+    { RULE(SET_PRIORITY, ADMINISTRATOR),         handle_change, .change = CHANGE_PRIORITY },
+    { RULE(SET_PRIORITYFACTOR, ADMINISTRATOR),   handle_change, .change = CHANGE_FACTOR },
+    { RULE(SET_ACCUMUSAGE, ADMINISTRATOR),       handle_change, .change = CHANGE_USAGE },
+    { RULE(SET_BEGINTIME, ADMINISTRATOR),        handle_change, .change = CHANGE_FIRST_USED },
+    { RULE(SET_LASTTIME, ADMINISTRATOR),         handle_change, .change = CHANGE_LAST_USED },
+    { RULE(SET_CEILING, ADMINISTRATOR),          handle_change, .change = CHANGE_CEILING },
+    { RULE(SET_FLOOR, ADMINISTRATOR),            handle_change, .change = CHANGE_FLOOR },
+    { RULE(RESET_USAGE, ADMINISTRATOR),          handle_change, .change = CHANGE_RESET_USAGE },
+    { RULE(DELETE_USER, ADMINISTRATOR),          handle_change, .change = CHANGE_DELETE },
+    { BARE_RULE(RESET_ALL_USAGE, ADMINISTRATOR), handle_change, .change = CHANGE_RESET_ALL_USAGE },
+};
+/* clang-format on */
+
+void priority_commands_register(command_table *table)
+{
+    command_table_add(table, commands, ARRAY_SIZE(commands));
 }

@@ -1,9 +1,9 @@
 /*
- * forward.h - passing ads on to the collectors in CONDOR_VIEW_HOST. Each gets every ad when it is
+ * forwarder.h - passing ads on to the collectors in CONDOR_VIEW_HOST. Each gets every ad when it is
  * reached, and then the changes. One that is slow gets only the newest form of each ad.
  */
-#ifndef ALLOT_ALLOTD_HTCONDOR_FORWARD_H
-#define ALLOT_ALLOTD_HTCONDOR_FORWARD_H
+#ifndef ALLOT_ALLOTD_HTCONDOR_COLLECTOR_FORWARDER_H
+#define ALLOT_ALLOTD_HTCONDOR_COLLECTOR_FORWARDER_H
 
 #include "allotd/htcondor/common/htcondor.h"
 

@@ -1,4 +1,4 @@
-#include "allotd/htcondor/session_store.h"
+#include "allotd/htcondor/command/session_store.h"
 
 #include "base/clock.h"
 #include "base/log.h"

@@ -1,16 +1,18 @@
-#include "allotd/htcondor/queries.h"
+#include "allotd/htcondor/collector/ad_queries.h"
 
-#include "allotd/htcondor/updates.h"
+#include "allotd/htcondor/collector/ad_commands.h"
 #include "base/clock.h"
 #include "collector/projection.h"
 #include "collector/query.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 enum {
     TYPES_MAX = 64 /* in one query */
 };
 
-struct answer {
+struct query_answer {
+    struct collector *collector;
     const struct ad *request;
     strvec types;
     size_t next_type;
@@ -57,7 +59,7 @@ const struct ad *stored_claims(const struct stored_ad *stored)
 {
     struct ad_builder *builder = ad_begin(ad_store_of(stored->ad));
 
-    ad_set_string(builder, ATTR_MY_TYPE, PRIVATE_SLOT_TYPE);
+    ad_set_string(builder, ATTR_MY_TYPE, ADTYPE_SLOT_PRIVATE);
     ad_set_string(builder, ATTR_NAME, ad_text(stored->ad, ATTR_NAME));
     ad_set_string(builder, ATTR_MY_ADDRESS, ad_text(stored->ad, ATTR_MY_ADDRESS));
     if (ad_has(stored->ad, ATTR_NUM_DYNAMIC_SLOTS))
@@ -66,7 +68,7 @@ const struct ad *stored_claims(const struct stored_ad *stored)
     return ad_finish(builder);
 }
 
-static void end_type(struct answer *answer)
+static void end_type(struct query_answer *answer)
 {
     query_end(answer->query);
     projection_destroy(answer->projection);
@@ -74,10 +76,10 @@ static void end_type(struct answer *answer)
     answer->projection = NULL;
 }
 
-void answer_destroy(struct answer *answer)
+static void answer_destroy(void *state)
 {
-    if (answer == NULL)
-        return;
+    struct query_answer *answer = state;
+
     end_type(answer);
     strvec_free(&answer->types);
     ad_release(answer->request);
@@ -85,7 +87,7 @@ void answer_destroy(struct answer *answer)
 }
 
 /* The name of the attribute that gives this term of the query. The caller frees it. */
-static char *term_name(const struct answer *answer, const char *type, const char *term)
+static char *term_name(const struct query_answer *answer, const char *type, const char *term)
 {
     char *name = xasprintf("%s%s", type, term);
 
@@ -107,23 +109,23 @@ static const struct expr *constraint_of(const struct ad *request, const char *na
     return expr_parse(ad_store_of(request), span_of("false"), SYNTAX_OLD, NULL);
 }
 
-static void begin_type(struct answer *answer, struct collector *collector, const char *type)
+static void begin_type(struct query_answer *answer, const char *type)
 {
-    char *requirements = term_name(answer, type, "Requirements");
-    char *projection = term_name(answer, type, "Projection");
+    char *requirements = term_name(answer, type, ATTR_REQUIREMENTS);
+    char *projection = term_name(answer, type, ATTR_PROJECTION);
     char *limit_name = term_name(answer, type, ATTR_LIMIT_RESULTS);
     int64_t limit = ad_int(answer->request, limit_name, 0);
     struct query_terms terms = {
-        .type = strcasecmp(type, ANY_TYPE) == 0 ? NULL : type,
+        .type = strcasecmp(type, ADTYPE_ANY) == 0 ? NULL : type,
         .constraint = constraint_of(answer->request, requirements),
         .limit = limit > 0 ? (size_t)limit : 0,
         .now = clock_epoch(),
     };
 
-    answer->is_of_claims = strcasecmp(type, PRIVATE_SLOT_TYPE) == 0;
+    answer->is_of_claims = strcasecmp(type, ADTYPE_SLOT_PRIVATE) == 0;
     if (answer->is_of_claims || strcasecmp(type, "Slot") == 0)
-        terms.type = "Machine";
-    answer->query = query_begin(collector, &terms);
+        terms.type = ADTYPE_SLOT;
+    answer->query = query_begin(answer->collector, &terms);
     answer->projection = projection_create(ad_string(answer->request, projection));
     expr_release(terms.constraint);
     free(requirements);
@@ -131,7 +133,7 @@ static void begin_type(struct answer *answer, struct collector *collector, const
     free(limit_name);
 }
 
-static void put_found(struct answer *answer, const struct stored_ad *found, struct wire *wire)
+static void put_found(struct query_answer *answer, const struct stored_ad *found, struct wire *wire)
 {
     const struct ad *ad = answer->is_of_claims    ? stored_claims(found)
                           : answer->shows_secrets ? stored_with_secrets(found)
@@ -144,21 +146,21 @@ static void put_found(struct answer *answer, const struct stored_ad *found, stru
     answer->sent++;
 }
 
-enum visit_next answer_continue(struct visit *visit, struct wire *wire)
+static enum command_result send_more(void *state, struct cedar_connection *connection)
 {
-    struct answer *answer = visit->answer;
+    struct query_answer *answer = state;
+    struct wire *wire = cedar_wire(connection);
     const struct stored_ad *found;
     enum query_step step = QUERY_FOUND;
 
-    while (step != QUERY_PAUSED && !cedar_is_congested(visit->connection)) {
+    while (step != QUERY_PAUSED && !cedar_is_congested(connection)) {
         if (answer->query == NULL) {
             if (answer->next_type == answer->types.count ||
                 (answer->wants_one_type && answer->sent > 0)) {
                 wire_send_int(wire, 0);
-                return VISIT_ENDS;
+                return COMMAND_CLOSE;
             }
-            begin_type(answer, visit->htcondor->collector,
-                       answer->types.items[answer->next_type++]);
+            begin_type(answer, answer->types.items[answer->next_type++]);
         }
         step = query_next(answer->query, &found);
         if (step == QUERY_FOUND)
@@ -166,37 +168,39 @@ enum visit_next answer_continue(struct visit *visit, struct wire *wire)
         else if (step == QUERY_DONE)
             end_type(answer);
     }
-    return VISIT_IS_ANSWERING;
+    return COMMAND_STREAMING;
 }
 
-static const char *types_asked(const struct command *command, struct answer *answer)
+static const char *types_asked(const struct command_entry *command, struct query_answer *answer)
 {
     const char *target = ad_text(answer->request, ATTR_TARGET_TYPE);
 
     if (command->type == NULL)
-        return target[0] != '\0' ? target : ANY_TYPE;
+        return target[0] != '\0' ? target : ADTYPE_ANY;
     if (command->rule.number != QUERY_STARTD_ADS)
         return command->type;
-    if (strcasecmp(target, STARTD_TYPE) == 0)
-        return STARTD_TYPE;
+    if (strcasecmp(target, ADTYPE_STARTD) == 0)
+        return ADTYPE_STARTD;
     /* A startd is looked up by its own ad, but older ones have only those of their slots. */
     answer->wants_one_type = ad_has(answer->request, ATTR_LOCATION_QUERY);
-    return answer->wants_one_type ? STARTD_TYPE " Machine" : command->type;
+    return answer->wants_one_type ? ADTYPE_STARTD " " ADTYPE_SLOT : command->type;
 }
 
-enum visit_next handle_query(const struct order *order, struct allot_err *err)
+static enum command_result handle_query(const struct incoming_command *in, struct allot_err *err)
 {
-    const struct ad *request = wire_get_ad(order->wire, order->htcondor->store, err);
-    const struct peer *peer = &order->visit->peer;
-    int number = order->command->rule.number;
-    struct answer *answer;
+    const struct ad *request = wire_get_ad(in->wire, in->htcondor->store, err);
+    const struct peer *peer = in->peer;
+    int number = in->entry->rule.number;
+    struct query_answer *answer;
 
     if (request == NULL)
-        return VISIT_FAILED;
-    server_counters(order->htcondor->server)->queries++;
-    answer = order->visit->answer = xcalloc(1, sizeof(*answer));
+        return COMMAND_FAILED;
+    server_counters(in->htcondor->server)->queries++;
+    answer = xcalloc(1, sizeof(*answer));
+    *in->stream = (struct reply_stream){ send_more, answer_destroy, answer };
+    answer->collector = in->htcondor->collector;
     answer->request = request;
-    answer->types = text_split(types_asked(order->command, answer), LIST_SEPARATORS);
+    answer->types = text_split(types_asked(in->entry, answer), LIST_SEPARATORS);
     answer->is_per_type = number == QUERY_MULTIPLE_ADS || number == QUERY_MULTIPLE_PVT_ADS;
     answer->shows_secrets =
         ad_bool(request, ATTR_SEND_PRIVATE_ATTRIBUTES, number == QUERY_MULTIPLE_PVT_ADS) &&
@@ -204,8 +208,22 @@ enum visit_next handle_query(const struct order *order, struct allot_err *err)
     if (answer->types.count > TYPES_MAX)
         return err_set(err, "its query names more than %d types", TYPES_MAX);
     vec_foreach (type, &answer->types) {
-        if (strcasecmp(*type, PRIVATE_SLOT_TYPE) == 0 && !peer_may(peer, PERMIT_NEGOTIATOR))
+        if (strcasecmp(*type, ADTYPE_SLOT_PRIVATE) == 0 && !peer_may(peer, PERMIT_NEGOTIATOR))
             return err_set(err, "private ads are denied to it, since it lacks NEGOTIATOR");
     }
-    return VISIT_IS_ANSWERING;
+    return COMMAND_STREAMING;
+}
+
+void ad_queries_register(command_table *table)
+{
+    static const struct command_entry others[] = {
+        { RULE(QUERY_STARTD_PVT_ADS, NEGOTIATOR), handle_query, .type = ADTYPE_SLOT_PRIVATE },
+        { RULE(QUERY_MULTIPLE_PVT_ADS, NEGOTIATOR), handle_query, .type = NULL },
+        { RULE(QUERY_MULTIPLE_ADS, READ), handle_query, .type = NULL },
+        { RULE(QUERY_ANY_ADS, READ), handle_query, .type = ADTYPE_ANY },
+        { RULE(QUERY_HAD_ADS, READ), handle_query, .type = ADTYPE_HAD },
+    };
+
+    ad_commands_add(table, AD_QUERY, handle_query);
+    command_table_add(table, others, ARRAY_SIZE(others));
 }

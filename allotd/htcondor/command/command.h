@@ -1,0 +1,59 @@
+/* command.h - a command of HTCondor's protocol, and what its handler is given and returns. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_COMMAND_COMMAND_H
+#define ALLOT_ALLOTD_HTCONDOR_COMMAND_COMMAND_H
+
+#include "allotd/htcondor/common/htcondor.h"
+
+enum command_result {
+    COMMAND_FAILED = -1, /* what err_set() returns */
+    COMMAND_CLOSE,
+    COMMAND_KEEP_OPEN, /* for more commands */
+    COMMAND_STREAMING, /* the reply goes on as fast as it is read */
+};
+
+/* The rest of a long reply. */
+struct reply_stream {
+    /* Sends some more, and returns COMMAND_STREAMING until that was all. */
+    enum command_result (*send_more)(void *state, struct cedar_connection *connection);
+    void (*end)(void *state);
+    void *state;
+};
+
+/* A command from a peer that has the right to it. */
+struct incoming_command {
+    struct htcondor *htcondor;
+    const struct command_entry *entry;
+    const struct peer *peer;
+    const struct identity *identity;
+    struct wire *wire;           /* holds the payload, and takes the reply */
+    struct reply_stream *stream; /* for the handler to fill in */
+};
+
+typedef enum command_result command_handler(const struct incoming_command *in,
+                                            struct allot_err *err);
+
+struct command_entry {
+    struct command_rule rule;
+    command_handler *handle;
+    union {
+        const char *type;    /* of the ads that it is about; NULL if its payload says */
+        const char *feature; /* that it belongs to, if that is not supported */
+        int change;          /* an enum change_kind */
+    };
+};
+
+typedef VEC(struct command_entry) command_table;
+
+/* clang-format off */
+#define RULE(number, level) { number, #number, PERMIT_##level, false }
+#define BARE_RULE(number, level) { number, #number, PERMIT_##level, true }
+/* clang-format on */
+
+static inline void command_table_add(command_table *table, const struct command_entry *entries,
+                                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        vec_push(table, entries[i]);
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* command_table.h - all the commands that allotd serves over HTCondor's protocol. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_COMMAND_TABLE_H
+#define ALLOT_ALLOTD_HTCONDOR_COMMAND_TABLE_H
+
+#include "allotd/htcondor/command/command.h"
+
+/* The caller frees the vector. */
+command_table served_commands(void);
+
+#endif
