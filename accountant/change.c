@@ -6,7 +6,7 @@
 #define AMOUNT_MAX 1e18
 #define EPOCH_MAX 1e11
 
-enum subject {
+enum change_scope {
     FOR_SUBMITTERS = 1 << 0,
     FOR_GROUPS = 1 << 1,
     FOR_BOTH = FOR_SUBMITTERS | FOR_GROUPS,

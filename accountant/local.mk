@@ -3,8 +3,8 @@ liballot_a_SOURCES += \
 	accountant/accounting_ad.c accountant/accounting_ad.h \
 	accountant/buckets.h \
 	accountant/change.c accountant/change.h \
-	accountant/history.c accountant/history.h \
-	accountant/history_ads.c \
-	accountant/history_report.c accountant/history_report.h \
 	accountant/ledger.c accountant/ledger.h \
-	accountant/ledger_file.c accountant/ledger_file.h
+	accountant/ledger_file.c accountant/ledger_file.h \
+	accountant/usage_ads.c \
+	accountant/usage_history.c accountant/usage_history.h \
+	accountant/usage_report.c accountant/usage_report.h

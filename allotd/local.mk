@@ -23,12 +23,12 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/shadow/shadow_report.c allotd/htcondor/shadow/shadow_report.h \
 	allotd/htcondor/startd/drain_jobs.c allotd/htcondor/startd/drain_jobs.h \
 	allotd/http/api.c \
-	allotd/http/census.c allotd/http/census.h \
 	allotd/http/dashboard.c \
 	allotd/http/endpoint.c allotd/http/endpoint.h \
+	allotd/http/http_service.c \
 	allotd/http/listings.c \
 	allotd/http/metrics.c \
-	allotd/http/service.c \
+	allotd/http/pool_totals.c allotd/http/pool_totals.h \
 	allotd/http/site.h \
 	allotd/server/accept_queue.c allotd/server/accept_queue.h \
 	allotd/server/audit.c \
@@ -54,16 +54,16 @@ bin_allotd_SOURCES = \
 	allotd/services/jobs/account.c allotd/services/jobs/account.h \
 	allotd/services/jobs/changes.c \
 	allotd/services/jobs/delivery.c allotd/services/jobs/delivery.h \
-	allotd/services/jobs/fetch.c \
 	allotd/services/jobs/idle_reason.c \
+	allotd/services/jobs/job_queries.c \
+	allotd/services/jobs/job_service.c \
 	allotd/services/jobs/jobs.h \
 	allotd/services/jobs/leases.c allotd/services/jobs/leases.h \
 	allotd/services/jobs/offers.c allotd/services/jobs/offers.h \
+	allotd/services/jobs/output_fetch.c \
 	allotd/services/jobs/periodic.c allotd/services/jobs/periodic.h \
-	allotd/services/jobs/queries.c \
 	allotd/services/jobs/reports.c \
 	allotd/services/jobs/reunion.c \
 	allotd/services/jobs/selection.c allotd/services/jobs/selection.h \
-	allotd/services/jobs/service.c \
 	allotd/services/jobs/submits.c \
 	allotd/services/jobs/sweep.c allotd/services/jobs/sweep.h

@@ -6,7 +6,7 @@
 #include "cli/jobs/query.h"
 #include "pool/attr_names.h"
 #include "proto/job_verbs.h"
-#include "queue/output.h"
+#include "queue/output_files.h"
 #include "report/escape.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "accountant/history_report.h"
 #include "accountant/ledger_file.h"
+#include "accountant/usage_report.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/commands.h"

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "queue/events.h"
 #include "queue/internal.h"
 #include "queue/lifecycle.h"
+#include "queue/user_log.h"
 
 enum {
     LEASE_MAX_S = 7 * 86400
@@ -320,7 +320,7 @@ enum job_status claim_end(struct queue *queue, struct job *job, const struct cla
                           int64_t now)
 {
     bool has_exited = report->outcome == CLAIM_EXITED;
-    struct verdict verdict = { 0 };
+    struct policy_verdict verdict = { 0 };
 
     claim_update(queue, job, report, now);
     close_claim(queue, job, report, now);

@@ -1,7 +1,7 @@
 #include "queue/lifecycle.h"
 
-#include "queue/events.h"
 #include "queue/internal.h"
+#include "queue/user_log.h"
 
 struct ad_builder *job_begin_status(const struct job *job, enum job_status status, int64_t now)
 {

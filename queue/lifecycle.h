@@ -15,7 +15,7 @@ bool job_release(struct queue *queue, struct job *job, const char *reason, int64
 bool job_remove(struct queue *queue, struct job *job, const char *reason, int64_t now);
 
 /* What a policy expression has decided. The caller frees `reason`. */
-struct verdict {
+struct policy_verdict {
     enum policy_action action;
     char *reason;
     int64_t code; /* this and the next are for a hold */
@@ -24,10 +24,10 @@ struct verdict {
 
 /* Judges by the job's Periodic* attributes and limits on its run time, and by SYSTEM_PERIODIC_*. */
 bool job_periodic_verdict(const struct queue *queue, const struct job *job, int64_t now,
-                          struct verdict *verdict);
+                          struct policy_verdict *verdict);
 /* For a job that has just exited: OnExitHold, and OnExitRemove. */
 bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t now,
-                    struct verdict *verdict);
+                    struct policy_verdict *verdict);
 bool job_exit_is_final(const struct queue *queue, const struct job *job, int64_t now);
 
 #endif

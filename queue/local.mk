@@ -1,14 +1,13 @@
 liballot_a_SOURCES += \
 	queue/claim.c queue/claim.h \
 	queue/cluster.c \
-	queue/events.c queue/events.h \
-	queue/history.c queue/history.h \
 	queue/internal.h \
 	queue/job.h \
 	queue/job_files.c queue/job_files.h \
+	queue/job_history.c queue/job_history.h \
 	queue/lifecycle.c queue/lifecycle.h \
 	queue/log_entries.c queue/log_entries.h \
-	queue/output.c queue/output.h \
+	queue/output_files.c queue/output_files.h \
 	queue/queue.c queue/queue.h \
 	queue/requests.c \
 	queue/rules.c queue/rules.h \
@@ -16,4 +15,5 @@ liballot_a_SOURCES += \
 	queue/spool.c queue/spool.h \
 	queue/storage.c \
 	queue/submission.c queue/submission.h \
+	queue/user_log.c queue/user_log.h \
 	queue/verdicts.c

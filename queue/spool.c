@@ -164,7 +164,7 @@ int spool_list_input(struct store *reader, struct job_id job, const struct ad *a
     return rc;
 }
 
-struct reading {
+struct chunk_read {
     int64_t offset;
     struct buf *out;
     bool found;
@@ -172,28 +172,28 @@ struct reading {
 
 static int take_chunk(void *context, struct row *row, struct allot_err *err)
 {
-    struct reading *reading = context;
+    struct chunk_read *wanted = context;
     struct span bytes = row_bytes(row, 1);
 
     (void)err;
-    reading->found = bytes.len > 0 || reading->offset >= row_int(row, 0);
-    if (reading->offset < row_int(row, 0))
-        buf_add(reading->out, bytes.data, bytes.len);
+    wanted->found = bytes.len > 0 || wanted->offset >= row_int(row, 0);
+    if (wanted->offset < row_int(row, 0))
+        buf_add(wanted->out, bytes.data, bytes.len);
     return 0;
 }
 
 int spool_read(struct store *reader, struct job_id owner, int64_t file, int64_t offset,
                struct buf *out, struct allot_err *err)
 {
-    struct reading reading = { .offset = offset, .out = out };
+    struct chunk_read wanted = { .offset = offset, .out = out };
 
     if (store_query(reader,
                     "SELECT size, bytes FROM file LEFT JOIN chunk ON file = id AND start = ?4"
                     " WHERE cluster = ?1 AND proc = ?2 AND id = ?3",
                     SQL_ARGS(SQL_JOB_ID(owner), sql_int(file), sql_int(offset)), take_chunk,
-                    &reading, err) < 0)
+                    &wanted, err) < 0)
         return -1;
-    if (!reading.found)
+    if (!wanted.found)
         return err_set(err, "the spool has nothing at offset %" PRId64 " of file %" PRId64, offset,
                        file);
     return 0;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "pool/private.h"
-#include "queue/events.h"
 #include "queue/internal.h"
+#include "queue/user_log.h"
 
 enum {
     HEAVY_BYTES = 1 << 20,
@@ -75,7 +75,7 @@ struct submission {
     void *context;
 };
 
-struct submission *submission_begin(struct queue *queue, const struct submitter *submitter,
+struct submission *submission_begin(struct queue *queue, const struct submit_origin *submitter,
                                     int64_t clusters, int64_t now, struct allot_err *err)
 {
     struct submission *submission;

@@ -14,7 +14,7 @@ enum {
 };
 
 /* Who submits, as the daemon has established it. The texts are copied. */
-struct submitter {
+struct submit_origin {
     const char *owner;
     const char *account; /* see job_account(); may be NULL */
     const char *address;
@@ -23,7 +23,7 @@ struct submitter {
 struct submission;
 
 /* Sets aside consecutive ids for so many clusters. */
-struct submission *submission_begin(struct queue *queue, const struct submitter *submitter,
+struct submission *submission_begin(struct queue *queue, const struct submit_origin *submitter,
                                     int64_t clusters, int64_t now, struct allot_err *err);
 void submission_abandon(struct submission *submission); /* accepts NULL */
 int32_t submission_first_cluster(const struct submission *submission);

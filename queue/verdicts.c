@@ -23,21 +23,21 @@ static const struct job_policy on_exit_hold = { POLICY_HOLD, "OnExitHold", "OnEx
                                                 "OnExitHoldSubCode" };
 
 /* A job as policies see it: its wall-clock time counts the present run in. */
-struct subject {
+struct policy_view {
     struct evaluator *evaluator;
     int64_t running_s;
     struct ad_binding bindings[2];
     struct ad_view view;
 };
 
-static void subject_init(struct subject *subject, const struct queue *queue, const struct job *job,
-                         int64_t now)
+static void subject_init(struct policy_view *subject, const struct queue *queue,
+                         const struct job *job, int64_t now)
 {
     bool is_running = job->status == JOB_RUNNING && job->claim != NULL;
     int64_t running_s = is_running ? now - ad_int(job->ad, "JobCurrentStartDate", now) : 0;
     double wall_s = ad_real(job->ad, "RemoteWallClockTime", 0) + (double)running_s;
 
-    *subject = (struct subject){
+    *subject = (struct policy_view){
         .evaluator = queue->rules->evaluator,
         .running_s = running_s,
         .bindings = { { ad_key("ServerTime"), value_int(now) },
@@ -47,14 +47,14 @@ static void subject_init(struct subject *subject, const struct queue *queue, con
     evaluator_set_time(subject->evaluator, now);
 }
 
-static struct value attribute_value(const struct subject *subject, const char *name)
+static struct value attribute_value(const struct policy_view *subject, const char *name)
 {
     if (name == NULL)
         return value_undefined();
     return eval_key(subject->evaluator, ad_key(name), &subject->view, &(struct ad_view){ 0 });
 }
 
-static struct value expr_value(const struct subject *subject, const struct expr *expr)
+static struct value expr_value(const struct policy_view *subject, const struct expr *expr)
 {
     if (expr == NULL)
         return value_undefined();
@@ -69,8 +69,8 @@ static char *reason_text(struct value given, const char *source, const char *nam
     return xasprintf("The %s %s expression '%s' evaluated to TRUE", source, name, expression);
 }
 
-static bool job_policy_fires(const struct subject *subject, const struct job_policy *policy,
-                             struct verdict *verdict)
+static bool job_policy_fires(const struct policy_view *subject, const struct job_policy *policy,
+                             struct policy_verdict *verdict)
 {
     struct buf expression = { 0 };
     struct ad_attr attr;
@@ -79,7 +79,7 @@ static bool job_policy_fires(const struct subject *subject, const struct job_pol
         !value_is_true(attribute_value(subject, policy->condition)))
         return false;
     ad_attr_print(&expression, &attr, SYNTAX_OLD);
-    *verdict = (struct verdict){ .action = policy->action, .code = HOLD_BY_JOB_POLICY };
+    *verdict = (struct policy_verdict){ .action = policy->action, .code = HOLD_BY_JOB_POLICY };
     verdict->reason = reason_text(attribute_value(subject, policy->reason), "job attribute",
                                   policy->condition, buf_text(&expression));
     value_to_int(attribute_value(subject, policy->subcode), &verdict->subcode);
@@ -87,15 +87,15 @@ static bool job_policy_fires(const struct subject *subject, const struct job_pol
     return true;
 }
 
-static bool any_policy_fires(const struct subject *subject, const struct queue_rules *rules,
-                             enum policy_action action, struct verdict *verdict)
+static bool any_policy_fires(const struct policy_view *subject, const struct queue_rules *rules,
+                             enum policy_action action, struct policy_verdict *verdict)
 {
     if (job_policy_fires(subject, &periodic[action], verdict))
         return true;
     vec_foreach (policy, &rules->policies[action]) {
         if (!value_is_true(expr_value(subject, policy->condition)))
             continue;
-        *verdict = (struct verdict){ .action = action, .code = HOLD_BY_SYSTEM_POLICY };
+        *verdict = (struct policy_verdict){ .action = action, .code = HOLD_BY_SYSTEM_POLICY };
         verdict->reason = reason_text(expr_value(subject, policy->reason), "system macro",
                                       policy->knob, expr_source(policy->condition));
         value_to_int(expr_value(subject, policy->subcode), &verdict->subcode);
@@ -104,7 +104,7 @@ static bool any_policy_fires(const struct subject *subject, const struct queue_r
     return false;
 }
 
-static bool has_overrun(const struct subject *subject, struct verdict *verdict)
+static bool has_overrun(const struct policy_view *subject, struct policy_verdict *verdict)
 {
     static const struct {
         const char *attribute;
@@ -120,7 +120,7 @@ static bool has_overrun(const struct subject *subject, struct verdict *verdict)
 
         if (subject->running_s <= allowed_s)
             continue;
-        *verdict = (struct verdict){
+        *verdict = (struct policy_verdict){
             .action = POLICY_HOLD,
             .reason = xasprintf("The job exceeded its allowed %s duration of %" PRId64 " seconds",
                                 limits[i].noun, allowed_s),
@@ -133,10 +133,10 @@ static bool has_overrun(const struct subject *subject, struct verdict *verdict)
 
 /* The order is HTCondor's, and so is the rule that no policy undoes a person's hold. */
 bool job_periodic_verdict(const struct queue *queue, const struct job *job, int64_t now,
-                          struct verdict *verdict)
+                          struct policy_verdict *verdict)
 {
     const struct queue_rules *rules = queue->rules;
-    struct subject subject;
+    struct policy_view subject;
 
     if (job->status == JOB_REMOVED)
         return false;
@@ -153,9 +153,9 @@ bool job_periodic_verdict(const struct queue *queue, const struct job *job, int6
 }
 
 bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t now,
-                    struct verdict *verdict)
+                    struct policy_verdict *verdict)
 {
-    struct subject subject;
+    struct policy_view subject;
 
     subject_init(&subject, queue, job, now);
     return job_policy_fires(&subject, &on_exit_hold, verdict);
@@ -163,7 +163,7 @@ bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t no
 
 bool job_exit_is_final(const struct queue *queue, const struct job *job, int64_t now)
 {
-    struct subject subject;
+    struct policy_view subject;
     bool is_final = true;
 
     subject_init(&subject, queue, job, now);

@@ -23,7 +23,7 @@ include t/queue/local.mk
 include t/match/local.mk
 include t/negotiator/local.mk
 include t/node/local.mk
-include t/daemon/local.mk
+include t/allotd/local.mk
 include t/cedar/local.mk
 include t/status/local.mk
 include t/ledger/local.mk

@@ -7,7 +7,7 @@ enum {
     USUAL_ROWS = 1000
 };
 
-static void answer_json(struct visit *visit, int status, json_t *json)
+static void answer_json(struct http_request *request, int status, json_t *json)
 {
     char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     struct buf body = { 0 };
@@ -15,28 +15,28 @@ static void answer_json(struct visit *visit, int status, json_t *json)
     buf_printf(&body, "%s\n", text != NULL ? text : "{}"); /* NULL if a text was not UTF-8 */
     free(text);
     json_decref(json);
-    visit_answer(visit, status, TYPE_JSON, &body);
+    http_answer(request, status, TYPE_JSON, &body);
 }
 
 /* That the event loop answers is the test. A manager that waits for its nodes is not ill. */
-void serve_health(struct site *site, struct visit *visit, listing *list)
+void serve_health(struct site *site, struct http_request *request, listing *list)
 {
     (void)site, (void)list;
-    visit_answer_text(visit, HTTP_OK, "ok");
+    http_answer_text(request, HTTP_OK, "ok");
 }
 
-void serve_pool_json(struct site *site, struct visit *visit, listing *list)
+void serve_pool_json(struct site *site, struct http_request *request, listing *list)
 {
     const struct decision *decision = site_decision(site);
-    const struct machine_totals *pool = &site->census.pool;
+    const struct machine_totals *pool = &site->totals.pool;
     json_t *unused = json_object();
 
     (void)list;
     for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++)
         json_object_set_new(unused, unused_name(kind), json_real(decision->unused_cores[kind]));
-    answer_json(visit, HTTP_OK,
+    answer_json(request, HTTP_OK,
                 json_pack("{ss sI sI sI sI sI sI so sb ss? sI sI sf}", "version", PACKAGE_VERSION,
-                          "nodes", (json_int_t)map_count(&site->census.machines), "slots",
+                          "nodes", (json_int_t)map_count(&site->totals.machines), "slots",
                           (json_int_t)pool->slots, "cores", (json_int_t)pool->cores,
                           "claimed_cores", (json_int_t)pool->claimed_cores, "running_jobs",
                           (json_int_t)pool->claimed_slots, "idle_jobs",
@@ -46,9 +46,9 @@ void serve_pool_json(struct site *site, struct visit *visit, listing *list)
                           "cycle_s", manager_counters(site->manager).last_seconds));
 }
 
-void serve_listing_json(struct site *site, struct visit *visit, listing *list)
+void serve_listing_json(struct site *site, struct http_request *request, listing *list)
 {
-    struct listing_range range = listing_range_of(visit, USUAL_ROWS);
+    struct listing_range range = listing_range_of(request, USUAL_ROWS);
     struct table *table = list(site, &range);
     struct buf body = { 0 };
 
@@ -56,32 +56,32 @@ void serve_listing_json(struct site *site, struct visit *visit, listing *list)
     table_write(table, TABLE_JSON, &body);
     buf_puts(&body, "}\n");
     table_destroy(table);
-    visit_answer(visit, HTTP_OK, TYPE_JSON, &body);
+    http_answer(request, HTTP_OK, TYPE_JSON, &body);
 }
 
-static void answer_why(void *visit, const char *text, const char *json, const char *failure)
+static void answer_why(void *request, const char *text, const char *json, const char *failure)
 {
     struct buf body = { 0 };
 
     (void)text;
     if (failure != NULL) {
-        answer_json(visit, HTTP_NOTFOUND, json_pack("{ss}", "error", failure));
+        answer_json(request, HTTP_NOTFOUND, json_pack("{ss}", "error", failure));
         return;
     }
     buf_puts(&body, json);
-    visit_answer(visit, HTTP_OK, TYPE_JSON, &body);
+    http_answer(request, HTTP_OK, TYPE_JSON, &body);
 }
 
-void site_ask_why(struct site *site, struct visit *visit, why_receiver *receive)
+void site_ask_why(struct site *site, struct http_request *request, why_receiver *receive)
 {
-    const char *kind = visit_parameter(visit, "kind");
+    const char *kind = http_parameter(request, "kind");
 
     why_ask(server_service(site->server, &why_service), kind[0] != '\0' ? kind : NULL,
-            visit_parameter(visit, "subject"), receive, visit);
+            http_parameter(request, "subject"), receive, request);
 }
 
-void serve_why_json(struct site *site, struct visit *visit, listing *list)
+void serve_why_json(struct site *site, struct http_request *request, listing *list)
 {
     (void)list;
-    site_ask_why(site, visit, answer_why);
+    site_ask_why(site, request, answer_why);
 }

@@ -1,7 +1,7 @@
 /* dashboard.c - the pages. They run no script, and reload themselves. */
 #include <math.h>
 
-#include "accountant/history_report.h"
+#include "accountant/usage_report.h"
 #include "allotd/http/site.h"
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
@@ -52,10 +52,10 @@ static void begin(struct buf *out, const char *title, const char *subtitle, bool
              "placeholder=\"Job, group or node\" required> <button>Why?</button></form></nav>\n");
 }
 
-static void end(struct buf *out, struct visit *visit, int status)
+static void end(struct buf *out, struct http_request *request, int status)
 {
     page_end(out);
-    visit_answer(visit, status, TYPE_HTML, out);
+    http_answer(request, status, TYPE_HTML, out);
 }
 
 static void write_notice(struct buf *out, const char *text)
@@ -67,12 +67,12 @@ static void write_notice(struct buf *out, const char *text)
 
 static void write_glance(struct buf *out, const struct site *site)
 {
-    const struct machine_totals *pool = &site->census.pool;
+    const struct machine_totals *pool = &site->totals.pool;
     const struct page_figure figures[] = {
         { "Cores", .value = (double)pool->cores },
         { "Allocated", pool->cores > 0 ? (double)pool->claimed_cores / (double)pool->cores : NAN, 1,
           true },
-        { "Nodes", .value = (double)map_count(&site->census.machines) },
+        { "Nodes", .value = (double)map_count(&site->totals.machines) },
         { "Running jobs", .value = (double)pool->claimed_slots },
         { "Idle jobs", .value = (double)count_idle_jobs(site_decision(site)) },
     };
@@ -146,14 +146,14 @@ static void write_extract(struct buf *out, const struct site *site, const struct
         buf_printf(out, "<p><a href=\"%s\">All %zu rows</a></p>\n", section->link, range.total);
 }
 
-struct overview_visit {
+struct overview_request {
     struct site *site;
-    struct visit *visit;
+    struct http_request *request;
 };
 
 static void write_overview(void *context, const struct history *history, const char *failure)
 {
-    struct overview_visit *overview = context;
+    struct overview_request *overview = context;
     const struct site *site = overview->site;
     const struct decision *decision = site_decision(site);
     char *subtitle = xasprintf("Cycle %llu took %.1f ms, %lld s ago. Click a name to ask why.",
@@ -173,15 +173,15 @@ static void write_overview(void *context, const struct history *history, const c
     draw_unused(&out, decision);
     write_extract(&out, site, &sections[1]);
     write_extract(&out, site, &sections[2]);
-    end(&out, overview->visit, HTTP_OK);
+    end(&out, overview->request, HTTP_OK);
     free(subtitle);
     free(overview);
 }
 
-void serve_overview(struct site *site, struct visit *visit, listing *list)
+void serve_overview(struct site *site, struct http_request *request, listing *list)
 {
     struct history_query last_day = { .since = clock_epoch() - DAY_S, .steps = HISTORY_STEPS };
-    struct overview_visit overview = { site, visit };
+    struct overview_request overview = { site, request };
 
     (void)list;
     accountant_history(server_service(site->server, &accountant_service), &last_day, write_overview,
@@ -209,9 +209,9 @@ static void write_paging(struct buf *out, const struct listing_range *range)
     free(sought);
 }
 
-void serve_listing_page(struct site *site, struct visit *visit, listing *list)
+void serve_listing_page(struct site *site, struct http_request *request, listing *list)
 {
-    struct listing_range range = listing_range_of(visit, PAGE_ROWS);
+    struct listing_range range = listing_range_of(request, PAGE_ROWS);
     const struct section *section = sections;
     struct buf out = { 0 };
 
@@ -226,12 +226,12 @@ void serve_listing_page(struct site *site, struct visit *visit, listing *list)
     buf_puts(&out, "\"> <button>Filter</button></form>\n");
     write_rows(&out, site, list, &range);
     write_paging(&out, &range);
-    end(&out, visit, HTTP_OK);
+    end(&out, request, HTTP_OK);
 }
 
-static void write_why(void *visit, const char *text, const char *json, const char *failure)
+static void write_why(void *request, const char *text, const char *json, const char *failure)
 {
-    char *title = xasprintf("Why: %s", visit_parameter(visit, "subject"));
+    char *title = xasprintf("Why: %s", http_parameter(request, "subject"));
     struct buf out = { 0 };
 
     (void)json;
@@ -243,12 +243,12 @@ static void write_why(void *visit, const char *text, const char *json, const cha
         escape_html(&out, text);
         buf_puts(&out, "</pre></div>\n");
     }
-    end(&out, visit, failure != NULL ? HTTP_NOTFOUND : HTTP_OK);
+    end(&out, request, failure != NULL ? HTTP_NOTFOUND : HTTP_OK);
     free(title);
 }
 
-void serve_why_page(struct site *site, struct visit *visit, listing *list)
+void serve_why_page(struct site *site, struct http_request *request, listing *list)
 {
     (void)list;
-    site_ask_why(site, visit, write_why);
+    site_ask_why(site, request, write_why);
 }

@@ -27,12 +27,12 @@ struct endpoint {
     struct evconnlistener *listener; /* which `http` owns */
     SSL_CTX *tls;                    /* NULL for plain HTTP */
     bool is_loopback;
-    visit_handler *handle;
+    http_handler *handle;
     void *context;
 };
 
-struct visit {
-    struct evhttp_request *request;
+struct http_request {
+    struct evhttp_request *wire;
     struct evkeyvalq parameters;
 };
 
@@ -130,19 +130,19 @@ static bool names_this_machine(const char *host)
            strcasecmp(host, "localhost") == 0;
 }
 
-static void on_request(struct evhttp_request *request, void *context)
+static void on_request(struct evhttp_request *wire, void *context)
 {
-    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
-    struct visit *visit = xcalloc(1, sizeof(*visit));
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(wire));
+    struct http_request *request = xcalloc(1, sizeof(*request));
     struct endpoint *endpoint = context;
 
-    visit->request = request;
-    if (evhttp_parse_query_str(query != NULL ? query : "", &visit->parameters) < 0)
-        visit_answer_text(visit, HTTP_BADREQUEST, "The query string is malformed.");
-    else if (endpoint->is_loopback && !names_this_machine(evhttp_request_get_host(request)))
-        visit_answer_text(visit, HTTP_MISDIRECTED, "Ask for localhost, or for an address.");
+    request->wire = wire;
+    if (evhttp_parse_query_str(query != NULL ? query : "", &request->parameters) < 0)
+        http_answer_text(request, HTTP_BADREQUEST, "The query string is malformed.");
+    else if (endpoint->is_loopback && !names_this_machine(evhttp_request_get_host(wire)))
+        http_answer_text(request, HTTP_MISDIRECTED, "Ask for localhost, or for an address.");
     else
-        endpoint->handle(endpoint->context, visit);
+        endpoint->handle(endpoint->context, request);
 }
 
 static int bind_port(struct endpoint *endpoint, struct event_base *events,
@@ -175,7 +175,7 @@ static int bind_port(struct endpoint *endpoint, struct event_base *events,
 }
 
 struct endpoint *endpoint_open(struct event_base *events, const struct config *config,
-                               visit_handler *handle, void *context, struct allot_err *err)
+                               http_handler *handle, void *context, struct allot_err *err)
 {
     struct endpoint *endpoint = xmalloc(sizeof(*endpoint));
 
@@ -202,23 +202,23 @@ void endpoint_close(struct endpoint *endpoint)
     free(endpoint);
 }
 
-const char *visit_path(const struct visit *visit)
+const char *http_path(const struct http_request *request)
 {
-    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(visit->request));
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request->wire));
 
     return path != NULL ? path : "";
 }
 
-const char *visit_parameter(const struct visit *visit, const char *name)
+const char *http_parameter(const struct http_request *request, const char *name)
 {
-    const char *value = evhttp_find_header(&visit->parameters, name);
+    const char *value = evhttp_find_header(&request->parameters, name);
 
     return value != NULL ? value : "";
 }
 
-void visit_answer(struct visit *visit, int status, const char *type, struct buf *body)
+void http_answer(struct http_request *request, int status, const char *type, struct buf *body)
 {
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(visit->request);
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request->wire);
 
     evhttp_add_header(headers, "Content-Type", type);
     evhttp_add_header(headers, "Cache-Control", "no-store");
@@ -226,18 +226,18 @@ void visit_answer(struct visit *visit, int status, const char *type, struct buf 
     evhttp_add_header(
         headers, "Content-Security-Policy",
         "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'");
-    if (evhttp_request_get_command(visit->request) != EVHTTP_REQ_HEAD)
-        evbuffer_add(evhttp_request_get_output_buffer(visit->request), buf_text(body), body->len);
-    evhttp_send_reply(visit->request, status, NULL, NULL);
-    evhttp_clear_headers(&visit->parameters);
+    if (evhttp_request_get_command(request->wire) != EVHTTP_REQ_HEAD)
+        evbuffer_add(evhttp_request_get_output_buffer(request->wire), buf_text(body), body->len);
+    evhttp_send_reply(request->wire, status, NULL, NULL);
+    evhttp_clear_headers(&request->parameters);
     buf_free(body);
-    free(visit);
+    free(request);
 }
 
-void visit_answer_text(struct visit *visit, int status, const char *line)
+void http_answer_text(struct http_request *request, int status, const char *line)
 {
     struct buf body = { 0 };
 
     buf_printf(&body, "%s\n", line);
-    visit_answer(visit, status, TYPE_TEXT, &body);
+    http_answer(request, status, TYPE_TEXT, &body);
 }

@@ -12,13 +12,13 @@
 #define TYPE_TEXT "text/plain; charset=utf-8"
 
 struct endpoint;
-struct visit; /* one GET or HEAD, until it is answered */
+struct http_request; /* one GET or HEAD, until it is answered */
 
-typedef void visit_handler(void *context, struct visit *visit);
+typedef void http_handler(void *context, struct http_request *request);
 
 struct endpoint *endpoint_open(struct event_base *events, const struct config *config,
-                               visit_handler *handle, void *context, struct allot_err *err);
-/* Every visit must have been answered. Accepts NULL. */
+                               http_handler *handle, void *context, struct allot_err *err);
+/* Every request must have been answered. Accepts NULL. */
 void endpoint_close(struct endpoint *endpoint);
 
 /* A reconfig, as in struct service: the certificate for new connections. `endpoint` may be NULL. */
@@ -28,12 +28,12 @@ struct endpoint_config *endpoint_prepare(const struct endpoint *endpoint,
 void endpoint_commit(struct endpoint *endpoint, struct endpoint_config *next);
 void endpoint_abort(struct endpoint_config *next);
 
-/* Both are borrowed from the visit. A parameter that is absent is "". */
-const char *visit_path(const struct visit *visit);
-const char *visit_parameter(const struct visit *visit, const char *name);
+/* Both are borrowed from the request. A parameter that is absent is "". */
+const char *http_path(const struct http_request *request);
+const char *http_parameter(const struct http_request *request, const char *name);
 
-/* Both end the visit, and the first frees `body`. */
-void visit_answer(struct visit *visit, int status, const char *type, struct buf *body);
-void visit_answer_text(struct visit *visit, int status, const char *line);
+/* Both end the request, and the first frees `body`. */
+void http_answer(struct http_request *request, int status, const char *type, struct buf *body);
+void http_answer_text(struct http_request *request, int status, const char *line);
 
 #endif

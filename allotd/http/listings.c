@@ -7,20 +7,21 @@ enum {
     ROWS_MAX = 10000
 };
 
-static size_t number_parameter(const struct visit *visit, const char *name, size_t otherwise)
+static size_t number_parameter(const struct http_request *request, const char *name,
+                               size_t otherwise)
 {
     int64_t number;
 
-    return text_to_int(visit_parameter(visit, name), &number) && number >= 0 ? (size_t)number
-                                                                             : otherwise;
+    return text_to_int(http_parameter(request, name), &number) && number >= 0 ? (size_t)number
+                                                                              : otherwise;
 }
 
-struct listing_range listing_range_of(const struct visit *visit, size_t usual_limit)
+struct listing_range listing_range_of(const struct http_request *request, size_t usual_limit)
 {
-    size_t limit = number_parameter(visit, "limit", usual_limit);
+    size_t limit = number_parameter(request, "limit", usual_limit);
 
-    return (struct listing_range){ .containing = visit_parameter(visit, "q"),
-                                   .offset = number_parameter(visit, "offset", 0),
+    return (struct listing_range){ .containing = http_parameter(request, "q"),
+                                   .offset = number_parameter(request, "offset", 0),
                                    .limit = limit < ROWS_MAX ? limit : ROWS_MAX };
 }
 
@@ -137,7 +138,7 @@ struct table *list_nodes(const struct site *site, struct listing_range *range)
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
     VEC(struct map_entry *) machines = { 0 };
 
-    map_foreach (entry, &site->census.machines)
+    map_foreach (entry, &site->totals.machines)
         vec_push(&machines, entry);
     vec_sort(&machines, compare_machines);
     vec_foreach (entry, &machines) {

@@ -76,14 +76,14 @@ static void write_plain_families(struct buf *out, struct site *site)
     struct collector_counts ads =
         collector_counts(collection_collector(server_service(site->server, &collector_service)));
     const struct decision *decision = site_decision(site);
-    const struct machine_totals *pool = &site->census.pool;
+    const struct machine_totals *pool = &site->totals.pool;
     const struct {
         const char *name;
         double value;
         const char *help;
     } families[] = {
         { "start_time_seconds", (double)server->started_at, "When allotd started." },
-        { "nodes", (double)map_count(&site->census.machines), "Machines that have slots." },
+        { "nodes", (double)map_count(&site->totals.machines), "Machines that have slots." },
         { "slots", (double)pool->slots, "Slots of every kind." },
         { "cores", (double)pool->cores, "Cores in the pool." },
         { "claimed_cores", (double)pool->claimed_cores, "Cores that jobs hold." },
@@ -180,7 +180,7 @@ static void write_waits(struct buf *out, const struct site *site)
     }
 }
 
-void serve_metrics(struct site *site, struct visit *visit, listing *list)
+void serve_metrics(struct site *site, struct http_request *request, listing *list)
 {
     struct buf out = { 0 };
 
@@ -189,5 +189,5 @@ void serve_metrics(struct site *site, struct visit *visit, listing *list)
     write_cycle_families(&out, site);
     write_group_families(&out, site_decision(site));
     write_waits(&out, site);
-    visit_answer(visit, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &out);
+    http_answer(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &out);
 }

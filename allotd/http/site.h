@@ -2,8 +2,8 @@
 #ifndef ALLOT_ALLOTD_HTTP_SITE_H
 #define ALLOT_ALLOTD_HTTP_SITE_H
 
-#include "allotd/http/census.h"
 #include "allotd/http/endpoint.h"
+#include "allotd/http/pool_totals.h"
 #include "allotd/services/negotiation.h"
 #include "allotd/services/why_service.h"
 #include "report/table.h"
@@ -24,7 +24,7 @@ struct site {
     struct server *server;
     struct manager *manager;
     struct endpoint *endpoint; /* NULL if HTTP is off */
-    struct census census;
+    struct pool_totals totals;
     double phase_seconds[PHASE_COUNT];
     struct wait_histogram waits[WAIT_WIDTHS];
 };
@@ -44,17 +44,17 @@ struct listing_range {
 typedef struct table *listing(const struct site *site, struct listing_range *range);
 listing list_groups, list_submitters, list_nodes, list_idle_jobs;
 
-struct listing_range listing_range_of(const struct visit *visit, size_t usual_limit);
+struct listing_range listing_range_of(const struct http_request *request, size_t usual_limit);
 uint64_t count_idle_jobs(const struct decision *decision);
 
-/* Each answers the visit, now or later. */
-typedef void route_handler(struct site *site, struct visit *visit, listing *list);
+/* Each answers the request, now or later. */
+typedef void route_handler(struct site *site, struct http_request *request, listing *list);
 /* dashboard.c */
 route_handler serve_overview, serve_listing_page, serve_why_page;
 /* api.c */
 route_handler serve_health, serve_pool_json, serve_listing_json, serve_why_json;
-/* Asks what the visit's `kind` and `subject` say, with the visit as the context. */
-void site_ask_why(struct site *site, struct visit *visit, why_receiver *receive);
+/* Asks what the request's `kind` and `subject` say, with the request as the context. */
+void site_ask_why(struct site *site, struct http_request *request, why_receiver *receive);
 /* metrics.c */
 route_handler serve_metrics;
 void metrics_note_decision(struct site *site, const struct decision *decision);

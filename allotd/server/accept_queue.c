@@ -13,28 +13,28 @@ enum {
     HANDSHAKES_PER_TURN = 2 /* each takes the event loop for one to five milliseconds */
 };
 
-enum stage {
+enum accept_stage {
     STAGE_SILENT,
     STAGE_RESOLVING, /* the resolver's thread has its origin */
     STAGE_READY,
     STAGE_COUNT,
 };
 
-struct visitor {
-    TAILQ_ENTRY(visitor) entry;
-    struct lobby *lobby;
-    enum stage stage;
+struct queued_socket {
+    TAILQ_ENTRY(queued_socket) entry;
+    struct accept_queue *queue;
+    enum accept_stage stage;
     int fd;
     bool speaks_tls;
     struct event *first_byte;
     struct peer origin;
 };
 
-struct lobby {
+struct accept_queue {
     struct server *server;
-    lobby_exit *leave;
+    accept_handler *leave;
     void *context;
-    TAILQ_HEAD(, visitor) stages[STAGE_COUNT]; /* oldest first */
+    TAILQ_HEAD(, queued_socket) stages[STAGE_COUNT]; /* oldest first */
     size_t count;
     struct worker *resolver;
     struct event *admission;
@@ -46,66 +46,66 @@ void note_refused_connection(struct server *server, const char *address, const c
     log_refusal("refused a connection from %s: %s", address, why);
 }
 
-static void move_to(struct visitor *visitor, enum stage stage)
+static void move_to(struct queued_socket *queued, enum accept_stage stage)
 {
-    TAILQ_REMOVE(&visitor->lobby->stages[visitor->stage], visitor, entry);
-    TAILQ_INSERT_TAIL(&visitor->lobby->stages[stage], visitor, entry);
-    visitor->stage = stage;
+    TAILQ_REMOVE(&queued->queue->stages[queued->stage], queued, entry);
+    TAILQ_INSERT_TAIL(&queued->queue->stages[stage], queued, entry);
+    queued->stage = stage;
 }
 
-static void forget(struct visitor *visitor)
+static void forget(struct queued_socket *queued)
 {
-    TAILQ_REMOVE(&visitor->lobby->stages[visitor->stage], visitor, entry);
-    visitor->lobby->count--;
-    event_free(visitor->first_byte);
-    free(visitor);
+    TAILQ_REMOVE(&queued->queue->stages[queued->stage], queued, entry);
+    queued->queue->count--;
+    event_free(queued->first_byte);
+    free(queued);
 }
 
 /* `why` is NULL if there is nothing to log. */
-static void turn_away(struct visitor *visitor, const char *why)
+static void turn_away(struct queued_socket *queued, const char *why)
 {
-    int fd = visitor->fd;
+    int fd = queued->fd;
 
     if (why != NULL)
-        note_refused_connection(visitor->lobby->server, visitor->origin.address, why);
-    forget(visitor);
+        note_refused_connection(queued->queue->server, queued->origin.address, why);
+    forget(queued);
     close(fd);
 }
 
-static void let_in(struct visitor *visitor)
+static void let_in(struct queued_socket *queued)
 {
-    struct visitor leaving = *visitor;
+    struct queued_socket leaving = *queued;
 
-    forget(visitor);
-    leaving.lobby->leave(leaving.lobby->context, leaving.fd, &leaving.origin, leaving.speaks_tls);
+    forget(queued);
+    leaving.queue->leave(leaving.queue->context, leaving.fd, &leaving.origin, leaving.speaks_tls);
 }
 
-static bool has_hung_up(const struct visitor *visitor)
+static bool has_hung_up(const struct queued_socket *queued)
 {
-    return poll(&(struct pollfd){ .fd = visitor->fd, .events = POLLRDHUP }, 1, 0) > 0;
+    return poll(&(struct pollfd){ .fd = queued->fd, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
-static void admit_next_turn(struct lobby *lobby)
+static void admit_next_turn(struct accept_queue *queue)
 {
-    evtimer_add(lobby->admission, &(struct timeval){ 0 });
+    evtimer_add(queue->admission, &(struct timeval){ 0 });
 }
 
 static void admit_some(evutil_socket_t fd, short what, void *context)
 {
-    struct lobby *lobby = context;
-    struct visitor *visitor;
-    struct visitor *next;
+    struct accept_queue *queue = context;
+    struct queued_socket *queued;
+    struct queued_socket *next;
     int admitted = 0;
 
     (void)fd;
     (void)what;
-    TAILQ_FOREACH_SAFE (visitor, &lobby->stages[STAGE_READY], entry, next) {
-        if (has_hung_up(visitor)) {
-            turn_away(visitor, "it left before the handshake");
+    TAILQ_FOREACH_SAFE (queued, &queue->stages[STAGE_READY], entry, next) {
+        if (has_hung_up(queued)) {
+            turn_away(queued, "it left before the handshake");
         } else if (admitted++ < HANDSHAKES_PER_TURN) {
-            let_in(visitor);
+            let_in(queued);
         } else {
-            admit_next_turn(lobby);
+            admit_next_turn(queue);
             return;
         }
     }
@@ -113,97 +113,98 @@ static void admit_some(evutil_socket_t fd, short what, void *context)
 
 static void become_ready(void *context)
 {
-    struct visitor *visitor = context;
+    struct queued_socket *queued = context;
 
-    if (visitor->speaks_tls) {
-        move_to(visitor, STAGE_READY);
-        admit_next_turn(visitor->lobby);
+    if (queued->speaks_tls) {
+        move_to(queued, STAGE_READY);
+        admit_next_turn(queued->queue);
     } else {
-        let_in(visitor);
+        let_in(queued);
     }
 }
 
-static void find_host(void *visitor)
+static void find_host(void *queued)
 {
-    address_find_host(&((struct visitor *)visitor)->origin);
+    address_find_host(&((struct queued_socket *)queued)->origin);
 }
 
 static void on_first_byte(evutil_socket_t fd, short what, void *context)
 {
-    struct visitor *visitor = context;
+    struct queued_socket *queued = context;
     unsigned char first;
 
     /* A monitor that only probes the port is not worth a line in the log. */
     if ((what & EV_READ) == 0 || recv(fd, &first, 1, MSG_PEEK) != 1) {
-        turn_away(visitor, (what & EV_READ) == 0 ? "it sent nothing" : NULL);
+        turn_away(queued, (what & EV_READ) == 0 ? "it sent nothing" : NULL);
         return;
     }
-    visitor->speaks_tls = first == SSL3_RT_HANDSHAKE;
-    if (access_needs_hosts(server_access(visitor->lobby->server))) {
-        move_to(visitor, STAGE_RESOLVING);
-        worker_submit(visitor->lobby->resolver, find_host, become_ready, visitor);
+    queued->speaks_tls = first == SSL3_RT_HANDSHAKE;
+    if (access_needs_hosts(server_access(queued->queue->server))) {
+        move_to(queued, STAGE_RESOLVING);
+        worker_submit(queued->queue->resolver, find_host, become_ready, queued);
     } else {
-        become_ready(visitor);
+        become_ready(queued);
     }
 }
 
-void lobby_enter(struct lobby *lobby, int fd, const struct sockaddr *from)
+void accept_queue_add(struct accept_queue *queue, int fd, const struct sockaddr *from)
 {
-    struct visitor *visitor = xmalloc(sizeof(*visitor));
-    int64_t timeout_s = config_int(server_config(lobby->server), "PEER_TIMEOUT");
+    struct queued_socket *queued = xmalloc(sizeof(*queued));
+    int64_t timeout_s = config_int(server_config(queue->server), "PEER_TIMEOUT");
 
-    *visitor = (struct visitor){
-        .lobby = lobby,
+    *queued = (struct queued_socket){
+        .queue = queue,
         .stage = STAGE_SILENT,
         .fd = fd,
-        .first_byte = must_alloc(
-            event_new(server_events(lobby->server), fd, EV_READ, on_first_byte, visitor)),
+        .first_byte =
+            must_alloc(event_new(server_events(queue->server), fd, EV_READ, on_first_byte, queued)),
     };
-    address_numeric(from, visitor->origin.address);
-    TAILQ_INSERT_TAIL(&lobby->stages[STAGE_SILENT], visitor, entry);
-    lobby->count++;
-    event_add(visitor->first_byte, &(struct timeval){ .tv_sec = (timeout_s + 1) / 2 });
+    address_numeric(from, queued->origin.address);
+    TAILQ_INSERT_TAIL(&queue->stages[STAGE_SILENT], queued, entry);
+    queue->count++;
+    event_add(queued->first_byte, &(struct timeval){ .tv_sec = (timeout_s + 1) / 2 });
 }
 
-size_t lobby_count(const struct lobby *lobby)
+size_t accept_queue_count(const struct accept_queue *queue)
 {
-    return lobby->count;
+    return queue->count;
 }
 
-void lobby_evict(struct lobby *lobby, const char *why)
+void accept_queue_evict(struct accept_queue *queue, const char *why)
 {
-    struct visitor *oldest = TAILQ_FIRST(&lobby->stages[STAGE_SILENT]);
+    struct queued_socket *oldest = TAILQ_FIRST(&queue->stages[STAGE_SILENT]);
 
     if (oldest != NULL)
         turn_away(oldest, why);
 }
 
-struct lobby *lobby_create(struct server *server, lobby_exit *leave, void *context)
+struct accept_queue *accept_queue_create(struct server *server, accept_handler *leave,
+                                         void *context)
 {
-    struct lobby *lobby = xmalloc(sizeof(*lobby));
+    struct accept_queue *queue = xmalloc(sizeof(*queue));
 
-    *lobby = (struct lobby){
+    *queue = (struct accept_queue){
         .server = server,
         .leave = leave,
         .context = context,
         .resolver = worker_create(server_events(server)),
-        .admission = must_alloc(evtimer_new(server_events(server), admit_some, lobby)),
+        .admission = must_alloc(evtimer_new(server_events(server), admit_some, queue)),
     };
     for (size_t i = 0; i < STAGE_COUNT; i++)
-        TAILQ_INIT(&lobby->stages[i]);
-    return lobby;
+        TAILQ_INIT(&queue->stages[i]);
+    return queue;
 }
 
-void lobby_destroy(struct lobby *lobby)
+void accept_queue_destroy(struct accept_queue *queue)
 {
-    worker_destroy(lobby->resolver);
+    worker_destroy(queue->resolver);
     for (size_t i = 0; i < STAGE_COUNT; i++) {
-        struct visitor *visitor;
-        struct visitor *next;
+        struct queued_socket *queued;
+        struct queued_socket *next;
 
-        TAILQ_FOREACH_SAFE (visitor, &lobby->stages[i], entry, next)
-            turn_away(visitor, NULL);
+        TAILQ_FOREACH_SAFE (queued, &queue->stages[i], entry, next)
+            turn_away(queued, NULL);
     }
-    event_free(lobby->admission);
-    free(lobby);
+    event_free(queue->admission);
+    free(queue);
 }

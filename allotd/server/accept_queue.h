@@ -10,20 +10,21 @@
 
 #include "allotd/server/server.h"
 
-struct lobby;
+struct accept_queue;
 
 /* Takes over the socket. `origin` has its address and, if the rules need that, its host. */
-typedef void lobby_exit(void *context, int fd, const struct peer *origin, bool speaks_tls);
+typedef void accept_handler(void *context, int fd, const struct peer *origin, bool speaks_tls);
 
-struct lobby *lobby_create(struct server *server, lobby_exit *leave, void *context);
+struct accept_queue *accept_queue_create(struct server *server, accept_handler *leave,
+                                         void *context);
 /* Closes all that wait. */
-void lobby_destroy(struct lobby *lobby);
+void accept_queue_destroy(struct accept_queue *queue);
 
 /* Takes over a non-blocking socket. */
-void lobby_enter(struct lobby *lobby, int fd, const struct sockaddr *from);
-size_t lobby_count(const struct lobby *lobby);
+void accept_queue_add(struct accept_queue *queue, int fd, const struct sockaddr *from);
+size_t accept_queue_count(const struct accept_queue *queue);
 /* Closes the socket that has been silent for longest, if there is one. */
-void lobby_evict(struct lobby *lobby, const char *why);
+void accept_queue_evict(struct accept_queue *queue, const char *why);
 
 /* Counts and logs a connection that ended before it was trusted. */
 void note_refused_connection(struct server *server, const char *address, const char *why);

@@ -31,7 +31,7 @@ struct connections {
     struct server_counters *counters;
     struct credentials *credentials; /* NULL if allotd serves only HTCondor's programs */
     struct link_options options;
-    struct lobby *lobby;
+    struct accept_queue *accept_queue;
     struct connection_list strangers; /* in the handshake, oldest first */
     size_t stranger_count;
     struct connection_list trusted;
@@ -250,7 +250,7 @@ static void begin_handshake(struct connections *all, int fd, const struct peer *
     all->counters->connections_open++;
 }
 
-static void on_lobby_exit(void *context, int fd, const struct peer *origin, bool speaks_tls)
+static void on_socket_ready(void *context, int fd, const struct peer *origin, bool speaks_tls)
 {
     struct connections *all = context;
 
@@ -268,7 +268,7 @@ static void on_lobby_exit(void *context, int fd, const struct peer *origin, bool
 static void make_room(struct connections *all)
 {
     static const char why[] = "too many connections for the limit on open files";
-    size_t silent = lobby_count(all->lobby);
+    size_t silent = accept_queue_count(all->accept_queue);
 
     if (services_shed(server_services(all->server),
                       all->stranger_count > silent ? all->stranger_count : silent))
@@ -276,14 +276,14 @@ static void make_room(struct connections *all)
     if (all->stranger_count > silent)
         link_destroy(TAILQ_FIRST(&all->strangers)->link, why);
     else
-        lobby_evict(all->lobby, why);
+        accept_queue_evict(all->accept_queue, why);
 }
 
 void connections_accept(struct connections *all, int fd, const struct sockaddr *from)
 {
     all->counters->connections_accepted++;
-    lobby_enter(all->lobby, fd, from);
-    if (all->counters->connections_open + lobby_count(all->lobby) > all->sockets_max)
+    accept_queue_add(all->accept_queue, fd, from);
+    if (all->counters->connections_open + accept_queue_count(all->accept_queue) > all->sockets_max)
         make_room(all);
 }
 
@@ -317,7 +317,7 @@ struct connections *connections_create(struct server *server, struct credentials
         .server = server,
         .counters = server_counters(server),
         .options = { .events = events, .store = server_store(server), .handlers = &handlers },
-        .lobby = lobby_create(server, on_lobby_exit, all),
+        .accept_queue = accept_queue_create(server, on_socket_ready, all),
         .sockets_max = claim_descriptors(),
         .nodes.ignore_case = true,
         .file_check = must_alloc(event_new(events, -1, EV_PERSIST, on_file_check, all)),
@@ -344,7 +344,7 @@ void connections_destroy(struct connections *all)
 {
     if (all == NULL)
         return;
-    lobby_destroy(all->lobby);
+    accept_queue_destroy(all->accept_queue);
     close_all(&all->strangers);
     close_all(&all->trusted);
     event_free(all->file_check);

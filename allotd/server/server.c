@@ -14,7 +14,7 @@
 #include "config/log_knobs.h"
 
 /* All that the core reads from a config. */
-struct settings {
+struct server_settings {
     struct config *config;
     struct access *access;
     struct credentials *credentials; /* until the connections take them over */
@@ -22,7 +22,7 @@ struct settings {
 
 struct server {
     char *config_path;
-    struct settings settings;
+    struct server_settings settings;
     bool serves_tls;
     struct event_base *events;
     struct ad_store *store;
@@ -37,7 +37,7 @@ struct server {
 static const char *const restart_knobs[] = { "STATE_DIR", "COLLECTOR_PORT", "NETWORK_INTERFACE",
                                              "HTTP_PORT", "HTTP_ADDRESS" };
 
-static void settings_free(struct settings *settings)
+static void settings_free(struct server_settings *settings)
 {
     credentials_destroy(settings->credentials);
     access_destroy(settings->access);
@@ -51,7 +51,7 @@ static bool may_lack_tls(const struct server *server, const struct config *confi
            config_is_set(config, "HTCONDOR_PROTOCOL") && config_bool(config, "HTCONDOR_PROTOCOL");
 }
 
-static int settings_read(struct settings *settings, const struct server *server,
+static int settings_read(struct server_settings *settings, const struct server *server,
                          struct allot_err *err)
 {
     settings->config = config_load(server->config_path, SERVER_SUBSYSTEMS, err);
@@ -88,8 +88,8 @@ static void warn_of_restart_knobs(const struct config *old, const struct config 
 
 int server_reload(struct server *server, struct allot_err *err)
 {
-    struct settings old = server->settings;
-    struct settings next = { 0 };
+    struct server_settings old = server->settings;
+    struct server_settings next = { 0 };
 
     if (settings_read(&next, server, err) < 0 ||
         services_prepare(&server->services, next.config, err) < 0 ||

@@ -6,7 +6,7 @@
 #define ALLOT_ALLOTD_SERVICES_ACCOUNTANT_SERVICE_H
 
 #include "accountant/change.h"
-#include "accountant/history.h"
+#include "accountant/usage_history.h"
 #include "classad/adfile.h"
 
 struct accountant;

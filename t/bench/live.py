@@ -61,9 +61,9 @@ class LivePool(Daemons):
 
 
 def time_load(build: Path, *arguments: int | str) -> dict[str, str]:
-    """Runs t/daemon/load, whose header gives the arguments."""
+    """Runs t/allotd/load, whose header gives the arguments."""
     with LivePool(build, "NEGOTIATOR_INTERVAL = 1\n") as pool:
-        figures = pool.ask([build / "t/daemon/load", pool.config, str(pool.pid), *map(str, arguments)]).stdout
+        figures = pool.ask([build / "t/allotd/load", pool.config, str(pool.pid), *map(str, arguments)]).stdout
     return {name: value for name, value in map(str.split, figures.splitlines())}
 
 

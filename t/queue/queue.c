@@ -2,7 +2,7 @@
 
 #include "classad/builder.h"
 #include "queue/claim.h"
-#include "queue/history.h"
+#include "queue/job_history.h"
 #include "queue/lifecycle.h"
 #include "queue/submission.h"
 
@@ -54,7 +54,7 @@ static int add(struct submission *submission, const char *lines)
 static struct submission *begin(struct queue *queue, const char *cluster_lines)
 {
     struct submission *submission =
-        submission_begin(queue, &(struct submitter){ "ann", NULL, "::1" }, 1, NOW, &err);
+        submission_begin(queue, &(struct submit_origin){ "ann", NULL, "::1" }, 1, NOW, &err);
     char *lines =
         xasprintf("ClusterId = %d\n%s", submission_first_cluster(submission), cluster_lines);
 
@@ -322,7 +322,7 @@ UNIT_TEST(a_node_cannot_name_output_outside_the_jobs_folder)
 static void assert_verdict(struct queue *queue, const struct job *job, int64_t now,
                            enum policy_action action, const char *reason, int64_t subcode)
 {
-    struct verdict verdict;
+    struct policy_verdict verdict;
 
     assert_true(job_periodic_verdict(queue, job, now, &verdict));
     assert_int_equal(verdict.action, action);
@@ -345,7 +345,7 @@ UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
                    "SYSTEM_PERIODIC_REMOVE_NAMES = old\n"
                    "SYSTEM_PERIODIC_REMOVE_old = time() - QDate > 1000\n");
     struct job *job = submit_one(queue, "AllowedExecuteDuration = 20");
-    struct verdict verdict;
+    struct policy_verdict verdict;
 
     claim(queue, job);
     claim_update(queue, job, &started, NOW);

@@ -4,7 +4,7 @@ load helpers
 
 # stranger ROLE NAME ACT [ARGUMENT]...: a client that sends what no command would.
 stranger() {
-    "$SOURCE/t/daemon/stranger.py" "$(dirname "$(config_of "$1" "$2")")/cert.pem" "${@:3}"
+    "$SOURCE/t/allotd/stranger.py" "$(dirname "$(config_of "$1" "$2")")/cert.pem" "${@:3}"
 }
 
 @test "the owner is the name in the certificate" {

@@ -22,7 +22,7 @@ struct change {
     struct jobs *jobs;
     struct call *call;
     struct selection selection;
-    struct verdict verdict;
+    struct policy_verdict verdict;
     bool is_forced;
     int64_t changed;
     int64_t denied;

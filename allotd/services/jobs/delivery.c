@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/worker.h"
 #include "queue/log_entries.h"
-#include "queue/output.h"
+#include "queue/output_files.h"
 #include "queue/spool.h"
 
 struct delivery {

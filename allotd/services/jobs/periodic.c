@@ -22,7 +22,7 @@ static void judge(void *context, struct job *job)
     };
     struct periodic *periodic = context;
     struct jobs *jobs = periodic->jobs;
-    struct verdict verdict;
+    struct policy_verdict verdict;
 
     if (jobs->is_stopping || !job_periodic_verdict(jobs->queue, job, clock_epoch(), &verdict))
         return;

@@ -7,7 +7,7 @@
 struct periodic *periodic_create(struct jobs *jobs);
 /* After the queue's commits have finished. */
 void periodic_destroy(struct periodic *periodic);
-/* Sets the time of the next round from the config. */
+/* Sets the time of the next sweep from the config. */
 void periodic_schedule(struct periodic *periodic);
 
 #endif

@@ -24,7 +24,7 @@ struct submits {
 };
 
 /* A call that waits for the disk. */
-struct waiting {
+struct pending_submit {
     struct jobs *jobs;
     struct call *call;
     int32_t cluster;
@@ -107,7 +107,7 @@ void handle_submit_begin(void *self, struct call *call)
 {
     struct jobs *jobs = self;
     const struct peer *peer = call_peer(call);
-    struct submitter submitter = { peer->name, usable_account(jobs, peer), peer->address };
+    struct submit_origin submitter = { peer->name, usable_account(jobs, peer), peer->address };
     struct submission *submission;
     struct ad_builder *fields;
     struct allot_err err;
@@ -162,22 +162,22 @@ void handle_submit_jobs(void *self, struct call *call)
 
 static void on_flushed(void *context, const char *failure)
 {
-    struct waiting *waiting = context;
-    struct link *link = call_link(waiting->call);
-    struct open_submit *submit = find_submit(waiting->jobs->submits, link);
+    struct pending_submit *pending = context;
+    struct link *link = call_link(pending->call);
+    struct open_submit *submit = find_submit(pending->jobs->submits, link);
 
     if (submit != NULL)
         submit->is_flushing = false;
     if (failure != NULL)
-        submits_link_closed(waiting->jobs, link);
-    answer_when_stored(waiting->call, failure);
-    free(waiting);
+        submits_link_closed(pending->jobs, link);
+    answer_when_stored(pending->call, failure);
+    free(pending);
 }
 
 void handle_submit_file(void *self, struct call *call)
 {
     struct open_submit *submit = submit_of(self, call);
-    struct waiting waiting = { .jobs = self, .call = call };
+    struct pending_submit pending = { .jobs = self, .call = call };
     struct file_piece piece;
     struct allot_err err;
 
@@ -189,7 +189,7 @@ void handle_submit_file(void *self, struct call *call)
         refuse(self, call, &err);
     } else if (submission_is_heavy(submit->submission)) {
         submit->is_flushing = true;
-        submission_flush(submit->submission, on_flushed, xmemdup(&waiting, sizeof(waiting)));
+        submission_flush(submit->submission, on_flushed, xmemdup(&pending, sizeof(pending)));
     } else {
         call_reply(call, NO_PAYLOAD);
     }
@@ -197,25 +197,25 @@ void handle_submit_file(void *self, struct call *call)
 
 static void on_committed(void *context, const char *failure)
 {
-    struct waiting *waiting = context;
+    struct pending_submit *pending = context;
 
     if (failure != NULL) {
-        answer_when_stored(waiting->call, failure);
+        answer_when_stored(pending->call, failure);
     } else {
-        log_info("%s submitted %zu job%s from %d.0 on", call_peer(waiting->call)->principal,
-                 waiting->job_count, waiting->job_count == 1 ? "" : "s", waiting->cluster);
-        manager_trigger(waiting->jobs->manager);
-        call_reply(waiting->call, (struct payload){ .body = body_of(&waiting->warnings) });
+        log_info("%s submitted %zu job%s from %d.0 on", call_peer(pending->call)->principal,
+                 pending->job_count, pending->job_count == 1 ? "" : "s", pending->cluster);
+        manager_trigger(pending->jobs->manager);
+        call_reply(pending->call, (struct payload){ .body = body_of(&pending->warnings) });
     }
-    buf_free(&waiting->warnings);
-    free(waiting);
+    buf_free(&pending->warnings);
+    free(pending);
 }
 
 void handle_submit_commit(void *self, struct call *call)
 {
     struct jobs *jobs = self;
     struct open_submit *submit = submit_of(jobs, call);
-    struct waiting *waiting;
+    struct pending_submit *pending;
     struct allot_err err;
 
     if (submit == NULL)
@@ -224,13 +224,13 @@ void handle_submit_commit(void *self, struct call *call)
         refuse(jobs, call, &err);
         return;
     }
-    waiting = xmalloc(sizeof(*waiting));
-    *waiting = (struct waiting){ .jobs = jobs,
-                                 .call = call,
-                                 .cluster = submission_first_cluster(submit->submission),
-                                 .job_count = submission_job_count(submit->submission) };
+    pending = xmalloc(sizeof(*pending));
+    *pending = (struct pending_submit){ .jobs = jobs,
+                                        .call = call,
+                                        .cluster = submission_first_cluster(submit->submission),
+                                        .job_count = submission_job_count(submit->submission) };
     vec_foreach (warning, submission_warnings(submit->submission))
-        buf_printf(&waiting->warnings, "%s\n", *warning);
-    submission_commit(submit->submission, on_committed, waiting);
+        buf_printf(&pending->warnings, "%s\n", *warning);
+    submission_commit(submit->submission, on_committed, pending);
     forget(jobs->submits, submit);
 }

@@ -60,7 +60,7 @@ void sweep_start(struct jobs *jobs, struct job_id range, const struct sweeper *s
     sweep_on(sweep, NULL);
 }
 
-bool jobs_apply(struct jobs *jobs, struct job *job, const struct verdict *verdict)
+bool jobs_apply(struct jobs *jobs, struct job *job, const struct policy_verdict *verdict)
 {
     struct lease *lease = job->claim != NULL ? lease_find(jobs->leases, job->claim->name) : NULL;
     struct hold_reason hold = { verdict->reason, verdict->code, verdict->subcode };

@@ -19,6 +19,6 @@ void sweep_start(struct jobs *jobs, struct job_id range, const struct sweeper *s
 struct job *seek_within(const struct queue *queue, struct job_id range, struct job_id from);
 
 /* Holds, releases or removes the job, and tells its node. False if its status does not allow it. */
-bool jobs_apply(struct jobs *jobs, struct job *job, const struct verdict *verdict);
+bool jobs_apply(struct jobs *jobs, struct job *job, const struct policy_verdict *verdict);
 
 #endif

@@ -1,4 +1,4 @@
-#include "accountant/history.h"
+#include "accountant/usage_history.h"
 
 #include "classad/builder.h"
 

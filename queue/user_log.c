@@ -1,4 +1,4 @@
-#include "queue/events.h"
+#include "queue/user_log.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "allotd/http/census.h"
+#include "allotd/http/pool_totals.h"
 
 static int64_t amount(const struct ad *slot, const char *name)
 {
@@ -36,21 +36,21 @@ static struct machine_totals totals_of(const struct ad *slot)
     };
 }
 
-static void count_slot(struct census *census, const struct ad *slot, int sign)
+static void count_slot(struct pool_totals *totals, const struct ad *slot, int sign)
 {
     const char *machine = ad_string(slot, "Machine");
-    struct map_entry *entry = map_entry(&census->machines, machine != NULL ? machine : "");
-    struct machine_totals totals = totals_of(slot);
+    struct map_entry *entry = map_entry(&totals->machines, machine != NULL ? machine : "");
+    struct machine_totals own = totals_of(slot);
 
     if (entry->value == NULL)
-        entry->value = xcalloc(1, sizeof(totals));
-    add_totals(entry->value, &totals, sign);
-    add_totals(&census->pool, &totals, sign);
+        entry->value = xcalloc(1, sizeof(own));
+    add_totals(entry->value, &own, sign);
+    add_totals(&totals->pool, &own, sign);
     if (((struct machine_totals *)entry->value)->slots == 0)
-        free(map_remove(&census->machines, entry->key));
+        free(map_remove(&totals->machines, entry->key));
 }
 
-void census_hear(void *context, const struct ad_change *change)
+void pool_totals_note_ad(void *context, const struct ad_change *change)
 {
     if (change->slot != NO_SLOT && change->after != NULL)
         count_slot(context, change->after, 1);
@@ -58,7 +58,7 @@ void census_hear(void *context, const struct ad_change *change)
         count_slot(context, change->before, -1);
 }
 
-void census_free(struct census *census)
+void pool_totals_free(struct pool_totals *totals)
 {
-    map_free(&census->machines, free);
+    map_free(&totals->machines, free);
 }

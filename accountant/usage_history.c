@@ -1,4 +1,4 @@
-#include "accountant/history.h"
+#include "accountant/usage_history.h"
 
 #include "accountant/buckets.h"
 
@@ -18,7 +18,7 @@ enum {
     COLUMN_DELIVERED,
 };
 
-struct reading {
+struct history_reader {
     struct history *history;
     int64_t began;
     int64_t clock;
@@ -37,16 +37,16 @@ static int64_t later(int64_t a, int64_t b)
 
 /* Cuts the period down to what the file covers. */
 static int find_period(struct store *store, const struct history_query *query,
-                       struct reading *reading, struct allot_err *err)
+                       struct history_reader *reader, struct allot_err *err)
 {
-    struct history *history = reading->history;
+    struct history *history = reader->history;
     int64_t last;
 
-    if (store_query_int(store, "SELECT now FROM clock", NULL, &reading->clock, err) < 0 ||
-        store_query_int(store, "SELECT coalesce(began, now) FROM clock", NULL, &reading->began,
+    if (store_query_int(store, "SELECT now FROM clock", NULL, &reader->clock, err) < 0 ||
+        store_query_int(store, "SELECT coalesce(began, now) FROM clock", NULL, &reader->began,
                         err) < 0)
         return -1;
-    last = reading->clock;
+    last = reader->clock;
     for (size_t i = 0; i < BUCKET_TIERS; i++) {
         int64_t span = bucket_tiers[i].span_s, newest = -1;
 
@@ -54,12 +54,12 @@ static int find_period(struct store *store, const struct history_query *query,
                             "SELECT start FROM usage WHERE span = ? ORDER BY start DESC LIMIT 1",
                             SQL_ARGS(sql_int(span)), &newest, err) < 0)
             return -1;
-        if (later(newest, reading->began) >= reading->clock &&
+        if (later(newest, reader->began) >= reader->clock &&
             newest >= 0) /* from before the clock was set back */
             last = later(last, newest + span);
     }
     history->until = query->until > 0 ? earlier(query->until, last) : last;
-    history->since = earlier(later(query->since, reading->began), history->until);
+    history->since = earlier(later(query->since, reader->began), history->until);
     return 0;
 }
 
@@ -104,10 +104,10 @@ static void add_to_steps(const struct history *history, double *means, double co
                        step_overlap(history, step, history->since, history->until);
 }
 
-static struct history_line *line_of(struct reading *reading, struct row *row)
+static struct history_line *line_of(struct history_reader *reader, struct row *row)
 {
-    struct arena *memory = &reading->history->memory;
-    struct map_entry *item = map_entry(&reading->lines, row_text(row, COLUMN_HOLDER));
+    struct arena *memory = &reader->history->memory;
+    struct map_entry *item = map_entry(&reader->lines, row_text(row, COLUMN_HOLDER));
     struct history_line *line = item->value;
 
     if (line == NULL) {
@@ -115,16 +115,16 @@ static struct history_line *line_of(struct reading *reading, struct row *row)
         line->name = arena_strdup(memory, row_text(row, COLUMN_NAME));
         line->group = arena_strdup(memory, row_text(row, COLUMN_PARENT));
         line->is_group = row_int(row, COLUMN_IS_GROUP) != 0;
-        if (line->is_group && reading->history->steps > 0)
-            line->cores = arena_alloc(memory, reading->history->steps, sizeof(double));
+        if (line->is_group && reader->history->steps > 0)
+            line->cores = arena_alloc(memory, reader->history->steps, sizeof(double));
     }
     return line;
 }
 
 static int add_bucket(void *context, struct row *row, struct allot_err *err)
 {
-    struct reading *reading = context;
-    const struct history *history = reading->history;
+    struct history_reader *reader = context;
+    const struct history *history = reader->history;
     struct usage sum = { row_real(row, COLUMN_WEIGHT),    row_real(row, COLUMN_CORES),
                          row_real(row, COLUMN_BENCHMARK), row_real(row, COLUMN_PLEDGED),
                          row_real(row, COLUMN_OWED),      row_real(row, COLUMN_DELIVERED) };
@@ -133,14 +133,14 @@ static int add_bucket(void *context, struct row *row, struct allot_err *err)
 
     (void)err;
     /* The oldest and the newest bucket are not full. */
-    start = later(start, reading->began);
-    if (start < reading->clock)
-        end = earlier(end, reading->clock);
+    start = later(start, reader->began);
+    if (start < reader->clock)
+        end = earlier(end, reader->clock);
     from = later(start, history->since);
     to = earlier(end, history->until);
     if (from >= to)
         return 0;
-    line = line_of(reading, row);
+    line = line_of(reader, row);
     usage_add(&line->sum, &sum, (double)(to - from) / (double)(end - start));
     if (line->cores != NULL)
         add_to_steps(history, line->cores, sum.cores / (double)(end - start), from, to);
@@ -148,9 +148,9 @@ static int add_bucket(void *context, struct row *row, struct allot_err *err)
 }
 
 /* One statement, so that a roll-up between two tiers can neither hide nor repeat a bucket. */
-static int read_buckets(struct store *store, struct reading *reading, struct allot_err *err)
+static int read_buckets(struct store *store, struct history_reader *reader, struct allot_err *err)
 {
-    const struct history *history = reading->history;
+    const struct history *history = reader->history;
 
     return store_query(store,
                        "SELECT span, start, id, is_group, name, parent, weight, cores, benchmark,"
@@ -160,7 +160,7 @@ static int read_buckets(struct store *store, struct reading *reading, struct all
                                 sql_int(bucket_tiers[2].span_s),
                                 sql_int(history->since - bucket_tiers[2].span_s),
                                 sql_int(history->until)),
-                       add_bucket, reading, err);
+                       add_bucket, reader, err);
 }
 
 /* A dot sorts before all else, so that each subtree stays together. */
@@ -188,17 +188,17 @@ static int compare_lines(const void *left, const void *right)
 struct history *history_read(struct store *store, const struct history_query *query,
                              struct allot_err *err)
 {
-    struct reading reading = { .history = xcalloc(1, sizeof(struct history)) };
-    struct history *history = reading.history;
-    int rc = find_period(store, query, &reading, err);
+    struct history_reader reader = { .history = xcalloc(1, sizeof(struct history)) };
+    struct history *history = reader.history;
+    int rc = find_period(store, query, &reader, err);
 
     if (rc == 0) {
         choose_step(history, query->steps);
-        rc = read_buckets(store, &reading, err);
+        rc = read_buckets(store, &reader, err);
     }
-    map_foreach (item, &reading.lines)
+    map_foreach (item, &reader.lines)
         vec_push(&history->lines, *(struct history_line *)item->value);
-    map_free(&reading.lines, NULL);
+    map_free(&reader.lines, NULL);
     vec_sort(&history->lines, compare_lines);
     if (rc == 0)
         return history;

@@ -1,8 +1,8 @@
-/* history_report.h - usage history for people and for spreadsheets. */
-#ifndef ALLOT_ACCOUNTANT_HISTORY_REPORT_H
-#define ALLOT_ACCOUNTANT_HISTORY_REPORT_H
+/* usage_report.h - usage history for people and for spreadsheets. */
+#ifndef ALLOT_ACCOUNTANT_USAGE_REPORT_H
+#define ALLOT_ACCOUNTANT_USAGE_REPORT_H
 
-#include "accountant/history.h"
+#include "accountant/usage_history.h"
 #include "report/table.h"
 
 /* Every line and every figure, for CSV and JSON. The caller destroys these tables. */

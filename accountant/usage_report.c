@@ -1,4 +1,4 @@
-#include "accountant/history_report.h"
+#include "accountant/usage_report.h"
 
 #include <math.h>
 #include <time.h>

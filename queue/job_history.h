@@ -1,6 +1,7 @@
-/* history.h - jobs that have left the queue. They are read from disk, so only once committed. */
-#ifndef ALLOT_QUEUE_HISTORY_H
-#define ALLOT_QUEUE_HISTORY_H
+/* job_history.h - jobs that have left the queue. They are read from disk, so only once committed.
+ */
+#ifndef ALLOT_QUEUE_JOB_HISTORY_H
+#define ALLOT_QUEUE_JOB_HISTORY_H
 
 #include "classad/adfile.h"
 #include "queue/queue.h"

@@ -1,4 +1,4 @@
-/* service.c - allotd's HTTP service, and its routes. */
+/* http_service.c - allotd's HTTP service, and its routes. */
 #include "allotd/http/site.h"
 #include "allotd/services/collection.h"
 
@@ -22,15 +22,15 @@ static const struct {
     { "/api/v1/why", serve_why_json, NULL },
 };
 
-static void route(void *site, struct visit *visit)
+static void route(void *site, struct http_request *request)
 {
     for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
-        if (strcmp(visit_path(visit), routes[i].path) == 0) {
-            routes[i].serve(site, visit, routes[i].list);
+        if (strcmp(http_path(request), routes[i].path) == 0) {
+            routes[i].serve(site, request, routes[i].list);
             return;
         }
     }
-    visit_answer_text(visit, HTTP_NOTFOUND, "There is no such page.");
+    http_answer_text(request, HTTP_NOTFOUND, "There is no such page.");
 }
 
 const struct decision *site_decision(const struct site *site)
@@ -52,7 +52,7 @@ static void *start(struct server *server, struct allot_err *err)
 
     *site = (struct site){ .server = server,
                            .manager = server_manager(server),
-                           .census.machines.ignore_case = true };
+                           .totals.machines.ignore_case = true };
     if (config_int(server_config(server), "HTTP_PORT") == 0)
         return site;
     site->endpoint = endpoint_open(server_events(server), server_config(server), route, site, err);
@@ -60,7 +60,8 @@ static void *start(struct server *server, struct allot_err *err)
         free(site);
         return NULL;
     }
-    collection_listen(server_service(server, &collector_service), census_hear, &site->census);
+    collection_listen(server_service(server, &collector_service), pool_totals_note_ad,
+                      &site->totals);
     manager_listen(site->manager, decided, site);
     manager_count_unused(site->manager);
     return site;
@@ -71,7 +72,7 @@ static void stop(void *self)
     struct site *site = self;
 
     endpoint_close(site->endpoint);
-    census_free(&site->census);
+    pool_totals_free(&site->totals);
     free(site);
 }
 

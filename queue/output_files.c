@@ -1,4 +1,4 @@
-#include "queue/output.h"
+#include "queue/output_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "queue/events.h"
+#include "queue/user_log.h"
 
 enum {
     LOG_TAIL_BYTES = 4 << 20

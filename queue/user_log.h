@@ -1,9 +1,9 @@
 /*
- * events.h - the entries of a job's Log, in the text form that HTCondor's tools read. Each appends
- * one event to `out`, from the job's ad as it is after the change.
+ * user_log.h - the entries of a job's Log, in the text form that HTCondor's tools read. Each
+ * appends one event to `out`, from the job's ad as it is after the change.
  */
-#ifndef ALLOT_QUEUE_EVENTS_H
-#define ALLOT_QUEUE_EVENTS_H
+#ifndef ALLOT_QUEUE_USER_LOG_H
+#define ALLOT_QUEUE_USER_LOG_H
 
 #include "base/buf.h"
 #include "queue/job.h"

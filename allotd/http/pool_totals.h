@@ -1,6 +1,7 @@
-/* census.h - totals for each machine, kept as its slots change, so that no page scans the slots. */
-#ifndef ALLOT_ALLOTD_HTTP_CENSUS_H
-#define ALLOT_ALLOTD_HTTP_CENSUS_H
+/* pool_totals.h - totals for each machine, kept as its slots change, so that no page scans the
+ * slots. */
+#ifndef ALLOT_ALLOTD_HTTP_POOL_TOTALS_H
+#define ALLOT_ALLOTD_HTTP_POOL_TOTALS_H
 
 #include "base/map.h"
 #include "collector/collector.h"
@@ -17,13 +18,13 @@ struct machine_totals {
 };
 
 /* Start from `{ .machines.ignore_case = true }`. */
-struct census {
+struct pool_totals {
     struct map machines; /* to struct machine_totals */
     struct machine_totals pool;
 };
 
-/* A collector_listener whose context is the census. */
-void census_hear(void *context, const struct ad_change *change);
-void census_free(struct census *census);
+/* A collector_listener whose context is the totals. */
+void pool_totals_note_ad(void *context, const struct ad_change *change);
+void pool_totals_free(struct pool_totals *totals);
 
 #endif

@@ -1,14 +1,15 @@
-/* queries.c - `allot q` and `allot history`, answered a part at a time as fast as they are read. */
+/* job_queries.c - `allot q` and `allot history`, answered a part at a time as fast as they are
+ * read. */
 #include "allotd/services/job_service.h"
 #include "allotd/services/jobs/selection.h"
 #include "allotd/services/jobs/sweep.h"
 #include "base/clock.h"
 #include "collector/projection.h"
-#include "queue/history.h"
+#include "queue/job_history.h"
 
 #define PART_S 0.002
 
-struct reading {
+struct job_query {
     struct jobs *jobs;
     struct call *call;
     struct selection selection;
@@ -19,17 +20,17 @@ struct reading {
 };
 
 /* After a failure, the call has been ended. */
-static struct reading *begin_reading(struct jobs *jobs, struct call *call)
+static struct job_query *begin_reading(struct jobs *jobs, struct call *call)
 {
     const struct ad *fields = call_fields(call);
     int64_t limit = ad_int(fields, "Limit", 0);
     struct selection selection;
-    struct reading *reading;
+    struct job_query *query;
 
     if (!selection_read(&selection, call))
         return NULL;
-    reading = xmalloc(sizeof(*reading));
-    *reading = (struct reading){
+    query = xmalloc(sizeof(*query));
+    *query = (struct job_query){
         .jobs = jobs,
         .call = call,
         .selection = selection,
@@ -39,26 +40,26 @@ static struct reading *begin_reading(struct jobs *jobs, struct call *call)
         .cursor = { .only = selection.range, .oldest_first = ad_bool(fields, "Forwards", false) },
     };
     server_counters(jobs->server)->queries++;
-    return reading;
+    return query;
 }
 
 static void end_reading(void *state)
 {
-    struct reading *reading = state;
+    struct job_query *query = state;
 
-    projection_destroy(reading->projection);
-    selection_free(&reading->selection);
-    free(reading);
+    projection_destroy(query->projection);
+    selection_free(&query->selection);
+    free(query);
 }
 
-static void add_if_selected(struct reading *reading, const struct ad *job, struct buf *body)
+static void add_if_selected(struct job_query *query, const struct ad *job, struct buf *body)
 {
-    const struct ad *view = reading->left > 0 ? selection_view(&reading->selection, job) : NULL;
+    const struct ad *view = query->left > 0 ? selection_view(&query->selection, job) : NULL;
 
     if (view == NULL)
         return;
-    body_add_ad(body, view, projection_select(reading->projection, view));
-    reading->left--;
+    body_add_ad(body, view, projection_select(query->projection, view));
+    query->left--;
     ad_release(view);
 }
 
@@ -93,22 +94,22 @@ static struct ad_builder *totals(const struct jobs *jobs)
 static int next_queued(void *state, struct buf *body, struct ad_builder **fields,
                        struct allot_err *err)
 {
-    struct reading *reading = state;
-    const struct jobs *jobs = reading->jobs;
+    struct job_query *query = state;
+    const struct jobs *jobs = query->jobs;
     double deadline = clock_steady() + PART_S;
 
     (void)err;
     while (body->len < MESSAGE_PART_BYTES && clock_steady() < deadline) {
-        const struct job *job = seek_within(jobs->queue, reading->selection.range, reading->next);
+        const struct job *job = seek_within(jobs->queue, query->selection.range, query->next);
         const struct ad *ad;
 
-        if (job == NULL || reading->left == 0) {
+        if (job == NULL || query->left == 0) {
             *fields = totals(jobs);
             return 0;
         }
-        reading->next = job_id_after(job->id);
+        query->next = job_id_after(job->id);
         ad = with_idle_reason(jobs, job);
-        add_if_selected(reading, ad, body);
+        add_if_selected(query, ad, body);
         ad_release(ad);
     }
     return 1;
@@ -117,24 +118,24 @@ static int next_queued(void *state, struct buf *body, struct ad_builder **fields
 void handle_job_query(void *self, struct call *call)
 {
     static const struct stream stream = { next_queued, end_reading };
-    struct reading *reading = begin_reading(self, call);
+    struct job_query *query = begin_reading(self, call);
 
-    if (reading != NULL)
-        call_stream(call, &stream, reading);
+    if (query != NULL)
+        call_stream(call, &stream, query);
 }
 
 static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
                       struct allot_err *err)
 {
-    struct reading *reading = state;
+    struct job_query *query = state;
     advec ended = { 0 };
-    int rc = job_history_read(reading->jobs->queue, &reading->cursor, &ended, err);
+    int rc = job_history_read(query->jobs->queue, &query->cursor, &ended, err);
 
     (void)fields;
     vec_foreach (job, &ended)
-        add_if_selected(reading, *job, body);
+        add_if_selected(query, *job, body);
     if (rc == 0)
-        rc = ended.count > 0 && reading->left > 0;
+        rc = ended.count > 0 && query->left > 0;
     advec_free(&ended);
     return rc;
 }
@@ -143,17 +144,17 @@ static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
 static void stream_history(void *context, const char *failure)
 {
     static const struct stream stream = { next_ended, end_reading };
-    struct reading *reading = context;
+    struct job_query *query = context;
 
     (void)failure;
-    call_stream(reading->call, &stream, reading);
+    call_stream(query->call, &stream, query);
 }
 
 /* It waits for the disk, so that it has every job that was seen to leave the queue. */
 void handle_job_history(void *self, struct call *call)
 {
-    struct reading *reading = begin_reading(self, call);
+    struct job_query *query = begin_reading(self, call);
 
-    if (reading != NULL)
-        queue_commit(reading->jobs->queue, stream_history, reading);
+    if (query != NULL)
+        queue_commit(query->jobs->queue, stream_history, query);
 }

@@ -1,6 +1,6 @@
-/* output.h - writing a job's output, with whatever rights the calling thread has. */
-#ifndef ALLOT_QUEUE_OUTPUT_H
-#define ALLOT_QUEUE_OUTPUT_H
+/* output_files.h - writing a job's output, with whatever rights the calling thread has. */
+#ifndef ALLOT_QUEUE_OUTPUT_FILES_H
+#define ALLOT_QUEUE_OUTPUT_FILES_H
 
 #include "queue/job_files.h"
 

@@ -1,6 +1,6 @@
-/* fetch.c - `allot fetch`: one job's output and Log events, from the spool. */
+/* output_fetch.c - `allot fetch`: one job's output and Log events, from the spool. */
 #include "allotd/services/jobs/selection.h"
-#include "queue/history.h"
+#include "queue/job_history.h"
 #include "queue/log_entries.h"
 #include "queue/spool.h"
 

@@ -1,4 +1,4 @@
-/* service.c - the job service: its verbs, its part in each cycle, and its start and stop. */
+/* job_service.c - the job service: its verbs, its part in each cycle, and its start and stop. */
 #include <event2/event.h>
 
 #include "allotd/services/collection.h"
@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "proto/job_verbs.h"
-#include "queue/history.h"
+#include "queue/job_history.h"
 
 enum {
     TRIM_INTERVAL_S = 3600

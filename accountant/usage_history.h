@@ -1,11 +1,11 @@
 /*
- * history.h - usage over time, read from a ledger's file.
+ * usage_history.h - usage over time, read from a ledger's file.
  *
  * The file keeps recent usage by the minute, then by the hour, then by the UTC day for good. A
  * period that cuts through one of these gets its share in proportion.
  */
-#ifndef ALLOT_ACCOUNTANT_HISTORY_H
-#define ALLOT_ACCOUNTANT_HISTORY_H
+#ifndef ALLOT_ACCOUNTANT_USAGE_HISTORY_H
+#define ALLOT_ACCOUNTANT_USAGE_HISTORY_H
 
 #include "accountant/ledger.h"
 #include "classad/adfile.h"

@@ -2,8 +2,8 @@
 load ../lib/common
 load ../lib/pool
 
-export HELPERS=${ALLOT_BUILD:-$SOURCE/build/tree/release}/t/daemon
-STRANGER=$SOURCE/t/daemon/stranger.py
+export HELPERS=${ALLOT_BUILD:-$SOURCE/build/tree/release}/t/allotd
+STRANGER=$SOURCE/t/allotd/stranger.py
 
 # python3 is often a wrapper that takes longer to start than the stranger takes to run.
 setup_file() {

@@ -1,4 +1,4 @@
-#include "queue/history.h"
+#include "queue/job_history.h"
 
 #include "queue/internal.h"
 
@@ -8,7 +8,7 @@
 #define A_FEW " LIMIT 64"
 #define OF_CLUSTER JOBS_BY("proc") "history.cluster = ? AND proc BETWEEN ? AND ? ORDER BY 1"
 
-struct reading {
+struct history_scan {
     struct queue *queue;
     struct history_cursor *cursor;
     advec *jobs;
@@ -18,30 +18,30 @@ struct reading {
 
 static int take_job(void *context, struct row *row, struct allot_err *err)
 {
-    struct reading *reading = context;
-    struct ad_store *store = reading->queue->store;
+    struct history_scan *scan = context;
+    struct ad_store *store = scan->queue->store;
     const struct ad *job = NULL;
 
-    if (reading->cluster == NULL || reading->cluster_id != row_int(row, 1)) {
-        const struct ad *previous = reading->cluster;
+    if (scan->cluster == NULL || scan->cluster_id != row_int(row, 1)) {
+        const struct ad *previous = scan->cluster;
 
-        reading->cluster_id = row_int(row, 1);
-        reading->cluster = stored_ad_read(store, NULL, row_bytes(row, 3), err);
+        scan->cluster_id = row_int(row, 1);
+        scan->cluster = stored_ad_read(store, NULL, row_bytes(row, 3), err);
         ad_release(previous);
     }
-    if (reading->cluster != NULL)
-        job = stored_ad_read(store, reading->cluster, row_bytes(row, 2), err);
+    if (scan->cluster != NULL)
+        job = stored_ad_read(store, scan->cluster, row_bytes(row, 2), err);
     if (job == NULL)
-        return err_prefix(err, "the history of cluster %d is damaged", (int)reading->cluster_id);
-    vec_push(reading->jobs, job);
-    reading->cursor->position = row_int(row, 0);
-    reading->cursor->has_begun = true;
+        return err_prefix(err, "the history of cluster %d is damaged", (int)scan->cluster_id);
+    vec_push(scan->jobs, job);
+    scan->cursor->position = row_int(row, 0);
+    scan->cursor->has_begun = true;
     return 0;
 }
 
-static int read_cluster(struct reading *reading, struct allot_err *err)
+static int read_cluster(struct history_scan *scan, struct allot_err *err)
 {
-    const struct history_cursor *cursor = reading->cursor;
+    const struct history_cursor *cursor = scan->cursor;
     int64_t low = cursor->only.proc;
     int64_t high = cursor->only.proc == ALL_PROCS ? INT32_MAX : cursor->only.proc;
 
@@ -49,31 +49,30 @@ static int read_cluster(struct reading *reading, struct allot_err *err)
         low = cursor->position + 1;
     else if (cursor->has_begun)
         high = cursor->position - 1;
-    return store_query(reading->queue->reader,
-                       cursor->oldest_first ? OF_CLUSTER A_FEW : OF_CLUSTER " DESC" A_FEW,
-                       SQL_ARGS(sql_int(cursor->only.cluster), sql_int(low), sql_int(high)),
-                       take_job, reading, err);
+    return store_query(
+        scan->queue->reader, cursor->oldest_first ? OF_CLUSTER A_FEW : OF_CLUSTER " DESC" A_FEW,
+        SQL_ARGS(sql_int(cursor->only.cluster), sql_int(low), sql_int(high)), take_job, scan, err);
 }
 
-static int read_all(struct reading *reading, struct allot_err *err)
+static int read_all(struct history_scan *scan, struct allot_err *err)
 {
-    const struct history_cursor *cursor = reading->cursor;
+    const struct history_cursor *cursor = scan->cursor;
     int64_t start = cursor->oldest_first ? 0 : INT64_MAX;
 
     return store_query(
-        reading->queue->reader,
+        scan->queue->reader,
         cursor->oldest_first ? JOBS_BY("history.id") "history.id > ? ORDER BY 1" A_FEW
                              : JOBS_BY("history.id") "history.id < ? ORDER BY 1 DESC" A_FEW,
-        SQL_ARGS(sql_int(cursor->has_begun ? cursor->position : start)), take_job, reading, err);
+        SQL_ARGS(sql_int(cursor->has_begun ? cursor->position : start)), take_job, scan, err);
 }
 
 int job_history_read(struct queue *queue, struct history_cursor *cursor, advec *jobs,
                      struct allot_err *err)
 {
-    struct reading reading = { .queue = queue, .cursor = cursor, .jobs = jobs };
-    int rc = cursor->only.cluster == 0 ? read_all(&reading, err) : read_cluster(&reading, err);
+    struct history_scan scan = { .queue = queue, .cursor = cursor, .jobs = jobs };
+    int rc = cursor->only.cluster == 0 ? read_all(&scan, err) : read_cluster(&scan, err);
 
-    ad_release(reading.cluster);
+    ad_release(scan.cluster);
     return rc;
 }
 
