@@ -135,14 +135,14 @@ static void update_attributes(void *context)
 }
 
 /* All that a config gives, which is taken whole or not at all. */
-struct setup {
+struct agent_setup {
     struct config *config;
     const struct ad *inventory;
     struct node_settings *settings;
     struct cron *cron;
 };
 
-static void setup_free(struct setup *setup)
+static void setup_free(struct agent_setup *setup)
 {
     cron_destroy(setup->cron);
     node_settings_destroy(setup->settings);
@@ -150,7 +150,7 @@ static void setup_free(struct setup *setup)
     config_destroy(setup->config);
 }
 
-static int setup_load(struct agent *agent, struct setup *setup, struct allot_err *err)
+static int setup_load(struct agent *agent, struct agent_setup *setup, struct allot_err *err)
 {
     setup->config = config_load(agent->config_path, SUBSYSTEM, err);
     if (setup->config == NULL)
@@ -167,9 +167,9 @@ static int setup_load(struct agent *agent, struct setup *setup, struct allot_err
 }
 
 /* Leaves the old one in `setup`. */
-static void setup_swap(struct agent *agent, struct setup *setup)
+static void setup_swap(struct agent *agent, struct agent_setup *setup)
 {
-    struct setup old = { agent->config, agent->inventory, agent->settings, agent->cron };
+    struct agent_setup old = { agent->config, agent->inventory, agent->settings, agent->cron };
 
     agent->config = setup->config;
     agent->inventory = setup->inventory;
@@ -218,7 +218,7 @@ static void log_machine(const struct agent *agent)
 
 static int start(struct agent *agent, struct allot_err *err)
 {
-    struct setup setup = { 0 };
+    struct agent_setup setup = { 0 };
     int rc = setup_load(agent, &setup, err);
 
     setup_swap(agent, &setup);
@@ -261,7 +261,7 @@ struct agent *agent_create(const char *config_path, struct allot_err *err)
 
 void agent_destroy(struct agent *agent)
 {
-    struct setup setup = { 0 };
+    struct agent_setup setup = { 0 };
 
     if (agent == NULL)
         return;
@@ -291,7 +291,7 @@ void agent_destroy(struct agent *agent)
     free(agent);
 }
 
-static void warn_of_restart(const struct agent *agent, const struct setup *next)
+static void warn_of_restart(const struct agent *agent, const struct agent_setup *next)
 {
     static const char *const fixed[] = {
         KNOB_NUM_CPUS,      KNOB_MEMORY,  KNOB_RESERVED_MEMORY, KNOB_DISK,
@@ -308,7 +308,8 @@ static void warn_of_restart(const struct agent *agent, const struct setup *next)
 }
 
 /* The old slots could not go on under the policies of other slot types. */
-static int check_layout(const struct agent *agent, const struct setup *next, struct allot_err *err)
+static int check_layout(const struct agent *agent, const struct agent_setup *next,
+                        struct allot_err *err)
 {
     if (node_settings_same_layout(agent->settings, next->settings))
         return 0;
@@ -317,7 +318,7 @@ static int check_layout(const struct agent *agent, const struct setup *next, str
 
 int agent_reload(struct agent *agent, struct allot_err *err)
 {
-    struct setup setup = { 0 };
+    struct agent_setup setup = { 0 };
     int rc = -1;
 
     if (setup_load(agent, &setup, err) == 0 && check_layout(agent, &setup, err) == 0 &&

@@ -2,7 +2,7 @@
 #ifndef ALLOT_ALLOT_NODE_AGENT_H
 #define ALLOT_ALLOT_NODE_AGENT_H
 
-#include "allot-node/events.h"
+#include "allot-node/agent_events.h"
 #include "base/map.h"
 #include "node/linux/host.h"
 #include "proto/tls/dialer.h"
@@ -52,7 +52,7 @@ void agent_measure(struct agent *agent);
 /* After any change to the model or to the runs: acts on it, and tells allotd. */
 void agent_settle(struct agent *agent);
 
-/* session.c */
+/* node_updates.c */
 extern const struct link_handlers session_handlers;
 /* Sends the slot ads that have changed, if there is a connection. */
 void session_publish(struct agent *agent);

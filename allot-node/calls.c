@@ -9,7 +9,7 @@
 static void find_victims(const struct agent *agent, const char *slots, struct job_offer *offer)
 {
     strvec names = text_split(slots != NULL ? slots : "", " ");
-    struct claim **victims = xcalloc(names.count + 1, sizeof(*victims));
+    struct node_claim **victims = xcalloc(names.count + 1, sizeof(*victims));
 
     vec_foreach (name, &names) {
         victims[offer->victim_count] = node_find_claim(agent->node, *name);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <strings.h>
 
-#include "allot-node/events.h"
+#include "allot-node/agent_events.h"
 #include "base/log.h"
 #include "classad/arguments.h"
 #include "node/linux/shepherd.h"
@@ -20,7 +20,7 @@ enum cron_mode {
     MODE_ONE_SHOT,
 };
 
-struct script {
+struct cron_job {
     struct cron *cron;
     char *name;
     char *prefix;
@@ -43,10 +43,10 @@ struct cron {
     struct ad_store *store;
     void (*changed)(void *context);
     void *context;
-    VEC(struct script) scripts; /* never grows once started */
+    VEC(struct cron_job) scripts; /* never grows once started */
 };
 
-static void take_effect(struct script *script)
+static void take_effect(struct cron_job *script)
 {
     const struct ad *before = script->attributes;
 
@@ -60,7 +60,7 @@ static void take_effect(struct script *script)
     ad_release(before);
 }
 
-static void take_line(struct script *script, struct span line)
+static void take_line(struct cron_job *script, struct span line)
 {
     struct allot_err err;
     char *prefixed;
@@ -81,7 +81,7 @@ static void take_line(struct script *script, struct span line)
 }
 
 /* Returns whether there may be more to read at once. */
-static bool read_output(struct script *script)
+static bool read_output(struct cron_job *script)
 {
     struct buf *unread = &script->unread;
     ssize_t got = read(event_get_fd(script->pipe), buf_reserve(unread, READ_BYTES), READ_BYTES);
@@ -103,7 +103,7 @@ static bool read_output(struct script *script)
 }
 
 /* Drops whatever has not taken effect. */
-static void halt(struct script *script)
+static void halt(struct cron_job *script)
 {
     watch_close(&script->shepherd);
     watch_close(&script->pipe);
@@ -117,7 +117,7 @@ static void halt(struct script *script)
 
 static void on_output(evutil_socket_t fd, short what, void *context)
 {
-    struct script *script = context;
+    struct cron_job *script = context;
 
     (void)fd, (void)what;
     if (!read_output(script)) {
@@ -131,7 +131,7 @@ static void on_output(evutil_socket_t fd, short what, void *context)
 
 static void on_report(evutil_socket_t fd, short what, void *context)
 {
-    struct script *script = context;
+    struct cron_job *script = context;
     struct shepherd_report report;
 
     (void)what;
@@ -146,7 +146,7 @@ static void on_report(evutil_socket_t fd, short what, void *context)
     halt(script);
 }
 
-static int launch(struct script *script, struct allot_err *err)
+static int launch(struct cron_job *script, struct allot_err *err)
 {
     struct shepherd_task task = { .launch = { .arguments = script->command } };
     int ends[2];
@@ -170,7 +170,7 @@ static int launch(struct script *script, struct allot_err *err)
 
 static void on_due(evutil_socket_t fd, short what, void *context)
 {
-    struct script *script = context;
+    struct cron_job *script = context;
     struct allot_err err;
 
     (void)fd, (void)what;
@@ -209,14 +209,14 @@ static bool read_period(const char *text, int64_t *seconds)
 }
 
 /* Borrowed from `knob` until the next call. */
-static const char *knob_of(const struct script *script, const char *suffix, struct buf *knob)
+static const char *knob_of(const struct cron_job *script, const char *suffix, struct buf *knob)
 {
     buf_truncate(knob, 0);
     buf_printf(knob, "STARTD_CRON_%s_%s", script->name, suffix);
     return buf_text(knob);
 }
 
-static int configure(struct script *script, const struct config *config, struct buf *knob,
+static int configure(struct cron_job *script, const struct config *config, struct buf *knob,
                      struct allot_err *err)
 {
     const char *text = config_string(config, knob_of(script, "PREFIX", knob));
@@ -257,7 +257,8 @@ struct cron *cron_create(const struct config *config, struct event_base *events,
     *cron =
         (struct cron){ .events = events, .store = store, .changed = changed, .context = context };
     for (size_t i = 0; rc == 0 && i < names.count; i++) {
-        vec_push(&cron->scripts, (struct script){ .cron = cron, .name = xstrdup(names.items[i]) });
+        vec_push(&cron->scripts,
+                 (struct cron_job){ .cron = cron, .name = xstrdup(names.items[i]) });
         rc = configure(&vec_last(&cron->scripts), config, &knob, err);
     }
     vec_foreach (script, &cron->scripts)

@@ -95,7 +95,7 @@ void run_end_exited(struct run *run, int wait_status)
     struct allot_err err;
 
     if (output_list(run, true, &err) < 0) {
-        run_end_held(run, HOLD_OUTPUT, errno, err.text);
+        run_end_held(run, HOLD_OUTPUT_FAILED, errno, err.text);
         return;
     }
     ending = run_fields(run);
@@ -127,7 +127,7 @@ void run_hold_instead(struct run *run, int subcode, const char *reason)
 {
     struct ad_builder *ending = ad_begin_copy(run->ending);
 
-    set_hold(run, ending, HOLD_OUTPUT, subcode, reason);
+    set_hold(run, ending, HOLD_OUTPUT_FAILED, subcode, reason);
     ad_release(run->ending);
     run->ending = ad_finish(ending);
     advec_free(&run->files);

@@ -8,17 +8,10 @@
 
 #include "allot-node/agent.h"
 #include "node/linux/shepherd.h"
+#include "pool/hold_code.h"
 
 enum {
     RETRY_PAUSE_S = 5
-};
-
-/* HTCondor's values of HoldReasonCode. */
-enum hold_code {
-    HOLD_CANNOT_START = 6,
-    HOLD_OUTPUT = 12,
-    HOLD_INPUT = 13,
-    HOLD_OVER_REQUEST = 34,
 };
 
 enum run_stage {
@@ -33,8 +26,8 @@ struct run {
     const struct ad *offer; /* its fields */
     const char *id;         /* both in `offer` */
     const char *job_id;
-    const struct ad *job; /* NULL for a run that an earlier agent ended */
-    struct claim *claim;  /* NULL once it has ended */
+    const struct ad *job;     /* NULL for a run that an earlier agent ended */
+    struct node_claim *claim; /* NULL once it has ended */
     enum run_stage stage;
     char *dir;
     char *stop_reason; /* what to report if it is evicted, where the model does not know */
@@ -51,7 +44,7 @@ struct run {
 
     struct event *shepherd; /* on its socket, whose closing kills the job */
     int64_t started_at;     /* 0 if it has not */
-    struct reading usage;
+    struct meter_reading usage;
 
     const struct ad *ending;       /* the fields of claim-end */
     const struct ad *measurements; /* and its body */
@@ -81,7 +74,7 @@ void run_add_to_list(const struct run *run, struct buf *body);
 void run_start_lease(struct run *run);
 void run_resume(struct run *run);
 
-/* input.c */
+/* input_transfer.c */
 /* Reads the body of an offer. */
 int input_accept(struct run *run, struct span body, struct allot_err *err);
 /* Returns true if all is there. Otherwise it has asked for more, must wait, or has ended the run.
@@ -89,7 +82,7 @@ int input_accept(struct run *run, struct span body, struct allot_err *err);
 bool input_fetch(struct run *run);
 void input_received(struct run *run, struct span bytes);
 
-/* job.c */
+/* job_process.c */
 void job_launch(struct run *run);
 void job_signal(struct run *run, bool kills);
 void job_pin(struct run *run);
@@ -107,7 +100,7 @@ void run_hold_instead(struct run *run, int subcode, const char *reason);
 void runs_recover(struct agent *agent);
 void run_remove_folder(const struct run *run);
 
-/* output.c */
+/* output_transfer.c */
 /* Makes `files` the job's output: its streams, and with `all` its files too. Sets errno. */
 int output_list(struct run *run, bool all, struct allot_err *err);
 /* Sends the next piece of output, or after the last one the end. */

@@ -51,7 +51,6 @@ bin_allotd_SOURCES = \
 	allotd/services/negotiation.c allotd/services/negotiation.h \
 	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
 	allotd/services/why_service.c allotd/services/why_service.h \
-	allotd/services/jobs/account.c allotd/services/jobs/account.h \
 	allotd/services/jobs/changes.c \
 	allotd/services/jobs/delivery.c allotd/services/jobs/delivery.h \
 	allotd/services/jobs/idle_reason.c \

@@ -1,4 +1,5 @@
-/* alloc.h - allocation that cannot fail. All input is bounded, so running out of memory is fatal.
+/*
+ * alloc.h - allocation that cannot fail. All input is bounded, so running out of memory is fatal.
  */
 #ifndef ALLOT_BASE_ALLOC_H
 #define ALLOT_BASE_ALLOC_H

@@ -8,6 +8,7 @@ liballot_a_SOURCES += \
 	base/hash.c base/hash.h \
 	base/hashset.c base/hashset.h \
 	base/heap.c base/heap.h \
+	base/local_account.c base/local_account.h \
 	base/log.c base/log.h \
 	base/map.c base/map.h \
 	base/mapfile.c base/mapfile.h \

@@ -20,17 +20,6 @@ static _Atomic enum log_level most_detail = LEVEL_INFO;
 static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
 static int output = STDERR_FILENO;
 
-bool log_level_named(const char *name, enum log_level *level)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(level_names); i++) {
-        if (strcasecmp(name, level_names[i]) == 0) {
-            *level = (enum log_level)i;
-            return true;
-        }
-    }
-    return false;
-}
-
 void log_set_level(enum log_level level)
 {
     most_detail = level;

@@ -16,8 +16,6 @@ enum log_level {
     LEVEL_DEBUG,
 };
 
-/* "error", "warning", "info" or "debug", in any case. */
-bool log_level_named(const char *name, enum log_level *level);
 void log_set_level(enum log_level level);
 bool log_wants(enum log_level level);
 

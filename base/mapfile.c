@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/pattern.h"
 
-struct rule {
+struct mapfile_rule {
     size_t line;
     struct pattern *pattern; /* NULL for a plain key */
     char *value;
@@ -12,7 +12,7 @@ struct rule {
 /* The first line that fits wins, whichever kind it is. */
 struct mapfile {
     struct map by_key;
-    VEC(struct rule) patterns;
+    VEC(struct mapfile_rule) patterns;
 };
 
 /* Cuts off a word, a "quoted text" or, if it may be one, a /pattern/. Returns its first byte. */
@@ -51,7 +51,7 @@ static struct pattern *compile(const char *text, struct span *rest, struct allot
 /* `text` is what follows the method. */
 static int add_rule(struct mapfile *map, struct span text, size_t line, struct allot_err *err)
 {
-    struct rule rule = { .line = line };
+    struct mapfile_rule rule = { .line = line };
     struct buf key = { 0 }, value = { 0 };
     int rc = 0;
 
@@ -92,7 +92,7 @@ struct mapfile *mapfile_parse(struct span text, const char *origin, const char *
 
 static void free_plain_rule(void *rule)
 {
-    free(((struct rule *)rule)->value);
+    free(((struct mapfile_rule *)rule)->value);
     free(rule);
 }
 
@@ -111,7 +111,7 @@ void mapfile_destroy(struct mapfile *map)
 
 bool mapfile_look_up(const struct mapfile *map, const char *key, struct buf *out)
 {
-    const struct rule *plain = map_get(&map->by_key, key);
+    const struct mapfile_rule *plain = map_get(&map->by_key, key);
 
     vec_foreach (rule, &map->patterns) {
         if (plain != NULL && rule->line > plain->line)

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-struct run {
+struct numbered_run {
     uint32_t number;
     uint32_t count;
     uint64_t words[];
@@ -30,7 +30,7 @@ void words_add_text(wordvec *words, const char *text)
 
 static bool run_matches(const void *item, const void *key)
 {
-    const struct run *run = item;
+    const struct numbered_run *run = item;
     const struct sought_run *sought = key;
 
     if (run->count != sought->count)
@@ -45,7 +45,7 @@ static bool run_matches(const void *item, const void *key)
 uint32_t number_of(struct numbering *numbering, const uint64_t *words, size_t count)
 {
     uint64_t hash = 0;
-    struct run *run;
+    struct numbered_run *run;
 
     for (size_t i = 0; i < count; i++)
         hash = hash_mix(hash, words[i]);
@@ -64,7 +64,8 @@ uint32_t number_of(struct numbering *numbering, const uint64_t *words, size_t co
 
 size_t numbering_cost(size_t count)
 {
-    return sizeof(struct run) + count * sizeof(uint64_t) + 2 * sizeof(struct hashset_bucket);
+    return sizeof(struct numbered_run) + count * sizeof(uint64_t) +
+           2 * sizeof(struct hashset_bucket);
 }
 
 void numbering_free(struct numbering *numbering)

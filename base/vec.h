@@ -1,4 +1,5 @@
-/* vec.h - growing arrays of any type. Start from `{ 0 }`. The macros take a pointer to the vector.
+/*
+ * vec.h - growing arrays of any type. Start from `{ 0 }`. The macros take a pointer to the vector.
  */
 #ifndef ALLOT_BASE_VEC_H
 #define ALLOT_BASE_VEC_H

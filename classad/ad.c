@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "classad/evaluator.h"
-#include "classad/internal.h"
+#include "classad/representation.h"
 
 ad_cell cell_of(struct value value)
 {

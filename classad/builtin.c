@@ -136,7 +136,7 @@ unsigned builtin_reads(const struct term *call)
     return call->op != 0 ? builtins[call->op - 1].traits & ~(unsigned)LAZY : READS_HOST;
 }
 
-bool call_host(const struct call *call, struct value *result)
+bool call_host(const struct builtin_call *call, struct value *result)
 {
     vec_foreach (known, &call->ev->functions) {
         if (strcasecmp(known->name, call->term->name->spelling) == 0) {
@@ -149,7 +149,7 @@ bool call_host(const struct call *call, struct value *result)
     return false;
 }
 
-static struct value not_built_in(const struct call *call)
+static struct value not_built_in(const struct builtin_call *call)
 {
     struct value result;
 
@@ -160,7 +160,7 @@ struct value builtin_call(struct evaluator *ev, const struct term *term, const s
 {
     static const struct builtin_row unknown = { "", not_built_in, 0, MANY, 0, READS_HOST };
     const struct builtin_row *row = term->op != 0 ? &builtins[term->op - 1] : &unknown;
-    struct call call = { ev, scope, term, NULL, term->count, row->variant };
+    struct builtin_call call = { ev, scope, term, NULL, term->count, row->variant };
     struct value few[FEW_ARGUMENTS], *args = few;
     size_t text_bytes = 0;
 
@@ -235,7 +235,7 @@ bool convert_to_real(struct value value, double *real)
     }
 }
 
-struct value unsuitable_arguments(const struct call *call)
+struct value unsuitable_arguments(const struct builtin_call *call)
 {
     struct value failure = value_error();
 

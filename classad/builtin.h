@@ -14,7 +14,7 @@ uint8_t builtin_number(const char *name);
 unsigned builtin_reads(const struct term *call);
 struct value builtin_call(struct evaluator *ev, const struct term *term, const struct scope *scope);
 
-struct call {
+struct builtin_call {
     struct evaluator *ev;
     const struct scope *scope;
     const struct term *term;
@@ -23,20 +23,20 @@ struct call {
     int variant;              /* from the table, for functions that share their code */
 };
 
-typedef struct value builtin(const struct call *call);
+typedef struct value builtin(const struct builtin_call *call);
 
 /* A string as it is, UNDEFINED and ERROR likewise, and anything else as it prints. */
 struct value convert_to_string(struct evaluator *ev, struct value value);
 /* Also reads strings and times. */
 bool convert_to_real(struct value value, double *real);
 /* UNDEFINED if an argument is and none is ERROR, else ERROR. */
-struct value unsuitable_arguments(const struct call *call);
+struct value unsuitable_arguments(const struct builtin_call *call);
 /* Ends `text`. */
 struct value string_from_buf(struct evaluator *ev, struct buf *text);
 /* Ends `strings`. */
 struct value list_from_strings(struct evaluator *ev, strvec *strings);
 /* False if the host has defined no function of the call's name. */
-bool call_host(const struct call *call, struct value *result);
+bool call_host(const struct builtin_call *call, struct value *result);
 
 static inline struct span span_of_value(struct value string)
 {

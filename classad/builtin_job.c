@@ -4,7 +4,7 @@
 #include "classad/builtin.h"
 
 /* 1 is the old syntax, which cannot quote, and 2 the new. 0 if the argument is neither. */
-static int64_t syntax_version(const struct call *call)
+static int64_t syntax_version(const struct builtin_call *call)
 {
     struct value version = call->count > 1 ? call->args[1] : value_int(2);
 
@@ -13,7 +13,7 @@ static int64_t syntax_version(const struct call *call)
                : 0;
 }
 
-struct value builtin_args_to_list(const struct call *call)
+struct value builtin_args_to_list(const struct builtin_call *call)
 {
     strvec words = { 0 };
 
@@ -29,7 +29,7 @@ struct value builtin_args_to_list(const struct call *call)
     return list_from_strings(call->ev, &words);
 }
 
-struct value builtin_list_to_args(const struct call *call)
+struct value builtin_list_to_args(const struct builtin_call *call)
 {
     bool valid = call->args[0].type == VALUE_LIST && syntax_version(call) != 0;
     struct buf text = { 0 };
@@ -83,7 +83,7 @@ static struct value environment_of(struct evaluator *ev, strvec *settings, bool 
     return value_error();
 }
 
-struct value builtin_env_v1_to_v2(const struct call *call)
+struct value builtin_env_v1_to_v2(const struct builtin_call *call)
 {
     struct span rest = span_of_value(call->args[0]), setting;
     strvec settings = { 0 };
@@ -99,7 +99,7 @@ struct value builtin_env_v1_to_v2(const struct call *call)
     return environment_of(call->ev, &settings, true);
 }
 
-struct value builtin_merge_environment(const struct call *call)
+struct value builtin_merge_environment(const struct builtin_call *call)
 {
     strvec settings = { 0 };
     bool valid = true;
@@ -115,7 +115,7 @@ struct value builtin_merge_environment(const struct call *call)
 }
 
 /* As in HTCondor by default, no account is ever looked up: there is only the second argument. */
-struct value builtin_user_home(const struct call *call)
+struct value builtin_user_home(const struct builtin_call *call)
 {
     if (call->count > 1 && call->args[1].type == VALUE_STRING && call->args[1].len > 0)
         return call->args[1];
@@ -125,7 +125,7 @@ struct value builtin_user_home(const struct call *call)
 }
 
 /* Where the host has loaded no maps, nobody is in one. */
-struct value builtin_user_map(const struct call *call)
+struct value builtin_user_map(const struct builtin_call *call)
 {
     struct value mapped;
 

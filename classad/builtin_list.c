@@ -2,7 +2,7 @@
 #include "classad/builtin.h"
 #include "classad/operators.h"
 
-struct value builtin_size(const struct call *call)
+struct value builtin_size(const struct builtin_call *call)
 {
     struct value value = call->args[0];
 
@@ -27,7 +27,7 @@ static struct value compare_item(struct evaluator *ev, enum operator_kind op,
 }
 
 /* The variant is the comparison: == or =?=. */
-struct value builtin_member(const struct call *call)
+struct value builtin_member(const struct builtin_call *call)
 {
     struct value wanted = call->args[0], list = call->args[1];
     bool strict = call->variant == OP_EQUAL;
@@ -57,7 +57,7 @@ static struct value better_of(enum operator_kind beats, struct value best, struc
 }
 
 /* sum, avg, min and max, which skip undefined items. */
-struct value builtin_summary(const struct call *call)
+struct value builtin_summary(const struct builtin_call *call)
 {
     bool adds = call->variant == SUMMARY_SUM || call->variant == SUMMARY_AVERAGE;
     enum operator_kind beats = call->variant == SUMMARY_MIN ? OP_LESS : OP_GREATER;
@@ -99,7 +99,7 @@ static bool comparison_spelled(struct value spelling, enum operator_kind *op)
 }
 
 /* The variant is true for allCompare and false for anyCompare. An undefined item ends either. */
-struct value builtin_compare_items(const struct call *call)
+struct value builtin_compare_items(const struct builtin_call *call)
 {
     struct value list = call->args[1];
     enum operator_kind op;

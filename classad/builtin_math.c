@@ -13,12 +13,12 @@ static struct value truncated(double real)
     return value_int(integer);
 }
 
-struct value builtin_is_type(const struct call *call)
+struct value builtin_is_type(const struct builtin_call *call)
 {
     return value_bool(call->args[0].type == (enum value_type)call->variant);
 }
 
-struct value builtin_int(const struct call *call)
+struct value builtin_int(const struct builtin_call *call)
 {
     struct value value = call->args[0];
     double real;
@@ -28,7 +28,7 @@ struct value builtin_int(const struct call *call)
     return convert_to_real(value, &real) ? truncated(real) : value_error();
 }
 
-struct value builtin_real(const struct call *call)
+struct value builtin_real(const struct builtin_call *call)
 {
     double real;
 
@@ -37,7 +37,7 @@ struct value builtin_real(const struct call *call)
     return convert_to_real(call->args[0], &real) ? value_real(real) : value_error();
 }
 
-struct value builtin_bool(const struct call *call)
+struct value builtin_bool(const struct builtin_call *call)
 {
     struct value value = call->args[0];
     double real;
@@ -53,7 +53,7 @@ struct value builtin_bool(const struct call *call)
     return value_bool(real != 0);
 }
 
-struct value builtin_round(const struct call *call)
+struct value builtin_round(const struct builtin_call *call)
 {
     double real;
 
@@ -66,7 +66,7 @@ struct value builtin_round(const struct call *call)
     return truncated(call->variant == ROUND_UP ? ceil(real) : floor(real));
 }
 
-struct value builtin_pow(const struct call *call)
+struct value builtin_pow(const struct builtin_call *call)
 {
     double base, exponent;
 
@@ -95,7 +95,7 @@ static struct value next_multiple(struct value amount, double real_amount, struc
 }
 
 /* With a list: its first item that is large enough, else a multiple of its last. */
-struct value builtin_quantize(const struct call *call)
+struct value builtin_quantize(const struct builtin_call *call)
 {
     struct value step = call->args[1];
     double amount, size;
@@ -117,7 +117,7 @@ struct value builtin_quantize(const struct call *call)
     return next_multiple(call->args[0], amount, step);
 }
 
-struct value builtin_random(const struct call *call)
+struct value builtin_random(const struct builtin_call *call)
 {
     struct value bound = call->count > 0 ? call->args[0] : value_real(1);
 

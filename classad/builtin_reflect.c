@@ -5,17 +5,17 @@
 #include "classad/print.h"
 #include "classad/regex.h"
 
-struct value builtin_if_then_else(const struct call *call)
+struct value builtin_if_then_else(const struct builtin_call *call)
 {
     return evaluate_choice(call->ev, call->term, call->scope);
 }
 
-struct value builtin_debug(const struct call *call)
+struct value builtin_debug(const struct builtin_call *call)
 {
     return call->args[0];
 }
 
-struct value builtin_eval(const struct call *call)
+struct value builtin_eval(const struct builtin_call *call)
 {
     struct value text = convert_to_string(call->ev, call->args[0]);
     const struct term *term;
@@ -54,7 +54,7 @@ static void print_indented(struct buf *out, const struct term *term, int indent)
 }
 
 /* Only a plain name of this very ad has a text; any other reference gives "". */
-struct value builtin_unparse(const struct call *call)
+struct value builtin_unparse(const struct builtin_call *call)
 {
     const struct term *reference = call->term->operands;
     struct definition found;
@@ -72,12 +72,13 @@ struct value builtin_unparse(const struct call *call)
     return string_from_buf(call->ev, &text);
 }
 
-struct search {
+struct reference_search {
     struct evaluator *ev;
     struct map missing;
 };
 
-static void find_missing(struct search *search, const struct term *term, const struct scope *scope)
+static void find_missing(struct reference_search *search, const struct term *term,
+                         const struct scope *scope)
 {
     struct evaluator *ev = search->ev;
     struct definition found;
@@ -130,9 +131,9 @@ static struct value any_name_matches(struct evaluator *ev, const struct map *nam
 }
 
 /* The names that an attribute needs and nobody defines; with a pattern, whether one matches it. */
-struct value builtin_unresolved(const struct call *call)
+struct value builtin_unresolved(const struct builtin_call *call)
 {
-    struct search search = { call->ev, { .ignore_case = true } };
+    struct reference_search search = { call->ev, { .ignore_case = true } };
     const struct term *args = call->term->operands;
     struct definition found;
     struct value result;
@@ -167,7 +168,7 @@ static struct value evaluate_inside(struct evaluator *ev, const struct definitio
 }
 
 /* (expression, list of ads). A reference stands for the expression that it names. */
-struct value builtin_eval_in_each(const struct call *call)
+struct value builtin_eval_in_each(const struct builtin_call *call)
 {
     static const struct scope nowhere;
     const struct term *args = call->term->operands;
@@ -195,7 +196,7 @@ struct value builtin_eval_in_each(const struct call *call)
     return results;
 }
 
-struct value builtin_count_matches(const struct call *call)
+struct value builtin_count_matches(const struct builtin_call *call)
 {
     struct value results = builtin_eval_in_each(call);
     int64_t count = 0;

@@ -3,7 +3,7 @@
 #include "classad/regex.h"
 
 /* The last argument, which is optional. NULL if it is no string. */
-static const char *options_at(const struct call *call, size_t index)
+static const char *options_at(const struct builtin_call *call, size_t index)
 {
     if (index >= call->count)
         return "";
@@ -19,7 +19,7 @@ static struct value matches(struct evaluator *ev, const char *pattern, const cha
     return groups >= 0 ? value_bool(groups > 0) : value_error();
 }
 
-struct value builtin_regexp(const struct call *call)
+struct value builtin_regexp(const struct builtin_call *call)
 {
     const char *options = options_at(call, 2);
 
@@ -29,7 +29,7 @@ struct value builtin_regexp(const struct call *call)
 }
 
 /* A bad pattern matches nothing here. */
-struct value builtin_regexp_member(const struct call *call)
+struct value builtin_regexp_member(const struct builtin_call *call)
 {
     const char *options = options_at(call, 2);
     struct value otherwise = value_bool(false);
@@ -102,7 +102,7 @@ static bool substitute(struct buf *out, const struct substitution_job *job)
 }
 
 /* regexps, replace and replaceAll: (pattern, subject, replacement, options). */
-struct value builtin_substitute(const struct call *call)
+struct value builtin_substitute(const struct builtin_call *call)
 {
     const char *options = options_at(call, 3);
     struct substitution_job job;

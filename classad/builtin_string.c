@@ -2,12 +2,12 @@
 #include "classad/builtin.h"
 #include "classad/operators.h"
 
-struct value builtin_string(const struct call *call)
+struct value builtin_string(const struct builtin_call *call)
 {
     return convert_to_string(call->ev, call->args[0]);
 }
 
-struct value builtin_strcat(const struct call *call)
+struct value builtin_strcat(const struct builtin_call *call)
 {
     struct buf text = { 0 };
 
@@ -24,7 +24,7 @@ struct value builtin_strcat(const struct call *call)
 }
 
 /* join(list), join(separator, list) or join(separator, item...). It skips what is undefined. */
-struct value builtin_join(const struct call *call)
+struct value builtin_join(const struct builtin_call *call)
 {
     bool has_list =
         (call->count == 1 || call->count == 2) && call->args[call->count - 1].type == VALUE_LIST;
@@ -63,7 +63,7 @@ static int64_t clamp(int64_t number, int64_t low, int64_t high)
 }
 
 /* A negative offset counts from the end, and a negative length leaves that much off the end. */
-struct value builtin_substr(const struct call *call)
+struct value builtin_substr(const struct builtin_call *call)
 {
     struct value text = call->args[0], offset = call->args[1];
     struct value length = call->count > 2 ? call->args[2] : value_int(INT32_MAX);
@@ -81,7 +81,7 @@ struct value builtin_substr(const struct call *call)
 }
 
 /* The variant is 'a' or 'A'. */
-struct value builtin_change_case(const struct call *call)
+struct value builtin_change_case(const struct builtin_call *call)
 {
     struct value text = convert_to_string(call->ev, call->args[0]);
 
@@ -108,7 +108,7 @@ static struct value compare_as_strings(struct evaluator *ev, struct value a, str
     return value_int(compare(a.string, b.string));
 }
 
-struct value builtin_strcmp(const struct call *call)
+struct value builtin_strcmp(const struct builtin_call *call)
 {
     struct value order = compare_as_strings(call->ev, call->args[0], call->args[1],
                                             call->variant == ANY_CASE ? strcasecmp : strcmp);
@@ -146,13 +146,13 @@ static int compare_versions(const char *a, const char *b)
     return padding_of(a + number) == 0 && by_digits != 0 ? by_digits : by_byte;
 }
 
-struct value builtin_versioncmp(const struct call *call)
+struct value builtin_versioncmp(const struct builtin_call *call)
 {
     return compare_as_strings(call->ev, call->args[0], call->args[1], compare_versions);
 }
 
 /* The variant is the comparison, which HTCondor finds only in a name spelled like versionGT. */
-struct value builtin_version_test(const struct call *call)
+struct value builtin_version_test(const struct builtin_call *call)
 {
     const char *name = call->term->name->spelling, *letters = name + strlen("version");
     struct value order = builtin_versioncmp(call);
@@ -162,7 +162,7 @@ struct value builtin_version_test(const struct call *call)
     return operate(call->variant, order, value_int(0));
 }
 
-struct value builtin_version_in_range(const struct call *call)
+struct value builtin_version_in_range(const struct builtin_call *call)
 {
     struct value from_low, to_high;
 
@@ -176,7 +176,7 @@ struct value builtin_version_in_range(const struct call *call)
 }
 
 /* An empty item appears only where a separator other than white space repeats itself. */
-struct value builtin_split(const struct call *call)
+struct value builtin_split(const struct builtin_call *call)
 {
     struct value separators = call->count > 1 ? call->args[1] : value_string(", \t");
     const char *rest = call->args[0].string;
@@ -198,7 +198,7 @@ struct value builtin_split(const struct call *call)
 }
 
 /* The variant is the half, 0 or 1, that gets a name with no @. */
-struct value builtin_split_at(const struct call *call)
+struct value builtin_split_at(const struct builtin_call *call)
 {
     struct value name = call->args[0], halves;
     struct term *items;

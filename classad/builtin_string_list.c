@@ -5,7 +5,7 @@
 #include "classad/builtin.h"
 #include "classad/regex.h"
 
-struct items {
+struct list_scanner {
     struct evaluator *ev;
     const char *rest;
     const char *separators;
@@ -13,7 +13,7 @@ struct items {
 };
 
 /* Empty items are skipped. Ends early when the evaluation runs out of steps. */
-static bool next_item(struct items *items, struct span *item)
+static bool next_item(struct list_scanner *items, struct span *item)
 {
     while (*items->rest != '\0') {
         const char *start = items->rest;
@@ -34,7 +34,7 @@ static bool next_item(struct items *items, struct span *item)
     return false;
 }
 
-static bool has_item(struct items items, struct span wanted, enum letter_case letter_case)
+static bool has_item(struct list_scanner items, struct span wanted, enum letter_case letter_case)
 {
     struct span item;
 
@@ -46,7 +46,7 @@ static bool has_item(struct items items, struct span wanted, enum letter_case le
     return false;
 }
 
-static bool all_are_strings(const struct call *call)
+static bool all_are_strings(const struct builtin_call *call)
 {
     for (size_t i = 0; i < call->count; i++) {
         if (call->args[i].type != VALUE_STRING)
@@ -55,15 +55,16 @@ static bool all_are_strings(const struct call *call)
     return true;
 }
 
-static const char *string_or(const struct call *call, size_t index, const char *otherwise)
+static const char *string_or(const struct builtin_call *call, size_t index, const char *otherwise)
 {
     return index < call->count && call->args[index].type == VALUE_STRING ? call->args[index].string
                                                                          : otherwise;
 }
 
-struct value builtin_string_list_size(const struct call *call)
+struct value builtin_string_list_size(const struct builtin_call *call)
 {
-    struct items items = { call->ev, string_or(call, 0, ""), string_or(call, 1, ", "), false };
+    struct list_scanner items = { call->ev, string_or(call, 0, ""), string_or(call, 1, ", "),
+                                  false };
     struct span item;
     int64_t count = 0;
 
@@ -73,9 +74,10 @@ struct value builtin_string_list_size(const struct call *call)
 }
 
 /* The result is an integer if every item is written as one, even for an average. */
-struct value builtin_string_list_summary(const struct call *call)
+struct value builtin_string_list_summary(const struct builtin_call *call)
 {
-    struct items items = { call->ev, string_or(call, 0, ""), string_or(call, 1, ", "), false };
+    struct list_scanner items = { call->ev, string_or(call, 0, ""), string_or(call, 1, ", "),
+                                  false };
     bool adds = call->variant == SUMMARY_SUM || call->variant == SUMMARY_AVERAGE, whole = true;
     /* HTCondor starts a maximum from the least positive float, so it is never negative. */
     double result = adds ? 0 : call->variant == SUMMARY_MIN ? FLT_MAX : FLT_MIN, count = 0, number;
@@ -102,7 +104,7 @@ struct value builtin_string_list_summary(const struct call *call)
 }
 
 /* For the functions that take one undefined argument as empty, but not the first two at once. */
-static bool suits_membership(const struct call *call, struct value *failure)
+static bool suits_membership(const struct builtin_call *call, struct value *failure)
 {
     *failure = value_error();
     for (size_t i = 0; i < call->count; i++) {
@@ -113,13 +115,13 @@ static bool suits_membership(const struct call *call, struct value *failure)
     return call->args[0].type == VALUE_STRING || call->args[1].type == VALUE_STRING;
 }
 
-static struct items membership_items(const struct call *call, size_t index)
+static struct list_scanner membership_items(const struct builtin_call *call, size_t index)
 {
-    return (struct items){ call->ev, string_or(call, index, ""),
-                           string_or(call, 2, LIST_SEPARATORS), false };
+    return (struct list_scanner){ call->ev, string_or(call, index, ""),
+                                  string_or(call, 2, LIST_SEPARATORS), false };
 }
 
-struct value builtin_string_list_member(const struct call *call)
+struct value builtin_string_list_member(const struct builtin_call *call)
 {
     struct span wanted = span_of(string_or(call, 0, ""));
     struct value failure;
@@ -129,9 +131,9 @@ struct value builtin_string_list_member(const struct call *call)
     return value_bool(has_item(membership_items(call, 1), wanted, call->variant));
 }
 
-struct value builtin_string_list_subset(const struct call *call)
+struct value builtin_string_list_subset(const struct builtin_call *call)
 {
-    struct items subset = membership_items(call, 0);
+    struct list_scanner subset = membership_items(call, 0);
     bool holds = *subset.rest == '\0'; /* a list of nothing but separators is no subset */
     struct value failure;
     struct span item;
@@ -146,11 +148,11 @@ struct value builtin_string_list_subset(const struct call *call)
     return value_bool(holds);
 }
 
-struct value builtin_string_lists_intersect(const struct call *call)
+struct value builtin_string_lists_intersect(const struct builtin_call *call)
 {
     const char *separators = *string_or(call, 2, "") != '\0' ? call->args[2].string : ", ";
-    struct items first = { call->ev, string_or(call, 0, ""), separators, true };
-    struct items second = { call->ev, string_or(call, 1, ""), separators, true };
+    struct list_scanner first = { call->ev, string_or(call, 0, ""), separators, true };
+    struct list_scanner second = { call->ev, string_or(call, 1, ""), separators, true };
     struct span item;
 
     if (!all_are_strings(call))
@@ -163,9 +165,10 @@ struct value builtin_string_lists_intersect(const struct call *call)
 }
 
 /* (pattern, list, separators, options). Here alone, the options may be capitals. */
-struct value builtin_string_list_regexp(const struct call *call)
+struct value builtin_string_list_regexp(const struct builtin_call *call)
 {
-    struct items items = { call->ev, string_or(call, 1, ""), string_or(call, 2, ", "), false };
+    struct list_scanner items = { call->ev, string_or(call, 1, ""), string_or(call, 2, ", "),
+                                  false };
     char *options = text_lower(arena_strdup(&call->ev->arena, string_or(call, 3, "")));
     struct regex *regex = regex_compile(call->ev, string_or(call, 0, ""), options);
     struct value found = value_undefined();

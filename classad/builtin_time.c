@@ -25,13 +25,13 @@ static bool whole_seconds(struct value value, int64_t *seconds)
            value_to_int(value.type == VALUE_RELTIME ? value_real(value.real) : value, seconds);
 }
 
-struct value builtin_time(const struct call *call)
+struct value builtin_time(const struct builtin_call *call)
 {
     return call->ev->now;
 }
 
 /* (time, seconds east of UTC). Only the parser reads a time from a string. */
-struct value builtin_abstime(const struct call *call)
+struct value builtin_abstime(const struct builtin_call *call)
 {
     struct value time = call->count > 0 ? call->args[0] : call->ev->now;
     int64_t epoch, offset = 0;
@@ -48,7 +48,7 @@ struct value builtin_abstime(const struct call *call)
     return time;
 }
 
-struct value builtin_reltime(const struct call *call)
+struct value builtin_reltime(const struct builtin_call *call)
 {
     struct value time = call->args[0];
     double seconds = 0; /* what a computed string gives in HTCondor */
@@ -60,7 +60,7 @@ struct value builtin_reltime(const struct call *call)
     return value_reltime(seconds);
 }
 
-struct value builtin_interval(const struct call *call)
+struct value builtin_interval(const struct builtin_call *call)
 {
     struct value seconds = builtin_int(call);
     struct duration parts;
@@ -107,7 +107,7 @@ static bool fields_of_record(struct evaluator *ev, const struct scope *record, s
     return timegm(fields) != -1;
 }
 
-struct value builtin_format_time(const struct call *call)
+struct value builtin_format_time(const struct builtin_call *call)
 {
     struct value time = as_time(call->count > 0 ? call->args[0] : call->ev->now);
     struct value format = call->count > 1 ? call->args[1] : value_string("%c");
@@ -141,7 +141,7 @@ static void describe_duration(struct buf *text, struct duration parts)
     buf_putc(text, ']');
 }
 
-struct value builtin_split_time(const struct call *call)
+struct value builtin_split_time(const struct builtin_call *call)
 {
     struct value time = as_time(call->args[0]);
     const struct term *record;
@@ -164,7 +164,7 @@ struct value builtin_split_time(const struct call *call)
     return record != NULL ? evaluate_nested(call->ev, record, call->scope) : value_error();
 }
 
-struct value builtin_time_field(const struct call *call)
+struct value builtin_time_field(const struct builtin_call *call)
 {
     struct value time = call->args[0];
     struct tm local;
@@ -191,14 +191,14 @@ struct value builtin_time_field(const struct call *call)
     return value_error();
 }
 
-struct value builtin_zone_offset(const struct call *call)
+struct value builtin_zone_offset(const struct builtin_call *call)
 {
     struct value now = as_time(call->ev->now);
 
     return now.type == VALUE_ABSTIME ? value_reltime(now.utc_offset) : now;
 }
 
-struct value builtin_day_time(const struct call *call)
+struct value builtin_day_time(const struct builtin_call *call)
 {
     struct value now = as_time(call->ev->now);
     struct tm fields;

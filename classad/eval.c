@@ -3,10 +3,10 @@
 
 #include "classad/builtin.h"
 #include "classad/evaluator.h"
-#include "classad/internal.h"
 #include "classad/operators.h"
 #include "classad/parser.h"
 #include "classad/regex.h"
+#include "classad/representation.h"
 
 struct evaluator *evaluator_create(void)
 {

@@ -1,4 +1,5 @@
-/* evaluator.h - the evaluator's state, and what built-in functions need of it. For classad/ alone.
+/*
+ * evaluator.h - the evaluator's state, and what built-in functions need of it. For classad/ alone.
  */
 #ifndef ALLOT_CLASSAD_EVALUATOR_H
 #define ALLOT_CLASSAD_EVALUATOR_H

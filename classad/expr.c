@@ -4,10 +4,10 @@
 #include <stdalign.h>
 
 #include "base/hash.h"
-#include "classad/internal.h"
 #include "classad/parser.h"
+#include "classad/representation.h"
 
-struct source {
+struct expr_source {
     struct span text;
     enum ad_syntax syntax;
 };
@@ -60,7 +60,7 @@ static void pack(struct term *term, struct packing *packing)
     term->operands = operands;
 }
 
-static struct expr *expr_create(struct ad_store *store, struct source source,
+static struct expr *expr_create(struct ad_store *store, struct expr_source source,
                                 const struct term *root)
 {
     size_t head = offsetof(struct expr, source) + source.text.len + 1;
@@ -89,7 +89,7 @@ static struct expr *expr_create(struct ad_store *store, struct source source,
 static bool has_source(const void *item, const void *key)
 {
     const struct expr *expr = item;
-    const struct source *source = key;
+    const struct expr_source *source = key;
 
     return expr->source_len == source->text.len &&
            (expr->is_portable || expr->syntax == source->syntax) &&
@@ -99,7 +99,7 @@ static bool has_source(const void *item, const void *key)
 const struct expr *expr_parse(struct ad_store *store, struct span text, enum ad_syntax syntax,
                               struct allot_err *err)
 {
-    struct source source = { span_trim(text), syntax };
+    struct expr_source source = { span_trim(text), syntax };
     uint64_t hash = hash_bytes(source.text.data, source.text.len);
     struct expr *expr = hashset_find(&store->expressions, hash, has_source, &source);
 

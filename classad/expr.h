@@ -4,7 +4,7 @@
 
 #include "base/err.h"
 #include "base/text.h"
-#include "classad/store.h"
+#include "classad/ad_store.h"
 
 enum ad_syntax {
     SYNTAX_NEW, /* strings have C's escapes: `allot eval`, [ ] files, Allot's protocol */

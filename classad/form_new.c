@@ -15,7 +15,7 @@ static size_t current_line(struct new_reader *reader)
 
 static int fail(struct new_reader *reader, const char *expected)
 {
-    const struct token *token = &reader->lexer.token;
+    const struct lexer_token *token = &reader->lexer.token;
 
     err_set(reader->reading->err, "%s", token->kind == TOKEN_BAD ? token->fault : expected);
     return reading_fail(reader->reading, current_line(reader));

@@ -1,6 +1,6 @@
 /* layout.c - the lists of names that ads share. */
 #include "base/hash.h"
-#include "classad/internal.h"
+#include "classad/representation.h"
 
 struct name_list {
     struct ad_name *const *names;

@@ -37,7 +37,7 @@ static const struct {
 
 static const struct keyword {
     const char *text;
-    struct token token;
+    struct lexer_token token;
 } keywords[] = {
     { "true", { .kind = TOKEN_LITERAL, .value = { .type = VALUE_BOOL, .integer = 1 } } },
     { "false", { .kind = TOKEN_LITERAL, .value = { .type = VALUE_BOOL } } },
@@ -74,14 +74,14 @@ static void skip(struct lexer *lexer, size_t count)
     lexer->rest.len -= count;
 }
 
-static struct token bad(const char *fault)
+static struct lexer_token bad(const char *fault)
 {
-    return (struct token){ .kind = TOKEN_BAD, .fault = fault };
+    return (struct lexer_token){ .kind = TOKEN_BAD, .fault = fault };
 }
 
-static struct token literal(struct value value)
+static struct lexer_token literal(struct value value)
 {
-    return (struct token){ .kind = TOKEN_LITERAL, .value = value };
+    return (struct lexer_token){ .kind = TOKEN_LITERAL, .value = value };
 }
 
 /* False at a comment that never ends. */
@@ -112,7 +112,7 @@ static size_t after_digits(const struct lexer *lexer, size_t at)
     return at;
 }
 
-static struct token read_integer(struct lexer *lexer, size_t len)
+static struct lexer_token read_integer(struct lexer *lexer, size_t len)
 {
     const char *text = arena_strndup(lexer->arena, lexer->rest.data, len);
     int64_t integer = 0; /* also what HTCondor makes of one that overflows */
@@ -133,7 +133,7 @@ static struct token read_integer(struct lexer *lexer, size_t len)
     return literal(value_int(integer));
 }
 
-static struct token read_number(struct lexer *lexer)
+static struct lexer_token read_number(struct lexer *lexer)
 {
     size_t whole = after_digits(lexer, peek(lexer, 0) == '-'), len = whole;
     double real;
@@ -222,7 +222,7 @@ static bool next_piece(struct span *rest, char quote, enum ad_syntax syntax, str
     return true;
 }
 
-static struct token read_quoted(struct lexer *lexer)
+static struct lexer_token read_quoted(struct lexer *lexer)
 {
     struct span pieces = lexer->rest, piece;
     char quote = peek(lexer, 0), *text, *end;
@@ -238,7 +238,7 @@ static struct token read_quoted(struct lexer *lexer)
         return bad("a string cannot hold a NUL");
     if (quote == '"')
         return literal(value_string(text));
-    return (struct token){ .kind = TOKEN_NAME, .name = span_of(text) };
+    return (struct lexer_token){ .kind = TOKEN_NAME, .name = span_of(text) };
 }
 
 static bool starts_word(char c)
@@ -246,7 +246,7 @@ static bool starts_word(char c)
     return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_';
 }
 
-static struct token read_word(struct lexer *lexer)
+static struct lexer_token read_word(struct lexer *lexer)
 {
     struct span word = { lexer->rest.data, 1 };
     const struct keyword *keyword;
@@ -255,10 +255,11 @@ static struct token read_word(struct lexer *lexer)
         word.len++;
     skip(lexer, word.len);
     keyword = keyword_spelled(word);
-    return keyword != NULL ? keyword->token : (struct token){ .kind = TOKEN_NAME, .name = word };
+    return keyword != NULL ? keyword->token
+                           : (struct lexer_token){ .kind = TOKEN_NAME, .name = word };
 }
 
-static struct token read_symbol(struct lexer *lexer)
+static struct lexer_token read_symbol(struct lexer *lexer)
 {
     char c = peek(lexer, 0);
 
@@ -269,13 +270,13 @@ static struct token read_symbol(struct lexer *lexer)
             len++;
         if (symbols[i].text[len] == '\0') {
             skip(lexer, len);
-            return (struct token){ .kind = symbols[i].kind, .op = symbols[i].op };
+            return (struct lexer_token){ .kind = symbols[i].kind, .op = symbols[i].op };
         }
     }
     if (c == '\0' || strchr("()[]{},;.?:=", c) == NULL)
         return bad("this character has no meaning here");
     skip(lexer, 1);
-    return (struct token){ .kind = c };
+    return (struct lexer_token){ .kind = c };
 }
 
 /* A minus belongs to the number after it, unless it follows an operand. */
@@ -298,7 +299,7 @@ void lexer_next(struct lexer *lexer)
     if (!comments_close)
         lexer->token = bad("the comment never closes");
     else if (lexer->rest.len == 0)
-        lexer->token = (struct token){ .kind = TOKEN_END };
+        lexer->token = (struct lexer_token){ .kind = TOKEN_END };
     else if (starts_word(c))
         lexer->token = read_word(lexer);
     else if (c == '"' || c == '\'')

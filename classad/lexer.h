@@ -18,7 +18,7 @@ enum token_kind {
     TOKEN_DEFAULT, /* ?: */
 };
 
-struct token {
+struct lexer_token {
     int kind;
     struct span source;
     enum operator_kind op;
@@ -32,7 +32,7 @@ struct lexer {
     struct span rest;
     enum ad_syntax syntax;
     struct arena *arena;
-    struct token token;
+    struct lexer_token token;
 };
 
 void lexer_next(struct lexer *lexer);

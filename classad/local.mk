@@ -1,5 +1,6 @@
 liballot_a_SOURCES += \
 	classad/ad.c classad/ad.h \
+	classad/ad_store.c classad/ad_store.h \
 	classad/adfile.c classad/adfile.h \
 	classad/adwriter.c \
 	classad/arguments.c classad/arguments.h \
@@ -13,7 +14,6 @@ liballot_a_SOURCES += \
 	classad/builtin_string.c \
 	classad/builtin_string_list.c \
 	classad/builtin_time.c \
-	classad/draft.h \
 	classad/eval.c classad/eval.h \
 	classad/evaluator.h \
 	classad/expr.c classad/expr.h \
@@ -21,16 +21,14 @@ liballot_a_SOURCES += \
 	classad/form_new.c \
 	classad/form_xml.c \
 	classad/forms.h \
-	classad/internal.h \
 	classad/layout.c \
 	classad/lexer.c classad/lexer.h \
-	classad/lines.c \
 	classad/name.c classad/name.h \
 	classad/operators.c classad/operators.h \
 	classad/parser.c classad/parser.h \
 	classad/print.c classad/print.h \
 	classad/regex.c classad/regex.h \
-	classad/store.c classad/store.h \
+	classad/representation.h \
 	classad/term.c classad/term.h \
 	classad/times.c classad/times.h \
 	classad/value.h

@@ -1,7 +1,7 @@
 #include "classad/name.h"
 
 #include "base/hash.h"
-#include "classad/internal.h"
+#include "classad/representation.h"
 
 struct ad_key ad_key(const char *name)
 {

@@ -5,7 +5,7 @@
 #include "classad/evaluator.h"
 #include "classad/times.h"
 
-enum order {
+enum comparison_outcome {
     BELOW = 1,
     SAME = 2,
     ABOVE = 4,
@@ -27,7 +27,7 @@ static bool is_whole(struct value value)
 
 static struct value compare(enum operator_kind op, struct value left, struct value right)
 {
-    enum order order;
+    enum comparison_outcome order;
     double a, b;
 
     if ((is_whole(left) && is_whole(right)) ||

@@ -2,7 +2,7 @@
 #include "classad/parser.h"
 
 #include "classad/builtin.h"
-#include "classad/internal.h"
+#include "classad/representation.h"
 #include "classad/times.h"
 
 enum precedence {
@@ -67,7 +67,7 @@ static bool fail(const struct parser *parser, const char *cause)
     enum {
         EXCERPT_BYTES = 20
     };
-    const struct token *token = &parser->lexer.token;
+    const struct lexer_token *token = &parser->lexer.token;
     size_t column = (size_t)(token->source.data - parser->text.data);
     struct span rest = span_after(parser->text, column), excerpt = { 0 };
 
@@ -321,7 +321,7 @@ static bool parse_unary(struct parser *parser)
            reduce(parser, (struct term){ .kind = TERM_UNARY, .op = op }, 1);
 }
 
-static enum precedence precedence_of(const struct token *token)
+static enum precedence precedence_of(const struct lexer_token *token)
 {
     if (token->kind == TOKEN_OPERATOR)
         return binary_precedence[token->op];

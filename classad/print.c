@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "classad/evaluator.h"
-#include "classad/internal.h"
 #include "classad/parser.h"
+#include "classad/representation.h"
 #include "classad/times.h"
 
 /* The two syntaxes as HTCondor prints them, and a new syntax that rounds and bloats nothing. */

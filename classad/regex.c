@@ -23,7 +23,7 @@ struct regex_cache {
     pcre2_match_context *context;
 };
 
-struct meter {
+struct regex_progress {
     struct evaluator *ev;
     size_t position;
 };
@@ -84,7 +84,7 @@ struct regex *regex_compile(struct evaluator *ev, const char *pattern, const cha
 /* PCRE2 calls this before each item it tries. Its own limit starts anew at every position. */
 static int charge_step(pcre2_callout_block *step, void *context)
 {
-    struct meter *meter = context;
+    struct regex_progress *meter = context;
     size_t now = step->current_position;
     size_t moved = now > meter->position ? now - meter->position : meter->position - now;
 
@@ -94,7 +94,7 @@ static int charge_step(pcre2_callout_block *step, void *context)
 
 int regex_match(struct evaluator *ev, struct regex *regex, struct span subject, size_t start)
 {
-    struct meter meter = { ev, start };
+    struct regex_progress meter = { ev, start };
     int groups;
 
     pcre2_set_callout(ev->regexes->context, charge_step, &meter);

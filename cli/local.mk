@@ -1,48 +1,49 @@
 bin_PROGRAMS += bin/allot
 bin_allot_SOURCES = \
-	cli/ad_sort.c cli/ad_sort.h \
-	cli/advertise.c \
-	cli/backup.c \
-	cli/cert.c \
-	cli/commands.h \
-	cli/config.c \
-	cli/connect.c cli/connect.h \
-	cli/control.c \
-	cli/drain.c \
-	cli/eval.c \
-	cli/fetch.c \
-	cli/history.c \
-	cli/init.c \
-	cli/listing.c cli/listing.h \
+	cli/cmd_advertise.c \
+	cli/cmd_backup.c \
+	cli/cmd_cert.c \
+	cli/cmd_config.c \
+	cli/cmd_control.c \
+	cli/cmd_drain.c \
+	cli/cmd_eval.c \
+	cli/cmd_fetch.c \
+	cli/cmd_history.c \
+	cli/cmd_init.c \
+	cli/cmd_match.c \
+	cli/cmd_q.c \
+	cli/cmd_rm.c \
+	cli/cmd_shadow.c \
+	cli/cmd_sim.c \
+	cli/cmd_status.c \
+	cli/cmd_submit.c \
+	cli/cmd_usage.c \
+	cli/cmd_userprio.c \
+	cli/cmd_why.c \
 	cli/main.c \
-	cli/match.c \
 	cli/match_files.c cli/match_files.h \
-	cli/options.c cli/options.h \
-	cli/q.c \
-	cli/rm.c \
-	cli/shadow.c \
-	cli/sim.c \
-	cli/status.c \
-	cli/submit.c \
-	cli/usage.c \
-	cli/userprio.c \
-	cli/why.c \
+	cli/subcommands.h \
+	cli/common/ad_sort.c cli/common/ad_sort.h \
+	cli/common/connect.c cli/common/connect.h \
+	cli/common/diagnostics.c cli/common/diagnostics.h \
+	cli/common/listing.c cli/common/listing.h \
+	cli/common/options.c cli/common/options.h \
 	cli/jobs/batches.c cli/jobs/batches.h \
-	cli/jobs/query.c cli/jobs/query.h \
+	cli/jobs/job_views.c cli/jobs/job_views.h \
+	cli/jobs/queue_query.c cli/jobs/queue_query.h \
 	cli/jobs/upload.c cli/jobs/upload.h \
-	cli/jobs/views.c cli/jobs/views.h \
+	cli/lint/autoclusters.c \
 	cli/lint/checks.h \
 	cli/lint/foreign.c cli/lint/foreign.h \
 	cli/lint/groups.c \
-	cli/lint/htcondor.c \
+	cli/lint/htcondor_pool.c \
 	cli/lint/lint.c cli/lint/lint.h \
+	cli/lint/lint_report.c \
 	cli/lint/names.c \
-	cli/lint/print.c \
-	cli/lint/shapes.c \
 	cli/lint/undefined.c \
-	cli/lint/values.c \
+	cli/lint/value_checks.c \
 	cli/status/compact.c cli/status/compact.h \
+	cli/status/status_views.c cli/status/status_views.h \
 	cli/status/totals.c cli/status/totals.h \
-	cli/status/views.c cli/status/views.h \
-	cli/userprio/dump.c cli/userprio/dump.h \
-	cli/userprio/priorities.c cli/userprio/priorities.h
+	cli/userprio/priorities.c cli/userprio/priorities.h \
+	cli/userprio/userprio_dump.c cli/userprio/userprio_dump.h

@@ -1,18 +1,17 @@
 /* main.c - `allot`: finds the subcommand and runs it. */
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/commands.h"
+#include "cli/subcommands.h"
 
-struct command {
+struct subcommand {
     const char *name;
     int (*run)(int argc, char **argv);
     const char *summary;
 };
 
-static const struct command commands[] = {
+static const struct subcommand commands[] = {
     { "init", command_init, "Set up a pool: a config, a CA and certificates" },
     { "cert", command_cert, "Issue, renew and revoke certificates" },
     { "status", command_status, "Show slots and other ads" },
@@ -38,25 +37,6 @@ static const struct command commands[] = {
     { "match", command_match, "Run one negotiation cycle on files" },
     { "sim", command_sim, "Compare policies on a simulated pool" },
 };
-
-static const char *running = "";
-
-int command_fail(const struct allot_err *err)
-{
-    fprintf(stderr, "allot %s: %s\n", running, err->text);
-    return EXIT_FAILURE;
-}
-
-void command_warn(const char *format, ...)
-{
-    va_list args;
-
-    fprintf(stderr, "allot %s: warning: ", running);
-    va_start(args, format);
-    vfprintf(stderr, format, args);
-    va_end(args);
-    fputc('\n', stderr);
-}
 
 static void list_commands(FILE *out)
 {
@@ -95,7 +75,7 @@ int main(int argc, char **argv)
         list_commands(stderr);
         return EXIT_USAGE;
     }
-    running = argv[1];
+    command_set_name(argv[1]);
     status = run(argc - 1, argv + 1);
     if (fflush(stdout) == EOF || ferror(stdout)) {
         err_sys(&err, "cannot write the output");

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "cli/commands.h"
+#include "cli/common/diagnostics.h"
 #include "negotiator/match/match_index.h"
 
 enum {

@@ -3,7 +3,7 @@
 #define ALLOT_CLI_MATCH_FILES_H
 
 #include "classad/adfile.h"
-#include "cli/options.h"
+#include "cli/common/options.h"
 #include "negotiator/cycle.h"
 
 /* For `shared` in a struct options: -slots, -jobs, -userprio and -now. The ids clash with none. */

@@ -1,6 +1,29 @@
-#include "config/private.h"
+#include "config/config.h"
 
 #include <strings.h>
+
+#include "config/assign.h"
+#include "config/condition.h"
+#include "config/defaults.h"
+#include "config/host_facts.h"
+#include "config/inspect.h"
+
+/* What reading a value may change, even in a const config. */
+struct config_memo {
+    struct macro_scope scope;
+    struct map expansions; /* name to text; forgotten at each assignment */
+    struct map host_facts; /* name to text, each found when first asked for */
+};
+
+struct config {
+    strvec prefixes;
+    struct settings settings;
+    struct map defaults; /* name to static text, or to NULL for a knob that has none */
+    char *root;          /* the directory of the first file */
+    strvec sources;
+    strvec warnings;
+    struct config_memo *memo;
+};
 
 static struct setting *find_setting(const struct config *config, const char *name)
 {
@@ -94,6 +117,59 @@ int config_assign(struct config *config, const struct statement *assignment, str
     map_free(&config->memo->expansions, free);
     if (host_fact_depends_on(plain))
         map_free(&config->memo->host_facts, free);
+    return rc;
+}
+
+void config_set_root(struct config *config, const char *dir)
+{
+    free(config->root);
+    config->root = realpath(dir, NULL);
+    map_put(&config->defaults, "CONFIG_ROOT", config->root);
+}
+
+int config_test(struct config *config, const char *condition, bool *holds, struct allot_err *err)
+{
+    return condition_test(&config->memo->scope, span_of(condition), holds, err);
+}
+
+static struct script *open_script(struct config *config, bool is_sealed)
+{
+    return script_create(&(struct script_options){ .scope = &config->memo->scope,
+                                                   .is_sealed = is_sealed,
+                                                   .warnings = &config->warnings,
+                                                   .sources = &config->sources });
+}
+
+static int run_script(struct config *config, struct script *script, struct allot_err *err)
+{
+    struct statement statement;
+    int rc;
+
+    while ((rc = script_next(script, &statement, err)) > 0) {
+        if (config_assign(config, &statement, err) < 0)
+            return -1;
+    }
+    return rc;
+}
+
+int config_read_file(struct config *config, const char *path, struct allot_err *err)
+{
+    struct script *script = open_script(config, false);
+    int rc = script_push_file(script, path, err) < 0 ? -1 : run_script(config, script, err);
+
+    script_destroy(script);
+    return rc;
+}
+
+int config_read_text(struct config *config, const char *text, const char *origin,
+                     struct allot_err *err)
+{
+    struct script *script = open_script(config, true);
+    int rc;
+
+    script_push_text(script, span_of(text), origin);
+    rc = run_script(config, script, err);
+    script_destroy(script);
     return rc;
 }
 
@@ -231,6 +307,11 @@ strvec config_default_names(const struct config *config)
 const struct settings *config_settings(const struct config *config)
 {
     return &config->settings;
+}
+
+const strvec *config_subsystems(const struct config *config)
+{
+    return &config->prefixes;
 }
 
 const strvec *config_sources(const struct config *config)

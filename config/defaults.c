@@ -1,14 +1,14 @@
-/* defaults.c - HTCondor's defaults that sites' values are built from. The knob table overrides. */
+#include "config/defaults.h"
+
 #include <strings.h>
 
 #include "config/condition.h"
-#include "config/private.h"
 
 static const struct {
     const char *name;
     const char *text;
 } inherited[] = {
-    /* The platform, beside what host.c finds. */
+    /* The platform, beside what host_facts.c finds. */
     { "CONDOR_VERSION", HTCONDOR_LANGUAGE_VERSION },
     { "OPSYS", "LINUX" },
     { "OPSYSLEGACY", "LINUX" },

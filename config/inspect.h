@@ -15,6 +15,8 @@ struct config *config_read_site(const char *given, const char *subsystems, bool 
  * an include or the expansion of another has referred to it.
  */
 const struct settings *config_settings(const struct config *config);
+/* The prefixes that it was created with. */
+const strvec *config_subsystems(const struct config *config);
 /* The files and programs read, and the warnings that reading them gave. */
 const strvec *config_sources(const struct config *config);
 const strvec *config_warnings(const struct config *config);
@@ -26,6 +28,8 @@ const char *config_unprefixed(const struct config *config, const char *name);
 /* The value before expansion, and what it would be had the site set nothing. NULL if none. */
 const char *config_raw(const struct config *config, const char *name);
 const char *config_default(const struct config *config, const char *name);
+/* The default of the table's row for `name`, expanded. NULL if it has none. */
+const char *config_initial(const struct config *config, const char *name);
 /* As config_string(), but tells why a value cannot be expanded, with its file, line and name. */
 int config_expand(const struct config *config, const char *name, const char **value,
                   struct allot_err *err);

@@ -15,7 +15,8 @@ const struct knob_section *knob_section_at(size_t index)
     return index < ARRAY_SIZE(sections) ? sections[index] : NULL;
 }
 
-bool knob_name_fits(const char *pattern, const char *name)
+/* In `pattern`, <word> stands for one or more characters. */
+static bool knob_name_fits(const char *pattern, const char *name)
 {
     const char *after_word = NULL; /* where to try again, with the last <word> one longer */
     const char *word_end = NULL;

@@ -1,4 +1,5 @@
-/* knob.h - the table of all knobs. Parsing, range checks, the lint and allot.conf(5) all read it.
+/*
+ * knob.h - the table of all knobs. Parsing, range checks, the lint and allot.conf(5) all read it.
  */
 #ifndef ALLOT_CONFIG_KNOB_H
 #define ALLOT_CONFIG_KNOB_H
@@ -45,7 +46,5 @@ extern const struct knob_section knobs_general, knobs_daemon, knobs_htcondor, kn
 const struct knob_section *knob_section_at(size_t index);
 /* The row with this name in any case, else the closest fit among those with a <word>, else NULL. */
 const struct knob *knob_find(const char *name);
-/* Whether `name` fits `pattern`, in which <word> stands for one or more characters. */
-bool knob_name_fits(const char *pattern, const char *name);
 
 #endif

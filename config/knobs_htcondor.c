@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "config/knob.h"
 
-#define WISHES "REQUIRED PREFERRED OPTIONAL NEVER"
+#define SECURITY_LEVELS "REQUIRED PREFERRED OPTIONAL NEVER"
 
 #define METHODS_FOR(level)                                                                         \
     {                                                                                              \
@@ -106,17 +106,17 @@ static const struct knob knobs[] = {
     { .name = "SEC_READ_AUTHENTICATION",
       .type = KNOB_CHOICE,
       .initial = "$(SEC_DEFAULT_AUTHENTICATION:OPTIONAL)",
-      .choices = WISHES,
+      .choices = SECURITY_LEVELS,
       .help = "If REQUIRED, a reader must authenticate even where ALLOW_READ names anyone." },
     { .name = "SEC_READ_ENCRYPTION",
       .type = KNOB_CHOICE,
       .initial = "$(SEC_DEFAULT_ENCRYPTION:OPTIONAL)",
-      .choices = WISHES,
+      .choices = SECURITY_LEVELS,
       .help = "If REQUIRED, a query that comes with no handshake, in the clear, is refused." },
     { .name = "SEC_READ_INTEGRITY",
       .type = KNOB_CHOICE,
       .initial = "$(SEC_DEFAULT_INTEGRITY:OPTIONAL)",
-      .choices = WISHES,
+      .choices = SECURITY_LEVELS,
       .help = "As SEC_READ_ENCRYPTION." },
     { .name = "FS_LOCAL_DIR",
       .type = KNOB_PATH,

@@ -6,54 +6,13 @@
 
 #include "base/file.h"
 #include "base/pattern.h"
-#include "config/condition.h"
-#include "config/private.h"
+#include "config/assign.h"
+#include "config/inspect.h"
 #include "config/source.h"
 
 #define SYSTEM_CONFIG SYSCONFDIR "/allot/allot.conf"
 #define ENVIRONMENT_PREFIX "_CONDOR_"
 #define AUTO_USE_PREFIX "AUTO_USE_"
-
-static struct script *open_script(struct config *config, bool is_sealed)
-{
-    return script_create(&(struct script_options){ .scope = &config->memo->scope,
-                                                   .is_sealed = is_sealed,
-                                                   .warnings = &config->warnings,
-                                                   .sources = &config->sources });
-}
-
-static int run_script(struct config *config, struct script *script, struct allot_err *err)
-{
-    struct statement statement;
-    int rc;
-
-    while ((rc = script_next(script, &statement, err)) > 0) {
-        if (config_assign(config, &statement, err) < 0)
-            return -1;
-    }
-    return rc;
-}
-
-int config_read_file(struct config *config, const char *path, struct allot_err *err)
-{
-    struct script *script = open_script(config, false);
-    int rc = script_push_file(script, path, err) < 0 ? -1 : run_script(config, script, err);
-
-    script_destroy(script);
-    return rc;
-}
-
-int config_read_text(struct config *config, const char *text, const char *origin,
-                     struct allot_err *err)
-{
-    struct script *script = open_script(config, true);
-    int rc;
-
-    script_push_text(script, span_of(text), origin);
-    rc = run_script(config, script, err);
-    script_destroy(script);
-    return rc;
-}
 
 static bool is_excluded(const struct pattern *pattern, const char *name)
 {
@@ -172,9 +131,8 @@ static int read_files(struct config *config, const char *path, struct allot_err 
     char *dir = path_dir(path);
     int rc = 0;
 
-    config->root = realpath(dir, NULL);
+    config_set_root(config, dir);
     free(dir);
-    map_put(&config->defaults, "CONFIG_ROOT", config->root);
     /* The directories come twice, since the local files may name more. */
     if (config_read_file(config, path, err) < 0 || read_local_directories(config, &done, err) < 0 ||
         read_local_files(config, err) < 0 || read_local_directories(config, &done, err) < 0)
@@ -216,7 +174,7 @@ static int auto_use(struct config *config, const char *name, struct allot_err *e
 
     if (name_start == NULL || !config_is_set(config, name))
         return 0;
-    if (condition_test(&config->memo->scope, span_of(config_raw(config, name)), &wanted, err) < 0)
+    if (config_test(config, config_raw(config, name), &wanted, err) < 0)
         return err_prefix(err, "%s: %s", config_origin(config, name), name);
     line = xasprintf("use %.*s : %s", (int)(name_start - category), category, name_start + 1);
     rc = wanted ? config_read_text(config, line, name, err) : 0;

@@ -1,9 +1,10 @@
 liballot_a_SOURCES += \
+	config/assign.h \
 	config/condition.c config/condition.h \
 	config/config.c config/config.h \
 	config/daemon_list.c config/daemon_list.h \
-	config/defaults.c \
-	config/host.c \
+	config/defaults.c config/defaults.h \
+	config/host_facts.c config/host_facts.h \
 	config/inspect.h \
 	config/knob.c config/knob.h \
 	config/knob_names.h \
@@ -24,7 +25,6 @@ liballot_a_SOURCES += \
 	config/macro.c config/macro.h \
 	config/macro_functions.c config/macro_functions.h \
 	config/macro_paths.c \
-	config/private.h \
 	config/quoting.c config/quoting.h \
 	config/script.c config/script.h \
 	config/settings.c config/settings.h \

@@ -7,7 +7,7 @@
 #include "config/source.h"
 #include "config/template.h"
 
-struct source {
+struct script_source {
     char *text;
     char *name; /* of a template, the whole origin of its statements */
     struct line_reader lines;
@@ -25,7 +25,7 @@ struct branch {
 
 struct script {
     struct script_options options;
-    VEC(struct source) sources;
+    VEC(struct script_source) sources;
     VEC(struct branch) branches;
     struct buf line, name, block, origin;
 };
@@ -48,7 +48,7 @@ struct script *script_create(const struct script_options *options)
 
 static void pop_source(struct script *script)
 {
-    struct source source = vec_pop(&script->sources);
+    struct script_source source = vec_pop(&script->sources);
 
     free(source.text);
     free(source.name);
@@ -75,8 +75,9 @@ static void push_source(struct script *script, char *text, char *name, unsigned 
     struct span whole = span_of(text);
 
     script->options.scope->work += WORK_PER_SOURCE + whole.len;
-    vec_push(&script->sources,
-             (struct source){ .text = text, .name = name, .lines.rest = whole, .depth = depth });
+    vec_push(
+        &script->sources,
+        (struct script_source){ .text = text, .name = name, .lines.rest = whole, .depth = depth });
 }
 
 void script_push_text(struct script *script, struct span text, const char *name)
@@ -152,7 +153,7 @@ static int enter_branch(struct script *script, struct span condition, struct all
 /* Returns 1 if the line was an if, elif, else or endif, 0 if it is something else, or -1. */
 static int follow_branch(struct script *script, const char *line, struct allot_err *err)
 {
-    struct source *source = &vec_last(&script->sources);
+    struct script_source *source = &vec_last(&script->sources);
     struct span word = { line, strcspn(line, " \t") };
     struct span condition = span_trim(span_of(line + word.len));
     bool is_else = span_equals_folded(word, "else"), is_end = span_equals_folded(word, "endif");
@@ -197,7 +198,7 @@ static int read_block(struct script *script, const char *tag, struct allot_err *
 }
 
 /* HTCondor looks in the working directory. Where it would fail, look beside the including file. */
-static char *locate_include(const struct source *including, const char *path)
+static char *locate_include(const struct script_source *including, const char *path)
 {
     char *dir, *beside;
 
@@ -239,7 +240,7 @@ static bool take_word(struct span *words, const char *spelling, const char *othe
 static int include(struct script *script, struct span words, struct buf *target,
                    struct allot_err *err)
 {
-    const struct source *including = &vec_last(&script->sources);
+    const struct script_source *including = &vec_last(&script->sources);
     bool is_optional = take_word(&words, "ifexist", "ifexists");
     bool is_program = take_word(&words, "command", "output");
     bool is_cached = is_program && take_word(&words, "into", "into");
@@ -266,7 +267,7 @@ static int include(struct script *script, struct span words, struct buf *target,
 
 static int use(struct script *script, const char *category, const char *list, struct allot_err *err)
 {
-    struct source user = vec_last(&script->sources);
+    struct script_source user = vec_last(&script->sources);
     template_uses uses = { 0 };
     int rc = template_instantiate(script->options.scope, category, list, &uses, err);
 
@@ -391,7 +392,7 @@ static int read_line(struct script *script, const char *line, struct statement *
     return err_set(err, "expected NAME = VALUE, not \"%.80s\"", line);
 }
 
-static void set_origin(struct script *script, const struct source *source, size_t line)
+static void set_origin(struct script *script, const struct script_source *source, size_t line)
 {
     buf_truncate(&script->origin, 0);
     buf_puts(&script->origin, source->name);
@@ -404,7 +405,7 @@ int script_next(struct script *script, struct statement *statement, struct allot
     int rc = 0;
 
     while (rc == 0 && script->sources.count > 0) {
-        const struct source *source = &vec_last(&script->sources);
+        const struct script_source *source = &vec_last(&script->sources);
         const char *line = script_next_line(script);
 
         if (line != NULL) {

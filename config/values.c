@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "config/condition.h"
-#include "config/private.h"
+#include "config/inspect.h"
 
 static struct value read_number(const char *text)
 {

@@ -6,48 +6,48 @@
 /* How far a job may pass its request before it counts as taking others' cores. */
 static const double OVERUSE_CORES = 0.5;
 
-static bool may_be_pinned(const struct tenant *tenant)
+static bool may_be_pinned(const struct claim_state *claim_state)
 {
-    return tenant->pin.width == 0 && tenant_has_started(tenant) && !tenant->claim.in_background &&
-           !tenant->claim.oversubscribed;
+    return claim_state->pin.width == 0 && claim_has_started(claim_state) &&
+           !claim_state->claim.in_background && !claim_state->claim.oversubscribed;
 }
 
-static void add_pin(struct node *node, struct tenant *tenant)
+static void add_pin(struct node *node, struct claim_state *claim_state)
 {
-    pin_board_add(node->pin_board, &tenant->pin,
-                  (size_t)ceil(tenant->claim.amounts.of[RESOURCE_CPUS]));
+    pinning_add(node->pinning, &claim_state->pin,
+                (size_t)ceil(claim_state->claim.amounts.of[RESOURCE_CPUS]));
 }
 
 void affinity_review(struct node *node)
 {
-    if (node->pin_board == NULL)
+    if (node->pinning == NULL)
         return;
-    vec_foreach (tenant, &node->tenants) {
-        if (node->settings->pins_jobs && may_be_pinned(*tenant))
-            add_pin(node, *tenant);
+    vec_foreach (claim_state, &node->claims) {
+        if (node->settings->pins_jobs && may_be_pinned(*claim_state))
+            add_pin(node, *claim_state);
     }
-    pin_board_plan(node->pin_board);
-    vec_foreach (tenant, &node->tenants) {
-        if ((*tenant)->pin.moved)
-            node_act(node, ACTION_PIN, *tenant);
-        (*tenant)->pin.moved = false;
+    pinning_plan(node->pinning);
+    vec_foreach (claim_state, &node->claims) {
+        if ((*claim_state)->pin.moved)
+            node_act(node, ACTION_PIN, *claim_state);
+        (*claim_state)->pin.moved = false;
     }
 }
 
-void affinity_watch_load(struct node *node, struct tenant *tenant)
+void affinity_watch_load(struct node *node, struct claim_state *claim_state)
 {
-    const struct claim *claim = &tenant->claim;
+    const struct node_claim *claim = &claim_state->claim;
 
-    if (node->pin_board != NULL && node->lacks_cpu_weights && may_be_pinned(tenant) &&
+    if (node->pinning != NULL && node->lacks_cpu_weights && may_be_pinned(claim_state) &&
         claim->usage.load > claim->amounts.of[RESOURCE_CPUS] + OVERUSE_CORES) {
-        add_pin(node, tenant);
+        add_pin(node, claim_state);
         affinity_review(node);
     }
 }
 
-bool node_job_may_use_cpu(const struct node *node, const struct claim *claim, size_t cpu)
+bool node_job_may_use_cpu(const struct node *node, const struct node_claim *claim, size_t cpu)
 {
-    const struct pin *pin = &tenant_of(claim)->pin;
+    const struct pin *pin = &claim_state_of(claim)->pin;
 
-    return pin->width == 0 || pin_board_holder(node->pin_board, cpu) == pin;
+    return pin->width == 0 || pinning_holder(node->pinning, cpu) == pin;
 }

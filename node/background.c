@@ -23,8 +23,8 @@ void background_publish(const struct node *node, struct ad_builder *ad, struct b
 /* So that the error of measuring does not lift a job that kept two cores busy to the next rung. */
 static const double LADDER_TOLERANCE = 0.01;
 
-double node_effective_cores(const struct node *node, const struct claim *claim, double cpu_seconds,
-                            double wall_seconds)
+double node_effective_cores(const struct node *node, const struct node_claim *claim,
+                            double cpu_seconds, double wall_seconds)
 {
     double machine = node->total.of[RESOURCE_CPUS];
     double used;

@@ -32,23 +32,23 @@ void devices_round_up(const struct node *node, struct amounts *amounts)
     }
 }
 
-void devices_assign(struct node *node, const struct tenant *tenant)
+void devices_assign(struct node *node, const struct claim_state *claim_state)
 {
-    struct amounts wanted = tenant->claim.amounts;
+    struct amounts wanted = claim_state->claim.amounts;
 
     vec_foreach (device, &node->devices) {
-        if (device->partition == tenant->partition && device->holder == NULL &&
+        if (device->partition == claim_state->partition && device->holder == NULL &&
             wanted.of[device->resource] >= 1) {
-            device->holder = tenant;
+            device->holder = claim_state;
             wanted.of[device->resource]--;
         }
     }
 }
 
-void devices_release(struct node *node, const struct tenant *tenant)
+void devices_release(struct node *node, const struct claim_state *claim_state)
 {
     vec_foreach (device, &node->devices) {
-        if (device->holder == tenant)
+        if (device->holder == claim_state)
             device->holder = NULL;
     }
 }
@@ -56,8 +56,8 @@ void devices_release(struct node *node, const struct tenant *tenant)
 /* As in HTCondor, a partitionable slot lists all of its own, in use or not. */
 static bool belongs_to(const struct device *device, const struct slot *slot)
 {
-    if (slot->tenant != NULL)
-        return device->holder == slot->tenant;
+    if (slot->claim_state != NULL)
+        return device->holder == slot->claim_state;
     return device->partition == slot->partition;
 }
 

@@ -10,22 +10,22 @@
 #include "node/model.h"
 #include "pool/attr_names.h"
 
-static bool is_waited_for(const struct tenant *tenant)
+static bool is_waited_for(const struct claim_state *claim_state)
 {
-    return !tenant->accepted_while_draining && !tenant->claim.in_background;
+    return !claim_state->accepted_while_draining && !claim_state->claim.in_background;
 }
 
 /* A drain that leads nowhere has no reason to turn its backfill away. */
-static bool admits_backfill(const struct drain *drain)
+static bool admits_backfill(const struct node_drain *drain)
 {
     return drain->start != NULL && (!drain->is_closing || drain->then == THEN_STAY_DRAINED);
 }
 
-void drain_clear(struct drain *drain)
+void drain_clear(struct node_drain *drain)
 {
     free(drain->start);
     free(drain->reason);
-    *drain = (struct drain){ 0 };
+    *drain = (struct node_drain){ 0 };
 }
 
 int node_drain(struct node *node, const struct drain_request *request, int64_t now,
@@ -35,20 +35,20 @@ int node_drain(struct node *node, const struct drain_request *request, int64_t n
         return err_prefix(err, "the drain's START");
     node_set_time(node, now);
     drain_clear(&node->drain);
-    node->drain = (struct drain){
+    node->drain = (struct node_drain){
         .is_ordered = true,
         .then = request->then,
         .start = request->start != NULL ? xstrdup(request->start) : NULL,
         .reason = xstrdup(request->reason),
     };
     machine_ads_rebuild(node);
-    vec_foreach (tenant, &node->tenants) {
-        (*tenant)->accepted_while_draining = false;
-        evict_read_promises(node, *tenant);
-        if (request->speed == DRAIN_SPEED_FAST || !tenant_has_started(*tenant))
-            evict_kill(node, *tenant, STOP_DRAINED);
+    vec_foreach (claim_state, &node->claims) {
+        (*claim_state)->accepted_while_draining = false;
+        evict_read_promises(node, *claim_state);
+        if (request->speed == DRAIN_SPEED_FAST || !claim_has_started(*claim_state))
+            evict_kill(node, *claim_state, STOP_DRAINED);
         else if (request->speed == DRAIN_SPEED_QUICK)
-            evict_vacate(node, *tenant, STOP_DRAINED);
+            evict_vacate(node, *claim_state, STOP_DRAINED);
     }
     node_review(node);
     return 0;
@@ -68,20 +68,20 @@ int node_cancel_drain(struct node *node, int64_t now, struct allot_err *err)
 
 void drain_review(struct node *node)
 {
-    struct drain *drain = &node->drain;
+    struct node_drain *drain = &node->drain;
     bool is_waiting = false;
 
     if (!drain->is_ordered)
         return;
     drain->evict_at = INT64_MIN;
-    vec_foreach (tenant, &node->tenants) {
-        if (is_waited_for(*tenant)) {
+    vec_foreach (claim_state, &node->claims) {
+        if (is_waited_for(*claim_state)) {
             is_waiting = true;
-            if (!tenant_is_leaving(*tenant))
-                drain->evict_at = MAX(drain->evict_at, (*tenant)->retires_at);
+            if (!claim_is_leaving(*claim_state))
+                drain->evict_at = MAX(drain->evict_at, (*claim_state)->retires_at);
         }
     }
-    if (node->tenants.count == 0 && drain->then == THEN_RESUME) {
+    if (node->claims.count == 0 && drain->then == THEN_RESUME) {
         drain_clear(drain);
         machine_ads_rebuild(node);
     } else if (!is_waiting && !drain->is_closing) {
@@ -90,22 +90,22 @@ void drain_review(struct node *node)
     }
 }
 
-int64_t drain_deadline(const struct node *node, const struct tenant *tenant)
+int64_t drain_deadline(const struct node *node, const struct claim_state *claim_state)
 {
-    const struct drain *drain = &node->drain;
+    const struct node_drain *drain = &node->drain;
 
     if (!drain->is_ordered)
         return NEVER;
-    if (is_waited_for(tenant))
-        return MAX(drain->evict_at, tenant->retires_at);
-    if (!drain->is_closing || (tenant->accepted_while_draining && admits_backfill(drain)))
+    if (is_waited_for(claim_state))
+        return MAX(drain->evict_at, claim_state->retires_at);
+    if (!drain->is_closing || (claim_state->accepted_while_draining && admits_backfill(drain)))
         return NEVER;
-    return tenant->retires_at;
+    return claim_state->retires_at;
 }
 
 void drain_publish(const struct node *node, const struct ad *regular, struct ad_builder *ad)
 {
-    const struct drain *drain = &node->drain;
+    const struct node_drain *drain = &node->drain;
     const char *backfill = admits_backfill(drain) ? drain->start : "false";
     struct ad_attr start;
 
@@ -133,18 +133,18 @@ void drain_publish_outlook(const struct node *node, struct ad_builder *ad)
     double cores = 0;
     double quick_badput = 0;
 
-    vec_foreach (each, &node->tenants) {
-        const struct tenant *tenant = *each;
-        double width = tenant->claim.amounts.of[RESOURCE_CPUS];
+    vec_foreach (each, &node->claims) {
+        const struct claim_state *claim_state = *each;
+        double width = claim_state->claim.amounts.of[RESOURCE_CPUS];
 
-        if (!tenant_has_started(tenant))
+        if (!claim_has_started(claim_state))
             continue;
-        if (!tenant_is_leaving(tenant))
-            retired_at = MAX(retired_at, tenant->retires_at);
-        vacate_time = MAX(vacate_time, tenant->vacate_time);
+        if (!claim_is_leaving(claim_state))
+            retired_at = MAX(retired_at, claim_state->retires_at);
+        vacate_time = MAX(vacate_time, claim_state->vacate_time);
         cores += width;
         quick_badput +=
-            width * (double)(node->now - tenant->claim.started_at + tenant->vacate_time);
+            width * (double)(node->now - claim_state->claim.started_at + claim_state->vacate_time);
     }
     ad_set_int(ad, ATTR_EXPECTED_MACHINE_QUICK_DRAINING_COMPLETION, node->now + vacate_time);
     ad_set_int(ad, ATTR_EXPECTED_MACHINE_QUICK_DRAINING_BADPUT, (int64_t)quick_badput);

@@ -24,8 +24,8 @@ void lifetime_plan(struct node *node)
 
 static bool has_regular_job(const struct node *node)
 {
-    vec_foreach (tenant, &node->tenants) {
-        if (!(*tenant)->claim.in_background)
+    vec_foreach (claim_state, &node->claims) {
+        if (!(*claim_state)->claim.in_background)
             return true;
     }
     return false;
@@ -44,8 +44,8 @@ void lifetime_review(struct node *node)
         machine_ads_rebuild(node);
     }
     if (is_over) {
-        vec_foreach (tenant, &node->tenants)
-            evict_kill(node, *tenant, STOP_LIFETIME);
+        vec_foreach (claim_state, &node->claims)
+            evict_kill(node, *claim_state, STOP_LIFETIME);
     }
     node_wake_by(node, lifetime->drains_at);
     node_wake_by(node, lifetime->ends_at);

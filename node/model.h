@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 #include "classad/builder.h"
-#include "node/settings.h"
+#include "node/node_settings.h"
 
 enum slot_state {
     STATE_OWNER,
@@ -27,7 +27,7 @@ struct slot {
     char *name;
     int number; /* the N of slotN, or the M of slotN_M */
     struct partition *partition;
-    struct tenant *tenant;
+    struct claim_state *claim_state;
     enum slot_state state;
     enum slot_activity activity;
     int64_t state_since;
@@ -45,7 +45,7 @@ struct partition {
     bool is_owned;
     struct amounts total;
     struct amounts free; /* negative while a waiting claim counts on its victims' room */
-    size_t tenant_count;
+    size_t claim_count;
     double load;                 /* of all its jobs */
     VEC(struct slot *) children; /* slotN_1 first */
     size_t children_in_use;
@@ -57,14 +57,14 @@ struct partition {
     int64_t overloaded_since; /* or NEVER */
 };
 
-/* A claim as the node sees it. What the loops over all tenants read comes first. */
-struct tenant {
+/* A claim as the node sees it. What the loops over all claims read comes first. */
+struct claim_state {
     struct partition *partition;
     enum slot_activity activity;
     bool retirement_is_over;
     int64_t retires_at;
     int64_t vacate_time;
-    struct claim claim;
+    struct node_claim claim;
 
     size_t position; /* in the node's list */
     uint64_t serial; /* rises with each claim */
@@ -81,7 +81,7 @@ struct tenant {
     double published_load;
     struct pin pin;
 
-    struct tenant *preemptor; /* waits for this one to end */
+    struct claim_state *preemptor; /* waits for this one to end */
     size_t victims_left;
     bool unwanted; /* PREEMPT came true */
     int64_t kill_at;
@@ -91,7 +91,7 @@ struct device {
     size_t resource;
     char *id;
     const struct partition *partition;
-    const struct tenant *holder;
+    const struct claim_state *holder;
 };
 
 /* The attributes that are named after a resource. */
@@ -100,7 +100,7 @@ struct resource_attrs {
     char *assigned; /* NULL unless its parts have names */
 };
 
-struct drain {
+struct node_drain {
     bool is_ordered;
     enum drain_completion then;
     char *start;
@@ -141,12 +141,12 @@ struct node {
     int64_t policy_edition;
 
     VEC(struct partition) partitions; /* never grows after creation */
-    VEC(struct tenant *) tenants;
+    VEC(struct claim_state *) claims;
     uint64_t claims_made;
     uint64_t job_starts;
-    struct pin_board *pin_board; /* NULL if jobs cannot be pinned */
+    struct pinning *pinning; /* NULL if jobs cannot be pinned */
 
-    struct drain drain;
+    struct node_drain drain;
     struct lifetime lifetime;
     bool has_exited;
 
@@ -156,19 +156,19 @@ struct node {
     size_t changed_taken;
 };
 
-static inline struct tenant *tenant_of(const struct claim *claim)
+static inline struct claim_state *claim_state_of(const struct node_claim *claim)
 {
-    return (struct tenant *)((char *)claim - offsetof(struct tenant, claim));
+    return (struct claim_state *)((char *)claim - offsetof(struct claim_state, claim));
 }
 
-static inline bool tenant_has_started(const struct tenant *tenant)
+static inline bool claim_has_started(const struct claim_state *claim_state)
 {
-    return tenant->claim.slot_name != NULL;
+    return claim_state->claim.slot_name != NULL;
 }
 
-static inline bool tenant_is_leaving(const struct tenant *tenant)
+static inline bool claim_is_leaving(const struct claim_state *claim_state)
 {
-    return tenant->activity >= ACTIVITY_VACATING;
+    return claim_state->activity >= ACTIVITY_VACATING;
 }
 
 static inline bool node_is_draining(const struct node *node)
@@ -186,12 +186,12 @@ static inline bool node_disk_is_full(const struct node *node)
 struct node *node_begin(const struct node_settings *settings, const struct machine *machine,
                         char *resource_names, int64_t now);
 /* Takes over `name`. */
-void node_add_partition(struct node *node, char *name, int number, const struct slot_shape *shape,
-                        const struct amounts *total);
+void node_add_partition(struct node *node, char *name, int number,
+                        const struct slot_type *slot_type, const struct amounts *total);
 void node_open(struct node *node);
 void node_set_time(struct node *node, int64_t now);
 void node_wake_by(struct node *node, int64_t time);
-void node_act(struct node *node, enum action_kind kind, struct tenant *tenant);
+void node_act(struct node *node, enum action_kind kind, struct claim_state *claim_state);
 /* Looks at everything that depends on time or on the set of jobs. */
 void node_review(struct node *node);
 /* After a change to one job: only under a drain or oversubscription do the others depend on it. */
@@ -203,8 +203,8 @@ void slot_begin(struct node *node, struct slot *slot, struct partition *partitio
 /* Its ad must be sent again, and its state may have changed. */
 void slot_touch(struct node *node, struct slot *slot);
 void slot_touch_all(struct node *node);
-void slot_occupy(struct node *node, struct tenant *tenant);
-void slot_vacate(struct node *node, struct tenant *tenant);
+void slot_occupy(struct node *node, struct claim_state *claim_state);
+void slot_vacate(struct node *node, struct claim_state *claim_state);
 struct slot *slot_find(const struct node *node, const char *name);
 /* What a partition advertises: nothing negative, and with its extra cores. */
 struct amounts partition_on_offer(const struct node *node, const struct partition *partition);
@@ -213,30 +213,30 @@ struct amounts partition_on_offer(const struct node *node, const struct partitio
 void devices_distribute(struct node *node);
 /* Rounds up what is asked of named resources, which come only whole. */
 void devices_round_up(const struct node *node, struct amounts *amounts);
-void devices_assign(struct node *node, const struct tenant *tenant);
-void devices_release(struct node *node, const struct tenant *tenant);
+void devices_assign(struct node *node, const struct claim_state *claim_state);
+void devices_release(struct node *node, const struct claim_state *claim_state);
 void devices_publish(const struct node *node, const struct slot *slot, struct ad_builder *ad);
 
-/* claim.c */
-void tenant_free(struct tenant *tenant);
+/* claim_lifecycle.c */
+void claim_state_free(struct claim_state *claim_state);
 
 /* evict.c */
-void evict_vacate(struct node *node, struct tenant *tenant, enum stop_cause cause);
-void evict_kill(struct node *node, struct tenant *tenant, enum stop_cause cause);
+void evict_vacate(struct node *node, struct claim_state *claim_state, enum stop_cause cause);
+void evict_kill(struct node *node, struct claim_state *claim_state, enum stop_cause cause);
 /* Evaluates how long the job may retire and vacate. */
-void evict_read_promises(struct node *node, struct tenant *tenant);
+void evict_read_promises(struct node *node, struct claim_state *claim_state);
 void evict_poll_policy(struct node *node);
 /* Moves the job along, or back, from busy through retiring and vacating to killing. */
-void evict_review(struct node *node, struct tenant *tenant);
+void evict_review(struct node *node, struct claim_state *claim_state);
 
 /* drain.c */
 void drain_review(struct node *node);
 /* When the drain wants the job to vacate, or NEVER. */
-int64_t drain_deadline(const struct node *node, const struct tenant *tenant);
+int64_t drain_deadline(const struct node *node, const struct claim_state *claim_state);
 /* Replaces Start for as long as a drain lasts. */
 void drain_publish(const struct node *node, const struct ad *regular, struct ad_builder *ad);
 void drain_publish_outlook(const struct node *node, struct ad_builder *ad);
-void drain_clear(struct drain *drain);
+void drain_clear(struct node_drain *drain);
 
 /* lifetime.c */
 void lifetime_plan(struct node *node);
@@ -248,7 +248,7 @@ void background_publish(const struct node *node, struct ad_builder *ad, struct b
 
 /* affinity.c */
 void affinity_review(struct node *node);
-void affinity_watch_load(struct node *node, struct tenant *tenant);
+void affinity_watch_load(struct node *node, struct claim_state *claim_state);
 
 /* oversubscribe.c */
 void oversubscribe_review(struct node *node, struct partition *partition);
@@ -274,7 +274,7 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
 /* `job` may be NULL. */
 struct value slot_view_eval(const struct node *node, const struct slot_view *slot,
                             enum node_attr attr, const struct ad_view *job);
-const char *tenant_user(const struct node *node, const struct tenant *tenant);
+const char *claim_user(const struct node *node, const struct claim_state *claim_state);
 const char *slot_state_name(enum slot_state state);
 const char *slot_activity_name(enum slot_activity activity);
 /* An integer where it is whole. */

@@ -28,18 +28,18 @@ struct node *node_begin(const struct node_settings *settings, const struct machi
             xasprintf("TotalSlot%s", resources->items[i].name.text);
     /* A machine that pretends to more cores than it has cannot give each job its own. */
     if (machine->topology != NULL && machine->cpus <= (double)machine->topology->cpu_count)
-        node->pin_board = pin_board_create(machine->topology);
+        node->pinning = pinning_create(machine->topology);
     node_set_time(node, now);
     return node;
 }
 
-void node_add_partition(struct node *node, char *name, int number, const struct slot_shape *shape,
-                        const struct amounts *total)
+void node_add_partition(struct node *node, char *name, int number,
+                        const struct slot_type *slot_type, const struct amounts *total)
 {
     vec_push(&node->partitions, (struct partition){
                                     .slot = { .name = name, .number = number },
-                                    .type = shape->type,
-                                    .partitionable = shape->partitionable,
+                                    .type = slot_type->number,
+                                    .partitionable = slot_type->partitionable,
                                     .total = *total,
                                     .free = *total,
                                     .overloaded_since = NEVER,
@@ -61,16 +61,16 @@ static int add_slots(struct node *node, struct allot_err *err)
     size_t count = 0;
     int rc;
 
-    vec_foreach (shape, &settings->shapes)
-        count += shape->count;
+    vec_foreach (slot_type, &settings->slot_types)
+        count += slot_type->count;
     totals = xcalloc(count, sizeof(*totals));
-    rc = layout_divide(settings->shapes.items, settings->shapes.count, node->resources,
+    rc = layout_divide(settings->slot_types.items, settings->slot_types.count, node->resources,
                        &node->total, totals, err);
-    vec_foreach (shape, &settings->shapes) {
-        for (size_t i = 0; rc == 0 && i < shape->count; i++) {
+    vec_foreach (slot_type, &settings->slot_types) {
+        for (size_t i = 0; rc == 0 && i < slot_type->count; i++) {
             int number = (int)node->partitions.count + 1;
 
-            node_add_partition(node, xasprintf("slot%d@%s", number, node->name), number, shape,
+            node_add_partition(node, xasprintf("slot%d@%s", number, node->name), number, slot_type,
                                &totals[number - 1]);
         }
     }
@@ -114,8 +114,8 @@ void node_destroy(struct node *node)
 {
     if (node == NULL)
         return;
-    vec_foreach (tenant, &node->tenants)
-        tenant_free(*tenant);
+    vec_foreach (claim_state, &node->claims)
+        claim_state_free(*claim_state);
     vec_foreach (partition, &node->partitions)
         partition_free(partition);
     vec_foreach (device, &node->devices)
@@ -124,13 +124,13 @@ void node_destroy(struct node *node)
         free(node->resource_attrs[i].total_slot);
         free(node->resource_attrs[i].assigned);
     }
-    vec_free(&node->tenants);
+    vec_free(&node->claims);
     vec_free(&node->partitions);
     vec_free(&node->devices);
     vec_free(&node->actions);
     vec_free(&node->changed);
     drain_clear(&node->drain);
-    pin_board_destroy(node->pin_board);
+    pinning_destroy(node->pinning);
     resource_list_destroy(node->resources);
     ad_release(node->attributes);
     free(node->resource_names);
@@ -142,8 +142,8 @@ static void apply_policy(struct node *node)
 {
     node->policy_edition++;
     machine_ads_rebuild(node);
-    vec_foreach (tenant, &node->tenants)
-        evict_read_promises(node, *tenant);
+    vec_foreach (claim_state, &node->claims)
+        evict_read_promises(node, *claim_state);
     evict_poll_policy(node);
     node_review(node);
 }
@@ -193,9 +193,9 @@ void node_shift_clock(struct node *node, int64_t step)
         vec_foreach (child, &partition->children)
             shift_slot(*child, step);
     }
-    vec_foreach (tenant, &node->tenants) {
-        shift(&(*tenant)->claim.started_at, step);
-        shift(&(*tenant)->kill_at, step);
+    vec_foreach (claim_state, &node->claims) {
+        shift(&(*claim_state)->claim.started_at, step);
+        shift(&(*claim_state)->kill_at, step);
     }
     shift(&node->born_at, step);
     node_reconfigure(node, node->settings, node->now + step);
@@ -219,12 +219,12 @@ void node_review(struct node *node)
     node->wake_at = node->poll_at;
     lifetime_review(node);
     drain_review(node);
-    vec_foreach (tenant, &node->tenants)
-        evict_review(node, *tenant);
+    vec_foreach (claim_state, &node->claims)
+        evict_review(node, *claim_state);
     vec_foreach (partition, &node->partitions)
         oversubscribe_review(node, partition);
     is_done = node->lifetime.phase == LIFE_CLOSED || node->drain.then == THEN_EXIT;
-    if (is_done && node->tenants.count == 0 && !node->has_exited) {
+    if (is_done && node->claims.count == 0 && !node->has_exited) {
         node->has_exited = true;
         node_act(node, ACTION_EXIT, NULL);
     }
@@ -244,9 +244,10 @@ void node_advance(struct node *node, int64_t now)
     node_review(node);
 }
 
-void node_act(struct node *node, enum action_kind kind, struct tenant *tenant)
+void node_act(struct node *node, enum action_kind kind, struct claim_state *claim_state)
 {
-    vec_push(&node->actions, (struct node_action){ kind, tenant != NULL ? &tenant->claim : NULL });
+    vec_push(&node->actions,
+             (struct node_action){ kind, claim_state != NULL ? &claim_state->claim : NULL });
 }
 
 bool node_next_action(struct node *node, struct node_action *action)

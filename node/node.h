@@ -99,7 +99,7 @@ struct machine_usage {
 };
 
 /* One job's hold on resources, from node_offer() to node_job_ended(). Only the node changes it. */
-struct claim {
+struct node_claim {
     const struct ad *job;
     struct job_id id;
     void *context;         /* the offer's */
@@ -118,37 +118,38 @@ struct job_offer {
     struct job_id id;
     const char *public_id; /* PublicClaimId, or NULL */
     const char *submitter;
-    const char *limits;           /* or NULL */
-    struct claim *const *victims; /* the job starts when these have retired and ended */
+    const char *limits;                /* or NULL */
+    struct node_claim *const *victims; /* the job starts when these have retired and ended */
     size_t victim_count;
     void *context;
 };
 
 /* NULL, with the reason in `err`, if the node refuses. Otherwise ACTION_START follows in time. */
-struct claim *node_offer(struct node *node, const struct job_offer *offer, int64_t now,
-                         struct allot_err *err);
+struct node_claim *node_offer(struct node *node, const struct job_offer *offer, int64_t now,
+                              struct allot_err *err);
 /* The claim that runs in this slot, or NULL. */
-struct claim *node_find_claim(const struct node *node, const char *slot_name);
+struct node_claim *node_find_claim(const struct node *node, const char *slot_name);
 
 /* Until its first report, a job counts as using all its cores. */
-void node_report_usage(struct node *node, struct claim *claim, struct job_usage usage, int64_t now);
+void node_report_usage(struct node *node, struct node_claim *claim, struct job_usage usage,
+                       int64_t now);
 /*
  * What is free limits oversubscription, and a node whose disk
  * is full offers none, since every job that it took would fail.
  */
 void node_report_machine(struct node *node, struct machine_usage usage, int64_t now);
 /* Without retirement; with time to vacate unless `at_once`. */
-void node_stop_job(struct node *node, struct claim *claim, bool at_once, int64_t now);
+void node_stop_job(struct node *node, struct node_claim *claim, bool at_once, int64_t now);
 /* The job's processes are gone, or it never started. Frees the claim. */
-void node_job_ended(struct node *node, struct claim *claim, int64_t now);
+void node_job_ended(struct node *node, struct node_claim *claim, int64_t now);
 
 /* What history should count for a job: its cores, or for a background job those it really used. */
-double node_effective_cores(const struct node *node, const struct claim *claim, double cpu_seconds,
-                            double wall_seconds);
+double node_effective_cores(const struct node *node, const struct node_claim *claim,
+                            double cpu_seconds, double wall_seconds);
 /* `cpu` is an index in the topology. A job that is not pinned may use them all. */
-bool node_job_may_use_cpu(const struct node *node, const struct claim *claim, size_t cpu);
+bool node_job_may_use_cpu(const struct node *node, const struct node_claim *claim, size_t cpu);
 /* The ad of a started job's slot, for the caller to release. */
-const struct ad *node_job_slot_ad(struct node *node, const struct claim *claim);
+const struct ad *node_job_slot_ad(struct node *node, const struct node_claim *claim);
 
 /* Draining */
 
@@ -185,7 +186,7 @@ enum action_kind {
 
 struct node_action {
     enum action_kind kind;
-    struct claim *claim;
+    struct node_claim *claim;
 };
 
 bool node_next_action(struct node *node, struct node_action *action);

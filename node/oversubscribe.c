@@ -11,15 +11,15 @@
 /* Load is never quite zero, nor quite a whole number. In cores. */
 static const double LOAD_NOISE = 0.25;
 
-static double cores_of(const struct tenant *tenant)
+static double cores_of(const struct claim_state *claim_state)
 {
-    return tenant->claim.amounts.of[RESOURCE_CPUS];
+    return claim_state->claim.amounts.of[RESOURCE_CPUS];
 }
 
-static bool is_extra_in(const struct tenant *tenant, const struct partition *partition)
+static bool is_extra_in(const struct claim_state *claim_state, const struct partition *partition)
 {
-    return tenant->partition == partition && tenant->claim.oversubscribed &&
-           tenant->activity != ACTIVITY_IDLE && !tenant_is_leaving(tenant);
+    return claim_state->partition == partition && claim_state->claim.oversubscribed &&
+           claim_state->activity != ACTIVITY_IDLE && !claim_is_leaving(claim_state);
 }
 
 /* Oldest first, since those have the most to lose. */
@@ -28,12 +28,12 @@ static void promote(struct node *node, struct partition *partition)
     double *free_cores = &partition->free.of[RESOURCE_CPUS];
 
     for (;;) {
-        struct tenant *oldest = NULL;
+        struct claim_state *oldest = NULL;
 
-        vec_foreach (tenant, &node->tenants) {
-            if (is_extra_in(*tenant, partition) && cores_of(*tenant) <= *free_cores &&
-                (oldest == NULL || (*tenant)->serial < oldest->serial))
-                oldest = *tenant;
+        vec_foreach (claim_state, &node->claims) {
+            if (is_extra_in(*claim_state, partition) && cores_of(*claim_state) <= *free_cores &&
+                (oldest == NULL || (*claim_state)->serial < oldest->serial))
+                oldest = *claim_state;
         }
         if (oldest == NULL)
             return;
@@ -55,21 +55,21 @@ static struct demand add_up_demand(struct node *node, const struct partition *pa
 {
     struct demand demand = { 0 };
 
-    vec_foreach (each, &node->tenants) {
-        const struct tenant *tenant = *each;
-        int64_t settles_at = tenant->claim.started_at + node->settings->oversubscribe_window;
-        double load = tenant->claim.usage.load;
+    vec_foreach (each, &node->claims) {
+        const struct claim_state *claim_state = *each;
+        int64_t settles_at = claim_state->claim.started_at + node->settings->oversubscribe_window;
+        double load = claim_state->claim.usage.load;
 
-        if (tenant->partition != partition)
+        if (claim_state->partition != partition)
             continue;
-        if (tenant->claim.in_background)
-            load = fmin(load, cores_of(tenant));
-        if (!tenant_is_leaving(tenant))
+        if (claim_state->claim.in_background)
+            load = fmin(load, cores_of(claim_state));
+        if (!claim_is_leaving(claim_state))
             demand.measured += load;
-        if (!tenant_has_started(tenant) || node->now < settles_at)
-            load = fmax(load, cores_of(tenant));
+        if (!claim_has_started(claim_state) || node->now < settles_at)
+            load = fmax(load, cores_of(claim_state));
         demand.expected += load;
-        demand.extra_cores += tenant->claim.oversubscribed ? cores_of(tenant) : 0;
+        demand.extra_cores += claim_state->claim.oversubscribed ? cores_of(claim_state) : 0;
         node_wake_by(node, settles_at);
     }
     return demand;
@@ -79,12 +79,12 @@ static struct demand add_up_demand(struct node *node, const struct partition *pa
 static void shed_load(struct node *node, const struct partition *partition, double excess)
 {
     while (excess > 0) {
-        struct tenant *youngest = NULL;
+        struct claim_state *youngest = NULL;
 
-        vec_foreach (tenant, &node->tenants) {
-            if (is_extra_in(*tenant, partition) &&
-                (youngest == NULL || (*tenant)->serial > youngest->serial))
-                youngest = *tenant;
+        vec_foreach (claim_state, &node->claims) {
+            if (is_extra_in(*claim_state, partition) &&
+                (youngest == NULL || (*claim_state)->serial > youngest->serial))
+                youngest = *claim_state;
         }
         if (youngest == NULL)
             return;

@@ -13,7 +13,7 @@ struct domain {
     size_t chosen;
 };
 
-struct pin_board {
+struct pinning {
     const struct topology *topology;
     struct pin **holders;   /* by CPU */
     VEC(struct pin *) pins; /* in the order of placing */
@@ -21,69 +21,69 @@ struct pin_board {
     struct domain *domains;
 };
 
-struct pin_board *pin_board_create(const struct topology *topology)
+struct pinning *pinning_create(const struct topology *topology)
 {
-    struct pin_board *board = xcalloc(1, sizeof(*board));
+    struct pinning *pinning = xcalloc(1, sizeof(*pinning));
 
-    board->topology = topology;
-    board->holders = xcalloc(topology->cpu_count, sizeof(*board->holders));
-    board->domains = xcalloc(topology->domain_count, sizeof(*board->domains));
-    return board;
+    pinning->topology = topology;
+    pinning->holders = xcalloc(topology->cpu_count, sizeof(*pinning->holders));
+    pinning->domains = xcalloc(topology->domain_count, sizeof(*pinning->domains));
+    return pinning;
 }
 
-void pin_board_destroy(struct pin_board *board)
+void pinning_destroy(struct pinning *pinning)
 {
-    if (board == NULL)
+    if (pinning == NULL)
         return;
-    vec_free(&board->pins);
-    free(board->holders);
-    free(board->domains);
-    free(board);
+    vec_free(&pinning->pins);
+    free(pinning->holders);
+    free(pinning->domains);
+    free(pinning);
 }
 
-bool pin_board_add(struct pin_board *board, struct pin *pin, size_t width)
+bool pinning_add(struct pinning *pinning, struct pin *pin, size_t width)
 {
-    size_t at = board->pins.count;
+    size_t at = pinning->pins.count;
 
-    if (width == 0 || width > board->topology->cpu_count - board->total_width)
+    if (width == 0 || width > pinning->topology->cpu_count - pinning->total_width)
         return false;
     *pin = (struct pin){ .width = width };
-    board->total_width += width;
-    vec_push(&board->pins, pin);
-    for (; at > 0 && board->pins.items[at - 1]->width < width; at--)
-        board->pins.items[at] = board->pins.items[at - 1];
-    board->pins.items[at] = pin;
+    pinning->total_width += width;
+    vec_push(&pinning->pins, pin);
+    for (; at > 0 && pinning->pins.items[at - 1]->width < width; at--)
+        pinning->pins.items[at] = pinning->pins.items[at - 1];
+    pinning->pins.items[at] = pin;
     return true;
 }
 
-void pin_board_remove(struct pin_board *board, struct pin *pin)
+void pinning_remove(struct pinning *pinning, struct pin *pin)
 {
     size_t kept = 0;
 
-    for (size_t cpu = 0; cpu < board->topology->cpu_count; cpu++) {
-        if (board->holders[cpu] == pin)
-            board->holders[cpu] = NULL;
+    for (size_t cpu = 0; cpu < pinning->topology->cpu_count; cpu++) {
+        if (pinning->holders[cpu] == pin)
+            pinning->holders[cpu] = NULL;
     }
-    vec_foreach (other, &board->pins) {
+    vec_foreach (other, &pinning->pins) {
         if (*other != pin)
-            board->pins.items[kept++] = *other;
+            pinning->pins.items[kept++] = *other;
     }
-    board->pins.count = kept;
-    board->total_width -= pin->width;
+    pinning->pins.count = kept;
+    pinning->total_width -= pin->width;
     pin->width = 0;
 }
 
-const struct pin *pin_board_holder(const struct pin_board *board, size_t cpu)
+const struct pin *pinning_holder(const struct pinning *pinning, size_t cpu)
 {
-    return board->holders[cpu];
+    return pinning->holders[cpu];
 }
 
-static void survey(struct pin_board *board, const struct pin *pin)
+static void survey(struct pinning *pinning, const struct pin *pin)
 {
-    memset(board->domains, 0, board->topology->domain_count * sizeof(*board->domains));
-    for (size_t cpu = 0; cpu < board->topology->cpu_count; cpu++) {
-        struct domain *domain = &board->domains[board->topology->domain_of[cpu]];
-        const struct pin *holder = board->holders[cpu];
+    memset(pinning->domains, 0, pinning->topology->domain_count * sizeof(*pinning->domains));
+    for (size_t cpu = 0; cpu < pinning->topology->cpu_count; cpu++) {
+        struct domain *domain = &pinning->domains[pinning->topology->domain_of[cpu]];
+        const struct pin *holder = pinning->holders[cpu];
 
         domain->open += holder == NULL || !holder->settled;
         domain->vacant += holder == NULL || holder == pin;
@@ -104,17 +104,17 @@ static bool is_better(const struct domain *a, const struct domain *b, size_t nee
 }
 
 /* Sets `chosen` in the fewest domains that hold the width, and returns how many those are. */
-static size_t choose_domains(struct pin_board *board, size_t width)
+static size_t choose_domains(struct pinning *pinning, size_t width)
 {
     size_t span = 0;
 
     for (size_t needed = width; needed > 0; span++) {
-        struct domain *best = board->domains;
+        struct domain *best = pinning->domains;
 
-        for (size_t i = 1; i < board->topology->domain_count; i++) {
+        for (size_t i = 1; i < pinning->topology->domain_count; i++) {
             if (best->chosen > 0 ||
-                (board->domains[i].chosen == 0 && is_better(&board->domains[i], best, needed)))
-                best = &board->domains[i];
+                (pinning->domains[i].chosen == 0 && is_better(&pinning->domains[i], best, needed)))
+                best = &pinning->domains[i];
         }
         best->chosen = MIN(best->open, needed);
         needed -= best->chosen;
@@ -122,35 +122,35 @@ static size_t choose_domains(struct pin_board *board, size_t width)
     return span;
 }
 
-static bool is_well_placed(const struct pin_board *board, const struct pin *pin, size_t best_span)
+static bool is_well_placed(const struct pinning *pinning, const struct pin *pin, size_t best_span)
 {
     size_t held = 0;
     size_t span = 0;
 
-    for (size_t i = 0; i < board->topology->domain_count; i++) {
-        held += board->domains[i].own;
-        span += board->domains[i].own > 0;
+    for (size_t i = 0; i < pinning->topology->domain_count; i++) {
+        held += pinning->domains[i].own;
+        span += pinning->domains[i].own > 0;
     }
     return held == pin->width && span <= best_span;
 }
 
-static size_t held_in(const struct pin_board *board, const struct pin *pin, size_t domain)
+static size_t held_in(const struct pinning *pinning, const struct pin *pin, size_t domain)
 {
     size_t held = 0;
 
-    for (size_t cpu = 0; cpu < board->topology->cpu_count; cpu++)
-        held += board->holders[cpu] == pin && board->topology->domain_of[cpu] == domain;
+    for (size_t cpu = 0; cpu < pinning->topology->cpu_count; cpu++)
+        held += pinning->holders[cpu] == pin && pinning->topology->domain_of[cpu] == domain;
     return held;
 }
 
 /* The narrowest pin that alone makes the room, else the one that makes most. */
-static struct pin *choose_displaced(const struct pin_board *board, size_t domain, size_t needed)
+static struct pin *choose_displaced(const struct pinning *pinning, size_t domain, size_t needed)
 {
     struct pin *best = NULL;
     size_t most = 1;
 
-    vec_foreach (pin, &board->pins) {
-        size_t gain = (*pin)->settled ? 0 : MIN(held_in(board, *pin, domain), needed);
+    vec_foreach (pin, &pinning->pins) {
+        size_t gain = (*pin)->settled ? 0 : MIN(held_in(pinning, *pin, domain), needed);
 
         if (gain >= most) {
             best = *pin;
@@ -161,46 +161,46 @@ static struct pin *choose_displaced(const struct pin_board *board, size_t domain
 }
 
 /* Passes up to `count` of the domain's CPUs from one holder to another, and returns how many. */
-static size_t hand_over(struct pin_board *board, size_t domain, const struct pin *from,
+static size_t hand_over(struct pinning *pinning, size_t domain, const struct pin *from,
                         struct pin *to, size_t count)
 {
     size_t passed = 0;
 
-    for (size_t cpu = 0; cpu < board->topology->cpu_count && passed < count; cpu++) {
-        if (board->holders[cpu] == from && board->topology->domain_of[cpu] == domain) {
-            board->holders[cpu] = to;
+    for (size_t cpu = 0; cpu < pinning->topology->cpu_count && passed < count; cpu++) {
+        if (pinning->holders[cpu] == from && pinning->topology->domain_of[cpu] == domain) {
+            pinning->holders[cpu] = to;
             passed++;
         }
     }
     return passed;
 }
 
-static void move_to_chosen(struct pin_board *board, struct pin *pin)
+static void move_to_chosen(struct pinning *pinning, struct pin *pin)
 {
-    for (size_t i = 0; i < board->topology->domain_count; i++) {
-        const struct domain *domain = &board->domains[i];
+    for (size_t i = 0; i < pinning->topology->domain_count; i++) {
+        const struct domain *domain = &pinning->domains[i];
         size_t needed;
 
         if (domain->own >= domain->chosen) {
-            hand_over(board, i, pin, NULL, domain->own - domain->chosen);
+            hand_over(pinning, i, pin, NULL, domain->own - domain->chosen);
             continue;
         }
         needed = domain->chosen - domain->own;
-        needed -= hand_over(board, i, NULL, pin, needed);
+        needed -= hand_over(pinning, i, NULL, pin, needed);
         while (needed > 0)
-            needed -= hand_over(board, i, choose_displaced(board, i, needed), pin, needed);
+            needed -= hand_over(pinning, i, choose_displaced(pinning, i, needed), pin, needed);
     }
     pin->moved = true;
 }
 
-void pin_board_plan(struct pin_board *board)
+void pinning_plan(struct pinning *pinning)
 {
-    vec_foreach (pin, &board->pins)
+    vec_foreach (pin, &pinning->pins)
         (*pin)->settled = false;
-    vec_foreach (pin, &board->pins) {
-        survey(board, *pin);
+    vec_foreach (pin, &pinning->pins) {
+        survey(pinning, *pin);
         (*pin)->settled = true;
-        if (!is_well_placed(board, *pin, choose_domains(board, (*pin)->width)))
-            move_to_chosen(board, *pin);
+        if (!is_well_placed(pinning, *pin, choose_domains(pinning, (*pin)->width)))
+            move_to_chosen(pinning, *pin);
     }
 }

@@ -11,25 +11,25 @@ struct topology {
     const size_t *domain_of; /* by CPU */
 };
 
-/* A job's place on the board. The job owns it, and it must not move while it is there. */
+/* A job's place on the pinning. The job owns it, and it must not move while it is there. */
 struct pin {
-    size_t width; /* CPUs; 0 while it is not on the board */
+    size_t width; /* CPUs; 0 while it is not on the pinning */
     bool moved;   /* set by a plan, for the owner to clear */
     bool settled; /* private to a plan */
 };
 
-struct pin_board;
+struct pinning;
 
 /* Borrows `topology`. */
-struct pin_board *pin_board_create(const struct topology *topology);
-void pin_board_destroy(struct pin_board *board); /* accepts NULL */
+struct pinning *pinning_create(const struct topology *topology);
+void pinning_destroy(struct pinning *pinning); /* accepts NULL */
 
-/* False if the board has too few CPUs left. The pin gets its CPUs in the next plan. */
-bool pin_board_add(struct pin_board *board, struct pin *pin, size_t width);
-void pin_board_remove(struct pin_board *board, struct pin *pin);
+/* False if the pinning has too few CPUs left. The pin gets its CPUs in the next plan. */
+bool pinning_add(struct pinning *pinning, struct pin *pin, size_t width);
+void pinning_remove(struct pinning *pinning, struct pin *pin);
 /* Places the widest first, and the oldest among equals. One moves only to gain, or to give way. */
-void pin_board_plan(struct pin_board *board);
+void pinning_plan(struct pinning *pinning);
 /* NULL if the CPU is free. */
-const struct pin *pin_board_holder(const struct pin_board *board, size_t cpu);
+const struct pin *pinning_holder(const struct pinning *pinning, size_t cpu);
 
 #endif

@@ -13,8 +13,8 @@ void slot_begin(struct node *node, struct slot *slot, struct partition *partitio
 
 static enum slot_state current_state(const struct node *node, const struct slot *slot)
 {
-    if (slot->tenant != NULL)
-        return tenant_is_leaving(slot->tenant) ? STATE_PREEMPTING : STATE_CLAIMED;
+    if (slot->claim_state != NULL)
+        return claim_is_leaving(slot->claim_state) ? STATE_PREEMPTING : STATE_CLAIMED;
     if (node_is_draining(node))
         return STATE_DRAINED;
     return slot->partition->is_owned ? STATE_OWNER : STATE_UNCLAIMED;
@@ -22,9 +22,9 @@ static enum slot_state current_state(const struct node *node, const struct slot 
 
 static enum slot_activity current_activity(const struct node *node, const struct slot *slot)
 {
-    if (slot->tenant != NULL)
-        return slot->tenant->activity;
-    return node_is_draining(node) && node->tenants.count > 0 ? ACTIVITY_RETIRING : ACTIVITY_IDLE;
+    if (slot->claim_state != NULL)
+        return slot->claim_state->activity;
+    return node_is_draining(node) && node->claims.count > 0 ? ACTIVITY_RETIRING : ACTIVITY_IDLE;
 }
 
 void slot_touch(struct node *node, struct slot *slot)
@@ -49,7 +49,7 @@ void slot_touch_all(struct node *node)
     vec_foreach (partition, &node->partitions) {
         slot_touch(node, &partition->slot);
         vec_foreach (child, &partition->children) {
-            if ((*child)->tenant != NULL)
+            if ((*child)->claim_state != NULL)
                 slot_touch(node, *child);
         }
     }
@@ -64,7 +64,7 @@ static struct slot *unused_child(struct node *node, struct partition *partition)
 
     if (partition->children_in_use < partition->children.count) {
         vec_foreach (known, &partition->children) {
-            if ((*known)->tenant == NULL)
+            if ((*known)->claim_state == NULL)
                 return *known;
         }
     }
@@ -76,27 +76,27 @@ static struct slot *unused_child(struct node *node, struct partition *partition)
     return child;
 }
 
-void slot_occupy(struct node *node, struct tenant *tenant)
+void slot_occupy(struct node *node, struct claim_state *claim_state)
 {
-    struct partition *partition = tenant->partition;
+    struct partition *partition = claim_state->partition;
     struct slot *slot = &partition->slot;
 
     if (partition->partitionable) {
         slot = unused_child(node, partition);
         partition->children_in_use++;
     }
-    slot->tenant = tenant;
-    tenant->slot = slot;
-    tenant->claim.slot_name = slot->name;
+    slot->claim_state = claim_state;
+    claim_state->slot = slot;
+    claim_state->claim.slot_name = slot->name;
     slot_touch(node, slot);
     slot_touch(node, &partition->slot);
 }
 
-void slot_vacate(struct node *node, struct tenant *tenant)
+void slot_vacate(struct node *node, struct claim_state *claim_state)
 {
-    tenant->partition->children_in_use -= tenant->partition->partitionable;
-    tenant->slot->tenant = NULL;
-    slot_touch(node, tenant->slot);
+    claim_state->partition->children_in_use -= claim_state->partition->partitionable;
+    claim_state->slot->claim_state = NULL;
+    slot_touch(node, claim_state->slot);
 }
 
 struct slot *slot_find(const struct node *node, const char *name)
@@ -135,7 +135,7 @@ bool node_next_update(struct node *node, struct slot_update *update)
     node_set_time(node, node->now); /* other nodes share the evaluator */
     while (node->changed_taken < node->changed.count) {
         struct slot *slot = node->changed.items[node->changed_taken++];
-        bool exists = slot->tenant != NULL || slot == &slot->partition->slot;
+        bool exists = slot->claim_state != NULL || slot == &slot->partition->slot;
         bool is_news = exists || slot->published;
 
         slot->changed = false;

@@ -5,10 +5,10 @@
 #include "node/model.h"
 #include "pool/attr_names.h"
 
-static void publish_preemptor(const struct node *node, const struct tenant *preemptor,
+static void publish_preemptor(const struct node *node, const struct claim_state *preemptor,
                               struct ad_builder *ad)
 {
-    const char *user = tenant_user(node, preemptor);
+    const char *user = claim_user(node, preemptor);
 
     ad_set_string(ad, ATTR_PREEMPTING_USER, user);
     ad_set_string(ad, ATTR_PREEMPTING_OWNER, user);
@@ -20,23 +20,24 @@ static void publish_preemptor(const struct node *node, const struct tenant *pree
         ad_set_string(ad, ATTR_PREEMPTING_CONCURRENCY_LIMITS, preemptor->limits);
 }
 
-static void publish_job(const struct node *node, const struct tenant *tenant, struct ad_builder *ad)
+static void publish_job(const struct node *node, const struct claim_state *claim_state,
+                        struct ad_builder *ad)
 {
     struct ad_attr attr;
 
     ad_set_int(ad, ATTR_RETIREMENT_TIME_REMAINING,
-               tenant_is_leaving(tenant) ? 0 : MAX(tenant->retires_at - node->now, 0));
+               claim_is_leaving(claim_state) ? 0 : MAX(claim_state->retires_at - node->now, 0));
     for (size_t i = 0; i < node->resources->count; i++)
         ad_set_value(ad, node->resource_attrs[i].total_slot,
-                     amount_value(tenant->claim.amounts.of[i]));
-    if (tenant->public_id != NULL)
-        ad_set_string(ad, ATTR_PUBLIC_CLAIM_ID, tenant->public_id);
-    if (tenant->preemptor != NULL)
-        publish_preemptor(node, tenant->preemptor, ad);
+                     amount_value(claim_state->claim.amounts.of[i]));
+    if (claim_state->public_id != NULL)
+        ad_set_string(ad, ATTR_PUBLIC_CLAIM_ID, claim_state->public_id);
+    if (claim_state->preemptor != NULL)
+        publish_preemptor(node, claim_state->preemptor, ad);
     /* Only plain values, and none in place of the slot's own: a job must not rewrite policy. */
     vec_foreach (name, &node->settings->job_attributes) {
-        if (ad_find(tenant->claim.job, ad_key(*name), &attr) && attr.is_constant &&
-            !ad_has(tenant->partition->common, *name))
+        if (ad_find(claim_state->claim.job, ad_key(*name), &attr) && attr.is_constant &&
+            !ad_has(claim_state->partition->common, *name))
             ad_set_attr(ad, *name, &attr);
     }
 }
@@ -66,14 +67,14 @@ static void publish_children(const struct node *node, const struct partition *pa
     vec_foreach (each, &partition->children) {
         const struct slot *child = *each;
 
-        if (child->tenant == NULL)
+        if (child->claim_state == NULL)
             continue;
-        const double *amounts = child->tenant->claim.amounts.of;
+        const double *amounts = child->claim_state->claim.amounts.of;
         const struct value items[CHILD_LIST_COUNT] = {
             [CHILD_NAME] = value_string(child->name),
             [CHILD_STATE] = value_string(slot_state_name(child->state)),
             [CHILD_ACTIVITY] = value_string(slot_activity_name(child->activity)),
-            [CHILD_USER] = value_string(tenant_user(node, child->tenant)),
+            [CHILD_USER] = value_string(claim_user(node, child->claim_state)),
             [CHILD_CPUS] = amount_value(amounts[RESOURCE_CPUS]),
             [CHILD_MEMORY] = amount_value(amounts[RESOURCE_MEMORY]),
             [CHILD_DISK] = amount_value(amounts[RESOURCE_DISK]),
@@ -117,8 +118,8 @@ const struct ad *slot_ad_make(struct node *node, const struct slot *slot)
 
     slot_view_fill(node, slot, NULL, &seen);
     ad = ad_begin_child(seen.view.ad);
-    if (slot->tenant != NULL)
-        publish_job(node, slot->tenant, ad);
+    if (slot->claim_state != NULL)
+        publish_job(node, slot->claim_state, ad);
     for (size_t i = 0; i < seen.view.count; i++)
         ad_set_value(ad, seen.bindings[i].key.text, seen.bindings[i].value);
     ad_set_int(ad, ATTR_MY_CURRENT_TIME, node->now);

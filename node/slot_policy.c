@@ -3,7 +3,7 @@
 
 #include "base/buf.h"
 #include "classad/builder.h"
-#include "node/settings.h"
+#include "node/node_settings.h"
 #include "pool/attr_names.h"
 
 static const struct {
@@ -21,7 +21,7 @@ static const struct {
     { KNOB_STATED_RUN_TIME, ATTR_STATED_RUN_TIME, false },
 };
 
-struct loader {
+struct slot_policy_loader {
     struct node_settings *settings;
     const struct config *config;
     int type;
@@ -32,7 +32,8 @@ struct loader {
 };
 
 /* The value of SLOT_TYPE_<n>_<prefix><name> if there is one, else that of <prefix><name>. */
-static const char *find_knob(struct loader *loader, const char *prefix, const char *name)
+static const char *find_knob(struct slot_policy_loader *loader, const char *prefix,
+                             const char *name)
 {
     buf_truncate(&loader->knob, 0);
     buf_printf(&loader->knob, "SLOT_TYPE_%d_%s%s", loader->type, prefix, name);
@@ -44,7 +45,7 @@ static const char *find_knob(struct loader *loader, const char *prefix, const ch
 }
 
 /* Sets an attribute, to text that came from the knob last found. */
-static int publish(struct loader *loader, const char *attribute, const char *text)
+static int publish(struct slot_policy_loader *loader, const char *attribute, const char *text)
 {
     const char *knob = buf_text(&loader->knob);
     struct ad_builder *ad = config_is_set(loader->config, knob) ? loader->site : loader->defaults;
@@ -83,7 +84,7 @@ static void add_with_sides_swapped(struct buf *out, const char *text)
     }
 }
 
-static int publish_consumption(struct loader *loader, const struct resource *resource)
+static int publish_consumption(struct slot_policy_loader *loader, const struct resource *resource)
 {
     const char *text = find_knob(loader, "CONSUMPTION_", resource->name.text);
     struct buf swapped = { 0 };
@@ -100,7 +101,7 @@ static int publish_consumption(struct loader *loader, const struct resource *res
     return rc;
 }
 
-static int publish_listed(struct loader *loader, const char *list_knob)
+static int publish_listed(struct slot_policy_loader *loader, const char *list_knob)
 {
     const char *list = find_knob(loader, "", list_knob);
     strvec names = text_split(list != NULL ? list : "", LIST_SEPARATORS);
@@ -114,7 +115,7 @@ static int publish_listed(struct loader *loader, const char *list_knob)
     return rc;
 }
 
-static int publish_all(struct loader *loader)
+static int publish_all(struct slot_policy_loader *loader)
 {
     struct node_settings *settings = loader->settings;
     const char *label;
@@ -142,7 +143,7 @@ static int publish_all(struct loader *loader)
 int slot_policy_load(struct node_settings *settings, const struct config *config, int type,
                      struct allot_err *err)
 {
-    struct loader loader = {
+    struct slot_policy_loader loader = {
         .settings = settings,
         .config = config,
         .type = type,

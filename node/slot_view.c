@@ -38,22 +38,22 @@ struct value load_value(double load)
     return value_real(fabs(round(load * 100)) / 100);
 }
 
-static const char *job_string(const struct node *node, const struct tenant *tenant,
+static const char *job_string(const struct node *node, const struct claim_state *claim_state,
                               enum node_attr name)
 {
     struct ad_attr attr;
 
-    if (ad_find(tenant->claim.job, node->settings->keys[name], &attr) && attr.is_constant &&
+    if (ad_find(claim_state->claim.job, node->settings->keys[name], &attr) && attr.is_constant &&
         attr.constant.type == VALUE_STRING)
         return attr.constant.string;
     return NULL;
 }
 
-const char *tenant_user(const struct node *node, const struct tenant *tenant)
+const char *claim_user(const struct node *node, const struct claim_state *claim_state)
 {
-    const char *user = job_string(node, tenant, KEY_USER);
+    const char *user = job_string(node, claim_state, KEY_USER);
 
-    return user != NULL ? user : tenant->submitter;
+    return user != NULL ? user : claim_state->submitter;
 }
 
 static void bind_value(const struct node *node, struct slot_view *out, enum node_attr attr,
@@ -70,30 +70,31 @@ static void bind_string(const struct node *node, struct slot_view *out, enum nod
         bind_value(node, out, attr, value_string(text));
 }
 
-static void bind_job(const struct node *node, const struct tenant *tenant, struct slot_view *out)
+static void bind_job(const struct node *node, const struct claim_state *claim_state,
+                     struct slot_view *out)
 {
-    const struct claim *claim = &tenant->claim;
-    const char *user = tenant_user(node, tenant);
+    const struct node_claim *claim = &claim_state->claim;
+    const char *user = claim_user(node, claim_state);
 
-    bind_string(node, out, KEY_JOB_ID, tenant->job_id);
-    bind_string(node, out, KEY_GLOBAL_JOB_ID, job_string(node, tenant, KEY_GLOBAL_JOB_ID));
+    bind_string(node, out, KEY_JOB_ID, claim_state->job_id);
+    bind_string(node, out, KEY_GLOBAL_JOB_ID, job_string(node, claim_state, KEY_GLOBAL_JOB_ID));
     bind_string(node, out, KEY_REMOTE_USER, user);
     bind_string(node, out, KEY_REMOTE_OWNER, user);
-    if (strcmp(user, tenant->submitter) != 0)
-        bind_string(node, out, KEY_ACCOUNTING_GROUP, tenant->submitter);
-    bind_string(node, out, KEY_CONCURRENCY_LIMITS, tenant->limits);
+    if (strcmp(user, claim_state->submitter) != 0)
+        bind_string(node, out, KEY_ACCOUNTING_GROUP, claim_state->submitter);
+    bind_string(node, out, KEY_CONCURRENCY_LIMITS, claim_state->limits);
     bind_value(node, out, KEY_JOB_START, value_int(claim->started_at));
     bind_value(node, out, KEY_TOTAL_JOB_RUN_TIME, value_int(node->now - claim->started_at));
-    if (tenant->stated_run_time > 0 && tenant->stated_run_time <= INT32_MAX)
+    if (claim_state->stated_run_time > 0 && claim_state->stated_run_time <= INT32_MAX)
         bind_value(node, out, KEY_EXPECTED_END_TIME,
-                   value_int(claim->started_at + tenant->stated_run_time));
+                   value_int(claim->started_at + claim_state->stated_run_time));
     if (claim->in_background)
         bind_value(node, out, KEY_RUNS_IN_BACKGROUND, value_bool(true));
     if (node->settings->oversubscribes)
         bind_value(node, out, KEY_OVERSUBSCRIBED, value_bool(claim->oversubscribed));
-    if (tenant->accepted_while_draining)
+    if (claim_state->accepted_while_draining)
         bind_value(node, out, KEY_ACCEPTED_WHILE_DRAINING, value_bool(true));
-    if (tenant->measured) {
+    if (claim_state->measured) {
         bind_value(node, out, KEY_CPUS_USAGE, load_value(claim->usage.load));
         bind_value(node, out, KEY_MEMORY_USAGE, amount_value(claim->usage.memory_mb));
         bind_value(node, out, KEY_DISK_USAGE, amount_value(claim->usage.disk_kb));
@@ -104,12 +105,12 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
                     struct slot_view *out)
 {
     const struct partition *partition = slot->partition;
-    const struct tenant *tenant = slot->tenant;
+    const struct claim_state *claim_state = slot->claim_state;
     bool is_dynamic = slot != &partition->slot;
     struct amounts amounts;
 
-    if (tenant != NULL)
-        amounts = tenant->claim.amounts;
+    if (claim_state != NULL)
+        amounts = claim_state->claim.amounts;
     else
         amounts = room != NULL ? *room : partition_on_offer(node, partition);
     out->view = (struct ad_view){
@@ -125,11 +126,14 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
     bind_string(node, out, KEY_ACTIVITY, slot_activity_name(slot->activity));
     bind_value(node, out, KEY_ENTERED_CURRENT_STATE, value_int(slot->state_since));
     bind_value(node, out, KEY_ENTERED_CURRENT_ACTIVITY, value_int(slot->activity_since));
-    bind_value(node, out, KEY_CURRENT_RANK, value_real(tenant != NULL ? tenant->rank : 0));
+    bind_value(node, out, KEY_CURRENT_RANK,
+               value_real(claim_state != NULL ? claim_state->rank : 0));
     bind_value(node, out, KEY_LOAD_AVG,
-               load_value(tenant != NULL && tenant->measured ? tenant->claim.usage.load : 0));
-    if (tenant != NULL)
-        bind_job(node, tenant, out);
+               load_value(claim_state != NULL && claim_state->measured
+                              ? claim_state->claim.usage.load
+                              : 0));
+    if (claim_state != NULL)
+        bind_job(node, claim_state, out);
     else if (partition->partitionable)
         bind_value(node, out, KEY_NUM_DYNAMIC_SLOTS,
                    value_int((int64_t)partition->children_in_use));

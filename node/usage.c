@@ -6,26 +6,28 @@
 /* A change in load that is worth a new ad, in cores. */
 static const double NOTABLE_LOAD_CHANGE = 0.5;
 
-void node_report_usage(struct node *node, struct claim *claim, struct job_usage usage, int64_t now)
+void node_report_usage(struct node *node, struct node_claim *claim, struct job_usage usage,
+                       int64_t now)
 {
-    struct tenant *tenant = tenant_of(claim);
+    struct claim_state *claim_state = claim_state_of(claim);
 
     node_set_time(node, now);
-    tenant->partition->load += usage.load - claim->usage.load;
+    claim_state->partition->load += usage.load - claim->usage.load;
     claim->usage = usage;
-    if (!tenant->measured || fabs(usage.load - tenant->published_load) >= NOTABLE_LOAD_CHANGE) {
-        tenant->published_load = usage.load;
-        slot_touch(node, tenant->slot);
-        slot_touch(node, &tenant->partition->slot);
+    if (!claim_state->measured ||
+        fabs(usage.load - claim_state->published_load) >= NOTABLE_LOAD_CHANGE) {
+        claim_state->published_load = usage.load;
+        slot_touch(node, claim_state->slot);
+        slot_touch(node, &claim_state->partition->slot);
     }
-    tenant->measured = true;
+    claim_state->measured = true;
     if (usage.memory_mb > claim->amounts.of[RESOURCE_MEMORY])
-        evict_kill(node, tenant, STOP_OVER_MEMORY);
+        evict_kill(node, claim_state, STOP_OVER_MEMORY);
     else if (usage.disk_kb > claim->amounts.of[RESOURCE_DISK])
-        evict_kill(node, tenant, STOP_OVER_DISK);
-    evict_read_promises(node, tenant);
-    evict_review(node, tenant);
-    affinity_watch_load(node, tenant);
+        evict_kill(node, claim_state, STOP_OVER_DISK);
+    evict_read_promises(node, claim_state);
+    evict_review(node, claim_state);
+    affinity_watch_load(node, claim_state);
     node_review_if_shared(node);
 }
 

@@ -4,6 +4,7 @@ liballot_a_SOURCES += \
 	pool/attr_names.h \
 	pool/autocluster.c pool/autocluster.h \
 	pool/decision.c pool/decision.h \
+	pool/hold_code.h \
 	pool/job_id.c pool/job_id.h \
 	pool/name_set.c pool/name_set.h \
 	pool/origin.c pool/origin.h \

@@ -2,7 +2,7 @@
 
 #include "pool/reconciler.h"
 
-struct slot_state {
+struct slot_versions {
     const struct ad *newest;  /* NULL for a stand-in, or once the slot has gone */
     const struct ad *to_show; /* the same, unless the reconciler has corrected it */
     enum claim_protocol protocol;
@@ -11,7 +11,7 @@ struct slot_state {
 
 /* `states`, `shown` and `changes` each hold a reference to their ads. */
 struct slot_table {
-    VEC(struct slot_state) states;
+    VEC(struct slot_versions) states;
     VEC(slot_id) changed;
     VEC(slot_id) unused;
     VEC(const struct ad *) shown;
@@ -66,7 +66,7 @@ static void note_change(struct slot_table *table, slot_id slot)
 static void show_as(void *context, slot_id slot, const struct ad *ad)
 {
     struct slot_table *table = context;
-    struct slot_state *state = &table->states.items[slot];
+    struct slot_versions *state = &table->states.items[slot];
 
     if (ad == state->to_show)
         return;
@@ -79,7 +79,7 @@ static slot_id unused_id(struct slot_table *table)
 {
     if (table->unused.count > 0)
         return vec_pop(&table->unused);
-    vec_push(&table->states, (struct slot_state){ 0 });
+    vec_push(&table->states, (struct slot_versions){ 0 });
     return (slot_id)table->states.count - 1;
 }
 
@@ -101,7 +101,7 @@ static void remove_stand_in(void *table, slot_id slot)
 void slot_table_update(struct slot_table *table, slot_id slot, const struct ad *ad,
                        enum ad_origin origin)
 {
-    struct slot_state *state = &table->states.items[slot];
+    struct slot_versions *state = &table->states.items[slot];
 
     ad_keep(ad);
     ad_release(state->newest);
@@ -145,7 +145,7 @@ const struct snapshot *slot_table_snapshot(struct slot_table *table)
     vec_reserve(&table->protocols, table->states.count);
     table->shown.count = table->states.count;
     vec_foreach (slot, &table->changed) {
-        struct slot_state *state = &table->states.items[*slot];
+        struct slot_versions *state = &table->states.items[*slot];
         const struct ad *before = table->shown.items[*slot];
 
         table->shown.items[*slot] = ad_keep(state->to_show);

@@ -39,14 +39,14 @@ static const unsigned role_caps[] = {
 };
 
 /* One USER/HOST entry. It fits a peer if the user does, and the name or one of the networks. */
-struct rule {
+struct access_rule {
     char *user;
     char *equivalent; /* another pattern for the user, or NULL */
     char *host_name;  /* may hold wildcards; NULL if the host was given by number */
     VEC(struct network) networks;
 };
 
-typedef VEC(struct rule) rulevec;
+typedef VEC(struct access_rule) rulevec;
 
 struct access {
     rulevec allow[PERMISSION_COUNT];
@@ -62,7 +62,7 @@ const char *permission_name(enum permission permission)
 }
 
 /* A name that cannot be looked up has no addresses, as in HTCondor. */
-static void add_addresses(struct rule *rule)
+static void add_addresses(struct access_rule *rule)
 {
     struct addrinfo *found = address_resolve(rule->host_name, 0, NULL);
 
@@ -79,7 +79,7 @@ static void add_addresses(struct rule *rule)
     freeaddrinfo(found);
 }
 
-static bool read_host(struct access *access, struct rule *rule, const char *host)
+static bool read_host(struct access *access, struct access_rule *rule, const char *host)
 {
     struct network network;
 
@@ -98,7 +98,7 @@ static bool read_host(struct access *access, struct rule *rule, const char *host
     return true;
 }
 
-static bool read_rule(struct access *access, struct rule *rule, const char *entry)
+static bool read_rule(struct access *access, struct access_rule *rule, const char *entry)
 {
     const char *slash = strchr(entry, '/');
     struct network network;
@@ -140,7 +140,7 @@ static int read_rules(struct access *access, const struct config *config, const 
         snprintf(knob, sizeof(knob), "%s_%s", prefix, level->fallback);
     entries = config_list(config, knob);
     for (size_t i = 0; rc == 0 && i < entries.count; i++) {
-        vec_push(rules, (struct rule){ 0 });
+        vec_push(rules, (struct access_rule){ 0 });
         if (!read_rule(access, &vec_last(rules), entries.items[i]))
             rc = config_fail(config, knob, err, "\"%s\" is not USER@DOMAIN, HOST or USER/HOST",
                              entries.items[i]);
@@ -221,7 +221,7 @@ bool access_needs_hosts(const struct access *access)
 }
 
 /* A peer in the forms that rules are compared with. */
-struct subject {
+struct access_subject {
     const struct peer *peer;
     char *user; /* a person's NAME@UID_DOMAIN, or NULL */
     struct network address;
@@ -233,7 +233,7 @@ static bool fits(const char *pattern, const char *text)
     return fnmatch(pattern, text, FNM_CASEFOLD | FNM_NOESCAPE) == 0;
 }
 
-static bool host_fits(const struct rule *rule, const struct subject *subject)
+static bool host_fits(const struct access_rule *rule, const struct access_subject *subject)
 {
     const struct peer *peer = subject->peer;
 
@@ -246,7 +246,7 @@ static bool host_fits(const struct rule *rule, const struct subject *subject)
             (peer->role == ROLE_NODE && fits(rule->host_name, peer->name)));
 }
 
-static bool user_fits(const struct rule *rule, const struct subject *subject)
+static bool user_fits(const struct access_rule *rule, const struct access_subject *subject)
 {
     const struct peer *peer = subject->peer;
 
@@ -256,7 +256,7 @@ static bool user_fits(const struct rule *rule, const struct subject *subject)
             fits(rule->equivalent, peer->principal));
 }
 
-static bool any_fits(const rulevec *rules, const struct subject *subject)
+static bool any_fits(const rulevec *rules, const struct access_subject *subject)
 {
     vec_foreach (rule, rules) {
         if (user_fits(rule, subject) && host_fits(rule, subject))
@@ -267,7 +267,7 @@ static bool any_fits(const rulevec *rules, const struct subject *subject)
 
 unsigned access_granted(const struct access *access, const struct peer *peer)
 {
-    struct subject subject = { .peer = peer };
+    struct access_subject subject = { .peer = peer };
     unsigned granted = 0;
     unsigned implied = 0;
 

@@ -1,4 +1,5 @@
-/* access.h - HTCondor's permission levels, from ALLOW_* and DENY_*. What is not allowed is denied.
+/*
+ * access.h - HTCondor's permission levels, from ALLOW_* and DENY_*. What is not allowed is denied.
  */
 #ifndef ALLOT_PROTO_ACCESS_H
 #define ALLOT_PROTO_ACCESS_H

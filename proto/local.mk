@@ -18,7 +18,7 @@ liballot_a_SOURCES += \
 	proto/cedar/keyring.c \
 	proto/cedar/method.c proto/cedar/method.h \
 	proto/cedar/method_ssl.c \
-	proto/cedar/method_token.c proto/cedar/method_token.h \
+	proto/cedar/method_token.c \
 	proto/cedar/seal.c proto/cedar/seal.h \
 	proto/cedar/security.c proto/cedar/security.h \
 	proto/cedar/session.c proto/cedar/session.h \

@@ -3,19 +3,8 @@
 #define ALLOT_QUEUE_JOB_H
 
 #include "classad/ad.h"
+#include "pool/hold_code.h"
 #include "pool/job_id.h"
-
-/* HTCondor's values of HoldReasonCode, as far as the queue sets them. */
-enum hold_code {
-    HOLD_BY_USER = 1,
-    HOLD_BY_JOB_POLICY = 3,
-    HOLD_OUTPUT_FAILED = 12,
-    HOLD_INPUT_FAILED = 13,
-    HOLD_AT_SUBMIT = 15,
-    HOLD_BY_SYSTEM_POLICY = 26,
-    HOLD_JOB_DURATION = 46,
-    HOLD_EXECUTE_DURATION = 47,
-};
 
 struct hold_reason {
     const char *text;

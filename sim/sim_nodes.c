@@ -28,7 +28,7 @@ struct sim_node {
 struct sim_claim {
     LIST_ENTRY(sim_claim) link;
     struct sim_node *node;
-    struct claim *claim;
+    struct node_claim *claim;
     struct match *match;
     struct sim_job job;
     bool has_started;
@@ -311,11 +311,11 @@ static void on_job_end(void *context)
     obey(node);
 }
 
-static struct claim *offer_to(const struct sim_node *node, const struct match *match,
-                              struct sim_claim *context)
+static struct node_claim *offer_to(const struct sim_node *node, const struct match *match,
+                                   struct sim_claim *context)
 {
-    VEC(struct claim *) victims = { 0 };
-    struct claim *claim;
+    VEC(struct node_claim *) victims = { 0 };
+    struct node_claim *claim;
 
     for (size_t i = 0; i < match->victim_count; i++) {
         claim = node_find_claim(node->model, match->victims[i].slot_name);

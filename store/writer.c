@@ -11,14 +11,14 @@ enum {
     RETRY_INTERVAL_S = 1
 };
 
-struct statement {
+struct batch_statement {
     const char *sql;
     const struct sql_arg *args;
 };
 
 struct batch {
     TAILQ_ENTRY(batch) next;
-    VEC(struct statement) statements;
+    VEC(struct batch_statement) statements;
     struct arena copies;
     enum batch_failure on_failure;
     batch_done *done;
@@ -72,7 +72,7 @@ void batch_add(struct batch *batch, const char *sql, const struct sql_arg *args)
             copy[i].bytes.data = arena_strndup(
                 &batch->copies, args[i].bytes.len > 0 ? args[i].bytes.data : "", args[i].bytes.len);
     }
-    vec_push(&batch->statements, (struct statement){ sql, copy });
+    vec_push(&batch->statements, (struct batch_statement){ sql, copy });
 }
 
 void batch_append(struct batch *batch, const struct batch *more)

@@ -4,13 +4,13 @@
 
 #include "config/condition.h"
 #include "pool/attr_names.h"
+#include "pool/hold_code.h"
 
 /* HTCondor's numbers. */
 enum {
     UNIVERSE_VANILLA = 5,
     STATUS_IDLE = 1,
     STATUS_HELD = 5,
-    HOLD_SUBMITTED_ON_HOLD = 15,
 };
 
 void draft_fail(struct draft *draft, struct given given, const char *format, ...)
@@ -170,7 +170,7 @@ static void set_status(struct draft *draft)
     ad_set_int(draft->builder, ATTR_ENTERED_CURRENT_STATUS, draft->context->now);
     if (is_held) {
         ad_set_string(draft->builder, ATTR_HOLD_REASON, "submitted on hold at user's request");
-        ad_set_int(draft->builder, ATTR_HOLD_REASON_CODE, HOLD_SUBMITTED_ON_HOLD);
+        ad_set_int(draft->builder, ATTR_HOLD_REASON_CODE, HOLD_AT_SUBMIT);
     }
     for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
         ad_set_int(draft->builder, counts[i], 0);

@@ -1,15 +1,15 @@
 liballot_a_SOURCES += \
 	submit/accounting.c \
 	submit/admission.c submit/admission.h \
-	submit/arguments.c \
-	submit/commands.c \
 	submit/description.c submit/description.h \
 	submit/draft.c submit/draft.h \
 	submit/files.c \
 	submit/items.c submit/items.h \
 	submit/jdl.c submit/jdl.h \
+	submit/job_arguments.c \
 	submit/requirements.c \
-	submit/resources.c \
+	submit/resource_requests.c \
+	submit/simple_commands.c \
 	submit/submit.c submit/submit.h \
 	submit/transform.c submit/transform.h \
 	submit/user_map.c submit/user_map.h

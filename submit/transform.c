@@ -8,7 +8,7 @@
 
 #define BLANKS " \t"
 
-struct run {
+struct transform_pass {
     const struct transform *transform;
     struct settings macros;
     struct macro_scope scope; /* its ad is the job as changed so far */
@@ -23,11 +23,12 @@ struct operands {
     const char *rest;
 };
 
-typedef int verb_function(struct run *run, struct operands operands, struct allot_err *err);
+typedef int verb_function(struct transform_pass *run, struct operands operands,
+                          struct allot_err *err);
 
 static const char *look_up(void *context, const char *name)
 {
-    const struct run *run = context;
+    const struct transform_pass *run = context;
     const struct setting *setting = settings_find(&run->macros, name);
 
     if (setting == NULL)
@@ -35,7 +36,7 @@ static const char *look_up(void *context, const char *name)
     return setting != NULL ? buf_text(&setting->raw) : NULL;
 }
 
-static void commit(struct run *run, struct ad_builder *builder)
+static void commit(struct transform_pass *run, struct ad_builder *builder)
 {
     const struct ad *changed = ad_finish(builder);
 
@@ -50,8 +51,8 @@ static int check_name(const char *name, struct allot_err *err)
 }
 
 /* Hands `use` the expression's value while that is valid. */
-static int evaluate(struct run *run, struct operands operands, const struct ad *ad,
-                    void (*use)(struct run *run, const char *name, struct value value),
+static int evaluate(struct transform_pass *run, struct operands operands, const struct ad *ad,
+                    void (*use)(struct transform_pass *run, const char *name, struct value value),
                     struct allot_err *err)
 {
     const struct expr *expr = expr_parse(ad_store_of(ad), span_of(operands.rest), SYNTAX_OLD, err);
@@ -63,13 +64,13 @@ static int evaluate(struct run *run, struct operands operands, const struct ad *
     return 0;
 }
 
-static void use_as_requirement(struct run *run, const char *name, struct value value)
+static void use_as_requirement(struct transform_pass *run, const char *name, struct value value)
 {
     (void)name;
     run->is_unwanted = !value_is_true(value);
 }
 
-static void use_as_attribute(struct run *run, const char *name, struct value value)
+static void use_as_attribute(struct transform_pass *run, const char *name, struct value value)
 {
     struct ad_builder *builder = ad_begin_copy(run->scope.ad);
 
@@ -77,7 +78,7 @@ static void use_as_attribute(struct run *run, const char *name, struct value val
     commit(run, builder);
 }
 
-static void use_as_macro(struct run *run, const char *name, struct value value)
+static void use_as_macro(struct transform_pass *run, const char *name, struct value value)
 {
     struct buf text = { 0 };
 
@@ -90,13 +91,15 @@ static void use_as_macro(struct run *run, const char *name, struct value value)
 }
 
 /* Wherever it stands, it is about the job as it came. */
-static int verb_requirements(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_requirements(struct transform_pass *run, struct operands operands,
+                             struct allot_err *err)
 {
     return evaluate(run, operands, run->original, use_as_requirement, err);
 }
 
 /* Every job here is vanilla. */
-static int verb_universe(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_universe(struct transform_pass *run, struct operands operands,
+                         struct allot_err *err)
 {
     (void)err;
     run->is_unwanted =
@@ -104,7 +107,7 @@ static int verb_universe(struct run *run, struct operands operands, struct allot
     return 0;
 }
 
-static int verb_set(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_set(struct transform_pass *run, struct operands operands, struct allot_err *err)
 {
     struct ad_builder *builder = ad_begin_copy(run->scope.ad);
     int rc = check_name(operands.name, err);
@@ -122,21 +125,22 @@ static bool find_defined(const struct ad *ad, const char *name, struct ad_attr *
            !(attr->is_constant && attr->constant.type == VALUE_UNDEFINED);
 }
 
-static int verb_default(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_default(struct transform_pass *run, struct operands operands, struct allot_err *err)
 {
     struct ad_attr attr;
 
     return find_defined(run->scope.ad, operands.name, &attr) ? 0 : verb_set(run, operands, err);
 }
 
-static int verb_evalset(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_evalset(struct transform_pass *run, struct operands operands, struct allot_err *err)
 {
     if (check_name(operands.name, err) < 0)
         return -1;
     return evaluate(run, operands, run->scope.ad, use_as_attribute, err);
 }
 
-static int verb_evalmacro(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_evalmacro(struct transform_pass *run, struct operands operands,
+                          struct allot_err *err)
 {
     return evaluate(run, operands, run->scope.ad, use_as_macro, err);
 }
@@ -159,7 +163,7 @@ static int move_one(struct ad_builder *builder, const struct ad *job, const stru
 }
 
 /* The source is a name or a /pattern/. */
-static int move(struct run *run, const char *source, const char *target, bool removes,
+static int move(struct transform_pass *run, const char *source, const char *target, bool removes,
                 struct allot_err *err)
 {
     const struct ad *job = run->scope.ad;
@@ -191,22 +195,22 @@ static int move(struct run *run, const char *source, const char *target, bool re
     return rc;
 }
 
-static int verb_copy(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_copy(struct transform_pass *run, struct operands operands, struct allot_err *err)
 {
     return move(run, operands.name, operands.rest, false, err);
 }
 
-static int verb_rename(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_rename(struct transform_pass *run, struct operands operands, struct allot_err *err)
 {
     return move(run, operands.name, operands.rest, true, err);
 }
 
-static int verb_delete(struct run *run, struct operands operands, struct allot_err *err)
+static int verb_delete(struct transform_pass *run, struct operands operands, struct allot_err *err)
 {
     return move(run, operands.name, NULL, true, err);
 }
 
-static const struct verb {
+static const struct transform_verb {
     const char *word;
     verb_function *function; /* NULL if it does nothing here */
     bool takes_name;
@@ -226,11 +230,12 @@ static const struct verb {
 };
 
 /* Sets `name` and `rest` to the parts of the line after the verb. An = between them is allowed. */
-static const struct verb *split_statement(const char *line, struct span *name, struct span *rest)
+static const struct transform_verb *split_statement(const char *line, struct span *name,
+                                                    struct span *rest)
 {
     struct span word = { line, strcspn(line, BLANKS) };
 
-    for (const struct verb *verb = verbs; verb < verbs + ARRAY_SIZE(verbs); verb++) {
+    for (const struct transform_verb *verb = verbs; verb < verbs + ARRAY_SIZE(verbs); verb++) {
         if (!span_equals_folded(word, verb->word))
             continue;
         line += word.len + strspn(line + word.len, BLANKS);
@@ -253,7 +258,7 @@ static int refuse_statement(const char *line, struct allot_err *err)
 }
 
 /* A line that is only $(NAME) stands for the statements in that macro. */
-static int insert_macro(struct run *run, struct script *script, const char *line,
+static int insert_macro(struct transform_pass *run, struct script *script, const char *line,
                         struct allot_err *err)
 {
     char *name;
@@ -268,12 +273,12 @@ static int insert_macro(struct run *run, struct script *script, const char *line
     return 0;
 }
 
-static int run_statement(struct run *run, struct script *script, const char *line,
+static int run_statement(struct transform_pass *run, struct script *script, const char *line,
                          struct allot_err *err)
 {
     struct buf name = { 0 }, rest = { 0 };
     struct span name_text, rest_text;
-    const struct verb *verb = split_statement(line, &name_text, &rest_text);
+    const struct transform_verb *verb = split_statement(line, &name_text, &rest_text);
     int rc = 0;
 
     if (verb == NULL)
@@ -291,7 +296,7 @@ static int run_statement(struct run *run, struct script *script, const char *lin
 const struct ad *transform_apply(const struct transform *transform, const struct ad *job,
                                  struct evaluator *ev, struct allot_err *err)
 {
-    struct run run = { transform, SETTINGS_EMPTY, .original = job, .ev = ev };
+    struct transform_pass run = { transform, SETTINGS_EMPTY, .original = job, .ev = ev };
     strvec warnings = { 0 };
     struct script *script = script_create(&(struct script_options){
         .scope = &run.scope, .has_commands = true, .is_sealed = true, .warnings = &warnings });
@@ -322,7 +327,7 @@ static int check_line(const char *line, struct allot_err *err)
     };
     struct span word = { line, strcspn(line, BLANKS "=:") }, name, rest;
     const char *after = line + word.len + strspn(line + word.len, BLANKS);
-    const struct verb *verb = split_statement(line, &name, &rest);
+    const struct transform_verb *verb = split_statement(line, &name, &rest);
 
     if (*after == '=' || strchr(line, '$') != NULL)
         return 0;

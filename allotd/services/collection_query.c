@@ -8,7 +8,7 @@
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
-struct reading {
+struct query_reply {
     struct query *query;
     struct projection *projection;
 };
@@ -16,28 +16,28 @@ struct reading {
 static int next_part(void *state, struct buf *body, struct ad_builder **fields,
                      struct allot_err *err)
 {
-    struct reading *reading = state;
+    struct query_reply *reply = state;
     enum query_step step = QUERY_FOUND;
     const struct stored_ad *found;
 
     (void)fields;
     (void)err;
     while (body->len < MESSAGE_PART_BYTES &&
-           (step = query_next(reading->query, &found)) == QUERY_FOUND)
-        body_add_ad(body, found->ad, projection_select(reading->projection, found->ad));
+           (step = query_next(reply->query, &found)) == QUERY_FOUND)
+        body_add_ad(body, found->ad, projection_select(reply->projection, found->ad));
     return step != QUERY_DONE;
 }
 
 static void finish(void *state)
 {
-    struct reading *reading = state;
+    struct query_reply *reply = state;
 
-    query_end(reading->query);
-    projection_destroy(reading->projection);
-    free(reading);
+    query_end(reply->query);
+    projection_destroy(reply->projection);
+    free(reply);
 }
 
-static const struct stream reading_stream = { next_part, finish };
+static const struct stream reply_stream = { next_part, finish };
 
 /* The caller releases it. NULL if there is none. */
 static const struct expr *constraint_of(const struct ad *fields)
@@ -67,11 +67,11 @@ void collection_handle_query(void *collection, struct call *call)
         .limit = limit > 0 ? (size_t)limit : 0,
         .now = clock_epoch(),
     };
-    struct reading *reading = xmalloc(sizeof(*reading));
+    struct query_reply *reply = xmalloc(sizeof(*reply));
 
     server_counters(collection_server(collection))->queries++;
-    reading->query = query_begin(collection_collector(collection), &terms);
-    reading->projection = projection_create(ad_string(fields, ATTR_PROJECTION));
+    reply->query = query_begin(collection_collector(collection), &terms);
+    reply->projection = projection_create(ad_string(fields, ATTR_PROJECTION));
     expr_release(terms.constraint);
-    call_stream(call, &reading_stream, reading);
+    call_stream(call, &reply_stream, reply);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "cli/jobs/views.h"
+#include "cli/jobs/job_views.h"
 #include "pool/attr_names.h"
 #include "pool/job_id.h"
 #include "report/table.h"

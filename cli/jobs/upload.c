@@ -14,7 +14,7 @@ enum {
 };
 
 struct uploader {
-    struct connection *connection;
+    struct manager_connection *connection;
     int64_t cluster_id;
     struct map sent; /* the paths that jobs name */
     char *chunk;
@@ -120,7 +120,7 @@ static void add_cluster_ad(struct buf *body, struct cluster_jobs cluster)
     ad_release(ad);
 }
 
-static int send_ads(struct connection *connection, struct cluster_jobs cluster,
+static int send_ads(struct manager_connection *connection, struct cluster_jobs cluster,
                     struct allot_err *err)
 {
     struct buf body = { 0 };
@@ -139,7 +139,7 @@ static int send_ads(struct connection *connection, struct cluster_jobs cluster,
     return rc;
 }
 
-int upload_cluster(struct connection *connection, struct cluster_jobs cluster,
+int upload_cluster(struct manager_connection *connection, struct cluster_jobs cluster,
                    struct allot_err *err)
 {
     struct uploader uploader = { .connection = connection,

@@ -2,7 +2,7 @@
 #ifndef ALLOT_CLI_JOBS_UPLOAD_H
 #define ALLOT_CLI_JOBS_UPLOAD_H
 
-#include "cli/connect.h"
+#include "cli/common/connect.h"
 
 /* The consecutive jobs of one cluster, borrowed. */
 struct cluster_jobs {
@@ -11,7 +11,7 @@ struct cluster_jobs {
 };
 
 /* Within a submit that has begun. A file that several jobs name is sent once. */
-int upload_cluster(struct connection *connection, struct cluster_jobs cluster,
+int upload_cluster(struct manager_connection *connection, struct cluster_jobs cluster,
                    struct allot_err *err);
 
 #endif

@@ -30,7 +30,7 @@ enum standing {
     STANDING_COUNT,
 };
 
-struct verdict {
+struct knob_verdict {
     const struct setting *setting;
     enum standing standing;
     const struct knob *row; /* if it is honoured */
@@ -44,7 +44,7 @@ struct lint {
     advec jobs;
     struct map attributes; /* the names that STARTD_ATTRS and its kin publish */
     VEC(struct finding) findings;
-    VEC(struct verdict) verdicts;
+    VEC(struct knob_verdict) verdicts;
 };
 
 /* At the place where `knob` was set. */

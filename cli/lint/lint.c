@@ -1,6 +1,6 @@
 #include <fnmatch.h>
 
-#include "cli/commands.h"
+#include "cli/common/diagnostics.h"
 #include "cli/lint/checks.h"
 
 /* One configuration often serves the manager and its nodes alike. */

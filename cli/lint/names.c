@@ -137,17 +137,17 @@ static void check_listed(struct lint *lint, const struct setting *setting, const
     free(list);
 }
 
-static struct verdict judge(struct lint *lint, const struct setting *setting)
+static struct knob_verdict judge(struct lint *lint, const struct setting *setting)
 {
     const char *plain = plain_name(lint, setting->name);
-    struct verdict verdict = { setting, STANDING_ELSEWHERE, NULL };
+    struct knob_verdict verdict = { setting, STANDING_ELSEWHERE, NULL };
     const struct foreign_knobs *family;
     bool is_used;
 
     if (plain == NULL)
         return verdict;
     if (report_mistyped_prefix(lint, setting->name, plain))
-        return (struct verdict){ setting, STANDING_UNKNOWN, NULL };
+        return (struct knob_verdict){ setting, STANDING_UNKNOWN, NULL };
     verdict.row = honouring_row(setting, plain);
     family = foreign_find(plain);
     is_used = setting->used || map_has(&lint->attributes, plain);
@@ -174,7 +174,7 @@ void check_names(struct lint *lint)
     struct map advised = { 0 };
 
     map_foreach (entry, &config_settings(lint->config)->by_name) {
-        struct verdict verdict = judge(lint, entry->value);
+        struct knob_verdict verdict = judge(lint, entry->value);
         const char *advice;
 
         vec_push(&lint->verdicts, verdict);

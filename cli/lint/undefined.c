@@ -13,7 +13,7 @@ enum {
 };
 
 /* Those in which the slot is MY. */
-static const struct rule {
+static const struct slot_rule {
     const char *knob;
     bool sees_job;
 } rules[] = {
@@ -30,7 +30,7 @@ static const struct rule {
 
 struct review {
     struct lint *lint;
-    const struct rule *rule;
+    const struct slot_rule *rule;
     struct evaluator *ev;
     struct map guarded;  /* the attributes whose absence the rule has provided for */
     struct map reported; /* or has been told of */

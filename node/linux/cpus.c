@@ -80,7 +80,7 @@ size_t cpus_physical_cores(const struct cpus *cpus)
     return hwloc_get_nbobjs_by_depth(cpus->hwloc, depth);
 }
 
-char *cpus_of_job(const struct cpus *cpus, const struct node *node, const struct claim *claim)
+char *cpus_of_job(const struct cpus *cpus, const struct node *node, const struct node_claim *claim)
 {
     hwloc_bitmap_t set = must_alloc(hwloc_bitmap_alloc());
     char *list = NULL;

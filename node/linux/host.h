@@ -3,11 +3,11 @@
 #define ALLOT_NODE_LINUX_HOST_H
 
 #include "classad/builder.h"
-#include "node/linux/account.h"
 #include "node/linux/cpus.h"
+#include "node/linux/job_account.h"
 
 struct host {
-    struct job_account account;
+    struct local_account account;
     struct cpus *cpus;
     char *execute_dir;    /* this node's own */
     char *cgroup;         /* where jobs' cgroups go; NULL if there is no such place */

@@ -2,14 +2,14 @@
 #ifndef ALLOT_NODE_LINUX_LAUNCH_H
 #define ALLOT_NODE_LINUX_LAUNCH_H
 
-#include "node/linux/account.h"
 #include "node/linux/cpus.h"
+#include "node/linux/job_account.h"
 
 /* A NULL path means none, or for a stream /dev/null. */
 struct launch {
     strvec arguments; /* the first is the program's path */
     strvec environment;
-    const struct job_account *account; /* NULL keeps the agent's own */
+    const struct local_account *account; /* NULL keeps the agent's own */
     const char *directory;
     const char *stdin_path;
     const char *stdout_path; /* NULL gives the program the caller's own */

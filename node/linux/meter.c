@@ -34,8 +34,8 @@ static struct cgroup_usage usage_of(const struct meter *meter, const struct proc
 
 void meter_read(struct meter *meter)
 {
-    struct reading *reading = &meter->reading;
-    struct reading before = *reading;
+    struct meter_reading *reading = &meter->reading;
+    struct meter_reading before = *reading;
     struct process_tree tree = procs_below_self();
     struct cgroup_usage usage = usage_of(meter, &tree);
     double cpu_seconds;

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct reading {
+struct meter_reading {
     double wall_seconds;
     double user_seconds;
     double system_seconds;
@@ -23,7 +23,7 @@ struct meter {
     const char *folder; /* or NULL */
     double memory_limit_mb;
 
-    struct reading reading;
+    struct meter_reading reading;
     size_t runnable;
     double disk_due_at; /* in wall seconds */
 };

@@ -20,15 +20,15 @@ enum {
     STAT_BLOCK_BYTES = 512
 };
 
-static bool is_reachable(const char *dir, struct job_account account)
+static bool is_reachable(const char *dir, struct local_account account)
 {
     char *inside = path_join(dir, ".");
     struct stat info;
     bool reached;
 
-    job_account_enter(account);
+    local_account_enter(&account, NULL);
     reached = stat(inside, &info) == 0;
-    job_account_leave();
+    local_account_leave(&account);
     free(inside);
     return reached;
 }
@@ -50,7 +50,7 @@ static char *open_substitute(const char *wanted, struct allot_err *err)
     return NULL;
 }
 
-char *scratch_open_base(const struct config *config, const char *node, struct job_account account,
+char *scratch_open_base(const struct config *config, const char *node, struct local_account account,
                         struct allot_err *err)
 {
     const char *execute = config_string(config, KNOB_EXECUTE);
@@ -74,7 +74,7 @@ char *scratch_open_base(const struct config *config, const char *node, struct jo
 }
 
 static int give_to_job(const char *claim_dir, const char *name, mode_t mode,
-                       struct job_account account, struct allot_err *err)
+                       struct local_account account, struct allot_err *err)
 {
     char *path = path_join(claim_dir, name);
     int rc = S_ISDIR(mode) ? mkdir(path, mode & ACCESSPERMS) : mknod(path, mode, 0);
@@ -85,7 +85,7 @@ static int give_to_job(const char *claim_dir, const char *name, mode_t mode,
     return rc;
 }
 
-int scratch_create(const char *claim_dir, struct job_account account, struct allot_err *err)
+int scratch_create(const char *claim_dir, struct local_account account, struct allot_err *err)
 {
     if (mkdir(claim_dir, 0711) < 0)
         return err_sys(err, "cannot make %s", claim_dir);

@@ -10,17 +10,17 @@
 #define ALLOT_NODE_LINUX_SCRATCH_H
 
 #include "config/config.h"
-#include "node/linux/account.h"
+#include "node/linux/job_account.h"
 
 /* The variable that tells a job its folder, and by which its processes are known. */
 #define SCRATCH_VARIABLE "_CONDOR_SCRATCH_DIR"
 
 /* Makes the node's folder, where the account can reach it. The caller frees the absolute path. */
-char *scratch_open_base(const struct config *config, const char *node, struct job_account account,
+char *scratch_open_base(const struct config *config, const char *node, struct local_account account,
                         struct allot_err *err);
 
 /* Makes a claim's folder, with empty files for the job's two streams. */
-int scratch_create(const char *claim_dir, struct job_account account, struct allot_err *err);
+int scratch_create(const char *claim_dir, struct local_account account, struct allot_err *err);
 /* In a child process, since it can take long. */
 void scratch_remove(const char *claim_dir);
 /* Kills whatever was started in this folder or below it. Returns how many processes that was. */

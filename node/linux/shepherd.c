@@ -23,7 +23,7 @@ enum {
 };
 
 /* Sends a signal, or else binds. */
-struct order {
+struct shepherd_command {
     int signal_number;
     char cpu_list[CPU_LIST_MAX];
 };
@@ -92,15 +92,15 @@ static void bind_all(const struct shepherd *shepherd, const char *cpu_list)
 /* Returns false if the agent has gone. */
 static bool obey(struct shepherd *shepherd)
 {
-    struct order order;
+    struct shepherd_command command;
 
-    if (recv(shepherd->agent, &order, sizeof(order), 0) <= 0)
+    if (recv(shepherd->agent, &command, sizeof(command), 0) <= 0)
         return false;
-    if (order.signal_number == SIGNAL_NONE) {
-        bind_all(shepherd, order.cpu_list);
+    if (command.signal_number == SIGNAL_NONE) {
+        bind_all(shepherd, command.cpu_list);
     } else {
         shepherd->report.was_stopped = true;
-        kill(shepherd->program, order.signal_number);
+        kill(shepherd->program, command.signal_number);
     }
     return true;
 }
@@ -198,7 +198,7 @@ bool shepherd_receive(int shepherd, struct shepherd_report *report)
 {
     ssize_t got = recv(shepherd, report, sizeof(*report), MSG_DONTWAIT);
 
-    /* A reset only says that it ended with an order unread. Its last report is still to come. */
+    /* A reset only says that it ended with a command unread. Its last report is still to come. */
     if (got < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNRESET))
         return false;
     if (got != sizeof(*report))
@@ -206,22 +206,22 @@ bool shepherd_receive(int shepherd, struct shepherd_report *report)
     return true;
 }
 
-static void give_order(int shepherd, int signal_number, const char *cpu_list)
+static void send_command(int shepherd, int signal_number, const char *cpu_list)
 {
-    struct order order = { .signal_number = signal_number };
-    int len = snprintf(order.cpu_list, sizeof(order.cpu_list), "%s", cpu_list);
+    struct shepherd_command command = { .signal_number = signal_number };
+    int len = snprintf(command.cpu_list, sizeof(command.cpu_list), "%s", cpu_list);
 
     if (len < CPU_LIST_MAX)
-        send(shepherd, &order, offsetof(struct order, cpu_list) + (size_t)len + 1,
+        send(shepherd, &command, offsetof(struct shepherd_command, cpu_list) + (size_t)len + 1,
              MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void shepherd_signal(int shepherd, int number)
 {
-    give_order(shepherd, number, "");
+    send_command(shepherd, number, "");
 }
 
 void shepherd_bind(int shepherd, const char *cpu_list)
 {
-    give_order(shepherd, SIGNAL_NONE, cpu_list);
+    send_command(shepherd, SIGNAL_NONE, cpu_list);
 }

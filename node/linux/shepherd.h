@@ -30,7 +30,7 @@ enum shepherd_news {
 
 struct shepherd_report {
     enum shepherd_news news;
-    struct reading usage;
+    struct meter_reading usage;
     int wait_status;
     bool was_stopped; /* it was sent a signal on the agent's order */
     int error_number;

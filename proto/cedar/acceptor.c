@@ -14,7 +14,7 @@ enum {
     NONCE_BYTES = 22,
 };
 
-enum stage {
+enum acceptor_stage {
     AWAITING_PREAMBLE, /* or a request */
     AWAITING_REQUEST,
     AWAITING_METHODS,
@@ -24,7 +24,7 @@ enum stage {
 struct acceptor {
     const struct server_security *server;
     struct wire *wire;
-    enum stage stage;
+    enum acceptor_stage stage;
     struct peer peer;
     int64_t command;
     const struct command_rule *rule; /* by which the peer is judged */
@@ -211,23 +211,23 @@ static bool says(const struct ad *request, const char *name, const char *word)
 static int settle_authentication(struct acceptor *acceptor, const struct ad *request,
                                  struct allot_err *err)
 {
-    const char *wish =
+    const char *level =
         ad_has(request, ATTR_AUTHENTICATION_NEW) ? ATTR_AUTHENTICATION_NEW : ATTR_AUTHENTICATION;
     struct method_list offered = method_list_parse(ad_text(request, ATTR_AUTH_METHODS));
 
-    acceptor->must_authenticate = !is_permitted(acceptor) || says(request, wish, "REQUIRED");
+    acceptor->must_authenticate = !is_permitted(acceptor) || says(request, level, "REQUIRED");
     acceptor->untried = method_list_bits(&offered) & method_list_bits(our_methods(acceptor));
     if (acceptor->server->security->ssl == NULL)
         acceptor->untried &= ~(unsigned)AUTH_SSL;
-    if (says(request, wish, "NEVER"))
+    if (says(request, level, "NEVER"))
         acceptor->untried = 0;
     if (acceptor->must_authenticate && acceptor->untried == 0)
         return err_set(err,
                        "%s needs authentication, and none of its methods (%s) is enabled here; "
                        "only TOKEN, FS, SSL and ANONYMOUS are supported",
                        acceptor->rule->name, ad_text(request, ATTR_AUTH_METHODS));
-    acceptor->tried_authentication =
-        acceptor->untried != 0 && (acceptor->must_authenticate || says(request, wish, "PREFERRED"));
+    acceptor->tried_authentication = acceptor->untried != 0 && (acceptor->must_authenticate ||
+                                                                says(request, level, "PREFERRED"));
     return 0;
 }
 

@@ -12,7 +12,7 @@ enum {
     NO_DEADLINE = -1,
 };
 
-enum stage {
+enum initiator_stage {
     AWAITING_RESUMPTION,
     AWAITING_DECISION,
     AWAITING_CHOICE,
@@ -24,7 +24,7 @@ enum stage {
 struct initiator {
     struct wire *wire;
     struct ad_store *store;
-    enum stage stage;
+    enum initiator_stage stage;
     bool only_reads;
     EVP_PKEY *share;
     struct secret key;
@@ -65,7 +65,7 @@ static void ask_to_resume(struct initiator *initiator, struct ad_builder *reques
 
 static void ask_for_session(struct initiator *initiator, struct ad_builder *request)
 {
-    const char *wish = initiator->only_reads ? "OPTIONAL" : "REQUIRED";
+    const char *level = initiator->only_reads ? "OPTIONAL" : "REQUIRED";
     struct buf public_key = { 0 };
 
     initiator->share = key_share_create(&public_key);
@@ -73,7 +73,7 @@ static void ask_for_session(struct initiator *initiator, struct ad_builder *requ
     ad_set_string(request, ATTR_ENACT, "NO");
     ad_set_bool(request, ATTR_NEGOTIATED_SESSION, true);
     ad_set_string(request, ATTR_AUTHENTICATION, "REQUIRED"); /* older servers encrypt only then */
-    ad_set_string(request, ATTR_AUTHENTICATION_NEW, wish);
+    ad_set_string(request, ATTR_AUTHENTICATION_NEW, level);
     ad_set_string(request, ATTR_AUTH_METHODS, initiator->only_reads ? "TOKEN,ANONYMOUS" : "TOKEN");
     ad_set_string(request, ATTR_ENCRYPTION, "REQUIRED");
     ad_set_string(request, ATTR_INTEGRITY, "REQUIRED");

@@ -11,7 +11,7 @@
 #include "proto/cedar/ssl_trust.h"
 #include "proto/tls/pem.h"
 
-enum status {
+enum ssl_status {
     STATUS_READY = 0,
     STATUS_NEEDS_MORE = 2,
     STATUS_QUITTING = 3,
@@ -40,7 +40,7 @@ static enum progress begin(struct exchange *exchange, struct allot_err *err)
     return PROGRESS_WAITING;
 }
 
-static void send_records(struct wire *wire, struct tunnel *tunnel, enum status status)
+static void send_records(struct wire *wire, struct tunnel *tunnel, enum ssl_status status)
 {
     char *records = NULL;
     long len = BIO_get_mem_data(SSL_get_wbio(tunnel->tls), &records);

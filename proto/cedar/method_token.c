@@ -1,3 +1,4 @@
+/* method_token.c - the TOKEN method: each side proves that it knows the signature of the token. */
 /*
  * method_token.c - TOKEN: an AKEP2 exchange, whose shared secret is the token's signature.
  *
@@ -8,12 +9,20 @@
  * A and B are their names, and RA and RB random. A side that has failed still sends its messages,
  * with empty fields.
  */
-#include "proto/cedar/method_token.h"
-
 #include <openssl/rand.h>
 
 #include "pool/attr_names.h"
+#include "proto/cedar/method.h"
 #include "proto/cedar/wire_ad.h"
+
+enum {
+    AKEP_RANDOM_BYTES = 256
+};
+
+struct akep_terms {
+    unsigned char client_random[AKEP_RANDOM_BYTES];
+    unsigned char server_random[AKEP_RANDOM_BYTES];
+};
 
 enum {
     STATUS_OK = 0,
@@ -47,8 +56,9 @@ struct akep {
     struct allot_err failure;
 };
 
-void akep_prove(struct buf *out, const struct token *token, const struct akep_terms *terms,
-                const char *server)
+/* Appends the proof of the server with this name, or if that is NULL of the client. */
+static void akep_prove(struct buf *out, const struct token *token, const struct akep_terms *terms,
+                       const char *server)
 {
     struct buf text = { 0 };
     struct secret key;

@@ -116,9 +116,9 @@ static char *copy_of_knob(const struct config *config, const char *name)
 
 static bool is_required(const struct config *config, const char *name)
 {
-    const char *wish = config_string(config, name);
+    const char *level = config_string(config, name);
 
-    return wish != NULL && strcasecmp(wish, "REQUIRED") == 0;
+    return level != NULL && strcasecmp(level, "REQUIRED") == 0;
 }
 
 struct security *security_create(const struct config *config, struct ad_store *store,

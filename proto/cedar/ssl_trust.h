@@ -1,4 +1,5 @@
-/* ssl_trust.h - the certificate that the SSL method shows, and the users of clients' certificates.
+/*
+ * ssl_trust.h - the certificate that the SSL method shows, and the users of clients' certificates.
  */
 #ifndef ALLOT_PROTO_CEDAR_SSL_TRUST_H
 #define ALLOT_PROTO_CEDAR_SSL_TRUST_H

@@ -13,7 +13,7 @@ struct client {
 };
 
 /* One request, while its answer comes in. */
-struct exchange {
+struct client_request {
     struct client *client;
     client_receiver *receive;
     void *context;
@@ -105,7 +105,7 @@ static int report_loss(const struct client *client, struct span why, struct allo
 
 static void on_answer(void *context, const struct message *answer)
 {
-    struct exchange *exchange = context;
+    struct client_request *exchange = context;
 
     exchange->ended = answer->kind != MESSAGE_PART;
     if (exchange->rc < 0)
@@ -123,7 +123,7 @@ static void on_answer(void *context, const struct message *answer)
 int client_call(struct client *client, const char *verb, struct payload payload,
                 client_receiver *receive, void *context, struct allot_err *err)
 {
-    struct exchange exchange = { client, receive, context, err, false, 0 };
+    struct client_request exchange = { client, receive, context, err, false, 0 };
 
     if (client->link == NULL) {
         ad_abandon(payload.fields);

@@ -12,7 +12,7 @@
 #include "base/hash.h"
 #include "proto/tls/pem.h"
 
-enum source {
+enum credential_file {
     SOURCE_CERT,
     SOURCE_KEY,
     SOURCE_CA,
@@ -40,7 +40,7 @@ static const struct {
 };
 
 /* What the files held when they were last read. */
-struct material {
+struct credential_contents {
     struct pem own;
     struct pem authorities;
     struct pem revoked;
@@ -51,12 +51,12 @@ struct material {
 struct credentials {
     char *paths[SOURCE_COUNT]; /* the key's and the CRL's may be NULL */
     uint64_t stamp;            /* changes when one of the files does */
-    struct material material;
+    struct credential_contents material;
     strvec role_patterns[ARRAY_SIZE(role_lists)];
     int64_t warning_s;
 };
 
-static void material_free(struct material *material)
+static void material_free(struct credential_contents *material)
 {
     pem_free(&material->own);
     pem_free(&material->authorities);
@@ -82,7 +82,8 @@ static SSL_CTX *make_context(void)
     return context;
 }
 
-static int fill_context(struct material *material, const char *path, struct allot_err *err)
+static int fill_context(struct credential_contents *material, const char *path,
+                        struct allot_err *err)
 {
     SSL_CTX *context = material->context = make_context();
     const struct pem *own = &material->own;
@@ -99,7 +100,8 @@ static int fill_context(struct material *material, const char *path, struct allo
     return 0;
 }
 
-static int material_read(struct material *material, char *const paths[], struct allot_err *err)
+static int material_read(struct credential_contents *material, char *const paths[],
+                         struct allot_err *err)
 {
     const char *key_path = paths[SOURCE_KEY] != NULL ? paths[SOURCE_KEY] : paths[SOURCE_CERT];
 
@@ -132,7 +134,7 @@ static uint64_t stamp_of(char *const paths[])
 int credentials_refresh(struct credentials *credentials, struct allot_err *err)
 {
     uint64_t stamp = stamp_of(credentials->paths);
-    struct material next = { 0 };
+    struct credential_contents next = { 0 };
 
     if (stamp == credentials->stamp)
         return 0;
@@ -203,7 +205,7 @@ static int check_expiry(const struct credentials *credentials, const X509 *certi
 int credentials_check_expiry(const struct credentials *credentials, int64_t now,
                              struct allot_err *warning)
 {
-    const struct material *material = &credentials->material;
+    const struct credential_contents *material = &credentials->material;
     X509 *own = material->own.certificates.items[0];
     char *own_place = xasprintf("in %s", credentials->paths[SOURCE_CERT]);
     int rc = check_expiry(credentials, own, own_place, now, warning);
@@ -238,7 +240,7 @@ SSL *credentials_session(const struct credentials *credentials, const char *host
 }
 
 /* The handshake checked the signatures. This checks what can change while a connection lasts. */
-static int check_chain(const struct material *material, STACK_OF(X509) *chain,
+static int check_chain(const struct credential_contents *material, STACK_OF(X509) *chain,
                        struct allot_err *err)
 {
     int count = sk_X509_num(chain);

@@ -1,5 +1,5 @@
 /* slot_type.c - the shares of SLOT_TYPE_<n>, and the division of a machine by them. */
-#include "node/layout.h"
+#include "node/slot_layout.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

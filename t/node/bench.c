@@ -84,14 +84,14 @@ const char *actions_taken(struct bench *bench)
     return buf_text(&bench->scratch);
 }
 
-struct claim *offer_to(struct bench *bench, const char *slot, const char *job, struct claim *victim,
-                       struct claim *another_victim)
+struct node_claim *offer_to(struct bench *bench, const char *slot, const char *job,
+                            struct node_claim *victim, struct node_claim *another_victim)
 {
     char *lines = xasprintf("RequestCpus = 1; RequestMemory = 1000; RequestDisk = 1000;"
                             "User = \"ann@pool\"; %s",
                             job);
     char *name = xasprintf("%s@wn", slot);
-    struct claim *victims[] = { victim, another_victim };
+    struct node_claim *victims[] = { victim, another_victim };
     struct job_offer offer = {
         .slot_name = name,
         .job = bench_ad(bench, lines),
@@ -100,7 +100,7 @@ struct claim *offer_to(struct bench *bench, const char *slot, const char *job, s
         .victim_count = (size_t)(victim != NULL) + (another_victim != NULL),
     };
     const char *group = ad_string(offer.job, "AccountingGroup");
-    struct claim *claim;
+    struct node_claim *claim;
 
     offer.submitter = group != NULL ? group : ad_string(offer.job, "User");
     offer.limits = ad_string(offer.job, "ConcurrencyLimits");
@@ -111,9 +111,9 @@ struct claim *offer_to(struct bench *bench, const char *slot, const char *job, s
     return claim;
 }
 
-struct claim *start_job(struct bench *bench, const char *job)
+struct node_claim *start_job(struct bench *bench, const char *job)
 {
-    struct claim *claim = offer_to(bench, "slot1", job, NULL, NULL);
+    struct node_claim *claim = offer_to(bench, "slot1", job, NULL, NULL);
     struct node_action action;
 
     if (claim == NULL)
@@ -130,13 +130,13 @@ const char *refusal_of(struct bench *bench, const char *job)
     return bench->err.text;
 }
 
-void end_job(struct bench *bench, struct claim *claim)
+void end_job(struct bench *bench, struct node_claim *claim)
 {
     note_actions(bench);
     node_job_ended(bench->node, claim, bench->now);
 }
 
-void report_load(struct bench *bench, struct claim *claim, double load)
+void report_load(struct bench *bench, struct node_claim *claim, double load)
 {
     node_report_usage(bench->node, claim, (struct job_usage){ .load = load }, bench->now);
 }

@@ -36,14 +36,14 @@ struct node_settings *bench_settings(struct bench *bench, const char *config);
 const struct ad *bench_ad(struct bench *bench, const char *lines);
 
 /* The job asks for 1 core, 1000 MB and 1000 KB unless its lines say otherwise. Its id is N.0. */
-struct claim *offer_to(struct bench *bench, const char *slot, const char *job, struct claim *victim,
-                       struct claim *another_victim);
+struct node_claim *offer_to(struct bench *bench, const char *slot, const char *job,
+                            struct node_claim *victim, struct node_claim *another_victim);
 /* To slot1, which must accept it. Forgets the ACTION_START. */
-struct claim *start_job(struct bench *bench, const char *job);
+struct node_claim *start_job(struct bench *bench, const char *job);
 /* To slot1, which must refuse it. Returns the reason. */
 const char *refusal_of(struct bench *bench, const char *job);
-void end_job(struct bench *bench, struct claim *claim);
-void report_load(struct bench *bench, struct claim *claim, double load);
+void end_job(struct bench *bench, struct node_claim *claim);
+void report_load(struct bench *bench, struct node_claim *claim, double load);
 /* Wakes the node only when it asked to be. */
 void pass_time(struct bench *bench, int64_t seconds);
 

@@ -13,7 +13,7 @@ static struct cpus *synthetic(const char *description)
     return cpus;
 }
 
-static void assert_cpus(struct bench *b, const struct cpus *cpus, const struct claim *claim,
+static void assert_cpus(struct bench *b, const struct cpus *cpus, const struct node_claim *claim,
                         const char *expected)
 {
     char *list = cpus_of_job(cpus, b->node, claim);
@@ -25,7 +25,7 @@ static void assert_cpus(struct bench *b, const struct cpus *cpus, const struct c
 UNIT_TEST(a_wide_job_gets_one_domain_and_moves_as_few_as_it_must)
 {
     struct cpus *cpus = synthetic("node:2 core:4 pu:1");
-    struct claim *jobs[4];
+    struct node_claim *jobs[4];
     struct bench b;
 
     bench_open(&b, "ASSIGN_CPU_AFFINITY = true",
@@ -52,8 +52,8 @@ UNIT_TEST(a_wide_job_gets_one_domain_and_moves_as_few_as_it_must)
 UNIT_TEST(a_split_job_is_brought_together_when_room_appears)
 {
     struct cpus *cpus = synthetic("package:2 [numa] core:2 pu:2(indexes=0,4,1,5,2,6,3,7)");
-    struct claim *first;
-    struct claim *split;
+    struct node_claim *first;
+    struct node_claim *split;
     struct bench b;
 
     bench_open(&b, "ASSIGN_CPU_AFFINITY = true",
@@ -76,8 +76,8 @@ UNIT_TEST(a_split_job_is_brought_together_when_room_appears)
 UNIT_TEST(without_cpu_weights_a_greedy_job_is_pinned_but_never_a_background_job)
 {
     struct cpus *cpus = synthetic("node:1 core:8 pu:1");
-    struct claim *regular;
-    struct claim *background;
+    struct node_claim *regular;
+    struct node_claim *background;
     struct bench b;
 
     bench_open(&b, "MACHINE_RESOURCE_Spare = 1\nBACKGROUND_JOB_RESOURCE = Spare",
@@ -99,7 +99,7 @@ enum {
     PINS_MAX = 24
 };
 
-static void check_plan(struct pin_board *board, const struct topology *topology, struct pin *pins)
+static void check_plan(struct pinning *pinning, const struct topology *topology, struct pin *pins)
 {
     size_t domain_size = topology->cpu_count / topology->domain_count;
     size_t widest = 0;
@@ -112,8 +112,8 @@ static void check_plan(struct pin_board *board, const struct topology *topology,
         unsigned domains = 0;
 
         for (size_t cpu = 0; cpu < topology->cpu_count; cpu++) {
-            held += pin_board_holder(board, cpu) == pin;
-            domains |= (unsigned)(pin_board_holder(board, cpu) == pin) << topology->domain_of[cpu];
+            held += pinning_holder(pinning, cpu) == pin;
+            domains |= (unsigned)(pinning_holder(pinning, cpu) == pin) << topology->domain_of[cpu];
         }
         assert_int_equal(held, pin->width);
         widest_is_tight |= held == widest && (size_t)__builtin_popcount(domains) ==
@@ -121,7 +121,7 @@ static void check_plan(struct pin_board *board, const struct topology *topology,
         pin->moved = false;
     }
     assert_true(widest_is_tight);
-    pin_board_plan(board);
+    pinning_plan(pinning);
     for (size_t i = 0; i < PINS_MAX; i++)
         assert_false(pins[i].moved);
 }
@@ -134,20 +134,20 @@ UNIT_TEST(every_plan_is_whole_tight_and_stable)
 
     for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
         struct cpus *cpus = synthetic(machines[i]);
-        struct pin_board *board = pin_board_create(cpus_topology(cpus));
+        struct pinning *pinning = pinning_create(cpus_topology(cpus));
         struct pin pins[PINS_MAX] = { 0 };
 
         for (int step = 0; step < 2000; step++) {
             struct pin *pin = &pins[rng_below(&rng, PINS_MAX)];
 
             if (pin->width > 0)
-                pin_board_remove(board, pin);
+                pinning_remove(pinning, pin);
             else
-                pin_board_add(board, pin, 1 + rng_below(&rng, 1 + rng_below(&rng, 20)));
-            pin_board_plan(board);
-            check_plan(board, cpus_topology(cpus), pins);
+                pinning_add(pinning, pin, 1 + rng_below(&rng, 1 + rng_below(&rng, 20)));
+            pinning_plan(pinning);
+            check_plan(pinning, cpus_topology(cpus), pins);
         }
-        pin_board_destroy(board);
+        pinning_destroy(pinning);
         cpus_destroy(cpus);
     }
 }

@@ -16,8 +16,8 @@ static void drain(struct bench *b, enum drain_speed speed, enum drain_completion
 UNIT_TEST(a_preempting_job_waits_for_its_victims_to_retire)
 {
     struct bench b;
-    struct claim *first;
-    struct claim *second;
+    struct node_claim *first;
+    struct node_claim *second;
 
     bench_open(&b, RETIREMENT, NULL);
     first = start_job(&b, "RequestCpus = 3");
@@ -46,7 +46,7 @@ UNIT_TEST(a_preempting_job_waits_for_its_victims_to_retire)
 UNIT_TEST(a_victim_stays_if_its_preemptor_is_withdrawn)
 {
     struct bench b;
-    struct claim *waiting;
+    struct node_claim *waiting;
 
     bench_open(&b, RETIREMENT "NUM_SLOTS = 1\nRANK = TARGET.Worth ?: 0", NULL);
     start_job(&b, "Worth = 1");
@@ -65,7 +65,7 @@ UNIT_TEST(a_victim_stays_if_its_preemptor_is_withdrawn)
 UNIT_TEST(preempt_reads_what_the_job_uses)
 {
     struct bench b;
-    struct claim *claim;
+    struct node_claim *claim;
 
     bench_open(&b, "PREEMPT = TARGET.CpusUsage > Cpus + 1", NULL);
     claim = start_job(&b, "");
@@ -82,8 +82,8 @@ UNIT_TEST(preempt_reads_what_the_job_uses)
 UNIT_TEST(a_job_over_its_memory_or_disk_is_killed)
 {
     struct bench b;
-    struct claim *first;
-    struct claim *second;
+    struct node_claim *first;
+    struct node_claim *second;
 
     bench_open(&b, RETIREMENT, NULL);
     first = start_job(&b, "");
@@ -101,8 +101,8 @@ UNIT_TEST(a_job_over_its_memory_or_disk_is_killed)
 UNIT_TEST(a_graceful_drain_evicts_when_the_last_job_has_retired)
 {
     struct bench b;
-    struct claim *first;
-    struct claim *second;
+    struct node_claim *first;
+    struct node_claim *second;
 
     bench_open(&b, RETIREMENT, NULL);
     first = start_job(&b, "RequestCpus = 2");
@@ -133,7 +133,7 @@ UNIT_TEST(a_graceful_drain_evicts_when_the_last_job_has_retired)
 UNIT_TEST(quick_and_fast_drains_skip_retirement_and_then_resume_or_exit)
 {
     struct bench b;
-    struct claim *claim;
+    struct node_claim *claim;
 
     bench_open(&b, RETIREMENT, NULL);
     claim = start_job(&b, "");
@@ -167,8 +167,8 @@ UNIT_TEST(a_cancelled_drain_spares_retiring_jobs)
 UNIT_TEST(backfill_leaves_when_a_drain_is_to_complete)
 {
     struct bench b;
-    struct claim *regular;
-    struct claim *backfill;
+    struct node_claim *regular;
+    struct node_claim *backfill;
 
     bench_open(&b, RETIREMENT, NULL);
     regular = start_job(&b, "");
@@ -202,8 +202,8 @@ UNIT_TEST(a_node_that_stays_drained_keeps_taking_backfill)
 UNIT_TEST(a_node_with_a_lifetime_takes_what_fits_and_exits_when_empty)
 {
     struct bench b;
-    struct claim *unknown;
-    struct claim *brief;
+    struct node_claim *unknown;
+    struct node_claim *brief;
 
     bench_open(&b, "NODE_LIFETIME = 1000\nNODE_LIFETIME_DRAIN = 200", NULL);
     pass_time(&b, 700);
@@ -225,7 +225,7 @@ UNIT_TEST(a_node_with_a_lifetime_takes_what_fits_and_exits_when_empty)
 UNIT_TEST(the_end_of_a_lifetime_kills_whatever_the_clock_does)
 {
     struct bench b;
-    struct claim *claim;
+    struct node_claim *claim;
 
     bench_open(&b, "NODE_LIFETIME = 1000\nSTATED_RUN_TIME = TARGET.Hours * 3600", NULL);
     refusal_of(&b, "Hours = 1");
@@ -265,7 +265,7 @@ UNIT_TEST(background_jobs_need_the_label_and_the_resource)
 UNIT_TEST(background_jobs_fill_a_drain_until_the_regular_jobs_are_gone)
 {
     struct bench b;
-    struct claim *regular;
+    struct node_claim *regular;
 
     bench_open(&b, BACKGROUND RETIREMENT "START = Broken =!= true", NULL);
     regular = start_job(&b, "");
@@ -284,8 +284,8 @@ UNIT_TEST(background_jobs_fill_a_drain_until_the_regular_jobs_are_gone)
 UNIT_TEST(a_background_job_may_finish_before_a_lifetime_ends)
 {
     struct bench b;
-    struct claim *regular;
-    struct claim *background;
+    struct node_claim *regular;
+    struct node_claim *background;
 
     bench_open(&b, BACKGROUND "NODE_LIFETIME = 1000", NULL);
     regular = start_job(&b, "");
@@ -305,7 +305,7 @@ UNIT_TEST(effective_cores_climb_the_ladder)
     static const double cases[][2] = { { 0, 1 },  { 1.5, 2 },   { 2.001, 2 }, { 2.1, 8 },
                                        { 9, 16 }, { 17.2, 18 }, { 99, 32 } };
     struct bench b;
-    struct claim *claim;
+    struct node_claim *claim;
 
     bench_open(&b, BACKGROUND "BACKGROUND_CORE_LADDER = 1, 2, 8, 16",
                &(struct machine){ .cpus = 32 });
@@ -322,7 +322,7 @@ UNIT_TEST(effective_cores_climb_the_ladder)
 UNIT_TEST(idle_cores_are_offered_again_up_to_the_scarcest_resource)
 {
     struct bench b;
-    struct claim *regular;
+    struct node_claim *regular;
 
     bench_open(&b, OVERSUBSCRIBED "OVERSUBSCRIBE_MAX_FRACTION = 0.75", NULL);
     regular = start_job(&b, "RequestCpus = 8");
@@ -346,8 +346,8 @@ UNIT_TEST(idle_cores_are_offered_again_up_to_the_scarcest_resource)
 UNIT_TEST(a_lasting_overload_evicts_the_youngest_extra_jobs)
 {
     struct bench b;
-    struct claim *regular;
-    struct claim *youngest;
+    struct node_claim *regular;
+    struct node_claim *youngest;
 
     bench_open(&b, OVERSUBSCRIBED RETIREMENT, NULL);
     regular = start_job(&b, "RequestCpus = 8");
@@ -375,7 +375,7 @@ enum {
 };
 
 struct holdings {
-    struct claim *claims[CLAIMS_MAX];
+    struct node_claim *claims[CLAIMS_MAX];
 };
 
 static void check_books(struct bench *b, const struct holdings *held)
@@ -384,7 +384,7 @@ static void check_books(struct bench *b, const struct holdings *held)
     struct buf gpus = { 0 };
 
     for (size_t i = 0; i < CLAIMS_MAX; i++) {
-        const struct claim *claim = held->claims[i];
+        const struct node_claim *claim = held->claims[i];
         const struct ad *slot;
 
         if (claim == NULL || claim->slot_name == NULL)
@@ -405,7 +405,7 @@ static void check_books(struct bench *b, const struct holdings *held)
 
 static void act_at_random(struct bench *b, struct holdings *held, struct rng *rng)
 {
-    struct claim **claim = &held->claims[rng_below(rng, CLAIMS_MAX)];
+    struct node_claim **claim = &held->claims[rng_below(rng, CLAIMS_MAX)];
     uint64_t choice = rng_below(rng, 100);
 
     if (choice < 2) {

@@ -4,7 +4,7 @@
 UNIT_TEST(a_partitionable_slot_makes_and_takes_back_dynamic_slots)
 {
     struct bench b;
-    struct claim *second;
+    struct node_claim *second;
 
     bench_open(&b, "", &(struct machine){ .memory_mb = 15976, .lists_children = true });
     start_job(&b, "RequestCpus = 2; RequestMemory = 2048");
@@ -79,7 +79,7 @@ UNIT_TEST(slot_types_divide_the_machine)
 UNIT_TEST(a_static_slot_is_taken_whole)
 {
     struct bench b;
-    struct claim *claim;
+    struct node_claim *claim;
 
     bench_open(&b, "NUM_SLOTS = 4", NULL);
     assert_contains(refusal_of(&b, "RequestCpus = 3"), "Requirements");
@@ -119,7 +119,7 @@ UNIT_TEST(bad_settings_name_their_knob)
 UNIT_TEST(a_named_resource_goes_to_one_job_at_a_time)
 {
     struct bench b;
-    struct claim *first;
+    struct node_claim *first;
 
     bench_open(&b,
                "MACHINE_RESOURCE_GPUs = A, B, C\nMACHINE_RESOURCE_Other = 5\n"
@@ -240,7 +240,7 @@ UNIT_TEST(new_settings_and_attributes_apply_to_a_running_node)
 UNIT_TEST(unused_cores_have_one_reason_each)
 {
     struct bench b;
-    struct claim *claim;
+    struct node_claim *claim;
 
     bench_open(&b, "NODE_LOW_MEMORY = 2000\nNODE_LOW_DISK = 5000\nMaxJobRetirementTime = 99", NULL);
     report_load(&b, start_job(&b, "RequestCpus = 4"), 1.5);

@@ -23,15 +23,16 @@ struct command_connection {
     struct reply_stream stream; /* once a long reply has begun */
 };
 
-TAILQ_HEAD(connection_list, command_connection);
+TAILQ_HEAD(command_connection_list, command_connection);
 
 struct command_server {
     struct htcondor *htcondor;
     command_table commands;
-    VEC(struct command_rule) rules;   /* theirs, in the same order */
-    struct connection_list strangers; /* in their handshakes or anonymous, the oldest first */
+    VEC(struct command_rule) rules; /* theirs, in the same order */
+    struct command_connection_list
+        strangers; /* in their handshakes or anonymous, the oldest first */
     size_t stranger_count;
-    struct connection_list admitted;
+    struct command_connection_list admitted;
 };
 
 static void admit(struct command_connection *connection)
@@ -244,7 +245,7 @@ struct command_server *command_server_create(struct htcondor *htcondor, command_
     return server;
 }
 
-static void drop_all(struct connection_list *list)
+static void drop_all(struct command_connection_list *list)
 {
     struct command_connection *connection, *next;
 

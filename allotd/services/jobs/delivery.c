@@ -1,6 +1,6 @@
 #include "allotd/services/jobs/delivery.h"
 
-#include "allotd/services/jobs/account.h"
+#include "base/local_account.h"
 #include "base/log.h"
 #include "base/worker.h"
 #include "queue/log_entries.h"

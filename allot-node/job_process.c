@@ -1,0 +1,292 @@
+/* job_process.c - a run's processes: starting them, and hearing from their shepherd. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "allot-node/run.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "node/linux/cgroup.h"
+#include "node/linux/job_command.h"
+#include "node/linux/scratch.h"
+#include "pool/attr_names.h"
+#include "pool/private.h"
+#include "proto/job_verbs.h"
+
+enum {
+    /* HTCondor's values of HoldReasonSubCode. */
+    OVER_MEMORY = 102,
+    OVER_DISK = 104,
+};
+
+static void publish_provisions(const struct ad *slot, struct ad_builder *ad)
+{
+    strvec resources = text_split(ad_string(slot, ATTR_MACHINE_RESOURCES), LIST_SEPARATORS);
+
+    vec_foreach (resource, &resources) {
+        char *provisioned = xasprintf("%sProvisioned", *resource);
+        char *assigned = xasprintf("Assigned%s", *resource);
+        struct ad_attr attr;
+
+        if (ad_find(slot, ad_key(*resource), &attr))
+            ad_set_attr(ad, provisioned, &attr);
+        if (ad_find(slot, ad_key(assigned), &attr))
+            ad_set_attr(ad, assigned, &attr);
+        free(provisioned);
+        free(assigned);
+    }
+    strvec_free(&resources);
+}
+
+const struct ad *job_measurements(const struct run *run)
+{
+    const struct meter_reading *usage = &run->usage;
+    struct node *node = run->agent->node;
+    struct ad_builder *ad = ad_begin(run->agent->store);
+    const struct ad *slot = node_job_slot_ad(node, run->claim);
+    char *cpu_list = cpus_of_job(run->agent->host.cpus, node, run->claim);
+    double cpu_seconds = usage->user_seconds + usage->system_seconds;
+
+    publish_provisions(slot, ad);
+    ad_set_string(ad, ATTR_ASSIGNED_CPU_LIST, cpu_list);
+    if (run->claim->in_background)
+        ad_set_bool(ad, ATTR_RUNS_IN_BACKGROUND, true);
+    if (usage->wall_seconds > 0) {
+        ad_set_real(ad, ATTR_REMOTE_USER_CPU, usage->user_seconds);
+        ad_set_real(ad, ATTR_REMOTE_SYS_CPU, usage->system_seconds);
+        ad_set_real(ad, ATTR_CPUS_USAGE, cpu_seconds / usage->wall_seconds);
+        ad_set_int(ad, ATTR_MEMORY_USAGE, (int64_t)usage->peak_memory_mb);
+        ad_set_int(ad, ATTR_RESIDENT_SET_SIZE, (int64_t)usage->peak_memory_mb * 1024);
+        ad_set_int(ad, ATTR_IMAGE_SIZE, (int64_t)usage->peak_memory_mb * 1024);
+        ad_set_int(ad, ATTR_DISK_USAGE, (int64_t)usage->disk_kb);
+        if (run->claim->in_background)
+            ad_set_real(ad, ATTR_EFFECTIVE_CPUS,
+                        node_effective_cores(node, run->claim, cpu_seconds, usage->wall_seconds));
+    }
+    free(cpu_list);
+    ad_release(slot);
+    return ad_finish(ad);
+}
+
+void run_send_update(struct run *run)
+{
+    struct ad_builder *fields;
+    const struct ad *measurements;
+    struct buf body = { 0 };
+
+    if (run->stage != RUN_RUNNING || run->started_at == 0 || !run->agent->is_listed)
+        return;
+    fields = run_fields(run);
+    ad_set_string(fields, ATTR_SLOT, run->claim->slot_name);
+    ad_set_int(fields, ATTR_START_DATE, run->started_at);
+    measurements = job_measurements(run);
+    body_add_ad(&body, measurements, NULL);
+    link_notify(dialer_link(run->agent->dialer), VERB_CLAIM_UPDATE,
+                (struct payload){ fields, body_of(&body) });
+    ad_release(measurements);
+    buf_free(&body);
+}
+
+static void take_usage(struct run *run, const struct meter_reading *usage)
+{
+    struct agent *agent = run->agent;
+    bool is_first = run->usage.wall_seconds == 0;
+
+    run->usage = *usage;
+    if (config_bool(agent->config, KNOB_OVERSUBSCRIBE))
+        agent_measure(agent);
+    node_report_usage(agent->node, run->claim,
+                      (struct job_usage){ usage->load, usage->memory_mb, usage->disk_kb },
+                      agent_now(agent));
+    if (is_first)
+        run_send_update(run);
+}
+
+static void conclude(struct run *run, const struct shepherd_report *report)
+{
+    const struct node_claim *claim = run->claim;
+    enum stop_cause cause = report->was_stopped ? claim->stop_cause : STOP_NONE;
+    struct allot_err why;
+
+    if (report->usage.out_of_memory || cause == STOP_OVER_MEMORY) {
+        err_set(&why, "the job went over its memory of %.0f MB; raise request_memory",
+                claim->amounts.of[RESOURCE_MEMORY]);
+        run_end_held(run, HOLD_OVER_REQUEST, OVER_MEMORY, why.text);
+    } else if (cause == STOP_OVER_DISK) {
+        err_set(&why, "the job went over its disk of %.0f KB, with %.0f KB; raise request_disk",
+                claim->amounts.of[RESOURCE_DISK], claim->usage.disk_kb);
+        run_end_held(run, HOLD_OVER_REQUEST, OVER_DISK, why.text);
+    } else if (cause != STOP_NONE) {
+        run_end_evicted(run, stop_cause_text(cause));
+    } else if (report->wait_status != 0 && scratch_free_kb(run->dir) < DISK_FULL_BELOW_KB) {
+        run_end_held(run, HOLD_OUTPUT_FAILED, ENOSPC,
+                     "the job failed, and the scratch disk is full");
+    } else {
+        run_end_exited(run, report->wait_status);
+    }
+}
+
+static void remove_cgroup(const struct run *run)
+{
+    char *cgroup = host_claim_cgroup(&run->agent->host, run->id);
+
+    if (cgroup != NULL) {
+        cgroup_kill(cgroup);
+        cgroup_remove(cgroup);
+    }
+    free(cgroup);
+}
+
+static void take_last_report(struct run *run, const struct shepherd_report *report)
+{
+    watch_close(&run->shepherd);
+    if (report->news == NEWS_ENDED) {
+        run->usage = report->usage;
+        conclude(run, report);
+    } else if (report->news == NEWS_NOT_STARTED) {
+        run_end_held(run, HOLD_CANNOT_START, report->error_number, report->why_not.text);
+    } else {
+        scratch_kill_strays(run->dir);
+        remove_cgroup(run);
+        run_end_evicted(run, "the process that watched over it was killed");
+    }
+    run_proceed(run);
+}
+
+static void on_report(evutil_socket_t fd, short what, void *context)
+{
+    struct run *run = context;
+    struct agent *agent = run->agent;
+    struct shepherd_report report;
+
+    (void)what;
+    if (!shepherd_receive(fd, &report))
+        return;
+    if (report.news == NEWS_STARTED) {
+        run->started_at = agent_now(agent);
+        log_info("job %s started in %s", run->job_id, run->claim->slot_name);
+        run_send_update(run);
+    } else if (report.news == NEWS_USAGE) {
+        take_usage(run, &report.usage);
+    } else {
+        take_last_report(run, &report);
+    }
+    agent_settle(agent);
+}
+
+static int write_ad(const struct run *run, const char *name, const struct ad *ad,
+                    struct allot_err *err)
+{
+    struct ad_writer writer = { .form = FORM_LONG };
+    char *path = path_join(run->dir, name);
+    struct buf text = { 0 };
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+    struct local_account account = run->agent->host.account;
+    int rc = 0;
+
+    ad_writer_add(&writer, &text, ad, &(struct ad_selection){ .hides = attr_is_private });
+    if (fd < 0 || fd_write_all(fd, buf_text(&text), text.len) < 0 ||
+        fchown(fd, account.uid, account.gid) < 0)
+        rc = err_sys(err, "cannot write %s", path);
+    if (fd >= 0)
+        close(fd);
+    buf_free(&text);
+    free(path);
+    return rc;
+}
+
+/* Everything that the launch needs on disk and in memory. */
+static int prepare(const struct run *run, struct launch *launch, struct allot_err *err)
+{
+    const struct node_claim *claim = run->claim;
+    const struct ad *slot = node_job_slot_ad(run->agent->node, claim);
+    struct cgroup_request request = {
+        .cpus = claim->amounts.of[RESOURCE_CPUS],
+        .memory_mb = claim->amounts.of[RESOURCE_MEMORY],
+        .in_background = claim->in_background,
+    };
+    bool is_ready;
+
+    vec_push(&launch->arguments,
+             path_join(launch->directory, ad_string(run->offer, ATTR_EXECUTABLE)));
+    errno = EINVAL;
+    is_ready = job_arguments(run->job, slot, &launch->arguments, err) == 0 &&
+               job_environment(run->job, slot, run->dir, &launch->environment, err) == 0 &&
+               write_ad(run, "job.ad", run->job, err) == 0 &&
+               write_ad(run, "machine.ad", slot, err) == 0 &&
+               (launch->cgroup == NULL || cgroup_create(launch->cgroup, &request, err) == 0);
+    ad_release(slot);
+    return is_ready ? 0 : -1;
+}
+
+/* Returns the shepherd's socket, or -1. */
+static int start_shepherd(const struct run *run, struct allot_err *err)
+{
+    const struct agent *agent = run->agent;
+    char *scratch = path_join(run->dir, "scratch");
+    char *out = path_join(run->dir, "stdout");
+    char *errors = path_join(run->dir, "stderr");
+    char *cgroup = host_claim_cgroup(&agent->host, run->id);
+    char *cpu_list = cpus_of_job(agent->host.cpus, agent->node, run->claim);
+    const char *kept_errors = ad_bool(run->offer, ATTR_KEEP_STDERR, false) ? errors : NULL;
+    const char *kept_out = ad_bool(run->offer, ATTR_KEEP_STDOUT, false) ? out : "/dev/null";
+    struct shepherd_task task = {
+        .launch = {
+            .account = &agent->host.account,
+            .directory = scratch,
+            .stdin_path = ad_string(run->offer, ATTR_STDIN),
+            .stdout_path = kept_out,
+            .stderr_path = ad_bool(run->offer, ATTR_MERGE_STDERR, false) ? kept_out : kept_errors,
+            .cgroup = cgroup,
+            .cpus = agent->host.cpus,
+            .cpu_list = cpu_list,
+            .in_background = run->claim->in_background,
+        },
+        .measured_folder = run->dir,
+        .memory_limit_mb = run->claim->amounts.of[RESOURCE_MEMORY],
+        .measuring_interval_s = (int)config_int(agent->config, KNOB_POLLING_INTERVAL),
+    };
+    int shepherd = prepare(run, &task.launch, err) == 0 ? shepherd_start(&task, err) : -1;
+
+    strvec_free(&task.launch.arguments);
+    strvec_free(&task.launch.environment);
+    free(scratch);
+    free(out);
+    free(errors);
+    free(cgroup);
+    free(cpu_list);
+    return shepherd;
+}
+
+void job_launch(struct run *run)
+{
+    struct allot_err err;
+    int shepherd = start_shepherd(run, &err);
+
+    if (shepherd < 0) {
+        run_end_held(run, HOLD_CANNOT_START, errno, err.text);
+        remove_cgroup(run);
+        return;
+    }
+    run->stage = RUN_RUNNING;
+    run->shepherd = watch_open(run->agent->events, shepherd, on_report, run);
+}
+
+void job_signal(struct run *run, bool kills)
+{
+    shepherd_signal(event_get_fd(run->shepherd), kills ? SIGKILL : job_soft_kill_signal(run->job));
+}
+
+void job_pin(struct run *run)
+{
+    char *cpu_list;
+
+    if (run->stage != RUN_RUNNING)
+        return;
+    cpu_list = cpus_of_job(run->agent->host.cpus, run->agent->node, run->claim);
+    log_debug("job %s is pinned to the CPUs %s", run->job_id, cpu_list);
+    shepherd_bind(event_get_fd(run->shepherd), cpu_list);
+    free(cpu_list);
+    run_send_update(run);
+}

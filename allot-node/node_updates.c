@@ -1,0 +1,179 @@
+/*
+ * node_updates.c - what the node tells allotd about itself: its ads, and the claims that it holds.
+ */
+#include "allot-node/run.h"
+#include "base/log.h"
+#include "pool/attr_names.h"
+#include "proto/job_verbs.h"
+#include "proto/verbs.h"
+
+enum {
+    UPDATE_BYTES_MAX = MESSAGE_BODY_MAX / 2, /* it may be passed by one ad */
+    GOODBYE_WAIT_S = 2,
+};
+
+static void on_ads_answered(void *context, const struct message *answer)
+{
+    (void)context;
+    if (answer->kind == MESSAGE_FAILURE && !answer_was_lost(answer))
+        log_error("allotd refused the node's ads: %.*s", SPAN_ARGS(answer->body));
+}
+
+static void add_name(const struct agent *agent, struct buf *body, const char *name)
+{
+    struct ad_builder *builder = ad_begin(agent->store);
+    const struct ad *ad;
+
+    ad_set_string(builder, ATTR_MY_TYPE, "Machine");
+    ad_set_string(builder, ATTR_NAME, name);
+    ad = ad_finish(builder);
+    body_add_ad(body, ad, NULL);
+    ad_release(ad);
+}
+
+/* Takes up to a message's worth of changes, and returns whether there may be more. */
+static bool take_changes(struct agent *agent, struct buf *changed, struct buf *gone, bool all_go)
+{
+    struct slot_update update;
+
+    while (changed->len < UPDATE_BYTES_MAX && node_next_update(agent->node, &update)) {
+        if (update.ad != NULL && !all_go)
+            body_add_ad(changed, update.ad, NULL);
+        else
+            add_name(agent, gone, update.name);
+        ad_release(update.ad);
+    }
+    return changed->len >= UPDATE_BYTES_MAX;
+}
+
+/* A slot goes before its room shows as free, so that no cycle counts that room twice. */
+static void publish(struct agent *agent, struct link *link, bool is_complete)
+{
+    for (bool more = true; more; is_complete = false) {
+        struct buf changed = { 0 };
+        struct buf gone = { 0 };
+
+        more = take_changes(agent, &changed, &gone, false);
+        if (gone.len > 0)
+            link_request(link, VERB_INVALIDATE, (struct payload){ .body = body_of(&gone) },
+                         on_ads_answered, NULL);
+        if (changed.len > 0) {
+            struct ad_builder *fields = ad_begin(agent->store);
+
+            ad_set_bool(fields, ATTR_COMPLETE, is_complete);
+            link_request(link, VERB_UPDATE, (struct payload){ fields, body_of(&changed) },
+                         on_ads_answered, NULL);
+        }
+        buf_free(&changed);
+        buf_free(&gone);
+    }
+}
+
+void session_publish(struct agent *agent)
+{
+    if (!agent->is_leaving && dialer_link(agent->dialer) != NULL)
+        publish(agent, dialer_link(agent->dialer), false);
+}
+
+static int forget_claim(void *context, const struct ad *ad, struct allot_err *err)
+{
+    struct run *run = run_find(context, ad);
+
+    (void)err;
+    if (run != NULL)
+        run_forget(run);
+    return 0;
+}
+
+static void on_listed(void *context, const struct message *answer)
+{
+    struct agent *agent = context;
+
+    if (answer->kind == MESSAGE_FAILURE) {
+        if (!answer_was_lost(answer)) {
+            log_error("allotd refused the node's claims: %.*s", SPAN_ARGS(answer->body));
+            timer_start(agent->list_timer, RETRY_PAUSE_S);
+        }
+        return;
+    }
+    body_read_ads(agent->store, answer->body, forget_claim, agent, NULL);
+    if (answer->kind == MESSAGE_PART)
+        return;
+    agent->is_listed = true;
+    map_foreach (entry, &agent->runs)
+        run_resume(entry->value);
+    agent_settle(agent);
+}
+
+void session_list_claims(struct agent *agent)
+{
+    struct buf body = { 0 };
+
+    map_foreach (entry, &agent->runs)
+        run_add_to_list(entry->value, &body);
+    link_request(dialer_link(agent->dialer), VERB_CLAIM_LIST,
+                 (struct payload){ .body = body_of(&body) }, on_listed, agent);
+    buf_free(&body);
+}
+
+static void on_goodbye(void *context, const struct message *answer)
+{
+    struct agent *agent = context;
+
+    (void)answer;
+    event_base_loopexit(agent->events, NULL);
+}
+
+void session_leave(struct agent *agent)
+{
+    struct link *link;
+    struct buf none = { 0 };
+    struct buf gone = { 0 };
+
+    if (agent->is_leaving)
+        return;
+    agent->is_leaving = true;
+    link = dialer_link(agent->dialer);
+    event_base_loopexit(agent->events,
+                        &(struct timeval){ .tv_sec = link != NULL ? GOODBYE_WAIT_S : 0 });
+    if (link == NULL)
+        return;
+    node_refresh(agent->node, agent_now(agent));
+    take_changes(agent, &none, &gone, true);
+    link_request(link, VERB_INVALIDATE, (struct payload){ .body = body_of(&gone) }, on_goodbye,
+                 agent);
+    buf_free(&gone);
+}
+
+static void on_opened(void *context, struct link *link)
+{
+    struct agent *agent = context;
+
+    if (agent->is_leaving)
+        return;
+    node_refresh(agent->node, agent_now(agent));
+    publish(agent, link, true);
+    session_list_claims(agent);
+}
+
+static void on_called(void *context, struct call *call)
+{
+    agent_answer(context, call);
+}
+
+static void on_closed(void *context, struct link *link, const char *why)
+{
+    struct agent *agent = context;
+
+    (void)link, (void)why;
+    agent->is_listed = false;
+    evtimer_del(agent->list_timer);
+    map_foreach (entry, &agent->runs)
+        run_start_lease(entry->value);
+}
+
+const struct link_handlers session_handlers = {
+    .opened = on_opened,
+    .called = on_called,
+    .closed = on_closed,
+};

@@ -1,0 +1,49 @@
+/* hashed_attrs.h - the attributes that the model touches for every job, and so hashes only once. */
+#ifndef ALLOT_NODE_HASHED_ATTRS_H
+#define ALLOT_NODE_HASHED_ATTRS_H
+
+#include "classad/name.h"
+
+enum node_attr {
+    KEY_ACCEPTED_WHILE_DRAINING,
+    KEY_ACCOUNTING_GROUP,
+    KEY_ACTIVITY,
+    KEY_CONCURRENCY_LIMITS,
+    KEY_CPUS_USAGE,
+    KEY_CURRENT_RANK,
+    KEY_DISK_USAGE,
+    KEY_DSLOT_ID,
+    KEY_ENTERED_CURRENT_ACTIVITY,
+    KEY_ENTERED_CURRENT_STATE,
+    KEY_EXPECTED_END_TIME,
+    KEY_GLOBAL_JOB_ID,
+    KEY_IS_BACKGROUND_JOB,
+    KEY_IS_OWNER,
+    KEY_JOB_ID,
+    KEY_JOB_MAX_VACATE_TIME,
+    KEY_JOB_START,
+    KEY_LOAD_AVG,
+    KEY_MACHINE_MAX_VACATE_TIME,
+    KEY_MAX_JOB_RETIREMENT_TIME,
+    KEY_MEMORY_USAGE,
+    KEY_NAME,
+    KEY_NUM_DYNAMIC_SLOTS,
+    KEY_OVERSUBSCRIBED,
+    KEY_PREEMPT,
+    KEY_RANK,
+    KEY_REMOTE_OWNER,
+    KEY_REMOTE_USER,
+    KEY_REQUIREMENTS,
+    KEY_RUNS_IN_BACKGROUND,
+    KEY_SLOT_ID,
+    KEY_START,
+    KEY_STATE,
+    KEY_STATED_RUN_TIME,
+    KEY_TOTAL_JOB_RUN_TIME,
+    KEY_USER,
+    KEY_COUNT,
+};
+
+void attrs_hash(struct ad_key keys[KEY_COUNT]);
+
+#endif
