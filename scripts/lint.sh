@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Every check that reads the source without running it. `./dev lint` calls this after a build.
+# Arguments name the checks to run, in place of all.
 # shellcheck disable=SC2317,SC2016 # the loop at the end calls the checks; awk and sh expand their own
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
@@ -53,6 +54,51 @@ folder_order() {
         END { exit wrong }'
 }
 
+# No folder, at any depth, includes one that leads back to it.
+folder_loops() {
+    files '*.[ch]' ':!t/' | xargs grep -H '^#include "' |
+        sed -E 's|^(.*)/[^/]*:#include "(.*)/[^/]*".*|\1 \2|' | sort -u | tsort >/dev/null
+}
+
+# Reads lines of NAME PLACE, and fails for each name that has two places.
+each_once() {
+    sort -u | awk '
+        { places[$1] = places[$1] " " $2; count[$1]++ }
+        END {
+            for (name in count)
+                if (count[name] > 1) {
+                    printf "%s is in more than one place:%s\n", name, places[name]
+                    wrong = 1
+                }
+            exit wrong
+        }'
+}
+
+unique_tags() {
+    files '*.[ch]' ':!t/' | xargs grep -HoP '\b(struct|enum|union) \K\w+(?= \{)|_HEAD\(\K\w+(?=,)' |
+        awk -F: '{ print $2, $1 }' | each_once
+}
+
+unique_file_names() {
+    files '*.[ch]' ':!t/' ':!*/main.c' | sed -E 's|(.*)/(.*)\.[ch]$|\2 \1/|' | each_once
+}
+
+# Attributes and knobs are named by constants, and a knob's constant spells its name.
+constant_names() {
+    local attribute='ad_(has|string|text|int|real|bool|unset|set_(?!line|all)\w+)|eval_attr'
+    local knob='config_(?!load|read|create|path)\w+'
+    local first_argument='([^(),]|\([^()]*(\([^()]*\)[^()]*)*\))*,\s*'
+
+    ! {
+        files '*.[ch]' ':!t/' ':!classad/' |
+            xargs grep -HzoP "\\b(($attribute|$knob)\\($first_argument|ad_key\\()\"\\w+\"\\s*[,)]" |
+            tr '\n\0' ' \n'
+        grep -HnP '\.name = "\w+",' config/knobs_*.c
+        grep -HnP '^#define KNOB_(\w+) "(?!\1")[^a-z]*"' config/knob_names.h
+        true
+    } | grep .
+}
+
 tarball() {
     local missing
     make --silent -C "$ALLOT_BUILD" distdir distdir=listing >/dev/null || return
@@ -69,8 +115,11 @@ static_analysis() {
         sed '/warnings\? generated\.$/d'
 }
 
+checks=(layout shell_scripts python man_pages folder_order folder_loops unique_tags unique_file_names
+    constant_names tarball static_analysis)
+[ $# -eq 0 ] || checks=("$@")
 status=0
-for check in layout shell_scripts python man_pages folder_order tarball static_analysis; do
+for check in "${checks[@]}"; do
     if "$check"; then echo "ok: $check"; else echo "FAILED: $check" && status=1; fi
 done
 exit "$status"

@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "cli/subcommands.h"
+#include "cli/common/diagnostics.h"
 #include "config/inspect.h"
 #include "pool/attr_names.h"
 #include "proto/verbs.h"
