@@ -5,7 +5,7 @@
  *
  *     ledger_advance(ledger, now);
  *     input.accounts = accounts = ledger_accounts(ledger);
- *     decision = cycle_run(memory, &input);
+ *     decision = cycle_run(cache, &input);
  *     ledger_record(ledger, decision);
  *     accounts_destroy(accounts);
  *

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "cli/match_files.h"
 #include "cli/subcommands.h"
-#include "negotiator/match/match_index.h"
 #include "report/escape.h"
 #include "report/table.h"
 
@@ -100,7 +99,7 @@ static void print_json(const struct decision *decision)
 
 static void print_warnings(const struct match_files *files)
 {
-    const char *complaint = match_index_complaint(cycle_memory_match_index(files->memory));
+    const char *complaint = cycle_complaint(files->cache);
 
     vec_foreach (bad, &files->decision->bad_slots)
         command_warn("slot %s is set aside: %s", bad->slot_name, bad->fault);

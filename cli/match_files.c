@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "cli/common/diagnostics.h"
-#include "negotiator/match/match_index.h"
 
 enum {
     OPTION_SLOTS = 1200,
@@ -203,55 +202,28 @@ int match_files_load(struct match_files *files, struct allot_err *err)
     return ad_file_read(files->store, files->userprio_path, FORM_AUTO, receive_account, files, err);
 }
 
-static bool is_next_proc(struct job_id id, struct job_id previous)
-{
-    return id.cluster == previous.cluster && id.proc - 1 == previous.proc;
-}
-
-/* One for each run of consecutive procs that are alike. */
-static void make_requests(struct match_files *files)
-{
-    const struct idle_job *jobs = files->jobs.items;
-    size_t count = files->jobs.count;
-    const struct ad **ads = xcalloc(count, sizeof(*ads));
-    uint32_t *shapes = xcalloc(count, sizeof(*shapes));
-    strvec attributes = cycle_job_attributes(files->memory);
-
-    for (size_t i = 0; i < count; i++)
-        ads[i] = jobs[i].ad;
-    match_index_sort_jobs(cycle_memory_match_index(files->memory), &attributes, ads, count, shapes);
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || shapes[i] != shapes[i - 1] || !is_next_proc(jobs[i].id, jobs[i - 1].id))
-            vec_push(&files->requests,
-                     (struct request){ ads[i], jobs[i].id, .protocol = CLAIM_ANY });
-        vec_last(&files->requests).count++;
-    }
-    strvec_free(&attributes);
-    free(shapes);
-    free(ads);
-}
-
 void match_files_run(struct match_files *files)
 {
     struct cycle_input *input = &files->input;
 
     if (!files->has_now)
         input->now = clock_epoch();
+    files->requests = request_table_create();
+    vec_foreach (job, &files->jobs)
+        request_table_add(files->requests,
+                          &(struct request){ job->ad, job->id, 1, .protocol = CLAIM_ANY });
     input->snapshot = slot_table_snapshot(files->slots);
+    input->requests = request_table_snapshot(files->requests);
     input->accounts = files->accounts;
-    files->memory = cycle_memory_create(files->policy);
-    cycle_memory_follow(files->memory, input->snapshot, input->now);
-    make_requests(files);
-    input->requests = files->requests.items;
-    input->request_count = files->requests.count;
-    files->decision = cycle_run(files->memory, input);
+    files->cache = cycle_cache_create(files->policy);
+    files->decision = cycle_run(files->cache, input);
 }
 
 void match_files_close(struct match_files *files)
 {
     decision_destroy(files->decision);
-    cycle_memory_destroy(files->memory);
-    vec_free(&files->requests);
+    cycle_cache_destroy(files->cache);
+    request_table_destroy(files->requests);
     accounts_destroy(files->accounts);
     vec_foreach (job, &files->jobs)
         ad_release(job->ad);

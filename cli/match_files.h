@@ -30,9 +30,9 @@ struct match_files {
     VEC(struct idle_job) jobs; /* by id */
     struct accounts *accounts;
 
-    requestvec requests;
+    struct request_table *requests;
     struct cycle_input input; /* the command may set `count_unused` and `stopwatch` */
-    struct cycle_memory *memory;
+    struct cycle_cache *cache;
     struct decision *decision;
 };
 

@@ -7,7 +7,6 @@
 #include "base/map.h"
 #include "base/rng.h"
 #include "manager/cycle_log.h"
-#include "negotiator/match/match_index.h"
 
 enum {
     CLOCK_STEP_MIN_S = 3, /* less may be rounding */
@@ -27,6 +26,7 @@ static const struct {
 struct added_source {
     const struct job_source *calls;
     void *self;
+    request_idvec listed; /* what it gave to manager_add_request() for the last cycle */
 };
 
 struct added_listener {
@@ -44,16 +44,13 @@ typedef VEC(struct asker) askervec;
 
 /* All that manager_run_cycle() touches. Its vectors keep their room from cycle to cycle. */
 struct cycle_task {
-    struct cycle_memory *memory;
+    struct cycle_cache *cache;
     struct cycle_input input;
-    requestvec requests;
-    struct map queue_names; /* that the requests point to */
     offervec offers;
     struct accounts *accounts;
     VEC(struct question *) questions;
 
     struct decision *decision;
-    strvec attributes;
 };
 
 struct manager {
@@ -83,7 +80,8 @@ struct manager {
     double policy_due_at; /* when a policy wants a cycle though nothing changes */
     askervec askers;      /* the first of them are in the running cycle */
     struct cycle_task task;
-    VEC(size_t) source_of; /* by request */
+    struct request_table *requests;
+    requestvec gathered; /* from one source */
 
     struct decision *last;
     char *complaint;
@@ -114,6 +112,18 @@ static void on_offer_closed(void *context)
     wake(manager);
 }
 
+static void take_attributes(struct manager *manager)
+{
+    strvec known = manager->attributes;
+
+    manager->attributes = (strvec){ 0 };
+    vec_foreach (name, cycle_significant_attributes(manager->task.cache))
+        vec_push(&manager->attributes, xstrdup(*name));
+    manager->edition++;
+    backoffs_set_attributes(manager->backoffs, &manager->attributes);
+    strvec_free(&known);
+}
+
 struct manager *manager_create(const struct manager_setup *setup, struct manager_config *config,
                                struct moment now)
 {
@@ -127,14 +137,13 @@ struct manager *manager_create(const struct manager_setup *setup, struct manager
         .backoffs = backoffs_create(),
         .ledger = ledger_create(config->halflife_s),
         .clock_offset = (double)now.epoch - now.steady,
-        .edition = 1,
         .is_wanted = true,
-        .task.memory = cycle_memory_create(config->policy),
+        .task.cache = cycle_cache_create(config->policy),
+        .requests = request_table_create(),
         .complained_at = -INFINITY,
     };
     manager->offers = offers_create(setup->collector, manager->backoffs, on_offer_closed, manager);
-    manager->attributes = cycle_job_attributes(manager->task.memory);
-    backoffs_set_attributes(manager->backoffs, &manager->attributes);
+    take_attributes(manager);
     backoffs_set_limit(manager->backoffs, config->backoff_max_s);
     for (size_t i = 0; i < ARRAY_SIZE(watched_attributes); i++)
         manager->watched[i] = ad_key(watched_attributes[i].name);
@@ -148,16 +157,18 @@ void manager_destroy(struct manager *manager)
     offers_destroy(manager->offers);
     backoffs_destroy(manager->backoffs);
     ledger_destroy(manager->ledger);
-    cycle_memory_destroy(manager->task.memory);
+    cycle_cache_destroy(manager->task.cache);
+    request_table_destroy(manager->requests);
     if (manager->config != manager->cycles_config)
         manager_config_destroy(manager->config);
     manager_config_destroy(manager->cycles_config);
     decision_destroy(manager->last);
     strvec_free(&manager->attributes);
-    vec_free(&manager->task.requests);
+    vec_free(&manager->gathered);
     vec_free(&manager->task.offers);
     vec_free(&manager->task.questions);
-    vec_free(&manager->source_of);
+    vec_foreach (source, &manager->sources)
+        vec_free(&source->listed);
     vec_free(&manager->askers);
     vec_free(&manager->sources);
     vec_free(&manager->listeners);
@@ -268,16 +279,33 @@ void manager_advance(struct manager *manager, struct moment now)
 
 /* What goes into a cycle. */
 
+struct request_table *manager_requests(struct manager *manager)
+{
+    return manager->requests;
+}
+
 void manager_add_request(struct manager *manager, const struct request *request)
 {
-    struct cycle_task *task = &manager->task;
+    vec_push(&manager->gathered, *request);
+}
 
-    ad_keep(request->job);
-    ad_keep(request->submitter);
-    vec_push(&task->requests, *request);
-    if (request->queue_name != NULL)
-        vec_last(&task->requests).queue_name =
-            map_entry(&task->queue_names, request->queue_name)->key;
+static const struct added_source *source_of(const struct manager *manager, request_id request)
+{
+    const struct added_source *source = manager->sources.items;
+
+    while (source->self != manager->task.input.requests->requests[request].source)
+        source++;
+    return source;
+}
+
+size_t manager_request_place(const struct manager *manager, request_id request)
+{
+    const request_id *listed = source_of(manager, request)->listed.items;
+    size_t place = 0;
+
+    while (listed[place] != request)
+        place++;
+    return place;
 }
 
 void manager_plan_reuse(struct manager *manager)
@@ -287,18 +315,22 @@ void manager_plan_reuse(struct manager *manager)
 
 static void gather_requests(struct manager *manager)
 {
-    for (size_t i = 0; i < manager->sources.count; i++) {
-        manager->sources.items[i].calls->gather(manager->sources.items[i].self);
-        while (manager->source_of.count < manager->task.requests.count)
-            vec_push(&manager->source_of, i);
+    vec_foreach (source, &manager->sources) {
+        manager->gathered.count = 0;
+        source->calls->gather(source->self);
+        vec_foreach (request, &manager->gathered)
+            request->source = source->self;
+        request_table_replace_list(manager->requests, &source->listed, manager->gathered.items,
+                                   manager->gathered.count);
     }
+    manager->task.input.requests = request_table_snapshot(manager->requests);
 }
 
 static void apply_config(struct manager *manager)
 {
     if (manager->cycles_config == manager->config)
         return;
-    cycle_memory_set_policy(manager->task.memory, manager->config->policy);
+    cycle_cache_set_policy(manager->task.cache, manager->config->policy);
     manager_config_destroy(manager->cycles_config);
     manager->cycles_config = manager->config;
 }
@@ -313,6 +345,7 @@ bool manager_begin_cycle(struct manager *manager, struct moment now)
     manager->began_at = now.steady;
     apply_config(manager);
     task->input = (struct cycle_input){
+        .memory = manager->last != NULL ? manager->last->memory : NULL,
         .now = now.epoch,
         .seed = rng_next(&manager->seeds),
         .count_unused = manager->counts_unused,
@@ -332,15 +365,12 @@ void manager_run_cycle(struct manager *manager)
 {
     struct cycle_task *task = &manager->task;
 
-    task->input.requests = task->requests.items;
-    task->input.request_count = task->requests.count;
     task->input.offers = task->offers.items;
     task->input.offer_count = task->offers.count;
     task->input.questions = task->questions.items;
     task->input.question_count = task->questions.count;
     task->input.accounts = task->accounts;
-    task->decision = cycle_run(task->memory, &task->input);
-    task->attributes = cycle_job_attributes(task->memory);
+    task->decision = cycle_run(task->cache, &task->input);
 }
 
 /* What becomes of its decision. */
@@ -355,8 +385,9 @@ static bool are_same_names(const strvec *a, const strvec *b)
 }
 
 /* Returns whether the cycle read an attribute by which its requests had not been told apart. */
-static bool adopt_attributes(struct manager *manager, strvec *found)
+static bool adopt_attributes(struct manager *manager)
 {
+    const strvec *found = cycle_significant_attributes(manager->task.cache);
     strvec known = manager->attributes;
     struct map names = { .ignore_case = true };
     bool grew = false;
@@ -368,18 +399,14 @@ static bool adopt_attributes(struct manager *manager, strvec *found)
     vec_foreach (name, found)
         grew |= !map_has(&names, *name);
     map_free(&names, NULL);
-    if (grew || found->count != known.count) {
-        manager->attributes = *found;
-        manager->edition++;
-        *found = known;
-        backoffs_set_attributes(manager->backoffs, &manager->attributes);
-    }
+    if (grew || found->count != known.count)
+        take_attributes(manager);
     return grew;
 }
 
 static void note_complaint(struct manager *manager, double now)
 {
-    const char *complaint = match_index_complaint(cycle_memory_match_index(manager->task.memory));
+    const char *complaint = cycle_complaint(manager->task.cache);
 
     if (complaint == NULL || now < manager->complained_at + COMPLAINT_GAP_S ||
         (manager->complaint != NULL && strcmp(complaint, manager->complaint) == 0))
@@ -393,11 +420,10 @@ static void note_complaint(struct manager *manager, double now)
 static void offer_matches(struct manager *manager, const struct decision *decision, double now)
 {
     vec_foreach (match, &decision->matches) {
-        struct added_source source =
-            manager->sources.items[manager->source_of.items[match->request]];
-        struct open_offer *offer =
-            offers_open(manager->offers, match, manager->task.requests.items[match->request].job,
-                        source.calls->expired, source.self, now);
+        struct added_source source = *source_of(manager, match->request);
+        struct open_offer *offer = offers_open(
+            manager->offers, match, manager->task.input.requests->requests[match->request].job,
+            source.calls->expired, source.self, now);
 
         if (!source.calls->matched(source.self, offer))
             offer_discard(offer);
@@ -454,23 +480,16 @@ static void keep_decision(struct manager *manager, struct moment now)
 
 static void clear_task(struct cycle_task *task)
 {
-    vec_foreach (request, &task->requests) {
-        ad_release(request->job);
-        ad_release(request->submitter);
-    }
-    task->requests.count = 0;
     task->questions.count = 0;
-    map_free(&task->queue_names, NULL);
     offervec_clear(&task->offers);
     accounts_destroy(task->accounts);
     decision_destroy(task->decision);
-    strvec_free(&task->attributes);
 }
 
 bool manager_end_cycle(struct manager *manager, struct moment now)
 {
     struct cycle_task *task = &manager->task;
-    bool was_coarse = adopt_attributes(manager, &task->attributes) && task->requests.count > 0;
+    bool was_coarse = adopt_attributes(manager) && task->decision->outcomes.count > 0;
     bool is_outdated = manager->cycles_config != manager->config;
     bool is_kept;
 
@@ -484,7 +503,6 @@ bool manager_end_cycle(struct manager *manager, struct moment now)
         manager->is_wanted = true;
     }
     clear_task(task);
-    manager->source_of.count = 0;
     manager->is_running = false;
     if (manager->is_stopping)
         end_questions(manager, manager->askers.count, false);
@@ -502,7 +520,7 @@ void manager_stop(struct manager *manager)
 
 void manager_add_source(struct manager *manager, const struct job_source *source, void *self)
 {
-    vec_push(&manager->sources, (struct added_source){ source, self });
+    vec_push(&manager->sources, (struct added_source){ .calls = source, .self = self });
 }
 
 void manager_listen(struct manager *manager, decision_listener *listener, void *context)

@@ -69,8 +69,13 @@ struct job_source {
 };
 
 void manager_add_source(struct manager *manager, const struct job_source *source, void *self);
-/* From `gather`. Copies the request, and keeps its ads until the cycle has ended. */
+/* For a source that keeps its requests current itself. Their `source` must be its `self`. */
+struct request_table *manager_requests(struct manager *manager);
+/* From `gather`, for a source that lists them all each time. All it points to must outlast
+ * `gather`. */
 void manager_add_request(struct manager *manager, const struct request *request);
+/* From `matched`: how many requests the source had added before this one. */
+size_t manager_request_place(const struct manager *manager, request_id request);
 /* From `gather`. Has this cycle's decision say which claims must not be reused. */
 void manager_plan_reuse(struct manager *manager);
 /*

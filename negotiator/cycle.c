@@ -1,11 +1,10 @@
 #include "negotiator/cycle.h"
 
+#include "negotiator/explain/answer.h"
 #include "negotiator/explain/figures.h"
 #include "negotiator/explain/idle_reasons.h"
 #include "negotiator/explain/unused_cores.h"
-#include "negotiator/policy/defrag.h"
-#include "negotiator/policy/pledge.h"
-#include "negotiator/policy/surplus_switch.h"
+#include "negotiator/policy/policy_table.h"
 #include "negotiator/shares/claim_reuse.h"
 #include "negotiator/shares/demand.h"
 #include "negotiator/shares/pool_usage.h"
@@ -13,89 +12,120 @@
 #include "negotiator/shares/reservation.h"
 #include "negotiator/shares/rounds.h"
 
-struct cycle_memory {
+struct cycle_cache {
     const struct policy *policy;
-    void (*prepare_match_index)(struct match_index *);
+    bool has_new_policy; /* which may read less of a job than the old one did */
     struct ad_key keys[KEY_COUNT];
-    uint64_t cycles;
-
-    /* Caches, made when first needed. */
     struct match_index *index;
     struct pool_usage *usage;
+    struct autocluster_cache *autoclusters;
+    struct reservations *reservations;
     struct arena scratch;
 
-    struct reservations *reservations;
-    struct pledge_memory pledges;
-    struct switch_memory surplus_switch;
-    struct defrag_memory defrag;
+    /* The significant attributes that were foreseen in this edition, and any read since. */
+    uint64_t edition;
+    struct name_set significant;
+    strvec sorted_significant;
 };
 
-struct cycle_memory *cycle_memory_create(const struct policy *policy)
-{
-    struct cycle_memory *memory = xcalloc(1, sizeof(*memory));
+/* It lies in its decision, and points only into that. */
+struct cycle_memory {
+    uint64_t cycle;
+    const struct policy_memory *policies;
+    const struct attribute_memory *attributes;
+    struct reservation_list reservations;
+};
 
-    memory->policy = policy;
-    memory->reservations = reservations_create();
-    attribute_keys(memory->keys);
-    return memory;
-}
+struct cycle_steps {
+    struct cycle cycle;
+    struct cycle_cache *cache;
+    struct cycle_memory earlier;
+    struct policy_runs *policies;
+};
 
-static void drop_caches(struct cycle_memory *memory)
+static void update_significant_attributes(struct cycle_cache *cache)
 {
-    match_index_destroy(memory->index);
-    usage_destroy(memory->usage);
-    memory->index = NULL;
-    memory->usage = NULL;
-}
+    uint64_t edition = autocluster_cache_edition(cache->autoclusters);
+    bool is_new = cache->significant.keys.count == 0 || edition != cache->edition;
 
-void cycle_memory_destroy(struct cycle_memory *memory)
-{
-    if (memory == NULL)
-        return;
-    drop_caches(memory);
-    arena_free(&memory->scratch);
-    reservations_destroy(memory->reservations);
-    pledge_memory_free(&memory->pledges);
-    switch_memory_free(&memory->surplus_switch);
-    free(memory);
-}
-
-void cycle_memory_set_policy(struct cycle_memory *memory, const struct policy *policy)
-{
-    drop_caches(memory);
-    memory->policy = policy;
-    if (policy->pledges.window_s == 0)
-        pledge_memory_free(&memory->pledges);
-    if (!policy->surplus_switch.is_on)
-        switch_memory_free(&memory->surplus_switch);
-}
-
-void cycle_memory_on_new_match_index(struct cycle_memory *memory,
-                                     void (*prepare)(struct match_index *))
-{
-    memory->prepare_match_index = prepare;
-}
-
-struct match_index *cycle_memory_match_index(struct cycle_memory *memory)
-{
-    if (memory->index == NULL) {
-        memory->index = match_index_create(memory->policy->match);
-        memory->usage = usage_create(memory->policy, memory->keys);
-        usage_define_functions(memory->usage, match_index_evaluator(memory->index));
-        if (memory->prepare_match_index != NULL)
-            memory->prepare_match_index(memory->index);
+    if (is_new) {
+        cache->edition = edition;
+        name_set_free(&cache->significant);
+        autocluster_cache_add_attributes(cache->autoclusters, cache->policy->shares,
+                                         &cache->significant);
     }
-    return memory->index;
+    match_index_add_attributes_read(cache->index, &cache->significant);
+    if (is_new || cache->significant.keys.count > cache->sorted_significant.count) {
+        strvec_free(&cache->sorted_significant);
+        cache->sorted_significant = name_set_sorted(&cache->significant);
+    }
 }
 
-strvec cycle_job_attributes(struct cycle_memory *memory)
+static void cache_init(struct cycle_cache *cache, const struct policy *policy)
 {
-    return demand_job_attributes(memory->policy, cycle_memory_match_index(memory));
+    *cache = (struct cycle_cache){
+        .policy = policy,
+        .index = match_index_create(policy->match),
+        .usage = usage_create(policy->shares, cache->keys),
+        .autoclusters = autocluster_cache_create(),
+        .reservations = policy->shares->reserves_room ? reservations_create() : NULL,
+    };
+    attribute_keys(cache->keys);
+    usage_define_functions(cache->usage, match_index_evaluator(cache->index));
+    update_significant_attributes(cache);
 }
 
-static void plant_groups(struct cycle *cycle)
+static void cache_free(struct cycle_cache *cache)
 {
-    const struct group_tree *tree = &cycle->policy->tree;
+    reservations_destroy(cache->reservations);
+    autocluster_cache_destroy(cache->autoclusters);
+    usage_destroy(cache->usage);
+    match_index_destroy(cache->index);
+    arena_free(&cache->scratch);
+    name_set_free(&cache->significant);
+    strvec_free(&cache->sorted_significant);
+}
+
+struct cycle_cache *cycle_cache_create(const struct policy *policy)
+{
+    struct cycle_cache *cache = xmalloc(sizeof(*cache));
+
+    cache_init(cache, policy);
+    return cache;
+}
+
+void cycle_cache_destroy(struct cycle_cache *cache)
+{
+    if (cache != NULL)
+        cache_free(cache);
+    free(cache);
+}
+
+void cycle_cache_set_policy(struct cycle_cache *cache, const struct policy *policy)
+{
+    cache_free(cache);
+    cache_init(cache, policy);
+    cache->has_new_policy = true;
+}
+
+const strvec *cycle_significant_attributes(const struct cycle_cache *cache)
+{
+    return &cache->sorted_significant;
+}
+
+const char *cycle_complaint(const struct cycle_cache *cache)
+{
+    return match_index_complaint(cache->index);
+}
+
+struct match_index *cycle_cache_index(struct cycle_cache *cache)
+{
+    return cache->index;
+}
+
+static void list_groups(struct cycle *cycle)
+{
+    const struct group_tree *tree = &cycle->rules->tree;
 
     cycle->group_count = tree->nodes.count;
     cycle->groups = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*cycle->groups));
@@ -110,101 +140,128 @@ static void plant_groups(struct cycle *cycle)
     }
 }
 
-void cycle_memory_follow(struct cycle_memory *memory, const struct snapshot *snapshot, int64_t now)
+static void take_in_slots(struct cycle_steps *steps)
 {
-    struct match_index *index;
-
-    if (memory->index != NULL && !match_index_can_follow(memory->index, snapshot))
-        drop_caches(memory);
-    index = cycle_memory_match_index(memory);
-    match_index_follow(index, snapshot, now, usage_observe, memory->usage);
-}
-
-static void take_in_slots(struct cycle *cycle, struct cycle_memory *memory)
-{
+    struct cycle *cycle = &steps->cycle;
     const struct cycle_input *input = cycle->input;
 
-    cycle_memory_follow(memory, input->snapshot, input->now);
-    cycle->index = memory->index;
-    cycle->usage = memory->usage;
-    cycle->ev = match_index_evaluator(cycle->index);
-    plant_groups(cycle);
+    match_index_follow(cycle->index, input->snapshot, input->now, usage_observe, cycle->usage);
+    list_groups(cycle);
     match_index_begin(cycle->index, input->now, input->seed);
     usage_begin_cycle(cycle);
 }
 
-static void take_in_requests(struct cycle *cycle, struct cycle_memory *memory)
+static void take_in_requests(struct cycle_steps *steps)
 {
-    (void)memory;
-    demand_read_requests(cycle);
+    struct cycle *cycle = &steps->cycle;
+    struct autocluster_list list =
+        autocluster_cache_follow(steps->cache->autoclusters, cycle, steps->earlier.attributes);
+
+    cycle->autoclusters = list.items;
+    cycle->autocluster_count = list.count;
     usage_enrol(cycle);
-    demand_line_up(cycle);
+    cycle->submitters = cycle->usage->by_name.items;
+    cycle->submitter_count = cycle->usage->by_name.count;
+    demand_line_up(cycle, steps->cache->autoclusters);
 }
 
-static void divide_pool(struct cycle *cycle, struct cycle_memory *memory)
+static void divide_pool(struct cycle_steps *steps)
 {
+    struct cycle *cycle = &steps->cycle;
+
     quota_assign(cycle, cycle->usage->pool_weight);
-    if (cycle->policy->pledges.window_s > 0)
-        pledge_repay(cycle, &memory->pledges);
-    if (cycle->policy->surplus_switch.is_on)
-        surplus_switch_set(cycle, &memory->surplus_switch);
+    steps->policies =
+        policies_before_matches(steps->cache->policy->table, cycle, steps->earlier.policies);
     rounds_prepare(cycle);
 }
 
-static void match_jobs(struct cycle *cycle, struct cycle_memory *memory)
+static void match_jobs(struct cycle_steps *steps)
 {
-    if (cycle->policy->defrag.drains_per_poll > 0)
-        defrag_poll(cycle, &memory->defrag);
-    rounds_serve(cycle);
+    rounds_serve(&steps->cycle);
 }
 
-static void report(struct cycle *cycle, struct cycle_memory *memory)
+static void remember(struct cycle_steps *steps)
 {
+    struct decision *decision = steps->cycle.decision;
+    struct cycle_memory memory = {
+        .cycle = decision->cycle,
+        .policies = policies_after_matches(steps->policies, &steps->cycle),
+        .attributes = autocluster_cache_remember(steps->cache->autoclusters, &decision->arena),
+        .reservations = { decision->reservations.items, decision->reservations.count },
+    };
+
+    decision->memory = arena_copy(&decision->arena, &memory, sizeof(memory));
+}
+
+static void report(struct cycle_steps *steps)
+{
+    struct cycle *cycle = &steps->cycle;
+
+    reservations_settle(cycle, steps->earlier.reservations);
     idle_reasons_settle(cycle);
     figures_report(cycle);
+    autocluster_cache_map(steps->cache->autoclusters, cycle->decision);
     if (cycle->input->count_unused)
         unused_count(cycle);
     if (cycle->input->plans_reuse)
         claim_reuse_plan(cycle);
-    if (cycle->policy->pledges.window_s > 0)
-        pledge_note_rates(cycle, &memory->pledges);
+    remember(steps);
     for (size_t i = 0; i < cycle->input->question_count; i++)
         question_answer(cycle->input->questions[i], cycle);
-    if (cycle->reservations != NULL)
-        reservations_end_cycle(cycle);
+    reservations_end_cycle(cycle);
     match_index_end(cycle->index);
-    cycle->usage->groups = NULL;
-    vec_free(&cycle->autoclusters);
+    usage_end_cycle(cycle->usage);
+    update_significant_attributes(steps->cache);
     arena_reset(cycle->scratch);
 }
 
-static void (*const phases[PHASE_COUNT])(struct cycle *, struct cycle_memory *) = {
+static void (*const phases[PHASE_COUNT])(struct cycle_steps *) = {
     [PHASE_SLOTS] = take_in_slots, [PHASE_REQUESTS] = take_in_requests,
     [PHASE_SHARES] = divide_pool,  [PHASE_MATCHING] = match_jobs,
     [PHASE_REPORT] = report,
 };
 
-struct decision *cycle_run(struct cycle_memory *memory, const struct cycle_input *input)
+static struct cycle begin_cycle(struct cycle_cache *cache, const struct cycle_input *input)
 {
-    struct decision *decision = xcalloc(1, sizeof(*decision));
-    struct cycle cycle = {
-        .policy = memory->policy,
-        .input = input,
-        .decision = decision,
-        .keys = memory->keys,
-        .scratch = &memory->scratch,
-        .reservations = memory->policy->reserves_room ? memory->reservations : NULL,
+    struct decision decision = {
+        .cycle = input->memory != NULL ? input->memory->cycle + 1 : 1,
+        .now = input->now,
+        .paused = input->accounts != NULL && input->accounts->paused,
     };
 
-    decision->cycle = ++memory->cycles;
-    decision->now = input->now;
-    decision->paused = input->accounts != NULL && input->accounts->paused;
+    if (!match_index_can_follow(cache->index, input->snapshot) ||
+        !autocluster_cache_can_follow(cache->autoclusters, input->requests)) {
+        cache_free(cache);
+        cache_init(cache, cache->policy);
+    }
+    return (struct cycle){
+        .rules = cache->policy->shares,
+        .input = input,
+        .decision = xmemdup(&decision, sizeof(decision)),
+        .index = cache->index,
+        .ev = match_index_evaluator(cache->index),
+        .keys = cache->keys,
+        .scratch = &cache->scratch,
+        .usage = cache->usage,
+        .reservations = cache->reservations,
+    };
+}
+
+struct decision *cycle_run(struct cycle_cache *cache, const struct cycle_input *input)
+{
+    struct cycle_steps steps = { .cycle = begin_cycle(cache, input), .cache = cache };
+
+    if (input->memory != NULL)
+        steps.earlier = *input->memory;
+    if (cache->has_new_policy)
+        steps.earlier.attributes = NULL;
+    cache->has_new_policy = false;
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         double began = input->stopwatch != NULL ? input->stopwatch() : 0;
 
-        phases[phase](&cycle, memory);
+        phases[phase](&steps);
         if (input->stopwatch != NULL)
-            decision->phase_seconds[phase] = input->stopwatch() - began;
+            steps.cycle.decision->phase_seconds[phase] = input->stopwatch() - began;
     }
-    return decision;
+    return steps.cycle.decision;
 }

@@ -1,63 +1,48 @@
 /*
- * cycle.h - one round of matchmaking.
+ * cycle.h - one negotiation cycle.
  *
  * A cycle reads no clock, knob, file or socket, and changes no ad, store or reference count, so it
- * may run on any thread. Equal inputs and equal memory give equal decisions.
+ * may run on any thread. What policies remember comes in with the input and goes out with the
+ * decision, so a decision that is dropped leaves no trace:
+ *
+ *     input.memory = kept != NULL ? kept->memory : NULL;
+ *     decision = cycle_run(cache, &input);
+ *
+ * shares/ says whose turn it is, match/ finds the slot, policy/ is the table of policies, and
+ * explain/ gives the reasons.
  */
 #ifndef ALLOT_NEGOTIATOR_CYCLE_H
 #define ALLOT_NEGOTIATOR_CYCLE_H
 
 #include "negotiator/explain/question.h"
 #include "negotiator/policy.h"
-#include "pool/accounts.h"
-#include "pool/decision.h"
-#include "pool/request.h"
-
-/* All of it is borrowed, and must stand still until the cycle ends. */
-struct cycle_input {
-    const struct snapshot *snapshot; /* cheapest if the memory saw the one before */
-    const struct request *requests;  /* without the jobs that have an offer */
-    size_t request_count;
-    const struct offer *offers; /* matches that the snapshot does not show yet */
-    size_t offer_count;
-    const struct accounts *accounts; /* NULL if everybody is new */
-    int64_t now;
-    uint64_t seed;             /* for random() in expressions */
-    bool count_unused;         /* fill in `unused_cores`, at the cost of a look at each free slot */
-    double (*stopwatch)(void); /* such as clock_steady; only for `phase_seconds`; may be NULL */
-    struct question *const *questions; /* the one thing that a cycle writes to: it answers them */
-    size_t question_count;
-    bool plans_reuse; /* fill in `reuse_stops`, at the cost of a look at each claim */
-};
+#include "pool/cycle_input.h"
 
 /*
- * What is carried from cycle to cycle: caches, smoothed demand, reserved room, the defrag budget.
- * It belongs to one thread at a time, follows one slot table, and holds no reference to any ad.
+ * What lets a cycle cost only what has changed: the match index, usage and the autoclusters. It
+ * belongs to one thread at a time, follows one slot table and one request table, and holds no
+ * reference to any ad.
  */
-struct cycle_memory;
-struct match_index;
+struct cycle_cache;
 
-/* Borrows the policy, until it is replaced or the memory destroyed. */
-struct cycle_memory *cycle_memory_create(const struct policy *policy);
-void cycle_memory_destroy(struct cycle_memory *memory); /* accepts NULL */
-/* Between cycles. Drops the caches, and keeps what the multicore policies have learnt. */
-void cycle_memory_set_policy(struct cycle_memory *memory, const struct policy *policy);
-
-/*
- * For match_index_significant_attributes(), match_index_complaint() and the like, between cycles. A
- * cycle may replace the match index with a new one.
- */
-struct match_index *cycle_memory_match_index(struct cycle_memory *memory);
-/* Calls `prepare` on each match index that the memory makes, before the match index sees a slot. */
-void cycle_memory_on_new_match_index(struct cycle_memory *memory,
-                                     void (*prepare)(struct match_index *));
-/* Takes in the slots, as a cycle does first, so that the next function knows what they read. */
-void cycle_memory_follow(struct cycle_memory *memory, const struct snapshot *snapshot, int64_t now);
-/* Every job attribute that a cycle may read, sorted, for pool/autocluster.h. The caller frees them.
- */
-strvec cycle_job_attributes(struct cycle_memory *memory);
+/* Borrows the policy, until it is replaced or the cache destroyed. */
+struct cycle_cache *cycle_cache_create(const struct policy *policy);
+void cycle_cache_destroy(struct cycle_cache *cache); /* accepts NULL */
+/* Between cycles. It empties the cache. */
+void cycle_cache_set_policy(struct cycle_cache *cache, const struct policy *policy);
 
 /* Cannot fail: what is bad is set aside with a reason. The caller destroys the decision. */
-struct decision *cycle_run(struct cycle_memory *memory, const struct cycle_input *input);
+struct decision *cycle_run(struct cycle_cache *cache, const struct cycle_input *input);
+
+/*
+ * The significant attributes, in which the jobs of one request must be alike; sorted. Any cycle may
+ * find more, so ask again after each. Borrowed until the next cycle.
+ */
+const strvec *cycle_significant_attributes(const struct cycle_cache *cache);
+/* What made the last cycle slow, as a sentence for the log, or NULL. Borrowed until the next. */
+const char *cycle_complaint(const struct cycle_cache *cache);
+
+/* For tests, which put in another matcher. Borrowed until the next cycle. */
+struct match_index *cycle_cache_index(struct cycle_cache *cache);
 
 #endif

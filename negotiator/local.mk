@@ -29,15 +29,18 @@ liballot_a_SOURCES += \
 	negotiator/match/significant_attributes.c negotiator/match/significant_attributes.h \
 	negotiator/match/slot_class.c negotiator/match/slot_class.h \
 	negotiator/match/slot_record.c negotiator/match/slot_record.h \
-	negotiator/policy/defrag.c negotiator/policy/defrag.h \
-	negotiator/policy/pledge.c negotiator/policy/pledge.h \
-	negotiator/policy/surplus_switch.c negotiator/policy/surplus_switch.h \
-	negotiator/shares/allocation.c negotiator/shares/allocation.h \
+	negotiator/policy/defrag.c \
+	negotiator/policy/pledge.c \
+	negotiator/policy/policy_row.h \
+	negotiator/policy/policy_table.c negotiator/policy/policy_table.h \
+	negotiator/policy/surplus_switch.c \
+	negotiator/shares/autocluster_cache.c negotiator/shares/autocluster_cache.h \
 	negotiator/shares/claim_reuse.c negotiator/shares/claim_reuse.h \
 	negotiator/shares/concurrency_limits.c negotiator/shares/concurrency_limits.h \
 	negotiator/shares/cycle_state.h \
 	negotiator/shares/demand.c negotiator/shares/demand.h \
 	negotiator/shares/fair_division.c negotiator/shares/fair_division.h \
+	negotiator/shares/group.h \
 	negotiator/shares/group_order.c negotiator/shares/group_order.h \
 	negotiator/shares/group_tree.c negotiator/shares/group_tree.h \
 	negotiator/shares/head_start.c negotiator/shares/head_start.h \
@@ -48,7 +51,8 @@ liballot_a_SOURCES += \
 	negotiator/shares/quota.c negotiator/shares/quota.h \
 	negotiator/shares/reservation.c negotiator/shares/reservation.h \
 	negotiator/shares/rounds.c negotiator/shares/rounds.h \
-	negotiator/shares/share_rules.h \
+	negotiator/shares/share_rules.c negotiator/shares/share_rules.h \
 	negotiator/shares/slot_search.c negotiator/shares/slot_search.h \
+	negotiator/shares/submitter.h \
 	negotiator/shares/turn.c negotiator/shares/turn.h \
 	negotiator/shares/weight.h

@@ -4,7 +4,13 @@
 
 #include "config/config.h"
 
-struct policy;
+/* Its parts are for negotiator/ alone. */
+struct policy {
+    struct match_rules *match;
+    struct share_rules *shares;
+    struct policy_table *table;
+    strvec warnings;
+};
 
 /*
  * Both are for the store's owner. The policy borrows nothing from `config`, which must have been

@@ -123,6 +123,11 @@ uint32_t autocluster_of(struct autocluster_table *table, const struct ad *job)
     return table->steps.items[step].autocluster;
 }
 
+size_t autocluster_table_size(const struct autocluster_table *table)
+{
+    return table->autocluster_count;
+}
+
 const struct name_set *autocluster_table_slot_names(const struct autocluster_table *table)
 {
     return &table->slot_names;

@@ -1,4 +1,7 @@
-/* autocluster.h - which jobs are alike in all that matchmaking reads. It only reads ads. */
+/*
+ * autocluster.h - sorts jobs into autoclusters: those that are alike in the significant attributes,
+ * which are all that matchmaking reads of a job. It only reads ads.
+ */
 #ifndef ALLOT_POOL_AUTOCLUSTER_H
 #define ALLOT_POOL_AUTOCLUSTER_H
 
@@ -7,14 +10,14 @@
 
 struct autocluster_table;
 
-/* Copies the names. What a job's own expressions for them refer to counts as well. */
+/* Copies the significant attributes. What a job's own expressions for them refer to counts too. */
 struct autocluster_table *autocluster_table_create(const strvec *attributes);
 void autocluster_table_destroy(struct autocluster_table *table); /* accepts NULL */
 
-/* Equal for jobs of one store that are alike. Autoclusters are numbered from 0, as they are first
- * seen.
- */
+/* Equal for jobs of one store that are alike. They are numbered from 0, as they are first seen. */
 uint32_t autocluster_of(struct autocluster_table *table, const struct ad *job);
+/* How many it has seen. It forgets none. */
+size_t autocluster_table_size(const struct autocluster_table *table);
 
 /* What the jobs seen so far may read of a slot. */
 const struct name_set *autocluster_table_slot_names(const struct autocluster_table *table);

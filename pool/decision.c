@@ -79,22 +79,57 @@ void decision_destroy(struct decision *decision)
     vec_free(&decision->groups);
     vec_free(&decision->bad_slots);
     vec_free(&decision->reuse_stops);
+    request_map_free(&decision->requests);
     arena_free(&decision->arena);
     free(decision);
 }
 
-const struct outcome *decision_outcome(const struct decision *decision, uint32_t queue,
+static const struct outcome *outcome_of(const struct decision *decision,
+                                        struct mapped_request request)
+{
+    return &decision->outcomes.items[decision->outcome_of_autocluster[request.autocluster]];
+}
+
+const struct outcome *decision_outcome(const struct decision *decision, request_id request,
                                        struct job_id job)
 {
-    for (size_t i = 0; i < decision->outcomes.count; i++) {
-        const struct outcome *outcome = &decision->outcomes.items[i];
-        int64_t offset = (int64_t)job.proc - outcome->first.proc;
+    struct mapped_request mapped = request_map_get(&decision->requests, request);
 
-        if (outcome->queue == queue && outcome->first.cluster == job.cluster && offset >= 0 &&
-            offset < outcome->count)
-            return outcome;
+    return job_run_has(mapped.first, mapped.count, job) ? outcome_of(decision, mapped) : NULL;
+}
+
+static int compare_requests(const void *left, const void *right)
+{
+    const struct request_outcome *a = left, *b = right;
+
+    if (a->outcome->queue != b->outcome->queue)
+        return COMPARE(a->outcome->queue, b->outcome->queue);
+    return job_id_compare(a->first, b->first);
+}
+
+request_outcomevec decision_list_requests(const struct decision *decision, int32_t cluster)
+{
+    size_t id_count = request_map_id_count(&decision->requests);
+    uint32_t *matched = xcalloc(id_count + 1, sizeof(*matched));
+    request_outcomevec list = { 0 };
+    bool is_sorted = true;
+
+    vec_foreach (match, &decision->matches)
+        matched[match->request]++;
+    for (request_id id = 0; id < id_count; id++) {
+        struct mapped_request mapped = request_map_get(&decision->requests, id);
+
+        if (mapped.count == 0 || (cluster != ALL_CLUSTERS && mapped.first.cluster != cluster))
+            continue;
+        vec_push(&list, (struct request_outcome){ outcome_of(decision, mapped), mapped.first,
+                                                  mapped.count, matched[id] });
+        is_sorted &=
+            list.count == 1 || compare_requests(&vec_last(&list) - 1, &vec_last(&list)) < 0;
     }
-    return NULL;
+    if (!is_sorted)
+        vec_sort(&list, compare_requests);
+    free(matched);
+    return list;
 }
 
 const struct group_figures *decision_group(const struct decision *decision, const char *name)

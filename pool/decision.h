@@ -2,7 +2,7 @@
  * decision.h - what a cycle decided, and the figures behind it.
  *
  * A decision owns all its memory and points to no ad, so any thread may read it for as long as it
- * likes. Slot ids and request indexes are those of the cycle's input.
+ * likes. Slot ids and request ids are those of the cycle's input.
  */
 #ifndef ALLOT_POOL_DECISION_H
 #define ALLOT_POOL_DECISION_H
@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "pool/job_id.h"
 #include "pool/reason.h"
+#include "pool/request_map.h"
 #include "pool/snapshot.h"
 
 /* The name of the root of the group tree. */
@@ -31,7 +32,7 @@ enum match_kind {
 
 /* One job on one slot. */
 struct match {
-    uint32_t request; /* its index in the input */
+    request_id request;
     uint32_t queue;
     struct job_id job;
     enum match_kind kind;
@@ -105,16 +106,30 @@ struct reuse_stop {
     const char *submitter; /* whose claims there; NULL for everybody's */
 };
 
-/* What became of one request. The first `matched` of its jobs have matches. */
+/*
+ * What became of an autocluster: the jobs of one submitter and queue that matchmaking cannot tell
+ * apart. A request with a Submitter ad is a schedd's own autocluster, and is joined with no other.
+ */
 struct outcome {
     uint32_t queue;
+    uint32_t submitter;     /* an index in `submitters`, or NO_SUBMITTER */
     const char *queue_name; /* NULL unless it is a schedd */
     struct job_id first;
-    uint32_t count;
-    uint32_t matched;
-    uint32_t submitter;          /* an index in `submitters`, or NO_SUBMITTER */
+    struct job_id first_idle; /* if there is a reason */
+    uint64_t count;
+    uint64_t matched;
     const struct reason *reason; /* for the others; NULL if there are none */
 };
+
+/* The part of an outcome that is one request's. */
+struct request_outcome {
+    const struct outcome *outcome;
+    struct job_id first;
+    uint32_t count;
+    uint32_t matched; /* from `first` on */
+};
+
+typedef VEC(struct request_outcome) request_outcomevec;
 
 #define NO_SUBMITTER UINT32_MAX
 
@@ -193,7 +208,7 @@ struct decision {
     VEC(struct match) matches; /* in the order made */
     VEC(struct drain_order) drains;
     VEC(struct reservation) reservations;     /* all that stand, old and new */
-    VEC(struct outcome) outcomes;             /* one a request, in the input's order */
+    VEC(struct outcome) outcomes;             /* in the order in which their first jobs are tried */
     VEC(struct submitter_figures) submitters; /* by name */
     VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
     VEC(struct bad_slot) bad_slots;
@@ -206,14 +221,29 @@ struct decision {
     double unused_cores[UNUSED_KIND_COUNT]; /* after the matches; zeros unless asked for */
     double phase_seconds[PHASE_COUNT];      /* zeros without a stopwatch */
     int64_t wake_at; /* when a policy next wants a cycle though nothing changes; 0 for never */
+    /* What policies carry to the next cycle. It is kept or dropped with the rest. */
+    const struct cycle_memory *memory;
+
+    /* For decision_outcome(). */
+    struct request_map requests;
+    const uint32_t *outcome_of_autocluster;
     struct arena arena;
 };
 
 void decision_destroy(struct decision *decision); /* accepts NULL */
 
-/* These search the whole decision, and give NULL if it has no such thing. */
-const struct outcome *decision_outcome(const struct decision *decision, uint32_t queue,
+/* Of the job's autocluster. NULL unless the job was part of that request in this cycle. */
+const struct outcome *decision_outcome(const struct decision *decision, request_id request,
                                        struct job_id job);
+
+enum {
+    ALL_CLUSTERS = -1
+};
+
+/* By queue and job id. It looks at every request, so it is for questions and not for each cycle. */
+request_outcomevec decision_list_requests(const struct decision *decision, int32_t cluster);
+
+/* These search the whole decision, and give NULL if it has no such thing. */
 const struct group_figures *decision_group(const struct decision *decision, const char *name);
 const struct submitter_figures *decision_submitter(const struct decision *decision,
                                                    const char *name);

@@ -26,6 +26,13 @@ static inline int job_id_compare(struct job_id a, struct job_id b)
     return a.cluster != b.cluster ? COMPARE(a.cluster, b.cluster) : COMPARE(a.proc, b.proc);
 }
 
+/* Whether `job` is one of `count` consecutive procs from `first` on. */
+static inline bool job_run_has(struct job_id first, uint64_t count, struct job_id job)
+{
+    return job.cluster == first.cluster && job.proc >= first.proc &&
+           (uint64_t)((int64_t)job.proc - first.proc) < count;
+}
+
 /* The values of JobStatus. */
 enum job_status {
     JOB_IDLE = 1,

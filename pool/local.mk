@@ -3,6 +3,7 @@ liballot_a_SOURCES += \
 	pool/ad_type_names.h \
 	pool/attr_names.h \
 	pool/autocluster.c pool/autocluster.h \
+	pool/cycle_input.h \
 	pool/decision.c pool/decision.h \
 	pool/hold_code.h \
 	pool/job_id.c pool/job_id.h \
@@ -13,6 +14,8 @@ liballot_a_SOURCES += \
 	pool/reason.c pool/reason.h \
 	pool/reconciler.c pool/reconciler.h \
 	pool/request.c pool/request.h \
+	pool/request_map.c pool/request_map.h \
+	pool/request_table.c pool/request_table.h \
 	pool/resources.c pool/resources.h \
 	pool/rollup.c pool/rollup.h \
 	pool/snapshot.c pool/snapshot.h \

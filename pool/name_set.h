@@ -27,6 +27,10 @@ static inline bool name_set_has(const struct name_set *set, struct ad_key key)
 /* True if the name is new. */
 bool name_set_add(struct name_set *set, struct ad_key key);
 void name_set_add_all(struct name_set *set, const struct name_set *more);
+/* In any order. */
+bool name_set_equals(const struct name_set *a, const struct name_set *b);
+/* Copies, in alphabetical order. The caller frees them. */
+strvec name_set_sorted(const struct name_set *set);
 /* Keeps the first `count` names. */
 void name_set_truncate(struct name_set *set, size_t count);
 void name_set_free(struct name_set *set);

@@ -25,6 +25,7 @@ static const struct {
     [REASON_CONCURRENCY_LIMIT] = { "concurrency_limit", "limit $s: $u of $l in use, needs $n" },
     [REASON_ROOM_RESERVED] = { "room_held", "the free cores are held for $s" },
     [REASON_AWAITING_ROOM] = { "awaiting_room", "room is being gathered on $s" },
+    [REASON_BACK_OFF] = { "back_off", "$s refused a job like it, and is not asked again yet" },
 };
 
 static const struct {

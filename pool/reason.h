@@ -25,6 +25,7 @@ enum reason_kind {
     REASON_CONCURRENCY_LIMIT, /* the limit; its own units */
     REASON_ROOM_RESERVED,     /* the submitter for whom the free cores are held */
     REASON_AWAITING_ROOM,     /* the slot; cores: `used` of the `needed` are free and held */
+    REASON_BACK_OFF, /* a slot that would take the job, but has lately refused one like it */
     REASON_KIND_COUNT,
 };
 

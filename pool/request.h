@@ -18,8 +18,7 @@ enum claim_protocol {
 
 /*
  * `count` idle jobs that matchmaking cannot tell apart, with consecutive procs from `first` on.
- * Requests may come in any order. Their ads are of the slots' store, and the caller keeps them
- * alive until the cycle ends.
+ * Their ads are of the slots' store.
  */
 struct request {
     const struct ad *job; /* stands for them all */
@@ -29,7 +28,13 @@ struct request {
     enum claim_protocol protocol; /* never 0 */
     const struct ad *submitter;   /* a schedd's Submitter ad, whose Name then counts; or NULL */
     const char *queue_name;       /* a schedd's, since ids repeat among them; or NULL */
+    void *source;                 /* the caller's own; a cycle never reads it */
 };
+
+/* Small and dense. It names one request of a request table, and is used again afterwards. */
+typedef uint32_t request_id;
+typedef VEC(request_id) request_idvec;
+#define NO_REQUEST UINT32_MAX
 
 typedef VEC(struct request) requestvec;
 

@@ -43,7 +43,9 @@ void cluster_destroy(struct cluster *cluster)
     vec_foreach (job, &cluster->jobs)
         job_destroy(*job);
     vec_free(&cluster->jobs);
-    vec_free(&cluster->requests);
+    vec_foreach (block, &cluster->blocks)
+        vec_free(&block->ids);
+    vec_free(&cluster->blocks);
     ad_release(cluster->ad);
     free(cluster);
 }
@@ -75,6 +77,7 @@ void queue_add_cluster(struct queue *queue, struct cluster *cluster)
     memmove(&clusters[at + 1], &clusters[at],
             (queue->clusters.count - 1 - at) * sizeof(struct cluster *));
     clusters[at] = cluster;
+    requests_note_cluster(queue, cluster);
     vec_foreach (job, &cluster->jobs) {
         if (*job != NULL)
             queue->counts[(*job)->status]++;
@@ -109,24 +112,21 @@ struct job *queue_seek(const struct queue *queue, struct job_id id)
     return NULL;
 }
 
-struct job *queue_find(const struct queue *queue, struct job_id id)
+struct cluster *queue_find_cluster(const struct queue *queue, int32_t id)
 {
-    size_t at = cluster_index(queue, id.cluster);
-    const struct cluster *cluster = at < queue->clusters.count ? queue->clusters.items[at] : NULL;
+    size_t at = cluster_index(queue, id);
 
-    if (cluster == NULL || cluster->id != id.cluster || (size_t)id.proc >= cluster->jobs.count)
-        return NULL;
-    return cluster->jobs.items[id.proc];
+    return at < queue->clusters.count && queue->clusters.items[at]->id == id
+               ? queue->clusters.items[at]
+               : NULL;
 }
 
-void job_touch(struct queue *queue, struct job *job)
+struct job *queue_find(const struct queue *queue, struct job_id id)
 {
-    struct job *next = queue_find(queue, job_id_after(job->id));
+    const struct cluster *cluster = queue_find_cluster(queue, id.cluster);
 
-    queue->clusters.items[cluster_index(queue, job->id.cluster)]->requests_are_current = false;
-    job->likeness = LIKENESS_UNKNOWN;
-    if (next != NULL)
-        next->likeness = LIKENESS_UNKNOWN;
+    return cluster != NULL && (size_t)id.proc < cluster->jobs.count ? cluster->jobs.items[id.proc]
+                                                                    : NULL;
 }
 
 void job_replace_ad(struct queue *queue, struct job *job, struct ad_builder *builder)
@@ -159,6 +159,7 @@ bool job_forget(struct queue *queue, struct job *job)
     queue->clusters.count--;
     memmove(&clusters[at], &clusters[at + 1],
             (queue->clusters.count - at) * sizeof(struct cluster *));
+    requests_forget_cluster(queue, cluster);
     cluster_destroy(cluster);
     return true;
 }

@@ -6,13 +6,18 @@
 #include "classad/builder.h"
 #include "queue/queue.h"
 
+/* The requests of some consecutive procs. */
+struct request_block {
+    request_idvec ids;
+    bool has_changed;
+};
+
 struct cluster {
     int32_t id;
     const struct ad *ad;
     VEC(struct job *) jobs; /* by proc; NULL for one that has left */
     size_t live;            /* how many are not NULL */
-    requestvec requests;
-    bool requests_are_current;
+    VEC(struct request_block) blocks;
 };
 
 struct queue {
@@ -27,7 +32,10 @@ struct queue {
     size_t counts[JOB_HELD + 1]; /* by status */
     struct map owners;           /* name to a size_t: the jobs in the queue or on their way in */
     size_t admitted;             /* the sum of those */
-    strvec request_attributes;   /* what the jobs' likeness was judged by */
+
+    strvec request_attributes;         /* by which runs were found */
+    VEC(struct job_id) changed_blocks; /* the first proc of each */
+    request_idvec ended_requests;      /* of clusters that have gone */
 };
 
 extern const struct store_schema queue_schema;
@@ -45,12 +53,20 @@ void cluster_destroy(struct cluster *cluster);
 void queue_add_cluster(struct queue *queue, struct cluster *cluster);
 /* Adds to an owner's count of jobs, or takes from it, and returns the new count. */
 size_t queue_admit(struct queue *queue, const char *owner, ptrdiff_t jobs);
-/* Call this when a job gains or loses its claim. */
-void job_touch(struct queue *queue, struct job *job);
+/* NULL if there is none. */
+struct cluster *queue_find_cluster(const struct queue *queue, int32_t id);
 /* Ends the builder, whose ad becomes the job's, in memory only. */
 void job_replace_ad(struct queue *queue, struct job *job, struct ad_builder *builder);
 /* Frees the job. True if its cluster has gone with it. */
 bool job_forget(struct queue *queue, struct job *job);
+
+/* requests.c */
+
+/* Call this when a job gains or loses its claim. */
+void job_touch(struct queue *queue, struct job *job);
+/* For a cluster that has joined the queue, and one that is about to leave it. */
+void requests_note_cluster(struct queue *queue, struct cluster *cluster);
+void requests_forget_cluster(struct queue *queue, const struct cluster *cluster);
 
 /* storage.c: the jobs on disk. */
 

@@ -12,18 +12,18 @@ struct hold_reason {
     int64_t subcode;
 };
 
-/* Whether the cycle could tell a job from the one before it. */
-enum likeness {
-    LIKENESS_UNKNOWN,
-    LIKE_PREVIOUS,
-    UNLIKE_PREVIOUS,
+/* Whether a job is of the same autocluster as the one before it. */
+enum run_link {
+    RUN_UNKNOWN,
+    RUN_CONTINUES,
+    RUN_BREAKS,
 };
 
 struct job {
     const struct ad *ad; /* its parent is the cluster's ad; replaced at every change */
     struct job_id id;
     enum job_status status;
-    enum likeness likeness;
+    enum run_link run_link;
     /* From its match until the node is done with it, also if it is held or removed meanwhile. */
     struct claim *claim;
 };

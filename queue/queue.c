@@ -44,6 +44,8 @@ void queue_close(struct queue *queue)
     vec_free(&queue->clusters);
     map_free(&queue->owners, free);
     strvec_free(&queue->request_attributes);
+    vec_free(&queue->changed_blocks);
+    vec_free(&queue->ended_requests);
     queue_rules_destroy(queue->rules);
     free(queue);
 }

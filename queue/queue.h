@@ -9,7 +9,7 @@
 #ifndef ALLOT_QUEUE_QUEUE_H
 #define ALLOT_QUEUE_QUEUE_H
 
-#include "pool/request.h"
+#include "pool/request_table.h"
 #include "queue/job.h"
 #include "queue/rules.h"
 #include "store/writer.h"
@@ -41,9 +41,13 @@ struct job *queue_seek(const struct queue *queue, struct job_id id);
 size_t queue_count(const struct queue *queue, enum job_status status);
 
 /*
- * Appends the idle jobs that have no claim, in the order of their ids, as runs that are alike in
- * `attributes`. Only clusters that have changed are looked at. The ads are borrowed from the jobs.
+ * Makes the table show the idle jobs that have no claim, as runs that are alike in `attributes`, at
+ * the cost of what has changed. Always pass the same table and `source`.
  */
-void queue_requests(struct queue *queue, const strvec *attributes, requestvec *requests);
+void queue_update_requests(struct queue *queue, const strvec *attributes,
+                           struct request_table *table, void *source);
+/* The request that the job was part of at the last update, or NO_REQUEST. */
+request_id queue_request_of(const struct queue *queue, const struct request_table *table,
+                            const struct job *job);
 
 #endif

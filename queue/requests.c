@@ -1,50 +1,97 @@
-/* requests.c - waiting jobs as runs of like ones, worked out anew only where something changed. */
+/*
+ * requests.c - the waiting jobs as requests: runs of consecutive procs of one autocluster. No run
+ * leaves its block of procs, so a change to one job costs a look at one block of one cluster.
+ */
 #include "pool/autocluster.h"
 #include "queue/internal.h"
 
-struct comparer {
-    const strvec *attributes;
-    struct autocluster_table
-        *autoclusters; /* made at first need, and dropped so that it cannot grow for ever */
-    const struct job *last;
-    uint32_t last_autocluster;
+enum {
+    BLOCK_PROCS = 256
 };
 
-static bool is_like_previous(struct comparer *comparer, const struct job *previous, struct job *job)
+struct run_finder {
+    const strvec *attributes;
+    /* Made at first need, and dropped after each update so that it cannot grow for ever. */
+    struct autocluster_table *table;
+    const struct job *last;
+    uint32_t last_autocluster;
+    requestvec runs;
+};
+
+static void note_block(struct queue *queue, struct cluster *cluster, size_t block)
+{
+    while (cluster->blocks.count <= block)
+        vec_push(&cluster->blocks, (struct request_block){ 0 });
+    if (!cluster->blocks.items[block].has_changed)
+        vec_push(&queue->changed_blocks,
+                 (struct job_id){ cluster->id, (int32_t)(block * BLOCK_PROCS) });
+    cluster->blocks.items[block].has_changed = true;
+}
+
+void requests_note_cluster(struct queue *queue, struct cluster *cluster)
+{
+    for (size_t proc = 0; proc < cluster->jobs.count; proc++) {
+        if (cluster->jobs.items[proc] != NULL) {
+            cluster->jobs.items[proc]->run_link = RUN_UNKNOWN;
+            note_block(queue, cluster, proc / BLOCK_PROCS);
+        }
+    }
+}
+
+void job_touch(struct queue *queue, struct job *job)
+{
+    struct job *next = queue_find(queue, job_id_after(job->id));
+
+    note_block(queue, queue_find_cluster(queue, job->id.cluster),
+               (size_t)job->id.proc / BLOCK_PROCS);
+    job->run_link = RUN_UNKNOWN;
+    if (next != NULL)
+        next->run_link = RUN_UNKNOWN;
+}
+
+void requests_forget_cluster(struct queue *queue, const struct cluster *cluster)
+{
+    vec_foreach (block, &cluster->blocks) {
+        vec_foreach (id, &block->ids)
+            vec_push(&queue->ended_requests, *id);
+    }
+}
+
+static bool continues_run(struct run_finder *finder, const struct job *previous, struct job *job)
 {
     uint32_t previous_autocluster;
 
-    if (job->likeness != LIKENESS_UNKNOWN)
-        return job->likeness == LIKE_PREVIOUS;
-    if (comparer->autoclusters == NULL)
-        comparer->autoclusters = autocluster_table_create(comparer->attributes);
-    previous_autocluster = comparer->last == previous
-                               ? comparer->last_autocluster
-                               : autocluster_of(comparer->autoclusters, previous->ad);
-    comparer->last = job;
-    comparer->last_autocluster = autocluster_of(comparer->autoclusters, job->ad);
-    job->likeness =
-        comparer->last_autocluster == previous_autocluster ? LIKE_PREVIOUS : UNLIKE_PREVIOUS;
-    return job->likeness == LIKE_PREVIOUS;
+    if (job->run_link != RUN_UNKNOWN)
+        return job->run_link == RUN_CONTINUES;
+    if (finder->table == NULL)
+        finder->table = autocluster_table_create(finder->attributes);
+    previous_autocluster = finder->last == previous ? finder->last_autocluster
+                                                    : autocluster_of(finder->table, previous->ad);
+    finder->last = job;
+    finder->last_autocluster = autocluster_of(finder->table, job->ad);
+    job->run_link = finder->last_autocluster == previous_autocluster ? RUN_CONTINUES : RUN_BREAKS;
+    return job->run_link == RUN_CONTINUES;
 }
 
-static void find_runs(struct cluster *cluster, struct comparer *comparer)
+static void find_runs(struct run_finder *finder, const struct cluster *cluster, size_t first_proc,
+                      void *source)
 {
     const struct job *previous = NULL;
 
-    cluster->requests.count = 0;
-    vec_foreach (entry, &cluster->jobs) {
-        struct job *job = *entry != NULL && job_is_waiting(*entry) ? *entry : NULL;
+    finder->runs.count = 0;
+    for (size_t proc = first_proc; proc < first_proc + BLOCK_PROCS && proc < cluster->jobs.count;
+         proc++) {
+        struct job *job = cluster->jobs.items[proc];
 
-        if (job != NULL && previous != NULL && is_like_previous(comparer, previous, job))
-            vec_last(&cluster->requests).count++;
+        if (job != NULL && !job_is_waiting(job))
+            job = NULL;
+        if (job != NULL && previous != NULL && continues_run(finder, previous, job))
+            vec_last(&finder->runs).count++;
         else if (job != NULL)
-            vec_push(&cluster->requests,
-                     (struct request){
-                         .job = job->ad, .first = job->id, .count = 1, .protocol = CLAIM_ALLOT });
+            vec_push(&finder->runs, (struct request){ job->ad, job->id, .count = 1,
+                                                      .protocol = CLAIM_ALLOT, .source = source });
         previous = job;
     }
-    cluster->requests_are_current = true;
 }
 
 static bool same_names(const strvec *a, const strvec *b)
@@ -63,26 +110,52 @@ static void change_attributes(struct queue *queue, const strvec *attributes)
     strvec_free(&queue->request_attributes);
     vec_foreach (name, attributes)
         vec_push(&queue->request_attributes, xstrdup(*name));
-    vec_foreach (cluster, &queue->clusters) {
-        (*cluster)->requests_are_current = false;
-        vec_foreach (job, &(*cluster)->jobs) {
-            if (*job != NULL)
-                (*job)->likeness = LIKENESS_UNKNOWN;
-        }
-    }
+    vec_foreach (cluster, &queue->clusters)
+        requests_note_cluster(queue, *cluster);
 }
 
-void queue_requests(struct queue *queue, const strvec *attributes, requestvec *requests)
+void queue_update_requests(struct queue *queue, const strvec *attributes,
+                           struct request_table *table, void *source)
 {
-    struct comparer comparer = { .attributes = attributes };
+    struct run_finder finder = { .attributes = attributes };
 
     if (!same_names(attributes, &queue->request_attributes))
         change_attributes(queue, attributes);
-    vec_foreach (cluster, &queue->clusters) {
-        if (!(*cluster)->requests_are_current)
-            find_runs(*cluster, &comparer);
-        vec_foreach (request, &(*cluster)->requests)
-            vec_push(requests, *request);
+    while (queue->ended_requests.count > 0)
+        request_table_remove(table, vec_pop(&queue->ended_requests));
+    vec_foreach (first, &queue->changed_blocks) {
+        struct cluster *cluster = queue_find_cluster(queue, first->cluster);
+        struct request_block *block;
+
+        if (cluster == NULL)
+            continue;
+        block = &cluster->blocks.items[first->proc / BLOCK_PROCS];
+        block->has_changed = false;
+        find_runs(&finder, cluster, (size_t)first->proc, source);
+        request_table_replace_list(table, &block->ids, finder.runs.items, finder.runs.count);
     }
-    autocluster_table_destroy(comparer.autoclusters);
+    queue->changed_blocks.count = 0;
+    autocluster_table_destroy(finder.table);
+    vec_free(&finder.runs);
+}
+
+request_id queue_request_of(const struct queue *queue, const struct request_table *table,
+                            const struct job *job)
+{
+    const struct cluster *cluster = queue_find_cluster(queue, job->id.cluster);
+    const request_idvec *ids = &cluster->blocks.items[job->id.proc / BLOCK_PROCS].ids;
+    size_t low = 0, high = ids->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const struct request *request = request_table_get(table, ids->items[middle]);
+
+        if (job_run_has(request->first, request->count, job->id))
+            return ids->items[middle];
+        if (request->first.proc < job->id.proc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NO_REQUEST;
 }

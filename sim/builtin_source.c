@@ -28,7 +28,9 @@ static void gather(void *self)
 static bool on_match(void *self, struct open_offer *offer)
 {
     struct builtin_source *source = self;
-    struct job_template *template = source->requested->items[offer_match(offer)->request];
+    struct job_template *template =
+        source->requested
+            ->items[manager_request_place(source->setup.manager, offer_match(offer)->request)];
 
     vec_push(&source->matched,
              (struct matched_job){ offer, .job = sim_queue_take(source->setup.queue, template) });

@@ -255,7 +255,9 @@ static struct claim_line *line_of(struct sim_schedd *schedd, const struct open_o
 static bool on_match(void *self, struct open_offer *offer)
 {
     struct sim_schedd *schedd = self;
-    struct job_template *template = schedd->requested.items[offer_match(offer)->request];
+    struct job_template *template =
+        schedd->requested
+            .items[manager_request_place(schedd->setup.manager, offer_match(offer)->request)];
     struct claim_line *line = line_of(schedd, offer);
 
     vec_push(&line->waiting, (struct matched_job){ offer, .job = take(schedd, template) });

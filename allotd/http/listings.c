@@ -166,10 +166,9 @@ uint64_t count_idle_jobs(const struct decision *decision)
     return count;
 }
 
-static bool waits_alike(const struct outcome *one, const struct outcome *other)
+static bool waits_alike(const struct request_outcome *one, const struct request_outcome *other)
 {
-    return one->queue == other->queue && one->first.cluster == other->first.cluster &&
-           one->reason == other->reason;
+    return one->first.cluster == other->first.cluster && one->outcome == other->outcome;
 }
 
 /* One row for each run of a cluster's jobs that wait for the same reason. */
@@ -183,25 +182,29 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
     const struct decision *decision = site_decision(site);
+    request_outcomevec requests = decision_list_requests(decision, ALL_CLUSTERS);
     struct buf reason = { 0 };
 
-    for (size_t i = 0; i < decision->outcomes.count;) {
-        const struct outcome *first = &decision->outcomes.items[i];
-        const char *submitter = first->submitter != NO_SUBMITTER
-                                    ? decision->submitters.items[first->submitter].name
+    for (size_t i = 0; i < requests.count;) {
+        const struct request_outcome *first = &requests.items[i++];
+        const struct outcome *outcome = first->outcome;
+        const char *submitter = outcome->submitter != NO_SUBMITTER
+                                    ? decision->submitters.items[outcome->submitter].name
                                     : "";
-        int64_t count = 0;
+        int64_t count = first->count - first->matched;
         char *name;
 
-        for (; i < decision->outcomes.count && waits_alike(first, &decision->outcomes.items[i]);
-             i++)
-            count += decision->outcomes.items[i].count - decision->outcomes.items[i].matched;
-        if (first->reason == NULL || !takes_row(range, submitter))
+        if (count == 0)
+            continue;
+        for (; i < requests.count && waits_alike(first, &requests.items[i]); i++)
+            count += requests.items[i].count - requests.items[i].matched;
+        if (!takes_row(range, submitter))
             continue;
         buf_truncate(&reason, 0);
-        reason_print(&reason, first->reason);
-        name = outcome_job_name(first, (struct job_id){ first->first.cluster,
-                                                        first->first.proc + (int)first->matched });
+        reason_print(&reason, outcome->reason);
+        name =
+            outcome_job_name(outcome, (struct job_id){ first->first.cluster,
+                                                       first->first.proc + (int)first->matched });
         table_text(table, name);
         free(name);
         table_int(table, count);
@@ -209,5 +212,6 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
         table_text(table, buf_text(&reason));
     }
     buf_free(&reason);
+    vec_free(&requests);
     return table;
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "negotiator/explain/question.h"
 #include "report/escape.h"
 
 static void say_line(struct answer *answer, const char *line)

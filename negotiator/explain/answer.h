@@ -5,14 +5,18 @@
 
 #include <jansson.h>
 
+#include "negotiator/explain/question.h"
 #include "negotiator/match/analysis.h"
-#include "negotiator/shares/cycle_state.h"
+#include "negotiator/shares/autocluster_cache.h"
 
 struct answer {
     struct cycle *cycle;
     struct buf *text;
     json_t *json;
 };
+
+/* For the cycle, once the idle jobs have their reasons. Replaces any earlier answer. */
+void question_answer(struct question *question, struct cycle *cycle);
 
 /* Each is false, with nothing written, if the cycle knows no such thing. */
 bool explain_job(struct answer *answer, const char *subject);

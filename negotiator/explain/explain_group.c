@@ -129,9 +129,7 @@ static json_t *show_idle_jobs(struct answer *answer, const struct group *group)
             continue;
         if (counts[outcome->reason->kind] == 0) {
             example[outcome->reason->kind] = outcome->reason;
-            first[outcome->reason->kind] =
-                (struct job_id){ outcome->first.cluster,
-                                 outcome->first.proc + (int32_t)outcome->matched };
+            first[outcome->reason->kind] = outcome->first_idle;
         }
         counts[outcome->reason->kind] += outcome->count - outcome->matched;
     }

@@ -35,36 +35,36 @@ static const char *const remedies[REASON_KIND_COUNT] = {
         "A job that states a run time which ends before that room is ready may use it.",
     [REASON_AWAITING_ROOM] =
         "The first of its kind starts when enough of that slot's jobs have ended.",
+    [REASON_BACK_OFF] = "No other free slot takes it. The log says why that one refused.",
 };
 
 /* What a name such as 12, 12.3 or SCHEDD#12.3 stands for. */
 struct sought {
     struct span queue_name; /* empty for any queue */
     struct job_id id;
-    const struct outcome *found;
-    const struct outcome *rival; /* in another queue */
-    bool is_exact;               /* else `found` is only of the same cluster */
+    struct request_outcome found; /* its `outcome` is NULL if there is none */
+    const struct outcome *rival;  /* in another queue */
+    bool is_exact;                /* else `found` is only of the same cluster */
 };
 
-static bool holds_job(const struct outcome *outcome, struct job_id id)
+static bool has_idle_jobs(const struct request_outcome *request)
 {
-    /* A schedd names only the first of its jobs that are alike. */
-    uint32_t known = outcome->queue != 0 ? 1 : outcome->count;
-
-    return id.proc >= outcome->first.proc && (uint32_t)(id.proc - outcome->first.proc) < known;
+    return request->matched < request->count;
 }
 
-static void consider(struct sought *sought, const struct outcome *outcome)
+static void consider(struct sought *sought, const struct request_outcome *request)
 {
-    bool is_exact = holds_job(outcome, sought->id);
+    const struct outcome *found = sought->found.outcome;
+    /* A schedd names only the first of its jobs that are alike. */
+    bool is_exact =
+        job_run_has(request->first, request->outcome->queue != 0 ? 1 : request->count, sought->id);
 
     if (!is_exact && sought->id.proc != ALL_PROCS)
         return;
-    if (sought->found != NULL && sought->found->queue != outcome->queue) {
-        sought->rival = outcome;
-    } else if (!sought->is_exact &&
-               (is_exact || sought->found == NULL || sought->found->reason == NULL)) {
-        sought->found = outcome;
+    if (found != NULL && found->queue != request->outcome->queue) {
+        sought->rival = request->outcome;
+    } else if (!sought->is_exact && (is_exact || found == NULL || !has_idle_jobs(&sought->found))) {
+        sought->found = *request;
         sought->is_exact = is_exact;
     }
 }
@@ -72,24 +72,27 @@ static void consider(struct sought *sought, const struct outcome *outcome)
 static struct sought seek(const struct decision *decision, const char *subject)
 {
     const char *mark = strrchr(subject, '#');
-    struct sought sought = { { subject, mark != NULL ? (size_t)(mark - subject) : 0 },
-                             .found = NULL };
+    struct sought sought = { .queue_name = { subject,
+                                             mark != NULL ? (size_t)(mark - subject) : 0 } };
+    request_outcomevec requests;
 
     if (!job_id_parse(mark != NULL ? mark + 1 : subject, &sought.id))
         return sought;
-    vec_foreach (outcome, &decision->outcomes) {
-        const char *queue_name = outcome->queue_name != NULL ? outcome->queue_name : "";
+    requests = decision_list_requests(decision, sought.id.cluster);
+    vec_foreach (request, &requests) {
+        const char *queue_name = request->outcome->queue_name;
 
-        if (outcome->first.cluster == sought.id.cluster &&
-            (mark == NULL || span_equals_folded(sought.queue_name, queue_name)))
-            consider(&sought, outcome);
+        if (mark == NULL ||
+            span_equals_folded(sought.queue_name, queue_name != NULL ? queue_name : ""))
+            consider(&sought, request);
     }
+    vec_free(&requests);
     return sought;
 }
 
 static void explain_rivals(struct answer *answer, const char *subject, const struct sought *sought)
 {
-    const char *one = sought->found->queue_name, *other = sought->rival->queue_name;
+    const char *one = sought->found.outcome->queue_name, *other = sought->rival->queue_name;
 
     say_heading(answer, "job", subject);
     conclude(answer, "Several queues have such a job. Ask about %s#%s or %s#%s.", one ? one : "",
@@ -97,10 +100,10 @@ static void explain_rivals(struct answer *answer, const char *subject, const str
     json_object_set_new(answer->json, "status", json_string("ambiguous"));
 }
 
-static bool explain_match(struct answer *answer, size_t request, struct job_id id)
+static bool explain_match(struct answer *answer, uint32_t queue, struct job_id id)
 {
     vec_foreach (match, &answer->cycle->decision->matches) {
-        if (match->request != request || job_id_compare(match->job, id) != 0)
+        if (match->queue != queue || job_id_compare(match->job, id) != 0)
             continue;
         conclude(answer, "It is matched to %s%s.", match->slot_name,
                  match->victim_count > 0 ? ", once the jobs that it preempts have left" : "");
@@ -128,13 +131,13 @@ static void explain_reason(struct answer *answer, const struct reason *reason)
 
 static void show_standing(struct answer *answer, const struct autocluster *autocluster)
 {
-    const struct submitter *submitter = autocluster->submitter;
+    const struct submitter *submitter = autocluster->needs.submitter;
     const struct group *group = submitter->group;
 
     say_gap(answer);
     say(answer, "Requests   %.10g cores, %.10g MB of memory, %.10g KB of disk",
-        autocluster->requests[RESOURCE_CPUS], autocluster->requests[RESOURCE_MEMORY],
-        autocluster->requests[RESOURCE_DISK]);
+        autocluster->needs.requests[RESOURCE_CPUS], autocluster->needs.requests[RESOURCE_MEMORY],
+        autocluster->needs.requests[RESOURCE_DISK]);
     say(answer, "Submitter  %s: priority %.10g, share %.10g, in use %.10g", submitter->name,
         tidy(submitter->priority), tidy(submitter->share), tidy(submitter->used.weight));
     if (group->parent != NULL)
@@ -199,7 +202,7 @@ static void show_unfit_room(struct answer *answer, const struct slot_search *sea
         struct match_analysis analysis;
 
         if (match_index_free(index, open.ids[i]).of[RESOURCE_CPUS] <
-            search->autocluster->requests[RESOURCE_CPUS])
+            search->autocluster->needs.requests[RESOURCE_CPUS])
             continue;
         analysis = match_index_analyse_slot(index, &search->query, open.ids[i]);
         if (analysis.clauses.count > 0)
@@ -232,14 +235,14 @@ static void show_slots(struct answer *answer, struct autocluster *autocluster)
 static void explain_idle_jobs(struct answer *answer, const struct outcome *outcome)
 {
     struct autocluster *autocluster =
-        answer->cycle->kind_of_request[outcome - answer->cycle->decision->outcomes.items];
+        answer->cycle->autoclusters[outcome - answer->cycle->decision->outcomes.items];
 
     if (outcome->reason == NULL) {
         conclude(answer, "All the jobs of its kind were matched.");
         return;
     }
     explain_reason(answer, outcome->reason);
-    if (autocluster->submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
+    if (autocluster->needs.submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
         show_standing(answer, autocluster);
         show_slots(answer, autocluster);
     }
@@ -247,7 +250,7 @@ static void explain_idle_jobs(struct answer *answer, const struct outcome *outco
 
 bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as)
 {
-    const struct outcome *outcome = seek(answer->cycle->decision, listed_as).found;
+    const struct outcome *outcome = seek(answer->cycle->decision, listed_as).found.outcome;
 
     if (outcome == NULL)
         return false;
@@ -260,7 +263,7 @@ bool explain_job(struct answer *answer, const char *subject)
 {
     const struct decision *decision = answer->cycle->decision;
     struct sought sought = seek(decision, subject);
-    const struct outcome *outcome = sought.found;
+    const struct outcome *outcome = sought.found.outcome;
     struct job_id id = sought.id;
     char *name;
 
@@ -271,11 +274,12 @@ bool explain_job(struct answer *answer, const char *subject)
         return true;
     }
     if (!sought.is_exact)
-        id.proc = outcome->first.proc + (outcome->reason != NULL ? (int32_t)outcome->matched : 0);
+        id.proc = sought.found.first.proc +
+                  (has_idle_jobs(&sought.found) ? (int32_t)sought.found.matched : 0);
     name = outcome_job_name(outcome, id);
     say_heading(answer, "job", name);
     free(name);
-    if (!explain_match(answer, (size_t)(outcome - decision->outcomes.items), id))
+    if (!explain_match(answer, outcome->queue, id))
         explain_idle_jobs(answer, outcome);
     return true;
 }

@@ -1,6 +1,7 @@
 /* explain_machine.c - why a machine's free cores are unused. */
 #include <inttypes.h>
 
+#include "base/heap.h"
 #include "negotiator/explain/answer.h"
 #include "negotiator/explain/unused_cores.h"
 #include "negotiator/shares/reservation.h"
@@ -54,7 +55,7 @@ static char *obstacle_for(struct cycle *cycle, struct autocluster *autocluster, 
     struct slot_search search;
     char *text;
 
-    if (autocluster->submitter != NULL && autocluster->reason->kind != REASON_BAD_JOB) {
+    if (autocluster->needs.submitter != NULL && autocluster->reason->kind != REASON_BAD_JOB) {
         slot_search_init(&search, cycle, autocluster, false);
         analysis = match_index_analyse_slot(cycle->index, &search.query, slot);
     }
@@ -73,17 +74,18 @@ static json_t *show_obstacles(struct answer *answer, slot_id slot)
     struct map_entry *entry;
     size_t tried = 0;
 
-    vec_foreach (autocluster, &answer->cycle->autoclusters) {
+    for (size_t i = 0; i < answer->cycle->autocluster_count; i++) {
+        struct autocluster *autocluster = answer->cycle->autoclusters[i];
         char *text;
 
-        if ((*autocluster)->idle_jobs == 0 || tried++ >= AUTOCLUSTERS_TRIED)
+        if (autocluster->idle_jobs == 0 || tried++ >= AUTOCLUSTERS_TRIED)
             continue;
-        text = obstacle_for(answer->cycle, *autocluster, slot);
+        text = obstacle_for(answer->cycle, autocluster, slot);
         entry = map_entry(&obstacles, text);
         if (entry->value == NULL)
-            entry->value = xmemdup(&(struct obstacle){ 0, (*autocluster)->sample->first },
-                                   sizeof(struct obstacle));
-        ((struct obstacle *)entry->value)->jobs += (*autocluster)->idle_jobs;
+            entry->value =
+                xmemdup(&(struct obstacle){ 0, autocluster->first_idle }, sizeof(struct obstacle));
+        ((struct obstacle *)entry->value)->jobs += autocluster->idle_jobs;
         free(text);
     }
     map_foreach (each, &obstacles)

@@ -1,35 +1,36 @@
 #include "negotiator/explain/figures.h"
 
+#include "negotiator/shares/autocluster_cache.h"
 #include "negotiator/shares/pool_usage.h"
 
+/* Jobs that were set aside or paused are idle too, though they are nobody's demand. */
 static void report_outcomes(struct cycle *cycle)
 {
     struct decision *decision = cycle->decision;
-    const char *queue_name = NULL;
 
-    vec_reserve(&decision->outcomes, cycle->input->request_count);
-    for (size_t i = 0; i < cycle->input->request_count; i++) {
-        const struct request *request = &cycle->input->requests[i];
-        const struct autocluster *autocluster = cycle->kind_of_request[i];
+    vec_reserve(&decision->outcomes, cycle->autocluster_count);
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        const struct autocluster *autocluster = cycle->autoclusters[i];
+        const struct submitter *submitter = autocluster->needs.submitter;
 
-        if (i == 0 || request->queue_name != request[-1].queue_name)
-            queue_name = cycle_keep_text(cycle, request->queue_name);
         vec_push(&decision->outcomes,
                  (struct outcome){
-                     .queue = request->queue,
-                     .queue_name = queue_name,
-                     .first = request->first,
-                     .count = request->count,
-                     .submitter = autocluster->submitter != NULL ? autocluster->submitter->index
-                                                                 : NO_SUBMITTER,
-                     .reason = request->count > 0 ? autocluster->reason : NULL,
+                     .queue = autocluster->sample.queue,
+                     .submitter = submitter != NULL ? submitter->index : NO_SUBMITTER,
+                     .queue_name = cycle_keep_text(cycle, autocluster->sample.queue_name),
+                     .first = autocluster->first.job,
+                     .first_idle = autocluster->first_idle,
+                     .count = autocluster->job_count,
+                     .matched = autocluster->job_count - autocluster->idle_jobs,
+                     .reason = autocluster->idle_jobs > 0 ? autocluster->reason : NULL,
                  });
-    }
-    vec_foreach (match, &decision->matches) {
-        struct outcome *outcome = &decision->outcomes.items[match->request];
+        if (submitter != NULL) {
+            struct submitter_figures *figures = &decision->submitters.items[submitter->index];
 
-        if (++outcome->matched == outcome->count)
-            outcome->reason = NULL;
+            figures->idle_jobs += autocluster->idle_jobs;
+            figures->idle_weight +=
+                weight_exact(autocluster->needs.weight) * (double)autocluster->idle_jobs;
+        }
     }
 }
 
@@ -52,19 +53,6 @@ static void report_submitters(struct cycle *cycle)
                                             .matched = submitter->matched,
                                             .share = submitter->share,
                                         });
-    }
-    /* Jobs that were set aside or paused are idle too, though they are nobody's demand. */
-    vec_foreach (listed, &cycle->autoclusters) {
-        const struct autocluster *autocluster = *listed;
-
-        if (autocluster->submitter == NULL)
-            continue;
-
-        struct submitter_figures *figures =
-            &decision->submitters.items[autocluster->submitter->index];
-
-        figures->idle_jobs += autocluster->idle_jobs;
-        figures->idle_weight += autocluster->demand_weight * (double)autocluster->idle_jobs;
     }
 }
 
@@ -119,8 +107,8 @@ static void report_slots(struct cycle *cycle)
 
 void figures_report(struct cycle *cycle)
 {
-    report_outcomes(cycle);
     report_submitters(cycle);
+    report_outcomes(cycle);
     report_slots(cycle);
     vec_reserve(&cycle->decision->groups, cycle->group_count);
     for (size_t i = 0; i < cycle->group_count; i++)

@@ -1,6 +1,6 @@
 #include "negotiator/explain/idle_reasons.h"
 
-#include "negotiator/shares/job_needs.h"
+#include "negotiator/shares/demand.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/quota.h"
 #include "negotiator/shares/reservation.h"
@@ -78,17 +78,17 @@ static struct reason bound_reason(struct quota_bound bound, double weight)
 }
 
 /* The bounds that would stop the job even on an empty machine. */
-static bool meets_hard_bound(const struct autocluster *autocluster, enum search_result result,
-                             struct reason *reason)
+static bool meets_hard_bound(const struct autocluster *autocluster,
+                             const struct limit_use *refusing_limit, struct reason *reason)
 {
-    const struct submitter *submitter = autocluster->submitter;
-    const struct limit_use *exceeded = limits_first_exceeded(autocluster->limits);
+    const struct submitter *submitter = autocluster->needs.submitter;
+    const struct limit_use *exceeded = limits_first_exceeded(autocluster->needs.limits);
     struct quota_bound bound = quota_hard_bound(submitter->group);
 
     if (exceeded != NULL)
         *reason = limit_reason(exceeded);
-    else if (result == SEARCH_REFUSED && autocluster->refusing_limit.limit != NULL)
-        *reason = limit_reason(&autocluster->refusing_limit);
+    else if (refusing_limit != NULL)
+        *reason = limit_reason(refusing_limit);
     else if (!weight_fits(autocluster->weight, submitter_ceiling_room(submitter)))
         *reason = (struct reason){ REASON_CEILING, submitter->name, submitter_load(submitter),
                                    submitter->account.ceiling, autocluster->weight };
@@ -117,11 +117,28 @@ static struct reason reserved_reason(struct slot_search *search)
     return (struct reason){ .kind = REASON_ROOM_RESERVED, .subject = culprit->submitter };
 }
 
+/* Names one of the slots that the job would get, were it not for the back-off. */
+static struct reason back_off_reason(const struct slot_search *search)
+{
+    struct match_index *index = search->cycle->index;
+    struct slot_list slots = search->query.backed_off;
+    struct placement placement;
+    size_t at = 0;
+
+    while (at < slots.count &&
+           match_index_try(index, &search->query, slots.ids[at], &placement) != SEARCH_BACKED_OFF)
+        at++;
+    return (struct reason){ .kind = REASON_BACK_OFF,
+                            .subject = at < slots.count
+                                           ? match_index_slot(index, slots.ids[at])->name
+                                           : "a slot" };
+}
+
 /* The matching slots are busy. If others wait who are owed more, the next free one is theirs. */
 static struct reason busy_reason(const struct pool_findings *findings,
                                  const struct autocluster *autocluster)
 {
-    const struct submitter *submitter = autocluster->submitter;
+    const struct submitter *submitter = autocluster->needs.submitter;
     const struct group *group = submitter->group;
 
     if (findings->waiting_groups > 1 && !group->node->autoregroup &&
@@ -139,7 +156,7 @@ static struct reason scattered_reason(struct pool_findings *findings,
                                       const struct autocluster *autocluster)
 {
     const struct match_index *index = findings->cycle->index;
-    double needed = autocluster->requests[RESOURCE_CPUS];
+    double needed = autocluster->needs.requests[RESOURCE_CPUS];
 
     if (findings->widest_free < 0) {
         struct slot_list open = match_index_open_slots(index);
@@ -168,16 +185,20 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
     if (cycle->usage->slot_count == 0)
         return (struct reason){ .kind = REASON_NO_SLOTS };
     slot_search_init(&search, cycle, autocluster, false);
-    if (result == SEARCH_FOUND || result == SEARCH_TOO_HEAVY)
+    if (result != SEARCH_NO_MATCH && result != SEARCH_RESERVED)
         result = match_index_find(cycle->index, &search.query, &placement);
     if (result == SEARCH_NO_MATCH)
         mismatch = match_index_mismatch(cycle->index, &search.query);
     if (mismatch == MISMATCH_REJECTED && awaits_drain(findings, &search))
         return (struct reason){ .kind = REASON_DRAINING };
-    if (finds_no_slot_at_all(mismatch, &reason) || meets_hard_bound(autocluster, result, &reason))
+    if (finds_no_slot_at_all(mismatch, &reason) ||
+        meets_hard_bound(autocluster, result == SEARCH_REFUSED ? &search.refusing_limit : NULL,
+                         &reason))
         return reason;
     if (result == SEARCH_RESERVED)
         return reserved_reason(&search);
+    if (result == SEARCH_BACKED_OFF)
+        return back_off_reason(&search);
     if (mismatch == MISMATCH_FRAGMENTED)
         return scattered_reason(findings, autocluster);
     return busy_reason(findings, autocluster);
@@ -199,9 +220,11 @@ void idle_reasons_settle(struct cycle *cycle)
         if (submitter->idle_jobs > 0 && findings.waiting_members[submitter->group_index]++ == 0)
             findings.waiting_groups++;
     }
-    vec_foreach (autocluster, &cycle->autoclusters) {
-        if ((*autocluster)->idle_jobs > 0 && (*autocluster)->reason == NULL)
-            autocluster_blame(cycle, *autocluster, judge(&findings, *autocluster));
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        struct autocluster *autocluster = cycle->autoclusters[i];
+
+        if (autocluster->idle_jobs > 0 && autocluster->reason == NULL)
+            autocluster_blame(cycle, autocluster, judge(&findings, autocluster));
     }
     vec_free(&findings.draining);
 }

@@ -33,10 +33,6 @@ struct question {
 bool question_kind_named(const char *name, enum question_kind *kind);
 void question_free(struct question *question);
 
-/* For the cycle, after the idle reasons. Replaces any earlier answer. */
-struct cycle;
-void question_answer(struct question *question, struct cycle *cycle);
-
 /* The answer for a job that no cycle sees, such as a reserved one. */
 void question_answer_aside(struct question *question, const char *status, const char *detail);
 

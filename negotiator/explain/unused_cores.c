@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/heap.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/reservation.h"
 
@@ -31,17 +32,17 @@ static void sum_up_idle_jobs(struct cycle *cycle, struct idle_summary *idle)
 
     idle->any = false;
     idle->stopped_count = 0;
-    vec_foreach (listed, &cycle->autoclusters) {
-        autocluster = *listed;
+    for (size_t at = 0; at < cycle->autocluster_count; at++) {
+        autocluster = cycle->autoclusters[at];
         if (autocluster->idle_jobs == 0 || autocluster->reason->kind == REASON_BAD_JOB ||
             autocluster->reason->kind == REASON_CONSTRAINT)
             continue;
         for (size_t r = 0; r < STANDARD_RESOURCES; r++)
-            idle->least[r] = idle->any ? fmin(idle->least[r], autocluster->requests[r])
-                                       : autocluster->requests[r];
+            idle->least[r] = idle->any ? fmin(idle->least[r], autocluster->needs.requests[r])
+                                       : autocluster->needs.requests[r];
         idle->any = true;
         if (is_stopped_by_policy(autocluster->reason->kind))
-            heap_push(&stopped, autocluster->requests[RESOURCE_CPUS], autocluster);
+            heap_push(&stopped, autocluster->needs.requests[RESOURCE_CPUS], autocluster);
     }
     while (idle->stopped_count < STOPPED_AUTOCLUSTERS_MAX &&
            (autocluster = heap_pop(&stopped)) != NULL) {

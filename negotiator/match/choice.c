@@ -16,11 +16,25 @@ static bool needs_reserved_room(const struct slot_record *record, const struct a
     return false;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const slot_id *)a, *(const slot_id *)b);
+}
+
+bool job_query_backs_off(const struct job_query *query, slot_id slot)
+{
+    return query->backed_off.count > 0 &&
+           bsearch(&slot, query->backed_off.ids, query->backed_off.count, sizeof(slot),
+                   compare_ids) != NULL;
+}
+
 static enum search_result judge(const struct choice *choice, const struct placement *placement,
                                 const struct amounts *available)
 {
     const struct job_query *query = choice->query;
 
+    if (job_query_backs_off(query, placement->slot))
+        return SEARCH_BACKED_OFF;
     if (placement->weight > choice_weight_bound(choice))
         return SEARCH_TOO_HEAVY;
     if (needs_reserved_room(record_of(choice->index, placement->slot), &placement->taken,

@@ -88,16 +88,15 @@ static struct consumption_class *consumption_of(struct examiner *examiner,
 bool examiner_update(struct examiner *examiner, slot_id slot)
 {
     const struct slot_record *record = record_of(examiner->index, slot);
-    const struct ad *ad = record->slot.ad;
     struct examined_slot *examined;
 
     vec_reserve(&examiner->slots, (size_t)slot + 1);
     examined = &examiner->slots.items[slot];
     examined->handles[AS_IT_IS].version++;
     examined->handles[AS_IF_FREE].version++;
-    if (examined->serial == (ad != NULL ? ad_serial(ad) : 0))
+    if (examined->reading == record->reading)
         return false;
-    examined->serial = ad != NULL ? ad_serial(ad) : 0;
+    examined->reading = record->reading;
     examined->clause_set = NULL;
     examined->consumption = record_is_carvable(record) ? consumption_of(examiner, record) : NULL;
     return true;

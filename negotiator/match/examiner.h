@@ -16,7 +16,7 @@ enum slot_condition {
 
 /* What the examiner keeps of a slot. */
 struct examined_slot {
-    uint64_t serial;                       /* of the ad that the rest describes */
+    uint64_t reading;                      /* of the record that the rest describes */
     struct clause_set *clause_set;         /* NULL until it is needed */
     struct consumption_class *consumption; /* NULL unless the slot is partitionable */
     struct class_handle handles[SLOT_CONDITION_COUNT];

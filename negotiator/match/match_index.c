@@ -50,6 +50,8 @@ void match_index_destroy(struct match_index *index)
     for (size_t i = 0; i < ARRAY_SIZE(index->lists); i++)
         vec_free(&index->lists[i]);
     vec_free(&index->records);
+    vec_free(&index->timed);
+    vec_free(&index->timed_places);
     vec_free(&index->used_slots);
     vec_free(&index->victims);
     arena_free(&index->arena);
@@ -179,21 +181,94 @@ static void delist(struct match_index *index, const struct slot_record *record)
         search_cache_note_change(index->cache, record->slot.id);
 }
 
-static void follow_slot(struct match_index *index, const struct snapshot *snapshot, slot_id id,
-                        slot_observer *observe, void *context)
+static void set_timed(struct match_index *index, slot_id slot, bool is_timed)
 {
+    uint32_t *places = index->timed_places.items;
+
+    if (is_timed && places[slot] == 0) {
+        vec_push(&index->timed, slot);
+        places[slot] = (uint32_t)index->timed.count;
+    } else if (!is_timed && places[slot] != 0) {
+        slot_id last = vec_pop(&index->timed);
+
+        index->timed.items[places[slot] - 1] = last;
+        places[last] = places[slot];
+        places[slot] = 0;
+    }
+}
+
+struct follower {
+    struct match_index *index;
+    const struct snapshot *snapshot;
+    slot_observer *observe;
+    void *context;
+};
+
+/* Zeros if the slot is gone or hidden. */
+static struct slot_record read_slot(const struct follower *follower, slot_id id)
+{
+    struct match_index *index = follower->index;
+    const struct ad *ad = follower->snapshot->slots[id];
+    struct slot_record record;
+
+    evaluator_watch(index->ev, NULL, NULL);
+    if (ad != NULL && record_read(index, &record, id, ad, follower->snapshot->protocols[id]))
+        record.reading = ++index->readings;
+    else
+        record = (struct slot_record){ 0 };
+    set_timed(index, id, (evaluator_reads(index->ev) & READS_CLOCK) != 0);
+    return record;
+}
+
+static void replace_record(const struct follower *follower, slot_id id,
+                           const struct slot_record *fresh)
+{
+    struct match_index *index = follower->index;
     struct slot_record *record = record_of(index, id);
     struct slot_facts before = record->slot;
 
     if (before.ad != NULL)
         delist(index, record);
-    if (snapshot->slots[id] != NULL &&
-        record_read(index, record, id, snapshot->slots[id], snapshot->protocols[id]))
+    *record = *fresh;
+    if (record->slot.ad != NULL)
         enlist(index, record);
-    else
-        *record = (struct slot_record){ 0 };
-    if (observe != NULL && (before.ad != NULL || record->slot.ad != NULL))
-        observe(context, before.ad != NULL ? &before : NULL, match_index_slot(index, id));
+    if (follower->observe != NULL && (before.ad != NULL || record->slot.ad != NULL))
+        follower->observe(follower->context, before.ad != NULL ? &before : NULL,
+                          match_index_slot(index, id));
+}
+
+static void follow_slot(const struct follower *follower, slot_id id)
+{
+    struct slot_record fresh = read_slot(follower, id);
+
+    replace_record(follower, id, &fresh);
+}
+
+static bool offers_the_same(const struct match_index *index, const struct slot_record *record)
+{
+    struct amounts now;
+
+    if (!record_is_carvable(record))
+        return true;
+    now = resources_of_slot(index->ev, record->resources, record->slot.ad);
+    return amounts_fit(&now, &record->pslot->advertised) &&
+           amounts_fit(&record->pslot->advertised, &now);
+}
+
+/* Most come out as before, and then the caches stand. From the end, since a slot may leave the
+ * list. */
+static void follow_clock(const struct follower *follower)
+{
+    struct match_index *index = follower->index;
+
+    for (size_t i = index->timed.count; i-- > 0;) {
+        slot_id id = index->timed.items[i];
+        struct slot_record fresh = read_slot(follower, id);
+
+        if (!record_equals(&fresh, record_of(index, id)) ||
+            !offers_the_same(index, record_of(index, id)))
+            replace_record(follower, id, &fresh);
+    }
 }
 
 bool match_index_can_follow(const struct match_index *index, const struct snapshot *snapshot)
@@ -204,24 +279,25 @@ bool match_index_can_follow(const struct match_index *index, const struct snapsh
 void match_index_follow(struct match_index *index, const struct snapshot *snapshot, int64_t now,
                         slot_observer *observe, void *context)
 {
-    if (snapshot->generation == index->generation)
-        return;
+    const struct follower follower = { index, snapshot, observe, context };
+
     evaluator_set_time(index->ev, now);
     if (snapshot->id_count > index->records.count) {
         vec_reserve(&index->records, snapshot->id_count);
+        vec_reserve(&index->timed_places, snapshot->id_count);
         index->records.count = snapshot->id_count;
     }
     if (index->generation == 0) {
         for (slot_id id = 0; id < snapshot->id_count; id++)
-            follow_slot(index, snapshot, id, observe, context);
-    } else {
-        for (size_t i = 0; i < snapshot->change_count; i++) {
-            slot_id id = snapshot->changes[i].slot;
-
-            follow_slot(index, snapshot, id, observe, context);
-        }
+            follow_slot(&follower, id);
+    } else if (index->generation != snapshot->generation) {
+        for (size_t i = 0; i < snapshot->change_count; i++)
+            follow_slot(&follower, snapshot->changes[i].slot);
     }
+    if (index->generation != 0 && index->followed_at != now)
+        follow_clock(&follower);
     index->generation = snapshot->generation;
+    index->followed_at = now;
 }
 
 const struct slot_facts *match_index_slot(const struct match_index *index, slot_id slot)

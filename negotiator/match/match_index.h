@@ -12,6 +12,7 @@
 
 #include "negotiator/match/attribute_keys.h"
 #include "negotiator/match/match_rules.h"
+#include "pool/name_set.h"
 #include "pool/request.h"
 #include "pool/snapshot.h"
 
@@ -62,7 +63,10 @@ typedef void slot_observer(void *context, const struct slot_facts *before,
 /* False once the match index has missed a snapshot: make a new one. A new match index follows any.
  */
 bool match_index_can_follow(const struct match_index *index, const struct snapshot *snapshot);
-/* Does nothing for the snapshot that it already has. `observe` may be NULL. */
+/*
+ * Reads the slots that have changed, and those whose constraints or weight have read the clock.
+ * `observe` may be NULL.
+ */
 void match_index_follow(struct match_index *index, const struct snapshot *snapshot, int64_t now,
                         slot_observer *observe, void *context);
 
@@ -118,8 +122,9 @@ struct job_query {
     struct ad_view job; /* the ad lasts to the cycle's end; SubmitterUserPrio etc. are bindings */
     unsigned protocols; /* the enum claim_protocol bits that the job's queue speaks */
     double max_weight;  /* INFINITY for no bound */
-    const char *submitter; /* who is never preempted by priority for this job */
-    bool rank_only;        /* no preemption by priority */
+    const char *submitter;       /* who is never preempted by priority for this job */
+    struct slot_list backed_off; /* in rising order: slots that the job is not to be offered */
+    bool rank_only;              /* no preemption by priority */
 
     void *context;
     /* Has the last word on a placement that is otherwise good, with all of its victims. */
@@ -132,12 +137,15 @@ struct job_query {
                               struct ad_binding bindings[HOLDER_BINDINGS_MAX]);
 };
 
+bool job_query_backs_off(const struct job_query *query, slot_id slot);
+
 /* Of several that apply, the first. */
 enum search_result {
     SEARCH_FOUND,
-    SEARCH_TOO_HEAVY, /* a slot matches, but costs more than max_weight */
-    SEARCH_RESERVED,  /* a slot matches, but its room is reserved */
-    SEARCH_REFUSED,   /* a slot matches, but `allows` said no */
+    SEARCH_TOO_HEAVY,  /* a slot matches, but costs more than max_weight */
+    SEARCH_RESERVED,   /* a slot matches, but its room is reserved */
+    SEARCH_REFUSED,    /* a slot matches, but `allows` said no */
+    SEARCH_BACKED_OFF, /* a slot matches, but is among the query's `backed_off` */
     SEARCH_NO_MATCH,
 };
 
@@ -193,17 +201,20 @@ enum mismatch match_index_mismatch(struct match_index *index, const struct job_q
 /* What makes matching slow, as a sentence for the log, or NULL. Borrowed until the next cycle. */
 const char *match_index_complaint(const struct match_index *index);
 
-/*
- * The job attributes that the slots and the policy may read, and those that matchmaking always
- * does, sorted. pool/autocluster.h groups jobs by them. A cycle may find more, as where START uses
- * eval(), so ask again after each. Borrowed until the next call.
- */
-const strvec *match_index_significant_attributes(struct match_index *index);
-/*
- * Gives equal numbers, each below `count`, only to jobs that are sure to be alike to every slot and
- * in the attributes that `also` names. Where a slot's expressions defeat foresight, none are.
- */
-void match_index_sort_jobs(struct match_index *index, const strvec *also,
-                           const struct ad *const *jobs, size_t count, uint32_t *autoclusters);
+/* What the slots and the policy may read of a job. */
+struct significant_attributes {
+    struct name_set names;
+    struct name_set read_by_jobs; /* slot attributes, which may be expressions that read the job */
+    bool is_incomplete;           /* some expression, as with eval(), may read more than it names */
+};
+
+/* They only grow, with each slot and each name that jobs read. Borrowed from the index. */
+const struct significant_attributes *
+match_index_significant_attributes(struct match_index *index, const struct name_set *read_by_jobs);
+/* Forgets them, and goes on from these, which may be NULL. */
+void match_index_reset_attributes(struct match_index *index,
+                                  const struct significant_attributes *known);
+/* Adds what searches have really read of jobs so far, which includes what eval() came to read. */
+void match_index_add_attributes_read(const struct match_index *index, struct name_set *names);
 
 #endif

@@ -13,7 +13,8 @@ bool match_index_would_accept(struct match_index *index, const struct job_query 
     const struct amounts *taken;
 
     if (!record_is_carvable(record) || !record_is_on_offer(record) ||
-        (record->slot.protocol & query->protocols) == 0 || !requests_are_sound(index, &query->job))
+        job_query_backs_off(query, slot) || (record->slot.protocol & query->protocols) == 0 ||
+        !requests_are_sound(index, &query->job))
         return false;
     search_cache_prepare(index->cache, &query->job);
     taken = examiner_match(&index->cache->examiner, slot, AS_IF_FREE);

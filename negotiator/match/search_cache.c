@@ -160,8 +160,10 @@ void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
     examiner_set_job(&cache->examiner, job);
 }
 
-void search_cache_add_job_attributes(const struct search_cache *cache, struct name_set *names)
+void match_index_add_attributes_read(const struct match_index *index, struct name_set *names)
 {
+    const struct search_cache *cache = index->cache;
+
     name_set_add_all(names, &cache->examiner.clause_cache.autoclusters->names);
     for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
         name_set_add_all(names, &cache->rank_classifiers[end]->names);

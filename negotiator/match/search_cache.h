@@ -98,8 +98,6 @@ void search_cache_shelve(struct search_cache *cache, slot_id slot);
 /* As number_of(), and counts the memory of a new number and of an item that goes with it. */
 uint32_t search_cache_number(struct search_cache *cache, struct numbering *numbering,
                              const uint64_t *words, size_t count, size_t item_size);
-/* Those that searches have read. */
-void search_cache_add_job_attributes(const struct search_cache *cache, struct name_set *names);
 /* Appends what slowed the cycle that is ending, if anything did. */
 void search_cache_complain(struct search_cache *cache, struct buf *out);
 

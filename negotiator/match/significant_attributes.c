@@ -1,25 +1,16 @@
 #include "negotiator/match/significant_attributes.h"
 
-#include "negotiator/match/search_cache.h"
-#include "pool/autocluster.h"
-
-/* Names that no slot reads any more are forgotten after about this many updates of each slot. */
-enum {
-    UPDATES_UNTIL_RESCAN = 50
-};
+#include "base/numbering.h"
+#include "negotiator/match/slot_record.h"
 
 struct attribute_scan {
     VEC(bool) has_changed; /* by slot id */
     slotvec changed;
-    size_t scanned; /* slots, since it last started afresh */
 
-    struct name_set of_jobs;
-    bool is_incomplete;           /* some expression may read more than it names */
-    struct name_set read_by_jobs; /* of slots */
-    struct name_set of_slots;     /* all that were looked up in any slot */
+    struct significant_attributes found;
+    struct name_set of_slots; /* all that were looked up in any slot */
     struct numbering outlines;
     wordvec outline;
-    strvec sorted;
 };
 
 struct attribute_scan *scan_create(void)
@@ -29,13 +20,11 @@ struct attribute_scan *scan_create(void)
 
 static void forget(struct attribute_scan *scan)
 {
-    name_set_free(&scan->of_jobs);
-    scan->is_incomplete = false;
-    name_set_free(&scan->read_by_jobs);
+    name_set_free(&scan->found.names);
+    scan->found.is_incomplete = false;
+    name_set_free(&scan->found.read_by_jobs);
     name_set_free(&scan->of_slots);
     numbering_free(&scan->outlines);
-    strvec_free(&scan->sorted);
-    scan->scanned = 0;
 }
 
 void scan_destroy(struct attribute_scan *scan)
@@ -68,20 +57,21 @@ static void note_name(void *context, enum term_side side, const struct ad_name *
     if (side != SIDE_TARGET)
         name_set_add(&visit->reached, name->key);
     if (side == SIDE_TARGET || (side == SIDE_EITHER && ad_fingerprint(visit->slot, name->key) == 0))
-        name_set_add(&visit->scan->of_jobs, name->key);
+        name_set_add(&visit->scan->found.names, name->key);
 }
 
 static void visit_expr(struct slot_visit *visit, const struct expr *expr)
 {
     if (expr != NULL &&
         (term_reads(expr_term(expr), note_name, visit) & (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
-        visit->scan->is_incomplete = true;
+        visit->scan->found.is_incomplete = true;
 }
 
 static void visit_slot(const struct match_index *index, const struct slot_record *record)
 {
     static const enum attribute_key starts[] = { KEY_REQUIREMENTS, KEY_NEGOTIATOR_REQUIREMENTS,
-                                                 KEY_RANK };
+                                                 KEY_RANK, KEY_IS_BACKGROUND_JOB,
+                                                 KEY_STATED_RUN_TIME };
     const struct match_rules *rules = index->rules;
     struct slot_visit visit = { .scan = index->scan, .slot = record->slot.ad };
     struct ad_attr attr;
@@ -90,9 +80,9 @@ static void visit_slot(const struct match_index *index, const struct slot_record
         name_set_add(&visit.reached, index->keys[starts[i]]);
     for (size_t i = 0; i < record->resources->count; i++) {
         name_set_add(&visit.reached, record->resources->items[i].consumption);
-        name_set_add(&visit.scan->of_jobs, record->resources->items[i].request);
+        name_set_add(&visit.scan->found.names, record->resources->items[i].request);
     }
-    name_set_add_all(&visit.reached, &visit.scan->read_by_jobs);
+    name_set_add_all(&visit.reached, &visit.scan->found.read_by_jobs);
     visit_expr(&visit, rules->pre_job_rank);
     visit_expr(&visit, rules->post_job_rank);
     if (record->is_evictable) {
@@ -130,48 +120,22 @@ static bool has_new_outline(struct attribute_scan *scan, const struct slot_recor
 static void look_again(struct match_index *index)
 {
     numbering_free(&index->scan->outlines);
-    index->scan->scanned = 0;
     for (slot_id slot = 0; slot < index->records.count; slot++)
         scan_note_change(index->scan, slot);
 }
 
-static void start_afresh(struct match_index *index)
+void match_index_reset_attributes(struct match_index *index,
+                                  const struct significant_attributes *known)
 {
     struct attribute_scan *scan = index->scan;
 
     forget(scan);
-    name_set_add(&scan->of_jobs, index->keys[KEY_REQUIREMENTS]);
-    name_set_add(&scan->of_jobs, index->keys[KEY_RANK]);
-    for (size_t i = 0; i < STANDARD_RESOURCES; i++)
-        name_set_add(&scan->of_jobs, index->standard_resources->items[i].request);
-    look_again(index);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcasecmp(*(char *const *)a, *(char *const *)b);
-}
-
-const strvec *match_index_significant_attributes(struct match_index *index)
-{
-    struct attribute_scan *scan = index->scan;
-
-    if (scan->sorted.count == 0 || scan->scanned > UPDATES_UNTIL_RESCAN * index->records.count)
-        start_afresh(index);
-    vec_foreach (slot, &scan->changed) {
-        const struct slot_record *record = record_of(index, *slot);
-
-        scan->has_changed.items[*slot] = false;
-        if (record->slot.ad != NULL && record_can_match(record) && has_new_outline(scan, record))
-            visit_slot(index, record);
+    if (known != NULL) {
+        name_set_add_all(&scan->found.names, &known->names);
+        name_set_add_all(&scan->found.read_by_jobs, &known->read_by_jobs);
+        scan->found.is_incomplete = known->is_incomplete;
     }
-    scan->scanned += scan->changed.count;
-    scan->changed.count = 0;
-    search_cache_add_job_attributes(index->cache, &scan->of_jobs);
-    for (size_t i = scan->sorted.count; i < scan->of_jobs.keys.count; i++)
-        vec_push(&scan->sorted, xstrdup(scan->of_jobs.keys.items[i].text));
-    vec_sort(&scan->sorted, compare_names);
-    return &scan->sorted;
+    look_again(index);
 }
 
 static bool any_slot_computes(const struct match_index *index, const struct ad_key *keys,
@@ -188,42 +152,34 @@ static bool any_slot_computes(const struct match_index *index, const struct ad_k
     return false;
 }
 
-/* What a job reads of a slot may be an expression that reads the job in turn. True if it may. */
-static bool follow_jobs_into_slots(struct match_index *index, const struct name_set *slot_names)
+/* What a job reads of a slot may be an expression that reads the job in turn. */
+static void follow_jobs_into_slots(struct match_index *index, const struct name_set *slot_names)
 {
     struct attribute_scan *scan = index->scan;
-    size_t known = scan->read_by_jobs.keys.count;
+    size_t known = scan->found.read_by_jobs.keys.count;
 
-    name_set_add_all(&scan->read_by_jobs, slot_names);
-    if (scan->read_by_jobs.keys.count == known)
-        return false;
+    name_set_add_all(&scan->found.read_by_jobs, slot_names);
+    if (scan->found.read_by_jobs.keys.count == known)
+        return;
     name_set_add_all(&scan->of_slots, slot_names);
-    if (!any_slot_computes(index, scan->read_by_jobs.keys.items + known,
-                           scan->read_by_jobs.keys.count - known))
-        return false;
-    look_again(index);
-    return true;
+    if (any_slot_computes(index, scan->found.read_by_jobs.keys.items + known,
+                          scan->found.read_by_jobs.keys.count - known))
+        look_again(index);
 }
 
-void match_index_sort_jobs(struct match_index *index, const strvec *also,
-                           const struct ad *const *jobs, size_t count, uint32_t *autoclusters)
+const struct significant_attributes *
+match_index_significant_attributes(struct match_index *index, const struct name_set *read_by_jobs)
 {
-    bool may_read_more = true;
+    struct attribute_scan *scan = index->scan;
 
-    while (may_read_more) {
-        strvec names = { 0 }; /* borrowed */
-        struct autocluster_table *table;
+    follow_jobs_into_slots(index, read_by_jobs);
+    vec_foreach (slot, &scan->changed) {
+        const struct slot_record *record = record_of(index, *slot);
 
-        vec_foreach (name, match_index_significant_attributes(index))
-            vec_push(&names, *name);
-        vec_foreach (name, also)
-            vec_push(&names, *name);
-        table = autocluster_table_create(&names);
-        vec_free(&names);
-        for (size_t i = 0; i < count; i++)
-            autoclusters[i] =
-                index->scan->is_incomplete ? (uint32_t)i : autocluster_of(table, jobs[i]);
-        may_read_more = follow_jobs_into_slots(index, autocluster_table_slot_names(table));
-        autocluster_table_destroy(table);
+        scan->has_changed.items[*slot] = false;
+        if (record->slot.ad != NULL && record_can_match(record) && has_new_outline(scan, record))
+            visit_slot(index, record);
     }
+    scan->changed.count = 0;
+    return &scan->found;
 }

@@ -1,8 +1,7 @@
 /*
- * significant_attributes.h - the job attributes that slots and policy may read, for queues to group
- * jobs by. Unlike a classifier it must know beforehand, so it follows every branch of every
- * expression. What only evaluation reveals, as with eval(), is added once a search has come across
- * it.
+ * significant_attributes.h - the job attributes that slots and policy may read, by which jobs are
+ * sorted into autoclusters. They must be known before any search, so the scan follows every branch
+ * of every expression. It looks again only at slots that have changed.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_SIGNIFICANT_ATTRIBUTES_H
 #define ALLOT_NEGOTIATOR_MATCH_SIGNIFICANT_ATTRIBUTES_H

@@ -246,6 +246,18 @@ bool record_read(struct match_index *index, struct slot_record *record, slot_id 
     return true;
 }
 
+bool record_equals(const struct slot_record *a, const struct slot_record *b)
+{
+    return a->slot.ad == b->slot.ad && a->slot.kind == b->slot.kind &&
+           a->slot.fault == b->slot.fault && a->slot.cores == b->slot.cores &&
+           a->slot.weight == b->slot.weight && a->slot.pool_weight == b->slot.pool_weight &&
+           a->slot.is_draining == b->slot.is_draining && a->is_evictable == b->is_evictable &&
+           a->weighs_its_cores == b->weighs_its_cores && a->is_only_merged == b->is_only_merged &&
+           a->may_yield_by_rank == b->may_yield_by_rank &&
+           (a->current_rank == b->current_rank ||
+            (isnan(a->current_rank) && isnan(b->current_rank)));
+}
+
 bool view_weight(const struct match_index *index, const struct ad_view *slot, double *weight)
 {
     const struct match_rules *rules = index->rules;

@@ -64,6 +64,7 @@ struct slot_record {
     struct ad_binding weight; /* stands in for a missing SlotWeight */
     double current_rank;      /* NAN if it is no number */
     uint64_t name_hash;       /* the same in every run */
+    uint64_t reading;         /* new each time that the ad is read; 0 where no slot is listed */
     uint32_t places[LIST_COUNT];
     uint16_t consumed; /* a bit for each resource that has a Consumption<R> */
     bool lacks_weight;
@@ -95,8 +96,12 @@ struct match_index {
     VEC(struct slot_record) records; /* by slot id */
     slotvec lists[LIST_SIBLINGS];
     size_t evictable_count;
-    struct map pslots;         /* by the name of the partitionable slot */
-    struct map resource_lists; /* by the text of MachineResources */
+    uint64_t readings;
+    int64_t followed_at;
+    slotvec timed;              /* slots, even hidden ones, whose reading took the time */
+    VEC(uint32_t) timed_places; /* by slot id: 1 more than its place there, or 0 */
+    struct map pslots;          /* by the name of the partitionable slot */
+    struct map resource_lists;  /* by the text of MachineResources */
     struct resource_list *standard_resources;
     struct search_cache *cache;
     struct attribute_scan *scan;
@@ -159,6 +164,8 @@ bool may_preempt_by_priority(const struct match_index *index);
 /* Fills in all but the machine and the lists. False if the policy hides the slot. */
 bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol);
+/* Whether two readings of one ad, at different times, came out the same. */
+bool record_equals(const struct slot_record *a, const struct slot_record *b);
 /* Makes random() give what it gives for this slot throughout the cycle. */
 void record_seed(const struct match_index *index, const struct slot_record *record);
 

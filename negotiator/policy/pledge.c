@@ -1,33 +1,40 @@
-#include "negotiator/policy/pledge.h"
+/*
+ * pledge.c - pledges over a long time.
+ *
+ * A group runs up a debt owed to it while it has work and holds less than its quota. Among
+ * siblings, quota then moves from those who are owed the least to those who are owed the most.
+ */
+#include "negotiator/policy/policy_row.h"
 
 /* A debt is repaid at the rate that would clear it in this part of the window. */
 #define REPAYMENT_PART 0.1
 
-void pledge_memory_free(struct pledge_memory *memory)
-{
-    map_free(&memory->rates, free);
-}
+struct pledge_rules {
+    double window_s;
+    double bound;
+};
 
-static void age_debt(const struct cycle *cycle, const struct pledge_memory *memory,
-                     struct group *group)
+/* The memory is a rate for each group: the weight by which it fell short, or was repaid if
+ * negative. */
+static void age_debt(const struct cycle *cycle, const struct policy_run *run, struct group *group)
 {
-    const double *rate = map_get(&memory->rates, group->node->name);
-    double window_s = cycle->policy->pledges.window_s;
-    double elapsed_s = fmax(0, (double)cycle->input->now - (double)memory->noted_at);
+    const struct pledge_rules *rules = run->rules;
+    const double *rates = run->memory;
+    uint32_t earlier = run->earlier_index[group - cycle->groups];
     double debt = accounts_read_group(cycle->input->accounts, group->node->name).debt;
 
-    if (rate != NULL) {
-        double kept = exp(-elapsed_s / window_s);
+    if (rates != NULL && earlier != NEW_GROUP) {
+        double kept = exp(-run->elapsed_s / rules->window_s);
 
-        debt = debt * kept + *rate * window_s * (1 - kept);
+        debt = debt * kept + rates[earlier] * rules->window_s * (1 - kept);
     }
     group->debt = debt > 0 && isfinite(debt) ? debt : 0;
 }
 
 /* The extra weight that would repay the group. None while it has no work for more. */
-static double wanted_extra(const struct cycle *cycle, const struct group *group)
+static double wanted_extra(const struct pledge_rules *rules, const struct group *group)
 {
-    double extra = group->debt / (cycle->policy->pledges.window_s * REPAYMENT_PART);
+    double extra = group->debt / (rules->window_s * REPAYMENT_PART);
 
     if (group->pledge.subtree <= 0)
         return 0;
@@ -35,21 +42,21 @@ static double wanted_extra(const struct cycle *cycle, const struct group *group)
 }
 
 /* By what part of its quota the child is owed more than its siblings are, on average. */
-static double lead_of(const struct cycle *cycle, const struct group *child, double mean)
+static double lead_of(const struct pledge_rules *rules, const struct group *child, double mean)
 {
-    return child->pledge.subtree > 0 ? wanted_extra(cycle, child) / child->pledge.subtree - mean
+    return child->pledge.subtree > 0 ? wanted_extra(rules, child) / child->pledge.subtree - mean
                                      : 0;
 }
 
 /* The changes add up to nothing, so the parent's quota is still the sum of its parts. */
-static void shift_quotas(const struct cycle *cycle, struct group *parent)
+static void shift_quotas(const struct pledge_rules *rules, struct group *parent)
 {
     double total = parent->pledge.own;
     double extras = 0;
 
     children_foreach (child, parent) {
         total += child->pledge.subtree;
-        extras += wanted_extra(cycle, child);
+        extras += wanted_extra(rules, child);
     }
     if (total <= 0)
         return;
@@ -58,24 +65,25 @@ static void shift_quotas(const struct cycle *cycle, struct group *parent)
     double largest = mean;
 
     children_foreach (child, parent)
-        largest = fmax(largest, lead_of(cycle, child, mean));
+        largest = fmax(largest, lead_of(rules, child, mean));
 
     double inherited = parent->quota.subtree / parent->pledge.subtree;
-    double bound = cycle->policy->pledges.bound;
+    double bound = rules->bound;
     double scale = largest > bound ? bound / largest : 1;
 
     parent->quota.own = parent->pledge.own * inherited * (1 - scale * mean);
     children_foreach (child, parent)
         child->quota.subtree =
-            child->pledge.subtree * inherited * (1 + scale * lead_of(cycle, child, mean));
+            child->pledge.subtree * inherited * (1 + scale * lead_of(rules, child, mean));
 }
 
-void pledge_repay(struct cycle *cycle, const struct pledge_memory *memory)
+/* Brings each group's `debt` up to date, and shifts its `quota`. */
+static void repay(struct cycle *cycle, struct policy_run *run)
 {
     for (size_t i = 1; i < cycle->group_count; i++)
-        age_debt(cycle, memory, &cycle->groups[i]);
+        age_debt(cycle, run, &cycle->groups[i]);
     for (size_t i = 0; i < cycle->group_count; i++)
-        shift_quotas(cycle, &cycle->groups[i]);
+        shift_quotas(run->rules, &cycle->groups[i]);
 }
 
 /* What a group gives up to repay another is no debt of its own, or the two would swap for ever. */
@@ -87,14 +95,26 @@ static double debt_rate(const struct group *group)
     return used < due ? due - used : fmin(0, group->pledge.subtree - used);
 }
 
-void pledge_note_rates(struct cycle *cycle, struct pledge_memory *memory)
+/* Notes how each debt will move until the next cycle. */
+static void note_rates(struct cycle *cycle, struct policy_run *run)
 {
-    memory->noted_at = cycle->input->now;
-    for (size_t i = 1; i < cycle->group_count; i++) {
-        struct map_entry *entry = map_entry(&memory->rates, cycle->groups[i].node->name);
+    double *rates = arena_alloc(&cycle->decision->arena, cycle->group_count, sizeof(*rates));
 
-        if (entry->value == NULL)
-            entry->value = xmalloc(sizeof(double));
-        *(double *)entry->value = debt_rate(&cycle->groups[i]);
-    }
+    for (size_t i = 1; i < cycle->group_count; i++)
+        rates[i] = debt_rate(&cycle->groups[i]);
+    run->next_memory = rates;
 }
+
+static void *load(const struct config *config, struct ad_store *store, strvec *warnings)
+{
+    struct pledge_rules rules = { .window_s = (double)config_int(config, "PLEDGE_WINDOW"),
+                                  .bound = config_real(config, "PLEDGE_REPAYMENT_BOUND") };
+
+    (void)store;
+    (void)warnings;
+    return rules.window_s > 0 ? xmemdup(&rules, sizeof(rules)) : NULL;
+}
+
+const struct policy_row pledge_policy = {
+    .load = load, .unload = free, .before_matches = repay, .after_matches = note_rates
+};

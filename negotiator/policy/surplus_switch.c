@@ -1,41 +1,44 @@
-#include "negotiator/policy/surplus_switch.h"
+/*
+ * surplus_switch.c - surplus goes to the widest jobs first, after BNL's controller.
+ *
+ * Narrow jobs fit every gap, so they win any surplus that both autoclusters may take. While a group
+ * with wider jobs has demand, the narrower ones stay at their quota, and the gaps grow until wide
+ * jobs fit.
+ */
+#include "negotiator/policy/policy_row.h"
 
 /* Mean widths that differ by less than half a core count as equal. */
 #define WIDTH_MARGIN 0.5
 
+struct surplus_switch_rules {
+    double halflife_s;
+    double threshold_jobs;
+};
+
+/* The memory is one of these for each group. */
 struct smoothed_queue {
     double idle_jobs;
     double last_idle_jobs; /* as counted in the last cycle, and assumed since */
     double width;          /* cores a job, when it last had any */
 };
 
-void switch_memory_free(struct switch_memory *memory)
+static struct smoothed_queue follow_queue(const struct policy_run *run, const struct group *group,
+                                          uint32_t earlier)
 {
-    map_free(&memory->queues, free);
-}
-
-static const struct smoothed_queue *
-follow_queue(const struct cycle *cycle, struct switch_memory *memory, const struct group *group)
-{
-    struct map_entry *entry = map_entry(&memory->queues, group->node->name);
-    double halflife_s = cycle->policy->surplus_switch.halflife_s;
-    double elapsed_s = fmax(0, (double)cycle->input->now - (double)memory->noted_at);
+    const struct surplus_switch_rules *rules = run->rules;
+    const struct smoothed_queue *remembered = run->memory;
+    bool is_new = remembered == NULL || earlier == NEW_GROUP;
+    struct smoothed_queue queue = is_new ? (struct smoothed_queue){ 0 } : remembered[earlier];
     double idle_jobs = (double)group->idle_jobs;
-    bool is_new = entry->value == NULL;
 
-    if (is_new)
-        entry->value = xcalloc(1, sizeof(struct smoothed_queue));
-
-    struct smoothed_queue *queue = entry->value;
-
-    if (is_new || halflife_s == 0)
-        queue->idle_jobs = idle_jobs;
+    if (is_new || rules->halflife_s == 0)
+        queue.idle_jobs = idle_jobs;
     else
-        queue->idle_jobs +=
-            (queue->last_idle_jobs - queue->idle_jobs) * (1 - exp2(-elapsed_s / halflife_s));
-    queue->last_idle_jobs = idle_jobs;
+        queue.idle_jobs += (queue.last_idle_jobs - queue.idle_jobs) *
+                           (1 - exp2(-run->elapsed_s / rules->halflife_s));
+    queue.last_idle_jobs = idle_jobs;
     if (idle_jobs > 0)
-        queue->width = group->idle_cores / idle_jobs;
+        queue.width = group->idle_cores / idle_jobs;
     return queue;
 }
 
@@ -47,24 +50,42 @@ static size_t surplus_domain(const struct cycle *cycle, const struct group *grou
     return (size_t)(group - cycle->groups);
 }
 
-void surplus_switch_set(struct cycle *cycle, struct switch_memory *memory)
+/* Sets each group's `surplus_closed`, from the idle jobs of all. */
+static void set_switches(struct cycle *cycle, struct policy_run *run)
 {
-    double *widths = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*widths));
+    const struct surplus_switch_rules *rules = run->rules;
+    struct smoothed_queue *queues =
+        arena_alloc(&cycle->decision->arena, cycle->group_count, sizeof(*queues));
     double *widest = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*widest));
 
     for (size_t i = 0; i < cycle->group_count; i++) {
-        const struct smoothed_queue *queue = follow_queue(cycle, memory, &cycle->groups[i]);
         size_t domain = surplus_domain(cycle, &cycle->groups[i]);
 
-        widths[i] = queue->width;
-        if (queue->idle_jobs > cycle->policy->surplus_switch.threshold_jobs)
-            widest[domain] = fmax(widest[domain], queue->width);
+        queues[i] = follow_queue(run, &cycle->groups[i], run->earlier_index[i]);
+        if (queues[i].idle_jobs > rules->threshold_jobs)
+            widest[domain] = fmax(widest[domain], queues[i].width);
     }
     for (size_t i = 0; i < cycle->group_count; i++) {
         struct group *group = &cycle->groups[i];
 
-        group->surplus_closed =
-            widths[i] > 0 && widths[i] + WIDTH_MARGIN < widest[surplus_domain(cycle, group)];
+        group->surplus_closed = queues[i].width > 0 && queues[i].width + WIDTH_MARGIN <
+                                                           widest[surplus_domain(cycle, group)];
     }
-    memory->noted_at = cycle->input->now;
+    run->next_memory = queues;
 }
+
+static void *load(const struct config *config, struct ad_store *store, strvec *warnings)
+{
+    struct surplus_switch_rules rules = {
+        .halflife_s = (double)config_int(config, "GROUP_DEMAND_HALFLIFE"),
+        .threshold_jobs = config_real(config, "GROUP_DEMAND_THRESHOLD"),
+    };
+
+    (void)store;
+    (void)warnings;
+    return config_bool(config, "GROUP_SURPLUS_TO_WIDEST") ? xmemdup(&rules, sizeof(rules)) : NULL;
+}
+
+const struct policy_row surplus_switch_policy = { .load = load,
+                                                  .unload = free,
+                                                  .before_matches = set_switches };

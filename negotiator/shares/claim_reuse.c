@@ -39,20 +39,20 @@ static bool is_short_of(double share, double load, double weight)
 
 static bool is_owed_by_groups(const struct autocluster *autocluster)
 {
-    const struct group *group = autocluster->submitter->group;
+    const struct group *group = autocluster->needs.submitter->group;
 
     return is_short_of(group->owed.own, group_own_load(group), autocluster->weight);
 }
 
 static bool is_owed_by_members(const struct autocluster *autocluster)
 {
-    return is_short_of(autocluster->submitter->share, submitter_load(autocluster->submitter),
-                       autocluster->weight);
+    return is_short_of(autocluster->needs.submitter->share,
+                       submitter_load(autocluster->needs.submitter), autocluster->weight);
 }
 
 static bool waits_for_a_slot(const struct autocluster *autocluster)
 {
-    if (autocluster->idle_jobs == 0 || autocluster->submitter == NULL ||
+    if (autocluster->idle_jobs == 0 || autocluster->needs.submitter == NULL ||
         autocluster->reason == NULL)
         return false;
     switch (autocluster->reason->kind) {
@@ -63,6 +63,7 @@ static bool waits_for_a_slot(const struct autocluster *autocluster)
     case REASON_QUOTA:
     case REASON_ROOM_RESERVED:
     case REASON_AWAITING_ROOM:
+    case REASON_BACK_OFF:
         return true;
     default:
         return false;
@@ -73,8 +74,8 @@ static bool has_precedence(const struct autocluster *autocluster, const struct s
 {
     const struct group *group = holder->group;
 
-    if (group == autocluster->submitter->group)
-        return holder != autocluster->submitter && is_owed_by_members(autocluster);
+    if (group == autocluster->needs.submitter->group)
+        return holder != autocluster->needs.submitter && is_owed_by_members(autocluster);
     return !weight_fits(group->used.own, group->owed.own) && is_owed_by_groups(autocluster);
 }
 
@@ -101,10 +102,12 @@ static bool find_excesses(struct reuse_plan *plan)
     struct cycle *cycle = plan->cycle;
     bool any = false;
 
-    vec_foreach (autocluster, &cycle->autoclusters) {
-        if (waits_for_a_slot(*autocluster) &&
-            (is_owed_by_groups(*autocluster) || is_owed_by_members(*autocluster)))
-            vec_push(&plan->owed, *autocluster);
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        struct autocluster *autocluster = cycle->autoclusters[i];
+
+        if (waits_for_a_slot(autocluster) &&
+            (is_owed_by_groups(autocluster) || is_owed_by_members(autocluster)))
+            vec_push(&plan->owed, autocluster);
     }
     for (size_t i = 0; i < cycle->submitter_count; i++) {
         const struct excess excess = plan->excesses[i] = excess_of(cycle->submitters[i]);

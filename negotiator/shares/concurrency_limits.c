@@ -163,6 +163,21 @@ struct limit_uses limits_parse(struct limit_table *table, const char *text)
     return (struct limit_uses){ table->parsed.items, distinct };
 }
 
+struct limit_uses limits_keep(struct limit_uses uses)
+{
+    for (size_t i = 0; i < uses.count; i++)
+        uses.items[i].limit->keepers++;
+    uses.items = uses.count > 0 ? xmemdup(uses.items, uses.count * sizeof(*uses.items)) : NULL;
+    return uses;
+}
+
+void limits_release(struct limit_uses uses)
+{
+    for (size_t i = 0; i < uses.count; i++)
+        uses.items[i].limit->keepers--;
+    free((struct limit_use *)uses.items);
+}
+
 void limits_count_running(struct limit_table *table, const char *text, double sign)
 {
     struct limit_uses uses = limits_parse(table, text);
@@ -177,7 +192,7 @@ void limits_begin_cycle(struct limit_table *table)
         struct limit *limit = entry->value;
 
         limit->matched = 0;
-        if (limit->running <= 0)
+        if (limit->running <= 0 && limit->keepers == 0)
             free(map_remove(&table->limits, entry->key));
     }
 }

@@ -21,6 +21,7 @@ struct limit {
     const char *name; /* in lower case */
     double cap;
     double running; /* by the slots' ads */
+    size_t keepers; /* see limits_keep() */
     double matched; /* by offers, and in this cycle */
 };
 
@@ -47,9 +48,12 @@ void limit_table_free(struct limit_table *table);
 
 /* Reads a ConcurrencyLimits string, which may be NULL. Borrowed until the table's next use. */
 struct limit_uses limits_parse(struct limit_table *table, const char *text);
+/* A copy that lasts, as its limits do, until it is released. */
+struct limit_uses limits_keep(struct limit_uses uses);
+void limits_release(struct limit_uses uses);
 /* Counts a slot's string in, with a `sign` of 1, or out, with -1. */
 void limits_count_running(struct limit_table *table, const char *text, double sign);
-/* Forgets the last cycle's matches, and with them every limit that no slot uses. */
+/* Forgets the last cycle's matches, and with them every limit that nobody uses or keeps. */
 void limits_begin_cycle(struct limit_table *table);
 
 /* The first use that would pass its cap, or NULL. */

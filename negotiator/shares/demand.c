@@ -1,192 +1,159 @@
 #include "negotiator/shares/demand.h"
 
-#include <strings.h>
+void autocluster_blame(struct cycle *cycle, struct autocluster *autocluster, struct reason reason)
+{
+    reason.subject = cycle_keep_text(cycle, reason.subject);
+    autocluster->reason = arena_copy(&cycle->decision->arena, &reason, sizeof(reason));
+}
 
-#include "negotiator/shares/job_needs.h"
+static void blame_pause(struct cycle *cycle, struct autocluster *autocluster)
+{
+    const struct group *group = autocluster->needs.submitter->group;
 
-/* With fewer requests than this, finding the alike ones costs more than it saves. */
-enum {
-    SHAPES_WORTHWHILE = 64
+    while (group->parent != NULL && group->parent->paused)
+        group = group->parent;
+    autocluster_blame(
+        cycle, autocluster,
+        (struct reason){ .kind = REASON_PAUSED,
+                         .subject = group->parent != NULL ? group->node->name : NULL });
+}
+
+static void join_line(struct autocluster *autocluster)
+{
+    const struct job_needs *needs = &autocluster->needs;
+    struct submitter *submitter = needs->submitter;
+    double jobs = (double)autocluster->job_count;
+
+    submitter->line[submitter->line_length++] = autocluster;
+    submitter->idle_jobs += autocluster->job_count;
+    submitter->idle_weight += weight_exact(needs->weight) * jobs;
+    submitter->group->idle_jobs += autocluster->job_count;
+    submitter->group->idle_cores += weight_exact(needs->requests[RESOURCE_CPUS]) * jobs;
+}
+
+static void line_up(struct cycle *cycle, struct autocluster *autocluster)
+{
+    const struct job_needs *needs = &autocluster->needs;
+
+    autocluster->next = autocluster->first;
+    autocluster->first_idle = autocluster->first.job;
+    autocluster->idle_jobs = autocluster->job_count;
+    autocluster->reason = NULL;
+    autocluster->backed_off = (struct slot_list){ 0 };
+    if (needs->aside_subject != NULL)
+        autocluster_blame(
+            cycle, autocluster,
+            (struct reason){ .kind = needs->aside_for, .subject = needs->aside_subject });
+    else if (needs->submitter->group->paused)
+        blame_pause(cycle, autocluster);
+    else
+        join_line(autocluster);
+}
+
+static void add_up_demand(const struct cycle *cycle, const struct submitter *submitter)
+{
+    double demand = cycle->rules->demand.is_weighted
+                        ? submitter->used.weight + submitter->idle_weight
+                        : submitter->used.slots + (double)submitter->idle_jobs;
+
+    submitter->group->demand.own += demand;
+    for (struct group *group = submitter->group; group != NULL; group = group->parent)
+        group->demand.subtree += demand;
+}
+
+struct numbered_refusal {
+    uint32_t number; /* of the autocluster */
+    slot_id slot;
 };
 
-static int compare_folded(const void *a, const void *b)
+static int compare_refusals(const void *left, const void *right)
 {
-    return strcasecmp(*(char *const *)a, *(char *const *)b);
+    const struct numbered_refusal *a = left, *b = right;
+
+    return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a->slot, b->slot);
 }
 
-static void add_names(struct map *set, const strvec *names)
+static void apply_refusals(struct cycle *cycle, struct autocluster_cache *cache)
 {
-    for (size_t i = 0; i < names->count; i++)
-        map_entry(set, names->items[i]);
-}
+    size_t count = cycle->input->refusal_count;
+    struct numbered_refusal *refusals = arena_alloc(cycle->scratch, count, sizeof(*refusals));
+    slot_id *slots = arena_alloc(cycle->scratch, count, sizeof(*slots));
+    struct slot_list *by_number;
 
-strvec demand_job_attributes(const struct policy *policy, struct match_index *index)
-{
-    struct map set = { .ignore_case = true };
-    struct ad_key keys[KEY_COUNT];
-    strvec names = { 0 };
+    for (size_t i = 0; i < count; i++) {
+        const struct refused_pair *pair = &cycle->input->refusals[i];
 
-    attribute_keys(keys);
-    for (size_t i = 0; i < JOB_KEY_COUNT; i++)
-        map_entry(&set, keys[i].text);
-    add_names(&set, match_index_significant_attributes(index));
-    add_names(&set, &policy->job_attributes);
-    map_foreach (entry, &set)
-        vec_push(&names, xstrdup(entry->key));
-    map_free(&set, NULL);
-    vec_sort(&names, compare_folded);
-    return names;
-}
-
-struct intake {
-    struct cycle *cycle;
-    uint32_t *shapes; /* by request; NULL if each request is an autocluster of its own */
-    VEC(struct autocluster *) by_shape;
-    struct buf name;
-};
-
-static struct autocluster *new_kind(struct intake *intake, const struct request *request)
-{
-    struct autocluster *autocluster = autocluster_read(intake->cycle, request, &intake->name);
-
-    vec_push(&intake->cycle->autoclusters, autocluster);
-    return autocluster;
-}
-
-static bool same_origin(const struct request *a, const struct request *b)
-{
-    return a->queue == b->queue && a->protocol == b->protocol && a->submitter == b->submitter;
-}
-
-static struct autocluster *kind_of(struct intake *intake, const struct request *request)
-{
-    if (intake->shapes == NULL)
-        return new_kind(intake, request);
-
-    size_t shape = intake->shapes[request - intake->cycle->input->requests];
-
-    vec_reserve(&intake->by_shape, shape + 1);
-
-    struct autocluster **link = &intake->by_shape.items[shape];
-
-    while (*link != NULL && !same_origin((*link)->sample, request))
-        link = &(*link)->same_shape;
-    if (*link == NULL)
-        *link = new_kind(intake, request);
-    return *link;
-}
-
-void demand_read_requests(struct cycle *cycle)
-{
-    const struct cycle_input *input = cycle->input;
-    struct intake intake = { .cycle = cycle };
-
-    if (input->request_count >= SHAPES_WORTHWHILE) {
-        strvec attributes = demand_job_attributes(cycle->policy, cycle->index);
-
-        const struct ad **jobs = arena_alloc(cycle->scratch, input->request_count, sizeof(*jobs));
-
-        for (size_t i = 0; i < input->request_count; i++)
-            jobs[i] = input->requests[i].job;
-        intake.shapes = arena_alloc(cycle->scratch, input->request_count, sizeof(*intake.shapes));
-        match_index_sort_jobs(cycle->index, &attributes, jobs, input->request_count, intake.shapes);
-        strvec_free(&attributes);
+        refusals[i] =
+            (struct numbered_refusal){ autocluster_cache_number(cache, pair->job), pair->slot };
     }
-    cycle->kind_of_request =
-        arena_alloc(cycle->scratch, input->request_count, sizeof(*cycle->kind_of_request));
-    for (size_t i = 0; i < input->request_count; i++) {
-        struct autocluster *autocluster = kind_of(&intake, &input->requests[i]);
-
-        cycle->kind_of_request[i] = autocluster;
-        autocluster->idle_jobs += input->requests[i].count;
-        if (autocluster->reason == NULL)
-            autocluster->submitter->line_length++;
+    qsort(refusals, count, sizeof(*refusals), compare_refusals);
+    by_number = arena_alloc(cycle->scratch, refusals[count - 1].number + 1, sizeof(*by_number));
+    for (size_t i = count; i-- > 0;) {
+        slots[i] = refusals[i].slot;
+        by_number[refusals[i].number].ids = &slots[i];
+        by_number[refusals[i].number].count++;
     }
-    vec_free(&intake.by_shape);
-    buf_free(&intake.name);
-}
-
-static int compare_waiting(const void *a, const void *b)
-{
-    const struct waiting *left = a;
-    const struct waiting *right = b;
-
-    if (left->queue_rank != right->queue_rank)
-        return COMPARE(left->queue_rank, right->queue_rank);
-    for (size_t i = 0; left->autocluster != right->autocluster && i < JOB_PRIORITY_COUNT; i++) {
-        if (left->autocluster->priorities[i] != right->autocluster->priorities[i])
-            return COMPARE(right->autocluster->priorities[i], left->autocluster->priorities[i]);
-    }
-
-    int order = job_id_compare(left->request->first, right->request->first);
-
-    return order != 0 ? order : COMPARE(left->request->queue, right->request->queue);
-}
-
-/* Queues mostly send their jobs in order, which one pass shows. */
-static void sort_line(struct submitter *submitter)
-{
-    for (size_t i = 1; i < submitter->line_length; i++) {
-        if (compare_waiting(&submitter->line[i - 1], &submitter->line[i]) > 0) {
-            qsort(submitter->line, submitter->line_length, sizeof(*submitter->line),
-                  compare_waiting);
-            return;
-        }
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        if (cycle->autoclusters[i]->number <= refusals[count - 1].number)
+            cycle->autoclusters[i]->backed_off = by_number[cycle->autoclusters[i]->number];
     }
 }
 
-static void form_lines(struct cycle *cycle)
+void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache)
 {
     for (size_t i = 0; i < cycle->submitter_count; i++) {
         struct submitter *submitter = cycle->submitters[i];
 
         submitter->line =
-            arena_alloc(cycle->scratch, submitter->line_length, sizeof(*submitter->line));
-        submitter->line_length = 0;
+            arena_alloc(cycle->scratch, submitter->autocluster_count, sizeof(struct autocluster *));
     }
-    for (size_t i = 0; i < cycle->input->request_count; i++) {
-        const struct request *request = &cycle->input->requests[i];
-        struct autocluster *autocluster = cycle->kind_of_request[i];
-
-        if (autocluster->reason == NULL)
-            autocluster->submitter->line[autocluster->submitter->line_length++] = (struct waiting){
-                .autocluster = autocluster,
-                .request = request,
-                .queue_rank = cycle->policy->demand.orders_across_queues ? 0 : request->queue,
-            };
-    }
+    for (size_t i = 0; i < cycle->autocluster_count; i++)
+        line_up(cycle, cycle->autoclusters[i]);
     for (size_t i = 0; i < cycle->submitter_count; i++)
-        sort_line(cycle->submitters[i]);
+        add_up_demand(cycle, cycle->submitters[i]);
+    if (cycle->input->refusal_count > 0)
+        apply_refusals(cycle, cache);
 }
 
-static void add_up_idle_jobs(struct cycle *cycle)
+/* One that has no job left keeps the id of its last, and so the line stays sorted. */
+static bool goes_before(const struct autocluster *a, const struct autocluster *b)
 {
-    vec_foreach (listed, &cycle->autoclusters) {
-        const struct autocluster *autocluster = *listed;
-        struct submitter *submitter = autocluster->submitter;
-
-        if (autocluster->reason != NULL)
-            continue;
-        submitter->idle_jobs += autocluster->idle_jobs;
-        submitter->idle_weight += autocluster->demand_weight * (double)autocluster->idle_jobs;
-        submitter->group->idle_jobs += autocluster->idle_jobs;
-        submitter->group->idle_cores +=
-            weight_exact(autocluster->requests[RESOURCE_CPUS]) * (double)autocluster->idle_jobs;
-    }
+    return autocluster_compare(a, a->next.job, b, b->next.job) < 0;
 }
 
-void demand_line_up(struct cycle *cycle)
+static void move_back(struct submitter *submitter, size_t place)
 {
-    form_lines(cycle);
-    add_up_idle_jobs(cycle);
-    for (size_t i = 0; i < cycle->submitter_count; i++) {
-        const struct submitter *submitter = cycle->submitters[i];
-        double demand = cycle->policy->demand.is_weighted
-                            ? submitter->used.weight + submitter->idle_weight
-                            : submitter->used.slots + (double)submitter->idle_jobs;
+    struct autocluster **line = submitter->line;
+    struct autocluster *moved = line[place];
+    size_t low = place + 1, high = submitter->line_length;
 
-        submitter->group->demand.own += demand;
-        for (struct group *group = submitter->group; group != NULL; group = group->parent)
-            group->demand.subtree += demand;
+    if (low == high || goes_before(moved, line[low]))
+        return;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (goes_before(line[middle], moved))
+            low = middle + 1;
+        else
+            high = middle;
     }
+    memmove(&line[place], &line[place + 1], (low - 1 - place) * sizeof(struct autocluster *));
+    line[low - 1] = moved;
+}
+
+void demand_note_served(struct submitter *submitter, size_t place, bool is_matched)
+{
+    struct autocluster *autocluster = submitter->line[place];
+    bool was_first_idle = job_id_compare(autocluster->first_idle, autocluster->next.job) == 0;
+
+    job_position_advance(&autocluster->next);
+    if (autocluster->next.node != NULL)
+        move_back(submitter, place);
+    if (!is_matched)
+        return;
+    if (was_first_idle)
+        autocluster->first_idle = autocluster->next.job;
+    autocluster->idle_jobs--;
+    submitter->idle_jobs--;
+    submitter->idle_weight -= weight_exact(autocluster->needs.weight);
 }

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "base/heap.h"
+#include "negotiator/shares/head_start.h"
 #include "negotiator/shares/pie.h"
 
 /* As in the default GROUP_SORT_EXPR. */
@@ -35,7 +37,7 @@ static double default_key(const struct group *group, struct group_standing stand
 static double sort_key(struct cycle *cycle, const struct group *group,
                        struct group_standing standing)
 {
-    const struct expr *expr = cycle->policy->groups.sort_key;
+    const struct expr *expr = cycle->rules->groups.sort_key;
 
     if (expr == NULL)
         return default_key(group, standing);
@@ -83,7 +85,7 @@ static double rival_key(struct cycle *cycle, const struct group *within, const s
 {
     if (rival == within)
         return order_own_key(cycle, rival);
-    if (cycle->policy->groups.sort_key != NULL && isfinite(rival->limit) &&
+    if (cycle->rules->groups.sort_key != NULL && isfinite(rival->limit) &&
         weight_fits(fmax(rival->allocated.subtree, rival->quota.subtree), group_load(rival)))
         return INFINITY;
     return order_subtree_key(cycle, rival);
@@ -114,13 +116,15 @@ static double job_width(const struct group *group)
     return group->idle_jobs > 0 ? group->idle_cores / (double)group->idle_jobs : 0;
 }
 
-void order_serve_by_level(struct cycle *cycle)
+/* `paces` is by group, or NULL for no bound. */
+static void serve_by_level(struct cycle *cycle, const double *paces)
 {
     struct heap *heaps = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*heaps));
 
     for (size_t i = cycle->group_count; i-- > 0;) {
         struct group *group = &cycle->groups[i];
 
+        group->pace = paces != NULL ? paces[i] : INFINITY;
         children_foreach (child, group) {
             if (heap_lowest(&heaps[child - cycle->groups]) != NULL)
                 heap_push(&heaps[i], rival_key(cycle, group, child), child);
@@ -132,6 +136,15 @@ void order_serve_by_level(struct cycle *cycle)
         continue;
     for (size_t i = 0; i < cycle->group_count; i++)
         heap_free(&heaps[i]);
+}
+
+void order_serve_by_level(struct cycle *cycle, bool gives_head_start)
+{
+    const double *paces = gives_head_start ? head_start_paces(cycle) : NULL;
+
+    if (paces != NULL)
+        serve_by_level(cycle, paces);
+    serve_by_level(cycle, NULL);
 }
 
 struct listed_group {
@@ -188,7 +201,7 @@ void order_serve_flat(struct cycle *cycle)
     }
     qsort(list, count, sizeof(*list), compare_listed);
 
-    double step = widest_gap > 0 ? cycle->policy->groups.round_robin_rate / widest_gap : 1;
+    double step = widest_gap > 0 ? cycle->rules->groups.round_robin_rate / widest_gap : 1;
 
     for (size_t walk = 1; walk_list(list, count, (double)walk * fmax(step, 1.0 / WALKS_MAX));
          walk++)

@@ -9,9 +9,9 @@
 double order_own_key(struct cycle *cycle, const struct group *group);
 double order_subtree_key(struct cycle *cycle, const struct group *group);
 
-/* Both serve the groups' pies until each is finished, or has reached its group's `pace`. */
-void order_serve_by_level(struct cycle *cycle);
-/* Sets the paces itself, by GROUP_QUOTA_ROUND_ROBIN_RATE. */
+/* Both serve the groups' pies until each is finished. */
+void order_serve_by_level(struct cycle *cycle, bool gives_head_start);
+/* In steps of GROUP_QUOTA_ROUND_ROBIN_RATE. */
 void order_serve_flat(struct cycle *cycle);
 
 #endif

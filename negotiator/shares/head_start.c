@@ -1,7 +1,6 @@
 #include "negotiator/shares/head_start.h"
 
 #include "negotiator/shares/fair_division.h"
-#include "negotiator/shares/group_order.h"
 #include "negotiator/shares/slot_search.h"
 
 /* A group's reach is estimated from so many slots, and from so many autoclusters of its jobs. */
@@ -47,7 +46,7 @@ static void take_sample(struct cycle *cycle, struct sample *sample)
     sample->scale = sampled > 0 ? all / sampled : 0;
 }
 
-/* The first job of each member, then the second, and so on, without repeats. */
+/* The first autocluster of each member, then the second, and so on. */
 static size_t sample_searches(struct cycle *cycle, const struct group *group,
                               struct slot_search searches[SAMPLE_AUTOCLUSTERS])
 {
@@ -57,10 +56,8 @@ static size_t sample_searches(struct cycle *cycle, const struct group *group,
         for (size_t i = 0; i < group->member_count && count < SAMPLE_AUTOCLUSTERS; i++) {
             const struct submitter *member = group->members[i];
 
-            if (place < member->line_length &&
-                (place == 0 ||
-                 member->line[place].autocluster != member->line[place - 1].autocluster))
-                slot_search_init(&searches[count++], cycle, member->line[place].autocluster, false);
+            if (place < member->line_length)
+                slot_search_init(&searches[count++], cycle, member->line[place], false);
         }
     }
     return count;
@@ -121,29 +118,28 @@ static double head_start_of(const struct group *group, double level)
     return gain;
 }
 
-static void serve_the_choosy(struct cycle *cycle, const double *reaches, double widest_reach)
+static double *paces_of_the_choosy(struct cycle *cycle, const double *reaches, double widest_reach)
 {
+    double *paces = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*paces));
     double level = fair_level(cycle, widest_reach);
 
     for (size_t i = 0; i < cycle->group_count; i++) {
-        struct group *group = &cycle->groups[i];
+        const struct group *group = &cycle->groups[i];
         bool is_choosy = i > 0 && reaches[i] > 0 && reaches[i] < CHOOSY_BELOW * widest_reach;
 
-        group->pace = is_choosy ? group_own_load(group) + head_start_of(group, level) : -1;
+        paces[i] = is_choosy ? group_own_load(group) + head_start_of(group, level) : -1;
     }
-    order_serve_by_level(cycle);
-    for (size_t i = 0; i < cycle->group_count; i++)
-        cycle->groups[i].pace = INFINITY;
+    return paces;
 }
 
-void head_start_serve(struct cycle *cycle)
+const double *head_start_paces(struct cycle *cycle)
 {
     size_t behind = 0;
 
     for (size_t i = 0; i < cycle->group_count; i++)
         behind += is_behind(&cycle->groups[i]);
     if (behind < 2)
-        return;
+        return NULL;
 
     double *reaches = arena_alloc(cycle->scratch, cycle->group_count, sizeof(*reaches));
     struct sample sample = { 0 };
@@ -156,5 +152,5 @@ void head_start_serve(struct cycle *cycle)
         widest_reach = fmax(widest_reach, reaches[i]);
     }
     vec_free(&sample.slots);
-    serve_the_choosy(cycle, reaches, widest_reach);
+    return paces_of_the_choosy(cycle, reaches, widest_reach);
 }

@@ -7,7 +7,10 @@
 
 #include "negotiator/shares/cycle_state.h"
 
-/* For the first round, once the pies are open. Leaves every group's `pace` at INFINITY. */
-void head_start_serve(struct cycle *cycle);
+/*
+ * For the first round, once the pies are open. By group: the load up to which it goes first, which
+ * is negative for most. NULL if fewer than two groups compete. It lasts for the cycle.
+ */
+const double *head_start_paces(struct cycle *cycle);
 
 #endif

@@ -6,149 +6,144 @@ enum {
     REQUEST_PREFIX_LEN = sizeof("Request") - 1
 };
 
+#define REQUEST_FAULTS(name)                                                                       \
+    name " is not a number", name " is negative", name " is beyond any machine"
+
 /* No machine comes near `most`. Such a request is a mistake, and must not inflate demand. */
 static const struct {
     double otherwise;
     double most;
+    const char *no_number, *negative, *huge;
 } request_bounds[STANDARD_RESOURCES] = {
-    [RESOURCE_CPUS] = { 1, CORES_MAX },
-    [RESOURCE_MEMORY] = { 0, 1e12 },
-    [RESOURCE_DISK] = { 0, 1e15 },
+    [RESOURCE_CPUS] = { 1, CORES_MAX, REQUEST_FAULTS("RequestCpus") },
+    [RESOURCE_MEMORY] = { 0, 1e12, REQUEST_FAULTS("RequestMemory") },
+    [RESOURCE_DISK] = { 0, 1e15, REQUEST_FAULTS("RequestDisk") },
 };
 
-void autocluster_blame(struct cycle *cycle, struct autocluster *autocluster, struct reason reason)
-{
-    reason.subject = cycle_keep_text(cycle, reason.subject);
-    autocluster->reason = arena_copy(&cycle->decision->arena, &reason, sizeof(reason));
-}
+struct needs_reader {
+    struct cycle *cycle;
+    const struct request *request;
+    struct job_needs needs;
+};
 
-static void set_aside(struct cycle *cycle, struct autocluster *autocluster, enum reason_kind why,
-                      const char *subject)
+/* `subject` is static text. The first cause stands. */
+static void set_aside(struct job_needs *needs, enum reason_kind why, const char *subject)
 {
-    if (autocluster->reason == NULL)
-        autocluster_blame(cycle, autocluster, (struct reason){ .kind = why, .subject = subject });
-}
-
-static struct value job_value(struct cycle *cycle, const struct autocluster *autocluster,
-                              struct ad_key key)
-{
-    return eval_key(cycle->ev, key, &(struct ad_view){ .ad = autocluster->sample->job }, NULL);
-}
-
-static void read_submitter(struct cycle *cycle, struct autocluster *autocluster, struct buf *name)
-{
-    const struct request *request = autocluster->sample;
-    const char *given = request->submitter != NULL ? ad_string(request->submitter, "Name") : NULL;
-
-    buf_truncate(name, 0);
-    if (given == NULL && !job_submitter(name, request->job, cycle->policy->demand.domain)) {
-        set_aside(cycle, autocluster, REASON_BAD_JOB,
-                  "its AccountingGroup or Owner is missing or holds white space");
-        return;
+    if (needs->aside_subject == NULL) {
+        needs->aside_for = why;
+        needs->aside_subject = subject;
     }
-    autocluster->submitter = usage_submitter(cycle->usage, given != NULL ? given : name->data);
-    autocluster->submitter->has_jobs = true;
+}
+
+static struct value job_value(const struct needs_reader *reader, struct ad_key key)
+{
+    return eval_key(reader->cycle->ev, key, &(struct ad_view){ .ad = reader->request->job }, NULL);
+}
+
+static void read_submitter(struct needs_reader *reader)
+{
+    const struct request *request = reader->request;
+    const char *given = request->submitter != NULL ? ad_string(request->submitter, "Name") : NULL;
+    struct buf name = { 0 };
+
+    if (given != NULL || job_submitter(&name, request->job, reader->cycle->rules->demand.domain))
+        reader->needs.submitter =
+            usage_keep_submitter(reader->cycle->usage, given != NULL ? given : name.data);
+    else
+        set_aside(&reader->needs, REASON_BAD_JOB,
+                  "its AccountingGroup or Owner is missing or holds white space");
+    buf_free(&name);
 }
 
 /* A request that gives no number may be waiting for the slot's attributes, unless it is plain. */
-static const char *read_request(struct cycle *cycle, struct autocluster *autocluster,
-                                size_t resource)
+static const char *read_request(struct needs_reader *reader, size_t resource)
 {
-    struct ad_key key = cycle->keys[KEY_REQUEST_CPUS + resource];
-    struct value value = job_value(cycle, autocluster, key);
+    struct ad_key key = reader->cycle->keys[KEY_REQUEST_CPUS + resource];
+    struct value value = job_value(reader, key);
     struct ad_attr attr;
     double amount = 0;
 
-    autocluster->requests[resource] = request_bounds[resource].otherwise;
+    reader->needs.requests[resource] = request_bounds[resource].otherwise;
     if (!value_to_real(value, &amount)) {
-        bool is_plain = ad_find(autocluster->sample->job, key, &attr) && attr.is_constant;
+        bool is_plain = ad_find(reader->request->job, key, &attr) && attr.is_constant;
 
-        return is_plain || value.type == VALUE_STRING ? "is not a number" : NULL;
+        return is_plain || value.type == VALUE_STRING ? request_bounds[resource].no_number : NULL;
     }
     if (amount < 0)
-        return "is negative";
+        return request_bounds[resource].negative;
     if (amount == 0 && resource == RESOURCE_CPUS)
-        return "is zero";
+        return "RequestCpus is zero";
     if (!(amount <= request_bounds[resource].most))
-        return "is beyond any machine";
-    autocluster->requests[resource] = amount;
+        return request_bounds[resource].huge;
+    reader->needs.requests[resource] = amount;
     return NULL;
 }
 
-static void read_requests(struct cycle *cycle, struct autocluster *autocluster)
+static void read_requests(struct needs_reader *reader)
 {
     for (size_t resource = 0; resource < STANDARD_RESOURCES; resource++) {
-        const char *fault = read_request(cycle, autocluster, resource);
+        const char *fault = read_request(reader, resource);
 
-        if (fault != NULL) {
-            char *text = xasprintf("%s %s", cycle->keys[KEY_REQUEST_CPUS + resource].text, fault);
-
-            set_aside(cycle, autocluster, REASON_BAD_JOB, text);
-            free(text);
-        }
+        if (fault != NULL)
+            set_aside(&reader->needs, REASON_BAD_JOB, fault);
     }
 }
 
 /* SLOT_WEIGHT for a slot that has just what the job asks for. */
-static struct value weigh_requests(struct cycle *cycle, const struct autocluster *autocluster)
+static struct value weigh_requests(const struct needs_reader *reader)
 {
-    const strvec *names = &cycle->policy->demand.weighed_requests;
+    const struct cycle *cycle = reader->cycle;
+    const strvec *names = &cycle->rules->demand.weighed_requests;
     struct ad_binding *amounts = arena_alloc(cycle->scratch, names->count, sizeof(*amounts));
     struct ad_view slot = { .bindings = amounts };
 
     for (size_t i = 0; i < names->count; i++) {
-        struct value amount = job_value(cycle, autocluster, ad_key(names->items[i]));
+        struct value amount = job_value(reader, ad_key(names->items[i]));
 
         if (value_is_number(amount))
             amounts[slot.count++] =
                 (struct ad_binding){ ad_key(names->items[i] + REQUEST_PREFIX_LEN), amount };
     }
-    return eval_term(cycle->ev, expr_term(cycle->policy->match->slot_weight), &slot, NULL);
+    return eval_term(cycle->ev, expr_term(cycle->rules->match->slot_weight), &slot, NULL);
 }
 
-static void read_weight(struct cycle *cycle, struct autocluster *autocluster)
+static void read_weight(struct needs_reader *reader)
 {
-    const struct policy *policy = cycle->policy;
-    double weight = autocluster->requests[RESOURCE_CPUS];
+    const struct share_rules *rules = reader->cycle->rules;
+    double weight = reader->needs.requests[RESOURCE_CPUS];
 
-    if (!policy->match->uses_weights)
+    if (!rules->match->uses_weights)
         weight = 1;
-    else if (policy->demand.job_weight != NULL)
+    else if (rules->demand.job_weight != NULL)
         value_to_real(
-            eval_expr(cycle->ev, policy->demand.job_weight, autocluster->sample->job, NULL),
+            eval_expr(reader->cycle->ev, rules->demand.job_weight, reader->request->job, NULL),
             &weight);
-    else if (policy->match->slot_weight != NULL)
-        value_to_real(weigh_requests(cycle, autocluster), &weight);
-    if (!(weight >= 0 && weight <= WEIGHT_MAX)) {
-        set_aside(cycle, autocluster, REASON_BAD_JOB,
-                  "its weight is negative or beyond any machine");
-        return;
-    }
-    autocluster->weight = weight;
-    autocluster->demand_weight = weight_exact(weight);
+    else if (rules->match->slot_weight != NULL)
+        value_to_real(weigh_requests(reader), &weight);
+    if (weight >= 0 && weight <= WEIGHT_MAX)
+        reader->needs.weight = weight;
+    else
+        set_aside(&reader->needs, REASON_BAD_JOB, "its weight is negative or beyond any machine");
 }
 
-static void read_limits(struct cycle *cycle, struct autocluster *autocluster)
+static void read_limits(struct needs_reader *reader)
 {
-    struct ad_key key = cycle->keys[KEY_CONCURRENCY_LIMITS];
+    struct ad_key key = reader->cycle->keys[KEY_CONCURRENCY_LIMITS];
+    struct job_needs *needs = &reader->needs;
     struct ad_attr attr;
 
-    if (!ad_find(autocluster->sample->job, key, &attr))
+    if (!ad_find(reader->request->job, key, &attr))
         return;
 
-    struct value text = job_value(cycle, autocluster, key);
+    struct value text = job_value(reader, key);
 
     if (text.type != VALUE_STRING) {
-        autocluster->limits_need_slot = !attr.is_constant;
+        needs->limits_need_slot = !attr.is_constant;
         return;
     }
-    autocluster->limits = limits_parse(&cycle->usage->limits, text.string);
-    if (autocluster->limits.count == 0)
-        return;
-    autocluster->limits_text = cycle_keep_text(cycle, text.string);
-    autocluster->limits.items =
-        arena_copy(cycle->scratch, autocluster->limits.items,
-                   autocluster->limits.count * sizeof(*autocluster->limits.items));
+    needs->limits = limits_keep(limits_parse(&reader->cycle->usage->limits, text.string));
+    if (needs->limits.count > 0)
+        needs->limits_text = xstrdup(text.string);
 }
 
 static bool passes(struct cycle *cycle, const struct expr *constraint, const struct ad_view *ad)
@@ -157,50 +152,52 @@ static bool passes(struct cycle *cycle, const struct expr *constraint, const str
            value_is_true(eval_term(cycle->ev, expr_term(constraint), ad, NULL));
 }
 
-static void apply_constraints(struct cycle *cycle, struct autocluster *autocluster)
+static void apply_constraints(struct needs_reader *reader)
 {
-    const struct demand_rules *rules = &cycle->policy->demand;
-    struct ad_binding name = { cycle->keys[KEY_NAME], value_string(autocluster->submitter->name) };
-    struct ad_view submitter = { autocluster->sample->submitter, &name, 1 };
+    struct cycle *cycle = reader->cycle;
+    const struct demand_rules *rules = &cycle->rules->demand;
+    struct ad_binding name = { cycle->keys[KEY_NAME], value_string(reader->needs.submitter->name) };
+    struct ad_view submitter = { reader->request->submitter, &name, 1 };
 
     if (!passes(cycle, rules->submitter_constraint, &submitter))
-        set_aside(cycle, autocluster, REASON_CONSTRAINT, "NEGOTIATOR_SUBMITTER_CONSTRAINT");
-    if (!passes(cycle, rules->job_constraint, &(struct ad_view){ .ad = autocluster->sample->job }))
-        set_aside(cycle, autocluster, REASON_CONSTRAINT, "NEGOTIATOR_JOB_CONSTRAINT");
+        set_aside(&reader->needs, REASON_CONSTRAINT, "NEGOTIATOR_SUBMITTER_CONSTRAINT");
+    if (!passes(cycle, rules->job_constraint, &(struct ad_view){ .ad = reader->request->job }))
+        set_aside(&reader->needs, REASON_CONSTRAINT, "NEGOTIATOR_JOB_CONSTRAINT");
 }
 
-static void apply_pauses(struct cycle *cycle, struct autocluster *autocluster)
+static void read_all(struct needs_reader *reader)
 {
-    const struct group *group = &cycle->groups[autocluster->submitter->group_index];
-
-    if (!group->paused)
+    read_submitter(reader);
+    if (reader->needs.submitter == NULL)
         return;
-    while (group->parent != NULL && group->parent->paused)
-        group = group->parent;
-    set_aside(cycle, autocluster, REASON_PAUSED, group->parent != NULL ? group->node->name : NULL);
+    apply_constraints(reader);
+    read_requests(reader);
+    read_weight(reader);
+    if (reader->needs.aside_subject != NULL)
+        return;
+    read_limits(reader);
+    for (size_t i = 0; i < JOB_PRIORITY_COUNT; i++)
+        value_to_int(job_value(reader, reader->cycle->keys[KEY_PRE_JOB_PRIO_1 + i]),
+                     &reader->needs.priorities[i]);
 }
 
-struct autocluster *autocluster_read(struct cycle *cycle, const struct request *request,
-                                     struct buf *name)
+struct job_needs job_needs_read(struct cycle *cycle, const struct request *request)
 {
-    struct autocluster *autocluster = arena_alloc(cycle->scratch, 1, sizeof(*autocluster));
+    struct needs_reader reader = { .cycle = cycle, .request = request };
+    uint64_t job_number = (uint64_t)request->first.cluster << 32 | (uint32_t)request->first.proc;
 
-    autocluster->sample = request;
-    autocluster->too_heavy_at = -1;
-    read_submitter(cycle, autocluster, name);
-    if (autocluster->submitter == NULL)
-        return autocluster;
-    apply_constraints(cycle, autocluster);
-    read_requests(cycle, autocluster);
-    read_weight(cycle, autocluster);
-    apply_pauses(cycle, autocluster);
-    if (autocluster->reason != NULL)
-        return autocluster;
-    read_limits(cycle, autocluster);
-    for (size_t i = 0; i < JOB_PRIORITY_COUNT; i++)
-        value_to_int(job_value(cycle, autocluster, cycle->keys[KEY_PRE_JOB_PRIO_1 + i]),
-                     &autocluster->priorities[i]);
-    autocluster->ways = WAY_IDLE | (cycle->policy->match->considers_preemption ? WAY_EVICT : 0) |
-                        (cycle->policy->reserves_room ? WAY_RESERVE : 0);
-    return autocluster;
+    evaluator_set_seed(cycle->ev, cycle->input->seed ^ job_number);
+    evaluator_watch(cycle->ev, NULL, NULL);
+    read_all(&reader);
+    reader.needs.varies = (evaluator_reads(cycle->ev) & (READS_CLOCK | READS_RANDOM)) != 0;
+    reader.needs.queue_rank = cycle->rules->demand.orders_across_queues ? 0 : request->queue;
+    return reader.needs;
+}
+
+void job_needs_free(struct job_needs *needs)
+{
+    if (needs->submitter != NULL)
+        usage_release_submitter(needs->submitter);
+    limits_release(needs->limits);
+    free(needs->limits_text);
 }

@@ -1,5 +1,6 @@
 #include "negotiator/shares/pie.h"
 
+#include "base/heap.h"
 #include "negotiator/shares/fair_division.h"
 #include "negotiator/shares/turn.h"
 
@@ -15,102 +16,111 @@ enum pie_stage {
     STAGE_REMAINDERS, /* what rounding left, to whoever will be the least ahead with it */
 };
 
+struct pie_member {
+    struct submitter *submitter;
+    size_t cursor; /* what comes before it in the submitter's line was tried in this spin */
+    double slice;  /* the usage that it may reach in this spin */
+    bool outgrew_slice;
+};
+
 struct pie {
     struct cycle *cycle;
     struct pie_plan plan;
     enum pie_stage stage;
     unsigned spins;
-    struct submitter *
-        *submitters; /* the members who still take part, in the order that breaks ties */
-    size_t submitter_count;
+    struct pie_member *members; /* those who still take part, in the order that breaks ties */
+    size_t member_count;
     struct heap turns;
+    bool wants_more;
 };
 
-static double next_weight(struct submitter *submitter)
+static double next_weight(const struct pie_member *member)
 {
-    const struct autocluster *autocluster = turn_next_autocluster(submitter);
+    size_t cursor = member->cursor;
+    const struct autocluster *autocluster = turn_next_autocluster(member->submitter, &cursor);
 
     return autocluster != NULL ? autocluster->weight : 0;
 }
 
 /* Of equals, the one with the wider job goes first, while there is still room for it. */
-static int compare_submitters(const void *a, const void *b)
+static int compare_members(const void *a, const void *b)
 {
-    struct submitter *left = *(struct submitter *const *)a;
-    struct submitter *right = *(struct submitter *const *)b;
+    const struct pie_member *left = a;
+    const struct pie_member *right = b;
 
-    if (left->priority != right->priority)
-        return COMPARE(left->priority, right->priority);
+    if (left->submitter->priority != right->submitter->priority)
+        return COMPARE(left->submitter->priority, right->submitter->priority);
     if (next_weight(left) != next_weight(right))
         return COMPARE(next_weight(right), next_weight(left));
-    return COMPARE(left->index, right->index);
+    return COMPARE(left->submitter->index, right->submitter->index);
 }
 
-static void queue_turn(struct pie *pie, struct submitter *submitter)
+static void queue_turn(struct pie *pie, struct pie_member *member)
 {
-    double load = submitter_load(submitter);
+    double load = submitter_load(member->submitter);
 
     if (pie->stage == STAGE_REMAINDERS)
-        load += next_weight(submitter);
-    heap_push(&pie->turns, pie->cycle->policy->ignores_priorities ? 0 : load * submitter->priority,
-              submitter);
+        load += next_weight(member);
+    heap_push(&pie->turns,
+              pie->cycle->rules->ignores_priorities ? 0 : load * member->submitter->priority,
+              member);
 }
 
 static void start_stage(struct pie *pie, enum pie_stage stage)
 {
     pie->stage = stage;
-    for (size_t i = 0; i < pie->submitter_count; i++) {
-        struct submitter *submitter = pie->submitters[i];
-
-        submitter->cursor = 0;
-        submitter->outgrew_slice = false;
-        if (stage != STAGE_FLOORS || submitter_load(submitter) < submitter->account.floor)
-            queue_turn(pie, submitter);
+    for (struct pie_member *member = pie->members; member < pie->members + pie->member_count;
+         member++) {
+        member->cursor = 0;
+        member->outgrew_slice = false;
+        if (stage != STAGE_FLOORS ||
+            submitter_load(member->submitter) < member->submitter->account.floor)
+            queue_turn(pie, member);
     }
 }
 
-/* What the others hold stays theirs, and so does what an submitter holds beyond its slice. */
+/* What those who have left hold stays theirs, and so does what a member holds beyond its slice. */
 static void cut_slices(struct pie *pie)
 {
     struct arena *scratch = pie->cycle->scratch;
-    struct share *shares = arena_alloc(scratch, pie->submitter_count, sizeof(*shares));
+    struct share *shares = arena_alloc(scratch, pie->member_count, sizeof(*shares));
     double size = pie->plan.size;
 
     for (size_t i = 0; i < pie->plan.member_count; i++)
         size -= submitter_load(pie->plan.members[i]);
-    for (size_t i = 0; i < pie->submitter_count; i++) {
-        double load = submitter_load(pie->submitters[i]);
+    for (size_t i = 0; i < pie->member_count; i++) {
+        const struct submitter *submitter = pie->members[i].submitter;
 
-        shares[i] = (struct share){ 1 / pie->submitters[i]->priority, load, INFINITY };
-        size += load;
+        shares[i] = (struct share){ 1 / submitter->priority, submitter_load(submitter), INFINITY };
+        size += submitter_load(submitter);
     }
 
-    double level = division_level(shares, pie->submitter_count, size, scratch);
+    double level = division_level(shares, pie->member_count, size, scratch);
 
-    for (size_t i = 0; i < pie->submitter_count; i++)
-        pie->submitters[i]->slice = share_at(&shares[i], level);
+    for (size_t i = 0; i < pie->member_count; i++)
+        pie->members[i].slice = share_at(&shares[i], level);
 }
 
 /* Keeps those whom only their slice stopped, and tells whether anyone else left. */
 static bool drop_the_satisfied(struct pie *pie)
 {
-    size_t count = pie->submitter_count;
+    size_t count = pie->member_count;
 
-    pie->submitter_count = 0;
+    pie->member_count = 0;
     for (size_t i = 0; i < count; i++) {
-        if (pie->submitters[i]->outgrew_slice)
-            pie->submitters[pie->submitter_count++] = pie->submitters[i];
+        if (pie->members[i].outgrew_slice)
+            pie->members[pie->member_count++] = pie->members[i];
     }
-    return pie->submitter_count < count;
+    return pie->member_count < count;
 }
 
 static void next_stage(struct pie *pie)
 {
-    bool cuts = isfinite(pie->plan.size) && !pie->cycle->policy->ignores_priorities;
+    bool cuts = isfinite(pie->plan.size) && !pie->cycle->rules->ignores_priorities;
 
     if (pie->stage == STAGE_SLICES)
         cuts = drop_the_satisfied(pie) && ++pie->spins < SPINS_MAX;
-    if (cuts && pie->submitter_count > 1) {
+    if (cuts && pie->member_count > 1) {
         cut_slices(pie);
         start_stage(pie, STAGE_SLICES);
     } else {
@@ -128,16 +138,16 @@ struct pie *pie_open(struct cycle *cycle, const struct pie_plan *plan)
 {
     struct pie opened = { .cycle = cycle, .plan = *plan };
 
-    opened.submitters = arena_alloc(cycle->scratch, plan->member_count, sizeof(*opened.submitters));
+    opened.members = arena_alloc(cycle->scratch, plan->member_count, sizeof(*opened.members));
     for (size_t i = 0; i < plan->member_count; i++) {
-        plan->members[i]->cursor = 0;
-        if (turn_next_autocluster(plan->members[i]) != NULL)
-            opened.submitters[opened.submitter_count++] = plan->members[i];
+        struct pie_member member = { .submitter = plan->members[i] };
+
+        if (turn_next_autocluster(member.submitter, &member.cursor) != NULL)
+            opened.members[opened.member_count++] = member;
     }
-    if (opened.submitter_count == 0)
+    if (opened.member_count == 0)
         return NULL;
-    qsort(opened.submitters, opened.submitter_count, sizeof(*opened.submitters),
-          compare_submitters);
+    qsort(opened.members, opened.member_count, sizeof(*opened.members), compare_members);
 
     struct pie *pie = arena_copy(cycle->scratch, &opened, sizeof(opened));
 
@@ -152,9 +162,17 @@ void pie_close(struct pie *pie)
         heap_free(&pie->turns);
 }
 
-static struct turn turn_of(const struct pie *pie, struct submitter *submitter)
+static struct turn turn_of(const struct pie *pie, struct pie_member *member)
 {
-    struct turn turn = { pie->cycle, submitter, INFINITY, pie->plan.ways, pie->plan.is_regrouped };
+    struct submitter *submitter = member->submitter;
+    struct turn turn = {
+        .cycle = pie->cycle,
+        .submitter = submitter,
+        .cursor = &member->cursor,
+        .slice_room = INFINITY,
+        .ways = pie->plan.ways,
+        .is_regrouped = pie->plan.is_regrouped,
+    };
     double load = submitter_load(submitter);
 
     if (pie->stage == STAGE_FLOORS) {
@@ -162,8 +180,7 @@ static struct turn turn_of(const struct pie *pie, struct submitter *submitter)
         turn.ways = WAY_IDLE;
     } else if (pie->stage == STAGE_SLICES) {
         /* A first job is rounded to the nearest, or narrow jobs would always break up its room. */
-        turn.slice_room =
-            load > 0 ? submitter->slice - load : 2 * (submitter->slice - WEIGHT_SLACK);
+        turn.slice_room = load > 0 ? member->slice - load : 2 * (member->slice - WEIGHT_SLACK);
     }
     return turn;
 }
@@ -172,14 +189,17 @@ bool pie_serve(struct pie *pie)
 {
     for (const struct heap_entry *first; (first = heap_lowest(&pie->turns)) != NULL;
          find_next_turn(pie)) {
-        struct submitter *submitter = first->item;
-        struct turn turn = turn_of(pie, submitter);
+        struct pie_member *member = first->item;
+        struct turn turn = turn_of(pie, member);
+        bool is_served = turn_take(&turn);
 
-        if (!turn_take(&turn)) {
+        member->outgrew_slice |= turn.outgrew_slice;
+        pie->wants_more |= turn.wants_more;
+        if (!is_served) {
             heap_pop(&pie->turns);
             continue;
         }
-        if (!pie->cycle->policy->ignores_priorities)
+        if (!pie->cycle->rules->ignores_priorities)
             queue_turn(pie, heap_pop(&pie->turns));
         return true;
     }
@@ -189,6 +209,11 @@ bool pie_serve(struct pie *pie)
 bool pie_is_finished(const struct pie *pie)
 {
     return heap_lowest(&pie->turns) == NULL;
+}
+
+bool pie_wants_more(const struct pie *pie)
+{
+    return pie->wants_more;
 }
 
 double pie_next_weight(const struct pie *pie)
@@ -217,7 +242,7 @@ void pie_assign_shares(struct cycle *cycle, const struct group *group)
     /* Demand is an estimate, so it never cuts a share below the plain slice. */
     for (size_t i = 0; i < group->member_count; i++) {
         double plain =
-            cycle->policy->ignores_priorities ? size : size * shares[i].width / total_width;
+            cycle->rules->ignores_priorities ? size : size * shares[i].width / total_width;
 
         group->members[i]->share = fmax(plain, share_at(&shares[i], level));
     }

@@ -26,6 +26,8 @@ void pie_close(struct pie *pie); /* accepts NULL */
 /* Serves one job. False once there is none that can be served. */
 bool pie_serve(struct pie *pie);
 bool pie_is_finished(const struct pie *pie);
+/* Whether a job had an idle slot, but its group was not allocated enough for it. */
+bool pie_wants_more(const struct pie *pie);
 /* What the job whose turn it is will probably cost. */
 double pie_next_weight(const struct pie *pie);
 

@@ -6,9 +6,9 @@
 #define BENCHMARK_MAX 1e9
 #define PRIORITY_MAX 1e100
 
-struct pool_usage *usage_create(const struct policy *policy, const struct ad_key *keys)
+struct pool_usage *usage_create(const struct share_rules *rules, const struct ad_key *keys)
 {
-    struct pool_usage usage = { .policy = policy, .keys = keys, .limits.caps = &policy->caps };
+    struct pool_usage usage = { .rules = rules, .keys = keys, .limits.caps = &rules->caps };
 
     return xmemdup(&usage, sizeof(usage));
 }
@@ -24,19 +24,32 @@ void usage_destroy(struct pool_usage *usage)
     free(usage);
 }
 
-struct submitter *usage_submitter(struct pool_usage *usage, const char *name)
+static struct submitter *usage_submitter(struct pool_usage *usage, const char *name)
 {
     struct map_entry *entry = map_entry(&usage->submitters, name);
 
     if (entry->value == NULL) {
         struct submitter submitter = { .name = entry->key,
-                                       .group_index = tree_group_of(&usage->policy->tree, name) };
+                                       .group_index = tree_group_of(&usage->rules->tree, name) };
 
         entry->value = xmemdup(&submitter, sizeof(submitter));
         vec_push(&usage->by_name, entry->value);
         usage->needs_sorting = true;
     }
     return entry->value;
+}
+
+struct submitter *usage_keep_submitter(struct pool_usage *usage, const char *name)
+{
+    struct submitter *submitter = usage_submitter(usage, name);
+
+    submitter->autocluster_count++;
+    return submitter;
+}
+
+void usage_release_submitter(struct submitter *submitter)
+{
+    submitter->autocluster_count--;
 }
 
 struct submitter *usage_find(const struct pool_usage *usage, const char *name)
@@ -66,7 +79,7 @@ static struct value used_by_group(void *context, const struct value *args, size_
         return value_error();
     if (usage->groups == NULL)
         return value_undefined();
-    return value_real(usage->groups[tree_group_of(&usage->policy->tree, args->string)].used.own);
+    return value_real(usage->groups[tree_group_of(&usage->rules->tree, args->string)].used.own);
 }
 
 void usage_define_functions(struct pool_usage *usage, struct evaluator *ev)
@@ -87,7 +100,7 @@ static void add_holding(struct holding *sum, struct holding part, double sign)
 static struct holding holding_on(const struct pool_usage *usage, const struct slot_facts *slot,
                                  double weight, double cores)
 {
-    const char *attribute = usage->policy->benchmark;
+    const char *attribute = usage->rules->benchmark;
     double per_core = attribute != NULL && slot != NULL ? ad_real(slot->ad, attribute, 0) : 0;
 
     return (struct holding){
@@ -100,7 +113,7 @@ static struct holding holding_on(const struct pool_usage *usage, const struct sl
 
 static bool is_charged(const struct pool_usage *usage, const struct slot_facts *slot)
 {
-    return slot->holder != NULL && !(slot->is_suspended && usage->policy->discounts_suspended);
+    return slot->holder != NULL && !(slot->is_suspended && usage->rules->discounts_suspended);
 }
 
 static void count_claim(struct pool_usage *usage, const struct slot_facts *slot, int sign)
@@ -113,8 +126,7 @@ static void count_claim(struct pool_usage *usage, const struct slot_facts *slot,
     if (ad_find(slot->ad, usage->keys[KEY_ACTIVITY], &attr) && attr.is_constant &&
         attr.constant.type == VALUE_STRING && strcasecmp(attr.constant.string, "Idle") == 0)
         usage->claimed_idle_cores += sign * weight_exact(slot->cores);
-    if (usage->policy->reserves_room &&
-        ad_find(slot->ad, usage->keys[KEY_EXPECTED_END_TIME], &attr))
+    if (usage->rules->reserves_room && ad_find(slot->ad, usage->keys[KEY_EXPECTED_END_TIME], &attr))
         usage->timed_slots += (size_t)sign;
 }
 
@@ -165,12 +177,19 @@ static void move_usage(struct submitter *submitter, struct holding holding, doub
         group->used.subtree += sign * holding.weight;
 }
 
-void usage_charge_match(struct cycle *cycle, struct submitter *submitter, const struct match *match)
+static void charge(struct cycle *cycle, struct submitter *submitter, const struct match *match)
 {
     const struct slot_facts *slot =
         match->slot != NO_SLOT ? match_index_slot(cycle->index, match->slot) : NULL;
 
     move_usage(submitter, holding_on(cycle->usage, slot, match->weight, match->cores), 1);
+}
+
+void usage_charge_match(struct cycle *cycle, struct submitter *submitter, const struct match *match)
+{
+    charge(cycle, submitter, match);
+    submitter->matched += match->weight;
+    submitter->group->matched += match->weight;
 }
 
 void usage_release_victim(struct cycle *cycle, const struct slot_facts *victim)
@@ -210,7 +229,7 @@ static void charge_offer(struct cycle *cycle, const struct offer *offer)
     if (offer->only_limits)
         return;
     match.slot = offer->slot;
-    usage_charge_match(cycle, usage_submitter(cycle->usage, match.submitter), &match);
+    charge(cycle, usage_submitter(cycle->usage, match.submitter), &match);
     if (offer->slot == NO_SLOT)
         return;
     for (size_t i = 0; i < match.victim_count; i++) {
@@ -234,11 +253,17 @@ void usage_begin_cycle(struct cycle *cycle)
         *submitter = (struct submitter){ .name = submitter->name,
                                          .group_index = submitter->group_index,
                                          .running = submitter->running,
+                                         .autocluster_count = submitter->autocluster_count,
                                          .used = submitter->running };
     }
     limits_begin_cycle(&usage->limits);
     for (size_t i = 0; i < cycle->input->offer_count; i++)
         charge_offer(cycle, &cycle->input->offers[i]);
+}
+
+void usage_end_cycle(struct pool_usage *usage)
+{
+    usage->groups = NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -253,7 +278,8 @@ static void drop_the_absent(struct pool_usage *usage)
     vec_foreach (listed, &usage->by_name) {
         struct submitter *submitter = *listed;
 
-        if (submitter->running.slots > 0 || submitter->used.slots > 0 || submitter->has_jobs)
+        if (submitter->running.slots > 0 || submitter->used.slots > 0 ||
+            submitter->autocluster_count > 0)
             usage->by_name.items[kept++] = submitter;
         else
             free(map_remove(&usage->submitters, submitter->name));
@@ -266,7 +292,7 @@ static void read_account(struct cycle *cycle, struct submitter *submitter)
     struct account account = accounts_read_submitter(cycle->input->accounts, submitter->name);
 
     if (!(account.factor > 0 && isfinite(account.factor)))
-        account.factor = policy_factor_of(cycle->policy, submitter->name);
+        account.factor = share_rules_factor(cycle->rules, submitter->name);
     if (!(account.real_priority >= REAL_PRIORITY_MIN && isfinite(account.real_priority)))
         account.real_priority = REAL_PRIORITY_MIN;
     submitter->account = account;
@@ -281,10 +307,10 @@ static void list_members(struct cycle *cycle)
         group->members = arena_alloc(cycle->scratch, group->member_count, sizeof(*group->members));
         group->member_count = 0;
     }
-    for (size_t i = 0; i < cycle->submitter_count; i++) {
-        struct group *group = cycle->submitters[i]->group;
+    vec_foreach (submitter, &cycle->usage->by_name) {
+        struct group *group = (*submitter)->group;
 
-        group->members[group->member_count++] = cycle->submitters[i];
+        group->members[group->member_count++] = *submitter;
     }
 }
 
@@ -296,10 +322,8 @@ void usage_enrol(struct cycle *cycle)
     if (usage->needs_sorting)
         vec_sort(&usage->by_name, compare_names);
     usage->needs_sorting = false;
-    cycle->submitters = usage->by_name.items;
-    cycle->submitter_count = usage->by_name.count;
-    for (size_t i = 0; i < cycle->submitter_count; i++) {
-        struct submitter *submitter = cycle->submitters[i];
+    for (size_t i = 0; i < usage->by_name.count; i++) {
+        struct submitter *submitter = usage->by_name.items[i];
         struct holding used = submitter->used;
 
         read_account(cycle, submitter);

@@ -5,7 +5,7 @@
 #include "negotiator/shares/cycle_state.h"
 
 struct pool_usage {
-    const struct policy *policy;
+    const struct share_rules *rules;
     const struct ad_key *keys;
     struct map submitters;
     VEC(struct submitter *) by_name;
@@ -21,7 +21,7 @@ struct pool_usage {
 };
 
 /* Borrows both arguments. */
-struct pool_usage *usage_create(const struct policy *policy, const struct ad_key *keys);
+struct pool_usage *usage_create(const struct share_rules *rules, const struct ad_key *keys);
 void usage_destroy(struct pool_usage *usage); /* accepts NULL */
 
 /* ResourcesInUseByUser() and ResourcesInUseByUsersGroup(), which are undefined until enrolment. */
@@ -33,11 +33,13 @@ void usage_observe(void *context, const struct slot_facts *before, const struct 
 /* Forgets the last cycle's matches, and charges the offers. The match index's cycle must have
  * begun. */
 void usage_begin_cycle(struct cycle *cycle);
-/* Adds a submitter that is new. Only before usage_enrol(). */
-struct submitter *usage_submitter(struct pool_usage *usage, const char *name);
+void usage_end_cycle(struct pool_usage *usage);
+/* For an autocluster, whose submitter stays listed until it is released. Before usage_enrol(). */
+struct submitter *usage_keep_submitter(struct pool_usage *usage, const char *name);
+void usage_release_submitter(struct submitter *submitter);
 /* NULL if there is none, or if `name` is NULL. */
 struct submitter *usage_find(const struct pool_usage *usage, const char *name);
-/* Lists the cycle's submitters, with their accounts, and adds up the groups. */
+/* Lists the cycle's submitters in `by_name`, with their accounts, and adds up the groups. */
 void usage_enrol(struct cycle *cycle);
 
 /* Moves usage, of the submitter and of every group above it. */

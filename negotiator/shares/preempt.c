@@ -20,7 +20,7 @@ static struct loss loss_to(const struct slot_search *search, const struct placem
 
         if (holder == NULL)
             continue;
-        if (holder == search->autocluster->submitter)
+        if (holder == search->autocluster->needs.submitter)
             loss.submitter += slot->weight;
         if (holder->group == group)
             loss.group.own += slot->weight;
@@ -38,7 +38,7 @@ static bool gain_fits(double gain, double room)
 
 static bool within_hard_bounds(const struct slot_search *search, const struct placement *placement)
 {
-    const struct submitter *submitter = search->autocluster->submitter;
+    const struct submitter *submitter = search->autocluster->needs.submitter;
     double own_loss = loss_to(search, placement, submitter->group).submitter;
 
     if (!gain_fits(placement->weight - own_loss, submitter_ceiling_room(submitter)))
@@ -55,7 +55,7 @@ static bool within_hard_bounds(const struct slot_search *search, const struct pl
 
 static bool within_shares(const struct slot_search *search, const struct placement *placement)
 {
-    const struct submitter *submitter = search->autocluster->submitter;
+    const struct submitter *submitter = search->autocluster->needs.submitter;
     struct group *group = submitter->group;
     struct loss loss = loss_to(search, placement, group);
     double group_gain = placement->weight - loss.group.own;
@@ -102,7 +102,7 @@ static size_t describe_holder(void *context, const struct slot_facts *slot,
 
 bool preempt_find(struct slot_search *search, struct placement *placement)
 {
-    const struct submitter *submitter = search->autocluster->submitter;
+    const struct submitter *submitter = search->autocluster->needs.submitter;
     struct job_query query = search->query;
 
     query.max_weight = INFINITY;

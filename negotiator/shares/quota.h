@@ -7,6 +7,9 @@
 /* Sets each group's `pledge`, and its `quota` to the same. */
 void quota_assign(struct cycle *cycle, double pool_weight);
 
+/* Gives each group its `quota` as far as it has `wanted` it, and then what others leave. */
+void quota_allocate(struct cycle *cycle);
+
 /* The bounds that no match may pass. */
 
 struct quota_bound {

@@ -1,25 +1,22 @@
 #include "negotiator/shares/reservation.h"
 
-#include "negotiator/shares/job_needs.h"
+#include "base/heap.h"
+#include "negotiator/shares/demand.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/quota.h"
 
-/* How many pairs of an autocluster of job and a slot one cycle may look at. Those most owed come
- * first. */
+/* How many pairs of an autocluster and a slot one cycle may look at. Those most owed come first. */
 enum {
     LOOKS_MAX = 200000
 };
 
-struct reserved_since {
-    int64_t since;
-    uint64_t cycle; /* the last in which it was reserved */
-};
-
 struct reservations {
-    struct map since;      /* by slot name */
-    VEC(uint32_t) by_slot; /* 1 more than the index in the decision's holds; 0 if there is none */
+    VEC(uint32_t) by_slot; /* 1 more than the index in the decision's; 0 if there is none */
     VEC(const struct slot_facts *) candidates; /* partitionable, with free cores, by name */
     bool has_candidates;
+    VEC(struct heap *) places; /* by autocluster id: the candidates, the soonest ready first */
+    VEC(uint32_t) ranked;      /* the ids that have places */
+    const struct timetable **timetables; /* by slot, read when first needed */
     size_t looks;
 };
 
@@ -72,12 +69,13 @@ static struct timetable *read_timetable(struct cycle *cycle, slot_id slot)
 
 static const struct timetable *timetable_of(struct cycle *cycle, slot_id slot)
 {
-    if (cycle->timetables == NULL)
-        cycle->timetables = arena_alloc(cycle->scratch, match_index_id_count(cycle->index),
-                                        sizeof(*cycle->timetables));
-    if (cycle->timetables[slot] == NULL)
-        cycle->timetables[slot] = read_timetable(cycle, slot);
-    return cycle->timetables[slot];
+    if (cycle->reservations->timetables == NULL)
+        cycle->reservations->timetables =
+            arena_alloc(cycle->scratch, match_index_id_count(cycle->index),
+                        sizeof(*cycle->reservations->timetables));
+    if (cycle->reservations->timetables[slot] == NULL)
+        cycle->reservations->timetables[slot] = read_timetable(cycle, slot);
+    return cycle->reservations->timetables[slot];
 }
 
 /* The part of the scarcest resource that is still missing. */
@@ -128,30 +126,48 @@ struct reservations *reservations_create(void)
 
 void reservations_destroy(struct reservations *reservations)
 {
-    map_free(&reservations->since, free);
+    if (reservations == NULL)
+        return;
     vec_free(&reservations->by_slot);
     vec_free(&reservations->candidates);
+    vec_free(&reservations->places);
+    vec_free(&reservations->ranked);
     free(reservations);
+}
+
+void reservations_settle(struct cycle *cycle, struct reservation_list earlier)
+{
+    struct map by_name = { 0 };
+
+    for (size_t i = 0; i < earlier.count; i++)
+        map_put(&by_name, earlier.items[i].slot_name, (void *)&earlier.items[i]);
+    vec_foreach (reservation, &cycle->decision->reservations) {
+        const struct reservation *before = map_get(&by_name, reservation->slot_name);
+
+        reservation->since = before != NULL ? before->since : cycle->input->now;
+        reservation->idle_cores =
+            fmin(match_index_free(cycle->index, reservation->slot).of[RESOURCE_CPUS],
+                 reservation->needed_cores);
+    }
+    map_free(&by_name, NULL);
 }
 
 void reservations_end_cycle(struct cycle *cycle)
 {
     struct reservations *reservations = cycle->reservations;
 
-    vec_foreach (reservation, &cycle->decision->reservations) {
-        reservation->idle_cores =
-            fmin(match_index_free(cycle->index, reservation->slot).of[RESOURCE_CPUS],
-                 reservation->needed_cores);
+    if (reservations == NULL)
+        return;
+    vec_foreach (reservation, &cycle->decision->reservations)
         reservations->by_slot.items[reservation->slot] = 0;
+    vec_foreach (id, &reservations->ranked) {
+        heap_free(reservations->places.items[*id]);
+        reservations->places.items[*id] = NULL;
     }
-    vec_foreach (autocluster, &cycle->autoclusters)
-        heap_free(&(*autocluster)->places);
-    map_foreach (entry, &reservations->since) {
-        if (((struct reserved_since *)entry->value)->cycle != cycle->decision->cycle)
-            free(map_remove(&reservations->since, entry->key));
-    }
+    reservations->ranked.count = 0;
     reservations->candidates.count = 0;
     reservations->has_candidates = false;
+    reservations->timetables = NULL;
     reservations->looks = 0;
 }
 
@@ -165,32 +181,14 @@ const struct reservation *reservation_on(const struct cycle *cycle, slot_id slot
     return &cycle->decision->reservations.items[reservations->by_slot.items[slot] - 1];
 }
 
-bool reservation_admits(void *context, slot_id slot)
-{
-    const struct slot_search *search = context;
-    const struct cycle *cycle = search->cycle;
-    const struct ad_view *job = &search->query.job;
-    const struct reservation *reservation = reservation_on(cycle, slot);
-    struct ad_view view = match_index_view(cycle->index, slot);
-    double run_time = 0;
-
-    if (value_is_true(eval_key(cycle->ev, cycle->keys[KEY_IS_BACKGROUND_JOB], &view, job)))
-        return true;
-    if (reservation == NULL || reservation->ready_at == 0)
-        return false;
-    if (!value_to_real(eval_key(cycle->ev, cycle->keys[KEY_STATED_RUN_TIME], &view, job),
-                       &run_time))
-        value_to_real(eval_key(cycle->ev, cycle->keys[KEY_MAX_RUNTIME], job, &view), &run_time);
-    return run_time > 0 && (double)cycle->input->now + run_time <= (double)reservation->ready_at;
-}
-
 static int compare_slot_names(const void *a, const void *b)
 {
     return strcmp((*(const struct slot_facts *const *)a)->name,
                   (*(const struct slot_facts *const *)b)->name);
 }
 
-/* A slot with no free core needs no holding: nothing can start there, and the next cycle looks. */
+/* A slot with no free core needs no reservation: nothing can start there, and the next cycle looks.
+ */
 static void list_candidates(struct cycle *cycle)
 {
     struct reservations *reservations = cycle->reservations;
@@ -214,39 +212,51 @@ static bool can_be_reserved(const struct cycle *cycle, slot_id slot)
            match_index_free(cycle->index, slot).of[RESOURCE_CPUS] > 0;
 }
 
-/* Orders the candidates for this autocluster, and drops those that have since been filled or
- * reserved. */
-static void rank_places(struct cycle *cycle, struct autocluster *autocluster)
+/* Orders the candidates for these jobs, and drops those that have since been filled or reserved. */
+static struct heap *rank_places(struct cycle *cycle, const struct job_needs *needs)
 {
     struct reservations *reservations = cycle->reservations;
+    struct heap *places = arena_alloc(cycle->scratch, 1, sizeof(*places));
     struct amounts need = { 0 };
     size_t kept = 0;
 
-    if (!reservations->has_candidates)
-        list_candidates(cycle);
-    memcpy(need.of, autocluster->requests, sizeof(autocluster->requests));
+    memcpy(need.of, needs->requests, sizeof(needs->requests));
     vec_foreach (slot, &reservations->candidates) {
         if (!can_be_reserved(cycle, (*slot)->id))
             continue;
         reservations->candidates.items[kept++] = *slot;
-        heap_push(&autocluster->places, readiness_of(cycle, (*slot)->id, &need).wait_s,
-                  (void *)*slot);
+        heap_push(places, readiness_of(cycle, (*slot)->id, &need).wait_s, (void *)*slot);
     }
     reservations->candidates.count = kept;
     reservations->looks += kept;
-    autocluster->has_places = true;
+    return places;
+}
+
+/* NULL if there are none, or the cycle has looked enough. */
+static struct heap *places_for(struct cycle *cycle, const struct autocluster *autocluster)
+{
+    struct reservations *reservations = cycle->reservations;
+    struct heap **places;
+
+    if (!reservations->has_candidates)
+        list_candidates(cycle);
+    vec_reserve(&reservations->places, (size_t)autocluster->id + 1);
+    places = &reservations->places.items[autocluster->id];
+    if (*places == NULL && reservations->candidates.count > 0 && reservations->looks < LOOKS_MAX) {
+        *places = rank_places(cycle, &autocluster->needs);
+        vec_push(&reservations->ranked, autocluster->id);
+    }
+    return *places;
 }
 
 static bool find_place(struct slot_search *search, struct placement *placement)
 {
     struct cycle *cycle = search->cycle;
-    struct autocluster *autocluster = search->autocluster;
+    struct heap *places = places_for(cycle, search->autocluster);
     const struct slot_facts *slot;
 
-    if (!autocluster->has_places && cycle->reservations->looks < LOOKS_MAX)
-        rank_places(cycle, autocluster);
     search->query.max_weight = INFINITY;
-    while ((slot = heap_pop(&autocluster->places)) != NULL) {
+    while (places != NULL && (slot = heap_pop(places)) != NULL) {
         if (!can_be_reserved(cycle, slot->id) ||
             !match_index_would_accept(cycle->index, &search->query, slot->id, placement))
             continue;
@@ -277,44 +287,29 @@ static bool is_owed(const struct submitter *submitter, double weight)
             weight_fits(weight, quota_hard_bound(group).room));
 }
 
-static int64_t reserved_since(struct cycle *cycle, const char *slot_name)
-{
-    struct map_entry *entry = map_entry(&cycle->reservations->since, slot_name);
-
-    if (entry->value == NULL)
-        entry->value = xmemdup(&(struct reserved_since){ .since = cycle->input->now },
-                               sizeof(struct reserved_since));
-
-    struct reserved_since *reserved = entry->value;
-
-    reserved->cycle = cycle->decision->cycle;
-    return reserved->since;
-}
-
-static void record_reservation(struct cycle *cycle, const struct waiting *waiting,
+static void record_reservation(struct cycle *cycle, struct autocluster *autocluster,
                                const struct placement *placement)
 {
-    const struct submitter *submitter = waiting->autocluster->submitter;
+    const struct submitter *submitter = autocluster->needs.submitter;
     const char *slot_name = match_index_slot(cycle->index, placement->slot)->name;
     struct reservation reservation = {
         .slot = placement->slot,
         .slot_name = cycle_keep_text(cycle, slot_name),
         .submitter = submitter->reported_name,
         .group = submitter->group->reported_name,
-        .queue = waiting->request->queue,
-        .job = waiting_next_job(waiting),
+        .queue = autocluster->sample.queue,
+        .job = autocluster->next.job,
         .idle_cores = match_index_free(cycle->index, placement->slot).of[RESOURCE_CPUS],
         .needed_cores = placement->taken.of[RESOURCE_CPUS],
-        .since = reserved_since(cycle, slot_name),
         .ready_at = readiness_of(cycle, placement->slot, &placement->taken).at,
     };
 
     vec_push(&cycle->decision->reservations, reservation);
     cycle->reservations->by_slot.items[reservation.slot] =
         (uint32_t)cycle->decision->reservations.count;
-    if (waiting->autocluster->reason == NULL)
+    if (autocluster->reason == NULL)
         autocluster_blame(
-            cycle, waiting->autocluster,
+            cycle, autocluster,
             (struct reason){ .kind = REASON_AWAITING_ROOM,
                              .subject = slot_name,
                              .used = fmin(reservation.idle_cores, reservation.needed_cores),
@@ -328,7 +323,7 @@ static void record_reservation(struct cycle *cycle, const struct waiting *waitin
  */
 static bool reserve_quota(struct autocluster *autocluster)
 {
-    struct submitter *submitter = autocluster->submitter;
+    struct submitter *submitter = autocluster->needs.submitter;
 
     if (!submitter_is_owed(submitter, autocluster->weight) ||
         quota_hard_bound(submitter->group).room <= WEIGHT_SLACK)
@@ -337,21 +332,22 @@ static bool reserve_quota(struct autocluster *autocluster)
     return true;
 }
 
-bool reserve_room(struct slot_search *search, const struct waiting *waiting)
+bool reserve_room(struct slot_search *search)
 {
     struct autocluster *autocluster = search->autocluster;
     struct placement placement;
 
-    if (!is_owed(autocluster->submitter, autocluster->weight))
+    if (!is_owed(autocluster->needs.submitter, autocluster->weight))
         return false;
     if ((autocluster->ways & WAY_IDLE) ||
-        !weight_fits(autocluster->weight, quota_hard_bound(autocluster->submitter->group).room))
+        !weight_fits(autocluster->weight,
+                     quota_hard_bound(autocluster->needs.submitter->group).room))
         return reserve_quota(autocluster);
     if (!find_place(search, &placement))
         return false;
-    record_reservation(search->cycle, waiting, &placement);
+    record_reservation(search->cycle, autocluster, &placement);
     match_index_reserve(search->cycle->index, placement.slot, &placement.taken);
-    usage_charge_reservation(autocluster->submitter, placement.weight);
-    limits_charge(autocluster->limits);
+    usage_charge_reservation(autocluster->needs.submitter, placement.weight);
+    limits_charge(autocluster->needs.limits);
     return true;
 }

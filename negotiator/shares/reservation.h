@@ -1,8 +1,8 @@
 /*
- * reservation.h - holding room for jobs that fit nowhere, while their group or submitter is below
- * its share.
+ * reservation.h - reserving room for jobs that fit nowhere, while their group or submitter is below
+ * its share (NEGOTIATOR_HOLD_ROOM).
  *
- * A hold stands in for a match. It is made in the job's own turn and counts against the same
+ * A reservation stands in for a match. It is made in the job's own turn and counts against the same
  * shares, so no more is reserved than the owner is owed. Every cycle decides afresh.
  */
 #ifndef ALLOT_NEGOTIATOR_SHARES_RESERVATION_H
@@ -10,19 +10,24 @@
 
 #include "negotiator/shares/slot_search.h"
 
-/* Remembers only since when each slot has been reserved. */
+/* Room to work in. It carries nothing from one cycle to the next. */
 struct reservations;
 
 struct reservations *reservations_create(void);
-void reservations_destroy(struct reservations *reservations);
-void reservations_end_cycle(struct cycle *cycle);
+void reservations_destroy(struct reservations *reservations); /* accepts NULL */
 
-/* For the next job of `waiting`, which found neither an idle slot nor a victim. */
-bool reserve_room(struct slot_search *search, const struct waiting *waiting);
-/* NULL if the slot is not reserved. Borrowed until the next hold. */
+/* For the autocluster's next job, which found neither an idle slot nor a victim. */
+bool reserve_room(struct slot_search *search);
+/* NULL if the slot is not reserved. Borrowed until the next reservation. */
 const struct reservation *reservation_on(const struct cycle *cycle, slot_id slot);
-/* A query's `may_use_reserved`: for background jobs, and those that end before the room is ready.
- */
-bool reservation_admits(void *context, slot_id slot);
+
+struct reservation_list {
+    const struct reservation *items;
+    size_t count;
+};
+
+/* After the matches: what each costs, and since when it has stood, given the last cycle's. */
+void reservations_settle(struct cycle *cycle, struct reservation_list earlier);
+void reservations_end_cycle(struct cycle *cycle);
 
 #endif

@@ -1,9 +1,9 @@
 #include "negotiator/shares/rounds.h"
 
-#include "negotiator/shares/allocation.h"
 #include "negotiator/shares/group_order.h"
-#include "negotiator/shares/head_start.h"
 #include "negotiator/shares/pie.h"
+#include "negotiator/shares/quota.h"
+#include "negotiator/shares/turn.h"
 
 /* Room is reserved only for what a group is owed, and so only in the first round. */
 enum {
@@ -24,7 +24,7 @@ static double hard_quota(const struct group *group)
 
 static double strict_cap(const struct cycle *cycle, const struct group *group)
 {
-    if (group->node->accepts_surplus || !cycle->policy->groups.is_strict)
+    if (group->node->accepts_surplus || !cycle->rules->groups.is_strict)
         return INFINITY;
     return fmax(hard_quota(group), group->node->is_dynamic ? 0 : group->node->quota);
 }
@@ -33,14 +33,14 @@ void rounds_prepare(struct cycle *cycle)
 {
     for (size_t i = 0; i < cycle->group_count; i++)
         cycle->groups[i].wanted = cycle->groups[i].demand.own;
-    allocate(cycle);
+    quota_allocate(cycle);
     for (size_t i = 0; i < cycle->group_count; i++) {
         struct group *group = &cycle->groups[i];
 
         group->owed = group->allocated;
         group->cap = strict_cap(cycle, group);
-        group->sort_key = cycle->policy->groups.sorts_flat ? order_own_key(cycle, group)
-                                                           : order_subtree_key(cycle, group);
+        group->sort_key = cycle->rules->groups.sorts_flat ? order_own_key(cycle, group)
+                                                          : order_subtree_key(cycle, group);
         if (group->member_count > 0)
             pie_assign_shares(cycle, group);
     }
@@ -48,8 +48,8 @@ void rounds_prepare(struct cycle *cycle)
 
 static void open_pies(struct cycle *cycle, unsigned ways)
 {
-    /* With autoregroup the root's own submitters eat with the others, at the end. */
-    size_t first = cycle->policy->tree.has_autoregroup ? 1 : 0;
+    /* With autoregroup the root's own submitters compete with the others, at the end. */
+    size_t first = cycle->rules->tree.has_autoregroup ? 1 : 0;
 
     for (size_t i = first; i < cycle->group_count; i++) {
         struct group *group = &cycle->groups[i];
@@ -60,27 +60,25 @@ static void open_pies(struct cycle *cycle, unsigned ways)
             .ways = ways,
         };
 
-        group->pace = INFINITY;
-        group->wants_more = false;
         group->pie = group->idle_jobs > 0 ? pie_open(cycle, &plan) : NULL;
     }
 }
 
 static void serve_groups(struct cycle *cycle, unsigned ways)
 {
-    const struct group_rules *rules = &cycle->policy->groups;
+    const struct group_rules *rules = &cycle->rules->groups;
 
     open_pies(cycle, ways);
-    if (rules->sorts_flat) {
+    if (rules->sorts_flat)
         order_serve_flat(cycle);
-    } else {
-        if (ways == FIRST_ROUND_WAYS && rules->sort_key == NULL)
-            head_start_serve(cycle);
-        order_serve_by_level(cycle);
-    }
+    else
+        order_serve_by_level(cycle, ways == FIRST_ROUND_WAYS && rules->sort_key == NULL);
     for (size_t i = 0; i < cycle->group_count; i++) {
-        pie_close(cycle->groups[i].pie);
-        cycle->groups[i].pie = NULL;
+        struct group *group = &cycle->groups[i];
+
+        group->wants_more = group->pie != NULL && pie_wants_more(group->pie);
+        pie_close(group->pie);
+        group->pie = NULL;
     }
 }
 
@@ -159,7 +157,7 @@ static void forfeit_unused(struct cycle *cycle)
  */
 static void serve_leftovers(struct cycle *cycle)
 {
-    const struct policy *policy = cycle->policy;
+    const struct share_rules *rules = cycle->rules;
     struct group *root = cycle->groups;
 
     for (struct group *group = root; group < group_after(root); group++) {
@@ -167,22 +165,23 @@ static void serve_leftovers(struct cycle *cycle)
         if (!group->node->accepts_surplus)
             group->cap = fmin(group->cap, fmax(hard_quota(group), group->allocated.subtree));
     }
-    if (policy->groups.rounds_are_final || policy->match->pool_size_constraint != NULL)
+    if (rules->groups.rounds_are_final || rules->match->pool_size_constraint != NULL)
         root->cap = fmax(pool_size(cycle), root->allocated.subtree);
-    if (policy->groups.rounds_are_final)
+    if (rules->groups.rounds_are_final)
         forfeit_unused(cycle);
     serve_groups(cycle, LATER_WAYS);
 }
 
 void rounds_serve(struct cycle *cycle)
 {
+    turns_prepare(cycle);
     serve_round(cycle, FIRST_ROUND_WAYS);
-    if (cycle->policy->tree.has_autoregroup)
+    if (cycle->rules->tree.has_autoregroup)
         serve_regrouped(cycle);
-    for (int64_t round = 1; round < cycle->policy->groups.rounds && anyone_wants_more(cycle) &&
+    for (int64_t round = 1; round < cycle->rules->groups.rounds && anyone_wants_more(cycle) &&
                             withdraw_unused_demand(cycle);
          round++) {
-        allocate(cycle);
+        quota_allocate(cycle);
         serve_round(cycle, LATER_WAYS);
     }
     if (anyone_wants_more(cycle))

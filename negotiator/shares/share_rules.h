@@ -1,13 +1,11 @@
-/* share_rules.h - the inside of a policy, for the parts of the cycle. An unset expression is NULL.
- */
+/* share_rules.h - the knobs that say whose turn it is. An unset expression is NULL. */
 #ifndef ALLOT_NEGOTIATOR_SHARES_SHARE_RULES_H
 #define ALLOT_NEGOTIATOR_SHARES_SHARE_RULES_H
 
 #include "negotiator/match/match_rules.h"
-#include "negotiator/policy.h"
 #include "negotiator/shares/concurrency_limits.h"
 #include "negotiator/shares/group_tree.h"
-#include "pool/decision.h"
+#include "pool/name_set.h"
 
 struct factor_rules {
     double ordinary;
@@ -36,46 +34,27 @@ struct group_rules {
     double round_robin_rate;
 };
 
-struct pledge_rules {
-    double window_s; /* 0 if debts are not kept */
-    double bound;
-};
-
-struct surplus_switch_rules {
-    bool is_on;
-    double halflife_s;
-    double threshold_jobs;
-};
-
-struct defrag_rules {
-    double drains_per_poll; /* 0 if it is off */
-    int64_t interval_s;
-    double max_draining; /* both may be INFINITY */
-    double max_whole;
-    const struct expr *is_whole;
-    const struct expr *cancels;
-    const struct expr *requirements;
-    const struct expr *rank;
-    char *start;
-    enum drain_speed speed;
-};
-
-struct policy {
-    struct match_rules *match;
+struct share_rules {
+    const struct match_rules *match;
     struct group_tree tree;
     struct limit_caps caps;
     struct factor_rules factors;
     struct demand_rules demand;
     struct group_rules groups;
-    struct pledge_rules pledges;
-    struct surplus_switch_rules surplus_switch;
-    struct defrag_rules defrag;
     bool reserves_room;
     bool ignores_priorities;
     bool discounts_suspended;
-    char *benchmark;       /* a slot attribute, or NULL */
-    strvec job_attributes; /* what the expressions here read of a job */
-    strvec warnings;
+    char *benchmark;                /* a slot attribute, or NULL */
+    struct name_set job_attributes; /* the significant attributes that the shares read */
 };
+
+/* Borrows `match`. NULL, with `err` filled, if the groups cannot be used. */
+struct share_rules *share_rules_load(const struct config *config, struct ad_store *store,
+                                     const struct match_rules *match, strvec *warnings,
+                                     struct allot_err *err);
+void share_rules_destroy(struct share_rules *rules); /* accepts NULL */
+
+/* The priority factor of a submitter that has none stored. */
+double share_rules_factor(const struct share_rules *rules, const char *submitter);
 
 #endif

@@ -17,12 +17,12 @@ bool slot_search_within_limits(void *context, const struct placement *placement)
 {
     struct slot_search *search = context;
 
-    if (!search->autocluster->limits_need_slot)
+    if (!search->autocluster->needs.limits_need_slot)
         return true;
 
     const struct limit_use *exceeded = limits_first_exceeded(limits_parse(
         &search->cycle->usage->limits, slot_search_limits_on(search, placement->slot)));
-    struct limit_use *noted = &search->autocluster->refusing_limit;
+    struct limit_use *noted = &search->refusing_limit;
 
     /* The match index asks in no stated order, so the name decides which one is reported. */
     if (exceeded != NULL &&
@@ -31,10 +31,30 @@ bool slot_search_within_limits(void *context, const struct placement *placement)
     return exceeded == NULL;
 }
 
+/* For background jobs, and those that end before the room is ready. */
+static bool may_use_reserved(void *context, slot_id slot)
+{
+    const struct slot_search *search = context;
+    const struct cycle *cycle = search->cycle;
+    const struct ad_view *job = &search->query.job;
+    const struct reservation *reservation = reservation_on(cycle, slot);
+    struct ad_view view = match_index_view(cycle->index, slot);
+    double run_time = 0;
+
+    if (value_is_true(eval_key(cycle->ev, cycle->keys[KEY_IS_BACKGROUND_JOB], &view, job)))
+        return true;
+    if (reservation == NULL || reservation->ready_at == 0)
+        return false;
+    if (!value_to_real(eval_key(cycle->ev, cycle->keys[KEY_STATED_RUN_TIME], &view, job),
+                       &run_time))
+        value_to_real(eval_key(cycle->ev, cycle->keys[KEY_MAX_RUNTIME], job, &view), &run_time);
+    return run_time > 0 && (double)cycle->input->now + run_time <= (double)reservation->ready_at;
+}
+
 static size_t bind_submitter(struct slot_search *search)
 {
     const struct ad_key *keys = search->cycle->keys;
-    const struct submitter *submitter = search->autocluster->submitter;
+    const struct submitter *submitter = search->autocluster->needs.submitter;
     const struct group *group = submitter->group;
     struct value group_name = value_string(group->node->name);
     struct ad_binding *next = search->bindings;
@@ -63,13 +83,15 @@ void slot_search_init(struct slot_search *search, struct cycle *cycle,
     search->cycle = cycle;
     search->autocluster = autocluster;
     search->is_regrouped = is_regrouped;
+    search->refusing_limit.limit = NULL;
     search->query = (struct job_query){
-        .job = { autocluster->sample->job, search->bindings, bind_submitter(search) },
-        .protocols = autocluster->sample->protocol,
+        .job = { autocluster->sample.job, search->bindings, bind_submitter(search) },
+        .protocols = autocluster->sample.protocol,
         .max_weight = INFINITY,
-        .submitter = autocluster->submitter->name,
+        .submitter = autocluster->needs.submitter->name,
+        .backed_off = autocluster->backed_off,
         .context = search,
-        .allows = autocluster->limits_need_slot ? slot_search_within_limits : NULL,
-        .may_use_reserved = cycle->reservations != NULL ? reservation_admits : NULL,
+        .allows = autocluster->needs.limits_need_slot ? slot_search_within_limits : NULL,
+        .may_use_reserved = cycle->reservations != NULL ? may_use_reserved : NULL,
     };
 }

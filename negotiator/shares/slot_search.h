@@ -4,7 +4,7 @@
 #ifndef ALLOT_NEGOTIATOR_SHARES_SLOT_SEARCH_H
 #define ALLOT_NEGOTIATOR_SHARES_SLOT_SEARCH_H
 
-#include "negotiator/shares/cycle_state.h"
+#include "negotiator/shares/autocluster_cache.h"
 
 enum {
     SUBMITTER_BINDINGS_MAX = 8
@@ -14,7 +14,8 @@ enum {
 struct slot_search {
     struct cycle *cycle;
     struct autocluster *autocluster;
-    bool is_regrouped; /* it bids in the root's pie, where no quota binds it */
+    bool is_regrouped;               /* it bids in the root's pie, where no quota binds it */
+    struct limit_use refusing_limit; /* of those that have ruled out a slot, the first by name */
     struct job_query query;
     struct ad_binding bindings[SUBMITTER_BINDINGS_MAX];
 };

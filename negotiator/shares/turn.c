@@ -1,5 +1,6 @@
 #include "negotiator/shares/turn.h"
 
+#include "negotiator/shares/demand.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/preempt.h"
 #include "negotiator/shares/quota.h"
@@ -43,9 +44,9 @@ static void record_amounts(struct cycle *cycle, struct match *match, const struc
 /* Returns the text that the match was counted under. */
 static const char *charge_limits(const struct slot_search *search, slot_id slot)
 {
-    if (!search->autocluster->limits_need_slot) {
-        limits_charge(search->autocluster->limits);
-        return search->autocluster->limits_text;
+    if (!search->autocluster->needs.limits_need_slot) {
+        limits_charge(search->autocluster->needs.limits);
+        return cycle_keep_text(search->cycle, search->autocluster->needs.limits_text);
     }
 
     const char *text = cycle_keep_text(search->cycle, slot_search_limits_on(search, slot));
@@ -54,17 +55,15 @@ static const char *charge_limits(const struct slot_search *search, slot_id slot)
     return text;
 }
 
-static void make_match(const struct slot_search *search, struct waiting *waiting,
-                       const struct placement *placement)
+static void make_match(const struct slot_search *search, const struct placement *placement)
 {
     struct cycle *cycle = search->cycle;
     struct autocluster *autocluster = search->autocluster;
-    struct submitter *submitter = autocluster->submitter;
-    const struct request *request = waiting->request;
+    struct submitter *submitter = autocluster->needs.submitter;
     struct match match = {
-        .request = (uint32_t)(request - cycle->input->requests),
-        .queue = request->queue,
-        .job = waiting_next_job(waiting),
+        .request = autocluster->next.request,
+        .queue = autocluster->sample.queue,
+        .job = autocluster->next.job,
         .slot = placement->slot,
         .slot_name = cycle_keep_text(cycle, match_index_slot(cycle->index, placement->slot)->name),
         .submitter = submitter->reported_name,
@@ -80,13 +79,7 @@ static void make_match(const struct slot_search *search, struct waiting *waiting
     usage_charge_match(cycle, submitter, &match);
     match_index_take(cycle->index, placement);
     vec_push(&cycle->decision->matches, match);
-
     autocluster->weight = placement->weight;
-    autocluster->idle_jobs--;
-    submitter->idle_jobs--;
-    submitter->idle_weight -= autocluster->demand_weight;
-    submitter->matched += placement->weight;
-    submitter->group->matched += placement->weight;
 }
 
 static bool find_idle(struct slot_search *search, double room, struct placement *placement)
@@ -124,77 +117,96 @@ static struct rooms rooms_of(const struct turn *turn)
 }
 
 /* Whether an idle slot is there that the job may yet afford. Until it cannot, it evicts nobody. */
-static bool awaits_idle_slot(const struct turn *turn, const struct rooms *rooms)
+static bool awaits_idle_slot(struct turn *turn, const struct rooms *rooms)
 {
     if (!weight_fits(fmin(rooms->allocation, rooms->hard), rooms->slice)) {
-        turn->submitter->outgrew_slice = true;
+        turn->outgrew_slice = true;
         return true;
     }
-    turn->submitter->group->wants_more = true;
+    turn->wants_more = true;
     return !weight_fits(rooms->hard, rooms->allocation);
 }
 
+enum service {
+    NOT_SERVED,
+    SERVED_BY_MATCH,
+    SERVED_BY_RESERVATION,
+};
+
 /* Tries one way after the other, and closes those that fail for good. */
-static bool serve(const struct turn *turn, const struct rooms *rooms, struct waiting *waiting)
+static enum service serve(struct turn *turn, const struct rooms *rooms,
+                          struct autocluster *autocluster)
 {
-    struct autocluster *autocluster = waiting->autocluster;
     double room = fmin(rooms->slice, fmin(rooms->allocation, rooms->hard)) + WEIGHT_SLACK;
     struct placement placement;
     struct slot_search search;
 
-    if (limits_first_exceeded(autocluster->limits) != NULL) {
+    if (limits_first_exceeded(autocluster->needs.limits) != NULL) {
         autocluster->ways = 0;
-        return false;
+        return NOT_SERVED;
     }
     slot_search_init(&search, turn->cycle, autocluster, turn->is_regrouped);
     if ((autocluster->ways & WAY_IDLE) && room > autocluster->too_heavy_at &&
         find_idle(&search, room, &placement)) {
-        make_match(&search, waiting, &placement);
-        return true;
+        make_match(&search, &placement);
+        return SERVED_BY_MATCH;
     }
     if ((autocluster->ways & WAY_IDLE) && awaits_idle_slot(turn, rooms))
-        return false;
+        return NOT_SERVED;
     if (autocluster->ways & turn->ways & WAY_EVICT) {
         if (preempt_find(&search, &placement)) {
-            make_match(&search, waiting, &placement);
-            return true;
+            make_match(&search, &placement);
+            return SERVED_BY_MATCH;
         }
         autocluster->ways &= ~(unsigned)WAY_EVICT;
     }
     if (autocluster->ways & turn->ways & WAY_RESERVE) {
-        if (reserve_room(&search, waiting))
-            return true;
+        if (reserve_room(&search))
+            return SERVED_BY_RESERVATION;
         autocluster->ways &= ~(unsigned)WAY_RESERVE;
     }
-    return false;
+    return NOT_SERVED;
 }
 
-const struct autocluster *turn_next_autocluster(struct submitter *submitter)
+void turns_prepare(struct cycle *cycle)
 {
-    for (; submitter->cursor < submitter->line_length; submitter->cursor++) {
-        const struct waiting *waiting = &submitter->line[submitter->cursor];
+    unsigned ways = WAY_IDLE | (cycle->rules->match->considers_preemption ? WAY_EVICT : 0) |
+                    (cycle->rules->reserves_room ? WAY_RESERVE : 0);
 
-        if (waiting->autocluster->ways != 0 && waiting->served < waiting->request->count)
-            return waiting->autocluster;
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        struct autocluster *autocluster = cycle->autoclusters[i];
+
+        autocluster->ways = ways;
+        autocluster->idle_search = SEARCH_FOUND;
+        autocluster->weight = autocluster->needs.weight;
+        autocluster->too_heavy_at = -1;
+    }
+}
+
+struct autocluster *turn_next_autocluster(const struct submitter *submitter, size_t *cursor)
+{
+    for (; *cursor < submitter->line_length; ++*cursor) {
+        struct autocluster *autocluster = submitter->line[*cursor];
+
+        if (autocluster->ways != 0 && autocluster->next.node != NULL)
+            return autocluster;
     }
     return NULL;
 }
 
-bool turn_take(const struct turn *turn)
+bool turn_take(struct turn *turn)
 {
-    struct submitter *submitter = turn->submitter;
     struct rooms rooms = rooms_of(turn);
-    const struct autocluster *failed = NULL;
+    struct autocluster *autocluster;
 
-    for (const struct autocluster *autocluster;
-         (autocluster = turn_next_autocluster(submitter)) != NULL; submitter->cursor++) {
-        struct waiting *waiting = &submitter->line[submitter->cursor];
+    for (; (autocluster = turn_next_autocluster(turn->submitter, turn->cursor)) != NULL;
+         ++*turn->cursor) {
+        enum service service = serve(turn, &rooms, autocluster);
 
-        if (autocluster != failed && serve(turn, &rooms, waiting)) {
-            waiting->served++;
+        if (service != NOT_SERVED) {
+            demand_note_served(turn->submitter, *turn->cursor, service == SERVED_BY_MATCH);
             return true;
         }
-        failed = autocluster;
     }
     return false;
 }

@@ -9,7 +9,6 @@
 #include "classad/eval.h"
 #include "cli/match_files.h"
 #include "cli/subcommands.h"
-#include "negotiator/match/match_index.h"
 #include "report/escape.h"
 #include "t/bench/pool.h"
 
@@ -212,17 +211,19 @@ static void time_pairs(struct match_files *pool)
     evaluator_destroy(ev);
 }
 
-/* The mean of cycles in which one slot's ad has changed, and one request waits. */
+/* The mean of cycles in which one slot's ad has changed, and only the first job waits. */
 static double time_quiet_cycles(struct match_files *pool)
 {
-    struct request request = pool->requests.items[0];
-    struct cycle_input input = { .requests = &request, .request_count = 1, .now = POOL_NOW };
+    struct cycle_input input = { .now = POOL_NOW };
     double total = 0;
 
-    request.count = 1;
+    for (request_id id = 1; id < pool->jobs.count; id++)
+        request_table_remove(pool->requests, id);
+    input.requests = request_table_snapshot(pool->requests);
     for (size_t i = 0; i <= QUIET_CYCLES; i++) {
         slot_id id = (slot_id)(i * pool->slot_count / (QUIET_CYCLES + 1));
         const struct ad *updated = ad_finish(ad_begin_copy(slot_table_get(pool->slots, id)));
+        struct decision *decision;
         double started;
 
         slot_table_replace(pool->slots, id, updated);
@@ -230,7 +231,10 @@ static double time_quiet_cycles(struct match_files *pool)
         started = clock_steady();
         input.snapshot = slot_table_snapshot(pool->slots);
         input.now++;
-        decision_destroy(cycle_run(pool->memory, &input));
+        input.memory = pool->decision->memory;
+        decision = cycle_run(pool->cache, &input);
+        decision_destroy(pool->decision);
+        pool->decision = decision;
         if (i > 0) /* the first gives back all that the full cycle took */
             total += clock_steady() - started;
     }
@@ -241,21 +245,23 @@ static void time_cycles(struct match_files *pool)
 {
     double started = clock_steady(), cycle_s, cores = 0;
     struct buf blame = { 0 };
+    size_t matches;
     const char *complaint;
     struct rusage usage;
 
     match_files_run(pool);
     cycle_s = clock_steady() - started;
-    complaint = match_index_complaint(cycle_memory_match_index(pool->memory));
+    complaint = cycle_complaint(pool->cache);
     escape_json(&blame, complaint != NULL ? complaint : "");
     vec_foreach (match, &pool->decision->matches)
         cores += match->cores;
+    matches = pool->decision->matches.count;
     getrusage(RUSAGE_SELF, &usage);
     printf(
         "{\"slots\": %zu, \"idle_jobs\": %zu, \"matches\": %zu, \"cores\": %.0f, \"cycle_s\": %g, "
         "\"quiet_cycle_s\": %g, \"peak_kb\": %ld, \"complaint\": %s}\n",
-        pool->slot_count, pool->jobs.count, pool->decision->matches.count, cores, cycle_s,
-        time_quiet_cycles(pool), usage.ru_maxrss, blame.data);
+        pool->slot_count, pool->jobs.count, matches, cores, cycle_s, time_quiet_cycles(pool),
+        usage.ru_maxrss, blame.data);
     buf_free(&blame);
 }
 

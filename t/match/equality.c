@@ -154,12 +154,14 @@ static void place_job(struct trial *trial, const struct ad *job)
         { ad_key("SubmitterUserResourcesInUse"),
           value_int((int64_t)trial->usage[user_of(submitter)]) },
     };
+    const slot_id backed_off[] = { (slot_id)rng_below(rng, 5), 5, 6, 7, 8, 9, 10, 11, 12 };
     struct job_query query = {
         .job = { job, bindings, ARRAY_SIZE(bindings) },
         .protocols = rng_below(rng, 5) > 0 ? CLAIM_ANY : 1 + (unsigned)rng_below(rng, 2),
         .max_weight = rng_below(rng, 4) > 0 ? INFINITY : (double)rng_below(rng, 5),
         .submitter = submitter,
         .rank_only = rng_below(rng, 5) == 0,
+        .backed_off = { backed_off, rng_below(rng, 4) == 0 ? ARRAY_SIZE(backed_off) : 0 },
         .context = trial,
         .allows = rng_below(rng, 4) == 0 ? allows : NULL,
         .may_use_reserved = rng_below(rng, 4) == 0 ? likes_slot : NULL,

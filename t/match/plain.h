@@ -4,7 +4,6 @@
 
 #include "negotiator/match/match_index.h"
 
-/* Fits cycle_memory_on_new_match_index(). */
 void use_plain_matcher(struct match_index *index);
 
 #endif

@@ -79,8 +79,12 @@ static const char *const consumptions[] = {
 };
 
 static const char *const weights[] = {
-    "SlotWeight = Cpus\n", "SlotWeight = Cpus\n", "", "SlotWeight = Cpus + Memory / 4096.0\n",
+    "SlotWeight = Cpus\n",
+    "SlotWeight = Cpus\n",
+    "",
+    "SlotWeight = Cpus + Memory / 4096.0\n",
     "SlotWeight = 1\n",
+    "SlotWeight = Cpus * (1 + time() / 300 % 2)\n",
 };
 
 static const char *const requests[] = {
@@ -104,6 +108,10 @@ static const char *const knobs[] = {
     "NEGOTIATOR_RANK_BY_FUTURE_MATCHES = true",
     "NEGOTIATOR_USE_SLOT_WEIGHTS = false",
     "NEGOTIATOR_SLOT_CONSTRAINT = Speed != 5",
+    "NEGOTIATOR_SLOT_CONSTRAINT = (Retire + time()) / 200 % 4 > 0",
+    "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT = time() < Retire",
+    "NEGOTIATOR_JOB_CONSTRAINT = (Alpha + time() / 100) % 5 > 0",
+    "NEGOTIATOR_HOLD_ROOM = true",
     "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = true",
     "ALLOW_PSLOT_PREEMPTION = true",
     "ALLOW_PSLOT_PREEMPTION = true",

@@ -301,11 +301,15 @@ POOL_TEST(analysis_counts_each_clause_and_suggests_a_change)
 
 static bool reads(struct fixture *pool, const char *attribute)
 {
-    vec_foreach (name, match_index_significant_attributes(pool->index)) {
-        if (strcmp(*name, attribute) == 0)
-            return true;
-    }
-    return false;
+    struct name_set names = { 0 };
+    bool has_it;
+
+    name_set_add_all(
+        &names, &match_index_significant_attributes(pool->index, &(struct name_set){ 0 })->names);
+    match_index_add_attributes_read(pool->index, &names);
+    has_it = name_set_has(&names, ad_key(attribute));
+    name_set_free(&names);
+    return has_it;
 }
 
 POOL_TEST(job_attributes_are_foreseen_or_else_learnt)

@@ -4,3 +4,7 @@ bats_tests += t/negotiator/groups.bats t/negotiator/holding.bats t/negotiator/lo
 unit_tests += t/negotiator/properties.t
 t_negotiator_properties_t_SOURCES = t/negotiator/properties.c
 t_negotiator_properties_t_LDADD = $(UNIT_LIBS)
+
+unit_tests += t/negotiator/cycles.t
+t_negotiator_cycles_t_SOURCES = t/negotiator/cycles.c
+t_negotiator_cycles_t_LDADD = $(UNIT_LIBS)

@@ -244,11 +244,11 @@ static struct aftermath negotiate(const struct world *world, struct rng *rng)
 {
     struct ad_store *store = ad_store_create();
     struct policy *policy = policy_of(world, store);
-    struct cycle_memory *memory = cycle_memory_create(policy);
+    struct cycle_cache *cache = cycle_cache_create(policy);
+    struct request_table *idle = request_table_create();
     struct slot_table *table = slot_table_create();
     struct accounts *accounts = accounts_create();
     advec slots = slots_of(world, store), jobs = jobs_of(world, store);
-    struct request requests[CLUSTERS_MAX];
     struct decision *decision;
     struct aftermath after;
 
@@ -259,21 +259,22 @@ static struct aftermath negotiate(const struct world *world, struct rng *rng)
     for (size_t i = 0; i < jobs.count; i++) {
         int32_t id = (int32_t)ad_int(jobs.items[i], "ClusterId", 0);
 
-        requests[i] = (struct request){
-            jobs.items[i], { id, 0 }, (uint32_t)world->clusters[id].count, .protocol = CLAIM_ANY
-        };
+        request_table_add(idle, &(struct request){ jobs.items[i],
+                                                   { id, 0 },
+                                                   (uint32_t)world->clusters[id].count,
+                                                   .protocol = CLAIM_ANY });
     }
     for (int i = 0; i < world->user_count; i++)
         *accounts_submitter(accounts, world->users[i].name) = world->users[i].account;
-    decision = cycle_run(memory, &(struct cycle_input){ .snapshot = slot_table_snapshot(table),
-                                                        .requests = requests,
-                                                        .request_count = jobs.count,
-                                                        .accounts = accounts,
-                                                        .now = 1000 });
+    decision = cycle_run(cache, &(struct cycle_input){ .snapshot = slot_table_snapshot(table),
+                                                       .requests = request_table_snapshot(idle),
+                                                       .accounts = accounts,
+                                                       .now = 1000 });
     after = reckon(world, decision);
     decision_destroy(decision);
     accounts_destroy(accounts);
-    cycle_memory_destroy(memory);
+    cycle_cache_destroy(cache);
+    request_table_destroy(idle);
     slot_table_destroy(table);
     advec_free(&slots);
     advec_free(&jobs);
@@ -395,14 +396,15 @@ static uint32_t first_queue_served(const char *knobs)
     struct slot_table *table = slot_table_create();
     const struct ad *slot = ad_of_lines(store, "Name = \"s\"\nCpus = 1\nRequirements = true\n");
     struct request requests[2];
-    struct cycle_memory *memory;
+    struct cycle_cache *cache;
+    struct request_table *idle = request_table_create();
     struct decision *decision;
     struct policy *policy;
     uint32_t queue;
 
     config_read_text(config, knobs, "knobs", NULL);
     policy = policy_create(config, store, NULL);
-    memory = cycle_memory_create(policy);
+    cache = cycle_cache_create(policy);
     slot_table_add(table, slot);
     for (uint32_t i = 0; i < ARRAY_SIZE(requests); i++)
         requests[i] = (struct request){
@@ -412,12 +414,15 @@ static uint32_t first_queue_served(const char *knobs)
             .queue = i + 1,
             .protocol = CLAIM_ANY
         };
-    decision = cycle_run(memory, &(struct cycle_input){ slot_table_snapshot(table), requests,
-                                                        .request_count = ARRAY_SIZE(requests) });
+    request_table_add(idle, &requests[0]);
+    request_table_add(idle, &requests[1]);
+    decision = cycle_run(cache, &(struct cycle_input){ slot_table_snapshot(table),
+                                                       .requests = request_table_snapshot(idle) });
     assert_int_equal(decision->matches.count, 1);
     queue = decision->matches.items->queue;
     decision_destroy(decision);
-    cycle_memory_destroy(memory);
+    cycle_cache_destroy(cache);
+    request_table_destroy(idle);
     slot_table_destroy(table);
     ad_release(slot);
     ad_release(requests[0].job);

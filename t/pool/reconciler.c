@@ -204,7 +204,8 @@ static void run_trial(struct rng *rng, bool has_rollup)
     struct model_pool pool = { rng, has_rollup, 1000, .store = ad_store_create(),
                                .table = slot_table_create() };
     struct policy *policy = two_groups(pool.store);
-    struct cycle_memory *memory = cycle_memory_create(policy);
+    struct cycle_cache *cache = cycle_cache_create(policy);
+    struct request_table *idle = request_table_create();
     const struct ad *narrow = ad_of_lines(
         pool.store, "AccountingGroup = \"sc.ann\"\nUser = \"u@x\"\nRequirements = true\n");
     const struct ad *wide = ad_of_lines(
@@ -213,6 +214,8 @@ static void run_trial(struct rng *rng, bool has_rollup)
     struct request requests[] = { { narrow, { 1, 0 }, 20, .protocol = CLAIM_ANY },
                                   { wide, { 2, 0 }, 20, .protocol = CLAIM_ANY } };
 
+    request_table_add(idle, &requests[0]);
+    request_table_add(idle, &requests[1]);
     fill(&pool);
     for (int step = 0; step < STEPS || pool.in_transit.count > 0; step++) {
         struct decision *decision;
@@ -221,15 +224,16 @@ static void run_trial(struct rng *rng, bool has_rollup)
             change_something(&pool);
         else
             deliver_one(&pool);
-        decision =
-            cycle_run(memory, &(struct cycle_input){ slot_table_snapshot(pool.table), requests,
-                                                     ARRAY_SIZE(requests), .now = pool.now });
+        decision = cycle_run(cache, &(struct cycle_input){ slot_table_snapshot(pool.table),
+                                                           request_table_snapshot(idle),
+                                                           .now = pool.now });
         check_decision(&pool, decision);
         decision_destroy(decision);
     }
     ad_release(narrow);
     ad_release(wide);
-    cycle_memory_destroy(memory);
+    cycle_cache_destroy(cache);
+    request_table_destroy(idle);
     policy_destroy(policy);
     slot_table_destroy(pool.table);
     vec_free(&pool.in_transit);

@@ -134,32 +134,32 @@ static char *describe(struct queue *queue)
 }
 
 /* Each waiting job is in one run, with its like, and no run could be longer. */
-static void check_requests(struct queue *queue, char *attribute)
+static void check_requests(struct queue *queue, struct request_table *table, char *attribute)
 {
-    strvec attributes = { &attribute, 1, 1 };
-    requestvec requests = { 0 };
+    const struct request_snapshot *snapshot;
     const struct job *previous = NULL;
-    size_t runs = 0;
-    uint32_t left = 0;
+    size_t listed = 0, waiting = 0;
 
-    queue_requests(queue, &attributes, &requests);
+    queue_update_requests(queue, &(strvec){ &attribute, 1, 1 }, table, NULL);
+    snapshot = request_table_snapshot(table);
+    for (request_id id = 0; id < snapshot->id_count; id++)
+        listed += snapshot->requests[id].count;
     foreach_job(job, queue)
     {
-        if (!job_is_waiting(job))
+        request_id id = queue_request_of(queue, table, job);
+
+        assert_int_equal(id != NO_REQUEST, job_is_waiting(job));
+        if (id == NO_REQUEST)
             continue;
         if (previous == NULL || job_id_compare(job_id_after(previous->id), job->id) != 0 ||
-            ad_int(previous->ad, attribute, -1) != ad_int(job->ad, attribute, -1)) {
-            assert_int_equal(left, 0);
-            assert_true(runs < requests.count);
-            assert_ptr_equal(requests.items[runs].job, job->ad);
-            left = requests.items[runs++].count;
-        }
-        left--;
+            ad_int(previous->ad, attribute, -1) != ad_int(job->ad, attribute, -1))
+            assert_ptr_equal(snapshot->requests[id].job, job->ad);
+        else
+            assert_int_equal(id, queue_request_of(queue, table, previous));
+        waiting++;
         previous = job;
     }
-    assert_int_equal(left, 0);
-    assert_int_equal(runs, requests.count);
-    vec_free(&requests);
+    assert_int_equal(listed, waiting);
 }
 
 static void act_at_random(struct queue *queue, struct job *job, struct rng *rng)
@@ -195,6 +195,7 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
 
     for (uint64_t round = 1; round <= ROUNDS; round++) {
         struct submission *submission = begin(queue, "RequestCpus = 1");
+        struct request_table *table = request_table_create();
         size_t queued = 0;
         char *before;
         char *after;
@@ -208,8 +209,9 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
 
             if (job != NULL)
                 act_at_random(queue, job, &rng);
-            check_requests(queue, step < STEPS / 2 ? "RequestCpus" : "NumJobStarts");
+            check_requests(queue, table, step < STEPS / 2 ? "RequestCpus" : "NumJobStarts");
         }
+        request_table_destroy(table);
         before = describe(queue);
         queue_close(queue);
         queue = open_queue("");

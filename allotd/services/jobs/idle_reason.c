@@ -2,29 +2,16 @@
 #include "allotd/services/job_service.h"
 #include "allotd/services/jobs/leases.h"
 
-/* The queue is the first party to give requests, and gives them in order. */
-static int compare_outcome(const void *key, const void *item)
-{
-    const struct job_id *id = key;
-    const struct outcome *outcome = item;
-    struct job_id last = { outcome->first.cluster,
-                           outcome->first.proc + (int32_t)outcome->count - 1 };
-
-    if (outcome->queue != 0 || job_id_compare(*id, outcome->first) < 0)
-        return -1;
-    return job_id_compare(*id, last) > 0;
-}
-
 static void print_last_outcome(const struct jobs *jobs, const struct job *job, struct buf *out)
 {
     const struct decision *decision = manager_last_decision(jobs->manager);
     const struct outcome *outcome;
 
-    if (decision == NULL || decision->outcomes.count == 0)
+    if (decision == NULL)
         return;
-    outcome = bsearch(&job->id, decision->outcomes.items, decision->outcomes.count,
-                      sizeof(*outcome), compare_outcome);
-    if (outcome != NULL && outcome->reason != NULL)
+    outcome = decision_outcome(
+        decision, queue_request_of(jobs->queue, manager_requests(jobs->manager), job), job->id);
+    if (outcome != NULL && outcome->queue == 0 && outcome->reason != NULL)
         reason_print(out, outcome->reason);
 }
 

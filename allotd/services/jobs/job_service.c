@@ -41,13 +41,10 @@ void answer_when_stored(void *call, const char *failure)
 static void gather(void *self)
 {
     struct jobs *jobs = self;
-    requestvec requests = { 0 };
     uint64_t edition;
 
-    queue_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition), &requests);
-    vec_foreach (request, &requests)
-        manager_add_request(jobs->manager, request);
-    vec_free(&requests);
+    queue_update_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition),
+                          manager_requests(jobs->manager), self);
 }
 
 static const struct job_source source = {
