@@ -181,7 +181,8 @@ int accountant_change(struct accountant *accountant, const struct ledger_change 
     if (ledger_apply(current_ledger(accountant), change, err) < 0)
         return -1;
     if (change->kind == CHANGE_DELETE)
-        collection_withdraw(accountant->collection, ACCOUNTING_TYPE, change->name);
+        collection_withdraw(accountant->collection, ACCOUNTING_TYPE,
+                            group != NULL ? group : change->name);
     settle_soon(accountant);
     if (who == NULL)
         return 0;

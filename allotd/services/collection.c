@@ -65,12 +65,13 @@ void collection_publish(struct collection *collection, struct ad_builder *ad)
 
 void collection_withdraw(struct collection *collection, const char *type, const char *name)
 {
-    const struct stored_ad *stored = collector_find(collection->collector, type, name);
+    struct ad_builder *builder = ad_begin(server_store(collection->server));
     struct ad_sender sender = collection_sender(OWN_IDENTITY, ORIGIN_SELF);
-    const struct ad *which = stored != NULL ? ad_keep(stored->ad) : NULL;
+    const struct ad *which;
 
-    if (which != NULL && strcmp(ad_text(which, ATTR_NAME), name) == 0)
-        collector_invalidate(collection->collector, type, which, &sender, NULL);
+    ad_set_string(builder, ATTR_NAME, name);
+    which = ad_finish(builder);
+    collector_invalidate(collection->collector, type, which, &sender, NULL);
     ad_release(which);
 }
 

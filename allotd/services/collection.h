@@ -14,7 +14,7 @@ void collection_listen(struct collection *collection, collector_listener *listen
 
 /* Ends `ad`, and stores it as one of allotd's own. A failure is logged. */
 void collection_publish(struct collection *collection, struct ad_builder *ad);
-/* Removes the ad, if there is one. */
+/* Removes the ad whose key is just this name, in this case, if there is one. */
 void collection_withdraw(struct collection *collection, const char *type, const char *name);
 
 #endif

@@ -451,6 +451,20 @@ def other_protocols():
     assert schedd.lists == 1
 
 
+def node_beside_a_startd():
+    tell(UPDATE_SLOT, slot("slot9@wn1", AllotVersion="1"), {"ClaimId": "c1"})
+    own = "".join(f"{name} = {cedar.literal(value)}\n" for name, value in slot().items())
+    stranger = Path(__file__).parent.parent / "allotd/stranger.py"
+    subprocess.run([stranger, os.environ["NODE_CERT"], "call", "update", "Complete = true", own], check=True)
+    eventually(lambda: names(Requirements=Expr("Disconnected")) == ["slot1@wn1"])
+    tell(UPDATE_SLOT, slot("SLOT1@wn1"))
+    logs("belongs to wn1@node")
+    schedd = Schedd()
+    schedd.submit("ann@pool.test", 1)
+    schedd.advertise()
+    assert schedd.await_matches(1)[0][1].startswith("c1")
+
+
 def draining():
     requests = []
 

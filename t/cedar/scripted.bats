@@ -128,6 +128,11 @@ play() {
     play other_protocols
 }
 
+@test "a node and a startd on one machine are told apart by their protocols, whatever they say" {
+    serve 'ALLOW_DAEMON = condor@cm *@node'
+    NODE_CERT=$(dirname "$(config_of node wn1)")/cert.pem play node_beside_a_startd
+}
+
 @test "allot drain calls a startd with its capability" {
     serve
     play draining
