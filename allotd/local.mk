@@ -14,6 +14,9 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/command/session_store.c allotd/htcondor/command/session_store.h \
 	allotd/htcondor/common/host_lookup.c allotd/htcondor/common/host_lookup.h \
 	allotd/htcondor/common/htcondor.h \
+	allotd/htcondor/common/rpc.c allotd/htcondor/common/rpc.h \
+	allotd/htcondor/schedd/fence.c allotd/htcondor/schedd/fence.h \
+	allotd/htcondor/schedd/job_search.c allotd/htcondor/schedd/job_search.h \
 	allotd/htcondor/schedd/match_ad.c allotd/htcondor/schedd/match_ad.h \
 	allotd/htcondor/schedd/negotiate.c allotd/htcondor/schedd/negotiate.h \
 	allotd/htcondor/schedd/pending_claims.c allotd/htcondor/schedd/pending_claims.h \
@@ -21,7 +24,9 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/shadow/pool_reading.c allotd/htcondor/shadow/pool_reading.h \
 	allotd/htcondor/shadow/shadow_pool.c allotd/htcondor/shadow/shadow_pool.h \
 	allotd/htcondor/shadow/shadow_report.c allotd/htcondor/shadow/shadow_report.h \
+	allotd/htcondor/startd/claim_worklife.c allotd/htcondor/startd/claim_worklife.h \
 	allotd/htcondor/startd/drain_jobs.c allotd/htcondor/startd/drain_jobs.h \
+	allotd/htcondor/startd/startd_command.c allotd/htcondor/startd/startd_command.h \
 	allotd/http/api.c \
 	allotd/http/dashboard.c \
 	allotd/http/endpoint.c allotd/http/endpoint.h \
@@ -44,7 +49,7 @@ bin_allotd_SOURCES = \
 	allotd/services/collection_query.c \
 	allotd/services/collection_update.c \
 	allotd/services/control_service.c \
-	allotd/services/drain_service.c \
+	allotd/services/drain_service.c allotd/services/drain_service.h \
 	allotd/services/held_room_service.c \
 	allotd/services/job_service.h \
 	allotd/services/known_machines.c allotd/services/known_machines.h \

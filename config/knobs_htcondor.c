@@ -20,6 +20,14 @@ static const struct knob knobs[] = {
       .initial = "true",
       .help = "Whether, for HTCondor's programs, an entry of ALLOW_* or DENY_* that begins with "
               "condor@ also stands for condor_pool@, and the other way round." },
+    { .name = "HTCONDOR_ENFORCE_MATCHES",
+      .type = KNOB_BOOL,
+      .initial = "true",
+      .help =
+          "Keep unchanged schedds to what cycles decide. Each match carries a fence that limits "
+          "the jobs started on its leftovers, and a startd is told to end those claims with "
+          "their jobs that are due to others. When false, a schedd fills a partitionable slot "
+          "from one match and reuses claims for CLAIM_WORKLIFE, past quotas and held room." },
     { .name = "HTCONDOR_FETCH_INTERVAL",
       .type = KNOB_SECONDS,
       .initial = "20",

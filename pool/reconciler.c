@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "classad/builder.h"
+#include "pool/attr_names.h"
 #include "pool/resources.h"
 #include "pool/rollup.h"
 
@@ -105,7 +106,7 @@ static void leave_family(struct reconciler *reconciler, slot_id slot)
 static void join_family(struct reconciler *reconciler, slot_id slot, const struct ad *ad,
                         bool is_parent)
 {
-    const char *name = ad_text(ad, "Name");
+    const char *name = ad_text(ad, ATTR_NAME);
     struct map_entry *entry;
     struct slot_family *family;
 
@@ -124,9 +125,9 @@ static void join_family(struct reconciler *reconciler, slot_id slot, const struc
         .ad = ad,
         .name = name,
         .submitter = slot_submitter(ad),
-        .cores = ad_real(ad, "Cpus", 0),
-        .entered_at = ad_int(ad, "EnteredCurrentState", 0),
-        .sent_at = ad_int(ad, "MyCurrentTime", 0),
+        .cores = ad_real(ad, ATTR_CPUS, 0),
+        .entered_at = ad_int(ad, ATTR_ENTERED_CURRENT_STATE, 0),
+        .sent_at = ad_int(ad, ATTR_MY_CURRENT_TIME, 0),
     };
     if (is_parent)
         family->parent = slot;
@@ -142,9 +143,9 @@ void reconciler_note(struct reconciler *reconciler, slot_id slot, const struct a
         leave_family(reconciler, slot);
     if (ad == NULL)
         return;
-    if (ad_bool(ad, "PartitionableSlot", false))
+    if (ad_bool(ad, ATTR_PARTITIONABLE_SLOT, false))
         join_family(reconciler, slot, ad, true);
-    else if (ad_bool(ad, "DynamicSlot", false))
+    else if (ad_bool(ad, ATTR_DYNAMIC_SLOT, false))
         join_family(reconciler, slot, ad, false);
 }
 
@@ -233,10 +234,10 @@ static double whole_cores(const struct correction_pass *pass)
     if (pass->rollup.is_advertised)
         return cores;
     /* What a backfill slot shows as free is also less what other slots use. */
-    if ((pass->family->children.count == 0 && ad_int(parent, "NumDynamicSlots", 0) == 0) ||
-        ad_bool(parent, "BackfillSlot", false))
+    if ((pass->family->children.count == 0 && ad_int(parent, ATTR_NUM_DYNAMIC_SLOTS, 0) == 0) ||
+        ad_bool(parent, ATTR_BACKFILL_SLOT, false))
         return NAN;
-    return ad_real(parent, "TotalSlotCpus", NAN);
+    return ad_real(parent, ATTR_TOTAL_SLOT_CPUS, NAN);
 }
 
 static int compare_freshness(const void *a, const void *b)
@@ -299,16 +300,16 @@ static void add_stand_in(const struct correction_pass *pass, struct ad_builder *
 {
     const struct ad *ad;
 
-    ad_set_string(builder, "Name", name);
-    ad_set_string(builder, "SlotType", "Dynamic");
-    ad_set_bool(builder, "PartitionableSlot", false);
-    ad_set_bool(builder, "DynamicSlot", true);
-    ad_set_string(builder, "State", "Claimed");
-    ad_set_string(builder, "Activity", "Retiring");
-    ad_set_string(builder, "AccountingGroup", submitter);
-    ad_set_string(builder, "RemoteUser", submitter);
-    ad_set_bool(builder, "Requirements", false);
-    ad_set_bool(builder, "NegotiatorRequirements", false);
+    ad_set_string(builder, ATTR_NAME, name);
+    ad_set_string(builder, ATTR_SLOT_TYPE, "Dynamic");
+    ad_set_bool(builder, ATTR_PARTITIONABLE_SLOT, false);
+    ad_set_bool(builder, ATTR_DYNAMIC_SLOT, true);
+    ad_set_string(builder, ATTR_STATE, "Claimed");
+    ad_set_string(builder, ATTR_ACTIVITY, "Retiring");
+    ad_set_string(builder, ATTR_ACCOUNTING_GROUP, submitter);
+    ad_set_string(builder, ATTR_REMOTE_USER, submitter);
+    ad_set_bool(builder, ATTR_REQUIREMENTS, false);
+    ad_set_bool(builder, ATTR_NEGOTIATOR_REQUIREMENTS, false);
     ad = ad_finish(builder);
     vec_push(&pass->family->stand_ins, pass->corrector->add_stand_in(pass->corrector->context, ad));
     ad_release(ad);
@@ -374,7 +375,8 @@ static void correct_family(struct correction_pass *pass)
     vec_foreach (presumed, &reconciler->presumed)
         lacks_ads |= presumed->entry != NULL;
     if ((!lacks_ads && fabs(missing) <= CORES_SLACK) ||
-        (resources = resource_list_parse(ad_string(pass->parent->ad, "MachineResources"))) == NULL)
+        (resources = resource_list_parse(ad_string(pass->parent->ad, ATTR_MACHINE_RESOURCES))) ==
+            NULL)
         return;
     vec_foreach (presumed, &reconciler->presumed) {
         if (presumed->entry != NULL) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "pool/attr_names.h"
 #include "pool/resources.h"
 
 static size_t length_of(struct value list)
@@ -27,8 +28,8 @@ static int compare_entries(const void *a, const void *b)
 
 struct rollup rollup_read(struct evaluator *ev, const struct ad *partitionable, struct arena *arena)
 {
-    static const char *const submitter_lists[] = { "ChildRemoteUser", "ChildAccountingGroup" };
-    struct value list = eval_attr(ev, "ChildName", partitionable, NULL);
+    static const char *const submitter_lists[] = { ATTR_CHILD_REMOTE_USER, "ChildAccountingGroup" };
+    struct value list = eval_attr(ev, ATTR_CHILD_NAME, partitionable, NULL);
     size_t count = length_of(list);
     struct rollup_entry *entries = arena_alloc(arena, count, sizeof(*entries));
 
@@ -43,16 +44,16 @@ struct rollup rollup_read(struct evaluator *ev, const struct ad *partitionable, 
         for (size_t i = 0; i < count; i++)
             take_text(item_of(ev, list, i), arena, &entries[i].submitter);
     }
-    list = eval_attr(ev, "ChildEnteredCurrentState", partitionable, NULL);
+    list = eval_attr(ev, ATTR_CHILD_ENTERED_CURRENT_STATE, partitionable, NULL);
     for (size_t i = 0; i < count; i++)
         value_to_int(item_of(ev, list, i), &entries[i].entered_at);
-    list = eval_attr(ev, "ChildState", partitionable, NULL);
+    list = eval_attr(ev, ATTR_CHILD_STATE, partitionable, NULL);
     for (size_t i = 0; i < count; i++) {
         struct value state = item_of(ev, list, i);
 
         entries[i].is_claimed = state.type == VALUE_STRING && strcmp(state.string, "Claimed") == 0;
     }
-    list = eval_attr(ev, "ChildCpus", partitionable, NULL);
+    list = eval_attr(ev, ATTR_CHILD_CPUS, partitionable, NULL);
     for (size_t i = 0; i < count; i++)
         value_to_amount(item_of(ev, list, i), &entries[i].cores);
     if (count > 1)
@@ -76,9 +77,9 @@ struct value rollup_item(struct evaluator *ev, const struct ad *partitionable, c
 
 const char *slot_submitter(const struct ad *slot)
 {
-    const char *group = ad_text(slot, "AccountingGroup");
+    const char *group = ad_text(slot, ATTR_ACCOUNTING_GROUP);
 
-    return group[0] != '\0' ? group : ad_text(slot, "RemoteUser");
+    return group[0] != '\0' ? group : ad_text(slot, ATTR_REMOTE_USER);
 }
 
 void parent_slot_name(struct buf *name, const char *child)

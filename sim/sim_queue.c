@@ -5,8 +5,8 @@
 #define SIM_DOMAIN "sim"
 
 /* Jobs that were submitted together: `first` and the procs after it. */
-struct idle_batch {
-    TAILQ_ENTRY(idle_batch) link;
+struct job_batch {
+    TAILQ_ENTRY(job_batch) link;
     struct sim_job first;
     uint32_t count;
 };
@@ -32,7 +32,7 @@ struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim
 
 static void empty_line(struct job_template *template)
 {
-    struct idle_batch *batch, *next;
+    struct job_batch *batch, *next;
 
     TAILQ_FOREACH_SAFE (batch, &template->idle, link, next)
         free(batch);
@@ -118,9 +118,9 @@ struct job_template *sim_queue_add_template(struct sim_queue *queue, const struc
 static void add_batch(struct sim_queue *queue, struct sim_job first, uint32_t count, bool in_front)
 {
     struct job_template *template = first.template;
-    struct idle_batch *batch = xmalloc(sizeof(*batch));
+    struct job_batch *batch = xmalloc(sizeof(*batch));
 
-    *batch = (struct idle_batch){ .first = first, .count = count };
+    *batch = (struct job_batch){ .first = first, .count = count };
     if (in_front)
         TAILQ_INSERT_HEAD(&template->idle, batch, link);
     else
@@ -169,7 +169,7 @@ void sim_queue_end_wait(struct sim_queue *queue, const struct sim_job *job, uint
 static void end_waits(struct sim_queue *queue, struct job_template *template,
                       enum wait_ending ending)
 {
-    const struct idle_batch *batch;
+    const struct job_batch *batch;
 
     TAILQ_FOREACH (batch, &template->idle, link)
         sim_queue_end_wait(queue, &batch->first, batch->count, ending);
@@ -223,7 +223,7 @@ static double draw_run_time(struct job_template *template)
 
 struct sim_job sim_queue_take(struct sim_queue *queue, struct job_template *template)
 {
-    struct idle_batch *batch = TAILQ_FIRST(&template->idle);
+    struct job_batch *batch = TAILQ_FIRST(&template->idle);
     struct sim_job job = batch->first;
 
     template->idle_count--;

@@ -26,7 +26,7 @@ struct job_template {
     struct run_times run_times;
     bool is_traced;
     struct rng rng; /* its own, so that every policy meets the same run times in the same order */
-    TAILQ_HEAD(, idle_batch) idle;
+    TAILQ_HEAD(, job_batch) idle;
     uint64_t idle_count;
     bool is_endless;
     bool is_waiting;       /* it is among sim_queue_waiting() */

@@ -180,24 +180,21 @@ static void merge_waits(struct wait_figures *waits, const struct wait_figures *m
         waits->bins[bin] += more->bins[bin];
 }
 
-static struct spread *spread_named(struct sim_result *result, const char *name, bool is_fraction)
-{
-    vec_foreach (spread, &result->spreads) {
-        if (strcmp(spread->name, name) == 0)
-            return spread;
-    }
-    vec_push(&result->spreads, (struct spread){ xstrdup(name), .is_fraction = is_fraction });
-    return &vec_last(&result->spreads);
-}
-
 /* Takes over `name`. */
 static void add_value(struct sim_result *result, char *name, bool is_fraction, double value)
 {
-    if (!isnan(value)) {
-        struct spread *spread = spread_named(result, name, is_fraction);
+    struct spread *found = NULL;
 
-        vec_push(&spread->values, value);
+    vec_foreach (spread, &result->spreads) {
+        if (strcmp(spread->name, name) == 0)
+            found = spread;
     }
+    if (found == NULL && !isnan(value)) {
+        vec_push(&result->spreads, (struct spread){ xstrdup(name), .is_fraction = is_fraction });
+        found = &vec_last(&result->spreads);
+    }
+    if (!isnan(value))
+        vec_push(&found->values, value);
     free(name);
 }
 

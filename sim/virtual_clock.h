@@ -13,7 +13,7 @@ struct virtual_clock {
     struct heap timers;
 };
 
-/* Start from `fire` and `context`. While it is set, it must neither move nor be freed. */
+/* Start from `{ fire, context }`. While it is set, it must neither move nor be freed. */
 struct virtual_timer {
     void (*fire)(void *context);
     void *context;

@@ -13,6 +13,8 @@ bats_tests =
 TESTS = $(bats_tests) $(unit_tests)
 EXTRA_DIST += $(bats_tests) t/fuzz t/lib
 
+# The slowest go first, so that the others run beside them.
+include t/htcondor/local.mk
 include t/base/local.mk
 include t/classad/local.mk
 include t/pool/local.mk

@@ -6,10 +6,12 @@
 #include "allotd/htcondor/command/command_server.h"
 #include "allotd/htcondor/command/session_store.h"
 #include "allotd/htcondor/command_table.h"
+#include "allotd/htcondor/common/rpc.h"
 #include "allotd/htcondor/presence.h"
-#include "allotd/htcondor/schedd/pending_claims.h"
+#include "allotd/htcondor/schedd/job_search.h"
 #include "allotd/htcondor/schedd/schedds.h"
 #include "allotd/htcondor/shadow/shadow_pool.h"
+#include "allotd/htcondor/startd/claim_worklife.h"
 #include "allotd/htcondor/startd/drain_jobs.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -93,6 +95,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     free(htcondor->address);
     htcondor->address = setup.address;
     htcondor->is_serving = setup.address != NULL;
+    htcondor->enforces_matches = config_bool(config, "HTCONDOR_ENFORCE_MATCHES");
     htcondor->options.timeout_s = (int)config_int(config, "NEGOTIATOR_TIMEOUT");
     if (htcondor->is_serving) {
         log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
@@ -112,7 +115,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 
     (void)fd;
     (void)what;
-    claims_tick(htcondor->claims, now);
+    claim_worklife_tick(htcondor->claim_worklife, now);
     schedds_tick(htcondor->schedds, now);
     forwarder_tick(htcondor->forwarder, now);
     shadow_tick(htcondor->shadow, now);
@@ -160,14 +163,21 @@ static void *start(struct server *server, struct allot_err *err)
         return NULL;
     htcondor = create(server);
     htcondor->command_server = command_server_create(htcondor, served_commands());
-    htcondor->claims = claims_create(htcondor);
+    htcondor->claim_worklife = claim_worklife_create(htcondor);
     htcondor->schedds = schedds_create(htcondor);
-    htcondor->drains = drains_create();
+    htcondor->job_searches = job_searches_create(htcondor);
+    htcondor->drains = rpc_set_create(&htcondor->options);
+    drain_relay_set_startds(server_service(server, &drain_service), drain_jobs, htcondor);
     htcondor->forwarder = forwarder_create(htcondor);
     htcondor->shadow = shadow_create(htcondor);
     negotiation_add_describer(server, presence_describe, htcondor);
     apply_setup(htcondor, setup);
     return htcondor;
+}
+
+static void quiesce(void *self)
+{
+    job_searches_destroy(((struct htcondor *)self)->job_searches);
 }
 
 static void stop(void *self)
@@ -178,9 +188,9 @@ static void stop(void *self)
     command_server_destroy(htcondor->command_server);
     shadow_destroy(htcondor->shadow);
     forwarder_destroy(htcondor->forwarder);
-    drains_destroy(htcondor->drains);
+    rpc_set_destroy(htcondor->drains, "allotd is stopping");
     schedds_destroy(htcondor->schedds);
-    claims_destroy(htcondor->claims);
+    claim_worklife_destroy(htcondor->claim_worklife);
     worker_destroy(htcondor->resolver);
     session_store_close(htcondor->session_store);
     sessions_destroy(htcondor->server_security.sessions);
@@ -251,6 +261,7 @@ const struct service cedar_service = {
     .name = "htcondor",
     .verbs = verbs,
     .start = start,
+    .quiesce = quiesce,
     .stop = stop,
     .prepare = prepare,
     .commit = commit,

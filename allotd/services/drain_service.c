@@ -1,12 +1,20 @@
 /* drain_service.c - passes drains on to nodes: an administrator's, and those that cycles order. */
-#include "allotd/htcondor/startd/drain_jobs.h"
+#include "allotd/services/drain_service.h"
+
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/drain_verbs.h"
 
+struct drain_relay {
+    struct server *server;
+    startd_drainer *drain_startd;
+    void *startds;
+};
+
 /* A request on its way to a node. */
-struct relay {
+struct passed_drain {
     struct call *call; /* NULL for a cycle's */
     char *machine;
 };
@@ -30,7 +38,7 @@ static const struct stored_ad *find_machine(const struct server *server, const c
 
 static void log_request(const struct call *call, const char *machine)
 {
-    const char *reason = ad_string(call_fields(call), "Reason");
+    const char *reason = ad_string(call_fields(call), ATTR_REASON);
 
     if (strcmp(call_verb(call), VERB_DRAIN_CANCEL) == 0)
         log_change(call, "cancelled the drain of %s", machine);
@@ -42,19 +50,19 @@ static void log_request(const struct call *call, const char *machine)
 /* `failure` is NULL if the machine did as it was asked. */
 static void conclude(void *context, const char *failure)
 {
-    struct relay *relay = context;
+    struct passed_drain *passed = context;
 
-    if (relay->call == NULL) {
+    if (passed->call == NULL) {
         if (failure != NULL)
-            log_info("%s refused a defrag order: %s", relay->machine, failure);
+            log_info("%s refused a defrag order: %s", passed->machine, failure);
     } else if (failure != NULL) {
-        call_fail(relay->call, "%s: %s", relay->machine, failure);
+        call_fail(passed->call, "%s: %s", passed->machine, failure);
     } else {
-        log_request(relay->call, relay->machine);
-        call_reply(relay->call, NO_PAYLOAD);
+        log_request(passed->call, passed->machine);
+        call_reply(passed->call, NO_PAYLOAD);
     }
-    free(relay->machine);
-    free(relay);
+    free(passed->machine);
+    free(passed);
 }
 
 static void on_answer(void *context, const struct message *answer)
@@ -67,26 +75,26 @@ static void on_answer(void *context, const struct message *answer)
 }
 
 /* Ends `fields`. False if the slot is an Allot node's, and that is not connected. */
-static bool pass_on(const struct server *server, const struct stored_ad *slot, const char *verb,
+static bool pass_on(const struct drain_relay *relay, const struct stored_ad *slot, const char *verb,
                     struct ad_builder *fields, struct call *call)
 {
-    const char *machine = ad_string(slot->ad, "Machine");
-    struct link *link = server_node(server, machine);
+    const char *machine = ad_string(slot->ad, ATTR_MACHINE);
+    struct link *link = server_node(relay->server, machine);
     bool is_node = ad_is_allots(slot->ad, slot->origin);
-    struct relay *relay;
+    struct passed_drain *passed;
 
     if (is_node && link == NULL) {
         ad_abandon(fields);
         return false;
     }
-    relay = xmalloc(sizeof(*relay));
-    *relay = (struct relay){ call, xstrdup(machine) };
+    passed = xmalloc(sizeof(*passed));
+    *passed = (struct passed_drain){ call, xstrdup(machine) };
     if (is_node) {
-        link_request(link, verb, (struct payload){ .fields = fields }, on_answer, relay);
+        link_request(link, verb, (struct payload){ .fields = fields }, on_answer, passed);
     } else {
         const struct ad *ad = ad_finish(fields);
 
-        startd_drain(server_service(server, &cedar_service), slot->ad, verb, ad, conclude, relay);
+        relay->drain_startd(relay->startds, slot->ad, verb, ad, conclude, passed);
         ad_release(ad);
     }
     return true;
@@ -94,12 +102,13 @@ static bool pass_on(const struct server *server, const struct stored_ad *slot, c
 
 static void handle_request(void *self, struct call *call)
 {
-    const char *name = ad_string(call_fields(call), "Machine");
-    const struct stored_ad *slot = name != NULL ? find_machine(self, name) : NULL;
+    const struct drain_relay *relay = self;
+    const char *name = ad_string(call_fields(call), ATTR_MACHINE);
+    const struct stored_ad *slot = name != NULL ? find_machine(relay->server, name) : NULL;
 
     if (slot == NULL)
         call_fail(call, "the pool has no machine named \"%s\"", name != NULL ? name : "");
-    else if (!pass_on(self, slot, call_verb(call), ad_begin_copy(call_fields(call)), call))
+    else if (!pass_on(relay, slot, call_verb(call), ad_begin_copy(call_fields(call)), call))
         call_fail(call, "%s is not connected to allotd", name);
 }
 
@@ -109,40 +118,44 @@ static struct ad_builder *order_fields(const struct server *server, const struct
     struct ad_builder *fields = ad_begin(server_store(server));
 
     if (order->cancel) {
-        ad_set_string(fields, "Check", "DrainReason =?= \"" DEFRAG_DRAIN_REASON "\"");
+        ad_set_string(fields, ATTR_CHECK, "DrainReason =?= \"" DEFRAG_DRAIN_REASON "\"");
         return fields;
     }
-    ad_set_string(fields, "Check", "Draining =!= true");
-    ad_set_string(fields, "Reason", DEFRAG_DRAIN_REASON);
-    ad_set_string(fields, "OnCompletion", ON_COMPLETION_RESUME);
-    ad_set_int(fields, "HowFast", order->speed);
+    ad_set_string(fields, ATTR_CHECK, "Draining =!= true");
+    ad_set_string(fields, ATTR_REASON, DEFRAG_DRAIN_REASON);
+    ad_set_string(fields, ATTR_ON_COMPLETION, ON_COMPLETION_RESUME);
+    ad_set_int(fields, ATTR_HOW_FAST, order->speed);
     if (order->start != NULL)
-        ad_set_string(fields, "Start", order->start);
+        ad_set_string(fields, ATTR_START, order->start);
     return fields;
 }
 
 static void on_decided(void *self, const struct decision *decision)
 {
+    const struct drain_relay *relay = self;
+
     vec_foreach (order, &decision->drains) {
-        const struct stored_ad *slot = find_machine(self, order->slot_name);
+        const struct stored_ad *slot = find_machine(relay->server, order->slot_name);
 
         if (slot != NULL)
-            pass_on(self, slot, order->cancel ? VERB_DRAIN_CANCEL : VERB_DRAIN,
-                    order_fields(self, order), NULL);
+            pass_on(relay, slot, order->cancel ? VERB_DRAIN_CANCEL : VERB_DRAIN,
+                    order_fields(relay->server, order), NULL);
     }
 }
 
-/* The service has no state but the server. */
-static void *start(struct server *server, struct allot_err *err)
+void drain_relay_set_startds(struct drain_relay *relay, startd_drainer *drain, void *self)
 {
-    (void)err;
-    manager_listen(server_manager(server), on_decided, server);
-    return server;
+    relay->drain_startd = drain;
+    relay->startds = self;
 }
 
-static void stop(void *self)
+static void *start(struct server *server, struct allot_err *err)
 {
-    (void)self; /* the links have closed, which ended every relay */
+    struct drain_relay *relay = xmemdup(&(struct drain_relay){ .server = server }, sizeof(*relay));
+
+    (void)err;
+    manager_listen(server_manager(server), on_decided, relay);
+    return relay;
 }
 
 static const struct verb verbs[] = {
@@ -152,5 +165,5 @@ static const struct verb verbs[] = {
 };
 
 const struct service drain_service = {
-    .name = "drain", .verbs = verbs, .start = start, .stop = stop
+    .name = "drain", .verbs = verbs, .start = start, .stop = free
 };

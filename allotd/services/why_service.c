@@ -2,92 +2,167 @@
 
 #include "allotd/services/job_service.h"
 #include "allotd/services/negotiation.h"
+#include "pool/attr_names.h"
 #include "proto/why_verb.h"
 
 /* Each may look at every slot, on the thread that matches. */
 enum {
-    INQUIRIES_MAX = 32
+    QUESTIONS_MAX = 32
 };
 
-struct inquiry {
-    struct why_desk *desk;
-    struct question question;
+struct open_question {
+    struct explainer *explainer;
+    struct question question; /* owns its strings */
     why_receiver *receive;
     void *context;
-    char subject[];
 };
 
-struct why_desk {
+struct explainer {
     struct server *server;
     size_t open_count;
+    const struct remote_queues *remote;
+    void *remote_self;
 };
 
-/* No cycle sees a job of the built-in queue that is not waiting. */
-static bool answer_from_queue(const struct why_desk *desk, struct question *question)
+static const char *const status_words[] = {
+    [JOB_IDLE] = "matched",        [JOB_RUNNING] = "running", [JOB_REMOVED] = "removed",
+    [JOB_COMPLETED] = "completed", [JOB_HELD] = "held",
+};
+
+static const struct job *own_job(const struct explainer *explainer, const struct question *question)
 {
-    static const char *const statuses[] = {
-        [JOB_IDLE] = "matched",        [JOB_RUNNING] = "running", [JOB_REMOVED] = "removed",
-        [JOB_COMPLETED] = "completed", [JOB_HELD] = "held",
-    };
-    const struct jobs *jobs = server_service(desk->server, &job_service);
-    const struct job *job = NULL;
-    const char *attribute;
-    struct buf detail = { 0 };
+    const struct jobs *jobs = server_service(explainer->server, &job_service);
+    const struct job *job;
     struct job_id id;
 
-    if (question->kind <= ASKS_JOB && job_id_parse(question->subject, &id))
-        job =
-            queue_seek(jobs_queue(jobs), (struct job_id){ id.cluster, id.proc < 0 ? 0 : id.proc });
-    if (job == NULL || job->id.cluster != id.cluster || (id.proc >= 0 && job->id.proc != id.proc) ||
-        job_is_waiting(job))
+    if (question->kind > ASKS_JOB || !job_id_parse(question->subject, &id))
+        return NULL;
+    job = queue_seek(jobs_queue(jobs), (struct job_id){ id.cluster, id.proc < 0 ? 0 : id.proc });
+    if (job == NULL || job->id.cluster != id.cluster || (id.proc >= 0 && job->id.proc != id.proc))
+        return NULL;
+    return job;
+}
+
+/* No cycle sees a job of the built-in queue that is not waiting. */
+static bool answer_from_queue(const struct explainer *explainer, struct question *question)
+{
+    const struct job *job = own_job(explainer, question);
+    const char *attribute;
+    struct buf detail = { 0 };
+
+    if (job == NULL || job_is_waiting(job))
         return false;
-    attribute = ad_string(job->ad, job->status == JOB_HELD ? "HoldReason" : "RemoteHost");
+    attribute = ad_string(job->ad, job->status == JOB_HELD ? ATTR_HOLD_REASON : ATTR_REMOTE_HOST);
     if (job->status == JOB_IDLE)
-        jobs_idle_reason(jobs, job, &detail);
+        jobs_idle_reason(server_service(explainer->server, &job_service), job, &detail);
     else if (attribute != NULL)
         buf_printf(&detail, "%s%s", job->status == JOB_HELD ? "" : "on ", attribute);
-    question_answer_aside(question, statuses[job->status], buf_text(&detail));
+    question_answer_aside(question, status_words[job->status], buf_text(&detail));
     buf_free(&detail);
     return true;
 }
 
-static void conclude(struct inquiry *inquiry, const char *failure)
+static void answer_unlisted(struct question *question)
 {
-    struct question *question = &inquiry->question;
+    question_answer_aside(question, "idle",
+                          "either it has a match that has yet to start, or its schedd has not "
+                          "listed it yet, which it does every HTCONDOR_FETCH_INTERVAL at most");
+}
 
-    if (failure == NULL && !question->is_answered && !answer_from_queue(inquiry->desk, question))
+static void conclude(struct open_question *open, const char *failure)
+{
+    struct question *question = &open->question;
+
+    if (failure == NULL && !question->is_answered && question->listed_as != NULL)
+        answer_unlisted(question);
+    if (failure == NULL && !question->is_answered && !answer_from_queue(open->explainer, question))
         failure = buf_text(&question->text);
     if (failure != NULL)
-        inquiry->receive(inquiry->context, NULL, NULL, failure);
+        open->receive(open->context, NULL, NULL, failure);
     else
-        inquiry->receive(inquiry->context, question->text.data, question->json.data, NULL);
-    inquiry->desk->open_count--;
+        open->receive(open->context, question->text.data, question->json.data, NULL);
+    open->explainer->open_count--;
     question_free(question);
-    free(inquiry);
+    free((char *)question->subject);
+    free((char *)question->listed_as);
+    free((char *)question->warning);
+    free(open);
 }
 
-static void on_cycle_done(void *inquiry, bool was_asked)
+static void on_cycle_done(void *open, bool was_asked)
 {
-    conclude(inquiry, was_asked ? NULL : "allotd is stopping");
+    conclude(open, was_asked ? NULL : "allotd is stopping");
 }
 
-void why_ask(struct why_desk *desk, const char *kind, const char *subject, why_receiver *receive,
-             void *context)
+static void ask_cycle(struct open_question *open)
 {
-    struct manager *manager = server_manager(desk->server);
-    size_t subject_size = strlen(subject) + 1;
-    struct inquiry *inquiry = xmalloc(sizeof(*inquiry) + subject_size);
+    const struct explainer *explainer = open->explainer;
 
-    *inquiry = (struct inquiry){ .desk = desk, .receive = receive, .context = context };
-    inquiry->question.subject = memcpy(inquiry->subject, subject, subject_size);
-    if (++desk->open_count > INQUIRIES_MAX)
-        conclude(inquiry, "too many questions are waiting; ask again in a moment");
-    else if (!question_kind_named(kind, &inquiry->question.kind))
-        conclude(inquiry, "the kind must be job, group or machine");
-    else if (manager_delay(manager) != NULL)
-        conclude(inquiry, manager_delay(manager));
+    if (explainer->remote != NULL)
+        open->question.warning = explainer->remote->warning(explainer->remote_self);
+    manager_ask(server_manager(explainer->server), &open->question, on_cycle_done, open);
+}
+
+static void answer_remotely(struct question *question, const struct remote_job *job)
+{
+    /* The later values of JobStatus are ways of running. */
+    bool has_word = job->status >= JOB_IDLE && job->status <= JOB_HELD;
+
+    if (job->is_ambiguous)
+        question_answer_aside(question, "ambiguous", job->detail);
+    else if (job->status == JOB_IDLE)
+        answer_unlisted(question);
     else
-        manager_ask(manager, &inquiry->question, on_cycle_done, inquiry);
+        question_answer_aside(question, status_words[has_word ? job->status : JOB_RUNNING],
+                              job->detail);
+}
+
+static void on_remote_job(void *context, const struct remote_job *job)
+{
+    struct open_question *open = context;
+
+    if (open->explainer->remote == NULL) {
+        conclude(open, "allotd is stopping");
+        return;
+    }
+    if (job != NULL && !job->is_ambiguous) {
+        free((char *)open->question.subject);
+        open->question.subject = xstrdup(job->name);
+    }
+    if (job != NULL && job->listed_as == NULL) {
+        answer_remotely(&open->question, job);
+        conclude(open, NULL);
+        return;
+    }
+    open->question.listed_as = job != NULL ? xstrdup(job->listed_as) : NULL;
+    ask_cycle(open);
+}
+
+void why_ask(struct explainer *explainer, const char *kind, const char *subject,
+             why_receiver *receive, void *context)
+{
+    const char *delay = manager_delay(server_manager(explainer->server));
+    struct open_question *open = xmalloc(sizeof(*open));
+
+    *open = (struct open_question){ explainer, { .subject = xstrdup(subject) }, receive, context };
+    if (++explainer->open_count > QUESTIONS_MAX)
+        conclude(open, "too many questions are waiting; ask again in a moment");
+    else if (!question_kind_named(kind, &open->question.kind))
+        conclude(open, "the kind must be job, group or machine");
+    else if (delay != NULL)
+        conclude(open, delay);
+    else if (explainer->remote != NULL && open->question.kind <= ASKS_JOB &&
+             own_job(explainer, &open->question) == NULL)
+        explainer->remote->find_job(explainer->remote_self, subject, on_remote_job, open);
+    else
+        ask_cycle(open);
+}
+
+void why_set_remote_queues(struct explainer *explainer, const struct remote_queues *queues,
+                           void *self)
+{
+    explainer->remote = queues;
+    explainer->remote_self = self;
 }
 
 static void reply(void *call, const char *text, const char *json, const char *failure)
@@ -95,23 +170,23 @@ static void reply(void *call, const char *text, const char *json, const char *fa
     if (failure != NULL)
         call_fail(call, "%s", failure);
     else
-        call_reply(call,
-                   (struct payload){
-                       .body = span_of(ad_bool(call_fields(call), "Json", false) ? json : text) });
+        call_reply(call, (struct payload){
+                             .body = span_of(
+                                 ad_bool(call_fields(call), ATTR_JSON, false) ? json : text) });
 }
 
 static void handle_why(void *self, struct call *call)
 {
-    const char *subject = ad_string(call_fields(call), "Subject");
+    const char *subject = ad_string(call_fields(call), ATTR_SUBJECT);
 
-    why_ask(self, ad_string(call_fields(call), "Kind"), subject != NULL ? subject : "", reply,
+    why_ask(self, ad_string(call_fields(call), ATTR_KIND), subject != NULL ? subject : "", reply,
             call);
 }
 
 static void *start(struct server *server, struct allot_err *err)
 {
     (void)err;
-    return xmemdup(&(struct why_desk){ .server = server }, sizeof(struct why_desk));
+    return xmemdup(&(struct explainer){ .server = server }, sizeof(struct explainer));
 }
 
 static const struct verb verbs[] = {

@@ -82,9 +82,11 @@ enum cedar_command {
     /* To a startd. */
     DRAIN_JOBS = 512,
     CANCEL_DRAIN_JOBS = 513,
+    CA_CMD = 1200,
 
     /* To any daemon. */
     SHARED_PORT_CONNECT = 75,
+    CONFIG_VAL = 457,
     DC_RECONFIG = 60004,
     DC_AUTHENTICATE = 60010,
     DC_NOP = 60011,

@@ -1,6 +1,7 @@
 """What scripted.bats plays against allotd: `scenes.py NAME`. A scene fails by raising."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -111,6 +112,7 @@ class Schedd(Daemon):
     def __init__(self, name="ap1"):
         super().__init__()
         self.name, self.jobs, self.matches, self.reasons, self.lists = name, {}, [], {}, 0
+        self.stale = set()
 
     def submit(self, submitter, count, clusters=1, **more):
         for _ in range(clusters):
@@ -128,9 +130,23 @@ class Schedd(Daemon):
 
     def serve(self, wire, command):
         wire.receive()
+        if command == QUERY_JOBS:
+            self.answer_query(wire, wire.ad()["Requirements"])
         while command == NEGOTIATE:
-            self.round(wire, wire.ad())
+            opening = wire.ad()
+            if opening["Owner"] in self.stale:
+                wire.sock.close()
+                return
+            self.round(wire, opening)
             command = wire.receive().int()
+
+    def answer_query(self, wire, requirements):
+        cluster, proc = map(int, re.findall(r"\d+", requirements))
+        for submitter, jobs in self.jobs.items():
+            for job in jobs:
+                if job["ClusterId"] == cluster and proc < job["_condor_RESOURCE_COUNT"]:
+                    wire.send(job | {"ProcId": proc, "JobStatus": 1, "Owner": submitter.split("@")[0]})
+        wire.send({"Owner": 0})
 
     def send_list(self, wire, unlisted, wanted):
         self.lists += 1
@@ -355,7 +371,76 @@ def two_schedds():
         eventually(lambda: schedd.reasons)
     assert "ap1#1.0 or ap2#1.0" in allot("why", "1.0")
     assert "bob@pool.test" in allot("why", "ap2#1.0")
-    assert "only the first of like jobs" in allot("why", "ap1#1.2")
+    assert "ann@pool.test" in allot("why", "ap1#1.2")
+
+
+def stale_submitter():
+    tell(UPDATE_SLOT, slot(), {"ClaimId": "c0", "ClaimIdList": "c1 c2 c3 c4"})
+    schedd = Schedd()
+    for name in "old", "ann", "gone", "bob":
+        schedd.submit(f"{name}@pool.test", 1)
+    schedd.stale = {"old@pool.test", "gone@pool.test"}
+    schedd.advertise()
+    assert [name for name, _ in schedd.await_matches(2)] == ["ann@pool.test", "bob@pool.test"]
+    logs("passing over gone@pool.test at the schedd ap1")
+    schedd.stale = set()
+    schedd.advertise()
+    schedd.await_matches(4)
+    assert "cannot negotiate" not in (POOL / "allotd.log").read_text()
+
+
+def with_children(submitter, times, **more):
+    """A 4-core slot with a 1-core dynamic slot that was made at each of these times."""
+
+    def listed(values):
+        return Expr("{ %s }" % ", ".join(map(cedar.literal, values)))
+
+    count = len(times)
+    names = listed(f"slot1_{number + 1}@wn1" for number in range(count))
+    rollup = {"ChildCpus": listed([1] * count), "ChildState": listed(["Claimed"] * count)}
+    rollup |= {"ChildRemoteUser": listed([submitter] * count), "ChildEnteredCurrentState": listed(times)}
+    return slot(Cpus=4 - count, NumDynamicSlots=count, ChildName=names, **rollup, **more)
+
+
+def is_fenced_off(match, **state):
+    """As the schedd evaluates the fence in a later ad of the startd."""
+    (POOL / "later").write_text("".join(f"{name} = {cedar.literal(value)}\n" for name, value in state.items()))
+    return allot("eval", "-my", str(POOL / "later"), match["RestrictToAuthenticatedIdentity"]) == "true\n"
+
+
+def fence():
+    ann, old = "ann@pool.test", [1700000099, 1700000999]
+    tell(UPDATE_SLOT, with_children("bob@pool.test", old), {"ClaimId": "c1"})
+    schedd = Schedd()
+    schedd.submit(ann, 9)
+    schedd.advertise()
+    schedd.await_matches(1)
+    match = schedd.matches[0][2]
+    assert not is_fenced_off(match, **with_children(ann, [*old, 1700001000]))
+    assert not is_fenced_off(match, DynamicSlot=True)
+    # The old jobs have ended meanwhile, which makes the budget of two no larger.
+    assert is_fenced_off(match, **with_children(ann, [1700001000, 1700001001]))
+
+
+def disobedient_schedd():
+    allot("userprio", "-setceiling", "ann@pool.test", "2")
+    tell(UPDATE_SLOT, with_children("", []), {"ClaimId": "c1"})
+    schedd = Schedd()
+    schedd.submit("ann@pool.test", 9)
+    schedd.advertise()
+    schedd.await_matches(1)
+    assert "fence" not in allot("why", "1.3")
+    tell(UPDATE_SLOT, with_children("ann@pool.test", [1700000000] * 3), {"ClaimId": "c2"})
+    logs("the schedd ap1 does not obey the fence")
+    answer = allot("why", "1.3")
+    assert "Not obeying the fence in its matches: ap1" in answer and "in use 3" in answer, answer
+    assert len(schedd.matches) == 1
+
+    # This startd takes no commands either, so from now on a fence bounds the reuse of its claims.
+    logs("cannot set CLAIM_WORKLIFE on the startd of slot1@wn1")
+    allot("userprio", "-setceiling", "ann@pool.test", "4")
+    schedd.await_matches(2)
+    assert "time() >" in schedd.matches[1][2]["RestrictToAuthenticatedIdentity"]
 
 
 def secrets():

@@ -101,6 +101,21 @@ play() {
     play two_schedds
 }
 
+@test "a schedd that hangs up on a stale submitter still has its others served" {
+    serve
+    play stale_submitter
+}
+
+@test "a fence counts the jobs that a match has started, whatever else ends" {
+    serve
+    play fence
+}
+
+@test "a schedd that passes a fence is named, and charged" {
+    serve
+    play disobedient_schedd
+}
+
 @test "private attributes go only to those with the right" {
     serve
     play secrets

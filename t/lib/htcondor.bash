@@ -13,14 +13,14 @@ needs_htcondor_tools() {
 }
 
 needs_htcondor_daemons() {
-    [ -n "${HTCONDOR_SBIN:-}" ] || skip "needs HTCondor's daemons in \$HTCONDOR_SBIN"
+    needs "HTCondor's daemons in \$HTCONDOR_SBIN" test -x "${HTCONDOR_SBIN:-}/condor_startd"
     needs_htcondor_tools
 }
 
 # Puts commands of the same names first in the PATH, which run the given ones in the namespace.
 htcondor_isolate() {
     local program
-    pool_spawn namespace "${ISOLATED[@]}" sh -c 'ip link set lo up && echo up && exec sleep 900'
+    pool_spawn namespace "${ISOLATED[@]}" sh -c 'ip link set lo up && echo up && exec sleep 7200'
     eventually has_logged namespace '^up$'
     for program in "$@"; do
         printf '#!/bin/sh\nexec nsenter -t %s -U -n --preserve-credentials "%s" "$@"\n' \
@@ -39,9 +39,9 @@ htcondor_config() {
 htcondor_init() {
     pool_init
     export CONDOR=$POOL/condor CONDOR_CONFIG=$POOL/condor/condor_config
-    mkdir -p "$CONDOR"/{bin,keys,tokens,none,log,spool,execute,lock,run}
+    mkdir -p "$CONDOR"/{bin,keys,tokens,none,log,run}
     htcondor_isolate "$(command -v allot)" "$(command -v allotd)" "$HTCONDOR_PREFIX/bin/python" \
-        "$HTCONDOR_PREFIX"/bin/condor_{status,q,userprio,submit,rm,ping,drain,token_{create,request}} \
+        "$HTCONDOR_PREFIX"/bin/condor_{status,q,userprio,submit,rm,hold,reconfig,ping,drain,token_{create,request}} \
         ${HTCONDOR_SBIN:+"$HTCONDOR_SBIN/condor_master"}
     local common=('CONDOR_HOST = 127.0.0.1' 'NETWORK_INTERFACE = 127.0.0.1' 'UID_DOMAIN = pool.test'
         'use security : get_htcondor_idtokens' "SEC_PASSWORD_DIRECTORY = $CONDOR/keys"
@@ -52,7 +52,7 @@ htcondor_init() {
         'SEC_CLIENT_AUTHENTICATION_METHODS = IDTOKENS, ANONYMOUS'
     # shellcheck disable=SC2016
     pool_config "${common[@]}" 'ALLOW_ADMINISTRATOR = $(ALLOW_ADMINISTRATOR) *@admin' \
-        'HTCONDOR_PROTOCOL = true' 'HTCONDOR_FETCH_INTERVAL = 1' "$@"
+        'HTCONDOR_PROTOCOL = true' "HTCONDOR_FETCH_INTERVAL = ${FETCH_INTERVAL:-1}" "$@"
     (umask 077 && head -c 64 /dev/urandom >"$CONDOR/keys/POOL" &&
         condor_token_create -identity condor@127.0.0.1 >"$CONDOR/tokens/pool")
 }
@@ -76,25 +76,64 @@ with_token() {
     TOKENS=$tokens without_token "${@:2}"
 }
 
-# htcondor_start [CONFIG_LINE]...: a master, a schedd, and a startd with four cores.
-htcondor_start() {
-    local daemon
-    for daemon in MASTER SCHEDD STARTD STARTER SHADOW PROCD SHARED_PORT COLLECTOR NEGOTIATOR; do
-        htcondor_config "$daemon = $HTCONDOR_SBIN/condor_${daemon,,}"
-    done
+# htcondor_host NAME DAEMONS [CONFIG_LINE]...: starts a master, as on a machine of its own. These
+# lines only fit it to a test's folder and account; its policy and timers are HTCondor's defaults.
+htcondor_host() {
+    local home=$CONDOR/hosts/$1 daemon
+    mkdir -p "$home"/{log,spool,execute,lock}
     # A socket's path must be short.
-    CONDOR_SOCKETS=$(mktemp -d)
-    htcondor_config 'DAEMON_LIST = MASTER SCHEDD STARTD' 'SHARED_PORT_PORT = 9620' \
-        "SPOOL = $CONDOR/spool" "EXECUTE = $CONDOR/execute" "LOCK = $CONDOR/lock" \
-        "RUN = $CONDOR/lock" "DAEMON_SOCKET_DIR = $CONDOR_SOCKETS" 'USE_PROCD = false' \
-        'NUM_CPUS = 4' 'MEMORY = 4096' \
-        'RUNBENCHMARKS = false' 'BASE_CGROUP =' 'FILETRANSFER_PLUGINS =' 'STARTD_DETECT_GPUS =' \
-        'STARTD_ENFORCE_DISK_LIMITS = false' 'MOUNT_UNDER_SCRATCH =' 'MAIL = /bin/true' \
-        'SCHEDD_MIN_INTERVAL = 1' 'SCHEDD_INTERVAL = 5' 'UPDATE_INTERVAL = 5' 'PREEN =' \
-        'SHUTDOWN_FAST_TIMEOUT = 20' "$@"
-    pool_spawn master condor_master -f
-    eventually prints 1 count_ads -schedd
-    eventually prints 1 count_ads -constraint 'SlotID == 1 && DynamicSlot =!= true'
+    ln -s "$(mktemp -d)" "$home/sockets"
+    {
+        cat "$CONDOR_CONFIG"
+        for daemon in MASTER SCHEDD STARTD STARTER SHADOW PROCD SHARED_PORT COLLECTOR NEGOTIATOR; do
+            echo "$daemon = $HTCONDOR_SBIN/condor_${daemon,,}"
+        done
+        printf '%s\n' "NETWORK_HOSTNAME = $1.pool.test" "DAEMON_LIST = MASTER $2" "LOCAL_DIR = $home" \
+            "SHARED_PORT_PORT = $((9619 + $(find "$CONDOR/hosts" -mindepth 1 -maxdepth 1 | wc -l)))" \
+            "LOG = $home/log" "SPOOL = $home/spool" "EXECUTE = $home/execute" "LOCK = $home/lock" \
+            "RUN = $home/lock" "DAEMON_SOCKET_DIR = $(readlink "$home/sockets")" 'USE_PROCD = false' \
+            'FILESYSTEM_DOMAIN = pool.test' 'TRUST_UID_DOMAIN = true' \
+            'RUNBENCHMARKS = false' 'BASE_CGROUP =' 'MOUNT_UNDER_SCRATCH =' \
+            'FILETRANSFER_PLUGINS =' 'STARTD_DETECT_GPUS =' 'STARTD_ENFORCE_DISK_LIMITS = false' \
+            'JAVA =' 'DOCKER =' 'SINGULARITY =' 'PREEN =' 'MAIL = /bin/true' \
+            'ENABLE_KERNEL_TUNING = false' 'SHUTDOWN_FAST_TIMEOUT = 20' "${@:3}"
+    } >"$home/config"
+    CONDOR_CONFIG=$home/config pool_spawn "master-$1" condor_master -f
+}
+
+# Each sets HOLDS to the lines that leave a daemon with one kind of credential.
+holding_the_key() { HOLDS=("SEC_TOKEN_DIRECTORY = $CONDOR/none" "SEC_TOKEN_SYSTEM_DIRECTORY = $CONDOR/none"); }
+holding_a_token() { HOLDS=("SEC_PASSWORD_DIRECTORY = $CONDOR/none"); }
+
+# startd_spawn NAME CORES [CONFIG_LINE]...: one partitionable slot. It holds just a token.
+startd_spawn() {
+    "${CREDENTIAL:-holding_a_token}"
+    htcondor_host "$1" STARTD "NUM_CPUS = $2" "MEMORY = $((1024 * $2))" "${HOLDS[@]}" "${@:3}"
+}
+
+# schedd_spawn NAME [CONFIG_LINE]...: it holds just the signing key.
+schedd_spawn() {
+    "${CREDENTIAL:-holding_the_key}"
+    # shellcheck disable=SC2016
+    htcondor_host "$1" SCHEDD 'ALLOW_WRITE = $(ALLOW_WRITE) *@pool.test' "${HOLDS[@]}" "${@:2}"
+}
+
+# await_daemons STARTDS SCHEDDS
+await_daemons() {
+    eventually prints "$1" count_ads -constraint 'SlotID == 1 && DynamicSlot =!= true'
+    eventually prints "$2" count_ads -schedd
+}
+
+# htcondor_start CORES [CONFIG_LINE]...: the schedd ap1 and the startd wn1, both with these lines.
+htcondor_start() {
+    schedd_spawn ap1 "${@:2}"
+    startd_spawn wn1 "$1" "${@:2}"
+    await_daemons 1 1
+}
+
+# at_schedd COMMAND...: as a user on the machine of the schedd $SCHEDD, by default ap1.
+at_schedd() {
+    CONDOR_CONFIG=$CONDOR/hosts/${SCHEDD:-ap1}/config as_local_user "$@"
 }
 
 count_ads() {
@@ -105,20 +144,30 @@ count_ads() {
 submit_sleepers() {
     printf '%s\n' 'executable = /bin/sleep' 'arguments = 600' 'request_memory = 128' \
         'request_disk = 1024' 'should_transfer_files = no' "${@:2}" "queue $1" >"$CONDOR/job.sub"
-    (cd "$CONDOR" && as_local_user condor_submit job.sub)
+    (cd "$CONDOR" && at_schedd condor_submit job.sub)
 }
 
 # count_running [CONSTRAINT]
 count_running() {
-    condor_q -allusers -constraint "JobStatus == 2 && (${1:-true})" -af ProcId | wc -l
+    at_schedd condor_q -allusers -constraint "JobStatus == 2 && (${1:-true})" -af ProcId | wc -l
+}
+
+# of_machine ATTRIBUTE...: of each partitionable slot.
+of_machine() {
+    condor_status -constraint PartitionableSlot -af "$@"
 }
 
 htcondor_stop() {
-    local status=0
-    if [ -e "${POOL:-}/pids/master" ]; then
-        pool_end master QUIT || status=1
-        tail -n 25 "$CONDOR"/log/{Sched,Start}Log
-        rm -r "$CONDOR_SOCKETS"
-    fi
+    local home status=0
+    for home in "${CONDOR:-/no/such}"/hosts/*; do
+        [ -e "$POOL/pids/master-${home##*/}" ] || continue
+        kill -QUIT "$(pool_pid "master-${home##*/}")" || true
+    done
+    for home in "${CONDOR:-/no/such}"/hosts/*; do
+        [ -e "$POOL/pids/master-${home##*/}" ] || continue
+        pool_end "master-${home##*/}" QUIT || status=1
+        tail -n 25 "$home"/log/{Sched,Start}Log 2>/dev/null
+        rm -r "$(readlink "$home/sockets")"
+    done
     pool_stop && return $status
 }

@@ -13,6 +13,7 @@
 
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
+#include "pool/attr_names.h"
 #include "proto/cedar/acceptor.h"
 #include "proto/cedar/commands.h"
 #include "proto/cedar/connection.h"
@@ -33,6 +34,7 @@ struct htcondor {
     struct evaluator *evaluator;
 
     bool is_serving;           /* HTCONDOR_PROTOCOL */
+    bool enforces_matches;     /* HTCONDOR_ENFORCE_MATCHES */
     struct security *security; /* NULL until a config has needed it */
     struct cedar_options options;
     struct server_security server_security;
@@ -42,8 +44,9 @@ struct htcondor {
     struct command_server *command_server;
     struct session_store *session_store; /* NULL until we serve */
     struct schedds *schedds;
-    struct claims *claims;
-    struct drains *drains;
+    struct job_searches *job_searches;
+    struct claim_worklife *claim_worklife;
+    struct rpc_set *drains;
     struct forwarder *forwarder;
     struct shadow *shadow;
     struct event *tick;
@@ -52,8 +55,8 @@ struct htcondor {
 
 static inline struct job_id job_id_in(const struct ad *job)
 {
-    return (struct job_id){ (int32_t)ad_int(job, "ClusterId", 0),
-                            (int32_t)ad_int(job, "ProcId", 0) };
+    return (struct job_id){ (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
+                            (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
 }
 
 #endif

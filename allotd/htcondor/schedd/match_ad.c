@@ -1,5 +1,6 @@
 #include "allotd/htcondor/schedd/match_ad.h"
 
+#include "pool/attr_names.h"
 #include "pool/resources.h"
 
 #define MATCH_EXPR_PREFIX "NegotiatorMatchExpr"
@@ -8,7 +9,7 @@
 static bool add_child_id(struct evaluator *ev, const struct stored_ad *slot, const char *child,
                          struct buf *ids)
 {
-    struct value list = eval_attr(ev, "ChildName", slot->ad, NULL);
+    struct value list = eval_attr(ev, ATTR_CHILD_NAME, slot->ad, NULL);
     size_t count = list.type == VALUE_LIST ? list_count(list.list) : 0;
     size_t index = 0;
     struct value item;
@@ -16,7 +17,7 @@ static bool add_child_id(struct evaluator *ev, const struct stored_ad *slot, con
     while (index < count && !((item = eval_list_item(ev, list.list, index)).type == VALUE_STRING &&
                               strcasecmp(item.string, child) == 0))
         index++;
-    list = eval_attr(ev, "ChildClaimIds", slot->secrets, NULL);
+    list = eval_attr(ev, ATTR_CHILD_CLAIM_IDS, slot->secrets, NULL);
     if (index == count || list.type != VALUE_LIST || index >= list_count(list.list))
         return false;
     item = eval_list_item(ev, list.list, index);
@@ -30,7 +31,7 @@ static bool add_child_id(struct evaluator *ev, const struct stored_ad *slot, con
 static void add_back_resources(const struct htcondor *htcondor, const struct match *match,
                                const struct ad *slot, struct ad_builder *builder)
 {
-    struct resource_list *list = resource_list_parse(ad_string(slot, "MachineResources"));
+    struct resource_list *list = resource_list_parse(ad_string(slot, ATTR_MACHINE_RESOURCES));
     struct amounts room;
 
     if (list == NULL)
@@ -53,7 +54,7 @@ static void add_back_resources(const struct htcondor *htcondor, const struct mat
 
 static void add_match_exprs(const struct config *config, struct ad_builder *builder)
 {
-    strvec names = config_list(config, "NEGOTIATOR_MATCH_EXPRS");
+    strvec names = config_list(config, KNOB_NEGOTIATOR_MATCH_EXPRS);
 
     vec_foreach (name, &names) {
         const char *text = config_string(config, *name);
@@ -76,19 +77,20 @@ static void add_charges(const struct htcondor *htcondor, const struct match *mat
         decision_group(manager_last_decision(htcondor->manager), match->group);
 
     if (match->limits != NULL)
-        ad_set_string(builder, "MatchedConcurrencyLimits", match->limits);
+        ad_set_string(builder, ATTR_MATCHED_CONCURRENCY_LIMITS, match->limits);
     if (strcmp(match->group, ROOT_GROUP) != 0)
-        ad_set_string(builder, "RemoteGroup", match->group);
-    ad_set_string(builder, "RemoteNegotiatingGroup", match->negotiating_group);
-    ad_set_bool(builder, "RemoteAutoregroup", group != NULL && group->autoregroup);
+        ad_set_string(builder, ATTR_REMOTE_GROUP, match->group);
+    ad_set_string(builder, ATTR_REMOTE_NEGOTIATING_GROUP, match->negotiating_group);
+    ad_set_bool(builder, ATTR_REMOTE_AUTOREGROUP, group != NULL && group->autoregroup);
 }
 
-int grant_make(const struct htcondor *htcondor, const struct open_offer *offer,
-               const struct stored_ad *slot, const char *claim_id, struct grant *grant,
-               struct allot_err *err)
+int match_message_make(const struct htcondor *htcondor, const struct open_offer *offer,
+                       const struct stored_ad *slot, const char *claim_id,
+                       const struct fence *fence, struct match_message *message,
+                       struct allot_err *err)
 {
     const struct match *match = offer_match(offer);
-    bool merges = match->victim_count > 0 && ad_bool(slot->ad, "PartitionableSlot", false);
+    bool merges = match->victim_count > 0 && ad_bool(slot->ad, ATTR_PARTITIONABLE_SLOT, false);
     struct ad_builder *builder;
     struct buf ids = { 0 };
 
@@ -103,10 +105,19 @@ int grant_make(const struct htcondor *htcondor, const struct open_offer *offer,
     if (merges)
         add_back_resources(htcondor, match, slot->ad, builder);
     /* The same for each match of a request: the schedd picks the next job itself. */
-    ad_set_int(builder, "_condor_RESOURCE_CLUSTER", ad_int(offer_job(offer), "ClusterId", -1));
-    ad_set_int(builder, "_condor_RESOURCE_PROC", ad_int(offer_job(offer), "ProcId", -1));
+    ad_set_int(builder, ATTR_CONDOR_RESOURCE_CLUSTER,
+               ad_int(offer_job(offer), ATTR_CLUSTER_ID, -1));
+    ad_set_int(builder, ATTR_CONDOR_RESOURCE_PROC, ad_int(offer_job(offer), ATTR_PROC_ID, -1));
     add_charges(htcondor, match, builder);
     add_match_exprs(server_config(htcondor->server), builder);
-    *grant = (struct grant){ buf_take(&ids), ad_finish(builder) };
+    if (fence != NULL)
+        fence_add(builder, slot->ad, ad_text(offer_job(offer), ATTR_OWNER), fence);
+    *message = (struct match_message){ buf_take(&ids), ad_finish(builder) };
     return 0;
+}
+
+void match_message_free(struct match_message *message)
+{
+    free(message->claim_ids);
+    ad_release(message->ad);
 }

@@ -1,225 +1,227 @@
-/*
- * negotiate.c - NEGOTIATE. A connection carries rounds, one after another and each for one
- * submitter. We never mix listing and matching in a round, since the cycle runs between them.
- */
 #include "allotd/htcondor/schedd/negotiate.h"
 
 #include "base/clock.h"
+#include "pool/attr_names.h"
+
+#define TIMER_SLACK_S 0.1
 
 enum {
     LIST_LENGTH = 500,
     /* For one submitter. The schedd lists the most urgent first. */
-    WISHES_MAX = 50000,
+    REQUESTS_MAX = 50000,
 };
 
-void wishvec_free(wishvec *wishes)
+struct schedd_connection {
+    const struct htcondor *htcondor;
+    const char *name;
+    const struct negotiate_handlers *handlers;
+    void *context;
+    struct cedar_connection *cedar;
+    bool is_open;
+    size_t rounds;
+    double waiting_since; /* 0 if it owes us nothing */
+
+    bool is_listing;
+    double asked_at;
+    advec requests;
+    size_t heard_in_list;
+};
+
+static void await_message(struct schedd_connection *connection, bool awaits)
 {
-    vec_foreach (wish, wishes)
-        ad_release(wish->job);
-    vec_free(wishes);
+    connection->waiting_since = awaits ? clock_steady() : 0;
+    cedar_set_deadline(connection->cedar, awaits ? connection->htcondor->options.timeout_s : 0);
 }
 
-void submitter_empty_outbox(struct submitter *submitter)
+static void begin_round(struct schedd_connection *connection, struct negotiate_header header)
 {
-    vec_foreach (notice, &submitter->outbox) {
-        ad_release(notice->job);
-        ad_release(notice->slot);
-        free(notice->text);
-    }
-    vec_free(&submitter->outbox);
-}
-
-static void begin_round(struct schedd *schedd, const struct submitter *submitter, struct wire *wire)
-{
-    struct ad_builder *opening = ad_begin(schedd->htcondor->store);
+    struct ad_builder *opening = ad_begin(connection->htcondor->store);
+    struct wire *wire = cedar_wire(connection->cedar);
 
     /* The first round's command was in the handshake. */
-    if (schedd->has_had_round)
+    if (connection->rounds++ > 0)
         wire_put_int(wire, NEGOTIATE);
-    schedd->has_had_round = true;
-    ad_set_string(opening, "Owner", ad_text(submitter->ad, "Name"));
-    ad_set_string(opening, "SubmitterTag", ad_text(submitter->ad, "SubmitterTag"));
-    ad_set_string(opening, "AutoClusterAttrs", buf_text(schedd->attributes));
-    ad_set_string(opening, "NegotiatorName", "allotd");
+    ad_set_string(opening, ATTR_OWNER, ad_text(header.submitter, ATTR_NAME));
+    ad_set_string(opening, ATTR_SUBMITTER_TAG, ad_text(header.submitter, ATTR_SUBMITTER_TAG));
+    ad_set_string(opening, ATTR_AUTO_CLUSTER_ATTRS, header.significant_attributes);
+    ad_set_string(opening, ATTR_NEGOTIATOR_NAME, "allotd");
     wire_send_ad(wire, opening);
 }
 
-static void send_outbox(struct schedd *schedd, struct submitter *submitter, struct wire *wire)
+void negotiate_begin_replies(struct schedd_connection *connection, struct negotiate_header header)
 {
-    begin_round(schedd, submitter, wire);
-    vec_foreach (notice, &submitter->outbox) {
-        wire_put_int(wire, notice->slot != NULL ? PERMISSION_AND_AD : REJECTED_WITH_REASON);
-        wire_put_string(wire, notice->text);
-        if (notice->slot != NULL)
-            wire_put_ad(wire, notice->slot, NULL);
-        wire_end_message(wire);
-    }
-    wire_send_int(wire, END_NEGOTIATE);
-    submitter_empty_outbox(submitter);
+    begin_round(connection, header);
 }
 
-static void send_outboxes(struct schedd *schedd, struct wire *wire)
+void negotiate_send_match(struct schedd_connection *connection, const struct match_message *message)
 {
-    map_foreach (entry, &schedd->submitters) {
-        struct submitter *submitter = entry->value;
+    struct wire *wire = cedar_wire(connection->cedar);
 
-        if (submitter->outbox.count > 0)
-            send_outbox(schedd, submitter, wire);
-    }
-    schedd->has_mail = false;
-    schedd->delivered_at = clock_steady();
+    wire_put_int(wire, PERMISSION_AND_AD);
+    wire_put_string(wire, message->claim_ids);
+    wire_put_ad(wire, message->ad, NULL);
+    wire_end_message(wire);
 }
 
-static void ask_for_list(struct schedd *schedd, struct wire *wire)
+/* The schedd cuts the text at the first bar, and finds the jobs by what follows. */
+void negotiate_send_rejection(struct schedd_connection *connection, const struct ad *request,
+                              const char *reason)
 {
+    struct wire *wire = cedar_wire(connection->cedar);
+    struct job_id first = job_id_in(request);
+    struct buf text = { 0 };
+
+    for (; *reason != '\0'; reason++)
+        buf_putc(&text, (char)(*reason == '|' ? '/' : *reason));
+    buf_printf(&text, " |%lld|" JOB_ID_FORMAT "|",
+               (long long)ad_int(request, ATTR_AUTO_CLUSTER_ID, -1), JOB_ID_ARGS(first));
+    wire_put_int(wire, REJECTED_WITH_REASON);
+    wire_put_string(wire, text.data);
+    wire_end_message(wire);
+    buf_free(&text);
+}
+
+void negotiate_end_replies(struct schedd_connection *connection)
+{
+    wire_send_int(cedar_wire(connection->cedar), END_NEGOTIATE);
+}
+
+static void ask_for_list(struct schedd_connection *connection)
+{
+    struct wire *wire = cedar_wire(connection->cedar);
+
     wire_put_int(wire, SEND_RESOURCE_REQUEST_LIST);
     wire_send_int(wire, LIST_LENGTH);
-    schedd->heard_in_list = 0;
-    cedar_set_deadline(schedd->connection, schedd->htcondor->options.timeout_s);
+    connection->heard_in_list = 0;
+    await_message(connection, true);
 }
 
-static void ask_next_submitter(struct schedd *schedd, struct wire *wire)
+void negotiate_list(struct schedd_connection *connection, struct negotiate_header header)
 {
-    map_foreach (entry, &schedd->submitters) {
-        struct submitter *submitter = entry->value;
-
-        if (!submitter->is_asked && submitter_has_idle_jobs(submitter)) {
-            submitter->is_asked = true;
-            schedd->speaking = submitter;
-            begin_round(schedd, submitter, wire);
-            ask_for_list(schedd, wire);
-            return;
-        }
-    }
-    schedd->speaking = NULL;
-    schedd->is_fetching = false;
-    cedar_set_deadline(schedd->connection, 0);
-    schedd->outcomes->fetched(schedd);
+    connection->is_listing = true;
+    connection->asked_at = clock_steady();
+    begin_round(connection, header);
+    ask_for_list(connection);
 }
 
-/* Matches go first, so that the schedd no longer lists their jobs. */
-static void carry_on(struct schedd *schedd, struct wire *wire)
+static void take_request(struct schedd_connection *connection, struct wire *wire)
 {
-    cedar_set_deadline(schedd->connection, 0);
-    if (schedd->has_mail)
-        send_outboxes(schedd, wire);
-    if (schedd->is_fetching)
-        ask_next_submitter(schedd, wire);
-}
-
-static int add_wish(struct schedd *schedd, struct wire *wire, struct allot_err *err)
-{
-    wishvec *listed = &schedd->speaking->listed;
-    struct ad_builder *builder = ad_begin(schedd->htcondor->store);
+    struct ad_builder *builder = ad_begin(connection->htcondor->store);
+    struct allot_err err;
     const struct ad *job;
     int rc;
 
     /* The cycle sorts jobs by this. Unless the schedd sends it, it keeps the schedd's order. */
-    ad_set_int(builder, "JobPrio", -(int64_t)listed->count);
-    rc = wire_get_attributes(wire, builder, err);
+    ad_set_int(builder, ATTR_JOB_PRIO, -(int64_t)connection->requests.count);
+    rc = wire_get_attributes(wire, builder, &err);
     job = ad_finish(builder);
     if (rc < 0) {
+        log_refusal("passing over a request of the schedd %s: %s", connection->name, err.text);
         ad_release(job);
-        return -1;
+        return;
     }
     if (rc > 0)
-        log_refusal("job %d.%d of %s has attributes that count as error: %s",
-                    job_id_in(job).cluster, job_id_in(job).proc, schedd->name, err->text);
-    vec_push(listed, (struct wish){
-                         .job = job,
-                         .first = job_id_in(job),
-                         .count = ad_int(job, "_condor_RESOURCE_COUNT", 1),
-                     });
-    return 0;
+        log_refusal("job " JOB_ID_FORMAT " of %s has attributes that count as error: %s",
+                    JOB_ID_ARGS(job_id_in(job)), connection->name, err.text);
+    vec_push(&connection->requests, job);
 }
 
 static void on_heard(void *context, struct wire *wire)
 {
-    struct schedd *schedd = context;
+    struct schedd_connection *connection = context;
     int64_t word = wire_get_int(wire);
-    struct allot_err err;
+    advec requests;
 
-    if (schedd->speaking == NULL || (word != JOB_INFO && word != NO_MORE_JOBS)) {
-        cedar_finish(schedd->connection, "it spoke out of turn");
+    if (!connection->is_listing || (word != JOB_INFO && word != NO_MORE_JOBS)) {
+        connection->is_open = false;
+        cedar_finish(connection->cedar, "it spoke out of turn");
         return;
     }
     if (word == JOB_INFO) {
-        if (add_wish(schedd, wire, &err) < 0)
-            log_refusal("passing over a request of the schedd %s: %s", schedd->name, err.text);
-        if (++schedd->heard_in_list < LIST_LENGTH)
+        take_request(connection, wire);
+        if (++connection->heard_in_list < LIST_LENGTH)
             return;
-        if (schedd->speaking->listed.count < WISHES_MAX &&
-            clock_steady() < schedd->asked_at + schedd->htcondor->options.timeout_s) {
-            ask_for_list(schedd, wire);
+        if (connection->requests.count < REQUESTS_MAX &&
+            clock_steady() < connection->asked_at + connection->htcondor->options.timeout_s) {
+            ask_for_list(connection);
             return;
         }
     }
     /* An empty list ends the round by itself. */
-    if (schedd->heard_in_list > 0)
+    if (connection->heard_in_list > 0)
         wire_send_int(wire, END_NEGOTIATE);
-    ask_next_submitter(schedd, wire);
+    await_message(connection, false);
+    connection->is_listing = false;
+    requests = connection->requests;
+    connection->requests = (advec){ 0 };
+    connection->handlers->listed(connection->context, &requests);
 }
 
 static void on_opened(void *context, struct wire *wire)
 {
-    struct schedd *schedd = context;
+    struct schedd_connection *connection = context;
 
-    schedd->is_open = true;
-    carry_on(schedd, wire);
-}
-
-static void forget_connection(struct schedd *schedd)
-{
-    schedd->connection = NULL;
-    schedd->speaking = NULL;
-    schedd->is_open = schedd->has_had_round = schedd->is_fetching = false;
+    (void)wire;
+    connection->is_open = true;
+    await_message(connection, false);
+    connection->handlers->opened(connection->context);
 }
 
 static void on_closed(void *context, const char *failure)
 {
-    struct schedd *schedd = context;
+    struct schedd_connection ended = *(struct schedd_connection *)context;
+    bool has_timed_out = negotiate_silence_s(&ended, clock_steady()) >=
+                         ended.htcondor->options.timeout_s - TIMER_SLACK_S;
 
-    if (failure == NULL && schedd->is_fetching)
-        failure = "it hung up";
-    forget_connection(schedd);
-    if (failure != NULL)
-        schedd->outcomes->failed(schedd, failure);
+    free(context);
+    /* A hang-up is a reset where the schedd had not read all, so the failure does not tell. */
+    if (!ended.is_open || has_timed_out || ended.requests.count > 0)
+        ended.handlers->closed(ended.context, failure != NULL ? failure : "it hung up");
+    else if (ended.is_listing && ended.rounds == 1)
+        ended.handlers->refused(ended.context);
+    else
+        ended.handlers->closed(ended.context, NULL);
+    advec_free(&ended.requests);
 }
 
-static void connect_and_carry_on(struct schedd *schedd)
+struct schedd_connection *negotiate_connect(const struct htcondor *htcondor, const char *name,
+                                            const char *address, const char *capability,
+                                            const struct negotiate_handlers *handlers,
+                                            void *context, struct allot_err *err)
 {
-    static const struct cedar_handlers handlers = {
+    static const struct cedar_handlers on_wire = {
         .opened = on_opened,
         .heard = on_heard,
         .closed = on_closed,
     };
-    struct outgoing_command outgoing = { NEGOTIATE,
-                                         .capability = ad_text(schedd->secrets, "Capability") };
-    struct allot_err err;
+    struct outgoing_command outgoing = { NEGOTIATE, .capability = capability };
+    struct schedd_connection *connection;
     struct sinful to;
 
-    if (schedd->is_open)
-        carry_on(schedd, cedar_wire(schedd->connection));
-    else if (schedd->connection == NULL && sinful_parse(schedd->address, &to, &err) < 0)
-        on_closed(schedd, err.text);
-    else if (schedd->connection == NULL)
-        schedd->connection =
-            cedar_dial(&schedd->htcondor->options, &to, outgoing, &handlers, schedd);
+    if (sinful_parse(address, &to, err) < 0)
+        return NULL;
+    connection = xmalloc(sizeof(*connection));
+    *connection = (struct schedd_connection){ htcondor, name, handlers, context,
+                                              .waiting_since = clock_steady() };
+    connection->cedar = cedar_dial(&htcondor->options, &to, outgoing, &on_wire, connection);
+    return connection;
 }
 
-void talk_fetch(struct schedd *schedd)
+void negotiate_disconnect(struct schedd_connection *connection)
 {
-    schedd->is_fetching = true;
-    connect_and_carry_on(schedd);
+    if (connection == NULL)
+        return;
+    cedar_destroy(connection->cedar);
+    advec_free(&connection->requests);
+    free(connection);
 }
 
-void talk_deliver(struct schedd *schedd)
+bool negotiate_is_ready(const struct schedd_connection *connection)
 {
-    connect_and_carry_on(schedd);
+    return connection->is_open && !connection->is_listing;
 }
 
-void talk_end(struct schedd *schedd)
+double negotiate_silence_s(const struct schedd_connection *connection, double now)
 {
-    cedar_destroy(schedd->connection);
-    forget_connection(schedd);
+    return connection->waiting_since != 0 ? now - connection->waiting_since : 0;
 }

@@ -1,88 +1,55 @@
-/* negotiate.h - one schedd, and the conversation with it. For schedds.c. */
+/*
+ * negotiate.h - NEGOTIATE, on a connection to one schedd. It carries rounds, one after another and
+ * each for one submitter. A round either lists jobs or replies, since the cycle runs between them.
+ */
 #ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_NEGOTIATE_H
 #define ALLOT_ALLOTD_HTCONDOR_SCHEDD_NEGOTIATE_H
 
-#include "allotd/htcondor/common/htcondor.h"
+#include "allotd/htcondor/schedd/match_ad.h"
 
-/* Alike jobs, as the schedd listed them. */
-struct wish {
-    const struct ad *job;
-    struct job_id first;
-    int64_t count;   /* of those that are not matched yet */
-    bool has_reason; /* the schedd has been told why they wait */
+struct schedd_connection;
+
+struct negotiate_handlers {
+    /* Rounds may begin. */
+    void (*opened)(void *context);
+    /* Takes over the resource requests, which are in the schedd's order. */
+    void (*listed)(void *context, advec *requests);
+    /*
+     * It hung up on the only round so far, as it does for a submitter that it has not advertised
+     * lately. The connection is gone.
+     */
+    void (*refused)(void *context);
+    /* The same, with a NULL `failure` if it hung up between lists. */
+    void (*closed)(void *context, const char *failure);
 };
 
-typedef VEC(struct wish) wishvec;
-void wishvec_free(wishvec *wishes);
+/* Borrows `name`, for the log. NULL if the address is malformed. */
+struct schedd_connection *negotiate_connect(const struct htcondor *htcondor, const char *name,
+                                            const char *address, const char *capability,
+                                            const struct negotiate_handlers *handlers,
+                                            void *context, struct allot_err *err);
+/* With no callback, and not from one. Accepts NULL. */
+void negotiate_disconnect(struct schedd_connection *connection);
 
-/* A match or a rejection that waits to be sent. It owns all its parts. */
-struct notice {
-    const struct ad *job;
-    const struct ad *slot; /* NULL for a rejection */
-    char *text;            /* the claim ids, or the reason */
+/* Whether a round may begin. */
+bool negotiate_is_ready(const struct schedd_connection *connection);
+/* For how long it has owed us a message, or 0. */
+double negotiate_silence_s(const struct schedd_connection *connection, double now);
+
+/* What every round begins with. */
+struct negotiate_header {
+    const struct ad *submitter;
+    const char *significant_attributes; /* separated by commas */
 };
 
-struct submitter {
-    const struct ad *ad;
-    bool has_left;  /* its ad is gone, and it stays only until a fetch ends */
-    wishvec wishes; /* by their first job */
-    wishvec listed; /* so far, in the fetch under way */
-    bool is_asked;  /* in that fetch */
-    VEC(struct notice) outbox;
-};
+void negotiate_list(struct schedd_connection *connection, struct negotiate_header header);
 
-void submitter_empty_outbox(struct submitter *submitter);
-
-static inline bool submitter_has_idle_jobs(const struct submitter *submitter)
-{
-    return !submitter->has_left && ad_int(submitter->ad, "IdleJobs", 0) > 0;
-}
-
-struct talk_outcomes;
-
-/* Times are by the steady clock. */
-struct schedd {
-    struct htcondor *htcondor;
-    const struct talk_outcomes *outcomes;
-    const char *name;
-    uint32_t queue;
-    char *address;
-    const struct ad *secrets; /* with its newest Capability; may be NULL */
-    struct map submitters;    /* by name */
-
-    const struct buf *attributes; /* by which it must group its jobs */
-
-    bool wants_fetch;
-    bool has_mail;
-    bool is_fetching;
-    bool has_failed;  /* and not answered since */
-    uint64_t edition; /* of the attributes, when it last listed its jobs; 0 if it never has */
-    uint64_t asked_edition;
-    double wanted_at;
-    double asked_at;
-    double fetched_at; /* when the last fetch ended, well or not */
-    double delivered_at;
-
-    /* For talk.c. */
-    struct cedar_connection *connection;
-    bool is_open;
-    bool has_had_round;
-    struct submitter *speaking; /* whose jobs are being listed */
-    size_t heard_in_list;
-};
-
-struct talk_outcomes {
-    /* Each submitter that `is_asked` has its `listed`. */
-    void (*fetched)(struct schedd *schedd);
-    /* The connection is gone. */
-    void (*failed)(struct schedd *schedd, const char *failure);
-};
-
-/* Both connect if need be, and neither may be called during a fetch. */
-void talk_fetch(struct schedd *schedd);
-/* Sends the outboxes. */
-void talk_deliver(struct schedd *schedd);
-/* Closes the connection, with no outcome. */
-void talk_end(struct schedd *schedd);
+void negotiate_begin_replies(struct schedd_connection *connection, struct negotiate_header header);
+void negotiate_send_match(struct schedd_connection *connection,
+                          const struct match_message *message);
+/* The reason becomes LastRejMatchReason in the jobs of this request. */
+void negotiate_send_rejection(struct schedd_connection *connection, const struct ad *request,
+                              const char *reason);
+void negotiate_end_replies(struct schedd_connection *connection);
 
 #endif

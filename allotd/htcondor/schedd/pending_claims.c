@@ -1,260 +1,633 @@
 #include "allotd/htcondor/schedd/pending_claims.h"
 
-#include "allotd/htcondor/schedd/schedds.h"
-#include "base/clock.h"
+#include <math.h>
 
-/* A startd reports within a second. An ad from the middle of a packing shows an id that is in use.
+#include "base/clock.h"
+#include "pool/attr_names.h"
+#include "pool/resources.h"
+#include "pool/rollup.h"
+
+/* A startd reports within a second. An ad from amid a chain of leftovers has an id that is in use.
  */
-#define QUIET_S 1.2
+#define QUIET_S 1.5
 #define SETTLING_MAX_S 5.0
 /* A schedd that has no job for a match drops it in silence. HTCondor's cycles are this far apart.
  */
 #define UNTAKEN_S 20.0
+/* A slot's matches go in their order, unless the first one's schedd is not ready for this long. */
+#define PRECEDENCE_S 2.0
 
-struct placement {
+enum {
+    /* On a startd that will not end reuse when asked, a fence ends it after this. */
+    BLIND_REUSE_S = 120
+};
+
+enum claim_progress {
+    CLAIM_UNSENT,
+    CLAIM_SENT,
+    CLAIM_IN_BUDGET, /* it is to take the leftovers of one that was sent */
+    CLAIM_LISTED,    /* in its parent's ad. Only its own, which is to come, has its limits */
+};
+
+struct pending_claim {
     struct open_offer *offer;
-    char *claim_id; /* NULL if it has none */
-    bool has_job;   /* it was taken from the schedd's list */
-    bool is_taken;  /* the startd no longer offers the id */
-    double made_at;
+    enum claim_progress progress;
+    bool was_in_budget; /* of a chain that seems to have ended, but may only be slow */
+    double widest_cores;
     double ends_at;
+    char *name; /* the claim id that it went with; or, once listed, its dynamic slot */
 };
 
-/* A slot that has open offers. */
-struct berth {
-    VEC(struct placement) placements;
-    int64_t children;        /* its dynamic slots before them */
-    char *offered_ids;       /* as last advertised */
-    double first_changed_at; /* 0 unless it is settling */
+/* A slot that has pending claims, or has just had. */
+struct matched_slot {
+    const char *name;
+    VEC(struct pending_claim) claims; /* in the order made */
+    char *offered_ids;                /* as last advertised */
+    struct map spent_ids;             /* among those: a dynamic slot's ad has come before it */
+    struct map listed_children;       /* new ones whose own ads are to come */
+    int64_t newest_child_at;          /* before any of this, by the startd's clock */
+    int64_t known_children;           /* how many there were then, and those seen since */
+    double first_changed_at;          /* of the ids; 0 unless it is settling */
     double last_changed_at;
+    double sendable_since; /* 0 unless a match could go */
+    double kept_until;
+
+    struct matched_request last_sent; /* it owns both parts; `job` is NULL before the first */
+    bool was_fenced;
 };
 
-struct claims {
-    struct htcondor *htcondor;
-    struct map berths; /* by the slot's name */
+struct pending_claims {
+    const struct htcondor *htcondor;
+    struct pending_claims_listener listener;
+    struct map slots; /* by name */
+    struct arena scratch;
+    struct buf parent_name;
 };
+
+static struct matched_request request_of(const struct pending_claim *claim)
+{
+    const struct match *match = offer_match(claim->offer);
+
+    return (struct matched_request){ match->queue, match->submitter, offer_job(claim->offer) };
+}
+
+static void recount(const struct pending_claims *pending, struct matched_request request,
+                    int64_t change)
+{
+    pending->listener.recount(pending->listener.context, request, change);
+}
+
+static const struct stored_ad *stored_slot(const struct pending_claims *pending, const char *name)
+{
+    return collector_find(pending->htcondor->collector, "Machine", name);
+}
+
+static bool has_id_list(const struct ad *secrets)
+{
+    return *ad_text(secrets, ATTR_CLAIM_ID_LIST) != '\0';
+}
 
 static const char *ids_offered(const struct ad *secrets)
 {
-    const char *list = ad_text(secrets, "ClaimIdList");
-
-    if (list[0] != '\0')
-        return list;
-    return ad_text(secrets, *ad_text(secrets, "ClaimId") != '\0' ? "ClaimId" : "Capability");
+    if (has_id_list(secrets))
+        return ad_text(secrets, ATTR_CLAIM_ID_LIST);
+    return ad_text(secrets,
+                   *ad_text(secrets, ATTR_CLAIM_ID) != '\0' ? ATTR_CLAIM_ID : ATTR_CAPABILITY);
 }
 
-static bool is_handed_out(const struct berth *berth, struct span id)
+static bool is_under_way(const struct pending_claim *claim)
 {
-    vec_foreach (placement, &berth->placements) {
-        if (placement->claim_id != NULL && span_equals(id, placement->claim_id))
+    return claim->progress == CLAIM_SENT || claim->progress == CLAIM_IN_BUDGET;
+}
+
+static bool is_handed_out(const struct matched_slot *slot, const char *id)
+{
+    vec_foreach (claim, &slot->claims) {
+        if (is_under_way(claim) && strcmp(claim->name, id) == 0)
             return true;
     }
-    return false;
+    return map_has(&slot->spent_ids, id);
 }
 
 /* The caller frees it. NULL if there is none. */
-static char *free_claim_id(const struct berth *berth, const struct ad *secrets)
+static char *free_claim_id(const struct matched_slot *slot, const struct ad *secrets)
 {
     struct span rest = span_of(ids_offered(secrets));
-    struct span id;
+    struct span word;
 
-    if (berth->first_changed_at != 0 && *ad_text(secrets, "ClaimIdList") == '\0')
+    if (slot->first_changed_at != 0 && !has_id_list(secrets))
         return NULL;
-    while (span_next_word(&rest, " ", &id)) {
-        if (!is_handed_out(berth, id))
-            return span_dup(id);
+    while (span_next_word(&rest, " ", &word)) {
+        char *id = span_dup(word);
+
+        if (!is_handed_out(slot, id))
+            return id;
+        free(id);
     }
     return NULL;
 }
 
-static struct berth *enter_berth(struct claims *claims, const struct stored_ad *slot)
+static int64_t newest_child_at(struct pending_claims *pending, const struct ad *slot)
 {
-    struct map_entry *entry = map_entry(&claims->berths, ad_text(slot->ad, "Name"));
+    struct rollup rollup = rollup_read(pending->htcondor->evaluator, slot, &pending->scratch);
+    int64_t newest = 0;
 
+    for (size_t i = 0; i < rollup.count; i++) {
+        if (rollup.entries[i].entered_at > newest)
+            newest = rollup.entries[i].entered_at;
+    }
+    arena_reset(&pending->scratch);
+    return newest;
+}
+
+bool pending_claims_add(struct pending_claims *pending, struct open_offer *offer,
+                        double widest_cores)
+{
+    const struct stored_ad *stored = stored_slot(pending, offer_match(offer)->slot_name);
+    struct map_entry *entry;
+    struct matched_slot *slot;
+
+    if (stored == NULL)
+        return false;
+    entry = map_entry(&pending->slots, offer_match(offer)->slot_name);
     if (entry->value == NULL) {
-        struct berth berth = {
-            .children = ad_int(slot->ad, "NumDynamicSlots", 0),
-            .offered_ids = xstrdup(ids_offered(slot->secrets)),
+        struct matched_slot made = {
+            .name = entry->key,
+            .offered_ids = xstrdup(ids_offered(stored->secrets)),
+            .newest_child_at = newest_child_at(pending, stored->ad),
+            .known_children = ad_int(stored->ad, ATTR_NUM_DYNAMIC_SLOTS, 0),
         };
 
-        entry->value = xmemdup(&berth, sizeof(berth));
+        entry->value = xmemdup(&made, sizeof(made));
     }
-    return entry->value;
+    slot = entry->value;
+    vec_push(&slot->claims,
+             (struct pending_claim){ offer, CLAIM_UNSENT, .widest_cores = widest_cores,
+                                     .ends_at = clock_steady() + UNTAKEN_S });
+    return true;
 }
 
-enum claim_outcome claims_open(struct claims *claims, struct open_offer *offer, struct grant *grant)
+/* Returns its offer, for the caller to end. */
+static struct open_offer *remove_claim(struct matched_slot *slot, struct pending_claim *claim)
 {
-    const char *name = offer_match(offer)->slot_name;
-    const struct stored_ad *slot = collector_find(claims->htcondor->collector, "Machine", name);
-    struct placement placement = { .offer = offer, .made_at = clock_steady() };
-    enum claim_outcome outcome = CLAIM_WAITS;
-    struct allot_err err;
-    struct berth *berth;
+    struct open_offer *offer = claim->offer;
 
-    if (slot == NULL)
-        return CLAIM_SLOT_IS_GONE;
-    berth = enter_berth(claims, slot);
-    placement.claim_id = free_claim_id(berth, slot->secrets);
-    if (*ids_offered(slot->secrets) == '\0') {
-        outcome = CLAIM_IS_HOPELESS;
-        err_set(&err, "it came with no claim id");
-    } else if (placement.claim_id != NULL) {
-        outcome = grant_make(claims->htcondor, offer, slot, placement.claim_id, grant, &err) == 0
-                      ? CLAIM_GRANTED
-                      : CLAIM_IS_HOPELESS;
-    }
-    if (outcome == CLAIM_IS_HOPELESS)
-        log_refusal("cannot hand out the slot %s: %s", name, err.text);
-    placement.has_job = outcome != CLAIM_IS_HOPELESS;
-    placement.ends_at = placement.made_at + UNTAKEN_S;
-    vec_push(&berth->placements, placement);
-    return outcome;
+    free(claim->name);
+    memmove(claim, claim + 1, (size_t)(&vec_last(&slot->claims) - claim) * sizeof(*claim));
+    slot->claims.count--;
+    return offer;
 }
 
+/* Sending. */
+
+/* Whether a job can be had through leftovers, which carry no limits and evict nobody. */
+static bool can_share_claim(const struct pending_claim *claim)
+{
+    const struct match *match = offer_match(claim->offer);
+
+    return claim->progress == CLAIM_UNSENT && isfinite(claim->widest_cores) &&
+           match->victim_count == 0 && (match->limits == NULL || match->limits[0] == '\0');
+}
+
+static bool can_follow(const struct pending_claim *claim, const struct pending_claim *first)
+{
+    struct matched_request own = request_of(claim), firsts = request_of(first);
+
+    return claim != first && can_share_claim(claim) && can_share_claim(first) &&
+           own.queue == firsts.queue && strcmp(own.submitter, firsts.submitter) == 0;
+}
+
+/* Makes the fence for `first`, and puts the claims that it admits in its budget. */
+static struct fence plan_fence(struct pending_claims *pending, struct matched_slot *slot,
+                               const struct stored_ad *stored, const struct pending_claim *first,
+                               const char *id)
+{
+    struct fence fence = {
+        .jobs = 1,
+        .first_cores = offer_match(first->offer)->cores,
+        .cores = offer_match(first->offer)->cores,
+        .widest_cores = first->widest_cores,
+        .free_cores = ad_real(stored->ad, ATTR_CPUS, 0),
+        .newest_child_at = newest_child_at(pending, stored->ad),
+    };
+
+    if (!pending->listener.can_stop_reuse(pending->listener.context, stored->ad))
+        fence.reuse_until = clock_epoch() + BLIND_REUSE_S;
+    if (!ad_bool(stored->ad, ATTR_PARTITIONABLE_SLOT, false) || has_id_list(stored->secrets))
+        return fence;
+    vec_foreach (claim, &slot->claims) {
+        if (can_follow(claim, first)) {
+            fence.jobs++;
+            fence.cores += offer_match(claim->offer)->cores;
+            fence.widest_cores = fmax(fence.widest_cores, claim->widest_cores);
+        }
+    }
+    vec_foreach (claim, &slot->claims) {
+        if (fence_admits_leftovers(&fence) && can_follow(claim, first)) {
+            claim->progress = CLAIM_IN_BUDGET;
+            claim->name = xstrdup(id);
+            claim->ends_at = clock_steady() + UNTAKEN_S;
+        }
+    }
+    return fence;
+}
+
+static void forget_last_sent(struct matched_slot *slot)
+{
+    free((char *)slot->last_sent.submitter);
+    ad_release(slot->last_sent.job);
+}
+
+/* Takes over `id`. */
+static int send_claim(struct pending_claims *pending, struct matched_slot *slot,
+                      struct pending_claim *claim, char *id, struct match_message *message)
+{
+    const struct htcondor *htcondor = pending->htcondor;
+    const struct stored_ad *stored = stored_slot(pending, slot->name);
+    struct matched_request request = request_of(claim);
+    bool is_fenced = htcondor->enforces_matches && fence_is_possible(stored->ad);
+    struct fence fence = { 0 };
+    struct allot_err err;
+
+    if (is_fenced)
+        fence = plan_fence(pending, slot, stored, claim, id);
+    claim->progress = CLAIM_SENT;
+    claim->name = id;
+    if (match_message_make(htcondor, claim->offer, stored, id, is_fenced ? &fence : NULL, message,
+                           &err) < 0) {
+        log_refusal("cannot hand out the slot %s: %s", slot->name, err.text);
+        recount(pending, request, 1);
+        claim->ends_at = 0;
+        return -1;
+    }
+    claim->ends_at = clock_steady() + UNTAKEN_S;
+    offer_sent(claim->offer);
+    forget_last_sent(slot);
+    slot->last_sent =
+        (struct matched_request){ request.queue, xstrdup(request.submitter), ad_keep(request.job) };
+    slot->was_fenced = is_fenced;
+    slot->sendable_since = 0;
+    return 0;
+}
+
+static bool others_may_pass(const struct matched_slot *slot, const struct stored_ad *stored)
+{
+    return has_id_list(stored->secrets) ||
+           (slot->sendable_since != 0 && clock_steady() >= slot->sendable_since + PRECEDENCE_S);
+}
+
+void pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
+                         void *context)
+{
+    map_foreach (entry, &pending->slots) {
+        struct matched_slot *slot = entry->value;
+        const struct stored_ad *stored = NULL;
+        struct match_message message;
+        char *id;
+
+        vec_foreach (claim, &slot->claims) {
+            if (claim->progress != CLAIM_UNSENT || claim->ends_at == 0)
+                continue;
+            if (stored == NULL && (stored = stored_slot(pending, slot->name)) == NULL)
+                break;
+            if (request_of(claim).queue != queue && others_may_pass(slot, stored))
+                continue;
+            if (request_of(claim).queue != queue ||
+                (id = free_claim_id(slot, stored->secrets)) == NULL)
+                break;
+            if (send_claim(pending, slot, claim, id, &message) == 0)
+                send(context, request_of(claim).submitter, message);
+        }
+    }
+}
+
+static void announce_sendable(struct pending_claims *pending, struct matched_slot *slot, double now)
+{
+    const struct stored_ad *stored = NULL;
+
+    vec_foreach (claim, &slot->claims) {
+        if (claim->progress != CLAIM_UNSENT)
+            continue;
+        if (stored == NULL) {
+            char *id;
+
+            stored = stored_slot(pending, slot->name);
+            id = stored != NULL ? free_claim_id(slot, stored->secrets) : NULL;
+            if (id == NULL)
+                break;
+            free(id);
+            if (slot->sendable_since == 0)
+                slot->sendable_since = now;
+        }
+        pending->listener.can_send(pending->listener.context, request_of(claim).queue);
+        if (!others_may_pass(slot, stored))
+            return;
+    }
+}
+
+/* Following the ads. */
+
+static struct pending_claim *find_claim(const struct matched_slot *slot,
+                                        enum claim_progress progress, const char *submitter)
+{
+    vec_foreach (claim, &slot->claims) {
+        if (claim->progress == progress &&
+            (submitter == NULL || strcmp(request_of(claim).submitter, submitter) == 0))
+            return claim;
+    }
+    return NULL;
+}
+
+static bool has_claims_under_way(const struct matched_slot *slot)
+{
+    return find_claim(slot, CLAIM_SENT, NULL) != NULL ||
+           find_claim(slot, CLAIM_IN_BUDGET, NULL) != NULL;
+}
+
+/* The pending claim that a new dynamic slot stands for, or NULL if the schedd has helped itself. */
+static struct pending_claim *claim_of_child(struct pending_claims *pending,
+                                            struct matched_slot *slot, const char *submitter)
+{
+    struct pending_claim *claim = find_claim(slot, CLAIM_SENT, submitter);
+
+    slot->known_children++;
+    if (claim != NULL)
+        return claim;
+    if ((claim = find_claim(slot, CLAIM_IN_BUDGET, submitter)) != NULL) {
+        offer_sent(claim->offer); /* only now, since a schedd may take no leftovers */
+        return claim;
+    }
+    if (slot->last_sent.job == NULL || strcmp(slot->last_sent.submitter, submitter) != 0)
+        return find_claim(slot, CLAIM_SENT, NULL); /* the startd may spell the name otherwise */
+    claim = find_claim(slot, CLAIM_UNSENT, submitter);
+    if (claim != NULL && claim->was_in_budget)
+        offer_sent(claim->offer);
+    else if (slot->was_fenced)
+        pending->listener.passed_fence(pending->listener.context, slot->last_sent, slot->name);
+    if (claim == NULL)
+        recount(pending, slot->last_sent, -1);
+    return claim;
+}
+
+static void accept_claim(struct matched_slot *slot, struct pending_claim *claim)
+{
+    if (claim->progress == CLAIM_SENT && strstr(slot->offered_ids, claim->name) != NULL)
+        map_entry(&slot->spent_ids, claim->name);
+    offer_accept(remove_claim(slot, claim));
+}
+
+static void note_listed_child(struct pending_claims *pending, struct matched_slot *slot,
+                              const struct rollup_entry *child)
+{
+    struct pending_claim *claim = claim_of_child(pending, slot, child->submitter);
+
+    map_entry(&slot->listed_children, child->name);
+    if (claim != NULL && offer_match(claim->offer)->limits == NULL) {
+        accept_claim(slot, claim);
+    } else if (claim != NULL) {
+        free(claim->name);
+        claim->name = xstrdup(child->name);
+        claim->progress = CLAIM_LISTED;
+        offer_keep_only_limits(claim->offer);
+    }
+}
+
+static void note_rollup(struct pending_claims *pending, struct matched_slot *slot,
+                        const struct ad_change *change)
+{
+    struct evaluator *ev = pending->htcondor->evaluator;
+    struct rollup before = rollup_read(ev, change->before, &pending->scratch);
+    struct rollup after = rollup_read(ev, change->after, &pending->scratch);
+
+    for (size_t i = 0; i < after.count; i++) {
+        const struct rollup_entry *child = &after.entries[i];
+        const struct rollup_entry *known = rollup_find(&before, child->name);
+
+        if (child->is_claimed && stored_slot(pending, child->name) == NULL &&
+            (known == NULL || known->entered_at != child->entered_at))
+            note_listed_child(pending, slot, child);
+    }
+    arena_reset(&pending->scratch);
+}
+
+static void note_child_ad(struct pending_claims *pending, const struct ad *child)
+{
+    const char *name = ad_text(child, ATTR_NAME);
+    struct pending_claim *claim = NULL;
+    struct matched_slot *slot;
+
+    parent_slot_name(&pending->parent_name, name);
+    if ((slot = map_get(&pending->slots, buf_text(&pending->parent_name))) == NULL)
+        return;
+    if (map_has(&slot->listed_children, name)) {
+        map_remove(&slot->listed_children, name);
+        vec_foreach (listed, &slot->claims) {
+            if (listed->progress == CLAIM_LISTED && strcmp(listed->name, name) == 0)
+                claim = listed;
+        }
+    } else if (ad_int(child, ATTR_ENTERED_CURRENT_STATE, INT64_MAX) > slot->newest_child_at) {
+        claim = claim_of_child(pending, slot, slot_submitter(child));
+    }
+    if (claim != NULL)
+        accept_claim(slot, claim);
+}
+
+static void note_ids(struct matched_slot *slot, const char *ids)
+{
+    if (strcmp(ids, slot->offered_ids) == 0)
+        return;
+    free(slot->offered_ids);
+    slot->offered_ids = xstrdup(ids);
+    slot->last_changed_at = clock_steady();
+    slot->kept_until = slot->last_changed_at + QUIET_S;
+    if (slot->first_changed_at == 0)
+        slot->first_changed_at = slot->last_changed_at;
+    map_foreach (spent, &slot->spent_ids) {
+        if (strstr(ids, spent->key) == NULL)
+            map_remove(&slot->spent_ids, spent->key);
+    }
+}
+
+/* An offer is closed in the moment that an ad shows it, so that no cycle counts it twice. */
 static void on_ad_change(void *context, const struct ad_change *change)
 {
-    struct claims *claims = context;
-    const char *ids = ids_offered(change->secrets);
-    struct berth *berth;
+    struct pending_claims *pending = context;
+    struct pending_claim *claim;
+    struct matched_slot *slot;
 
-    if (change->slot == NO_SLOT || change->before == NULL || map_count(&claims->berths) == 0)
+    if (change->slot == NO_SLOT || map_count(&pending->slots) == 0)
         return;
-    berth = map_get(&claims->berths, ad_text(change->before, "Name"));
-    if (berth == NULL || (change->after != NULL && strcmp(ids, berth->offered_ids) == 0))
+    if (change->before == NULL) {
+        if (ad_bool(change->after, ATTR_DYNAMIC_SLOT, false))
+            note_child_ad(pending, change->after);
         return;
-    free(berth->offered_ids);
-    berth->offered_ids = xstrdup(ids);
-    berth->last_changed_at = clock_steady();
-    if (berth->first_changed_at == 0)
-        berth->first_changed_at = berth->last_changed_at;
-    vec_foreach (placement, &berth->placements)
-        placement->is_taken |= placement->claim_id != NULL && !strstr(ids, placement->claim_id);
-}
-
-static bool is_waiting(const struct placement *placement)
-{
-    return placement->claim_id == NULL && placement->has_job;
-}
-
-static bool same_submitter(const struct placement *a, const struct placement *b)
-{
-    const struct match *first = offer_match(a->offer), *second = offer_match(b->offer);
-
-    return first->queue == second->queue && strcmp(first->submitter, second->submitter) == 0;
-}
-
-/* New dynamic slots that we did not hand out are the schedd's own packing. */
-static void settle(struct claims *claims, struct berth *berth, const char *name, double now)
-{
-    const struct stored_ad *slot = collector_find(claims->htcondor->collector, "Machine", name);
-    int64_t children = slot != NULL ? ad_int(slot->ad, "NumDynamicSlots", 0) : 0;
-    int64_t packed = children - berth->children;
-    const struct placement *packer = NULL;
-
-    vec_foreach (placement, &berth->placements) {
-        if (placement->is_taken) {
-            packed += (int64_t)offer_match(placement->offer)->victim_count - 1;
-            packer = packer != NULL ? packer : placement;
-        }
-        if (placement->is_taken || placement->claim_id == NULL)
-            placement->ends_at = now;
     }
-    if (packer != NULL && packed > 0 && children > 0) {
-        int64_t foreseen = 0;
-
-        vec_foreach (placement, &berth->placements) {
-            if (foreseen < packed && is_waiting(placement) && same_submitter(placement, packer)) {
-                placement->has_job = false;
-                foreseen++;
-            }
-        }
-        schedds_correct(claims->htcondor->schedds, packer->offer, packer->made_at,
-                        foreseen - packed);
-    }
-    berth->children = children;
-    berth->first_changed_at = 0;
+    if ((slot = map_get(&pending->slots, ad_text(change->before, ATTR_NAME))) == NULL)
+        return;
+    note_ids(slot, ids_offered(change->secrets));
+    if (change->after == NULL)
+        return;
+    if (ad_bool(change->after, ATTR_PARTITIONABLE_SLOT, false))
+        note_rollup(pending, slot, change);
+    else if (slot->first_changed_at != 0 && (claim = find_claim(slot, CLAIM_SENT, NULL)) != NULL)
+        accept_claim(slot, claim);
 }
 
-static void remove_placement(struct berth *berth, size_t index)
-{
-    free(berth->placements.items[index].claim_id);
-    berth->placements.items[index] = vec_last(&berth->placements);
-    berth->placements.count--;
-}
+/* Ending. */
 
 /* A job that was never sent is idle still. What became of one that was, only its schedd knows. */
-static void account_for(struct claims *claims, const struct placement *placement)
+static void give_back_job(struct pending_claims *pending, const struct pending_claim *claim)
 {
-    if (placement->has_job && !placement->is_taken)
-        schedds_correct(claims->htcondor->schedds, placement->offer, placement->made_at,
-                        is_waiting(placement) ? 1 : 0);
+    if (claim->progress != CLAIM_LISTED)
+        recount(pending, request_of(claim), claim->progress == CLAIM_SENT ? 0 : 1);
 }
 
-static void berth_destroy(void *value)
+/* Where a slot lists no children and their own ads are lost, their number is all that tells. */
+static void note_unseen_children(struct pending_claims *pending, struct matched_slot *slot)
 {
-    struct berth *berth = value;
+    const struct stored_ad *stored = stored_slot(pending, slot->name);
+    int64_t children = stored != NULL ? ad_int(stored->ad, ATTR_NUM_DYNAMIC_SLOTS, 0) : 0;
 
-    vec_foreach (placement, &berth->placements)
-        free(placement->claim_id);
-    vec_free(&berth->placements);
-    free(berth->offered_ids);
-    free(berth);
+    if (stored == NULL || ad_has(stored->ad, ATTR_CHILD_NAME) || slot->last_sent.job == NULL ||
+        children > CORES_MAX)
+        return;
+    while (slot->known_children < children) {
+        struct pending_claim *claim = claim_of_child(pending, slot, slot->last_sent.submitter);
+
+        if (claim != NULL)
+            accept_claim(slot, claim);
+    }
+    slot->known_children = children;
 }
 
-void claims_tick(struct claims *claims, double now)
+static bool has_settled(const struct matched_slot *slot, double now)
 {
-    map_foreach (entry, &claims->berths) {
-        struct berth *berth = entry->value;
+    return (slot->was_fenced && !has_claims_under_way(slot)) ||
+           now >= slot->last_changed_at + QUIET_S || now >= slot->first_changed_at + SETTLING_MAX_S;
+}
 
-        if (berth->first_changed_at != 0 && (now >= berth->last_changed_at + QUIET_S ||
-                                             now >= berth->first_changed_at + SETTLING_MAX_S))
-            settle(claims, berth, entry->key, now);
-        for (size_t i = berth->placements.count; i-- > 0;) {
-            if (now >= berth->placements.items[i].ends_at) {
-                account_for(claims, &berth->placements.items[i]);
-                offer_close(berth->placements.items[i].offer);
-                remove_placement(berth, i);
-            }
+/*
+ * The chain has stopped short. Were the rest matched elsewhere, a schedd that is only slow would
+ * start them twice. Here they get the id that it holds for the leftovers, which works once.
+ */
+static void send_again(struct pending_claim *claim, double now)
+{
+    free(claim->name);
+    claim->name = NULL;
+    claim->progress = CLAIM_UNSENT;
+    claim->was_in_budget = true;
+    claim->ends_at = now + UNTAKEN_S;
+}
+
+static void end_fruitless_claims(struct pending_claims *pending, struct matched_slot *slot,
+                                 double now)
+{
+    bool settles = slot->first_changed_at != 0 && has_settled(slot, now);
+    bool has_no_id = slot->offered_ids[0] == '\0';
+    bool first_was_taken;
+
+    if (settles) {
+        note_unseen_children(pending, slot);
+        slot->first_changed_at = 0;
+    }
+    first_was_taken = find_claim(slot, CLAIM_SENT, NULL) == NULL;
+    if (has_no_id && slot->claims.count > 0 && stored_slot(pending, slot->name) != NULL)
+        log_refusal("cannot hand out the slot %s: it came with no claim id", slot->name);
+    for (size_t i = slot->claims.count; i-- > 0;) {
+        struct pending_claim *claim = &slot->claims.items[i];
+        bool is_spent = is_under_way(claim) && settles && !strstr(slot->offered_ids, claim->name);
+        bool is_refused = has_no_id || claim->progress == CLAIM_SENT;
+
+        if (is_spent && claim->progress == CLAIM_IN_BUDGET && first_was_taken && !has_no_id) {
+            send_again(claim, now);
+            continue;
         }
-        if (berth->placements.count == 0)
-            berth_destroy(map_remove(&claims->berths, entry->key));
+        if (!is_spent && !has_no_id && now < claim->ends_at)
+            continue;
+        give_back_job(pending, claim);
+        if (is_refused)
+            offer_refuse(remove_claim(slot, claim), now);
+        else
+            offer_close(remove_claim(slot, claim));
     }
 }
 
-void claims_forget(struct claims *claims, struct open_offer *offer)
+static void matched_slot_destroy(void *value)
 {
-    struct berth *berth = map_get(&claims->berths, offer_match(offer)->slot_name);
+    struct matched_slot *slot = value;
 
-    for (size_t i = berth->placements.count; i-- > 0;) {
-        if (berth->placements.items[i].offer == offer) {
-            account_for(claims, &berth->placements.items[i]);
-            remove_placement(berth, i);
+    vec_foreach (claim, &slot->claims)
+        free(claim->name);
+    vec_free(&slot->claims);
+    free(slot->offered_ids);
+    map_free(&slot->spent_ids, NULL);
+    map_free(&slot->listed_children, NULL);
+    forget_last_sent(slot);
+    free(slot);
+}
+
+void pending_claims_tick(struct pending_claims *pending, double now)
+{
+    map_foreach (entry, &pending->slots) {
+        struct matched_slot *slot = entry->value;
+
+        if (slot->claims.count > 0)
+            slot->kept_until = now + QUIET_S;
+        end_fruitless_claims(pending, slot, now);
+        announce_sendable(pending, slot, now);
+        if (slot->claims.count == 0 && now >= slot->kept_until)
+            matched_slot_destroy(map_remove(&pending->slots, entry->key));
+    }
+}
+
+void pending_claims_forget(struct pending_claims *pending, struct open_offer *offer)
+{
+    struct matched_slot *slot = map_get(&pending->slots, offer_match(offer)->slot_name);
+
+    vec_foreach (claim, &slot->claims) {
+        if (claim->offer == offer) {
+            give_back_job(pending, claim);
+            remove_claim(slot, claim);
+            return;
         }
     }
 }
 
-void claims_release_queue(struct claims *claims, uint32_t queue)
+void pending_claims_release(struct pending_claims *pending, uint32_t queue)
 {
-    map_foreach (entry, &claims->berths) {
-        vec_foreach (placement, &((struct berth *)entry->value)->placements) {
-            if (offer_match(placement->offer)->queue == queue)
-                placement->ends_at = 0;
+    map_foreach (entry, &pending->slots) {
+        vec_foreach (claim, &((struct matched_slot *)entry->value)->claims) {
+            if (request_of(claim).queue == queue)
+                claim->ends_at = 0;
         }
     }
 }
 
-struct claims *claims_create(struct htcondor *htcondor)
+void pending_claims_recount(struct pending_claims *pending, uint32_t queue)
 {
-    struct claims *claims = xcalloc(1, sizeof(*claims));
-
-    claims->htcondor = htcondor;
-    claims->berths.ignore_case = true;
-    collection_listen(htcondor->collection, on_ad_change, claims);
-    return claims;
+    map_foreach (entry, &pending->slots) {
+        vec_foreach (claim, &((struct matched_slot *)entry->value)->claims) {
+            if (request_of(claim).queue == queue &&
+                (claim->progress == CLAIM_UNSENT || claim->progress == CLAIM_IN_BUDGET))
+                recount(pending, request_of(claim), -1);
+        }
+    }
 }
 
-void claims_destroy(struct claims *claims)
+struct pending_claims *pending_claims_create(const struct htcondor *htcondor,
+                                             struct pending_claims_listener listener)
 {
-    map_free(&claims->berths, berth_destroy);
-    free(claims);
+    struct pending_claims *pending = xmalloc(sizeof(*pending));
+
+    *pending = (struct pending_claims){ .htcondor = htcondor, .listener = listener };
+    collection_listen(htcondor->collection, on_ad_change, pending);
+    return pending;
+}
+
+void pending_claims_destroy(struct pending_claims *pending)
+{
+    map_free(&pending->slots, matched_slot_destroy);
+    arena_free(&pending->scratch);
+    buf_free(&pending->parent_name);
+    free(pending);
 }

@@ -1,35 +1,67 @@
 /*
  * pending_claims.h - matches on HTCondor's slots, from the cycle until the slots' ads show them.
  *
- * A match needs a claim id, each of which works once. A startd with a consumption policy lists one
- * for each core, and then every match is sent. Otherwise a partitionable slot has one, with which
- * the schedd gets the slot's leftovers too and packs more jobs of that submitter into them. The
- * cycle's other matches there wait, and count as used, until the ads show what the schedd did.
+ * A match needs a claim id, which works once. A partitionable slot offers one at a time, unless it
+ * has a consumption policy. So the matches of one submitter there go together, as one match whose
+ * leftovers are fenced to the rest. Other submitters' wait, and count as used, for the next id:
+ *
+ *     cycle      ann: 6 jobs, bob: 2
+ *     0.0 s      ann's schedd gets the id, with a fence at 6, and starts them
+ *     1.0 s      the startd's ad lists ann's 6 dynamic slots, and has a new id
+ *     1.0 s      bob's schedd gets that, with a fence at 2
  */
 #ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_PENDING_CLAIMS_H
 #define ALLOT_ALLOTD_HTCONDOR_SCHEDD_PENDING_CLAIMS_H
 
 #include "allotd/htcondor/schedd/match_ad.h"
 
-enum claim_outcome {
-    CLAIM_GRANTED,
-    CLAIM_WAITS,        /* the job is given back later, unless the schedd has packed it */
-    CLAIM_IS_HOPELESS,  /* the offer stays open only to keep the next cycles off this room */
-    CLAIM_SLOT_IS_GONE, /* the offer was not taken over */
+/* The idle jobs that a match is for. */
+struct matched_request {
+    uint32_t queue;
+    const char *submitter;
+    const struct ad *job;
 };
 
-struct claims *claims_create(struct htcondor *htcondor);
-/* Leaves the offers open. */
-void claims_destroy(struct claims *claims);
-/* Closes the offers that ads have shown, or that the schedd has let pass. */
-void claims_tick(struct claims *claims, double now);
+/* None of these may call back. */
+struct pending_claims_listener {
+    /* pending_claims_send() would find something for this queue. */
+    void (*can_send)(void *context, uint32_t queue);
+    /* So many more of these jobs are idle than it seemed; with 0, only their schedd knows. */
+    void (*recount)(void *context, struct matched_request request, int64_t change);
+    /* The schedd has started a job beyond a fence. */
+    void (*passed_fence)(void *context, struct matched_request request, const char *slot_name);
+    /* Whether reuse of claims on this slot can be ended later. */
+    bool (*can_stop_reuse)(void *context, const struct ad *slot);
+    void *context;
+};
 
-/* Takes over the offer. The caller owns the grant, if there is one. */
-enum claim_outcome claims_open(struct claims *claims, struct open_offer *offer,
-                               struct grant *grant);
+struct pending_claims;
+
+/* Follows the collector from then on. */
+struct pending_claims *pending_claims_create(const struct htcondor *htcondor,
+                                             struct pending_claims_listener listener);
+/* Leaves the offers open. */
+void pending_claims_destroy(struct pending_claims *pending);
+/* Closes the offers that have come to nothing, and says who has matches to send. */
+void pending_claims_tick(struct pending_claims *pending, double now);
+
+/*
+ * Takes over the offer, unless its slot has gone. `widest_cores` is the most that any idle job of
+ * its submitter at that schedd would take, or INFINITY if that does not bound what they weigh.
+ */
+bool pending_claims_add(struct pending_claims *pending, struct open_offer *offer,
+                        double widest_cores);
 /* The offer is about to be freed. */
-void claims_forget(struct claims *claims, struct open_offer *offer);
+void pending_claims_forget(struct pending_claims *pending, struct open_offer *offer);
 /* The schedd cannot be reached, so its offers are closed at the next tick. */
-void claims_release_queue(struct claims *claims, uint32_t queue);
+void pending_claims_release(struct pending_claims *pending, uint32_t queue);
+
+/* Takes over the message. */
+typedef void match_sender(void *context, const char *submitter, struct match_message message);
+/* Passes on each of the queue's matches that has a claim id. They count as sent. */
+void pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
+                         void *context);
+/* The schedd has just listed its jobs anew: recounts those that it does not yet know as matched. */
+void pending_claims_recount(struct pending_claims *pending, uint32_t queue);
 
 #endif

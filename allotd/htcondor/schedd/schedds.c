@@ -3,29 +3,81 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "allotd/htcondor/schedd/pending_claims.h"
 #include "allotd/htcondor/schedd/negotiate.h"
+#include "allotd/htcondor/schedd/pending_claims.h"
+#include "allotd/htcondor/startd/claim_worklife.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
+#include "pool/resources.h"
 
 /* A schedd sends its Submitter ads one by one, and a fetch should wait for them all. */
 #define NEWS_SETTLE_S 0.2
 /* A round costs a schedd a pass over its submitter's jobs, so matches go in batches. */
 #define DELIVERY_GAP_S 1.0
-/* While a schedd keeps us waiting for longer, no slot is set aside for it. */
-#define STALLED_S 2.0
+/* While a schedd keeps us waiting for longer, no slot or room is set aside for it. */
+#define STALLED_S 10.0
+/* For so long, `why` speaks of a schedd that has passed a fence, and the log does not again. */
+#define FENCE_WARNING_S 3600.0
+
+/* The idle jobs of one autocluster, as the schedd listed them. */
+struct resource_request {
+    const struct ad *job;
+    struct job_id first;
+    int64_t count;   /* of those that are not matched yet */
+    bool has_reason; /* for their wait, which the schedd hears once */
+    char *rejection; /* that reason, until it is sent */
+};
+
+struct schedd_submitter {
+    const struct ad *ad;
+    bool has_left;                         /* its ad is gone; it stays until a fetch ends */
+    bool is_refused;                       /* the schedd hung up when last asked about it */
+    VEC(struct resource_request) requests; /* by their first job */
+    double widest_cores;                   /* of those */
+    bool is_asked;                         /* in the fetch under way */
+    advec listed;                          /* in that fetch */
+    bool has_new_jobs;                     /* since it was listed, so there may be wider ones */
+    bool has_rejections;
+    VEC(struct match_message) matches; /* only within a delivery */
+};
+
+/* Times are by the steady clock. */
+struct schedd {
+    struct schedds *schedds;
+    const char *name;
+    uint32_t queue;
+    char *address;
+    const struct ad *secrets; /* with its newest Capability; may be NULL */
+    struct map submitters;    /* by name */
+
+    struct schedd_connection *connection; /* may be NULL */
+    struct schedd_submitter *being_listed;
+    bool wants_fetch;
+    bool is_fetching;
+    bool has_replies;
+    bool has_failed;  /* and not answered since */
+    uint64_t edition; /* of the attributes, when it last listed its jobs; 0 if it never has */
+    uint64_t asked_edition;
+    double wanted_at;
+    double fetched_at; /* when the last fetch ended, well or not */
+    double delivered_at;
+    double passed_fence_at;
+    double warned_at;
+};
 
 struct schedds {
     struct htcondor *htcondor;
+    struct pending_claims *pending;
     struct map by_name;
     struct map by_queue; /* in decimal */
     uint32_t queues;     /* numbers given out; none is used twice */
 
-    /* These only grow, since each change makes every schedd group all its jobs anew. */
+    /* The significant attributes only grow, since each change has every schedd autocluster anew. */
     struct map attribute_set;
     struct buf attributes;
     uint64_t edition;
-    uint64_t cycles_edition;
+    uint64_t managers_edition;
 };
 
 struct queue_key {
@@ -45,6 +97,77 @@ static struct schedd *schedd_of(const struct schedds *schedds, uint32_t queue)
     return map_get(&schedds->by_queue, queue_key(queue).text);
 }
 
+static struct schedd_submitter *submitter_of(const struct schedd *schedd, const char *name)
+{
+    return schedd != NULL ? map_get(&schedd->submitters, name) : NULL;
+}
+
+/* Resource requests. */
+
+static bool has_idle_jobs(const struct schedd_submitter *submitter)
+{
+    return !submitter->has_left && ad_int(submitter->ad, ATTR_IDLE_JOBS, 0) > 0;
+}
+
+static int compare_requests(const void *a, const void *b)
+{
+    return job_id_compare(((const struct resource_request *)a)->first,
+                          ((const struct resource_request *)b)->first);
+}
+
+static struct resource_request *request_at(const struct schedd_submitter *submitter,
+                                           struct job_id first)
+{
+    if (submitter == NULL || submitter->requests.count == 0)
+        return NULL;
+    return bsearch(&(struct resource_request){ .first = first }, submitter->requests.items,
+                   submitter->requests.count, sizeof(struct resource_request), compare_requests);
+}
+
+/* The job may be from an earlier list, in which its autocluster began with another. */
+static struct resource_request *request_like(const struct schedd_submitter *submitter,
+                                             const struct ad *job)
+{
+    struct resource_request *same = request_at(submitter, job_id_in(job));
+    int64_t autocluster = ad_int(job, ATTR_AUTO_CLUSTER_ID, -2);
+
+    if (same != NULL || submitter == NULL)
+        return same;
+    vec_foreach (request, &submitter->requests) {
+        if (ad_int(request->job, ATTR_AUTO_CLUSTER_ID, -1) == autocluster)
+            return request;
+    }
+    return NULL;
+}
+
+static void drop_requests(struct schedd_submitter *submitter)
+{
+    vec_foreach (request, &submitter->requests) {
+        ad_release(request->job);
+        free(request->rejection);
+    }
+    vec_free(&submitter->requests);
+    submitter->widest_cores = 0;
+    submitter->has_rejections = false;
+}
+
+static void adopt_list(struct schedd_submitter *submitter)
+{
+    drop_requests(submitter);
+    vec_foreach (job, &submitter->listed) {
+        vec_push(&submitter->requests,
+                 (struct resource_request){ ad_keep(*job), job_id_in(*job),
+                                            .count = ad_int(*job, ATTR_CONDOR_RESOURCE_COUNT, 1) });
+        submitter->widest_cores =
+            fmax(submitter->widest_cores, ad_real(*job, ATTR_REQUEST_CPUS, INFINITY));
+    }
+    vec_sort(&submitter->requests, compare_requests);
+    advec_free(&submitter->listed);
+    submitter->is_asked = submitter->has_new_jobs = false;
+}
+
+/* Negotiating. */
+
 static void want_fetch(struct schedd *schedd)
 {
     if (!schedd->wants_fetch)
@@ -52,80 +175,154 @@ static void want_fetch(struct schedd *schedd)
     schedd->wants_fetch = true;
 }
 
-static int compare_wishes(const void *a, const void *b)
+static struct negotiate_header header_for(const struct schedd *schedd,
+                                          const struct schedd_submitter *submitter)
 {
-    return job_id_compare(((const struct wish *)a)->first, ((const struct wish *)b)->first);
+    return (struct negotiate_header){ submitter->ad, buf_text(&schedd->schedds->attributes) };
 }
 
-static struct wish *wish_at(const struct submitter *submitter, struct job_id first)
+static void collect_match(void *schedd, const char *name, struct match_message message)
 {
-    if (submitter == NULL || submitter->wishes.count == 0)
-        return NULL;
-    return bsearch(&(struct wish){ .first = first }, submitter->wishes.items,
-                   submitter->wishes.count, sizeof(struct wish), compare_wishes);
+    struct schedd_submitter *submitter = submitter_of(schedd, name);
+
+    if (submitter != NULL)
+        vec_push(&submitter->matches, message);
+    else
+        match_message_free(&message);
 }
 
-/* The job may be from an earlier list, in which its kind began with another. */
-static struct wish *wish_like(const struct submitter *submitter, const struct ad *job)
+static void reply_to(struct schedd *schedd, struct schedd_submitter *submitter)
 {
-    struct wish *same = wish_at(submitter, job_id_in(job));
+    negotiate_begin_replies(schedd->connection, header_for(schedd, submitter));
+    vec_foreach (message, &submitter->matches) {
+        negotiate_send_match(schedd->connection, message);
+        match_message_free(message);
+    }
+    vec_free(&submitter->matches);
+    vec_foreach (request, &submitter->requests) {
+        if (request->rejection != NULL)
+            negotiate_send_rejection(schedd->connection, request->job, request->rejection);
+        free(request->rejection);
+        request->rejection = NULL;
+    }
+    submitter->has_rejections = false;
+    negotiate_end_replies(schedd->connection);
+}
 
-    if (same != NULL || submitter == NULL)
-        return same;
-    vec_foreach (wish, &submitter->wishes) {
-        if (ad_int(wish->job, "AutoClusterId", -1) == ad_int(job, "AutoClusterId", -2))
-            return wish;
+static void send_replies(struct schedd *schedd)
+{
+    pending_claims_send(schedd->schedds->pending, schedd->queue, collect_match, schedd);
+    map_foreach (entry, &schedd->submitters) {
+        struct schedd_submitter *submitter = entry->value;
+
+        if (submitter->matches.count > 0 || submitter->has_rejections)
+            reply_to(schedd, submitter);
+    }
+    schedd->has_replies = false;
+    schedd->delivered_at = clock_steady();
+}
+
+static void end_fetch(struct schedd *schedd)
+{
+    map_foreach (entry, &schedd->submitters)
+        adopt_list(entry->value);
+    pending_claims_recount(schedd->schedds->pending, schedd->queue);
+    if (schedd->has_failed)
+        log_info("the schedd %s answers again", schedd->name);
+    schedd->is_fetching = schedd->has_failed = false;
+    schedd->edition = schedd->asked_edition;
+    schedd->fetched_at = clock_steady();
+    manager_trigger(schedd->schedds->htcondor->manager);
+}
+
+static struct schedd_submitter *next_to_list(const struct schedd *schedd)
+{
+    map_foreach (entry, &schedd->submitters) {
+        struct schedd_submitter *submitter = entry->value;
+
+        if (!submitter->is_asked && has_idle_jobs(submitter))
+            return submitter;
     }
     return NULL;
 }
 
-static void adopt_list(struct submitter *submitter)
-{
-    wishvec_free(&submitter->wishes);
-    submitter->wishes = submitter->listed;
-    submitter->listed = (wishvec){ 0 };
-    submitter->is_asked = false;
-    vec_sort(&submitter->wishes, compare_wishes);
-    /* These were matched while the schedd was listing them. */
-    vec_foreach (notice, &submitter->outbox) {
-        struct wish *wish = notice->slot != NULL ? wish_like(submitter, notice->job) : NULL;
+static void connect_to(struct schedd *schedd);
 
-        if (wish != NULL)
-            wish->count--;
+/* Takes the next step of a fetch or a delivery. Matches go first, so that no list has their jobs.
+ */
+static void proceed(struct schedd *schedd)
+{
+    if (schedd->is_fetching && schedd->being_listed == NULL && next_to_list(schedd) == NULL) {
+        end_fetch(schedd);
+    } else if (schedd->connection == NULL) {
+        connect_to(schedd);
+    } else if (negotiate_is_ready(schedd->connection)) {
+        if (schedd->has_replies && schedd->being_listed == NULL &&
+            clock_steady() >= schedd->delivered_at + DELIVERY_GAP_S)
+            send_replies(schedd);
+        if (schedd->is_fetching && schedd->being_listed == NULL)
+            schedd->being_listed = next_to_list(schedd);
+        if (schedd->is_fetching)
+            negotiate_list(schedd->connection, header_for(schedd, schedd->being_listed));
     }
-}
-
-static void on_fetched(struct schedd *schedd)
-{
-    map_foreach (entry, &schedd->submitters)
-        adopt_list(entry->value);
-    if (schedd->has_failed)
-        log_info("the schedd %s answers again", schedd->name);
-    schedd->has_failed = false;
-    schedd->edition = schedd->asked_edition;
-    schedd->fetched_at = clock_steady();
-    manager_trigger(schedd->htcondor->manager);
-}
-
-static void forget_jobs(struct submitter *submitter)
-{
-    wishvec_free(&submitter->wishes);
-    wishvec_free(&submitter->listed);
-    submitter_empty_outbox(submitter);
-    submitter->is_asked = false;
 }
 
 static void start_afresh(struct schedd *schedd)
 {
-    map_foreach (entry, &schedd->submitters)
-        forget_jobs(entry->value);
-    schedd->has_mail = false;
+    map_foreach (entry, &schedd->submitters) {
+        struct schedd_submitter *submitter = entry->value;
+
+        advec_free(&submitter->listed);
+        adopt_list(submitter);
+    }
+    schedd->being_listed = NULL;
+    schedd->is_fetching = schedd->has_replies = false;
     want_fetch(schedd);
-    claims_release_queue(schedd->htcondor->claims, schedd->queue);
+    pending_claims_release(schedd->schedds->pending, schedd->queue);
 }
 
-static void on_failed(struct schedd *schedd, const char *failure)
+static void on_opened(void *schedd)
 {
+    proceed(schedd);
+}
+
+static void end_listing(struct schedd *schedd, bool is_refused)
+{
+    schedd->being_listed->is_asked = true;
+    schedd->being_listed->is_refused = is_refused;
+    schedd->being_listed = NULL;
+    proceed(schedd);
+}
+
+static void on_listed(void *context, advec *requests)
+{
+    struct schedd *schedd = context;
+
+    schedd->being_listed->listed = *requests;
+    end_listing(schedd, false);
+}
+
+static void on_refused(void *context)
+{
+    struct schedd *schedd = context;
+
+    schedd->connection = NULL;
+    if (!schedd->being_listed->is_refused)
+        log_warning("passing over %s at the schedd %s, which hangs up when asked for its jobs",
+                    ad_text(schedd->being_listed->ad, ATTR_NAME), schedd->name);
+    end_listing(schedd, true);
+}
+
+static void on_closed(void *context, const char *failure)
+{
+    struct schedd *schedd = context;
+
+    schedd->connection = NULL;
+    if (failure == NULL) {
+        if (schedd->is_fetching)
+            proceed(schedd);
+        return;
+    }
     if (!schedd->has_failed)
         log_warning("cannot negotiate with the schedd %s at %s: %s", schedd->name, schedd->address,
                     failure);
@@ -134,9 +331,29 @@ static void on_failed(struct schedd *schedd, const char *failure)
     start_afresh(schedd);
 }
 
+static void connect_to(struct schedd *schedd)
+{
+    static const struct negotiate_handlers handlers = { on_opened, on_listed, on_refused,
+                                                        on_closed };
+    struct allot_err err;
+
+    schedd->connection =
+        negotiate_connect(schedd->schedds->htcondor, schedd->name, schedd->address,
+                          ad_text(schedd->secrets, ATTR_CAPABILITY), &handlers, schedd, &err);
+    if (schedd->connection == NULL)
+        on_closed(schedd, err.text);
+}
+
+static void deliver_if_due(struct schedd *schedd, double now)
+{
+    if (schedd->has_replies && !schedd->is_fetching && now >= schedd->delivered_at + DELIVERY_GAP_S)
+        proceed(schedd);
+}
+
+/* Following the Submitter ads. */
+
 static struct schedd *enter_schedd(struct schedds *schedds, const char *name)
 {
-    static const struct talk_outcomes outcomes = { on_fetched, on_failed };
     struct map_entry *entry = map_entry(&schedds->by_name, name);
     struct schedd *schedd = entry->value;
 
@@ -144,14 +361,13 @@ static struct schedd *enter_schedd(struct schedds *schedds, const char *name)
         return schedd;
     schedd = entry->value = xmalloc(sizeof(*schedd));
     *schedd = (struct schedd){
-        .htcondor = schedds->htcondor,
-        .outcomes = &outcomes,
+        .schedds = schedds,
         .name = entry->key,
         .queue = ++schedds->queues,
         .address = xstrdup(""),
-        .submitters.ignore_case = true,
-        .attributes = &schedds->attributes,
         .fetched_at = -HUGE_VAL,
+        .passed_fence_at = -HUGE_VAL,
+        .warned_at = -HUGE_VAL,
     };
     map_put(&schedds->by_queue, queue_key(schedd->queue).text, schedd);
     return schedd;
@@ -159,9 +375,10 @@ static struct schedd *enter_schedd(struct schedds *schedds, const char *name)
 
 static void submitter_destroy(void *value)
 {
-    struct submitter *submitter = value;
+    struct schedd_submitter *submitter = value;
 
-    forget_jobs(submitter);
+    drop_requests(submitter);
+    advec_free(&submitter->listed);
     ad_release(submitter->ad);
     free(submitter);
 }
@@ -170,23 +387,34 @@ static void schedd_destroy(void *value)
 {
     struct schedd *schedd = value;
 
-    talk_end(schedd);
+    negotiate_disconnect(schedd->connection);
     map_free(&schedd->submitters, submitter_destroy);
     ad_release(schedd->secrets);
     free(schedd->address);
     free(schedd);
 }
 
+static bool shows_new_jobs(const struct ad *before, const struct ad *after)
+{
+    int64_t more_idle = ad_int(after, ATTR_IDLE_JOBS, 0) - ad_int(before, ATTR_IDLE_JOBS, 0);
+
+    return more_idle > 0 ||
+           more_idle + ad_int(after, ATTR_RUNNING_JOBS, 0) - ad_int(before, ATTR_RUNNING_JOBS, 0) >
+               0;
+}
+
 static void note_submitter(struct schedds *schedds, const struct ad *ad, const struct ad *secrets)
 {
-    struct schedd *schedd = enter_schedd(schedds, ad_text(ad, "ScheddName"));
-    struct map_entry *entry = map_entry(&schedd->submitters, ad_text(ad, "Name"));
-    const char *address = ad_text(ad, ad_has(ad, "ScheddIpAddr") ? "ScheddIpAddr" : "MyAddress");
-    struct submitter *submitter;
+    struct schedd *schedd = enter_schedd(schedds, ad_text(ad, ATTR_SCHEDD_NAME));
+    struct map_entry *entry = map_entry(&schedd->submitters, ad_text(ad, ATTR_NAME));
+    const char *address =
+        ad_text(ad, ad_has(ad, ATTR_SCHEDD_IP_ADDR) ? ATTR_SCHEDD_IP_ADDR : ATTR_MY_ADDRESS);
+    struct schedd_submitter *submitter;
 
     if (entry->value == NULL)
         entry->value = xcalloc(1, sizeof(*submitter));
     submitter = entry->value;
+    submitter->has_new_jobs |= submitter->ad != NULL && shows_new_jobs(submitter->ad, ad);
     ad_release(submitter->ad);
     submitter->ad = ad_keep(ad);
     submitter->has_left = false;
@@ -195,24 +423,24 @@ static void note_submitter(struct schedds *schedds, const struct ad *ad, const s
     if (strcmp(address, schedd->address) != 0) {
         free(schedd->address);
         schedd->address = xstrdup(address);
-        talk_end(schedd);
+        negotiate_disconnect(schedd->connection);
+        schedd->connection = NULL;
         start_afresh(schedd);
     }
-    if (submitter_has_idle_jobs(submitter))
+    if (has_idle_jobs(submitter))
         want_fetch(schedd);
     else
-        wishvec_free(&submitter->wishes);
+        drop_requests(submitter);
 }
 
 static void note_departure(struct schedds *schedds, const struct ad *ad)
 {
-    struct schedd *schedd = map_get(&schedds->by_name, ad_text(ad, "ScheddName"));
-    struct submitter *submitter =
-        schedd != NULL ? map_get(&schedd->submitters, ad_text(ad, "Name")) : NULL;
+    struct schedd_submitter *submitter = submitter_of(
+        map_get(&schedds->by_name, ad_text(ad, ATTR_SCHEDD_NAME)), ad_text(ad, ATTR_NAME));
 
     if (submitter != NULL) {
         submitter->has_left = true;
-        wishvec_free(&submitter->wishes);
+        drop_requests(submitter);
     }
 }
 
@@ -221,17 +449,19 @@ static void on_ad_change(void *context, const struct ad_change *change)
     struct schedds *schedds = context;
     const struct ad *ad = change->after != NULL ? change->after : change->before;
 
-    if (change->slot != NO_SLOT || strcasecmp(ad_text(ad, "MyType"), "Submitter") != 0)
+    if (change->slot != NO_SLOT || strcasecmp(ad_text(ad, ATTR_MY_TYPE), "Submitter") != 0)
         return;
     if (change->after == NULL)
         note_departure(schedds, ad);
-    else if (text_starts(ad_text(ad, "Name"), "DedicatedScheduler@"))
+    else if (text_starts(ad_text(ad, ATTR_NAME), "DedicatedScheduler@"))
         log_refusal("passing over the parallel jobs of the schedd %s: Allot does not support the "
                     "parallel universe",
-                    ad_text(ad, "ScheddName"));
+                    ad_text(ad, ATTR_SCHEDD_NAME));
     else if (schedds->htcondor->is_serving)
         note_submitter(schedds, ad, change->secrets);
 }
+
+/* As the manager's job source. */
 
 static void learn_attributes(struct schedds *schedds)
 {
@@ -239,9 +469,9 @@ static void learn_attributes(struct schedds *schedds)
     const strvec *names = manager_significant_attributes(schedds->htcondor->manager, &edition);
     size_t known = map_count(&schedds->attribute_set);
 
-    if (edition == schedds->cycles_edition)
+    if (edition == schedds->managers_edition)
         return;
-    schedds->cycles_edition = edition;
+    schedds->managers_edition = edition;
     vec_foreach (name, names) {
         if (!map_has(&schedds->attribute_set, *name))
             buf_printf(&schedds->attributes, "%s%s", schedds->attributes.len > 0 ? "," : "", *name);
@@ -250,23 +480,23 @@ static void learn_attributes(struct schedds *schedds)
     schedds->edition += map_count(&schedds->attribute_set) > known;
 }
 
-static void gather_submitter(const struct schedd *schedd, const struct submitter *submitter)
+static void gather_submitter(const struct schedd *schedd, const struct schedd_submitter *submitter)
 {
-    vec_foreach (wish, &submitter->wishes) {
+    vec_foreach (listed, &submitter->requests) {
         /* The cycle numbers the jobs from `first` on. */
-        int64_t most = INT32_MAX - (wish->first.proc > 0 ? wish->first.proc : 0);
+        int64_t most = INT32_MAX - (listed->first.proc > 0 ? listed->first.proc : 0);
         struct request request = {
-            .job = wish->job,
-            .first = wish->first,
-            .count = (uint32_t)(wish->count < most ? wish->count : most),
+            .job = listed->job,
+            .first = listed->first,
+            .count = (uint32_t)(listed->count < most ? listed->count : most),
             .queue = schedd->queue,
             .protocol = CLAIM_HTCONDOR,
             .submitter = submitter->ad,
             .queue_name = schedd->name,
         };
 
-        if (wish->count > 0 && most > 0)
-            manager_add_request(schedd->htcondor->manager, &request);
+        if (listed->count > 0 && most > 0)
+            manager_add_request(schedd->schedds->htcondor->manager, &request);
     }
 }
 
@@ -281,88 +511,56 @@ static void gather(void *self)
 
         /* Jobs that were listed without an attribute that a slot now reads would match wrongly. */
         if (schedd->edition != schedds->edition ||
-            (schedd->is_fetching && now > schedd->asked_at + STALLED_S))
+            (schedd->connection != NULL &&
+             negotiate_silence_s(schedd->connection, now) > STALLED_S))
             continue;
         map_foreach (member, &schedd->submitters)
             gather_submitter(schedd, member->value);
     }
 }
 
+static double widest_cores(const struct schedd_submitter *submitter, const struct match *match)
+{
+    if (submitter->requests.count == 1 && !submitter->has_new_jobs)
+        return match->cores;
+    if (match->weight != match->cores)
+        return INFINITY;
+    return submitter->has_new_jobs ? CORES_MAX : fmax(submitter->widest_cores, match->cores);
+}
+
 static bool on_match(void *self, struct open_offer *offer)
 {
     struct schedds *schedds = self;
     const struct match *match = offer_match(offer);
-    struct schedd *schedd = schedd_of(schedds, match->queue);
-    struct submitter *submitter = schedd ? map_get(&schedd->submitters, match->submitter) : NULL;
-    struct wish *wish = wish_like(submitter, offer_job(offer));
-    struct grant grant;
-    enum claim_outcome outcome;
+    struct schedd_submitter *submitter =
+        submitter_of(schedd_of(schedds, match->queue), match->submitter);
+    struct resource_request *request = request_like(submitter, offer_job(offer));
 
-    if (submitter == NULL || wish == NULL || wish->count <= 0)
-        return false;
-    outcome = claims_open(schedds->htcondor->claims, offer, &grant);
-    if (outcome == CLAIM_GRANTED) {
-        vec_push(&submitter->outbox,
-                 (struct notice){ ad_keep(offer_job(offer)), grant.slot, grant.claim_ids });
-        schedd->has_mail = true;
-        offer_sent(offer);
-    }
-    if (outcome == CLAIM_GRANTED || outcome == CLAIM_WAITS)
-        wish->count--;
-    else
+    if (submitter == NULL || request == NULL || request->count <= 0 ||
+        !pending_claims_add(schedds->pending, offer, widest_cores(submitter, match))) {
         manager_trigger(schedds->htcondor->manager);
-    return outcome != CLAIM_SLOT_IS_GONE;
+        return false;
+    }
+    request->count--;
+    return true;
 }
 
 static void on_expired(void *self, struct open_offer *offer)
 {
-    claims_forget(((struct schedds *)self)->htcondor->claims, offer);
-}
-
-void schedds_correct(struct schedds *schedds, const struct open_offer *offer, double matched_at,
-                     int64_t change)
-{
-    const struct match *match = offer_match(offer);
-    struct schedd *schedd = schedd_of(schedds, match->queue);
-    struct wish *wish;
-
-    if (schedd == NULL)
-        return;
-    wish = wish_like(map_get(&schedd->submitters, match->submitter), offer_job(offer));
-    if (wish != NULL && schedd->fetched_at < matched_at)
-        wish->count += change;
-    if (change != 1)
-        want_fetch(schedd);
-}
-
-/* The schedd cuts the text at the first bar, and finds the jobs by what follows. */
-static char *rejection_text(const struct reason *reason, const struct wish *wish)
-{
-    struct buf text = { 0 };
-
-    reason_print(&text, reason);
-    for (char *bar = text.data; bar != NULL && (bar = strchr(bar, '|')) != NULL;)
-        *bar = '/';
-    buf_printf(&text, " |%lld|" JOB_ID_FORMAT "|",
-               (long long)ad_int(wish->job, "AutoClusterId", -1), JOB_ID_ARGS(wish->first));
-    return buf_take(&text);
+    pending_claims_forget(((struct schedds *)self)->pending, offer);
 }
 
 static void queue_rejection(struct schedd *schedd, const char *name, const struct outcome *outcome)
 {
-    struct submitter *submitter = map_get(&schedd->submitters, name);
-    struct wish *wish = wish_at(submitter, outcome->first);
+    struct schedd_submitter *submitter = submitter_of(schedd, name);
+    struct resource_request *request = request_at(submitter, outcome->first);
+    struct buf text = { 0 };
 
-    if (wish == NULL || wish->has_reason)
+    if (request == NULL || request->has_reason)
         return;
-    wish->has_reason = schedd->has_mail = true;
-    vec_push(&submitter->outbox, (struct notice){ .text = rejection_text(outcome->reason, wish) });
-}
-
-static void deliver_if_due(struct schedd *schedd, double now)
-{
-    if (schedd->has_mail && !schedd->is_fetching && now >= schedd->delivered_at + DELIVERY_GAP_S)
-        talk_deliver(schedd);
+    reason_print(&text, outcome->reason);
+    request->rejection = buf_take(&text);
+    request->has_reason = submitter->has_rejections = schedd->has_replies = true;
 }
 
 static void on_decided(void *self, const struct decision *decision)
@@ -377,9 +575,51 @@ static void on_decided(void *self, const struct decision *decision)
         if (schedd != NULL && outcome->reason != NULL && outcome->submitter != NO_SUBMITTER)
             queue_rejection(schedd, decision->submitters.items[outcome->submitter].name, outcome);
     }
-    map_foreach (entry, &schedds->by_name)
-        deliver_if_due(entry->value, clock_steady());
 }
+
+/* Hearing of pending claims. */
+
+static void on_can_send(void *schedds, uint32_t queue)
+{
+    struct schedd *schedd = schedd_of(schedds, queue);
+
+    if (schedd != NULL)
+        schedd->has_replies = true;
+}
+
+static void on_recount(void *schedds, struct matched_request matched, int64_t change)
+{
+    struct schedd *schedd = schedd_of(schedds, matched.queue);
+    struct resource_request *request =
+        request_like(submitter_of(schedd, matched.submitter), matched.job);
+
+    if (request != NULL)
+        request->count += change;
+    if (schedd != NULL && change <= 0)
+        want_fetch(schedd);
+}
+
+static void on_passed_fence(void *schedds, struct matched_request matched, const char *slot_name)
+{
+    struct schedd *schedd = schedd_of(schedds, matched.queue);
+
+    if (schedd == NULL)
+        return;
+    schedd->passed_fence_at = clock_steady();
+    if (schedd->passed_fence_at < schedd->warned_at + FENCE_WARNING_S)
+        return;
+    schedd->warned_at = schedd->passed_fence_at;
+    log_warning("the schedd %s does not obey the fence in its matches: it started more jobs of %s "
+                "on %s than it was given. They are counted, but it may pass quotas and shares",
+                schedd->name, matched.submitter, slot_name);
+}
+
+static bool can_stop_reuse(void *schedds, const struct ad *slot)
+{
+    return !claim_worklife_is_refused(((struct schedds *)schedds)->htcondor->claim_worklife, slot);
+}
+
+/* The clock. */
 
 static bool is_fetch_due(const struct schedds *schedds, const struct schedd *schedd, double now)
 {
@@ -389,46 +629,41 @@ static bool is_fetch_due(const struct schedds *schedds, const struct schedd *sch
     /* What it listed is of no use, so its jobs should not wait out the interval. */
     if (schedd->edition != schedds->edition && schedd->edition != 0 && !schedd->has_failed)
         return rested_s >= DELIVERY_GAP_S;
-    if (rested_s < (double)config_int(config, "HTCONDOR_FETCH_INTERVAL") ||
+    if (rested_s < (double)config_int(config, KNOB_HTCONDOR_FETCH_INTERVAL) ||
         (schedd->has_failed && rested_s < DELIVERY_GAP_S))
         return false;
     return (schedd->wants_fetch && now >= schedd->wanted_at + NEWS_SETTLE_S) ||
-           rested_s >= (double)config_int(config, "NEGOTIATOR_INTERVAL");
+           rested_s >= (double)config_int(config, KNOB_NEGOTIATOR_INTERVAL);
 }
 
-/* Returns whether any that are left have idle jobs. */
-static bool review_submitters(struct schedd *schedd)
+static void drop_departed_submitters(struct schedd *schedd)
 {
-    bool has_idle_jobs = false;
-
     map_foreach (entry, &schedd->submitters) {
-        struct submitter *submitter = entry->value;
-
-        has_idle_jobs |= submitter_has_idle_jobs(submitter);
-        if (submitter->has_left || !schedd->htcondor->is_serving)
+        if (((struct schedd_submitter *)entry->value)->has_left ||
+            !schedd->schedds->htcondor->is_serving)
             submitter_destroy(map_remove(&schedd->submitters, entry->key));
     }
-    return has_idle_jobs;
 }
 
 void schedds_tick(struct schedds *schedds, double now)
 {
+    pending_claims_tick(schedds->pending, now);
     learn_attributes(schedds);
     map_foreach (entry, &schedds->by_name) {
         struct schedd *schedd = entry->value;
-        bool has_idle_jobs;
 
         if (schedd->is_fetching)
             continue;
-        has_idle_jobs = review_submitters(schedd);
+        drop_departed_submitters(schedd);
         if (map_count(&schedd->submitters) == 0) {
+            pending_claims_release(schedds->pending, schedd->queue);
             map_remove(&schedds->by_queue, queue_key(schedd->queue).text);
             schedd_destroy(map_remove(&schedds->by_name, entry->key));
-        } else if (has_idle_jobs && is_fetch_due(schedds, schedd, now)) {
+        } else if (is_fetch_due(schedds, schedd, now) && next_to_list(schedd) != NULL) {
             schedd->wants_fetch = false;
-            schedd->asked_at = now;
+            schedd->is_fetching = true;
             schedd->asked_edition = schedds->edition;
-            talk_fetch(schedd);
+            proceed(schedd);
         } else {
             deliver_if_due(schedd, now);
         }
@@ -445,6 +680,51 @@ void schedds_reschedule(struct schedds *schedds, const char *address)
     }
 }
 
+/* For `why`. */
+
+void schedds_each(const struct schedds *schedds, schedd_visitor *visit, void *context)
+{
+    map_foreach (entry, &schedds->by_name)
+        visit(context, entry->key, ((struct schedd *)entry->value)->address);
+}
+
+bool schedds_find_request(const struct schedds *schedds, const char *name, const struct ad *job,
+                          struct job_id *first)
+{
+    const struct schedd *schedd = map_get(&schedds->by_name, name);
+    const struct resource_request *request = NULL;
+    struct buf submitter = { 0 };
+
+    if (schedd != NULL && job_submitter(&submitter, job, "")) {
+        /* The schedd's ACCOUNTING_DOMAIN is not in the job. */
+        submitter.data[strcspn(submitter.data, "@") + 1] = '\0';
+        map_foreach (entry, &schedd->submitters) {
+            if (request == NULL && text_starts(entry->key, submitter.data))
+                request = request_like(entry->value, job);
+        }
+    }
+    buf_free(&submitter);
+    if (request == NULL || request->count <= 0)
+        return false;
+    *first = request->first;
+    return true;
+}
+
+char *schedds_warning(const struct schedds *schedds)
+{
+    struct buf text = { 0 };
+
+    map_foreach (entry, &schedds->by_name) {
+        if (clock_steady() < ((struct schedd *)entry->value)->passed_fence_at + FENCE_WARNING_S)
+            buf_printf(&text, "%s%s",
+                       text.len > 0 ? ", " : "Not obeying the fence in its matches: ", entry->key);
+    }
+    if (text.len == 0)
+        return NULL;
+    buf_puts(&text, ". Such a schedd starts jobs beyond quotas, shares and held room.");
+    return buf_take(&text);
+}
+
 struct schedds *schedds_create(struct htcondor *htcondor)
 {
     static const struct job_source source = {
@@ -456,7 +736,10 @@ struct schedds *schedds_create(struct htcondor *htcondor)
     struct schedds *schedds = xcalloc(1, sizeof(*schedds));
 
     schedds->htcondor = htcondor;
-    schedds->by_name.ignore_case = schedds->attribute_set.ignore_case = true;
+    schedds->attribute_set.ignore_case = true;
+    schedds->pending = pending_claims_create(
+        htcondor, (struct pending_claims_listener){ on_can_send, on_recount, on_passed_fence,
+                                                    can_stop_reuse, schedds });
     manager_add_source(htcondor->manager, &source, schedds);
     collection_listen(htcondor->collection, on_ad_change, schedds);
     return schedds;
@@ -464,6 +747,7 @@ struct schedds *schedds_create(struct htcondor *htcondor)
 
 void schedds_destroy(struct schedds *schedds)
 {
+    pending_claims_destroy(schedds->pending);
     map_free(&schedds->by_name, schedd_destroy);
     map_free(&schedds->by_queue, NULL);
     map_free(&schedds->attribute_set, NULL);

@@ -1,5 +1,5 @@
 /*
- * schedds.h - the pool's schedds as a source of requests.
+ * schedds.h - the pool's schedds as a source of jobs.
  *
  * Each is asked for its idle jobs on its own connection and at its own pace. Cycles use what it
  * listed last, less what has been matched since, and never wait for one.
@@ -9,7 +9,7 @@
 
 #include "allotd/htcondor/common/htcondor.h"
 
-/* Becomes a job source, and follows the Submitter ads. */
+/* Becomes a source of the manager's, and follows the Submitter ads. */
 struct schedds *schedds_create(struct htcondor *htcondor);
 void schedds_destroy(struct schedds *schedds);
 /* Starts the fetches and deliveries that are due. */
@@ -17,11 +17,14 @@ void schedds_tick(struct schedds *schedds, double now);
 
 /* A schedd at this numeric address says that it has new jobs. */
 void schedds_reschedule(struct schedds *schedds, const char *address);
-/*
- * Corrects by `change` the number of idle jobs like the offer's, unless they have been listed anew
- * since `matched_at`. Any correction but giving back one job is a reason to ask again.
- */
-void schedds_correct(struct schedds *schedds, const struct open_offer *offer, double matched_at,
-                     int64_t change);
+
+typedef void schedd_visitor(void *context, const char *name, const char *address);
+/* Each that has a submitter. */
+void schedds_each(const struct schedds *schedds, schedd_visitor *visit, void *context);
+/* The first job of the resource request that has this one, which is a whole ad, still waiting. */
+bool schedds_find_request(const struct schedds *schedds, const char *name, const struct ad *job,
+                          struct job_id *first);
+/* A sentence on the schedds that have lately passed a fence, or NULL. The caller frees it. */
+char *schedds_warning(const struct schedds *schedds);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "allotd/htcondor/common/host_lookup.h"
 #include "base/clock.h"
+#include "pool/attr_names.h"
 
 /* Jobs of the scheduler, grid and local universes need no slot. */
 #define IDLE_JOBS "JobStatus == 1 && JobUniverse != 7 && JobUniverse != 9 && JobUniverse != 12"
@@ -87,12 +88,12 @@ static int hear_schedd(struct wire *wire, struct ad_store *store, advec *ads, st
         log_refusal("passing over a job of the shadowed pool: %s", err->text);
         return 0;
     }
-    if (ad_int(ad, "Owner", -1) != 0) {
+    if (ad_int(ad, ATTR_OWNER, -1) != 0) {
         vec_push(ads, ad);
         return 0;
     }
-    if (ad_int(ad, "ErrorCode", 0) != 0)
-        rc = err_set(err, "%s", ad_text(ad, "ErrorString"));
+    if (ad_int(ad, ATTR_ERROR_CODE, 0) != 0)
+        rc = err_set(err, "%s", ad_text(ad, ATTR_ERROR_STRING));
     ad_release(ad);
     return rc;
 }
@@ -122,10 +123,10 @@ static void on_opened(void *context, struct wire *wire)
     if (inquiry->type == NULL)
         return;
     query = ad_begin(interview->survey->htcondor->store);
-    ad_set_string(query, "MyType", "Query");
-    ad_set_string(query, "TargetType", inquiry->type);
-    ad_set_text(query, "Requirements", span_of(inquiry->requirements), SYNTAX_OLD, NULL);
-    ad_set_bool(query, "SendServerTime", false);
+    ad_set_string(query, ATTR_MY_TYPE, "Query");
+    ad_set_string(query, ATTR_TARGET_TYPE, inquiry->type);
+    ad_set_text(query, ATTR_REQUIREMENTS, span_of(inquiry->requirements), SYNTAX_OLD, NULL);
+    ad_set_bool(query, ATTR_SEND_SERVER_TIME, false);
     wire_send_ad(wire, query);
 }
 
@@ -181,8 +182,8 @@ static void ask_daemon(struct survey *survey, const struct ad *daemon,
     struct allot_err err;
     struct sinful to;
 
-    inventory->name = xstrdup(ad_text(daemon, "Name"));
-    if (sinful_parse(ad_text(daemon, "MyAddress"), &to, &err) < 0)
+    inventory->name = xstrdup(ad_text(daemon, ATTR_NAME));
+    if (sinful_parse(ad_text(daemon, ATTR_MY_ADDRESS), &to, &err) < 0)
         inventory->failure = xstrdup(err.text);
     else
         ask(survey, &to, inquiry, inventory);

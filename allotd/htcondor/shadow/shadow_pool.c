@@ -4,6 +4,7 @@
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/shadow_verbs.h"
 
 #define RETRY_MAX_S 30
@@ -32,8 +33,8 @@ static void store_copy(const struct shadow *shadow, const struct ad *ad)
     /* The pool's own record of who sent the ad is what policies may read. */
     struct ad_sender sender = {
         .origin = ORIGIN_HTCONDOR,
-        .identity = ad_text(ad, "AuthenticatedIdentity"),
-        .method = ad_text(ad, "AuthenticationMethod"),
+        .identity = ad_text(ad, ATTR_AUTHENTICATED_IDENTITY),
+        .method = ad_text(ad, ATTR_AUTHENTICATION_METHOD),
         .may_replace_any = true,
         .now = clock_epoch(),
         .steady_now = clock_steady(),
@@ -50,7 +51,7 @@ static void copy_slots(struct shadow *shadow, const advec *slots)
 
     vec_foreach (slot, slots) {
         store_copy(shadow, *slot);
-        map_entry(&names, ad_text(*slot, "Name"));
+        map_entry(&names, ad_text(*slot, ATTR_NAME));
     }
     map_foreach (old, &shadow->copied_slots) {
         if (!map_has(&names, old->key))
@@ -62,17 +63,18 @@ static void copy_slots(struct shadow *shadow, const advec *slots)
 
 static void copy_account(struct accountant *accountant, const struct ad *ad)
 {
-    const char *name = ad_text(ad, "Name");
-    double factor = ad_real(ad, "PriorityFactor", 0);
+    const char *name = ad_text(ad, ATTR_NAME);
+    double factor = ad_real(ad, ATTR_PRIORITY_FACTOR, 0);
     const struct ledger_change changes[] = {
         { CHANGE_FACTOR, name, factor },
-        { CHANGE_PRIORITY, name, factor > 0 ? ad_real(ad, "Priority", 0) / factor : 0 },
-        { CHANGE_FLOOR, name, ad_real(ad, "Floor", 0) },
-        { CHANGE_CEILING, name, ad_real(ad, "Ceiling", NO_CEILING) },
+        { CHANGE_PRIORITY, name, factor > 0 ? ad_real(ad, ATTR_PRIORITY, 0) / factor : 0 },
+        { CHANGE_FLOOR, name, ad_real(ad, ATTR_FLOOR, 0) },
+        { CHANGE_CEILING, name, ad_real(ad, ATTR_CEILING, NO_CEILING) },
     };
 
     /* What the ledger refuses, such as a priority just under the least, leaves its own figure. */
-    for (size_t i = 0; i < ARRAY_SIZE(changes) && !ad_bool(ad, "IsAccountingGroup", false); i++)
+    for (size_t i = 0; i < ARRAY_SIZE(changes) && !ad_bool(ad, ATTR_IS_ACCOUNTING_GROUP, false);
+         i++)
         accountant_change(accountant, &changes[i], NULL, NULL);
 }
 
@@ -81,7 +83,7 @@ static void on_surveyed(void *context, struct findings *findings)
     struct shadow *shadow = context;
     const char *failure = findings->slots.failure;
     int64_t wait_s =
-        config_int(server_config(shadow->htcondor->server), "HTCONDOR_SHADOW_INTERVAL");
+        config_int(server_config(shadow->htcondor->server), KNOB_HTCONDOR_SHADOW_INTERVAL);
 
     shadow->survey = NULL;
     shadow->due_at =
@@ -164,7 +166,7 @@ static void keep_all(advec *kept, const advec *ads)
 
 void shadow_report(struct shadow *shadow, struct call *call)
 {
-    const char *list = ad_text(call_fields(call), "List");
+    const char *list = ad_text(call_fields(call), ATTR_LIST);
     advec ads = { 0 };
 
     if (shadow->pool == NULL) {
@@ -197,7 +199,7 @@ static void forget_pool(struct shadow *shadow)
 void shadow_configure(struct shadow *shadow)
 {
     const char *pool =
-        config_string(server_config(shadow->htcondor->server), "HTCONDOR_SHADOW_POOL");
+        config_string(server_config(shadow->htcondor->server), KNOB_HTCONDOR_SHADOW_POOL);
 
     if (shadow->pool != NULL && (pool == NULL || strcmp(pool, shadow->pool) != 0)) {
         copy_slots(shadow, &(advec){ 0 });

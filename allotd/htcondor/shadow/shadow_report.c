@@ -1,5 +1,7 @@
 #include "allotd/htcondor/shadow/shadow_report.h"
 
+#include "pool/attr_names.h"
+
 static bool is_shadowed(const struct findings *findings, uint32_t queue)
 {
     return queue > 0 && queue <= findings->queue_count;
@@ -21,10 +23,10 @@ static void add_reading(struct ad_builder *ad, const struct findings *findings)
         note_failure(&failures, "the schedd", &findings->queues[i]);
     }
     note_failure(&failures, "the negotiator", &findings->priorities);
-    ad_set_int(ad, "Schedds", (int64_t)findings->queue_count);
-    ad_set_int(ad, "IdleJobs", jobs);
-    ad_set_real(ad, "ReadSeconds", findings->seconds);
-    ad_set_string(ad, "Unread", buf_text(&failures));
+    ad_set_int(ad, ATTR_SCHEDDS, (int64_t)findings->queue_count);
+    ad_set_int(ad, ATTR_IDLE_JOBS, jobs);
+    ad_set_real(ad, ATTR_READ_SECONDS, findings->seconds);
+    ad_set_string(ad, ATTR_UNREAD, buf_text(&failures));
     buf_free(&failures);
 }
 
@@ -33,12 +35,13 @@ static void add_comparison(struct ad_builder *ad, const struct findings *finding
 {
     const advec *negotiators = &findings->negotiators.ads;
 
-    if (negotiators->count == 0 || !ad_has(negotiators->items[0], "LastNegotiationCycleMatches0"))
+    if (negotiators->count == 0 ||
+        !ad_has(negotiators->items[0], ATTR_LAST_NEGOTIATION_CYCLE_MATCHES_0))
         return;
-    ad_set_real(ad, "HTCondorCycleSeconds",
-                ad_real(negotiators->items[0], "LastNegotiationCycleDuration0", 0));
-    ad_set_int(ad, "HTCondorMatches",
-               ad_int(negotiators->items[0], "LastNegotiationCycleMatches0", 0));
+    ad_set_real(ad, ATTR_HTCONDOR_CYCLE_SECONDS,
+                ad_real(negotiators->items[0], ATTR_LAST_NEGOTIATION_CYCLE_DURATION_0, 0));
+    ad_set_int(ad, ATTR_HTCONDOR_MATCHES,
+               ad_int(negotiators->items[0], ATTR_LAST_NEGOTIATION_CYCLE_MATCHES_0, 0));
 }
 
 static const struct ad *pool_ad(const struct htcondor *htcondor, const struct findings *findings,
@@ -55,17 +58,17 @@ static const struct ad *pool_ad(const struct htcondor *htcondor, const struct fi
             cores += match->cores;
         }
     }
-    ad_set_string(ad, "MyType", "ShadowPool");
-    ad_set_string(ad, "Name",
-                  config_string(server_config(htcondor->server), "HTCONDOR_SHADOW_POOL"));
-    ad_set_int(ad, "Time", decision->now);
-    ad_set_int(ad, "Slots", (int64_t)decision->slot_count);
-    ad_set_real(ad, "Cpus", decision->pool_cores);
-    ad_set_int(ad, "Matches", matches);
-    ad_set_real(ad, "MatchedCpus", cores);
-    ad_set_int(ad, "Evictions", evictions);
-    ad_set_int(ad, "HeldSlots", (int64_t)decision->reservations.count);
-    ad_set_real(ad, "CycleSeconds", manager_counters(htcondor->manager).last_seconds);
+    ad_set_string(ad, ATTR_MY_TYPE, "ShadowPool");
+    ad_set_string(ad, ATTR_NAME,
+                  config_string(server_config(htcondor->server), KNOB_HTCONDOR_SHADOW_POOL));
+    ad_set_int(ad, ATTR_TIME, decision->now);
+    ad_set_int(ad, ATTR_SLOTS, (int64_t)decision->slot_count);
+    ad_set_real(ad, ATTR_CPUS, decision->pool_cores);
+    ad_set_int(ad, ATTR_MATCHES, matches);
+    ad_set_real(ad, ATTR_MATCHED_CPUS, cores);
+    ad_set_int(ad, ATTR_EVICTIONS, evictions);
+    ad_set_int(ad, ATTR_HELD_SLOTS, (int64_t)decision->reservations.count);
+    ad_set_real(ad, ATTR_CYCLE_SECONDS, manager_counters(htcondor->manager).last_seconds);
     add_reading(ad, findings);
     add_comparison(ad, findings);
     return ad_finish(ad);
@@ -85,15 +88,15 @@ static const struct ad *submitter_ad(struct ad_store *store, const struct decisi
 
     if (tally->reason != NULL)
         reason_print(&reason, tally->reason);
-    ad_set_string(ad, "MyType", "ShadowSubmitter");
-    ad_set_string(ad, "Name", submitter->name);
-    ad_set_string(ad, "AccountingGroup", decision->groups.items[submitter->group].name);
-    ad_set_real(ad, "Priority", submitter->priority);
-    ad_set_real(ad, "RunningWeight", submitter->used.weight - submitter->matched);
-    ad_set_int(ad, "IdleJobs", (int64_t)submitter->idle_jobs + tally->matches);
-    ad_set_int(ad, "Matches", tally->matches);
-    ad_set_real(ad, "MatchedWeight", submitter->matched);
-    ad_set_string(ad, "Reason", buf_text(&reason));
+    ad_set_string(ad, ATTR_MY_TYPE, "ShadowSubmitter");
+    ad_set_string(ad, ATTR_NAME, submitter->name);
+    ad_set_string(ad, ATTR_ACCOUNTING_GROUP, decision->groups.items[submitter->group].name);
+    ad_set_real(ad, ATTR_PRIORITY, submitter->priority);
+    ad_set_real(ad, ATTR_RUNNING_WEIGHT, submitter->used.weight - submitter->matched);
+    ad_set_int(ad, ATTR_IDLE_JOBS, (int64_t)submitter->idle_jobs + tally->matches);
+    ad_set_int(ad, ATTR_MATCHES, tally->matches);
+    ad_set_real(ad, ATTR_MATCHED_WEIGHT, submitter->matched);
+    ad_set_string(ad, ATTR_REASON, buf_text(&reason));
     buf_free(&reason);
     return ad_finish(ad);
 }
@@ -126,14 +129,14 @@ void shadow_list_matches(struct ad_store *store, const struct findings *findings
         if (!is_shadowed(findings, match->queue))
             continue;
         ad = ad_begin(store);
-        ad_set_string(ad, "MyType", "ShadowMatch");
-        ad_set_string(ad, "ScheddName", findings->queues[match->queue - 1].name);
-        ad_set_int(ad, "ClusterId", match->job.cluster);
-        ad_set_int(ad, "ProcId", match->job.proc);
-        ad_set_string(ad, "Slot", match->slot_name);
-        ad_set_string(ad, "Submitter", match->submitter);
-        ad_set_real(ad, "Weight", match->weight);
-        ad_set_int(ad, "Evictions", (int64_t)match->victim_count);
+        ad_set_string(ad, ATTR_MY_TYPE, "ShadowMatch");
+        ad_set_string(ad, ATTR_SCHEDD_NAME, findings->queues[match->queue - 1].name);
+        ad_set_int(ad, ATTR_CLUSTER_ID, match->job.cluster);
+        ad_set_int(ad, ATTR_PROC_ID, match->job.proc);
+        ad_set_string(ad, ATTR_SLOT, match->slot_name);
+        ad_set_string(ad, ATTR_SUBMITTER, match->submitter);
+        ad_set_real(ad, ATTR_WEIGHT, match->weight);
+        ad_set_int(ad, ATTR_EVICTIONS, (int64_t)match->victim_count);
         vec_push(ads, ad_finish(ad));
     }
 }
