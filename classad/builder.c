@@ -193,7 +193,7 @@ void ad_set_string(struct ad_builder *builder, const char *name, const char *tex
     ad_set_value(builder, name, value_string(text));
 }
 
-void ad_set_expr(struct ad_builder *builder, const char *name, const struct expr *expr)
+static void ad_set_expr(struct ad_builder *builder, const char *name, const struct expr *expr)
 {
     builder_put(builder, name, cell_from_expr(expr_keep(expr)));
 }

@@ -23,8 +23,7 @@ void ad_set_bool(struct ad_builder *builder, const char *name, bool truth);
 void ad_set_string(struct ad_builder *builder, const char *name, const char *text);
 /* Any value; a list's items are kept unevaluated, as they print. */
 void ad_set_value(struct ad_builder *builder, const char *name, struct value value);
-/* `expr`, `attr` and `from` belong to the builder's store. */
-void ad_set_expr(struct ad_builder *builder, const char *name, const struct expr *expr);
+/* `attr` and `from` belong to the builder's store. */
 void ad_set_attr(struct ad_builder *builder, const char *name, const struct ad_attr *attr);
 void ad_set_all(struct ad_builder *builder, const struct ad *from);
 /* An inherited attribute stays. */

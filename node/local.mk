@@ -19,7 +19,6 @@ liballot_a_SOURCES += \
 	node/slot_dump.c \
 	node/slot_layout.c node/slot_layout.h \
 	node/slot_policy.c \
-	node/slot_view.c \
 	node/unused.c \
 	node/usage.c \
 	node/linux/cgroup.c node/linux/cgroup.h \

@@ -262,7 +262,7 @@ void machine_ads_rebuild(struct node *node);
 void ad_set_formula(struct ad_builder *ad, const char *name, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* slot_view.c: a slot as expressions see it, without the cost of making its ad */
+/* slot_ad.c: a slot as expressions see it, without the cost of making its ad */
 struct slot_view {
     struct ad_view view;
     struct ad_binding bindings[KEY_COUNT + RESOURCES_MAX];
@@ -274,15 +274,8 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
 /* `job` may be NULL. */
 struct value slot_view_eval(const struct node *node, const struct slot_view *slot,
                             enum node_attr attr, const struct ad_view *job);
-const char *claim_user(const struct node *node, const struct claim_state *claim_state);
-const char *slot_state_name(enum slot_state state);
-const char *slot_activity_name(enum slot_activity activity);
 /* An integer where it is whole. */
 struct value amount_value(double amount);
-/* To two decimals. */
-struct value load_value(double load);
-
-/* slot_ad.c */
 const struct ad *slot_ad_make(struct node *node, const struct slot *slot);
 
 #endif

@@ -1,9 +1,156 @@
 /* slot_ad.c - a slot's ad: what expressions see of it, and the figures that only others read. */
+#include <math.h>
 #include <sys/param.h>
 
 #include "classad/print.h"
 #include "node/model.h"
 #include "pool/attr_names.h"
+
+static const char *slot_state_name(enum slot_state state)
+{
+    static const char *const names[] = {
+        [STATE_OWNER] = "Owner",     [STATE_UNCLAIMED] = "Unclaimed",
+        [STATE_CLAIMED] = "Claimed", [STATE_PREEMPTING] = "Preempting",
+        [STATE_DRAINED] = "Drained",
+    };
+
+    return names[state];
+}
+
+static const char *slot_activity_name(enum slot_activity activity)
+{
+    static const char *const names[] = {
+        [ACTIVITY_IDLE] = "Idle",         [ACTIVITY_BUSY] = "Busy",
+        [ACTIVITY_RETIRING] = "Retiring", [ACTIVITY_VACATING] = "Vacating",
+        [ACTIVITY_KILLING] = "Killing",
+    };
+
+    return names[activity];
+}
+
+struct value amount_value(double amount)
+{
+    int64_t whole = 0;
+
+    value_to_int(value_real(amount), &whole);
+    return (double)whole == amount ? value_int(whole) : value_real(amount);
+}
+
+/* To two decimals. */
+static struct value load_value(double load)
+{
+    return value_real(fabs(round(load * 100)) / 100);
+}
+
+static const char *job_string(const struct node *node, const struct claim_state *claim_state,
+                              enum node_attr name)
+{
+    struct ad_attr attr;
+
+    if (ad_find(claim_state->claim.job, node->settings->keys[name], &attr) && attr.is_constant &&
+        attr.constant.type == VALUE_STRING)
+        return attr.constant.string;
+    return NULL;
+}
+
+static const char *claim_user(const struct node *node, const struct claim_state *claim_state)
+{
+    const char *user = job_string(node, claim_state, KEY_USER);
+
+    return user != NULL ? user : claim_state->submitter;
+}
+
+static void bind_value(const struct node *node, struct slot_view *out, enum node_attr attr,
+                       struct value value)
+{
+    out->bindings[out->view.count++] = (struct ad_binding){ node->settings->keys[attr], value };
+}
+
+/* Binds nothing if there is no text. */
+static void bind_string(const struct node *node, struct slot_view *out, enum node_attr attr,
+                        const char *text)
+{
+    if (text != NULL)
+        bind_value(node, out, attr, value_string(text));
+}
+
+static void bind_job(const struct node *node, const struct claim_state *claim_state,
+                     struct slot_view *out)
+{
+    const struct node_claim *claim = &claim_state->claim;
+    const char *user = claim_user(node, claim_state);
+
+    bind_string(node, out, KEY_JOB_ID, claim_state->job_id);
+    bind_string(node, out, KEY_GLOBAL_JOB_ID, job_string(node, claim_state, KEY_GLOBAL_JOB_ID));
+    bind_string(node, out, KEY_REMOTE_USER, user);
+    bind_string(node, out, KEY_REMOTE_OWNER, user);
+    if (strcmp(user, claim_state->submitter) != 0)
+        bind_string(node, out, KEY_ACCOUNTING_GROUP, claim_state->submitter);
+    bind_string(node, out, KEY_CONCURRENCY_LIMITS, claim_state->limits);
+    bind_value(node, out, KEY_JOB_START, value_int(claim->started_at));
+    bind_value(node, out, KEY_TOTAL_JOB_RUN_TIME, value_int(node->now - claim->started_at));
+    if (claim_state->stated_run_time > 0 && claim_state->stated_run_time <= INT32_MAX)
+        bind_value(node, out, KEY_EXPECTED_END_TIME,
+                   value_int(claim->started_at + claim_state->stated_run_time));
+    if (claim->in_background)
+        bind_value(node, out, KEY_RUNS_IN_BACKGROUND, value_bool(true));
+    if (node->settings->oversubscribes)
+        bind_value(node, out, KEY_OVERSUBSCRIBED, value_bool(claim->oversubscribed));
+    if (claim_state->accepted_while_draining)
+        bind_value(node, out, KEY_ACCEPTED_WHILE_DRAINING, value_bool(true));
+    if (claim_state->measured) {
+        bind_value(node, out, KEY_CPUS_USAGE, load_value(claim->usage.load));
+        bind_value(node, out, KEY_MEMORY_USAGE, amount_value(claim->usage.memory_mb));
+        bind_value(node, out, KEY_DISK_USAGE, amount_value(claim->usage.disk_kb));
+    }
+}
+
+void slot_view_fill(const struct node *node, const struct slot *slot, const struct amounts *room,
+                    struct slot_view *out)
+{
+    const struct partition *partition = slot->partition;
+    const struct claim_state *claim_state = slot->claim_state;
+    bool is_dynamic = slot != &partition->slot;
+    struct amounts amounts;
+
+    if (claim_state != NULL)
+        amounts = claim_state->claim.amounts;
+    else
+        amounts = room != NULL ? *room : partition_on_offer(node, partition);
+    out->view = (struct ad_view){
+        .ad = is_dynamic ? partition->common_children : partition->common,
+        .bindings = out->bindings,
+    };
+    for (size_t i = 0; i < node->resources->count; i++)
+        out->bindings[out->view.count++] =
+            (struct ad_binding){ node->resources->items[i].name, amount_value(amounts.of[i]) };
+    bind_string(node, out, KEY_NAME, slot->name);
+    bind_value(node, out, is_dynamic ? KEY_DSLOT_ID : KEY_SLOT_ID, value_int(slot->number));
+    bind_string(node, out, KEY_STATE, slot_state_name(slot->state));
+    bind_string(node, out, KEY_ACTIVITY, slot_activity_name(slot->activity));
+    bind_value(node, out, KEY_ENTERED_CURRENT_STATE, value_int(slot->state_since));
+    bind_value(node, out, KEY_ENTERED_CURRENT_ACTIVITY, value_int(slot->activity_since));
+    bind_value(node, out, KEY_CURRENT_RANK,
+               value_real(claim_state != NULL ? claim_state->rank : 0));
+    bind_value(node, out, KEY_LOAD_AVG,
+               load_value(claim_state != NULL && claim_state->measured
+                              ? claim_state->claim.usage.load
+                              : 0));
+    if (claim_state != NULL)
+        bind_job(node, claim_state, out);
+    else if (partition->partitionable)
+        bind_value(node, out, KEY_NUM_DYNAMIC_SLOTS,
+                   value_int((int64_t)partition->children_in_use));
+}
+
+struct value slot_view_eval(const struct node *node, const struct slot_view *slot,
+                            enum node_attr attr, const struct ad_view *job)
+{
+    static const struct ad_view nobody = { 0 };
+
+    return eval_key(node->settings->evaluator, node->settings->keys[attr], &slot->view,
+                    job != NULL ? job : &nobody);
+}
 
 static void publish_preemptor(const struct node *node, const struct claim_state *preemptor,
                               struct ad_builder *ad)
