@@ -58,16 +58,15 @@ bin_allotd_SOURCES = \
 	allotd/services/why_service.c allotd/services/why_service.h \
 	allotd/services/jobs/changes.c \
 	allotd/services/jobs/delivery.c allotd/services/jobs/delivery.h \
+	allotd/services/jobs/dispatch.c allotd/services/jobs/dispatch.h \
 	allotd/services/jobs/idle_reason.c \
 	allotd/services/jobs/job_queries.c \
 	allotd/services/jobs/job_service.c \
 	allotd/services/jobs/jobs.h \
-	allotd/services/jobs/leases.c allotd/services/jobs/leases.h \
-	allotd/services/jobs/offers.c allotd/services/jobs/offers.h \
 	allotd/services/jobs/output_fetch.c \
 	allotd/services/jobs/periodic.c allotd/services/jobs/periodic.h \
+	allotd/services/jobs/reconnect.c \
 	allotd/services/jobs/reports.c \
-	allotd/services/jobs/reunion.c \
 	allotd/services/jobs/selection.c allotd/services/jobs/selection.h \
 	allotd/services/jobs/submits.c \
 	allotd/services/jobs/sweep.c allotd/services/jobs/sweep.h

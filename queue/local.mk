@@ -5,6 +5,7 @@ liballot_a_SOURCES += \
 	queue/job.h \
 	queue/job_files.c queue/job_files.h \
 	queue/job_history.c queue/job_history.h \
+	queue/leases.c queue/leases.h \
 	queue/lifecycle.c queue/lifecycle.h \
 	queue/log_entries.c queue/log_entries.h \
 	queue/output_files.c queue/output_files.h \

@@ -1,4 +1,6 @@
-unit_tests += t/queue/store.t t/queue/queue.t
+unit_tests += t/queue/store.t t/queue/queue.t t/queue/leases.t
+t_queue_leases_t_SOURCES = t/queue/leases.c
+t_queue_leases_t_LDADD = $(UNIT_LIBS)
 t_queue_store_t_SOURCES = t/queue/store.c t/queue/scratch.h
 t_queue_store_t_LDADD = $(UNIT_LIBS)
 t_queue_queue_t_SOURCES = t/queue/queue.c t/queue/scratch.h

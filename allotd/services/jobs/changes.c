@@ -1,9 +1,9 @@
 /* changes.c - `allot rm`, `hold` and `release`. */
 #include <inttypes.h>
 
-#include "allotd/services/jobs/leases.h"
 #include "allotd/services/jobs/selection.h"
 #include "allotd/services/jobs/sweep.h"
+#include "queue/leases.h"
 
 enum {
     REASON_BYTES_MAX = 1024
@@ -37,7 +37,7 @@ static bool force_out(struct jobs *jobs, struct job *job)
 
     if (lease == NULL || lease->state == LEASE_DELIVERING)
         return false;
-    lease_drop(lease, "it was removed by force");
+    lease_abandon(lease, "it was removed by force");
     return true;
 }
 

@@ -1,6 +1,6 @@
 /* idle_reason.c - the few words that `allot q` shows beside an idle job. */
 #include "allotd/services/job_service.h"
-#include "allotd/services/jobs/leases.h"
+#include "allotd/services/jobs/dispatch.h"
 
 static void print_last_outcome(const struct jobs *jobs, const struct job *job, struct buf *out)
 {
@@ -25,9 +25,9 @@ void jobs_idle_reason(const struct jobs *jobs, const struct job *job, struct buf
         buf_puts(out, delay);
     else if (lease == NULL)
         print_last_outcome(jobs, job, out);
-    else if (lease->state == LEASE_RESTING)
-        buf_printf(out, "did not get %s", lease->refusal);
-    else if (lease->node->link == NULL)
+    else if (lease->state == LEASE_RECORDING && dispatcher_is_stalled(jobs->dispatcher))
+        buf_puts(out, "allotd cannot write to its disk");
+    else if (!leases_node_has_listed(jobs->leases, claim->node))
         buf_printf(out, "waiting to hear from %s", claim->node);
     else if (claim->has_started)
         buf_printf(out, "stopping on %s", claim->node);

@@ -1,11 +1,10 @@
-/* job_service.c - the job service: its verbs, its part in each cycle, and its start and stop. */
+/* job_service.c - the job service: its verbs, and its start and stop. */
 #include <event2/event.h>
 
 #include "allotd/services/collection.h"
 #include "allotd/services/job_service.h"
 #include "allotd/services/jobs/delivery.h"
-#include "allotd/services/jobs/leases.h"
-#include "allotd/services/jobs/offers.h"
+#include "allotd/services/jobs/dispatch.h"
 #include "allotd/services/jobs/periodic.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -23,9 +22,7 @@ const struct queue *jobs_queue(const struct jobs *jobs)
 
 const struct ad *jobs_slot(const struct jobs *jobs, const char *name)
 {
-    const struct collection *collection = server_service(jobs->server, &collector_service);
-    const struct stored_ad *slot =
-        collector_find(collection_collector(collection), "Machine", name);
+    const struct stored_ad *slot = collector_find(jobs->collector, "Machine", name);
 
     return slot != NULL ? slot->ad : NULL;
 }
@@ -37,22 +34,6 @@ void answer_when_stored(void *call, const char *failure)
     else
         call_reply(call, NO_PAYLOAD);
 }
-
-static void gather(void *self)
-{
-    struct jobs *jobs = self;
-    uint64_t edition;
-
-    queue_update_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition),
-                          manager_requests(jobs->manager), self);
-}
-
-static const struct job_source source = {
-    .gather = gather,
-    .matched = offers_matched,
-    .expired = offers_expired,
-    .decided = offers_decided,
-};
 
 static void trim(evutil_socket_t fd, short what, void *context)
 {
@@ -82,6 +63,7 @@ static void *start(struct server *server, struct allot_err *err)
     jobs = xmalloc(sizeof(*jobs));
     *jobs = (struct jobs){
         .server = server,
+        .collector = collection_collector(server_service(server, &collector_service)),
         .manager = server_manager(server),
         .queue = queue,
         .submits = submits_create(),
@@ -91,8 +73,8 @@ static void *start(struct server *server, struct allot_err *err)
     writer_attach(queue_writer(queue), events);
     event_add(jobs->trim_timer, &(struct timeval){ .tv_sec = TRIM_INTERVAL_S });
     trim(-1, 0, jobs);
-    manager_add_source(jobs->manager, &source, jobs);
-    leases_start(jobs);
+    jobs->dispatcher = dispatcher_create(jobs);
+    jobs->leases = dispatcher_leases(jobs->dispatcher);
     jobs->periodic = periodic_create(jobs);
     log_info("the queue has %zu idle, %zu running and %zu held jobs", queue_count(queue, JOB_IDLE),
              queue_count(queue, JOB_RUNNING), queue_count(queue, JOB_HELD));
@@ -112,7 +94,7 @@ static void stop(void *self)
     queue_commit(jobs->queue, NULL, NULL);
     writer_finish(queue_writer(jobs->queue));
     periodic_destroy(jobs->periodic);
-    leases_destroy(jobs->leases);
+    dispatcher_destroy(jobs->dispatcher);
     submits_destroy(jobs->submits);
     event_free(jobs->trim_timer);
     queue_close(jobs->queue);
@@ -138,9 +120,15 @@ static void discard(void *rules)
     queue_rules_destroy(rules);
 }
 
+static void node_connected(void *self, const char *node, struct link *link)
+{
+    (void)link;
+    leases_node_connected(((struct jobs *)self)->leases, node);
+}
+
 static void node_disconnected(void *self, const char *node)
 {
-    leases_node_gone(((struct jobs *)self)->leases, node);
+    dispatcher_node_disconnected(((struct jobs *)self)->dispatcher, node);
 }
 
 static const struct verb verbs[] = {
@@ -171,6 +159,7 @@ const struct service job_service = {
     .prepare = prepare,
     .commit = commit,
     .abort = discard,
+    .node_connected = node_connected,
     .node_disconnected = node_disconnected,
     .link_closed = submits_link_closed,
 };

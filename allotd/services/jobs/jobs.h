@@ -5,17 +5,16 @@
 #include "allotd/services/negotiation.h"
 #include "queue/queue.h"
 
-typedef VEC(struct ticket *) ticketvec;
-
 struct jobs {
     struct server *server;
+    const struct collector *collector;
     struct manager *manager;
     struct queue *queue;
-    struct leases *leases;
+    struct dispatcher *dispatcher;
+    struct leases *leases; /* the dispatcher's */
     struct submits *submits;
     struct delivery *delivery;
     struct periodic *periodic;
-    ticketvec matched; /* in the cycle that is being handed out */
     struct event *trim_timer;
     bool is_stopping;
 };
@@ -48,7 +47,7 @@ void handle_job_release(void *self, struct call *call);
 /* fetch.c */
 void handle_job_fetch(void *self, struct call *call);
 
-/* reunion.c */
+/* reconnect.c */
 void handle_claim_list(void *self, struct call *call);
 
 /* reports.c */

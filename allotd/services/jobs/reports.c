@@ -1,11 +1,10 @@
 /* reports.c - what nodes say about their claims. docs/protocol-jobs.md has the rules. */
-#include <event2/event.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "allotd/services/accountant_service.h"
 #include "allotd/services/jobs/delivery.h"
-#include "allotd/services/jobs/leases.h"
+#include "allotd/services/jobs/dispatch.h"
 #include "base/clock.h"
 #include "base/log.h"
 
@@ -52,7 +51,7 @@ void handle_claim_input(void *self, struct call *call)
                          ad_int(call_fields(call), "Offset", 0), &bytes, &err) == 0) {
         call_reply(call, (struct payload){ .body = body_of(&bytes) });
     } else {
-        lease_hold(lease, err.text, HOLD_INPUT_FAILED);
+        dispatcher_hold(jobs->dispatcher, lease, err.text, HOLD_INPUT_FAILED);
         queue_commit(jobs->queue, answer_gone, call);
     }
     buf_free(&bytes);
@@ -70,7 +69,7 @@ void handle_claim_output(void *self, struct call *call)
          claim_add_output(jobs->queue, lease->job, &piece, answer_when_stored, call, &err) == 0))
         return;
     err_prefix(&err, "cannot take the job's output");
-    lease_hold(lease, err.text, HOLD_OUTPUT_FAILED);
+    dispatcher_hold(jobs->dispatcher, lease, err.text, HOLD_OUTPUT_FAILED);
     queue_commit(jobs->queue, answer_gone, call);
 }
 
@@ -106,6 +105,7 @@ void handle_claim_update(void *self, struct call *call)
 
 /* A claim's end, while its output is written. */
 struct ending {
+    struct jobs *jobs;
     struct lease *lease;
     struct call *call;
     struct claim_report report;
@@ -149,19 +149,19 @@ static void log_end(const struct job *job, const struct claim_report *report)
 }
 
 /* From the slot that was matched, since the one that ran the job has gone. 0 if unknown. */
-static double benchmark_of(const struct lease *lease)
+static double benchmark_of(const struct jobs *jobs, const struct lease *lease)
 {
-    const struct ad *slot = jobs_slot(lease->jobs, lease->job->claim->match->slot_name);
-    const char *attribute =
-        config_string(server_config(lease->jobs->server), "BENCHMARK_ATTRIBUTE");
+    const struct ad *slot = jobs_slot(jobs, lease->job->claim->match->slot_name);
+    const char *attribute = config_string(server_config(jobs->server), "BENCHMARK_ATTRIBUTE");
 
     return slot != NULL && attribute != NULL ? ad_real(slot, attribute, 0) : 0;
 }
 
 /* A background job was charged for the cores that it asked for, and has used others. */
-static void correct_usage(const struct lease *lease, const struct claim_report *report)
+static void correct_usage(const struct jobs *jobs, const struct lease *lease,
+                          const struct claim_report *report)
 {
-    struct accountant *accountant = server_service(lease->jobs->server, &accountant_service);
+    struct accountant *accountant = server_service(jobs->server, &accountant_service);
     const struct match *match = lease->job->claim->match;
     double cores = report->usage != NULL ? ad_real(report->usage, "EffectiveCpus", -1) : -1;
 
@@ -170,7 +170,7 @@ static void correct_usage(const struct lease *lease, const struct claim_report *
     accountant_correct(accountant, &(struct correction){
                                        .submitter = match->submitter,
                                        .extra_cores = cores - match->cores,
-                                       .benchmark_per_core = benchmark_of(lease),
+                                       .benchmark_per_core = benchmark_of(jobs, lease),
                                        .started = report->ended_at - llround(report->wall_s),
                                        .ended = report->ended_at,
                                    });
@@ -178,11 +178,11 @@ static void correct_usage(const struct lease *lease, const struct claim_report *
 
 static void finish_ending(struct ending *ending)
 {
-    struct queue *queue = ending->lease->jobs->queue;
+    struct queue *queue = ending->jobs->queue;
 
     log_end(ending->lease->job, &ending->report);
-    correct_usage(ending->lease, &ending->report);
-    lease_end(ending->lease, &ending->report);
+    correct_usage(ending->jobs, ending->lease, &ending->report);
+    dispatcher_end(ending->jobs->dispatcher, ending->lease, &ending->report);
     queue_commit(queue, answer_when_stored, ending->call);
     ad_release(ending->report.usage);
     free(ending);
@@ -207,14 +207,13 @@ void handle_claim_end(void *self, struct call *call)
     if (lease == NULL)
         return;
     ending = xmalloc(sizeof(*ending));
-    *ending = (struct ending){ lease, call, read_progress(call) };
+    *ending = (struct ending){ jobs, lease, call, read_progress(call) };
     read_outcome(call_fields(call), &ending->report);
     if (ending->report.outcome == CLAIM_EVICTED || lease->job->status == JOB_REMOVED ||
         job_account(lease->job->ad) == NULL) {
         finish_ending(ending);
         return;
     }
-    lease->state = LEASE_DELIVERING;
-    evtimer_del(lease->timer);
+    lease_begin_delivery(lease);
     deliver_output(jobs->delivery, lease->job, on_delivered, ending);
 }

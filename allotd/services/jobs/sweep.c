@@ -1,7 +1,7 @@
 #include "allotd/services/jobs/sweep.h"
 
-#include "allotd/services/jobs/leases.h"
 #include "base/clock.h"
+#include "queue/leases.h"
 
 #define SLICE_S 0.005
 
@@ -74,6 +74,6 @@ bool jobs_apply(struct jobs *jobs, struct job *job, const struct policy_verdict 
     else
         is_changed = job_remove(jobs->queue, job, verdict->reason, now);
     if (is_changed && lease != NULL)
-        lease_stop(lease);
+        lease_cancel(lease);
     return is_changed;
 }
