@@ -16,5 +16,6 @@ bats_tests += \
 	t/allotd/install.bats \
 	t/allotd/negotiation.bats \
 	t/allotd/operating.bats \
+	t/allotd/reconfig.bats \
 	t/allotd/trust.bats
 EXTRA_DIST += t/allotd/helpers.bash t/allotd/machines-v1.sql t/allotd/stranger.py
