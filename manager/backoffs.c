@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "pool/ad_type_names.h"
 #include "pool/autocluster.h"
 
 #define FIRST_WAIT_S 1.0
@@ -190,14 +191,22 @@ bool backoffs_advance(struct backoffs *backoffs, double now)
     return has_ended;
 }
 
-void backoffs_visit(const struct backoffs *backoffs, backoff_visitor *visit, void *context)
+void backoffs_copy(const struct backoffs *backoffs, const struct collector *collector,
+                   refused_pairvec *copies)
 {
     map_foreach (entry, &backoffs->slots) {
-        const refusedvec *slot = entry->value;
+        const struct stored_ad *slot = collector_find(collector, ADTYPE_SLOT, entry->key);
 
-        vec_foreach (refused, slot) {
-            if (refused->is_waiting)
-                visit(context, entry->key, refused->job);
+        vec_foreach (refused, (refusedvec *)entry->value) {
+            if (slot != NULL && refused->is_waiting)
+                vec_push(copies, (struct refused_pair){ slot->slot, ad_keep(refused->job) });
         }
     }
+}
+
+void refused_pairvec_clear(refused_pairvec *copies)
+{
+    vec_foreach (copy, copies)
+        ad_release(copy->job);
+    copies->count = 0;
 }

@@ -9,7 +9,8 @@
 #ifndef ALLOT_MANAGER_BACKOFFS_H
 #define ALLOT_MANAGER_BACKOFFS_H
 
-#include "classad/ad.h"
+#include "collector/collector.h"
+#include "pool/cycle_input.h"
 
 struct backoffs;
 
@@ -31,8 +32,11 @@ double backoffs_due_at(const struct backoffs *backoffs);
 /* Returns whether a wait has ended. */
 bool backoffs_advance(struct backoffs *backoffs, double now);
 
-typedef void backoff_visitor(void *context, const char *name, const struct ad *job);
-/* The pairs that are kept apart now. */
-void backoffs_visit(const struct backoffs *backoffs, backoff_visitor *visit, void *context);
+/* The pairs that are kept apart now, as copies that stand still while a cycle runs. */
+typedef VEC(struct refused_pair) refused_pairvec;
+void backoffs_copy(const struct backoffs *backoffs, const struct collector *collector,
+                   refused_pairvec *copies);
+/* Keeps the vector's room. */
+void refused_pairvec_clear(refused_pairvec *copies);
 
 #endif

@@ -47,6 +47,7 @@ struct cycle_task {
     struct cycle_cache *cache;
     struct cycle_input input;
     offervec offers;
+    refused_pairvec refusals;
     struct accounts *accounts;
     VEC(struct question *) questions;
 
@@ -166,6 +167,7 @@ void manager_destroy(struct manager *manager)
     strvec_free(&manager->attributes);
     vec_free(&manager->gathered);
     vec_free(&manager->task.offers);
+    vec_free(&manager->task.refusals);
     vec_free(&manager->task.questions);
     vec_foreach (source, &manager->sources)
         vec_free(&source->listed);
@@ -353,6 +355,7 @@ bool manager_begin_cycle(struct manager *manager, struct moment now)
     };
     gather_requests(manager);
     offers_copy(manager->offers, &task->offers);
+    backoffs_copy(manager->backoffs, manager->setup.collector, &task->refusals);
     vec_foreach (asker, &manager->askers)
         vec_push(&task->questions, asker->question);
     task->accounts = ledger_accounts(manager_ledger(manager, now));
@@ -367,6 +370,8 @@ void manager_run_cycle(struct manager *manager)
 
     task->input.offers = task->offers.items;
     task->input.offer_count = task->offers.count;
+    task->input.refusals = task->refusals.items;
+    task->input.refusal_count = task->refusals.count;
     task->input.questions = task->questions.items;
     task->input.question_count = task->questions.count;
     task->input.accounts = task->accounts;
@@ -482,6 +487,7 @@ static void clear_task(struct cycle_task *task)
 {
     task->questions.count = 0;
     offervec_clear(&task->offers);
+    refused_pairvec_clear(&task->refusals);
     accounts_destroy(task->accounts);
     decision_destroy(task->decision);
 }

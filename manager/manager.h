@@ -53,8 +53,8 @@ void manager_configure(struct manager *manager, struct manager_config *config, s
 /* A queue of jobs. `expired` may be NULL if no offer stays open, and `decided` always. */
 struct job_source {
     /*
-     * A cycle is about to run: call manager_add_request(). A source that must ask others for its
-     * jobs does that beforehand, and calls manager_trigger() when it has them.
+     * A cycle is about to run: bring its requests up to date. A source that must ask others for
+     * its jobs does that beforehand, and calls manager_trigger() when it has them.
      */
     void (*gather)(void *self);
     /*
@@ -68,11 +68,11 @@ struct job_source {
     void (*decided)(void *self, const struct decision *decision);
 };
 
+/* Each source needs a `self` of its own. */
 void manager_add_source(struct manager *manager, const struct job_source *source, void *self);
 /* For a source that keeps its requests current itself. Their `source` must be its `self`. */
 struct request_table *manager_requests(struct manager *manager);
-/* From `gather`, for a source that lists them all each time. All it points to must outlast
- * `gather`. */
+/* From `gather`, for a source that lists them all each time. Borrows until `gather` returns. */
 void manager_add_request(struct manager *manager, const struct request *request);
 /* From `matched`: how many requests the source had added before this one. */
 size_t manager_request_place(const struct manager *manager, request_id request);

@@ -25,6 +25,7 @@ include t/queue/local.mk
 include t/match/local.mk
 include t/negotiator/local.mk
 include t/node/local.mk
+include t/manager/local.mk
 include t/allotd/local.mk
 include t/cedar/local.mk
 include t/status/local.mk

@@ -328,13 +328,10 @@ static void on_ad_change(void *leases, const struct ad_change *change)
 static void gather(void *self)
 {
     struct jobs *jobs = ((struct dispatcher *)self)->jobs;
-    requestvec requests = { 0 };
     uint64_t edition;
 
-    queue_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition), &requests);
-    vec_foreach (request, &requests)
-        manager_add_request(jobs->manager, request);
-    vec_free(&requests);
+    queue_update_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition),
+                          manager_requests(jobs->manager), self);
 }
 
 static bool on_matched(void *self, struct open_offer *offer)

@@ -5,13 +5,18 @@
 static void print_last_outcome(const struct jobs *jobs, const struct job *job, struct buf *out)
 {
     const struct decision *decision = manager_last_decision(jobs->manager);
+    const char *refusal = ad_string(job->ad, "LastRejMatchReason");
     const struct outcome *outcome;
 
     if (decision == NULL)
         return;
     outcome = decision_outcome(
         decision, queue_request_of(jobs->queue, manager_requests(jobs->manager), job), job->id);
-    if (outcome != NULL && outcome->queue == 0 && outcome->reason != NULL)
+    if (outcome == NULL || outcome->queue != 0 || outcome->reason == NULL)
+        return;
+    if (outcome->reason->kind == REASON_BACK_OFF && refusal != NULL)
+        buf_printf(out, "did not get %s", refusal);
+    else
         reason_print(out, outcome->reason);
 }
 
