@@ -69,11 +69,9 @@ void check_htcondor_pool(struct lint *lint)
                     "unsupported: allotd does not fail over with HAD; take %s out",
                     buf_text(&daemons));
     if (config_bool(lint->config, KNOB_HTCONDOR_PROTOCOL) &&
-        !(config_bool(lint->config, KNOB_CONSUMPTION_POLICY) &&
-          is_turned_off(lint, "CLAIM_PARTITIONABLE_LEFTOVERS")))
-        lint_report(lint, SEVERITY_NOTE, KNOB_HTCONDOR_PROTOCOL,
-                    "a schedd fills the rest of a partitionable slot by itself, past quotas and "
-                    "ranks; for exact control set `CONSUMPTION_POLICY = true` on the startds and "
-                    "`CLAIM_PARTITIONABLE_LEFTOVERS = false` on the schedds");
+        !config_bool(lint->config, KNOB_HTCONDOR_ENFORCE_MATCHES))
+        lint_report(lint, SEVERITY_NOTE, KNOB_HTCONDOR_ENFORCE_MATCHES,
+                    "without it a schedd fills the rest of a partitionable slot and reuses its "
+                    "claims by itself, past quotas, ranks and held room");
     buf_free(&daemons);
 }

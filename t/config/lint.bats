@@ -149,11 +149,11 @@ unsupported: CCB_ADDRESS'
     contains "$output" 'refuses KERBEROS, PASSWORD, SCITOKENS, MUNGE; add TOKEN or SSL'
 }
 
-@test "an HTCondor pool is told the two lines that give exact control" {
-    site 'HTCONDOR_PROTOCOL = true'
+@test "an HTCondor pool is told what it loses without HTCONDOR_ENFORCE_MATCHES" {
+    site 'HTCONDOR_PROTOCOL = true' 'HTCONDOR_ENFORCE_MATCHES = false'
     check 0
-    contains "$output" '`CONSUMPTION_POLICY = true` on the startds and `CLAIM_PARTITIONABLE_LEFTOVERS = false`'
-    site 'HTCONDOR_PROTOCOL = true' 'CONSUMPTION_POLICY = true' 'CLAIM_PARTITIONABLE_LEFTOVERS = false'
+    contains "$output" 'past quotas, ranks and held room'
+    site 'HTCONDOR_PROTOCOL = true'
     check 0
     lacks "$output" note
 }

@@ -1,25 +1,20 @@
 #include "allotd/htcondor/shadow/pool_reading.h"
 
-#include <bsd/sys/queue.h>
-
 #include "allotd/htcondor/common/host_lookup.h"
+#include "allotd/htcondor/common/rpc.h"
 #include "base/clock.h"
 #include "pool/attr_names.h"
 
 /* Jobs of the scheduler, grid and local universes need no slot. */
 #define IDLE_JOBS "JobStatus == 1 && JobUniverse != 7 && JobUniverse != 9 && JobUniverse != 12"
 
-/* One command to one daemon. */
-struct interview {
-    LIST_ENTRY(interview) entry;
-    struct survey *survey;
-    const struct inquiry *inquiry;
-    struct inventory *inventory;
-    struct cedar_connection *connection;
-    bool is_answered;
+struct running_query {
+    struct pool_reading *reading;
+    const struct pool_query *kind;
+    struct daemon_answer *answer;
 };
 
-struct inquiry {
+struct pool_query {
     int command;
     const char *type; /* of the ads that it asks for; NULL if it has no payload */
     const char *requirements;
@@ -28,21 +23,21 @@ struct inquiry {
 };
 
 /* Slots are read last, so that they are fresh when the cycle runs. */
-enum stage {
+enum reading_stage {
     FINDING_DAEMONS,
     READING_QUEUES,
     READING_SLOTS,
 };
 
-struct survey {
+struct pool_reading {
     struct htcondor *htcondor;
-    survey_done *done;
+    pool_reading_done *done; /* NULL once it is abandoned */
     void *context;
     struct lookup *lookup;
     struct sinful collector;
-    enum stage stage;
-    LIST_HEAD(, interview) open;
-    struct findings findings;
+    enum reading_stage stage;
+    struct rpc_set *queries;
+    struct pool_state state;
     double started_at;
 };
 
@@ -105,186 +100,170 @@ static int hear_negotiator(struct wire *wire, struct ad_store *store, advec *ads
 }
 
 /* All that shadow mode ever sends. */
-static const struct inquiry for_slots = { QUERY_STARTD_ADS, "Machine", "true", hear_collector };
-static const struct inquiry for_schedds = { QUERY_SCHEDD_ADS, "Scheduler", "true", hear_collector };
-static const struct inquiry for_negotiators = { QUERY_NEGOTIATOR_ADS, "Negotiator", "true",
-                                                hear_collector };
-static const struct inquiry for_jobs = { QUERY_JOB_ADS, "Job", IDLE_JOBS, hear_schedd };
-static const struct inquiry for_priorities = { GET_PRIORITY, NULL, NULL, hear_negotiator };
+static const struct pool_query for_slots = { QUERY_STARTD_ADS, "Machine", "true", hear_collector };
+static const struct pool_query for_schedds = { QUERY_SCHEDD_ADS, "Scheduler", "true",
+                                               hear_collector };
+static const struct pool_query for_negotiators = { QUERY_NEGOTIATOR_ADS, "Negotiator", "true",
+                                                   hear_collector };
+static const struct pool_query for_jobs = { QUERY_JOB_ADS, "Job", IDLE_JOBS, hear_schedd };
+static const struct pool_query for_priorities = { GET_PRIORITY, NULL, NULL, hear_negotiator };
 
-static void on_opened(void *context, struct wire *wire)
+static void send_query(void *context, struct wire *wire)
 {
-    const struct interview *interview = context;
-    const struct inquiry *inquiry = interview->inquiry;
+    const struct running_query *running = context;
+    const struct pool_query *kind = running->kind;
     struct ad_builder *query;
 
-    if (inquiry->hear == hear_collector)
+    if (kind->hear == hear_collector)
         wire_receive_in_parts(wire);
-    if (inquiry->type == NULL)
+    if (kind->type == NULL)
         return;
-    query = ad_begin(interview->survey->htcondor->store);
+    query = ad_begin(running->reading->htcondor->store);
     ad_set_string(query, ATTR_MY_TYPE, "Query");
-    ad_set_string(query, ATTR_TARGET_TYPE, inquiry->type);
-    ad_set_text(query, ATTR_REQUIREMENTS, span_of(inquiry->requirements), SYNTAX_OLD, NULL);
+    ad_set_string(query, ATTR_TARGET_TYPE, kind->type);
+    ad_set_text(query, ATTR_REQUIREMENTS, span_of(kind->requirements), SYNTAX_OLD, NULL);
     ad_set_bool(query, ATTR_SEND_SERVER_TIME, false);
     wire_send_ad(wire, query);
 }
 
-static void on_heard(void *context, struct wire *wire)
+static int hear_answer(void *context, struct wire *wire, struct allot_err *err)
 {
-    struct interview *interview = context;
-    const struct htcondor *htcondor = interview->survey->htcondor;
-    struct allot_err err;
-    int rc = interview->inquiry->hear(wire, htcondor->store, &interview->inventory->ads, &err);
+    const struct running_query *query = context;
 
-    interview->is_answered = rc > 0;
-    cedar_set_deadline(interview->connection, htcondor->options.timeout_s);
-    if (rc != 0)
-        cedar_finish(interview->connection, rc < 0 ? err.text : NULL);
+    return query->kind->hear(wire, query->reading->htcondor->store, &query->answer->ads, err);
 }
 
-static void advance(struct survey *survey);
+static void advance(struct pool_reading *reading);
 
-static void on_closed(void *context, const char *failure)
+static void on_answered(void *context, const char *failure)
 {
-    struct interview *interview = context;
-    struct survey *survey = interview->survey;
+    struct running_query query = *(struct running_query *)context;
 
-    if (!interview->is_answered) {
-        interview->inventory->failure = xstrdup(failure != NULL ? failure : "it hung up");
-        advec_free(&interview->inventory->ads);
+    free(context);
+    if (failure != NULL) {
+        query.answer->failure = xstrdup(failure);
+        advec_free(&query.answer->ads);
     }
-    LIST_REMOVE(interview, entry);
-    free(interview);
-    advance(survey);
+    if (query.reading->done != NULL)
+        advance(query.reading);
 }
 
-static void ask(struct survey *survey, const struct sinful *to, const struct inquiry *inquiry,
-                struct inventory *inventory)
+static void ask(struct pool_reading *reading, const struct sinful *to,
+                const struct pool_query *kind, struct daemon_answer *answer)
 {
-    static const struct cedar_handlers handlers = {
-        .opened = on_opened,
-        .heard = on_heard,
-        .closed = on_closed,
-    };
-    struct outgoing_command outgoing = { .command = inquiry->command, .only_reads = true };
-    struct interview *interview = xmalloc(sizeof(*interview));
+    static const struct rpc_handlers handlers = { send_query, hear_answer, on_answered };
+    struct running_query query = { reading, kind, answer };
 
-    *interview = (struct interview){ .survey = survey, .inquiry = inquiry, .inventory = inventory };
-    interview->connection =
-        cedar_dial(&survey->htcondor->options, to, outgoing, &handlers, interview);
-    LIST_INSERT_HEAD(&survey->open, interview, entry);
+    rpc_start(reading->queries, to, (struct outgoing_command){ kind->command, .only_reads = true },
+              &handlers, xmemdup(&query, sizeof(query)));
 }
 
-static void ask_daemon(struct survey *survey, const struct ad *daemon,
-                       const struct inquiry *inquiry, struct inventory *inventory)
+static void ask_daemon(struct pool_reading *reading, const struct ad *daemon,
+                       const struct pool_query *kind, struct daemon_answer *answer)
 {
     struct allot_err err;
     struct sinful to;
 
-    inventory->name = xstrdup(ad_text(daemon, ATTR_NAME));
+    answer->name = xstrdup(ad_text(daemon, ATTR_NAME));
     if (sinful_parse(ad_text(daemon, ATTR_MY_ADDRESS), &to, &err) < 0)
-        inventory->failure = xstrdup(err.text);
+        answer->failure = xstrdup(err.text);
     else
-        ask(survey, &to, inquiry, inventory);
+        ask(reading, &to, kind, answer);
 }
 
-static void ask_daemons(struct survey *survey)
+static void ask_daemons(struct pool_reading *reading)
 {
-    struct findings *findings = &survey->findings;
+    struct pool_state *state = &reading->state;
 
-    findings->queue_count = findings->schedds.ads.count;
-    findings->queues = xcalloc(findings->queue_count + 1, sizeof(*findings->queues));
-    for (size_t i = 0; i < findings->queue_count; i++)
-        ask_daemon(survey, findings->schedds.ads.items[i], &for_jobs, &findings->queues[i]);
-    if (findings->negotiators.ads.count > 0)
-        ask_daemon(survey, findings->negotiators.ads.items[0], &for_priorities,
-                   &findings->priorities);
+    state->queue_count = state->schedds.ads.count;
+    state->queues = xcalloc(state->queue_count + 1, sizeof(*state->queues));
+    for (size_t i = 0; i < state->queue_count; i++)
+        ask_daemon(reading, state->schedds.ads.items[i], &for_jobs, &state->queues[i]);
+    if (state->negotiators.ads.count > 0)
+        ask_daemon(reading, state->negotiators.ads.items[0], &for_priorities, &state->priorities);
 }
 
-static void conclude(struct survey *survey)
+static void conclude(struct pool_reading *reading)
 {
-    struct survey ended = *survey;
+    struct pool_reading ended = *reading;
 
-    free(survey);
-    ended.findings.seconds = clock_steady() - ended.started_at;
-    ended.done(ended.context, &ended.findings);
+    rpc_set_destroy(reading->queries, NULL);
+    free(reading);
+    ended.state.seconds = clock_steady() - ended.started_at;
+    ended.done(ended.context, &ended.state);
 }
 
-static void advance(struct survey *survey)
+static void advance(struct pool_reading *reading)
 {
-    struct findings *findings = &survey->findings;
+    struct pool_state *state = &reading->state;
 
-    if (LIST_EMPTY(&survey->open) && survey->stage == FINDING_DAEMONS) {
-        survey->stage = findings->schedds.failure == NULL ? READING_QUEUES : READING_SLOTS;
-        if (findings->schedds.failure == NULL)
-            ask_daemons(survey);
+    if (rpc_set_count(reading->queries) == 0 && reading->stage == FINDING_DAEMONS) {
+        reading->stage = state->schedds.failure == NULL ? READING_QUEUES : READING_SLOTS;
+        if (state->schedds.failure == NULL)
+            ask_daemons(reading);
         else
-            findings->slots.failure = xstrdup(findings->schedds.failure);
+            state->slots.failure = xstrdup(state->schedds.failure);
     }
-    if (LIST_EMPTY(&survey->open) && survey->stage == READING_QUEUES) {
-        survey->stage = READING_SLOTS;
-        ask(survey, &survey->collector, &for_slots, &findings->slots);
+    if (rpc_set_count(reading->queries) == 0 && reading->stage == READING_QUEUES) {
+        reading->stage = READING_SLOTS;
+        ask(reading, &reading->collector, &for_slots, &state->slots);
     }
-    if (LIST_EMPTY(&survey->open))
-        conclude(survey);
+    if (rpc_set_count(reading->queries) == 0)
+        conclude(reading);
 }
 
 static void on_found(void *context, const struct sinful *numeric, const char *failure)
 {
-    struct survey *survey = context;
+    struct pool_reading *reading = context;
 
-    survey->lookup = NULL;
+    reading->lookup = NULL;
     if (numeric == NULL) {
-        survey->findings.slots.failure = xstrdup(failure);
-        conclude(survey);
+        reading->state.slots.failure = xstrdup(failure);
+        conclude(reading);
         return;
     }
-    survey->collector = *numeric;
-    ask(survey, numeric, &for_schedds, &survey->findings.schedds);
-    ask(survey, numeric, &for_negotiators, &survey->findings.negotiators);
+    reading->collector = *numeric;
+    ask(reading, numeric, &for_schedds, &reading->state.schedds);
+    ask(reading, numeric, &for_negotiators, &reading->state.negotiators);
 }
 
-struct survey *survey_begin(struct htcondor *htcondor, const char *collector, survey_done *done,
-                            void *context)
+struct pool_reading *pool_reading_begin(struct htcondor *htcondor, const char *collector,
+                                        pool_reading_done *done, void *context)
 {
-    struct survey *survey = xmalloc(sizeof(*survey));
+    struct pool_reading *reading = xmalloc(sizeof(*reading));
 
-    *survey = (struct survey){ htcondor, done, context, .started_at = clock_steady() };
-    survey->lookup = lookup_begin(htcondor, collector, on_found, survey);
-    return survey;
+    *reading = (struct pool_reading){ htcondor, done, context, .started_at = clock_steady() };
+    reading->queries = rpc_set_create(&htcondor->options);
+    reading->lookup = lookup_begin(htcondor, collector, on_found, reading);
+    return reading;
 }
 
-static void inventory_free(struct inventory *inventory)
+static void answer_free(struct daemon_answer *answer)
 {
-    free(inventory->name);
-    advec_free(&inventory->ads);
-    free(inventory->failure);
+    free(answer->name);
+    advec_free(&answer->ads);
+    free(answer->failure);
 }
 
-void findings_free(struct findings *findings)
+void pool_state_free(struct pool_state *state)
 {
-    inventory_free(&findings->slots);
-    inventory_free(&findings->schedds);
-    inventory_free(&findings->negotiators);
-    inventory_free(&findings->priorities);
-    for (size_t i = 0; i < findings->queue_count; i++)
-        inventory_free(&findings->queues[i]);
-    free(findings->queues);
-    *findings = (struct findings){ 0 };
+    answer_free(&state->slots);
+    answer_free(&state->schedds);
+    answer_free(&state->negotiators);
+    answer_free(&state->priorities);
+    for (size_t i = 0; i < state->queue_count; i++)
+        answer_free(&state->queues[i]);
+    free(state->queues);
+    *state = (struct pool_state){ 0 };
 }
 
-void survey_abandon(struct survey *survey)
+void pool_reading_abandon(struct pool_reading *reading)
 {
-    struct interview *interview, *next;
-
-    if (survey == NULL)
+    if (reading == NULL)
         return;
-    lookup_abandon(survey->lookup);
-    LIST_FOREACH_SAFE (interview, &survey->open, entry, next) {
-        cedar_destroy(interview->connection);
-        free(interview);
-    }
-    findings_free(&survey->findings);
-    free(survey);
+    lookup_abandon(reading->lookup);
+    reading->done = NULL;
+    rpc_set_destroy(reading->queries, "abandoned");
+    pool_state_free(&reading->state);
+    free(reading);
 }

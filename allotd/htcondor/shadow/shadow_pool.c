@@ -12,13 +12,13 @@
 struct shadow {
     struct htcondor *htcondor;
     char *pool; /* NULL unless the mode is on */
-    struct survey *survey;
+    struct pool_reading *reading;
     double due_at;
-    char *failure;            /* of the last survey, or NULL */
-    struct findings findings; /* of the last that succeeded, without the slots */
-    struct map copied_slots;  /* their names */
+    char *failure;           /* of the last reading, or NULL */
+    struct pool_state state; /* of the last that succeeded, without the slots */
+    struct map copied_slots; /* their names */
 
-    /* The report is of the first cycle that had the findings. */
+    /* The report is of the first cycle that had the state. */
     enum {
         REPORT_IS_CURRENT,
         REPORT_IS_WANTED,
@@ -78,14 +78,14 @@ static void copy_account(struct accountant *accountant, const struct ad *ad)
         accountant_change(accountant, &changes[i], NULL, NULL);
 }
 
-static void on_surveyed(void *context, struct findings *findings)
+static void on_pool_read(void *context, struct pool_state *state)
 {
     struct shadow *shadow = context;
-    const char *failure = findings->slots.failure;
+    const char *failure = state->slots.failure;
     int64_t wait_s =
         config_int(server_config(shadow->htcondor->server), KNOB_HTCONDOR_SHADOW_INTERVAL);
 
-    shadow->survey = NULL;
+    shadow->reading = NULL;
     shadow->due_at =
         clock_steady() + (double)(failure != NULL && wait_s > RETRY_MAX_S ? RETRY_MAX_S : wait_s);
     if (failure != NULL && shadow->failure == NULL)
@@ -93,25 +93,25 @@ static void on_surveyed(void *context, struct findings *findings)
     free(shadow->failure);
     shadow->failure = failure != NULL ? xstrdup(failure) : NULL;
     if (failure != NULL) {
-        findings_free(findings);
+        pool_state_free(state);
         return;
     }
-    copy_slots(shadow, &findings->slots.ads);
-    advec_free(&findings->slots.ads);
-    vec_foreach (schedd, &findings->schedds.ads)
+    copy_slots(shadow, &state->slots.ads);
+    advec_free(&state->slots.ads);
+    vec_foreach (schedd, &state->schedds.ads)
         store_copy(shadow, *schedd);
-    vec_foreach (account, &findings->priorities.ads)
+    vec_foreach (account, &state->priorities.ads)
         copy_account(shadow->htcondor->accountant, *account);
-    findings_free(&shadow->findings);
-    shadow->findings = *findings;
+    pool_state_free(&shadow->state);
+    shadow->state = *state;
     shadow->report_state = REPORT_IS_WANTED;
     manager_trigger(shadow->htcondor->manager);
 }
 
 void shadow_tick(struct shadow *shadow, double now)
 {
-    if (shadow->pool != NULL && shadow->survey == NULL && now >= shadow->due_at)
-        shadow->survey = survey_begin(shadow->htcondor, shadow->pool, on_surveyed, shadow);
+    if (shadow->pool != NULL && shadow->reading == NULL && now >= shadow->due_at)
+        shadow->reading = pool_reading_begin(shadow->htcondor, shadow->pool, on_pool_read, shadow);
 }
 
 static void gather(void *self)
@@ -120,15 +120,15 @@ static void gather(void *self)
 
     if (shadow->report_state == REPORT_IS_WANTED)
         shadow->report_state = REPORT_IS_IN_THIS_CYCLE;
-    for (size_t i = 0; i < shadow->findings.queue_count; i++) {
-        vec_foreach (job, &shadow->findings.queues[i].ads) {
+    for (size_t i = 0; i < shadow->state.queue_count; i++) {
+        vec_foreach (job, &shadow->state.queues[i].ads) {
             struct request request = {
                 .job = *job,
                 .first = job_id_in(*job),
                 .count = 1,
                 .queue = (uint32_t)i + 1,
                 .protocol = CLAIM_HTCONDOR,
-                .queue_name = shadow->findings.queues[i].name,
+                .queue_name = shadow->state.queues[i].name,
             };
 
             manager_add_request(shadow->htcondor->manager, &request);
@@ -152,8 +152,8 @@ static void on_decided(void *self, const struct decision *decision)
     shadow->report_state = REPORT_IS_CURRENT;
     advec_free(&shadow->summary);
     advec_free(&shadow->matches);
-    shadow_summarize(shadow->htcondor, &shadow->findings, decision, &shadow->summary);
-    shadow_list_matches(shadow->htcondor->store, &shadow->findings, decision, &shadow->matches);
+    shadow_summarize(shadow->htcondor, &shadow->state, decision, &shadow->summary);
+    shadow_list_matches(shadow->htcondor->store, &shadow->state, decision, &shadow->matches);
     log_info("shadow mode: would have made %zu matches in the pool at %s", shadow->matches.count,
              shadow->pool);
 }
@@ -176,8 +176,8 @@ void shadow_report(struct shadow *shadow, struct call *call)
     } else if (shadow->summary.count == 0) {
         call_fail(call, "the pool at %s has not been read yet", shadow->pool);
     } else {
-        for (size_t i = 0; strcmp(list, SHADOW_JOBS) == 0 && i < shadow->findings.queue_count; i++)
-            keep_all(&ads, &shadow->findings.queues[i].ads);
+        for (size_t i = 0; strcmp(list, SHADOW_JOBS) == 0 && i < shadow->state.queue_count; i++)
+            keep_all(&ads, &shadow->state.queues[i].ads);
         if (strcmp(list, SHADOW_JOBS) != 0)
             keep_all(&ads, strcmp(list, SHADOW_MATCHES) == 0 ? &shadow->matches : &shadow->summary);
         call_send_ads(call, ads);
@@ -186,8 +186,8 @@ void shadow_report(struct shadow *shadow, struct call *call)
 
 static void forget_pool(struct shadow *shadow)
 {
-    survey_abandon(shadow->survey);
-    findings_free(&shadow->findings);
+    pool_reading_abandon(shadow->reading);
+    pool_state_free(&shadow->state);
     advec_free(&shadow->summary);
     advec_free(&shadow->matches);
     map_free(&shadow->copied_slots, NULL);

@@ -2,38 +2,38 @@
 
 #include "pool/attr_names.h"
 
-static bool is_shadowed(const struct findings *findings, uint32_t queue)
+static bool is_shadowed(const struct pool_state *state, uint32_t queue)
 {
-    return queue > 0 && queue <= findings->queue_count;
+    return queue > 0 && queue <= state->queue_count;
 }
 
-static void note_failure(struct buf *failures, const char *what, const struct inventory *inventory)
+static void note_failure(struct buf *failures, const char *what, const struct daemon_answer *answer)
 {
-    if (inventory->failure != NULL)
-        buf_printf(failures, "%s %s: %s\n", what, inventory->name, inventory->failure);
+    if (answer->failure != NULL)
+        buf_printf(failures, "%s %s: %s\n", what, answer->name, answer->failure);
 }
 
-static void add_reading(struct ad_builder *ad, const struct findings *findings)
+static void add_reading(struct ad_builder *ad, const struct pool_state *state)
 {
     struct buf failures = { 0 };
     int64_t jobs = 0;
 
-    for (size_t i = 0; i < findings->queue_count; i++) {
-        jobs += (int64_t)findings->queues[i].ads.count;
-        note_failure(&failures, "the schedd", &findings->queues[i]);
+    for (size_t i = 0; i < state->queue_count; i++) {
+        jobs += (int64_t)state->queues[i].ads.count;
+        note_failure(&failures, "the schedd", &state->queues[i]);
     }
-    note_failure(&failures, "the negotiator", &findings->priorities);
-    ad_set_int(ad, ATTR_SCHEDDS, (int64_t)findings->queue_count);
+    note_failure(&failures, "the negotiator", &state->priorities);
+    ad_set_int(ad, ATTR_SCHEDDS, (int64_t)state->queue_count);
     ad_set_int(ad, ATTR_IDLE_JOBS, jobs);
-    ad_set_real(ad, ATTR_READ_SECONDS, findings->seconds);
+    ad_set_real(ad, ATTR_READ_SECONDS, state->seconds);
     ad_set_string(ad, ATTR_UNREAD, buf_text(&failures));
     buf_free(&failures);
 }
 
 /* HTCondor's own last cycle, if its negotiator has told of one. */
-static void add_comparison(struct ad_builder *ad, const struct findings *findings)
+static void add_comparison(struct ad_builder *ad, const struct pool_state *state)
 {
-    const advec *negotiators = &findings->negotiators.ads;
+    const advec *negotiators = &state->negotiators.ads;
 
     if (negotiators->count == 0 ||
         !ad_has(negotiators->items[0], ATTR_LAST_NEGOTIATION_CYCLE_MATCHES_0))
@@ -44,7 +44,7 @@ static void add_comparison(struct ad_builder *ad, const struct findings *finding
                ad_int(negotiators->items[0], ATTR_LAST_NEGOTIATION_CYCLE_MATCHES_0, 0));
 }
 
-static const struct ad *pool_ad(const struct htcondor *htcondor, const struct findings *findings,
+static const struct ad *pool_ad(const struct htcondor *htcondor, const struct pool_state *state,
                                 const struct decision *decision)
 {
     struct ad_builder *ad = ad_begin(htcondor->store);
@@ -52,7 +52,7 @@ static const struct ad *pool_ad(const struct htcondor *htcondor, const struct fi
     double cores = 0;
 
     vec_foreach (match, &decision->matches) {
-        if (is_shadowed(findings, match->queue)) {
+        if (is_shadowed(state, match->queue)) {
             matches++;
             evictions += (int64_t)match->victim_count;
             cores += match->cores;
@@ -69,18 +69,18 @@ static const struct ad *pool_ad(const struct htcondor *htcondor, const struct fi
     ad_set_int(ad, ATTR_EVICTIONS, evictions);
     ad_set_int(ad, ATTR_HELD_SLOTS, (int64_t)decision->reservations.count);
     ad_set_real(ad, ATTR_CYCLE_SECONDS, manager_counters(htcondor->manager).last_seconds);
-    add_reading(ad, findings);
-    add_comparison(ad, findings);
+    add_reading(ad, state);
+    add_comparison(ad, state);
     return ad_finish(ad);
 }
 
-struct tally {
+struct submitter_tally {
     int64_t matches;
     const struct reason *reason; /* of its first job that waits */
 };
 
 static const struct ad *submitter_ad(struct ad_store *store, const struct decision *decision,
-                                     size_t index, const struct tally *tally)
+                                     size_t index, const struct submitter_tally *tally)
 {
     const struct submitter_figures *submitter = &decision->submitters.items[index];
     struct ad_builder *ad = ad_begin(store);
@@ -101,36 +101,36 @@ static const struct ad *submitter_ad(struct ad_store *store, const struct decisi
     return ad_finish(ad);
 }
 
-void shadow_summarize(const struct htcondor *htcondor, const struct findings *findings,
+void shadow_summarize(const struct htcondor *htcondor, const struct pool_state *state,
                       const struct decision *decision, advec *ads)
 {
-    struct tally *tallies = xcalloc(decision->submitters.count + 1, sizeof(*tallies));
+    struct submitter_tally *tallies = xcalloc(decision->submitters.count + 1, sizeof(*tallies));
 
     vec_foreach (outcome, &decision->outcomes) {
         if (outcome->submitter != NO_SUBMITTER) {
-            struct tally *tally = &tallies[outcome->submitter];
+            struct submitter_tally *tally = &tallies[outcome->submitter];
 
             tally->matches += outcome->matched;
             tally->reason = tally->reason != NULL ? tally->reason : outcome->reason;
         }
     }
-    vec_push(ads, pool_ad(htcondor, findings, decision));
+    vec_push(ads, pool_ad(htcondor, state, decision));
     for (size_t i = 0; i < decision->submitters.count; i++)
         vec_push(ads, submitter_ad(htcondor->store, decision, i, &tallies[i]));
     free(tallies);
 }
 
-void shadow_list_matches(struct ad_store *store, const struct findings *findings,
+void shadow_list_matches(struct ad_store *store, const struct pool_state *state,
                          const struct decision *decision, advec *ads)
 {
     vec_foreach (match, &decision->matches) {
         struct ad_builder *ad;
 
-        if (!is_shadowed(findings, match->queue))
+        if (!is_shadowed(state, match->queue))
             continue;
         ad = ad_begin(store);
         ad_set_string(ad, ATTR_MY_TYPE, "ShadowMatch");
-        ad_set_string(ad, ATTR_SCHEDD_NAME, findings->queues[match->queue - 1].name);
+        ad_set_string(ad, ATTR_SCHEDD_NAME, state->queues[match->queue - 1].name);
         ad_set_int(ad, ATTR_CLUSTER_ID, match->job.cluster);
         ad_set_int(ad, ATTR_PROC_ID, match->job.proc);
         ad_set_string(ad, ATTR_SLOT, match->slot_name);

@@ -4,10 +4,10 @@
 
 #include "allotd/htcondor/shadow/pool_reading.h"
 
-/* Both append. The decision's queue N is the findings' queue N - 1. */
-void shadow_summarize(const struct htcondor *htcondor, const struct findings *findings,
+/* Both append. The decision's queue N is the state's queue N - 1. */
+void shadow_summarize(const struct htcondor *htcondor, const struct pool_state *state,
                       const struct decision *decision, advec *ads);
-void shadow_list_matches(struct ad_store *store, const struct findings *findings,
+void shadow_list_matches(struct ad_store *store, const struct pool_state *state,
                          const struct decision *decision, advec *ads);
 
 #endif
