@@ -22,7 +22,9 @@ start_pool() {
         allotd_start
     else
         htcondor_config 'COLLECTOR_HOST = 127.0.0.1:9620'
-        htcondor_host cm 'COLLECTOR NEGOTIATOR' "${@:3}"
+        # shellcheck disable=SC2016 # 23.9 does not admit a daemon that holds only the key
+        htcondor_host cm 'COLLECTOR NEGOTIATOR' 'ALLOW_DAEMON = $(ALLOW_DAEMON) condor@password' \
+            ALLOW_ADVERTISE_{MASTER,SCHEDD,STARTD}' = $(ALLOW_DAEMON)' "${@:3}"
         eventually prints 1 count_ads -negotiator
     fi
     for number in 1 2; do schedd_spawn "ap$number"; done
@@ -41,8 +43,8 @@ has_running() { (($(count_running) >= $1)); }
 mixed() {
     start_pool 3 16 'GROUP_NAMES = sc mc capped' 'GROUP_QUOTA_sc = 28' 'GROUP_QUOTA_mc = 16' \
         'GROUP_QUOTA_capped = 4' 'GROUP_ACCEPT_SURPLUS = true' 'GROUP_ACCEPT_SURPLUS_capped = false'
-    submit sc 1 60 240 "$seconds"
     submit capped 1 60 240 "$seconds"
+    submit sc 1 60 240 "$seconds"
     eventually has_running 48
     date +%s >"$out/began"
     SCHEDD=ap2 submit mc 8 60 240 "$((seconds / 10))"

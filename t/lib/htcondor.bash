@@ -166,7 +166,7 @@ htcondor_stop() {
     for home in "${CONDOR:-/no/such}"/hosts/*; do
         [ -e "$POOL/pids/master-${home##*/}" ] || continue
         pool_end "master-${home##*/}" QUIT || status=1
-        tail -n 25 "$home"/log/{Sched,Start}Log 2>/dev/null
+        tail -n 25 "$home"/log/{Sched,Start}Log 2>/dev/null || true
         rm -r "$(readlink "$home/sockets")"
     done
     pool_stop && return $status
