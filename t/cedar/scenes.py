@@ -422,6 +422,28 @@ def fence():
     assert is_fenced_off(match, **with_children(ann, [1700001000, 1700001001]))
 
 
+def slow_chain():
+    ann, bob = "ann@pool.test", "bob@pool.test"
+    allot("userprio", "-setceiling", ann, "3")
+    allot("pause")
+    tell(UPDATE_SLOT, with_children("", []), {"ClaimId": "c1"})
+    schedd = Schedd()
+    schedd.submit(ann, 9)
+    schedd.submit(bob, 1)
+    schedd.advertise()
+    eventually(lambda: len(schedd.reasons) == 2)
+    allot("resume")
+    schedd.await_matches(1)
+    # The schedd rests after one job of its three, for so long that its id for the rest goes to bob.
+    tell(UPDATE_SLOT, with_children(ann, [1700000000]), {"ClaimId": "c2"})
+    schedd.await_matches(2)
+    schedd.submit(bob, 1)
+    schedd.advertise()
+    tell(UPDATE_SLOT, with_children(ann, [1700000000] * 3), {"ClaimId": "c4"})
+    assert schedd.await_matches(3) == [(ann, "c1"), (bob, "c2"), (bob, "c4")]
+    assert "in use 3" in allot("why", "1.3") and "fence" not in allot("why", "1.3")
+
+
 def disobedient_schedd():
     allot("userprio", "-setceiling", "ann@pool.test", "2")
     tell(UPDATE_SLOT, with_children("", []), {"ClaimId": "c1"})

@@ -111,6 +111,11 @@ play() {
     play fence
 }
 
+@test "the jobs of a slow chain of leftovers are not matched twice" {
+    serve
+    play slow_chain
+}
+
 @test "a schedd that passes a fence is named, and charged" {
     serve
     play disobedient_schedd

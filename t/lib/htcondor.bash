@@ -91,7 +91,7 @@ htcondor_host() {
         printf '%s\n' "NETWORK_HOSTNAME = $1.pool.test" "DAEMON_LIST = MASTER $2" "LOCAL_DIR = $home" \
             "SHARED_PORT_PORT = $((9619 + $(find "$CONDOR/hosts" -mindepth 1 -maxdepth 1 | wc -l)))" \
             "LOG = $home/log" "SPOOL = $home/spool" "EXECUTE = $home/execute" "LOCK = $home/lock" \
-            "RUN = $home/lock" "DAEMON_SOCKET_DIR = $(readlink "$home/sockets")" 'USE_PROCD = false' \
+            "RUN = $home/lock" "DAEMON_SOCKET_DIR = $(readlink "$home/sockets")" \
             'FILESYSTEM_DOMAIN = pool.test' 'TRUST_UID_DOMAIN = true' \
             'RUNBENCHMARKS = false' 'BASE_CGROUP =' 'MOUNT_UNDER_SCRATCH =' \
             'FILETRANSFER_PLUGINS =' 'STARTD_DETECT_GPUS =' 'STARTD_ENFORCE_DISK_LIMITS = false' \

@@ -344,6 +344,17 @@ static bool has_claims_under_way(const struct matched_slot *slot)
            find_claim(slot, CLAIM_IN_BUDGET, NULL) != NULL;
 }
 
+static struct pending_claim *find_budgeted(const struct matched_slot *slot, const char *submitter)
+{
+    vec_foreach (claim, &slot->claims) {
+        if ((claim->progress == CLAIM_IN_BUDGET ||
+             (claim->progress == CLAIM_UNSENT && claim->was_in_budget)) &&
+            strcmp(request_of(claim).submitter, submitter) == 0)
+            return claim;
+    }
+    return NULL;
+}
+
 /* The pending claim that a new dynamic slot stands for, or NULL if the schedd has helped itself. */
 static struct pending_claim *claim_of_child(struct pending_claims *pending,
                                             struct matched_slot *slot, const char *submitter)
@@ -353,18 +364,15 @@ static struct pending_claim *claim_of_child(struct pending_claims *pending,
     slot->known_children++;
     if (claim != NULL)
         return claim;
-    if ((claim = find_claim(slot, CLAIM_IN_BUDGET, submitter)) != NULL) {
+    if ((claim = find_budgeted(slot, submitter)) != NULL) {
         offer_sent(claim->offer); /* only now, since a schedd may take no leftovers */
         return claim;
     }
     if (slot->last_sent.job == NULL || strcmp(slot->last_sent.submitter, submitter) != 0)
         return find_claim(slot, CLAIM_SENT, NULL); /* the startd may spell the name otherwise */
-    claim = find_claim(slot, CLAIM_UNSENT, submitter);
-    if (claim != NULL && claim->was_in_budget)
-        offer_sent(claim->offer);
-    else if (slot->was_fenced)
+    if (slot->was_fenced)
         pending->listener.passed_fence(pending->listener.context, slot->last_sent, slot->name);
-    if (claim == NULL)
+    if ((claim = find_claim(slot, CLAIM_UNSENT, submitter)) == NULL)
         recount(pending, slot->last_sent, -1);
     return claim;
 }

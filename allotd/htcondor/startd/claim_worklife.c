@@ -12,7 +12,7 @@
 #define PLAN_GAP_S 2.0
 /* Each command has a startd send all its ads, and it acts on one within POLLING_INTERVAL, 5 s. */
 #define COMMAND_GAP_S 5.0
-#define RETRY_S 60.0
+#define RETRY_S 20.0
 
 enum {
     LEASE_S = 120, /* renewed when half has passed */
@@ -361,17 +361,19 @@ static void on_ad_change(void *context, const struct ad_change *change)
     struct claim_worklife *worklife = context;
     const struct ad *slot = change->after;
     struct startd_worklife *startd;
-    bool is_reconfigured;
+    bool is_outdated, is_orphaned;
 
     if (change->slot == NO_SLOT || slot == NULL || !worklife->htcondor->is_serving ||
         !ad_has(slot, ATTR_ALLOT_SITE_WORKLIFE) || ad_bool(slot, ATTR_DYNAMIC_SLOT, false))
         return;
-    is_reconfigured = ad_int(slot, ATTR_ALLOT_SITE_WORKLIFE_TIME, -1) != reconfig_time(slot);
-    if (!is_reconfigured && (ad_int(slot, ATTR_ALLOT_NO_REUSE_UNTIL, 0) == 0 ||
-                             map_has(&worklife->startds, ad_text(slot, ATTR_MY_ADDRESS))))
-        return;
-    startd = enter_startd(worklife, slot);
-    if (startd->site_value_time != reconfig_time(slot)) {
+    startd = map_get(&worklife->startds, ad_text(slot, ATTR_MY_ADDRESS));
+    is_outdated = ad_int(slot, ATTR_ALLOT_SITE_WORKLIFE_TIME, -1) != reconfig_time(slot) &&
+                  (startd == NULL || startd->site_value_time != reconfig_time(slot));
+    /* A command that seemed to fail may have been carried out. */
+    is_orphaned =
+        ad_int(slot, ATTR_ALLOT_NO_REUSE_UNTIL, 0) != 0 && (startd == NULL || startd->is_refused);
+    if (is_outdated || is_orphaned) {
+        startd = enter_startd(worklife, slot);
         free(startd->in_force);
         startd->in_force = NULL;
     }
