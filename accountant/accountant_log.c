@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "pool/attr_names.h"
+
 #define CUSTOMER "Customer."
 #define ACCOUNTANT "Accountant."
 #define BLANKS " \t"
@@ -35,9 +37,9 @@ enum field {
 #define FIELD_MAX 1e18
 
 static const char *const field_names[FIELD_COUNT] = {
-    "Priority",       "PriorityFactor",   "Floor",
-    "Ceiling",        "AccumulatedUsage", "WeightedAccumulatedUsage",
-    "BeginUsageTime", "LastUsageTime",    "LastUpdateTime",
+    ATTR_PRIORITY,         ATTR_PRIORITY_FACTOR,   ATTR_FLOOR,
+    ATTR_CEILING,          ATTR_ACCUMULATED_USAGE, ATTR_WEIGHTED_ACCUMULATED_USAGE,
+    ATTR_BEGIN_USAGE_TIME, ATTR_LAST_USAGE_TIME,   ATTR_LAST_UPDATE_TIME,
 };
 
 /* NAN is absent. */

@@ -1,6 +1,5 @@
 liballot_a_SOURCES += \
 	accountant/accountant_log.c accountant/accountant_log.h \
-	accountant/accounting_ad.c accountant/accounting_ad.h \
 	accountant/buckets.h \
 	accountant/change.c accountant/change.h \
 	accountant/ledger.c accountant/ledger.h \

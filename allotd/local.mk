@@ -50,19 +50,18 @@ bin_allotd_SOURCES = \
 	allotd/services/collection_update.c \
 	allotd/services/control_service.c \
 	allotd/services/drain_service.c allotd/services/drain_service.h \
-	allotd/services/held_room_service.c \
 	allotd/services/job_service.h \
 	allotd/services/known_machines.c allotd/services/known_machines.h \
 	allotd/services/negotiation.c allotd/services/negotiation.h \
 	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
+	allotd/services/reservation_service.c \
 	allotd/services/why_service.c allotd/services/why_service.h \
 	allotd/services/jobs/changes.c \
 	allotd/services/jobs/delivery.c allotd/services/jobs/delivery.h \
 	allotd/services/jobs/dispatch.c allotd/services/jobs/dispatch.h \
 	allotd/services/jobs/idle_reason.c \
 	allotd/services/jobs/job_queries.c \
-	allotd/services/jobs/job_service.c \
-	allotd/services/jobs/jobs.h \
+	allotd/services/jobs/jobs.c allotd/services/jobs/jobs.h \
 	allotd/services/jobs/output_fetch.c \
 	allotd/services/jobs/periodic.c allotd/services/jobs/periodic.h \
 	allotd/services/jobs/reconnect.c \

@@ -1,4 +1,5 @@
 liballot_a_SOURCES += \
+	manager/accounting_ad.c manager/accounting_ad.h \
 	manager/backoffs.c manager/backoffs.h \
 	manager/cycle_log.c manager/cycle_log.h \
 	manager/manager.c manager/manager.h \

@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "base/rng.h"
 #include "manager/cycle_log.h"
+#include "pool/attr_names.h"
 
 enum {
     CLOCK_STEP_MIN_S = 3, /* less may be rounding */
@@ -18,9 +19,17 @@ static const struct {
     const char *name;
     bool is_policy; /* the slot may then accept what it has refused */
 } watched_attributes[] = {
-    { "State", false }, { "Cpus", false },        { "Memory", false },       { "Disk", false },
-    { "GPUs", false },  { "Rank", false },        { "RemoteUser", false },   { "Draining", true },
-    { "Start", true },  { "Requirements", true }, { "PolicyEdition", true },
+    { ATTR_STATE, false },
+    { ATTR_CPUS, false },
+    { ATTR_MEMORY, false },
+    { ATTR_DISK, false },
+    { "GPUs", false },
+    { ATTR_RANK, false },
+    { ATTR_REMOTE_USER, false },
+    { ATTR_DRAINING, true },
+    { ATTR_START, true },
+    { ATTR_REQUIREMENTS, true },
+    { ATTR_POLICY_EDITION, true },
 };
 
 struct added_source {
@@ -198,7 +207,7 @@ static bool is_barred(const struct manager *manager)
 
 static bool has_retired(const struct ad *slot)
 {
-    return ad_int(slot, "RetirementTimeRemaining", 0) <= 0;
+    return ad_int(slot, ATTR_RETIREMENT_TIME_REMAINING, 0) <= 0;
 }
 
 static void note_update(struct manager *manager, const struct ad *before, const struct ad *after)
@@ -208,7 +217,7 @@ static void note_update(struct manager *manager, const struct ad *before, const 
             ad_fingerprint(after, manager->watched[i]))
             continue;
         if (watched_attributes[i].is_policy)
-            backoffs_forget_slot(manager->backoffs, ad_text(before, "Name"));
+            backoffs_forget_slot(manager->backoffs, ad_text(before, ATTR_NAME));
         manager_trigger(manager);
     }
     if (!manager->is_wanted && has_retired(after) && !has_retired(before))
@@ -227,7 +236,7 @@ void manager_note_ad(void *self, const struct ad_change *change)
     if (was_barred && !is_barred(manager))
         wake(manager);
     if (change->after == NULL)
-        backoffs_forget_slot(manager->backoffs, ad_text(change->before, "Name"));
+        backoffs_forget_slot(manager->backoffs, ad_text(change->before, ATTR_NAME));
     if (change->before != NULL && change->after != NULL)
         note_update(manager, change->before, change->after);
     else

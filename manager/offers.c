@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "manager/cycle_log.h"
+#include "pool/ad_type_names.h"
 
 TAILQ_HEAD(offer_list, open_offer);
 
@@ -127,7 +128,7 @@ struct offer_counters offers_counters(const struct offers *offers)
 static slot_id find_slot(const struct open_offer *offer, const char *name)
 {
     const struct stored_ad *stored =
-        name != NULL ? collector_find(offer->offers->collector, "Machine", name) : NULL;
+        name != NULL ? collector_find(offer->offers->collector, ADTYPE_SLOT, name) : NULL;
 
     return stored != NULL ? stored->slot : NO_SLOT;
 }

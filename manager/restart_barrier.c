@@ -6,6 +6,7 @@
 #include "base/buf.h"
 #include "base/log.h"
 #include "base/map.h"
+#include "pool/attr_names.h"
 
 struct restart_barrier {
     presence_listener *listener;
@@ -56,11 +57,11 @@ void restart_barrier_expect(struct restart_barrier *barrier, const char *machine
 /* NULL for what an administrator sent by hand, which will not come again by itself. */
 static const char *reporting_machine(const struct ad *slot)
 {
-    const char *sender = slot != NULL ? ad_string(slot, "AuthenticatedIdentity") : NULL;
+    const char *sender = slot != NULL ? ad_string(slot, ATTR_AUTHENTICATED_IDENTITY) : NULL;
 
     if (slot == NULL || (sender != NULL && text_ends(sender, "@admin")))
         return NULL;
-    return ad_string(slot, "Machine");
+    return ad_string(slot, ATTR_MACHINE);
 }
 
 static void add_slot(struct restart_barrier *barrier, const char *machine, bool is_node)
@@ -104,7 +105,7 @@ void restart_barrier_note_slot(struct restart_barrier *barrier, const struct ad_
     if (after != NULL)
         add_slot(barrier, after, ad_is_allots(change->after, change->origin));
     if (change->after != NULL)
-        stop_expecting(barrier, ad_string(change->after, "Machine"));
+        stop_expecting(barrier, ad_string(change->after, ATTR_MACHINE));
 }
 
 static double deadline(const struct restart_barrier *barrier, const struct map *missing,

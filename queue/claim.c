@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "pool/attr_names.h"
 #include "queue/internal.h"
 #include "queue/lifecycle.h"
 #include "queue/user_log.h"
@@ -23,7 +24,7 @@ static void attach_claim(struct queue *queue, struct job *job, const struct matc
     claim->match = match_copy(match);
     claim->output = (struct upload){ .bytes_max = queue->rules->output_bytes_max,
                                      .files_max = JOB_FILES_MAX,
-                                     .knob = "MAX_TRANSFER_OUTPUT_MB" };
+                                     .knob = KNOB_MAX_TRANSFER_OUTPUT_MB };
     job->claim = claim;
     job_touch(queue, job);
 }
@@ -106,7 +107,7 @@ void job_claim(struct queue *queue, struct job *job, const struct match *match, 
 
 int64_t job_lease_s(const struct queue *queue, const struct job *job)
 {
-    int64_t lease_s = ad_int(job->ad, "JobLeaseDuration", 0);
+    int64_t lease_s = ad_int(job->ad, ATTR_JOB_LEASE_DURATION, 0);
 
     if (lease_s <= 0)
         return queue->rules->lease_s;
@@ -115,9 +116,11 @@ int64_t job_lease_s(const struct queue *queue, const struct job *job)
 
 static bool is_measurement(const char *name)
 {
-    static const char *const names[] = { "RemoteUserCpu", "RemoteSysCpu",  "ResidentSetSize",
-                                         "ImageSize",     "DiskUsage",     "MemoryUsage",
-                                         "CpusUsage",     "EffectiveCpus", "RunsInBackground" };
+    static const char *const names[] = { ATTR_REMOTE_USER_CPU,   ATTR_REMOTE_SYS_CPU,
+                                         ATTR_RESIDENT_SET_SIZE, ATTR_IMAGE_SIZE,
+                                         ATTR_DISK_USAGE,        ATTR_MEMORY_USAGE,
+                                         ATTR_CPUS_USAGE,        ATTR_EFFECTIVE_CPUS,
+                                         ATTR_RUNS_IN_BACKGROUND };
 
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         if (strcasecmp(name, names[i]) == 0)
@@ -131,9 +134,10 @@ static void note_usage(struct queue *queue, struct job *job, const struct ad *us
     enum {
         MEASURED_ATTRIBUTES_MAX = 25000 /* so that no node makes a job too large to be read back */
     };
-    static const char *const raw_names[][2] = { { "ResidentSetSize", "ResidentSetSize_RAW" },
-                                                { "ImageSize", "ImageSize_RAW" },
-                                                { "DiskUsage", "DiskUsage_RAW" } };
+    static const char *const raw_names[][2] = { { ATTR_RESIDENT_SET_SIZE,
+                                                  ATTR_RESIDENT_SET_SIZE_RAW },
+                                                { ATTR_IMAGE_SIZE, ATTR_IMAGE_SIZE_RAW },
+                                                { ATTR_DISK_USAGE, ATTR_DISK_USAGE_RAW } };
     struct ad_builder *builder = ad_begin_copy(job->ad);
     struct ad_cursor cursor = { .ad = usage };
     struct ad_attr attr;
@@ -154,25 +158,25 @@ static void note_usage(struct queue *queue, struct job *job, const struct ad *us
 static void note_start(struct queue *queue, struct job *job, const struct claim_report *report,
                        int64_t now)
 {
-    static const char *const start_counts[] = { "NumJobStarts", "JobRunCount", "NumShadowStarts",
-                                                "NumJobMatches" };
+    static const char *const start_counts[] = { ATTR_NUM_JOB_STARTS, ATTR_JOB_RUN_COUNT,
+                                                ATTR_NUM_SHADOW_STARTS, ATTR_NUM_JOB_MATCHES };
     bool was_idle = job->status == JOB_IDLE;
     struct ad_builder *builder =
         was_idle ? job_begin_status(job, JOB_RUNNING, now) : ad_begin_copy(job->ad);
     int64_t started_at = report->started_at > 0 ? report->started_at : now;
     struct buf event = { 0 };
 
-    ad_set_string(builder, "RemoteHost", report->slot);
-    ad_set_int(builder, "JobStartDate", ad_int(job->ad, "JobStartDate", started_at));
-    ad_set_int(builder, "JobCurrentStartDate", started_at);
-    ad_set_int(builder, "JobCurrentStartExecutingDate", started_at);
-    ad_set_int(builder, "ShadowBday", started_at);
-    ad_set_int(builder, "MachineAttrCpus0", (int64_t)job->claim->match->cores);
+    ad_set_string(builder, ATTR_REMOTE_HOST, report->slot);
+    ad_set_int(builder, ATTR_JOB_START_DATE, ad_int(job->ad, ATTR_JOB_START_DATE, started_at));
+    ad_set_int(builder, ATTR_JOB_CURRENT_START_DATE, started_at);
+    ad_set_int(builder, ATTR_JOB_CURRENT_START_EXECUTING_DATE, started_at);
+    ad_set_int(builder, ATTR_SHADOW_BDAY, started_at);
+    ad_set_int(builder, ATTR_MACHINE_ATTR_CPUS_0, (int64_t)job->claim->match->cores);
     for (size_t i = 0; i < ARRAY_SIZE(start_counts); i++)
-        ad_set_int(builder, start_counts[i], ad_int(job->ad, "NumJobStarts", 0) + 1);
-    ad_set_real(builder, "RemoteUserCpu", 0);
-    ad_set_real(builder, "RemoteSysCpu", 0);
-    ad_unset(builder, "LastRejMatchReason");
+        ad_set_int(builder, start_counts[i], ad_int(job->ad, ATTR_NUM_JOB_STARTS, 0) + 1);
+    ad_set_real(builder, ATTR_REMOTE_USER_CPU, 0);
+    ad_set_real(builder, ATTR_REMOTE_SYS_CPU, 0);
+    ad_unset(builder, ATTR_LAST_REJ_MATCH_REASON);
     job_save(queue, job, builder);
     job->claim->has_started = true;
     claim_write(queue, job);
@@ -234,30 +238,30 @@ static void add_run(struct ad_builder *builder, const struct job *job, double wa
 {
     const struct claim *claim = job->claim;
     const struct ad *ad = job->ad;
-    const char *slot = ad_string(ad, "RemoteHost");
+    const char *slot = ad_string(ad, ATTR_REMOTE_HOST);
 
-    add_real(builder, ad, "RemoteWallClockTime", wall_s);
-    add_real(builder, ad, "CumulativeSlotTime", wall_s * claim->match->weight);
-    add_real(builder, ad, "CumulativeRemoteUserCpu", ad_real(ad, "RemoteUserCpu", 0));
-    add_real(builder, ad, "CumulativeRemoteSysCpu", ad_real(ad, "RemoteSysCpu", 0));
+    add_real(builder, ad, ATTR_REMOTE_WALL_CLOCK_TIME, wall_s);
+    add_real(builder, ad, ATTR_CUMULATIVE_SLOT_TIME, wall_s * claim->match->weight);
+    add_real(builder, ad, ATTR_CUMULATIVE_REMOTE_USER_CPU, ad_real(ad, ATTR_REMOTE_USER_CPU, 0));
+    add_real(builder, ad, ATTR_CUMULATIVE_REMOTE_SYS_CPU, ad_real(ad, ATTR_REMOTE_SYS_CPU, 0));
     /* As in HTCondor, these are named from the queue's side. */
-    add_real(builder, ad, "BytesSent", (double)claim->input_bytes);
-    add_real(builder, ad, "BytesRecvd", (double)claim->output.bytes);
-    ad_set_int(builder, "LastBytesSent", claim->input_bytes);
-    ad_set_int(builder, "LastBytesRecvd", claim->output.bytes);
-    ad_set_real(builder, "LastRemoteWallClockTime", wall_s);
-    ad_set_string(builder, "LastRemoteHost", slot != NULL ? slot : claim->node);
-    ad_unset(builder, "RemoteHost");
+    add_real(builder, ad, ATTR_BYTES_SENT, (double)claim->input_bytes);
+    add_real(builder, ad, ATTR_BYTES_RECVD, (double)claim->output.bytes);
+    ad_set_int(builder, ATTR_LAST_BYTES_SENT, claim->input_bytes);
+    ad_set_int(builder, ATTR_LAST_BYTES_RECVD, claim->output.bytes);
+    ad_set_real(builder, ATTR_LAST_REMOTE_WALL_CLOCK_TIME, wall_s);
+    ad_set_string(builder, ATTR_LAST_REMOTE_HOST, slot != NULL ? slot : claim->node);
+    ad_unset(builder, ATTR_REMOTE_HOST);
 }
 
 static void add_exit(struct ad_builder *builder, const struct job *job,
                      const struct claim_report *report)
 {
-    ad_set_bool(builder, "ExitBySignal", report->by_signal);
-    ad_set_int(builder, report->by_signal ? "ExitSignal" : "ExitCode", report->exit_status);
-    ad_unset(builder, report->by_signal ? "ExitCode" : "ExitSignal");
-    ad_set_int(builder, "NumJobCompletions", ad_int(job->ad, "NumJobCompletions", 0) + 1);
-    add_real(builder, job->ad, "CommittedTime", report->wall_s);
+    ad_set_bool(builder, ATTR_EXIT_BY_SIGNAL, report->by_signal);
+    ad_set_int(builder, report->by_signal ? ATTR_EXIT_SIGNAL : ATTR_EXIT_CODE, report->exit_status);
+    ad_unset(builder, report->by_signal ? ATTR_EXIT_CODE : ATTR_EXIT_SIGNAL);
+    ad_set_int(builder, ATTR_NUM_JOB_COMPLETIONS, ad_int(job->ad, ATTR_NUM_JOB_COMPLETIONS, 0) + 1);
+    add_real(builder, job->ad, ATTR_COMMITTED_TIME, report->wall_s);
 }
 
 /* Leaves the job's status as it is. */
@@ -272,15 +276,15 @@ static void close_claim(struct queue *queue, struct job *job, const struct claim
     if (report->outcome == CLAIM_EXITED)
         add_exit(builder, job, report);
     if (is_eviction && job->claim->has_started) {
-        ad_set_int(builder, "LastVacateTime", now);
-        ad_set_string(builder, "VacateReason", report->reason.text);
+        ad_set_int(builder, ATTR_LAST_VACATE_TIME, now);
+        ad_set_string(builder, ATTR_VACATE_REASON, report->reason.text);
     } else if (is_eviction) {
-        ad_set_string(builder, "LastRejMatchReason", report->reason.text);
+        ad_set_string(builder, ATTR_LAST_REJ_MATCH_REASON, report->reason.text);
     }
     if (report->delivery_error != NULL)
-        ad_set_string(builder, "OutputDeliveryError", report->delivery_error);
+        ad_set_string(builder, ATTR_OUTPUT_DELIVERY_ERROR, report->delivery_error);
     else
-        ad_unset(builder, "OutputDeliveryError");
+        ad_unset(builder, ATTR_OUTPUT_DELIVERY_ERROR);
     if (report->is_delivered || is_eviction || job->status == JOB_REMOVED)
         spool_delete(queue->changes, job->id);
     batch_add(queue->changes, "DELETE FROM claim WHERE cluster = ? AND proc = ?",
@@ -296,7 +300,7 @@ static void complete(struct queue *queue, struct job *job, int64_t ended_at, int
     struct ad_builder *builder = job_begin_status(job, JOB_COMPLETED, now);
     struct buf event = { 0 };
 
-    ad_set_int(builder, "CompletionDate", ended_at > 0 ? ended_at : now);
+    ad_set_int(builder, ATTR_COMPLETION_DATE, ended_at > 0 ? ended_at : now);
     job_replace_ad(queue, job, builder);
     event_terminated(&event, job, now);
     log_entry_add(queue->changes, job, &event);

@@ -1,9 +1,10 @@
 /* cluster.c - the jobs in memory: clusters in the order of their ids, and the counts. */
+#include "pool/attr_names.h"
 #include "queue/internal.h"
 
 static enum job_status status_of(const struct ad *ad)
 {
-    int64_t status = ad_int(ad, "JobStatus", JOB_IDLE);
+    int64_t status = ad_int(ad, ATTR_JOB_STATUS, JOB_IDLE);
 
     return status >= JOB_IDLE && status <= JOB_HELD ? (enum job_status)status : JOB_HELD;
 }

@@ -3,6 +3,7 @@
 #define ALLOT_QUEUE_JOB_H
 
 #include "classad/ad.h"
+#include "pool/attr_names.h"
 #include "pool/hold_code.h"
 #include "pool/job_id.h"
 
@@ -42,13 +43,13 @@ static inline bool job_is_waiting(const struct job *job)
 /* These read the cluster's ad, where the queue put them and no transform reaches. */
 static inline const char *job_owner(const struct ad *job)
 {
-    return ad_string(ad_parent(job), "Owner");
+    return ad_string(ad_parent(job), ATTR_OWNER);
 }
 
 /* The local account with whose rights the job's output is written, or NULL. */
 static inline const char *job_account(const struct ad *job)
 {
-    return ad_string(ad_parent(job), "OsUser");
+    return ad_string(ad_parent(job), ATTR_OS_USER);
 }
 
 #endif

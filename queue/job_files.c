@@ -6,14 +6,17 @@
 
 #include "base/file.h"
 #include "classad/builder.h"
+#include "pool/attr_names.h"
 
 static const struct {
     const char *word;
     const char *attribute; /* that gives its path */
 } kinds[FILE_KIND_COUNT] = {
-    [FILE_PLAIN] = { "file", NULL },     [FILE_FOLDER] = { "folder", NULL },
-    [FILE_STDOUT] = { "stdout", "Out" }, [FILE_STDERR] = { "stderr", "Err" },
-    [FILE_LOG] = { "log", "UserLog" },
+    [FILE_PLAIN] = { "file", NULL },
+    [FILE_FOLDER] = { "folder", NULL },
+    [FILE_STDOUT] = { "stdout", ATTR_JOB_OUTPUT },
+    [FILE_STDERR] = { "stderr", ATTR_JOB_ERROR },
+    [FILE_LOG] = { "log", ATTR_USER_LOG },
 };
 
 int file_piece_read(const struct ad *fields, struct span body, struct file_piece *piece,
@@ -21,15 +24,15 @@ int file_piece_read(const struct ad *fields, struct span body, struct file_piece
 {
     enum file_kind kind = 0;
 
-    while (kind < FILE_KIND_COUNT && strcmp(ad_text(fields, "Kind"), kinds[kind].word) != 0)
+    while (kind < FILE_KIND_COUNT && strcmp(ad_text(fields, ATTR_KIND), kinds[kind].word) != 0)
         kind++;
     if (kind == FILE_KIND_COUNT)
-        return err_set(err, "\"%s\" is no Kind of file", ad_text(fields, "Kind"));
+        return err_set(err, "\"%s\" is no Kind of file", ad_text(fields, ATTR_KIND));
     *piece = (struct file_piece){
         .kind = kind,
-        .name = kinds[kind].attribute == NULL ? ad_text(fields, "Name") : "",
-        .mode = (unsigned)(ad_int(fields, "Mode", DEFFILEMODE) & ACCESSPERMS),
-        .offset = ad_int(fields, "Offset", 0),
+        .name = kinds[kind].attribute == NULL ? ad_text(fields, ATTR_NAME) : "",
+        .mode = (unsigned)(ad_int(fields, ATTR_MODE, DEFFILEMODE) & ACCESSPERMS),
+        .offset = ad_int(fields, ATTR_OFFSET, 0),
         .bytes = body,
     };
     return 0;
@@ -39,10 +42,10 @@ struct ad_builder *file_piece_fields(struct ad_store *store, const struct file_p
 {
     struct ad_builder *fields = ad_begin(store);
 
-    ad_set_string(fields, "Kind", kinds[piece->kind].word);
-    ad_set_string(fields, "Name", piece->name);
-    ad_set_int(fields, "Mode", piece->mode);
-    ad_set_int(fields, "Offset", piece->offset);
+    ad_set_string(fields, ATTR_KIND, kinds[piece->kind].word);
+    ad_set_string(fields, ATTR_NAME, piece->name);
+    ad_set_int(fields, ATTR_MODE, piece->mode);
+    ad_set_int(fields, ATTR_OFFSET, piece->offset);
     return fields;
 }
 
@@ -61,7 +64,7 @@ bool file_name_is_safe(const char *name)
 
 static char *in_iwd(const struct ad *job, const char *path)
 {
-    const char *iwd = ad_text(job, "Iwd");
+    const char *iwd = ad_text(job, ATTR_IWD);
 
     return path_join(iwd[0] == '/' ? iwd : "/", path);
 }
@@ -91,9 +94,11 @@ static struct job_input input_at(char *path)
 
 job_inputvec job_inputs(const struct ad *job)
 {
-    char *executable = ad_bool(job, "TransferExecutable", true) ? job_path(job, "Cmd") : NULL;
-    char *standard_input = ad_bool(job, "TransferIn", true) ? job_path(job, "In") : NULL;
-    struct span rest = span_of(ad_text(job, "TransferInput"));
+    char *executable =
+        ad_bool(job, ATTR_TRANSFER_EXECUTABLE, true) ? job_path(job, ATTR_CMD) : NULL;
+    char *standard_input =
+        ad_bool(job, ATTR_TRANSFER_IN, true) ? job_path(job, ATTR_JOB_INPUT) : NULL;
+    struct span rest = span_of(ad_text(job, ATTR_TRANSFER_INPUT));
     job_inputvec inputs = { 0 };
     struct span word;
 
@@ -127,7 +132,7 @@ void job_inputs_free(job_inputvec *inputs)
 /* TransferOutputRemaps is "name = path; ...". A folder's content moves with it. */
 static char *remapped(const struct ad *job, const char *name)
 {
-    struct span rest = span_of(ad_text(job, "TransferOutputRemaps"));
+    struct span rest = span_of(ad_text(job, ATTR_TRANSFER_OUTPUT_REMAPS));
     struct span rule;
     struct span from;
 

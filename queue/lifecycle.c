@@ -1,5 +1,6 @@
 #include "queue/lifecycle.h"
 
+#include "pool/attr_names.h"
 #include "queue/internal.h"
 #include "queue/user_log.h"
 
@@ -7,9 +8,9 @@ struct ad_builder *job_begin_status(const struct job *job, enum job_status statu
 {
     struct ad_builder *builder = ad_begin_copy(job->ad);
 
-    ad_set_int(builder, "LastJobStatus", job->status);
-    ad_set_int(builder, "JobStatus", status);
-    ad_set_int(builder, "EnteredCurrentStatus", now);
+    ad_set_int(builder, ATTR_LAST_JOB_STATUS, job->status);
+    ad_set_int(builder, ATTR_JOB_STATUS, status);
+    ad_set_int(builder, ATTR_ENTERED_CURRENT_STATUS, now);
     return builder;
 }
 
@@ -21,12 +22,12 @@ bool job_hold(struct queue *queue, struct job *job, const struct hold_reason *re
     if (job->status != JOB_IDLE && job->status != JOB_RUNNING)
         return false;
     builder = job_begin_status(job, JOB_HELD, now);
-    ad_set_string(builder, "HoldReason", reason->text);
-    ad_set_int(builder, "HoldReasonCode", reason->code);
-    ad_set_int(builder, "HoldReasonSubCode", reason->subcode);
-    ad_set_int(builder, "NumHolds", ad_int(job->ad, "NumHolds", 0) + 1);
+    ad_set_string(builder, ATTR_HOLD_REASON, reason->text);
+    ad_set_int(builder, ATTR_HOLD_REASON_CODE, reason->code);
+    ad_set_int(builder, ATTR_HOLD_REASON_SUB_CODE, reason->subcode);
+    ad_set_int(builder, ATTR_NUM_HOLDS, ad_int(job->ad, ATTR_NUM_HOLDS, 0) + 1);
     if (reason->code != HOLD_BY_USER)
-        ad_set_int(builder, "NumSystemHolds", ad_int(job->ad, "NumSystemHolds", 0) + 1);
+        ad_set_int(builder, ATTR_NUM_SYSTEM_HOLDS, ad_int(job->ad, ATTR_NUM_SYSTEM_HOLDS, 0) + 1);
     job_save(queue, job, builder);
     event_held(&event, job, now);
     log_entry_add(queue->changes, job, &event);
@@ -36,9 +37,9 @@ bool job_hold(struct queue *queue, struct job *job, const struct hold_reason *re
 bool job_release(struct queue *queue, struct job *job, const char *reason, int64_t now)
 {
     static const char *const renames[][2] = {
-        { "HoldReason", "LastHoldReason" },
-        { "HoldReasonCode", "LastHoldReasonCode" },
-        { "HoldReasonSubCode", "LastHoldReasonSubCode" },
+        { ATTR_HOLD_REASON, ATTR_LAST_HOLD_REASON },
+        { ATTR_HOLD_REASON_CODE, ATTR_LAST_HOLD_REASON_CODE },
+        { ATTR_HOLD_REASON_SUB_CODE, ATTR_LAST_HOLD_REASON_SUB_CODE },
     };
     struct ad_builder *builder;
     struct buf event = { 0 };
@@ -52,7 +53,7 @@ bool job_release(struct queue *queue, struct job *job, const char *reason, int64
             ad_set_attr(builder, renames[i][1], &attr);
         ad_unset(builder, renames[i][0]);
     }
-    ad_set_string(builder, "ReleaseReason", reason);
+    ad_set_string(builder, ATTR_RELEASE_REASON, reason);
     job_save(queue, job, builder);
     event_released(&event, job, now);
     log_entry_add(queue->changes, job, &event);
@@ -67,7 +68,7 @@ bool job_remove(struct queue *queue, struct job *job, const char *reason, int64_
     if (job->status == JOB_REMOVED)
         return false;
     builder = job_begin_status(job, JOB_REMOVED, now);
-    ad_set_string(builder, "RemoveReason", reason);
+    ad_set_string(builder, ATTR_REMOVE_REASON, reason);
     job_replace_ad(queue, job, builder);
     event_aborted(&event, job, now);
     log_entry_add(queue->changes, job, &event);

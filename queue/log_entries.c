@@ -1,11 +1,12 @@
 #include "queue/log_entries.h"
 
+#include "pool/attr_names.h"
 #include "queue/internal.h"
 #include "queue/job_files.h"
 
 void log_entry_add(struct batch *batch, const struct job *job, struct buf *event)
 {
-    char *path = job_path(job->ad, "UserLog");
+    char *path = job_path(job->ad, ATTR_USER_LOG);
 
     if (path != NULL)
         batch_add(batch, "INSERT INTO log_entry VALUES (NULL, ?, ?, ?, ?, ?)",

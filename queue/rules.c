@@ -2,14 +2,15 @@
 
 #include <fnmatch.h>
 
+#include "pool/attr_names.h"
 #include "submit/submit.h"
 
 #define GROUP_SUBMITTERS "GROUP_SUBMITTERS_"
 
 static const char *const policy_knobs[POLICY_ACTION_COUNT] = {
-    [POLICY_REMOVE] = "SYSTEM_PERIODIC_REMOVE",
-    [POLICY_HOLD] = "SYSTEM_PERIODIC_HOLD",
-    [POLICY_RELEASE] = "SYSTEM_PERIODIC_RELEASE",
+    [POLICY_REMOVE] = KNOB_SYSTEM_PERIODIC_REMOVE,
+    [POLICY_HOLD] = KNOB_SYSTEM_PERIODIC_HOLD,
+    [POLICY_RELEASE] = KNOB_SYSTEM_PERIODIC_RELEASE,
 };
 
 static int64_t megabytes_knob(const struct config *config, const char *name)
@@ -87,24 +88,24 @@ struct queue_rules *queue_rules_create(const struct config *config, struct ad_st
                                        struct allot_err *err)
 {
     struct admission *admission = admission_create(config, store, err);
-    size_t per_submission = (size_t)config_int(config, "MAX_JOBS_PER_SUBMISSION");
+    size_t per_submission = (size_t)config_int(config, KNOB_MAX_JOBS_PER_SUBMISSION);
     struct queue_rules *rules;
 
     if (admission == NULL)
         return NULL;
     rules = xmalloc(sizeof(*rules));
     *rules = (struct queue_rules){
-        .domain = string_knob(config, "UID_DOMAIN"),
-        .queue_name = string_knob(config, "SCHEDD_NAME"),
-        .jobs_max = (size_t)config_int(config, "MAX_JOBS_SUBMITTED"),
-        .jobs_per_owner_max = (size_t)config_int(config, "MAX_JOBS_PER_OWNER"),
+        .domain = string_knob(config, KNOB_UID_DOMAIN),
+        .queue_name = string_knob(config, KNOB_SCHEDD_NAME),
+        .jobs_max = (size_t)config_int(config, KNOB_MAX_JOBS_SUBMITTED),
+        .jobs_per_owner_max = (size_t)config_int(config, KNOB_MAX_JOBS_PER_OWNER),
         .jobs_per_submission_max =
             per_submission < SUBMIT_JOBS_MAX ? per_submission : SUBMIT_JOBS_MAX,
-        .input_bytes_max = megabytes_knob(config, "MAX_TRANSFER_INPUT_MB"),
-        .output_bytes_max = megabytes_knob(config, "MAX_TRANSFER_OUTPUT_MB"),
-        .lease_s = config_int(config, "JOB_DEFAULT_LEASE_DURATION"),
-        .history_jobs_max = config_int(config, "MAX_HISTORY_JOBS"),
-        .spool_lifetime_s = config_int(config, "SPOOL_LIFETIME"),
+        .input_bytes_max = megabytes_knob(config, KNOB_MAX_TRANSFER_INPUT_MB),
+        .output_bytes_max = megabytes_knob(config, KNOB_MAX_TRANSFER_OUTPUT_MB),
+        .lease_s = config_int(config, KNOB_JOB_DEFAULT_LEASE_DURATION),
+        .history_jobs_max = config_int(config, KNOB_MAX_HISTORY_JOBS),
+        .spool_lifetime_s = config_int(config, KNOB_SPOOL_LIFETIME),
         .admission = admission,
         .evaluator = evaluator_create(),
     };
@@ -150,11 +151,11 @@ static bool is_listed(const char *patterns, const char *owner)
 int queue_rules_check_group(const struct queue_rules *rules, const struct ad *job,
                             const char *owner, struct allot_err *err)
 {
-    const char *account = ad_string(job, "AccountingGroup");
+    const char *account = ad_string(job, ATTR_ACCOUNTING_GROUP);
     struct ad_attr attr;
 
     /* An expression could name another group later on. */
-    if (account == NULL && ad_find(job, ad_key("AccountingGroup"), &attr) &&
+    if (account == NULL && ad_find(job, ad_key(ATTR_ACCOUNTING_GROUP), &attr) &&
         !(attr.is_constant && attr.constant.type == VALUE_UNDEFINED))
         return err_set(err, "AccountingGroup must be a plain string");
     if (account == NULL)

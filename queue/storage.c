@@ -1,5 +1,6 @@
 /* storage.c - jobs to and from their rows. */
 #include "classad/print.h"
+#include "pool/attr_names.h"
 #include "queue/internal.h"
 #include "queue/spool.h"
 #include "submit/submit.h"
@@ -49,7 +50,7 @@ static int load_cluster(void *context, struct row *row, struct allot_err *err)
     if (ad == NULL)
         return err_prefix(err, "cluster %d is damaged", id);
     loading.cluster = cluster_create(id, ad);
-    if (ad_string(ad, "Owner") == NULL)
+    if (ad_string(ad, ATTR_OWNER) == NULL)
         rc = err_set(err, "cluster %d has no owner", id);
     else
         rc = store_query(queue->reader, "SELECT proc, ad FROM job WHERE cluster = ? ORDER BY proc",
@@ -58,7 +59,7 @@ static int load_cluster(void *context, struct row *row, struct allot_err *err)
         cluster_destroy(loading.cluster);
         return -1;
     }
-    queue_admit(queue, ad_string(ad, "Owner"), (ptrdiff_t)loading.cluster->live);
+    queue_admit(queue, ad_string(ad, ATTR_OWNER), (ptrdiff_t)loading.cluster->live);
     queue_add_cluster(queue, loading.cluster);
     return 0;
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 #include "pool/private.h"
 #include "queue/internal.h"
 #include "queue/user_log.h"
@@ -15,41 +17,41 @@ enum {
 
 /* What the queue says of a job, and its owner may not. */
 static const char *const reserved_names[] = {
-    "ClusterId",
-    "CommittedTime",
-    "CompletionDate",
-    "CumulativeRemoteSysCpu",
-    "CumulativeRemoteUserCpu",
-    "CumulativeSlotTime",
-    "EffectiveCpus",
-    "EnteredCurrentStatus",
-    "ExitCode",
-    "ExitSignal",
-    "GlobalJobId",
-    "HoldReason",
-    "HoldReasonCode",
-    "HoldReasonSubCode",
-    "IdleReason",
-    "JobCurrentStartDate",
-    "JobRunCount",
-    "JobStartDate",
-    "JobStatus",
-    "LastRemoteHost",
-    "MyType",
-    "NumHolds",
-    "NumJobCompletions",
-    "NumJobStarts",
-    "NumShadowStarts",
-    "NumSystemHolds",
-    "OsUser",
-    "Owner",
-    "ProcId",
-    "QDate",
-    "RemoteHost",
-    "RemoteSysCpu",
-    "RemoteUserCpu",
-    "RemoteWallClockTime",
-    "User",
+    ATTR_CLUSTER_ID,
+    ATTR_COMMITTED_TIME,
+    ATTR_COMPLETION_DATE,
+    ATTR_CUMULATIVE_REMOTE_SYS_CPU,
+    ATTR_CUMULATIVE_REMOTE_USER_CPU,
+    ATTR_CUMULATIVE_SLOT_TIME,
+    ATTR_EFFECTIVE_CPUS,
+    ATTR_ENTERED_CURRENT_STATUS,
+    ATTR_EXIT_CODE,
+    ATTR_EXIT_SIGNAL,
+    ATTR_GLOBAL_JOB_ID,
+    ATTR_HOLD_REASON,
+    ATTR_HOLD_REASON_CODE,
+    ATTR_HOLD_REASON_SUB_CODE,
+    ATTR_IDLE_REASON,
+    ATTR_JOB_CURRENT_START_DATE,
+    ATTR_JOB_RUN_COUNT,
+    ATTR_JOB_START_DATE,
+    ATTR_JOB_STATUS,
+    ATTR_LAST_REMOTE_HOST,
+    ATTR_MY_TYPE,
+    ATTR_NUM_HOLDS,
+    ATTR_NUM_JOB_COMPLETIONS,
+    ATTR_NUM_JOB_STARTS,
+    ATTR_NUM_SHADOW_STARTS,
+    ATTR_NUM_SYSTEM_HOLDS,
+    ATTR_OS_USER,
+    ATTR_OWNER,
+    ATTR_PROC_ID,
+    ATTR_Q_DATE,
+    ATTR_REMOTE_HOST,
+    ATTR_REMOTE_SYS_CPU,
+    ATTR_REMOTE_USER_CPU,
+    ATTR_REMOTE_WALL_CLOCK_TIME,
+    ATTR_USER,
 };
 
 struct submission {
@@ -101,7 +103,7 @@ struct submission *submission_begin(struct queue *queue, const struct submit_ori
         .pieces = batch_create(),
         .input = { .bytes_max = queue->rules->input_bytes_max,
                    .files_max = SUBMISSION_FILES_MAX,
-                   .knob = "MAX_TRANSFER_INPUT_MB" },
+                   .knob = KNOB_MAX_TRANSFER_INPUT_MB },
     };
     queue->last_cluster_id += clusters;
     return submission;
@@ -177,24 +179,25 @@ static void copy_unreserved(struct ad_builder *builder, const struct ad *from)
 static const struct ad *make_cluster_ad(const struct submission *submission, int32_t id,
                                         const struct ad *given)
 {
-    static const char *const counters[] = { "NumJobStarts",   "NumJobCompletions",
-                                            "CommittedTime",  "CompletionDate",
-                                            "NumSystemHolds", "CumulativeSlotTime" };
-    static const char *const times[] = { "RemoteWallClockTime", "RemoteUserCpu", "RemoteSysCpu",
-                                         "CumulativeRemoteUserCpu", "CumulativeRemoteSysCpu" };
+    static const char *const counters[] = { ATTR_NUM_JOB_STARTS,   ATTR_NUM_JOB_COMPLETIONS,
+                                            ATTR_COMMITTED_TIME,   ATTR_COMPLETION_DATE,
+                                            ATTR_NUM_SYSTEM_HOLDS, ATTR_CUMULATIVE_SLOT_TIME };
+    static const char *const times[] = { ATTR_REMOTE_WALL_CLOCK_TIME, ATTR_REMOTE_USER_CPU,
+                                         ATTR_REMOTE_SYS_CPU, ATTR_CUMULATIVE_REMOTE_USER_CPU,
+                                         ATTR_CUMULATIVE_REMOTE_SYS_CPU };
     struct ad_builder *builder = ad_begin(submission->queue->store);
     char *user = xasprintf("%s@%s", submission->owner, submission->queue->rules->domain);
 
     copy_unreserved(builder, given);
-    ad_set_string(builder, "MyType", "Job");
-    ad_set_int(builder, "ClusterId", id);
-    ad_set_string(builder, "Owner", submission->owner);
-    ad_set_string(builder, "User", user);
+    ad_set_string(builder, ATTR_MY_TYPE, ADTYPE_JOB);
+    ad_set_int(builder, ATTR_CLUSTER_ID, id);
+    ad_set_string(builder, ATTR_OWNER, submission->owner);
+    ad_set_string(builder, ATTR_USER, user);
     if (submission->account != NULL)
-        ad_set_string(builder, "OsUser", submission->account);
-    ad_set_int(builder, "QDate", submission->now);
-    ad_set_int(builder, "JobStatus", JOB_IDLE);
-    ad_set_int(builder, "EnteredCurrentStatus", submission->now);
+        ad_set_string(builder, ATTR_OS_USER, submission->account);
+    ad_set_int(builder, ATTR_Q_DATE, submission->now);
+    ad_set_int(builder, ATTR_JOB_STATUS, JOB_IDLE);
+    ad_set_int(builder, ATTR_ENTERED_CURRENT_STATUS, submission->now);
     for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
         ad_set_int(builder, counters[i], 0);
     for (size_t i = 0; i < ARRAY_SIZE(times); i++)
@@ -209,10 +212,10 @@ static int add_cluster(struct submission *submission, const struct ad *given, st
     struct cluster *cluster;
 
     if (submission->clusters.count == submission->clusters_allowed ||
-        ad_int(given, "ClusterId", -1) != id)
+        ad_int(given, ATTR_CLUSTER_ID, -1) != id)
         return err_set(err, "ClusterId is not one that was set aside for this submit");
     cluster = cluster_create(id, make_cluster_ad(submission, id, given));
-    submission->cluster_starts_held = ad_int(given, "JobStatus", JOB_IDLE) == JOB_HELD;
+    submission->cluster_starts_held = ad_int(given, ATTR_JOB_STATUS, JOB_IDLE) == JOB_HELD;
     vec_push(&submission->clusters, cluster);
     cluster_write(submission->rows, cluster);
     return 0;
@@ -226,14 +229,14 @@ static const struct ad *make_job_ad(const struct submission *submission,
     char *global_id = xasprintf("%s#%d.%zu#%" PRId64, submission->queue->rules->queue_name,
                                 cluster->id, cluster->jobs.count, submission->now);
 
-    ad_set_int(builder, "ProcId", (int64_t)cluster->jobs.count);
-    ad_set_string(builder, "GlobalJobId", global_id);
+    ad_set_int(builder, ATTR_PROC_ID, (int64_t)cluster->jobs.count);
+    ad_set_string(builder, ATTR_GLOBAL_JOB_ID, global_id);
     copy_unreserved(builder, given);
-    if (ad_int(given, "JobStatus", usual_status) == JOB_HELD) {
-        ad_set_int(builder, "JobStatus", JOB_HELD);
-        ad_set_string(builder, "HoldReason", "submitted on hold at user's request");
-        ad_set_int(builder, "HoldReasonCode", HOLD_AT_SUBMIT);
-        ad_set_int(builder, "HoldReasonSubCode", 0);
+    if (ad_int(given, ATTR_JOB_STATUS, usual_status) == JOB_HELD) {
+        ad_set_int(builder, ATTR_JOB_STATUS, JOB_HELD);
+        ad_set_string(builder, ATTR_HOLD_REASON, "submitted on hold at user's request");
+        ad_set_int(builder, ATTR_HOLD_REASON_CODE, HOLD_AT_SUBMIT);
+        ad_set_int(builder, ATTR_HOLD_REASON_SUB_CODE, 0);
     }
     free(global_id);
     return ad_finish(builder);
@@ -279,7 +282,7 @@ static int add_job(struct submission *submission, const struct ad *given, struct
     if (queue_rules_check_group(rules, ad, submission->owner, err) < 0)
         return -1;
     job_write(submission->rows, job);
-    if (ad_has(ad, "UserLog")) {
+    if (ad_has(ad, ATTR_USER_LOG)) {
         event_submitted(&event, job, submission->address, submission->now);
         log_entry_add(submission->rows, job, &event);
     }
@@ -288,14 +291,14 @@ static int add_job(struct submission *submission, const struct ad *given, struct
 
 int submission_add_ad(struct submission *submission, const struct ad *ad, struct allot_err *err)
 {
-    const char *owner = ad_string(ad, "Owner");
+    const char *owner = ad_string(ad, ATTR_OWNER);
 
     if (owner != NULL && strcmp(owner, submission->owner) != 0)
         return err_set(err, "permission denied: Owner is the name in your certificate, %s",
                        submission->owner);
     if (ad_count(ad) > GIVEN_ATTRIBUTES_MAX)
         return err_set(err, "a job may have at most %d attributes", GIVEN_ATTRIBUTES_MAX);
-    if (ad_has(ad, "ClusterId"))
+    if (ad_has(ad, ATTR_CLUSTER_ID))
         return add_cluster(submission, ad, err);
     if (submission->clusters.count == 0)
         return err_set(err, "a job came before its cluster");

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "pool/attr_names.h"
+
 /* HTCondor's numbers. */
 enum event_number {
     EVENT_SUBMIT = 0,
@@ -60,7 +62,8 @@ static void add_usage(struct buf *out, const char *span, int64_t user_s, int64_t
 
 static void add_run_usage(struct buf *out, const struct ad *job)
 {
-    add_usage(out, "Run", ad_int(job, "RemoteUserCpu", 0), ad_int(job, "RemoteSysCpu", 0));
+    add_usage(out, "Run", ad_int(job, ATTR_REMOTE_USER_CPU, 0),
+              ad_int(job, ATTR_REMOTE_SYS_CPU, 0));
 }
 
 static void add_bytes(struct buf *out, const char *span, int64_t sent, int64_t received)
@@ -71,17 +74,18 @@ static void add_bytes(struct buf *out, const char *span, int64_t sent, int64_t r
 
 static void add_run_bytes(struct buf *out, const struct ad *job)
 {
-    add_bytes(out, "Run", ad_int(job, "LastBytesRecvd", 0), ad_int(job, "LastBytesSent", 0));
+    add_bytes(out, "Run", ad_int(job, ATTR_LAST_BYTES_RECVD, 0),
+              ad_int(job, ATTR_LAST_BYTES_SENT, 0));
 }
 
 static void add_exit(struct buf *out, const struct ad *job)
 {
-    if (ad_bool(job, "ExitBySignal", false))
+    if (ad_bool(job, ATTR_EXIT_BY_SIGNAL, false))
         buf_printf(out, "\n\t(0) Abnormal termination (signal %" PRId64 ")\n\t(0) No core file",
-                   ad_int(job, "ExitSignal", 0));
+                   ad_int(job, ATTR_EXIT_SIGNAL, 0));
     else
         buf_printf(out, "\n\t(1) Normal termination (return value %" PRId64 ")",
-                   ad_int(job, "ExitCode", 0));
+                   ad_int(job, ATTR_EXIT_CODE, 0));
 }
 
 static void add_amount(struct buf *out, const struct ad *job, const char *attribute, int width)
@@ -103,9 +107,9 @@ static void add_resources(struct buf *out, const struct ad *job)
         const char *requested;
         const char *allocated;
     } rows[] = {
-        { "Cpus", "CpusUsage", "RequestCpus", "CpusProvisioned" },
-        { "Disk (KB)", "DiskUsage", "RequestDisk", "DiskProvisioned" },
-        { "Memory (MB)", "MemoryUsage", "RequestMemory", "MemoryProvisioned" },
+        { ATTR_CPUS, ATTR_CPUS_USAGE, ATTR_REQUEST_CPUS, ATTR_CPUS_PROVISIONED },
+        { "Disk (KB)", ATTR_DISK_USAGE, ATTR_REQUEST_DISK, ATTR_DISK_PROVISIONED },
+        { "Memory (MB)", ATTR_MEMORY_USAGE, ATTR_REQUEST_MEMORY, ATTR_MEMORY_PROVISIONED },
     };
 
     buf_puts(out, "\n\tPartitionable Resources :      Usage    Request  Allocated");
@@ -129,7 +133,7 @@ void event_executing(struct buf *out, const struct job *job, const char *node, i
 {
     begin(out, EVENT_EXECUTE, job, now);
     buf_printf(out, "Job executing on host: <%s>", node);
-    add_line(out, "SlotName: ", ad_string(job->ad, "RemoteHost"));
+    add_line(out, "SlotName: ", ad_string(job->ad, ATTR_REMOTE_HOST));
     buf_puts(out, EVENT_END);
 }
 
@@ -162,10 +166,10 @@ void event_terminated(struct buf *out, const struct job *job, int64_t now)
     buf_puts(out, "Job terminated.");
     add_exit(out, ad);
     add_run_usage(out, ad);
-    add_usage(out, "Total", ad_int(ad, "CumulativeRemoteUserCpu", 0),
-              ad_int(ad, "CumulativeRemoteSysCpu", 0));
+    add_usage(out, "Total", ad_int(ad, ATTR_CUMULATIVE_REMOTE_USER_CPU, 0),
+              ad_int(ad, ATTR_CUMULATIVE_REMOTE_SYS_CPU, 0));
     add_run_bytes(out, ad);
-    add_bytes(out, "Total", ad_int(ad, "BytesRecvd", 0), ad_int(ad, "BytesSent", 0));
+    add_bytes(out, "Total", ad_int(ad, ATTR_BYTES_RECVD, 0), ad_int(ad, ATTR_BYTES_SENT, 0));
     add_resources(out, ad);
     buf_puts(out, EVENT_END);
 }
@@ -174,7 +178,7 @@ void event_aborted(struct buf *out, const struct job *job, int64_t now)
 {
     begin(out, EVENT_ABORTED, job, now);
     buf_puts(out, "Job was aborted.");
-    add_line(out, "", ad_string(job->ad, "RemoveReason"));
+    add_line(out, "", ad_string(job->ad, ATTR_REMOVE_REASON));
     buf_puts(out, EVENT_END);
 }
 
@@ -182,15 +186,16 @@ void event_held(struct buf *out, const struct job *job, int64_t now)
 {
     begin(out, EVENT_HELD, job, now);
     buf_puts(out, "Job was held.");
-    add_line(out, "", ad_string(job->ad, "HoldReason"));
+    add_line(out, "", ad_string(job->ad, ATTR_HOLD_REASON));
     buf_printf(out, "\n\tCode %" PRId64 " Subcode %" PRId64 EVENT_END,
-               ad_int(job->ad, "HoldReasonCode", 0), ad_int(job->ad, "HoldReasonSubCode", 0));
+               ad_int(job->ad, ATTR_HOLD_REASON_CODE, 0),
+               ad_int(job->ad, ATTR_HOLD_REASON_SUB_CODE, 0));
 }
 
 void event_released(struct buf *out, const struct job *job, int64_t now)
 {
     begin(out, EVENT_RELEASED, job, now);
     buf_puts(out, "Job was released.");
-    add_line(out, "", ad_string(job->ad, "ReleaseReason"));
+    add_line(out, "", ad_string(job->ad, ATTR_RELEASE_REASON));
     buf_puts(out, EVENT_END);
 }

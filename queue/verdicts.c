@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "classad/print.h"
+#include "pool/attr_names.h"
 #include "queue/internal.h"
 #include "queue/lifecycle.h"
 
@@ -14,13 +15,15 @@ struct job_policy {
 };
 
 static const struct job_policy periodic[POLICY_ACTION_COUNT] = {
-    [POLICY_REMOVE] = { POLICY_REMOVE, "PeriodicRemove", "PeriodicRemoveReason", NULL },
-    [POLICY_HOLD] = { POLICY_HOLD, "PeriodicHold", "PeriodicHoldReason", "PeriodicHoldSubCode" },
-    [POLICY_RELEASE] = { POLICY_RELEASE, "PeriodicRelease", NULL, NULL },
+    [POLICY_REMOVE] = { POLICY_REMOVE, ATTR_PERIODIC_REMOVE, ATTR_PERIODIC_REMOVE_REASON, NULL },
+    [POLICY_HOLD] = { POLICY_HOLD, ATTR_PERIODIC_HOLD, ATTR_PERIODIC_HOLD_REASON,
+                      ATTR_PERIODIC_HOLD_SUB_CODE },
+    [POLICY_RELEASE] = { POLICY_RELEASE, ATTR_PERIODIC_RELEASE, NULL, NULL },
 };
 
-static const struct job_policy on_exit_hold = { POLICY_HOLD, "OnExitHold", "OnExitHoldReason",
-                                                "OnExitHoldSubCode" };
+static const struct job_policy on_exit_hold = { POLICY_HOLD, ATTR_ON_EXIT_HOLD,
+                                                ATTR_ON_EXIT_HOLD_REASON,
+                                                ATTR_ON_EXIT_HOLD_SUB_CODE };
 
 /* A job as policies see it: its wall-clock time counts the present run in. */
 struct policy_view {
@@ -34,14 +37,14 @@ static void subject_init(struct policy_view *subject, const struct queue *queue,
                          const struct job *job, int64_t now)
 {
     bool is_running = job->status == JOB_RUNNING && job->claim != NULL;
-    int64_t running_s = is_running ? now - ad_int(job->ad, "JobCurrentStartDate", now) : 0;
-    double wall_s = ad_real(job->ad, "RemoteWallClockTime", 0) + (double)running_s;
+    int64_t running_s = is_running ? now - ad_int(job->ad, ATTR_JOB_CURRENT_START_DATE, now) : 0;
+    double wall_s = ad_real(job->ad, ATTR_REMOTE_WALL_CLOCK_TIME, 0) + (double)running_s;
 
     *subject = (struct policy_view){
         .evaluator = queue->rules->evaluator,
         .running_s = running_s,
-        .bindings = { { ad_key("ServerTime"), value_int(now) },
-                      { ad_key("RemoteWallClockTime"), value_real(wall_s) } },
+        .bindings = { { ad_key(ATTR_SERVER_TIME), value_int(now) },
+                      { ad_key(ATTR_REMOTE_WALL_CLOCK_TIME), value_real(wall_s) } },
         .view = { job->ad, subject->bindings, ARRAY_SIZE(subject->bindings) },
     };
     evaluator_set_time(subject->evaluator, now);
@@ -111,8 +114,8 @@ static bool has_overrun(const struct policy_view *subject, struct policy_verdict
         const char *noun;
         enum hold_code code;
     } limits[] = {
-        { "AllowedJobDuration", "job", HOLD_JOB_DURATION },
-        { "AllowedExecuteDuration", "execute", HOLD_EXECUTE_DURATION },
+        { ATTR_ALLOWED_JOB_DURATION, "job", HOLD_JOB_DURATION },
+        { ATTR_ALLOWED_EXECUTE_DURATION, "execute", HOLD_EXECUTE_DURATION },
     };
 
     for (size_t i = 0; subject->running_s > 0 && i < ARRAY_SIZE(limits); i++) {
@@ -145,7 +148,7 @@ bool job_periodic_verdict(const struct queue *queue, const struct job *job, int6
         if (has_overrun(&subject, verdict) ||
             any_policy_fires(&subject, rules, POLICY_HOLD, verdict))
             return true;
-    } else if (ad_int(job->ad, "HoldReasonCode", 0) != HOLD_BY_USER &&
+    } else if (ad_int(job->ad, ATTR_HOLD_REASON_CODE, 0) != HOLD_BY_USER &&
                any_policy_fires(&subject, rules, POLICY_RELEASE, verdict)) {
         return true;
     }
@@ -167,6 +170,6 @@ bool job_exit_is_final(const struct queue *queue, const struct job *job, int64_t
     bool is_final = true;
 
     subject_init(&subject, queue, job, now);
-    value_to_bool(attribute_value(&subject, "OnExitRemove"), &is_final);
+    value_to_bool(attribute_value(&subject, ATTR_ON_EXIT_REMOVE), &is_final);
     return is_final;
 }

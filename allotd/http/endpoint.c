@@ -39,8 +39,8 @@ struct http_request {
 /* `*tls` is NULL if no certificate is asked for. */
 static int load_tls(const struct config *config, SSL_CTX **tls, struct allot_err *err)
 {
-    const char *certificate = config_string(config, "HTTP_TLS_CERT");
-    const char *key = config_string(config, "HTTP_TLS_KEY");
+    const char *certificate = config_string(config, KNOB_HTTP_TLS_CERT);
+    const char *key = config_string(config, KNOB_HTTP_TLS_KEY);
 
     *tls = certificate != NULL ? must_alloc(SSL_CTX_new(TLS_server_method())) : NULL;
     if (*tls == NULL ||
@@ -51,7 +51,7 @@ static int load_tls(const struct config *config, SSL_CTX **tls, struct allot_err
     SSL_CTX_free(*tls);
     *tls = NULL;
     ERR_clear_error();
-    return config_fail(config, "HTTP_TLS_CERT", err,
+    return config_fail(config, KNOB_HTTP_TLS_CERT, err,
                        "cannot read a PEM certificate from %s with its key from %s", certificate,
                        key ? key : certificate);
 }
@@ -148,13 +148,13 @@ static void on_request(struct evhttp_request *wire, void *context)
 static int bind_port(struct endpoint *endpoint, struct event_base *events,
                      const struct config *config, struct allot_err *err)
 {
-    const char *host = config_string(config, "HTTP_ADDRESS");
+    const char *host = config_string(config, KNOB_HTTP_ADDRESS);
     struct addrinfo *found;
     struct address address;
 
     if (host == NULL || !address_is_numeric(host))
-        return config_fail(config, "HTTP_ADDRESS", err, "expected an IPv4 or IPv6 address");
-    address_set(&address, host, (uint16_t)config_int(config, "HTTP_PORT"));
+        return config_fail(config, KNOB_HTTP_ADDRESS, err, "expected an IPv4 or IPv6 address");
+    address_set(&address, host, (uint16_t)config_int(config, KNOB_HTTP_PORT));
     found = address_resolve(host, address.port, err);
     if (found == NULL)
         return -1;
@@ -163,7 +163,7 @@ static int bind_port(struct endpoint *endpoint, struct event_base *events,
         events, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, -1,
         found->ai_addr, (int)found->ai_addrlen);
     if (endpoint->listener == NULL)
-        config_fail(config, "HTTP_PORT", err, "cannot listen on %s: %s", address.text,
+        config_fail(config, KNOB_HTTP_PORT, err, "cannot listen on %s: %s", address.text,
                     strerror(errno));
     freeaddrinfo(found);
     if (endpoint->listener == NULL)

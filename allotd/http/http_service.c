@@ -53,7 +53,7 @@ static void *start(struct server *server, struct allot_err *err)
     *site = (struct site){ .server = server,
                            .manager = server_manager(server),
                            .totals.machines.ignore_case = true };
-    if (config_int(server_config(server), "HTTP_PORT") == 0)
+    if (config_int(server_config(server), KNOB_HTTP_PORT) == 0)
         return site;
     site->endpoint = endpoint_open(server_events(server), server_config(server), route, site, err);
     if (site->endpoint == NULL) {

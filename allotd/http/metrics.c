@@ -8,6 +8,7 @@
 #include "allotd/http/site.h"
 #include "allotd/services/collection.h"
 #include "allotd/services/job_service.h"
+#include "pool/attr_names.h"
 #include "report/escape.h"
 #include "report/units.h"
 
@@ -41,7 +42,7 @@ void metrics_note_decision(struct site *site, const struct decision *decision)
         site->phase_seconds[phase] += decision->phase_seconds[phase];
     vec_foreach (match, &decision->matches) {
         const struct job *job = match->queue == 0 ? queue_find(queue, match->job) : NULL;
-        int64_t submitted = job != NULL ? ad_int(job->ad, "QDate", 0) : 0;
+        int64_t submitted = job != NULL ? ad_int(job->ad, ATTR_Q_DATE, 0) : 0;
 
         if (submitted > 0)
             note_wait(site, match->cores,

@@ -1,5 +1,7 @@
 #include "allotd/http/pool_totals.h"
 
+#include "pool/attr_names.h"
+
 static int64_t amount(const struct ad *slot, const char *name)
 {
     int64_t number = ad_int(slot, name, 0);
@@ -20,25 +22,25 @@ static void add_totals(struct machine_totals *sum, const struct machine_totals *
 
 static struct machine_totals totals_of(const struct ad *slot)
 {
-    const char *state = ad_string(slot, "State");
+    const char *state = ad_string(slot, ATTR_STATE);
     bool is_claimed = state != NULL &&
                       (strcasecmp(state, "Claimed") == 0 || strcasecmp(state, "Preempting") == 0);
-    int64_t cores = amount(slot, "Cpus");
+    int64_t cores = amount(slot, ATTR_CPUS);
 
     return (struct machine_totals){
         .slots = 1,
         .cores = cores,
         .claimed_cores = is_claimed ? cores : 0,
         .claimed_slots = is_claimed,
-        .free_memory_mb = is_claimed ? 0 : amount(slot, "Memory"),
-        .draining_slots = ad_bool(slot, "Draining", false),
-        .disconnected_slots = ad_bool(slot, "Disconnected", false),
+        .free_memory_mb = is_claimed ? 0 : amount(slot, ATTR_MEMORY),
+        .draining_slots = ad_bool(slot, ATTR_DRAINING, false),
+        .disconnected_slots = ad_bool(slot, ATTR_DISCONNECTED, false),
     };
 }
 
 static void count_slot(struct pool_totals *totals, const struct ad *slot, int sign)
 {
-    const char *machine = ad_string(slot, "Machine");
+    const char *machine = ad_string(slot, ATTR_MACHINE);
     struct map_entry *entry = map_entry(&totals->machines, machine != NULL ? machine : "");
     struct machine_totals own = totals_of(slot);
 

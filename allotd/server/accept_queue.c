@@ -150,7 +150,7 @@ static void on_first_byte(evutil_socket_t fd, short what, void *context)
 void accept_queue_add(struct accept_queue *queue, int fd, const struct sockaddr *from)
 {
     struct queued_socket *queued = xmalloc(sizeof(*queued));
-    int64_t timeout_s = config_int(server_config(queue->server), "PEER_TIMEOUT");
+    int64_t timeout_s = config_int(server_config(queue->server), KNOB_PEER_TIMEOUT);
 
     *queued = (struct queued_socket){
         .queue = queue,

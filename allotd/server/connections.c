@@ -9,6 +9,7 @@
 #include "allotd/server/services.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 
 enum {
     RESERVED_DESCRIPTORS = 64, /* for databases, logs and users' files */
@@ -105,13 +106,13 @@ static void warn_of_expiry(struct link *link)
 
 static void greet(const struct connections *all, struct link *link)
 {
-    const char *domain = config_string(server_config(all->server), "UID_DOMAIN");
+    const char *domain = config_string(server_config(all->server), KNOB_UID_DOMAIN);
     struct ad_builder *fields = ad_begin(all->options.store);
 
-    ad_set_string(fields, "Name", link_peer(link)->name);
-    ad_set_string(fields, "Role", role_name(link_peer(link)->role));
-    ad_set_string(fields, "Version", PACKAGE_VERSION);
-    ad_set_string(fields, "UidDomain", domain != NULL ? domain : "");
+    ad_set_string(fields, ATTR_NAME, link_peer(link)->name);
+    ad_set_string(fields, ATTR_ROLE, role_name(link_peer(link)->role));
+    ad_set_string(fields, ATTR_VERSION, PACKAGE_VERSION);
+    ad_set_string(fields, ATTR_UID_DOMAIN, domain != NULL ? domain : "");
     link_greet(link, fields);
 }
 
@@ -291,7 +292,7 @@ void connections_reload(struct connections *all, struct credentials *credentials
 {
     credentials_destroy(all->credentials);
     all->options.credentials = all->credentials = credentials;
-    all->options.timeout_s = (int)config_int(server_config(all->server), "PEER_TIMEOUT");
+    all->options.timeout_s = (int)config_int(server_config(all->server), KNOB_PEER_TIMEOUT);
     judge_all(all, false);
 }
 

@@ -109,7 +109,7 @@ static void add_interfaces(struct map *hosts, const char *pattern)
 static int listen_everywhere(struct listener *listener, const struct config *config,
                              struct allot_err *err)
 {
-    strvec patterns = config_list(config, "NETWORK_INTERFACE");
+    strvec patterns = config_list(config, KNOB_NETWORK_INTERFACE);
     struct map hosts = { 0 };
     int rc = 0;
 
@@ -126,7 +126,8 @@ static int listen_everywhere(struct listener *listener, const struct config *con
     map_foreach (host, &hosts)
         rc = rc < 0 ? rc : listen_on(listener, host->key, err);
     if (rc == 0 && listener->sockets.count == 0)
-        rc = config_fail(config, "NETWORK_INTERFACE", err, "it names no address of this machine");
+        rc =
+            config_fail(config, KNOB_NETWORK_INTERFACE, err, "it names no address of this machine");
     map_free(&hosts, NULL);
     strvec_free(&patterns);
     return rc;
@@ -138,10 +139,11 @@ static int choose_port(struct listener *listener, const struct config *config,
     addressvec hosts = { 0 };
     int rc = 0;
 
-    if (!config_is_set(config, "COLLECTOR_PORT") && config_string(config, "COLLECTOR_HOST") != NULL)
+    if (!config_is_set(config, KNOB_COLLECTOR_PORT) &&
+        config_string(config, KNOB_COLLECTOR_HOST) != NULL)
         rc = address_list_of(config, &hosts, err);
     listener->port =
-        hosts.count > 0 ? hosts.items[0].port : (uint16_t)config_int(config, "COLLECTOR_PORT");
+        hosts.count > 0 ? hosts.items[0].port : (uint16_t)config_int(config, KNOB_COLLECTOR_PORT);
     vec_free(&hosts);
     return rc;
 }

@@ -34,8 +34,9 @@ struct server {
     struct server_counters counters;
 };
 
-static const char *const restart_knobs[] = { "STATE_DIR", "COLLECTOR_PORT", "NETWORK_INTERFACE",
-                                             "HTTP_PORT", "HTTP_ADDRESS" };
+static const char *const restart_knobs[] = { KNOB_STATE_DIR, KNOB_COLLECTOR_PORT,
+                                             KNOB_NETWORK_INTERFACE, KNOB_HTTP_PORT,
+                                             KNOB_HTTP_ADDRESS };
 
 static void settings_free(struct server_settings *settings)
 {
@@ -47,8 +48,9 @@ static void settings_free(struct server_settings *settings)
 /* A config that was written for HTCondor has no certificates, and its pool needs none. */
 static bool may_lack_tls(const struct server *server, const struct config *config)
 {
-    return !server->serves_tls && config_string(config, "TLS_MANAGER_CERT") == NULL &&
-           config_is_set(config, "HTCONDOR_PROTOCOL") && config_bool(config, "HTCONDOR_PROTOCOL");
+    return !server->serves_tls && config_string(config, KNOB_TLS_MANAGER_CERT) == NULL &&
+           config_is_set(config, KNOB_HTCONDOR_PROTOCOL) &&
+           config_bool(config, KNOB_HTCONDOR_PROTOCOL);
 }
 
 static int settings_read(struct server_settings *settings, const struct server *server,
@@ -93,10 +95,10 @@ int server_reload(struct server *server, struct allot_err *err)
 
     if (settings_read(&next, server, err) < 0 ||
         services_prepare(&server->services, next.config, err) < 0 ||
-        log_knobs_apply(next.config, "ALLOTD_LOG", err) < 0) {
+        log_knobs_apply(next.config, KNOB_ALLOTD_LOG, err) < 0) {
         services_abort(&server->services);
         /* A log that was rotated must be opened again even so. */
-        log_knobs_apply(old.config, "ALLOTD_LOG", NULL);
+        log_knobs_apply(old.config, KNOB_ALLOTD_LOG, NULL);
         settings_free(&next);
         return -1;
     }
@@ -120,11 +122,11 @@ static int server_start(struct server *server, struct allot_err *err)
     if (settings_read(&server->settings, server, err) < 0)
         return -1;
     config = server->settings.config;
-    if (config_string(config, "STATE_DIR") == NULL)
-        return config_fail(config, "STATE_DIR", err, "it must name a directory");
-    server->state_dir = xstrdup(config_string(config, "STATE_DIR"));
+    if (config_string(config, KNOB_STATE_DIR) == NULL)
+        return config_fail(config, KNOB_STATE_DIR, err, "it must name a directory");
+    server->state_dir = xstrdup(config_string(config, KNOB_STATE_DIR));
     server->state_lock = process_lock_dir(server->state_dir, 0700, err);
-    if (server->state_lock < 0 || log_knobs_apply(config, "ALLOTD_LOG", err) < 0)
+    if (server->state_lock < 0 || log_knobs_apply(config, KNOB_ALLOTD_LOG, err) < 0)
         return -1;
     server->listener = listener_create(server->events, config, on_accepted, server, err);
     if (server->listener == NULL)

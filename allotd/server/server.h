@@ -67,7 +67,7 @@ struct service {
 extern const struct service collector_service;
 extern const struct service negotiation_service;
 extern const struct service accountant_service;
-extern const struct service held_room_service;
+extern const struct service reservation_service;
 extern const struct service job_service;
 extern const struct service drain_service;
 extern const struct service why_service;

@@ -5,13 +5,15 @@
 #include <math.h>
 
 #include "accountant/accountant_log.h"
-#include "accountant/accounting_ad.h"
 #include "accountant/ledger_file.h"
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/worker.h"
+#include "manager/accounting_ad.h"
+#include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 #include "proto/ledger_verbs.h"
 #include "proto/verbs.h"
 #include "report/units.h"
@@ -181,7 +183,7 @@ int accountant_change(struct accountant *accountant, const struct ledger_change 
     if (ledger_apply(current_ledger(accountant), change, err) < 0)
         return -1;
     if (change->kind == CHANGE_DELETE)
-        collection_withdraw(accountant->collection, ACCOUNTING_TYPE,
+        collection_withdraw(accountant->collection, ADTYPE_ACCOUNTING,
                             group != NULL ? group : change->name);
     settle_soon(accountant);
     if (who == NULL)
@@ -271,9 +273,9 @@ static void make_change(struct accountant *accountant, struct call *call,
 static void handle_change(void *self, struct call *call)
 {
     const struct ad *fields = call_fields(call);
-    const char *kind = ad_string(fields, "Change"), *name = ad_string(fields, "Name");
+    const char *kind = ad_string(fields, ATTR_CHANGE), *name = ad_string(fields, ATTR_NAME);
     struct ledger_change change = { .name = name != NULL ? name : "",
-                                    .value = ad_real(fields, "Value", NAN) };
+                                    .value = ad_real(fields, ATTR_VALUE, NAN) };
 
     if (kind != NULL && change_kind_named(kind, &change.kind))
         make_change(self, call, &change);
@@ -284,7 +286,7 @@ static void handle_change(void *self, struct call *call)
 static void handle_pause(void *self, struct call *call)
 {
     struct accountant *accountant = self;
-    const char *group = ad_string(call_fields(call), "Group");
+    const char *group = ad_string(call_fields(call), ATTR_GROUP);
     struct ledger_change change = {
         .kind = strcmp(call_verb(call), VERB_PAUSE) == 0 ? CHANGE_PAUSE : CHANGE_RESUME,
         .name = group != NULL ? group : ROOT_GROUP,
@@ -336,9 +338,9 @@ static void reply_with_history(void *call, const struct history *history, const 
 static void handle_history(void *self, struct call *call)
 {
     const struct ad *fields = call_fields(call);
-    int64_t steps = ad_int(fields, "Steps", 0);
-    struct history_query query = { .since = ad_int(fields, "Since", 0),
-                                   .until = ad_int(fields, "Until", 0),
+    int64_t steps = ad_int(fields, ATTR_STEPS, 0);
+    struct history_query query = { .since = ad_int(fields, ATTR_SINCE, 0),
+                                   .until = ad_int(fields, ATTR_UNTIL, 0),
                                    .steps = steps > 0 ? (size_t)steps : 0 };
 
     accountant_history(self, &query, reply_with_history, call);

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/worker.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 #include "store/store.h"
 
@@ -96,7 +97,7 @@ static int next_part(void *state, struct buf *body, struct ad_builder **fields,
     buf_commit(body, (size_t)len);
     backup->sent += len == 0;
     *fields = ad_begin(server_store(backup->backups->server));
-    ad_set_string(*fields, "File", copy->name);
+    ad_set_string(*fields, ATTR_FILE, copy->name);
     return 1;
 }
 

@@ -5,6 +5,7 @@
 #include "allotd/services/collection_calls.h"
 #include "base/map.h"
 #include "collector/ad_types.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 /* The ads of one request. One that is refused does not keep the others out. */

@@ -1,6 +1,7 @@
 /* control_service.c - requests about allotd itself: its configuration and its verbs. */
 #include "allotd/server/services.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/verbs.h"
 
 static void handle_reconfig(void *server, struct call *call)
@@ -23,12 +24,12 @@ static struct ad_builder *describe_knob(const struct server *server, const char 
     const char *value = config_string(server_config(server), name);
     const char *origin;
 
-    ad_set_string(knob, "Name", name);
+    ad_set_string(knob, ATTR_NAME, name);
     if (value != NULL)
-        ad_set_string(knob, "Value", value);
+        ad_set_string(knob, ATTR_VALUE, value);
     origin = config_origin(server_config(server), name);
     if (origin != NULL)
-        ad_set_string(knob, "Origin", origin);
+        ad_set_string(knob, ATTR_ORIGIN, origin);
     return knob;
 }
 
@@ -42,7 +43,7 @@ static void add_to_body(struct buf *body, struct ad_builder *builder)
 
 static void handle_config(void *server, struct call *call)
 {
-    const char *name = ad_string(call_fields(call), "Name");
+    const char *name = ad_string(call_fields(call), ATTR_NAME);
     struct buf body = { 0 };
     strvec names;
 
@@ -66,9 +67,9 @@ static void handle_verbs(void *server, struct call *call)
         const struct verb *verb = ((const struct served_verb *)entry->value)->verb;
         struct ad_builder *row = ad_begin(server_store(server));
 
-        ad_set_string(row, "Name", verb->name);
-        ad_set_string(row, "Needs", permission_name(verb->needs));
-        ad_set_bool(row, "NodesOnly", verb->nodes_only);
+        ad_set_string(row, ATTR_NAME, verb->name);
+        ad_set_string(row, ATTR_NEEDS, permission_name(verb->needs));
+        ad_set_bool(row, ATTR_NODES_ONLY, verb->nodes_only);
         add_to_body(&body, row);
     }
     call_reply(call, (struct payload){ .body = body_of(&body) });

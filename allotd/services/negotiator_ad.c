@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 
 static int compare_queues(const void *a, const void *b)
 {
@@ -98,27 +100,28 @@ static void add_pool(struct ad_builder *ad, const struct decision *decision)
 
     vec_foreach (reservation, &decision->reservations)
         held_cores += reservation->idle_cores;
-    ad_set_int(ad, "NegotiationCycles", (int64_t)decision->cycle);
-    ad_set_bool(ad, "Paused", decision->paused);
-    ad_set_real(ad, "PoolWeight", decision->pool_weight);
-    ad_set_real(ad, "PoolCpus", decision->pool_cores);
-    ad_set_int(ad, "HeldSlots", (int64_t)decision->reservations.count);
-    ad_set_real(ad, "HeldCpus", held_cores);
+    ad_set_int(ad, ATTR_NEGOTIATION_CYCLES, (int64_t)decision->cycle);
+    ad_set_bool(ad, ATTR_PAUSED, decision->paused);
+    ad_set_real(ad, ATTR_POOL_WEIGHT, decision->pool_weight);
+    ad_set_real(ad, ATTR_POOL_CPUS, decision->pool_cores);
+    ad_set_int(ad, ATTR_HELD_SLOTS, (int64_t)decision->reservations.count);
+    ad_set_real(ad, ATTR_HELD_CPUS, held_cores);
 }
 
 struct ad_builder *negotiator_ad_begin(struct server *server, const struct cycle_history *history,
                                        const struct decision *last)
 {
     struct ad_builder *ad = ad_begin(server_store(server));
-    const char *host = config_string(server_config(server), "FULL_HOSTNAME");
+    const char *host = config_string(server_config(server), KNOB_FULL_HOSTNAME);
 
-    ad_set_string(ad, "MyType", "Negotiator");
-    ad_set_string(ad, "Name", host != NULL ? host : "localhost");
-    ad_set_string(ad, "Machine", host != NULL ? host : "localhost");
-    ad_set_string(ad, "AllotVersion", PACKAGE_VERSION);
-    ad_set_int(ad, "DaemonStartTime", server_counters(server)->started_at);
-    ad_set_int(ad, "MyCurrentTime", clock_epoch());
-    ad_set_int(ad, "ClassAdLifetime", INT32_MAX); /* it ends with the collector that holds it */
+    ad_set_string(ad, ATTR_MY_TYPE, ADTYPE_NEGOTIATOR);
+    ad_set_string(ad, ATTR_NAME, host != NULL ? host : "localhost");
+    ad_set_string(ad, ATTR_MACHINE, host != NULL ? host : "localhost");
+    ad_set_string(ad, ATTR_ALLOT_VERSION, PACKAGE_VERSION);
+    ad_set_int(ad, ATTR_DAEMON_START_TIME, server_counters(server)->started_at);
+    ad_set_int(ad, ATTR_MY_CURRENT_TIME, clock_epoch());
+    ad_set_int(ad, ATTR_CLASS_AD_LIFETIME,
+               INT32_MAX); /* it ends with the collector that holds it */
     if (last != NULL)
         add_pool(ad, last);
     for (size_t age = 0; age < history->count; age++)

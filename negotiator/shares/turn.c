@@ -127,15 +127,15 @@ static bool awaits_idle_slot(struct turn *turn, const struct rooms *rooms)
     return !weight_fits(rooms->hard, rooms->allocation);
 }
 
-enum service {
+enum turn_result {
     NOT_SERVED,
     SERVED_BY_MATCH,
     SERVED_BY_RESERVATION,
 };
 
 /* Tries one way after the other, and closes those that fail for good. */
-static enum service serve(struct turn *turn, const struct rooms *rooms,
-                          struct autocluster *autocluster)
+static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
+                              struct autocluster *autocluster)
 {
     double room = fmin(rooms->slice, fmin(rooms->allocation, rooms->hard)) + WEIGHT_SLACK;
     struct placement placement;
@@ -201,7 +201,7 @@ bool turn_take(struct turn *turn)
 
     for (; (autocluster = turn_next_autocluster(turn->submitter, turn->cursor)) != NULL;
          ++*turn->cursor) {
-        enum service service = serve(turn, &rooms, autocluster);
+        enum turn_result service = serve(turn, &rooms, autocluster);
 
         if (service != NOT_SERVED) {
             demand_note_served(turn->submitter, *turn->cursor, service == SERVED_BY_MATCH);

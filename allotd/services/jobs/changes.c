@@ -3,6 +3,7 @@
 
 #include "allotd/services/jobs/selection.h"
 #include "allotd/services/jobs/sweep.h"
+#include "pool/attr_names.h"
 #include "queue/leases.h"
 
 enum {
@@ -60,7 +61,7 @@ static void visit(void *context, struct job *job)
 
 static void log_it(const struct change *change)
 {
-    const char *job = ad_string(call_fields(change->call), "Job");
+    const char *job = ad_string(call_fields(change->call), ATTR_JOB);
     const char *owner = change->selection.owner;
 
     log_change(change->call, "%s %" PRId64 " job%s%s%s%s%s", words[change->verdict.action].past,
@@ -83,9 +84,9 @@ static void finish(void *context, const char *failure)
                   failure);
     } else {
         fields = ad_begin(server_store(change->jobs->server));
-        ad_set_int(fields, "Changed", change->changed);
-        ad_set_int(fields, "Denied", change->denied);
-        ad_set_int(fields, "Unsuited", change->unsuited);
+        ad_set_int(fields, ATTR_CHANGED, change->changed);
+        ad_set_int(fields, ATTR_DENIED, change->denied);
+        ad_set_int(fields, ATTR_UNSUITED, change->unsuited);
         call_reply(change->call, (struct payload){ .fields = fields });
     }
     selection_free(&change->selection);
@@ -97,7 +98,7 @@ static void start_change(struct jobs *jobs, struct call *call, enum policy_actio
 {
     static const struct sweeper sweeper = { visit, finish };
     const struct ad *fields = call_fields(call);
-    const char *reason = ad_string(fields, "Reason");
+    const char *reason = ad_string(fields, ATTR_REASON);
     const char *who = call_peer(call)->name;
     struct selection selection;
     struct change *change;
@@ -107,8 +108,8 @@ static void start_change(struct jobs *jobs, struct call *call, enum policy_actio
         return;
     }
     /* A field that is left out by mistake must not empty the queue. */
-    if (!ad_has(fields, "Job") && !ad_has(fields, "Constraint") &&
-        ad_string(fields, "Owner") == NULL) {
+    if (!ad_has(fields, ATTR_JOB) && !ad_has(fields, ATTR_CONSTRAINT) &&
+        ad_string(fields, ATTR_OWNER) == NULL) {
         call_fail(call, "give the field Job, Owner or Constraint");
         return;
     }
@@ -124,8 +125,8 @@ static void start_change(struct jobs *jobs, struct call *call, enum policy_actio
                                               : xasprintf("via allot %s (by user %s)",
                                                           words[action].command, who),
                      .code = HOLD_BY_USER,
-                     .subcode = ad_int(fields, "SubCode", 0) },
-        .is_forced = action == POLICY_REMOVE && ad_bool(fields, "Force", false),
+                     .subcode = ad_int(fields, ATTR_SUB_CODE, 0) },
+        .is_forced = action == POLICY_REMOVE && ad_bool(fields, ATTR_FORCE, false),
     };
     sweep_start(jobs, selection.range, &sweeper, change);
 }

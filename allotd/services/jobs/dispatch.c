@@ -3,6 +3,7 @@
 #include "allotd/server/timer.h"
 #include "allotd/services/collection.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 
 enum {
@@ -24,7 +25,7 @@ static void set_victims(struct ad_builder *fields, const struct match *match)
     for (size_t i = 0; i < match->victim_count; i++)
         buf_printf(&names, "%s%s", i > 0 ? " " : "", match->victims[i].slot_name);
     if (names.len > 0)
-        ad_set_string(fields, "Evict", buf_text(&names));
+        ad_set_string(fields, ATTR_EVICT, buf_text(&names));
     buf_free(&names);
 }
 
@@ -43,24 +44,24 @@ static void set_inputs(struct ad_builder *fields, const struct ad *job)
 {
     job_inputvec inputs = job_inputs(job);
 
-    set_path(fields, "Executable", job, "Cmd");
-    set_path(fields, "Stdin", job, "In");
+    set_path(fields, ATTR_EXECUTABLE, job, ATTR_CMD);
+    set_path(fields, ATTR_STDIN, job, ATTR_JOB_INPUT);
     vec_foreach (input, &inputs) {
         if (input->is_executable || input->is_stdin)
-            ad_set_string(fields, input->is_executable ? "Executable" : "Stdin", input->name);
+            ad_set_string(fields, input->is_executable ? ATTR_EXECUTABLE : ATTR_STDIN, input->name);
     }
     job_inputs_free(&inputs);
 }
 
 static void set_streams(struct ad_builder *fields, const struct ad *job)
 {
-    char *out = job_path(job, "Out");
-    char *error = job_path(job, "Err");
+    char *out = job_path(job, ATTR_JOB_OUTPUT);
+    char *error = job_path(job, ATTR_JOB_ERROR);
     bool are_one = out != NULL && error != NULL && strcmp(out, error) == 0;
 
-    ad_set_bool(fields, "KeepStdout", out != NULL);
-    ad_set_bool(fields, "KeepStderr", error != NULL && !are_one);
-    ad_set_bool(fields, "MergeStderr", are_one);
+    ad_set_bool(fields, ATTR_KEEP_STDOUT, out != NULL);
+    ad_set_bool(fields, ATTR_KEEP_STDERR, error != NULL && !are_one);
+    ad_set_bool(fields, ATTR_MERGE_STDERR, are_one);
     free(out);
     free(error);
 }
@@ -69,20 +70,20 @@ static struct ad_builder *offer_fields(const struct queue *queue, const struct j
 {
     const struct match *match = job->claim->match;
     struct ad_builder *fields = ad_begin(ad_store_of(job->ad));
-    const char *global_id = ad_string(job->ad, "GlobalJobId");
+    const char *global_id = ad_string(job->ad, ATTR_GLOBAL_JOB_ID);
     char *id = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(job->id));
 
-    ad_set_string(fields, "Claim", job->claim->name);
-    ad_set_string(fields, "JobId", id);
-    ad_set_string(fields, "GlobalJobId", global_id != NULL ? global_id : id);
-    ad_set_string(fields, "Slot", match->slot_name);
-    ad_set_string(fields, "Submitter", match->submitter);
+    ad_set_string(fields, ATTR_CLAIM, job->claim->name);
+    ad_set_string(fields, ATTR_JOB_ID, id);
+    ad_set_string(fields, ATTR_GLOBAL_JOB_ID, global_id != NULL ? global_id : id);
+    ad_set_string(fields, ATTR_SLOT, match->slot_name);
+    ad_set_string(fields, ATTR_SUBMITTER, match->submitter);
     if (strcmp(match->group, ROOT_GROUP) != 0)
-        ad_set_string(fields, "Group", match->group);
+        ad_set_string(fields, ATTR_GROUP, match->group);
     if (match->limits != NULL)
-        ad_set_string(fields, "ConcurrencyLimits", match->limits);
-    ad_set_int(fields, "LeaseSeconds", job_lease_s(queue, job));
-    ad_set_int(fields, "OutputBytesMax", job->claim->output.bytes_max);
+        ad_set_string(fields, ATTR_CONCURRENCY_LIMITS, match->limits);
+    ad_set_int(fields, ATTR_LEASE_SECONDS, job_lease_s(queue, job));
+    ad_set_int(fields, ATTR_OUTPUT_BYTES_MAX, job->claim->output.bytes_max);
     set_victims(fields, match);
     set_inputs(fields, job->ad);
     set_streams(fields, job->ad);
@@ -95,11 +96,11 @@ static void add_file(struct buf *body, struct ad_store *store, const struct spoo
     struct ad_builder *builder = ad_begin(store);
     const struct ad *ad;
 
-    ad_set_string(builder, "Name", file->name);
-    ad_set_int(builder, "File", file->id);
-    ad_set_int(builder, "Size", file->size);
-    ad_set_int(builder, "Mode", file->mode);
-    ad_set_bool(builder, "IsFolder", file->kind == FILE_FOLDER);
+    ad_set_string(builder, ATTR_NAME, file->name);
+    ad_set_int(builder, ATTR_FILE, file->id);
+    ad_set_int(builder, ATTR_SIZE, file->size);
+    ad_set_int(builder, ATTR_MODE, file->mode);
+    ad_set_bool(builder, ATTR_IS_FOLDER, file->kind == FILE_FOLDER);
     ad = ad_finish(builder);
     body_add_ad(body, ad, NULL);
     ad_release(ad);
@@ -134,7 +135,7 @@ static struct claim_report silent_end(const struct job *job, enum claim_outcome 
                                       const char *reason, int64_t code)
 {
     int64_t now = clock_epoch();
-    int64_t wall_s = now - ad_int(job->ad, "JobCurrentStartDate", now);
+    int64_t wall_s = now - ad_int(job->ad, ATTR_JOB_CURRENT_START_DATE, now);
 
     return (struct claim_report){ .outcome = outcome,
                                   .wall_s = wall_s > 0 ? (double)wall_s : 0,
@@ -213,8 +214,8 @@ static void stop_claim(void *self, struct lease *lease)
     const struct job *job = lease->job;
     struct ad_builder *fields = ad_begin(server_store(server));
 
-    ad_set_string(fields, "Claim", job->claim->name);
-    ad_set_string(fields, "Reason",
+    ad_set_string(fields, ATTR_CLAIM, job->claim->name);
+    ad_set_string(fields, ATTR_REASON,
                   job->status == JOB_REMOVED ? "the job was removed" : "the job was held");
     link_notify(server_node(server, job->claim->node), VERB_CLAIM_STOP,
                 (struct payload){ .fields = fields });
@@ -253,7 +254,7 @@ static double patience_s(void *self, const struct job *job)
     const struct jobs *jobs = ((struct dispatcher *)self)->jobs;
 
     return (double)(job_lease_s(jobs->queue, job) +
-                    config_int(server_config(jobs->server), "PEER_TIMEOUT"));
+                    config_int(server_config(jobs->server), KNOB_PEER_TIMEOUT));
 }
 
 /* What the leases hear of. */
@@ -320,7 +321,7 @@ void dispatcher_node_disconnected(struct dispatcher *dispatcher, const char *nod
 static void on_ad_change(void *leases, const struct ad_change *change)
 {
     if (change->slot != NO_SLOT && change->after == NULL)
-        leases_node_lost_ad(leases, ad_text(change->before, "Machine"));
+        leases_node_lost_ad(leases, ad_text(change->before, ATTR_MACHINE));
 }
 
 /* The job source. */
@@ -341,7 +342,7 @@ static bool on_matched(void *self, struct open_offer *offer)
     const struct match *match = offer_match(offer);
     struct job *job = queue_find(jobs->queue, match->job);
     const struct ad *slot = jobs_slot(jobs, match->slot_name);
-    const char *node = slot != NULL ? ad_string(slot, "Machine") : NULL;
+    const char *node = slot != NULL ? ad_string(slot, ATTR_MACHINE) : NULL;
 
     if (job == NULL || !job_is_waiting(job) || node == NULL) {
         manager_trigger(jobs->manager); /* another job may want the room */

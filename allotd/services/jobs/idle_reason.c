@@ -1,11 +1,12 @@
 /* idle_reason.c - the few words that `allot q` shows beside an idle job. */
 #include "allotd/services/job_service.h"
 #include "allotd/services/jobs/dispatch.h"
+#include "pool/attr_names.h"
 
 static void print_last_outcome(const struct jobs *jobs, const struct job *job, struct buf *out)
 {
     const struct decision *decision = manager_last_decision(jobs->manager);
-    const char *refusal = ad_string(job->ad, "LastRejMatchReason");
+    const char *refusal = ad_string(job->ad, ATTR_LAST_REJ_MATCH_REASON);
     const struct outcome *outcome;
 
     if (decision == NULL)

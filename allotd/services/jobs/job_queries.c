@@ -5,11 +5,12 @@
 #include "allotd/services/jobs/sweep.h"
 #include "base/clock.h"
 #include "collector/projection.h"
+#include "pool/attr_names.h"
 #include "queue/job_history.h"
 
 #define PART_S 0.002
 
-struct job_query {
+struct job_listing {
     struct jobs *jobs;
     struct call *call;
     struct selection selection;
@@ -20,24 +21,25 @@ struct job_query {
 };
 
 /* After a failure, the call has been ended. */
-static struct job_query *begin_reading(struct jobs *jobs, struct call *call)
+static struct job_listing *begin_reading(struct jobs *jobs, struct call *call)
 {
     const struct ad *fields = call_fields(call);
-    int64_t limit = ad_int(fields, "Limit", 0);
+    int64_t limit = ad_int(fields, ATTR_LIMIT, 0);
     struct selection selection;
-    struct job_query *query;
+    struct job_listing *query;
 
     if (!selection_read(&selection, call))
         return NULL;
     query = xmalloc(sizeof(*query));
-    *query = (struct job_query){
+    *query = (struct job_listing){
         .jobs = jobs,
         .call = call,
         .selection = selection,
-        .projection = projection_create(ad_string(fields, "Projection")),
+        .projection = projection_create(ad_string(fields, ATTR_PROJECTION)),
         .left = limit > 0 ? limit : INT64_MAX,
         .next = selection.range,
-        .cursor = { .only = selection.range, .oldest_first = ad_bool(fields, "Forwards", false) },
+        .cursor = { .only = selection.range,
+                    .oldest_first = ad_bool(fields, ATTR_FORWARDS, false) },
     };
     server_counters(jobs->server)->queries++;
     return query;
@@ -45,14 +47,14 @@ static struct job_query *begin_reading(struct jobs *jobs, struct call *call)
 
 static void end_reading(void *state)
 {
-    struct job_query *query = state;
+    struct job_listing *query = state;
 
     projection_destroy(query->projection);
     selection_free(&query->selection);
     free(query);
 }
 
-static void add_if_selected(struct job_query *query, const struct ad *job, struct buf *body)
+static void add_if_selected(struct job_listing *query, const struct ad *job, struct buf *body)
 {
     const struct ad *view = query->left > 0 ? selection_view(&query->selection, job) : NULL;
 
@@ -74,7 +76,7 @@ static const struct ad *with_idle_reason(const struct jobs *jobs, const struct j
     if (reason.len == 0)
         return ad_keep(job->ad);
     builder = ad_begin_copy(job->ad);
-    ad_set_string(builder, "IdleReason", buf_text(&reason));
+    ad_set_string(builder, ATTR_IDLE_REASON, buf_text(&reason));
     buf_free(&reason);
     return ad_finish(builder);
 }
@@ -83,18 +85,18 @@ static struct ad_builder *totals(const struct jobs *jobs)
 {
     struct ad_builder *fields = ad_begin(server_store(jobs->server));
 
-    ad_set_string(fields, "Name", queue_rules(jobs->queue)->queue_name);
-    ad_set_int(fields, "TotalIdleJobs", (int64_t)queue_count(jobs->queue, JOB_IDLE));
-    ad_set_int(fields, "TotalRunningJobs", (int64_t)queue_count(jobs->queue, JOB_RUNNING));
-    ad_set_int(fields, "TotalHeldJobs", (int64_t)queue_count(jobs->queue, JOB_HELD));
-    ad_set_int(fields, "TotalRemovedJobs", (int64_t)queue_count(jobs->queue, JOB_REMOVED));
+    ad_set_string(fields, ATTR_NAME, queue_rules(jobs->queue)->queue_name);
+    ad_set_int(fields, ATTR_TOTAL_IDLE_JOBS, (int64_t)queue_count(jobs->queue, JOB_IDLE));
+    ad_set_int(fields, ATTR_TOTAL_RUNNING_JOBS, (int64_t)queue_count(jobs->queue, JOB_RUNNING));
+    ad_set_int(fields, ATTR_TOTAL_HELD_JOBS, (int64_t)queue_count(jobs->queue, JOB_HELD));
+    ad_set_int(fields, ATTR_TOTAL_REMOVED_JOBS, (int64_t)queue_count(jobs->queue, JOB_REMOVED));
     return fields;
 }
 
 static int next_queued(void *state, struct buf *body, struct ad_builder **fields,
                        struct allot_err *err)
 {
-    struct job_query *query = state;
+    struct job_listing *query = state;
     const struct jobs *jobs = query->jobs;
     double deadline = clock_steady() + PART_S;
 
@@ -118,7 +120,7 @@ static int next_queued(void *state, struct buf *body, struct ad_builder **fields
 void handle_job_query(void *self, struct call *call)
 {
     static const struct stream stream = { next_queued, end_reading };
-    struct job_query *query = begin_reading(self, call);
+    struct job_listing *query = begin_reading(self, call);
 
     if (query != NULL)
         call_stream(call, &stream, query);
@@ -127,7 +129,7 @@ void handle_job_query(void *self, struct call *call)
 static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
                       struct allot_err *err)
 {
-    struct job_query *query = state;
+    struct job_listing *query = state;
     advec ended = { 0 };
     int rc = job_history_read(query->jobs->queue, &query->cursor, &ended, err);
 
@@ -144,7 +146,7 @@ static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
 static void stream_history(void *context, const char *failure)
 {
     static const struct stream stream = { next_ended, end_reading };
-    struct job_query *query = context;
+    struct job_listing *query = context;
 
     (void)failure;
     call_stream(query->call, &stream, query);
@@ -153,7 +155,7 @@ static void stream_history(void *context, const char *failure)
 /* It waits for the disk, so that it has every job that was seen to leave the queue. */
 void handle_job_history(void *self, struct call *call)
 {
-    struct job_query *query = begin_reading(self, call);
+    struct job_listing *query = begin_reading(self, call);
 
     if (query != NULL)
         queue_commit(query->jobs->queue, stream_history, query);

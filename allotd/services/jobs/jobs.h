@@ -35,7 +35,7 @@ void handle_submit_jobs(void *self, struct call *call);
 void handle_submit_file(void *self, struct call *call);
 void handle_submit_commit(void *self, struct call *call);
 
-/* queries.c */
+/* job_queries.c */
 void handle_job_query(void *self, struct call *call);
 void handle_job_history(void *self, struct call *call);
 
@@ -44,7 +44,7 @@ void handle_job_remove(void *self, struct call *call);
 void handle_job_hold(void *self, struct call *call);
 void handle_job_release(void *self, struct call *call);
 
-/* fetch.c */
+/* output_fetch.c */
 void handle_job_fetch(void *self, struct call *call);
 
 /* reconnect.c */

@@ -58,7 +58,7 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
 void periodic_schedule(struct periodic *periodic)
 {
     int64_t interval_s =
-        config_int(server_config(periodic->jobs->server), "PERIODIC_EXPR_INTERVAL");
+        config_int(server_config(periodic->jobs->server), KNOB_PERIODIC_EXPR_INTERVAL);
 
     evtimer_del(periodic->timer);
     if (interval_s > 0 && !periodic->is_sweeping)

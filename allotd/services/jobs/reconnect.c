@@ -2,6 +2,7 @@
 #include "allotd/services/jobs/jobs.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "queue/leases.h"
 
 struct reconnect {
@@ -28,7 +29,7 @@ static const struct ad *slot_of(const struct reconnect *reconnect, const char *c
     for (size_t i = 0; i < count; i++) {
         const struct ad *slot = collector_slot(collector, slots[i])->ad;
 
-        if (has_text(slot, "PublicClaimId", claim_name))
+        if (has_text(slot, ATTR_PUBLIC_CLAIM_ID, claim_name))
             return slot;
     }
     return NULL;
@@ -38,7 +39,7 @@ static struct lease *adopt(const struct reconnect *reconnect, struct job *job,
                            const struct ad *slot, const char *claim_name)
 {
     struct queue *queue = reconnect->jobs->queue;
-    double cores = ad_real(slot, "Cpus", 1);
+    double cores = ad_real(slot, ATTR_CPUS, 1);
     struct buf submitter = { 0 };
     struct match match;
 
@@ -46,12 +47,12 @@ static struct lease *adopt(const struct reconnect *reconnect, struct job *job,
     match = (struct match){
         .job = job->id,
         .slot = NO_SLOT,
-        .slot_name = ad_string(slot, "Name"),
+        .slot_name = ad_string(slot, ATTR_NAME),
         .submitter = buf_text(&submitter),
         .group = ROOT_GROUP,
         .negotiating_group = ROOT_GROUP,
-        .limits = ad_string(slot, "ConcurrencyLimits"),
-        .weight = ad_real(slot, "SlotWeight", cores),
+        .limits = ad_string(slot, ATTR_CONCURRENCY_LIMITS),
+        .weight = ad_real(slot, ATTR_SLOT_WEIGHT, cores),
         .cores = cores,
     };
     job_claim(queue, job, &match, reconnect->node, claim_name);
@@ -65,28 +66,29 @@ static struct lease *adopt(const struct reconnect *reconnect, struct job *job,
 static struct lease *adopt_if_waiting(const struct reconnect *reconnect, const struct ad *listed,
                                       const char *claim_name)
 {
-    const char *id_text = ad_string(listed, "JobId");
+    const char *id_text = ad_string(listed, ATTR_JOB_ID);
     const struct ad *slot;
     struct job_id id;
     struct job *job;
 
-    if (!has_text(listed, "State", "Running") || strlen(claim_name) != CLAIM_NAME_LEN ||
+    if (!has_text(listed, ATTR_STATE, "Running") || strlen(claim_name) != CLAIM_NAME_LEN ||
         id_text == NULL || !job_id_parse(id_text, &id))
         return NULL;
     job = queue_find(reconnect->jobs->queue, id);
     if (job == NULL || !job_is_waiting(job) ||
-        !has_text(job->ad, "GlobalJobId", ad_string(listed, "GlobalJobId")))
+        !has_text(job->ad, ATTR_GLOBAL_JOB_ID, ad_string(listed, ATTR_GLOBAL_JOB_ID)))
         return NULL;
     slot = slot_of(reconnect, claim_name);
-    return slot != NULL && ad_string(slot, "Name") != NULL ? adopt(reconnect, job, slot, claim_name)
-                                                           : NULL;
+    return slot != NULL && ad_string(slot, ATTR_NAME) != NULL
+               ? adopt(reconnect, job, slot, claim_name)
+               : NULL;
 }
 
 static void hear_claim(struct reconnect *reconnect, const struct ad *listed, strvec *names)
 {
-    const char *claim_name = ad_string(listed, "Claim");
+    const char *claim_name = ad_string(listed, ATTR_CLAIM);
     struct lease *lease = lease_find(reconnect->jobs->leases, claim_name);
-    struct ad_key claim_key = ad_key("Claim");
+    struct ad_key claim_key = ad_key(ATTR_CLAIM);
 
     if (claim_name == NULL)
         return;

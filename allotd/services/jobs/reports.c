@@ -7,6 +7,7 @@
 #include "allotd/services/jobs/dispatch.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 
 /* The node forgets the claim on hearing this, so whatever ended it must be on disk first. */
 static void answer_gone(void *call, const char *failure)
@@ -18,14 +19,14 @@ static void answer_gone(void *call, const char *failure)
         return;
     }
     fields = ad_begin(ad_store_of(call_fields(call)));
-    ad_set_bool(fields, "Gone", true);
+    ad_set_bool(fields, ATTR_GONE, true);
     call_reply(call, (struct payload){ .fields = fields });
 }
 
 /* The caller's own lease of that claim. Otherwise NULL, and the call is taken care of. */
 static struct lease *lease_of(struct jobs *jobs, struct call *call)
 {
-    struct lease *lease = lease_find(jobs->leases, ad_string(call_fields(call), "Claim"));
+    struct lease *lease = lease_find(jobs->leases, ad_string(call_fields(call), ATTR_CLAIM));
 
     if (lease != NULL && strcmp(lease->job->claim->node, call_peer(call)->name) != 0)
         call_deny(call, "the claim is another node's");
@@ -47,8 +48,8 @@ void handle_claim_input(void *self, struct call *call)
 
     if (lease == NULL)
         return;
-    if (claim_read_input(jobs->queue, lease->job, ad_int(call_fields(call), "File", 0),
-                         ad_int(call_fields(call), "Offset", 0), &bytes, &err) == 0) {
+    if (claim_read_input(jobs->queue, lease->job, ad_int(call_fields(call), ATTR_FILE, 0),
+                         ad_int(call_fields(call), ATTR_OFFSET, 0), &bytes, &err) == 0) {
         call_reply(call, (struct payload){ .body = body_of(&bytes) });
     } else {
         dispatcher_hold(jobs->dispatcher, lease, err.text, HOLD_INPUT_FAILED);
@@ -77,11 +78,11 @@ void handle_claim_output(void *self, struct call *call)
 static struct claim_report read_progress(const struct call *call)
 {
     const struct ad *fields = call_fields(call);
-    struct claim_report report = { .started_at = ad_int(fields, "StartDate", 0) };
+    struct claim_report report = { .started_at = ad_int(fields, ATTR_START_DATE, 0) };
     advec ads = { 0 };
 
     if (report.started_at > 0)
-        report.slot = ad_string(fields, "Slot");
+        report.slot = ad_string(fields, ATTR_SLOT);
     if (body_load_ads(ad_store_of(fields), call_body(call), &ads, NULL) == 0 && ads.count > 0)
         report.usage = ad_keep(ads.items[0]);
     advec_free(&ads);
@@ -113,10 +114,10 @@ struct ending {
 
 static void read_outcome(const struct ad *fields, struct claim_report *report)
 {
-    const char *outcome = ad_string(fields, "Outcome");
-    const char *reason = ad_string(fields, "Reason");
-    double wall_s = ad_real(fields, "WallSeconds", 0);
-    int64_t ended_at = ad_int(fields, "EndDate", 0);
+    const char *outcome = ad_string(fields, ATTR_OUTCOME);
+    const char *reason = ad_string(fields, ATTR_REASON);
+    double wall_s = ad_real(fields, ATTR_WALL_SECONDS, 0);
+    int64_t ended_at = ad_int(fields, ATTR_END_DATE, 0);
     int64_t now = clock_epoch();
 
     if (outcome != NULL && strcmp(outcome, "Exited") == 0)
@@ -125,12 +126,12 @@ static void read_outcome(const struct ad *fields, struct claim_report *report)
         report->outcome = CLAIM_HELD;
     report->ended_at = ended_at > 0 && ended_at < now ? ended_at : now;
     report->wall_s = wall_s > 0 && wall_s < INT32_MAX ? wall_s : 0;
-    report->by_signal = ad_has(fields, "ExitSignal");
-    report->exit_status = ad_int(fields, report->by_signal ? "ExitSignal" : "ExitCode", 0);
+    report->by_signal = ad_has(fields, ATTR_EXIT_SIGNAL);
+    report->exit_status = ad_int(fields, report->by_signal ? ATTR_EXIT_SIGNAL : ATTR_EXIT_CODE, 0);
     report->reason = (struct hold_reason){
         .text = reason != NULL ? reason : "the node gave no reason",
-        .code = ad_int(fields, "HoldReasonCode", 0),
-        .subcode = ad_int(fields, "HoldReasonSubCode", 0),
+        .code = ad_int(fields, ATTR_HOLD_REASON_CODE, 0),
+        .subcode = ad_int(fields, ATTR_HOLD_REASON_SUB_CODE, 0),
     };
 }
 
@@ -152,7 +153,7 @@ static void log_end(const struct job *job, const struct claim_report *report)
 static double benchmark_of(const struct jobs *jobs, const struct lease *lease)
 {
     const struct ad *slot = jobs_slot(jobs, lease->job->claim->match->slot_name);
-    const char *attribute = config_string(server_config(jobs->server), "BENCHMARK_ATTRIBUTE");
+    const char *attribute = config_string(server_config(jobs->server), KNOB_BENCHMARK_ATTRIBUTE);
 
     return slot != NULL && attribute != NULL ? ad_real(slot, attribute, 0) : 0;
 }
@@ -163,7 +164,7 @@ static void correct_usage(const struct jobs *jobs, const struct lease *lease,
 {
     struct accountant *accountant = server_service(jobs->server, &accountant_service);
     const struct match *match = lease->job->claim->match;
-    double cores = report->usage != NULL ? ad_real(report->usage, "EffectiveCpus", -1) : -1;
+    double cores = report->usage != NULL ? ad_real(report->usage, ATTR_EFFECTIVE_CPUS, -1) : -1;
 
     if (accountant == NULL || !(cores >= 0 && cores < INT32_MAX))
         return;

@@ -2,9 +2,11 @@
 
 #include "allotd/services/job_service.h"
 #include "base/clock.h"
+#include "pool/attr_names.h"
 
 /* People put passwords and tokens in these. */
-static const char *const personal_names[] = { "Args", "Arguments", "Env", "Environment" };
+static const char *const personal_names[] = { ATTR_ARGS, ATTR_ARGUMENTS, ATTR_ENV,
+                                              ATTR_ENVIRONMENT };
 
 /* The job without what only its owner and administrators may see. The caller releases it. */
 static const struct ad *job_public_ad(const struct ad *job)
@@ -24,16 +26,17 @@ static const struct ad *job_public_ad(const struct ad *job)
 bool selection_read(struct selection *selection, struct call *call)
 {
     const struct ad *fields = call_fields(call);
-    const char *job = ad_string(fields, "Job");
+    const char *job = ad_string(fields, ATTR_JOB);
 
-    *selection = (struct selection){ .peer = call_peer(call), .owner = ad_string(fields, "Owner") };
+    *selection =
+        (struct selection){ .peer = call_peer(call), .owner = ad_string(fields, ATTR_OWNER) };
     /* Cluster 0 does not exist, and must not pass for the whole queue. */
-    if (ad_has(fields, "Job") &&
+    if (ad_has(fields, ATTR_JOB) &&
         (job == NULL || !job_id_parse(job, &selection->range) || selection->range.cluster == 0)) {
         call_fail(call, "a job is CLUSTER or CLUSTER.PROC, and clusters count from 1");
         return false;
     }
-    selection->has_constraint = ad_find(fields, ad_key("Constraint"), &selection->constraint);
+    selection->has_constraint = ad_find(fields, ad_key(ATTR_CONSTRAINT), &selection->constraint);
     selection->evaluator = evaluator_create();
     evaluator_set_time(selection->evaluator, clock_epoch());
     return true;

@@ -5,6 +5,7 @@
 #include "allotd/services/jobs/jobs.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "queue/submission.h"
 
 enum {
@@ -117,8 +118,8 @@ void handle_submit_begin(void *self, struct call *call)
         return;
     }
     submits_link_closed(jobs, call_link(call));
-    submission = submission_begin(jobs->queue, &submitter, ad_int(call_fields(call), "Clusters", 1),
-                                  clock_epoch(), &err);
+    submission = submission_begin(jobs->queue, &submitter,
+                                  ad_int(call_fields(call), ATTR_CLUSTERS, 1), clock_epoch(), &err);
     if (submission == NULL) {
         refuse(jobs, call, &err);
         return;
@@ -126,8 +127,8 @@ void handle_submit_begin(void *self, struct call *call)
     vec_push(&jobs->submits->open,
              (struct open_submit){ .link = call_link(call), .submission = submission });
     fields = ad_begin(server_store(jobs->server));
-    ad_set_int(fields, "Cluster", submission_first_cluster(submission));
-    ad_set_bool(fields, "Delivers", submitter.account != NULL);
+    ad_set_int(fields, ATTR_CLUSTER, submission_first_cluster(submission));
+    ad_set_bool(fields, ATTR_DELIVERS, submitter.account != NULL);
     call_reply(call, (struct payload){ .fields = fields });
 }
 
@@ -184,7 +185,7 @@ void handle_submit_file(void *self, struct call *call)
     if (submit == NULL)
         return;
     if (file_piece_read(call_fields(call), call_body(call), &piece, &err) < 0 ||
-        submission_add_piece(submit->submission, ad_int(call_fields(call), "Cluster", 0), &piece,
+        submission_add_piece(submit->submission, ad_int(call_fields(call), ATTR_CLUSTER, 0), &piece,
                              &err) < 0) {
         refuse(self, call, &err);
     } else if (submission_is_heavy(submit->submission)) {

@@ -1,4 +1,4 @@
-/* job_service.c - the job service: its verbs, and its start and stop. */
+/* jobs.c - the job service: its verbs, and its start and stop. */
 #include <event2/event.h>
 
 #include "allotd/services/collection.h"
@@ -8,6 +8,7 @@
 #include "allotd/services/jobs/periodic.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/ad_type_names.h"
 #include "proto/job_verbs.h"
 #include "queue/job_history.h"
 
@@ -22,7 +23,7 @@ const struct queue *jobs_queue(const struct jobs *jobs)
 
 const struct ad *jobs_slot(const struct jobs *jobs, const char *name)
 {
-    const struct stored_ad *slot = collector_find(jobs->collector, "Machine", name);
+    const struct stored_ad *slot = collector_find(jobs->collector, ADTYPE_SLOT, name);
 
     return slot != NULL ? slot->ad : NULL;
 }
