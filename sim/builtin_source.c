@@ -3,7 +3,6 @@
 
 struct builtin_source {
     struct source_setup setup;
-    const templatevec *requested;
     matched_jobvec matched;
     struct virtual_timer answers;
 };
@@ -13,27 +12,18 @@ static void on_queue_grew(void *context)
     manager_trigger(((struct builtin_source *)context)->setup.manager);
 }
 
+/* The queue keeps its requests current. */
 static void gather(void *self)
 {
-    struct builtin_source *source = self;
-
-    source->requested = sim_queue_waiting(source->setup.queue);
-    vec_foreach (template, source->requested) {
-        struct request request = sim_queue_request(*template);
-
-        manager_add_request(source->setup.manager, &request);
-    }
+    (void)self;
 }
 
 static bool on_match(void *self, struct open_offer *offer)
 {
     struct builtin_source *source = self;
-    struct job_template *template =
-        source->requested
-            ->items[manager_request_place(source->setup.manager, offer_match(offer)->request)];
+    struct sim_job job = sim_queue_take_matched(source->setup.queue, offer_match(offer)->request);
 
-    vec_push(&source->matched,
-             (struct matched_job){ offer, .job = sim_queue_take(source->setup.queue, template) });
+    vec_push(&source->matched, (struct matched_job){ offer, .job = job });
     offer_sent(offer);
     return true;
 }
@@ -51,12 +41,12 @@ static void send_claims(void *self, const struct decision *decision)
         virtual_timer_set(source->setup.clock, &source->answers, source->setup.clock->now);
 }
 
+/* The nodes' new ads come before the next cycle does. */
 static void on_answers(void *context)
 {
     struct builtin_source *source = context;
 
     vec_foreach (matched, &source->matched) {
-        sim_nodes_publish(source->setup.nodes, offer_match(matched->offer)->slot_name);
         if (matched->was_accepted) {
             offer_accept(matched->offer);
         } else {
@@ -79,6 +69,7 @@ struct builtin_source *builtin_source_create(const struct source_setup *setup)
     *source = (struct builtin_source){ *setup, .answers = { on_answers, source } };
     manager_add_source(setup->manager, &calls, source);
     sim_queue_listen(setup->queue, on_queue_grew, source);
+    sim_queue_use_table(setup->queue, manager_requests(setup->manager), source);
     return source;
 }
 

@@ -45,6 +45,7 @@ struct sim_nodes {
     LIST_HEAD(, sim_claim) claims;
     VEC(struct sim_node *) with_stale_count;
     struct pool_cores cores;
+    double ads_deferred_until;
     claim_reuser *reuser;
     void *reuser_context;
 };
@@ -122,6 +123,11 @@ static void on_update_due(void *node)
 void sim_nodes_publish(struct sim_nodes *nodes, const char *slot_name)
 {
     send_changes(map_get(&nodes->by_slot_name, slot_name), false);
+}
+
+void sim_nodes_defer_ads(struct sim_nodes *nodes, double until)
+{
+    nodes->ads_deferred_until = until;
 }
 
 /* Jobs. */
@@ -260,7 +266,9 @@ static void obey(struct sim_node *node)
         virtual_timer_set_by(
             clock, &node->wake,
             fmax((double)(node_wake_time(node->model) - clock->start), floor(clock->now) + 1));
-    virtual_timer_set_by(clock, &node->update, clock->now + node->nodes->setup.update_delay_s);
+    virtual_timer_set_by(
+        clock, &node->update,
+        fmax(clock->now + node->nodes->setup.update_delay_s, node->nodes->ads_deferred_until));
     if (!node->count_is_stale)
         vec_push(&node->nodes->with_stale_count, node);
     node->count_is_stale = true;

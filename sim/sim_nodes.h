@@ -34,6 +34,8 @@ bool sim_nodes_claim(struct sim_nodes *nodes, const struct match *match, struct 
 void sim_nodes_drain(struct sim_nodes *nodes, const struct drain_order *order);
 /* The node of this slot sends at once the ads that have changed. */
 void sim_nodes_publish(struct sim_nodes *nodes, const char *slot_name);
+/* No cycle will read them before then, so later changes share one ad with earlier ones. */
+void sim_nodes_defer_ads(struct sim_nodes *nodes, double until);
 
 /* A claim whose job has ended. */
 struct finished_claim {

@@ -5,10 +5,11 @@
 #define SIM_DOMAIN "sim"
 
 /* Jobs that were submitted together: `first` and the procs after it. */
-struct job_batch {
-    TAILQ_ENTRY(job_batch) link;
+struct idle_batch {
+    TAILQ_ENTRY(idle_batch) link;
     struct sim_job first;
     uint32_t count;
+    request_id request;
 };
 
 struct sim_queue {
@@ -20,6 +21,10 @@ struct sim_queue {
     int32_t last_cluster;
     void (*grew)(void *context);
     void *context;
+
+    struct request_table *table; /* or NULL */
+    void *source;
+    VEC(struct idle_batch *) by_request;
 };
 
 struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim_result *result,
@@ -30,13 +35,20 @@ struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim
     return xmemdup(&queue, sizeof(queue));
 }
 
-static void empty_line(struct job_template *template)
+static void remove_batch(struct sim_queue *queue, struct idle_batch *batch)
 {
-    struct job_batch *batch, *next;
+    if (queue->table != NULL)
+        request_table_remove(queue->table, batch->request);
+    TAILQ_REMOVE(&batch->first.template->idle, batch, link);
+    free(batch);
+}
+
+static void empty_line(struct sim_queue *queue, struct job_template *template)
+{
+    struct idle_batch *batch, *next;
 
     TAILQ_FOREACH_SAFE (batch, &template->idle, link, next)
-        free(batch);
-    TAILQ_INIT(&template->idle);
+        remove_batch(queue, batch);
     template->idle_count = 0;
 }
 
@@ -45,13 +57,14 @@ void sim_queue_destroy(struct sim_queue *queue)
     if (queue == NULL)
         return;
     vec_foreach (template, &queue->templates) {
-        empty_line(*template);
+        empty_line(queue, *template);
         ad_release((*template)->ad);
         free((*template)->submitter);
         free(*template);
     }
     vec_free(&queue->templates);
     vec_free(&queue->waiting);
+    vec_free(&queue->by_request);
     free(queue);
 }
 
@@ -59,6 +72,12 @@ void sim_queue_listen(struct sim_queue *queue, void (*grew)(void *context), void
 {
     queue->grew = grew;
     queue->context = context;
+}
+
+void sim_queue_use_table(struct sim_queue *queue, struct request_table *table, void *source)
+{
+    queue->table = table;
+    queue->source = source;
 }
 
 void job_ad_set_plain_requirements(struct ad_builder *ad)
@@ -115,16 +134,37 @@ struct job_template *sim_queue_add_template(struct sim_queue *queue, const struc
     return template;
 }
 
+static struct request request_for(const struct sim_job *first, uint64_t count)
+{
+    return (struct request){ .job = first->template->ad,
+                             .first = first->id,
+                             .count = (uint32_t)fmin((double)count, INT32_MAX / 2.0),
+                             .protocol = CLAIM_ANY };
+}
+
+static void add_request(struct sim_queue *queue, struct idle_batch *batch)
+{
+    struct request request = request_for(&batch->first, batch->count);
+
+    request.source = queue->source;
+    batch->request = request_table_add(queue->table, &request);
+    while (queue->by_request.count <= batch->request)
+        vec_push(&queue->by_request, NULL);
+    queue->by_request.items[batch->request] = batch;
+}
+
 static void add_batch(struct sim_queue *queue, struct sim_job first, uint32_t count, bool in_front)
 {
     struct job_template *template = first.template;
-    struct job_batch *batch = xmalloc(sizeof(*batch));
+    struct idle_batch *batch = xmalloc(sizeof(*batch));
 
-    *batch = (struct job_batch){ .first = first, .count = count };
+    *batch = (struct idle_batch){ .first = first, .count = count };
     if (in_front)
         TAILQ_INSERT_HEAD(&template->idle, batch, link);
     else
         TAILQ_INSERT_TAIL(&template->idle, batch, link);
+    if (queue->table != NULL)
+        add_request(queue, batch);
     if (!template->is_waiting)
         vec_push(&queue->waiting, template);
     template->is_waiting = true;
@@ -169,11 +209,11 @@ void sim_queue_end_wait(struct sim_queue *queue, const struct sim_job *job, uint
 static void end_waits(struct sim_queue *queue, struct job_template *template,
                       enum wait_ending ending)
 {
-    const struct job_batch *batch;
+    const struct idle_batch *batch;
 
     TAILQ_FOREACH (batch, &template->idle, link)
         sim_queue_end_wait(queue, &batch->first, batch->count, ending);
-    empty_line(template);
+    empty_line(queue, template);
 }
 
 void sim_queue_withdraw(struct sim_queue *queue, struct job_template *template)
@@ -203,12 +243,7 @@ const templatevec *sim_queue_waiting(struct sim_queue *queue)
 
 struct request sim_queue_request(const struct job_template *template)
 {
-    return (struct request){
-        .job = template->ad,
-        .first = TAILQ_FIRST(&template->idle)->first.id,
-        .count = (uint32_t)fmin((double)template->idle_count, INT32_MAX / 2.0),
-        .protocol = CLAIM_ANY,
-    };
+    return request_for(&TAILQ_FIRST(&template->idle)->first, template->idle_count);
 }
 
 static double draw_run_time(struct job_template *template)
@@ -221,21 +256,31 @@ static double draw_run_time(struct job_template *template)
     return fmax(fmin(drawn, times->longest), 1);
 }
 
-struct sim_job sim_queue_take(struct sim_queue *queue, struct job_template *template)
+static struct sim_job take_first(struct sim_queue *queue, struct idle_batch *batch)
 {
-    struct job_batch *batch = TAILQ_FIRST(&template->idle);
+    struct job_template *template = batch->first.template;
     struct sim_job job = batch->first;
 
     template->idle_count--;
     batch->first.id.proc++;
-    if (--batch->count == 0) {
-        TAILQ_REMOVE(&template->idle, batch, link);
-        free(batch);
-    }
+    if (--batch->count == 0)
+        remove_batch(queue, batch);
+    else if (queue->table != NULL)
+        request_table_recount(queue->table, batch->request, batch->first.id, batch->count);
     if (job.run_s > 0)
         return job;
     if (template->is_endless)
         sim_queue_submit(queue, job, 1);
     job.run_s = draw_run_time(template);
     return job;
+}
+
+struct sim_job sim_queue_take(struct sim_queue *queue, struct job_template *template)
+{
+    return take_first(queue, TAILQ_FIRST(&template->idle));
+}
+
+struct sim_job sim_queue_take_matched(struct sim_queue *queue, request_id request)
+{
+    return take_first(queue, queue->by_request.items[request]);
 }

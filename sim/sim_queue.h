@@ -6,7 +6,7 @@
 
 #include "base/rng.h"
 #include "classad/builder.h"
-#include "pool/request.h"
+#include "pool/request_table.h"
 #include "pool/resources.h"
 #include "sim/sim_result.h"
 #include "sim/virtual_clock.h"
@@ -26,7 +26,7 @@ struct job_template {
     struct run_times run_times;
     bool is_traced;
     struct rng rng; /* its own, so that every policy meets the same run times in the same order */
-    TAILQ_HEAD(, job_batch) idle;
+    TAILQ_HEAD(, idle_batch) idle;
     uint64_t idle_count;
     bool is_endless;
     bool is_waiting;       /* it is among sim_queue_waiting() */
@@ -51,6 +51,8 @@ struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim
 void sim_queue_destroy(struct sim_queue *queue); /* accepts NULL */
 /* `grew` hears whenever a job becomes idle. */
 void sim_queue_listen(struct sim_queue *queue, void (*grew)(void *context), void *context);
+/* Before the first submit. Has it keep a request of `source` in `table` for each batch of jobs. */
+void sim_queue_use_table(struct sim_queue *queue, struct request_table *table, void *source);
 
 /* Begins the ad of a plain job. `group` may be NULL. */
 struct ad_builder *job_ad_begin(struct ad_store *store, const char *group, const char *owner);
@@ -72,6 +74,8 @@ const templatevec *sim_queue_waiting(struct sim_queue *queue);
 struct request sim_queue_request(const struct job_template *template);
 /* Takes that first job, and draws its run time. */
 struct sim_job sim_queue_take(struct sim_queue *queue, struct job_template *template);
+/* The same for the first job of one of its requests in the table. */
+struct sim_job sim_queue_take_matched(struct sim_queue *queue, request_id request);
 /* An evicted or refused job goes back to the front. */
 void sim_queue_return(struct sim_queue *queue, struct sim_job job);
 

@@ -219,6 +219,7 @@ static int prepare(struct simulation *sim, const struct scenario *scenario, uint
 
 static void clean_up(struct simulation *sim)
 {
+    sim_queue_destroy(sim->queue);
     manager_destroy(sim->manager);
     collector_destroy(sim->collector);
     builtin_source_destroy(sim->builtin);
@@ -226,7 +227,6 @@ static void clean_up(struct simulation *sim)
     sim_nodes_destroy(sim->nodes);
     job_streams_destroy(sim->streams);
     trace_destroy(sim->trace);
-    sim_queue_destroy(sim->queue);
     node_plans_free(&sim->plans);
     virtual_clock_free(&sim->clock);
     config_destroy(sim->config);
@@ -245,6 +245,8 @@ static void run_manager(struct simulation *sim)
     manager_advance(sim->manager, present(sim));
     if (manager_begin_cycle(sim->manager, present(sim))) {
         manager_run_cycle(sim->manager);
+        if (sim->builtin != NULL)
+            sim_nodes_defer_ads(sim->nodes, sim->clock.now + (double)sim->result->min_interval_s);
         manager_end_cycle(sim->manager, present(sim));
     }
 }

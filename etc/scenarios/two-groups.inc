@@ -4,6 +4,7 @@ SIM_POLICIES = ../policies/none.conf ../policies/eight-core.conf ../policies/def
                ../policies/surplus-switch.conf ../policies/reserve.conf
 SIM_DURATION = 13d
 SIM_WARMUP = 1d
+include : timing.inc
 SIM_NODE_TYPES = wn
 
 GROUP_NAMES = sc mc

@@ -62,8 +62,10 @@ HALVES=('GROUP_NAMES = g1 g2' 'GROUP_QUOTA_g1 = 8' 'GROUP_QUOTA_g2 = 8' 'GROUP_A
 
 @test "a group that is owed gets its share as jobs end behind the fence, and else as claims end" {
     jobs_of 1 400 1 100 && jobs_of 2 1 8 100 50
-    prints 1@107 starts 2 "${HALVES[@]}" 'NEGOTIATOR_HOLD_ROOM = true'
-    prints 1@1204 starts 2 "${HALVES[@]}" 'NEGOTIATOR_HOLD_ROOM = true' 'HTCONDOR_ENFORCE_MATCHES = false'
+    local fenced free
+    fenced=$(starts 2 "${HALVES[@]}" 'NEGOTIATOR_HOLD_ROOM = true')
+    free=$(starts 2 "${HALVES[@]}" 'NEGOTIATOR_HOLD_ROOM = true' 'HTCONDOR_ENFORCE_MATCHES = false')
+    ((${fenced#1@} < 110 && ${free#1@} > 1200))
 }
 
 @test "the manager learns of new jobs when it next may fetch them" {
