@@ -6,7 +6,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     # One 16-core startd, and delays that are easy to add up.
     printf '%s\n' 'SIM_DAEMONS = htcondor' 'SIM_TRACE = work.swf' 'SIM_NODE_TYPES = wn' 'SIM_CLAIM_DELAY = 1' \
-        'SIM_UPDATE_DELAY = 2' 'SIM_JOB_OVERHEAD = 0' 'HTCONDOR_ENFORCE_MATCHES = true' >base.conf
+        'SIM_UPDATE_DELAY = 2' 'SIM_JOB_OVERHEAD = 0' >base.conf
 }
 
 # jobs_of GROUP COUNT CORES SECONDS [SUBMITTED]: adds to the trace.

@@ -15,7 +15,7 @@ live_jobs() {
 @test "the simulator predicts a pool of Allot's nodes" {
     cd "$BATS_TEST_TMPDIR"
     pool_start "${POLICY[@]}"
-    node_start wn1 'NUM_CPUS = 32' 'MEMORY = 100000' 'ASSIGN_CPU_AFFINITY = false'
+    node_start wn1 'NUM_CPUS = 16' 'MEMORY = 100000' 'ASSIGN_CPU_AFFINITY = false'
     run_live
     simulate
     assert_prediction
