@@ -104,7 +104,7 @@ static int choose_policies(struct sim_request *request, struct allot_err *err)
     if (config == NULL)
         return -1;
     if (request->policies.count == 0) {
-        strvec files = config_list(config, "SIM_POLICIES");
+        strvec files = config_list(config, KNOB_SIM_POLICIES);
 
         vec_foreach (file, &files)
             vec_push(&request->policies, scenario_resolve(&scenario, *file));

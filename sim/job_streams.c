@@ -1,6 +1,7 @@
 /* job_streams.c - generated work: endless or random demand, which may come and go. */
 #include <math.h>
 
+#include "pool/attr_names.h"
 #include "report/units.h"
 #include "sim/workload.h"
 
@@ -35,7 +36,7 @@ struct width_mix {
 
 static struct width_mix read_widths(struct knob_reader *knobs)
 {
-    strvec items = config_list(knobs->config, reader_knob(knobs, "CPUS"));
+    strvec items = config_list(knobs->config, reader_knob(knobs, KNOB_SIM_JOBS_CPUS));
     struct width_mix mix = { .count = items.count <= WIDTHS_MAX ? items.count : 0 };
     double total = 0;
 
@@ -51,7 +52,8 @@ static struct width_mix read_widths(struct knob_reader *knobs)
         total += mix.share[i];
     }
     if (mix.count == 0)
-        reader_fail(knobs, "CPUS", "expected up to 64 widths, each as CORES or CORES:WEIGHT");
+        reader_fail(knobs, KNOB_SIM_JOBS_CPUS,
+                    "expected up to 64 widths, each as CORES or CORES:WEIGHT");
     for (size_t i = 0; i < mix.count; i++) {
         mix.share[i] /= total;
         mix.mean_cores += mix.share[i] * mix.cores[i];
@@ -63,21 +65,21 @@ static struct width_mix read_widths(struct knob_reader *knobs)
 static struct job_template *add_template(const struct workload_setup *setup,
                                          struct knob_reader *knobs, const char *owner, double cores)
 {
-    const double size[] = { cores, cores * reader_real(knobs, "MEMORY_PER_CPU"),
-                            cores * reader_real(knobs, "DISK_PER_CPU") };
-    const char *group = config_string(knobs->config, reader_knob(knobs, "GROUP"));
+    const double size[] = { cores, cores * reader_real(knobs, KNOB_SIM_JOBS_MEMORY_PER_CPU),
+                            cores * reader_real(knobs, KNOB_SIM_JOBS_DISK_PER_CPU) };
+    const char *group = config_string(knobs->config, reader_knob(knobs, KNOB_SIM_JOBS_GROUP));
     struct ad_builder *ad = job_ad_begin(setup->store, group, owner);
-    int64_t longest = reader_time(knobs, "MAX_RUN_TIME");
+    int64_t longest = reader_time(knobs, KNOB_SIM_JOBS_MAX_RUN_TIME);
     struct job_template *template;
 
     job_ad_set_size(ad, size);
     if (longest != UNSET_TIME)
-        ad_set_int(ad, "MaxRuntime", longest);
-    reader_attributes(knobs, "ATTRIBUTES", setup->store, ad);
+        ad_set_int(ad, ATTR_MAX_RUNTIME, longest);
+    reader_attributes(knobs, KNOB_SIM_JOBS_ATTRIBUTES, setup->store, ad);
     template = workload_add_template(setup, ad);
     template->run_times =
-        (struct run_times){ (double)reader_time(knobs, "RUN_TIME"),
-                            reader_real(knobs, "RUN_TIME_SIGMA"), (double)longest };
+        (struct run_times){ (double)reader_time(knobs, KNOB_SIM_JOBS_RUN_TIME),
+                            reader_real(knobs, KNOB_SIM_JOBS_RUN_TIME_SIGMA), (double)longest };
     return template;
 }
 
@@ -90,14 +92,14 @@ static void add_streams(struct job_streams *streams, const struct workload_setup
                         struct knob_reader *knobs)
 {
     struct width_mix mix = read_widths(knobs);
-    int users = (int)reader_real(knobs, "USERS");
-    double per_second = reader_real(knobs, "PER_HOUR") / HOUR_S;
+    int users = (int)reader_real(knobs, KNOB_SIM_JOBS_USERS);
+    double per_second = reader_real(knobs, KNOB_SIM_JOBS_PER_HOUR) / HOUR_S;
     struct job_stream stream = {
         .streams = streams,
-        .job.efficiency = reader_real(knobs, "EFFICIENCY"),
-        .from = reader_time(knobs, "FROM"),
-        .on_s = reader_time(knobs, "ON"),
-        .off_s = reader_time(knobs, "OFF"),
+        .job.efficiency = reader_real(knobs, KNOB_SIM_JOBS_EFFICIENCY),
+        .from = reader_time(knobs, KNOB_SIM_JOBS_FROM),
+        .on_s = reader_time(knobs, KNOB_SIM_JOBS_ON),
+        .off_s = reader_time(knobs, KNOB_SIM_JOBS_OFF),
     };
 
     for (size_t i = 0; i < mix.count * (size_t)users && !knobs->failed; i++) {
@@ -170,8 +172,8 @@ static void start_stream(struct job_stream *stream)
 
 struct job_streams *job_streams_load(const struct workload_setup *setup, struct allot_err *err)
 {
-    strvec names = config_list(setup->config, "SIM_WORKLOADS");
-    struct knob_reader knobs = { setup->config, "SIM_JOBS", .err = err };
+    strvec names = config_list(setup->config, KNOB_SIM_WORKLOADS);
+    struct knob_reader knobs = { setup->config, .err = err };
     struct job_streams *streams = xcalloc(1, sizeof(*streams));
 
     streams->queue = setup->queue;

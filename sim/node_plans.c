@@ -3,6 +3,8 @@
 #include <sys/param.h>
 
 #include "classad/adfile.h"
+#include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 
 /* Applies the type's knobs to `plan`, and gives its NODE_LIFETIME. A dump has no type. */
 static int add_settings(struct node_plans *plans, const struct scenario *scenario, const char *type,
@@ -18,10 +20,10 @@ static int add_settings(struct node_plans *plans, const struct scenario *scenari
     if (settings != NULL) {
         vec_push(&plans->settings, settings);
         plan->settings = settings;
-        plan->claim_worklife = config_string(config, "CLAIM_WORKLIFE") != NULL
-                                   ? config_int(config, "CLAIM_WORKLIFE")
+        plan->claim_worklife = config_string(config, KNOB_CLAIM_WORKLIFE) != NULL
+                                   ? config_int(config, KNOB_CLAIM_WORKLIFE)
                                    : -1;
-        *lifetime = config_int(config, "NODE_LIFETIME");
+        *lifetime = config_int(config, KNOB_NODE_LIFETIME);
     }
     config_destroy(config);
     return settings != NULL ? 0 : -1;
@@ -37,26 +39,26 @@ static void add_plan(struct node_plans *plans, struct node_plan plan)
 static int load_type(struct node_plans *plans, const struct scenario *scenario,
                      struct knob_reader *knobs, struct ad_store *store)
 {
-    int64_t count = (int64_t)reader_real(knobs, "COUNT"), lifetime = 0;
-    double cpus = reader_real(knobs, "CPUS");
+    int64_t count = (int64_t)reader_real(knobs, KNOB_SIM_NODES_COUNT), lifetime = 0;
+    double cpus = reader_real(knobs, KNOB_SIM_NODES_CPUS);
     struct node_plan plan = {
         .machine = { .cpus = cpus,
-                     .memory_mb = cpus * reader_real(knobs, "MEMORY_PER_CPU"),
-                     .disk_kb = cpus * reader_real(knobs, "DISK_PER_CPU") },
-        .joins_at = reader_time(knobs, "FROM"),
-        .leaves_at = reader_time(knobs, "UNTIL"),
+                     .memory_mb = cpus * reader_real(knobs, KNOB_SIM_NODES_MEMORY_PER_CPU),
+                     .disk_kb = cpus * reader_real(knobs, KNOB_SIM_NODES_DISK_PER_CPU) },
+        .joins_at = reader_time(knobs, KNOB_SIM_NODES_FROM),
+        .leaves_at = reader_time(knobs, KNOB_SIM_NODES_UNTIL),
     };
 
     if (plan.leaves_at <= plan.joins_at)
-        reader_fail(knobs, "UNTIL", "must be later than the nodes join");
+        reader_fail(knobs, KNOB_SIM_NODES_UNTIL, "must be later than the nodes join");
     if (!knobs->failed)
         add_settings(plans, scenario, knobs->member, &plan, store, &lifetime, knobs->err);
     for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {
         struct ad_builder *attributes = ad_begin(store);
 
-        ad_set_string(attributes, "NodeType", knobs->member);
-        ad_set_int(attributes, "NodeIndex", i);
-        reader_attributes(knobs, "ATTRIBUTES", store, attributes);
+        ad_set_string(attributes, ATTR_NODE_TYPE, knobs->member);
+        ad_set_int(attributes, ATTR_NODE_INDEX, i);
+        reader_attributes(knobs, KNOB_SIM_NODES_ATTRIBUTES, store, attributes);
         plan.machine.name = xasprintf("%s%lld", knobs->member, (long long)i + 1);
         plan.machine.attributes = ad_finish(attributes);
         plan.first_age = lifetime * i / count;
@@ -73,11 +75,12 @@ struct pool_dump_reader {
 static int add_dumped_slot(void *context, const struct ad *slot, struct allot_err *err)
 {
     const struct pool_dump_reader *reader = context;
-    const char *type = ad_string(slot, "MyType"), *name = ad_string(slot, "Name");
+    const char *type = ad_string(slot, ATTR_MY_TYPE), *name = ad_string(slot, ATTR_NAME);
     struct node_plan plan = reader->like;
-    int64_t seen_at = ad_int(slot, "MyCurrentTime", ad_int(slot, "LastHeardFrom", 0));
+    int64_t seen_at = ad_int(slot, ATTR_MY_CURRENT_TIME, ad_int(slot, ATTR_LAST_HEARD_FROM, 0));
 
-    if ((type != NULL && strcasecmp(type, "Machine") != 0) || ad_bool(slot, "DynamicSlot", false))
+    if ((type != NULL && strcasecmp(type, ADTYPE_SLOT) != 0) ||
+        ad_bool(slot, ATTR_DYNAMIC_SLOT, false))
         return 0;
     if (name == NULL)
         return err_set(err, "the slot has no Name");
@@ -85,9 +88,9 @@ static int add_dumped_slot(void *context, const struct ad *slot, struct allot_er
         reader->plans->dumped_at = seen_at;
     plan.machine = (struct machine){
         .name = xstrdup(name),
-        .cpus = ad_real(slot, "TotalSlotCpus", ad_real(slot, "Cpus", 0)),
-        .memory_mb = ad_real(slot, "TotalSlotMemory", ad_real(slot, "Memory", 0)),
-        .disk_kb = ad_real(slot, "TotalSlotDisk", ad_real(slot, "Disk", 0)),
+        .cpus = ad_real(slot, ATTR_TOTAL_SLOT_CPUS, ad_real(slot, ATTR_CPUS, 0)),
+        .memory_mb = ad_real(slot, ATTR_TOTAL_SLOT_MEMORY, ad_real(slot, ATTR_MEMORY, 0)),
+        .disk_kb = ad_real(slot, ATTR_TOTAL_SLOT_DISK, ad_real(slot, ATTR_DISK, 0)),
         .attributes = ad_keep(slot),
     };
     add_plan(reader->plans, plan);
@@ -114,12 +117,12 @@ static int load_dump(struct node_plans *plans, const struct scenario *scenario, 
 int node_plans_load(struct node_plans *plans, const struct scenario *scenario,
                     const struct config *config, struct ad_store *store, struct allot_err *err)
 {
-    const char *dump = config_string(config, "SIM_POOL_ADS");
-    strvec types = config_list(config, "SIM_NODE_TYPES");
+    const char *dump = config_string(config, KNOB_SIM_POOL_ADS);
+    strvec types = config_list(config, KNOB_SIM_NODE_TYPES);
     int rc = dump != NULL ? load_dump(plans, scenario, dump, store, err) : 0;
 
     for (size_t i = 0; rc == 0 && i < types.count; i++) {
-        struct knob_reader knobs = { config, "SIM_NODES", types.items[i], .err = err };
+        struct knob_reader knobs = { config, types.items[i], .err = err };
 
         rc = load_type(plans, scenario, &knobs, store);
     }

@@ -66,35 +66,36 @@ char *scenario_resolve(const struct scenario *scenario, const char *path)
     return resolved;
 }
 
-const char *reader_knob(struct knob_reader *reader, const char *suffix)
+const char *reader_knob(struct knob_reader *reader, const char *knob)
 {
-    if (reader->member == NULL)
-        snprintf(reader->name, sizeof(reader->name), "%s_%s", reader->family, suffix);
-    else
-        snprintf(reader->name, sizeof(reader->name), "%s_%.128s_%s", reader->family, reader->member,
-                 suffix);
+    const char *word = strchr(knob, '<');
+
+    if (word == NULL)
+        return knob;
+    snprintf(reader->name, sizeof(reader->name), "%.*s%.128s%s", (int)(word - knob), knob,
+             reader->member, strchr(word, '>') + 1);
     return reader->name;
 }
 
-void reader_fail(struct knob_reader *reader, const char *suffix, const char *cause)
+void reader_fail(struct knob_reader *reader, const char *knob, const char *cause)
 {
     if (!reader->failed)
-        config_fail(reader->config, reader_knob(reader, suffix), reader->err, "%s", cause);
+        config_fail(reader->config, reader_knob(reader, knob), reader->err, "%s", cause);
     reader->failed = true;
 }
 
-double reader_real(struct knob_reader *reader, const char *suffix)
+double reader_real(struct knob_reader *reader, const char *knob)
 {
-    return config_real(reader->config, reader_knob(reader, suffix));
+    return config_real(reader->config, reader_knob(reader, knob));
 }
 
-int64_t reader_time(struct knob_reader *reader, const char *suffix)
+int64_t reader_time(struct knob_reader *reader, const char *knob)
 {
     static const struct {
         const char *name;
         int seconds;
     } units[] = { { "", 1 }, { "s", 1 }, { "m", MINUTE_S }, { "h", HOUR_S }, { "d", DAY_S } };
-    const char *text = config_string(reader->config, reader_knob(reader, suffix));
+    const char *text = config_string(reader->config, reader_knob(reader, knob));
     char *unit;
     double number;
 
@@ -108,21 +109,20 @@ int64_t reader_time(struct knob_reader *reader, const char *suffix)
             seconds <= LONGEST_TIME_S)
             return (int64_t)seconds;
     }
-    reader_fail(reader, suffix,
-                "expected a time of at most ten years, such as 90s, 30m, 6h or 13d");
+    reader_fail(reader, knob, "expected a time of at most ten years, such as 90s, 30m, 6h or 13d");
     return 0;
 }
 
-void reader_attributes(struct knob_reader *reader, const char *suffix, struct ad_store *store,
+void reader_attributes(struct knob_reader *reader, const char *knob, struct ad_store *store,
                        struct ad_builder *ad)
 {
-    const char *text = config_string(reader->config, reader_knob(reader, suffix));
+    const char *text = config_string(reader->config, reader_knob(reader, knob));
     char *bracketed = xasprintf("[%s]", text != NULL ? text : "");
     struct allot_err cause;
     advec parsed = { 0 };
 
     if (ad_text_load(store, span_of(bracketed), "its line", FORM_NEW, &parsed, &cause) < 0)
-        reader_fail(reader, suffix, cause.text);
+        reader_fail(reader, knob, cause.text);
     vec_foreach (attributes, &parsed)
         ad_set_all(ad, *attributes);
     advec_free(&parsed);

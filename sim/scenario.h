@@ -22,26 +22,26 @@ struct config *scenario_node_config(const struct scenario *scenario, const char 
 char *scenario_resolve(const struct scenario *scenario, const char *path);
 
 /*
- * Reads the knobs that share a prefix, such as SIM_JOBS_sc_. The first fault goes to `err` and
- * sets `failed`, so that a caller can read them all and then look once.
+ * Reads knobs, with `member` in the place of the <word> of a name such as SIM_JOBS_<name>_CPUS. The
+ * first fault goes to `err` and sets `failed`, so that a caller can read them all and then look
+ * once.
  */
 struct knob_reader {
     const struct config *config;
-    const char *family; /* "SIM_JOBS", or "SIM" with no member */
-    const char *member;
+    const char *member; /* NULL if no name has a <word> */
     struct allot_err *err;
     bool failed;
     char name[256];
 };
 
 /* The knob's whole name, valid until the reader is next used. */
-const char *reader_knob(struct knob_reader *reader, const char *suffix);
-void reader_fail(struct knob_reader *reader, const char *suffix, const char *cause);
-double reader_real(struct knob_reader *reader, const char *suffix);
+const char *reader_knob(struct knob_reader *reader, const char *knob);
+void reader_fail(struct knob_reader *reader, const char *knob, const char *cause);
+double reader_real(struct knob_reader *reader, const char *knob);
 /* "90m", in seconds, or UNSET_TIME. */
-int64_t reader_time(struct knob_reader *reader, const char *suffix);
+int64_t reader_time(struct knob_reader *reader, const char *knob);
 /* Sets the attributes of `Name = expression; ...`. */
-void reader_attributes(struct knob_reader *reader, const char *suffix, struct ad_store *store,
+void reader_attributes(struct knob_reader *reader, const char *knob, struct ad_store *store,
                        struct ad_builder *ad);
 
 #endif

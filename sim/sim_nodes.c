@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 
 /* A background job on a busy node is slow, but never stands still. In cores. */
 #define LEAST_BACKGROUND_RATE 0.01
@@ -92,9 +94,9 @@ static void invalidate(const struct sim_node *node, const char *slot_name)
     struct ad_sender sender = sender_of(node);
     const struct ad *which;
 
-    ad_set_string(builder, "Name", slot_name);
+    ad_set_string(builder, ATTR_NAME, slot_name);
     which = ad_finish(builder);
-    collector_invalidate(node->nodes->setup.collector, "Machine", which, &sender, NULL);
+    collector_invalidate(node->nodes->setup.collector, ADTYPE_SLOT, which, &sender, NULL);
     ad_release(which);
 }
 
@@ -294,8 +296,8 @@ static bool reuse(struct sim_claim *claim)
         (worklife >= 0 && epoch(node) - claim->claim->started_at >= worklife))
         return false;
     finished.slot = node_job_slot_ad(node->model, claim->claim);
-    is_reused = !ad_bool(finished.slot, "Draining", false) &&
-                strcmp(ad_text(finished.slot, "Activity"), "Busy") == 0 &&
+    is_reused = !ad_bool(finished.slot, ATTR_DRAINING, false) &&
+                strcmp(ad_text(finished.slot, ATTR_ACTIVITY), "Busy") == 0 &&
                 node->nodes->reuser(node->nodes->reuser_context, &finished, &claim->job);
     ad_release(finished.slot);
     if (is_reused) {

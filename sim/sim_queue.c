@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "pool/attr_names.h"
+
 #define SIM_DOMAIN "sim"
 
 /* Jobs that were submitted together: `first` and the procs after it. */
@@ -93,24 +95,25 @@ struct ad_builder *job_ad_begin(struct ad_store *store, const char *group, const
     struct ad_builder *ad = ad_begin(store);
     char *user = xasprintf("%s@" SIM_DOMAIN, owner);
 
-    ad_set_string(ad, "MyType", "Job");
-    ad_set_string(ad, "Owner", owner);
-    ad_set_string(ad, "User", user);
+    ad_set_string(ad, ATTR_MY_TYPE, "Job");
+    ad_set_string(ad, ATTR_OWNER, owner);
+    ad_set_string(ad, ATTR_USER, user);
     if (group != NULL) {
         char *account = xasprintf("%s.%s", group, owner);
 
-        ad_set_string(ad, "AcctGroup", group);
-        ad_set_string(ad, "AccountingGroup", account);
+        ad_set_string(ad, ATTR_ACCT_GROUP, group);
+        ad_set_string(ad, ATTR_ACCOUNTING_GROUP, account);
         free(account);
     }
-    ad_set_int(ad, "JobStatus", JOB_IDLE);
-    ad_set_real(ad, "Rank", 0);
+    ad_set_int(ad, ATTR_JOB_STATUS, JOB_IDLE);
+    ad_set_real(ad, ATTR_RANK, 0);
     job_ad_set_plain_requirements(ad);
     free(user);
     return ad;
 }
 
-static const char *const request_names[] = { "RequestCpus", "RequestMemory", "RequestDisk" };
+static const char *const request_names[] = { ATTR_REQUEST_CPUS, ATTR_REQUEST_MEMORY,
+                                             ATTR_REQUEST_DISK };
 
 void job_ad_set_size(struct ad_builder *ad, const double size[STANDARD_RESOURCES])
 {

@@ -9,6 +9,8 @@
 #include <math.h>
 
 #include "base/map.h"
+#include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 #include "sim/sim_sources.h"
 
 /* The open offers of one slot. */
@@ -99,10 +101,10 @@ static bool can_follow(struct sim_schedd *schedd, const struct job_template *job
                        const struct job_template *earlier, const struct ad *slot)
 {
     return strcmp(job->submitter, earlier->submitter) == 0 &&
-           strcasecmp(ad_text(job->ad, "ConcurrencyLimits"),
-                      ad_text(earlier->ad, "ConcurrencyLimits")) == 0 &&
-           value_is_true(eval_attr(schedd->evaluator, "Requirements", job->ad, slot)) &&
-           value_is_true(eval_attr(schedd->evaluator, "Requirements", slot, job->ad));
+           strcasecmp(ad_text(job->ad, ATTR_CONCURRENCY_LIMITS),
+                      ad_text(earlier->ad, ATTR_CONCURRENCY_LIMITS)) == 0 &&
+           value_is_true(eval_attr(schedd->evaluator, ATTR_REQUIREMENTS, job->ad, slot)) &&
+           value_is_true(eval_attr(schedd->evaluator, ATTR_REQUIREMENTS, slot, job->ad));
 }
 
 /* The template of the oldest idle job that may have the slot after `earlier`, or NULL. */
@@ -155,8 +157,8 @@ static void take_leftovers(struct sim_schedd *schedd, const struct matched_job *
         struct sim_job job;
 
         sim_nodes_publish(schedd->setup.nodes, match.slot_name);
-        rest = collector_find(schedd->setup.collector, "Machine", match.slot_name);
-        if (rest != NULL && ad_bool(rest->ad, "PartitionableSlot", false))
+        rest = collector_find(schedd->setup.collector, ADTYPE_SLOT, match.slot_name);
+        if (rest != NULL && ad_bool(rest->ad, ATTR_PARTITIONABLE_SLOT, false))
             template = find_job(schedd, first->job.template, rest->ad);
         if (template == NULL)
             return;
@@ -298,17 +300,17 @@ struct sim_schedd *sim_schedd_create(const struct source_setup *setup, const str
         .expired = on_expired,
     };
     struct sim_schedd *schedd = xmalloc(sizeof(*schedd));
-    double fetch_interval_s = config_real(config, "HTCONDOR_FETCH_INTERVAL");
+    double fetch_interval_s = config_real(config, KNOB_HTCONDOR_FETCH_INTERVAL);
 
     *schedd = (struct sim_schedd){
         .setup = *setup,
-        .is_fenced = config_bool(config, "HTCONDOR_ENFORCE_MATCHES"),
-        .takes_leftovers = !config_is_set(config, "CLAIM_PARTITIONABLE_LEFTOVERS") ||
-                           config_bool(config, "CLAIM_PARTITIONABLE_LEFTOVERS"),
-        .claim_delay_s = config_real(config, "SIM_CLAIM_DELAY"),
-        .update_delay_s = config_real(config, "SIM_UPDATE_DELAY"),
+        .is_fenced = config_bool(config, KNOB_HTCONDOR_ENFORCE_MATCHES),
+        .takes_leftovers = !config_is_set(config, KNOB_CLAIM_PARTITIONABLE_LEFTOVERS) ||
+                           config_bool(config, KNOB_CLAIM_PARTITIONABLE_LEFTOVERS),
+        .claim_delay_s = config_real(config, KNOB_SIM_CLAIM_DELAY),
+        .update_delay_s = config_real(config, KNOB_SIM_UPDATE_DELAY),
         .fetch_interval_s = fetch_interval_s,
-        .refetch_interval_s = fmax(fetch_interval_s, config_real(config, "NEGOTIATOR_INTERVAL")),
+        .refetch_interval_s = fmax(fetch_interval_s, config_real(config, KNOB_NEGOTIATOR_INTERVAL)),
         .evaluator = evaluator_create(),
         .fetch = { on_fetch_due, schedd },
         .fetched_at = -INFINITY,

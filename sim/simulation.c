@@ -111,7 +111,7 @@ static int start_manager(struct simulation *sim, struct allot_err *err)
 
 static int start_daemons(struct simulation *sim, struct allot_err *err)
 {
-    bool is_htcondor = config_choice(sim->config, "SIM_DAEMONS") == DAEMONS_HTCONDOR;
+    bool is_htcondor = config_choice(sim->config, KNOB_SIM_DAEMONS) == DAEMONS_HTCONDOR;
     struct sim_nodes_setup setup = {
         .plans = &sim->plans,
         .clock = &sim->clock,
@@ -120,8 +120,8 @@ static int start_daemons(struct simulation *sim, struct allot_err *err)
         .queue = sim->queue,
         .result = sim->result,
         .are_startds = is_htcondor,
-        .update_delay_s = is_htcondor ? config_real(sim->config, "SIM_UPDATE_DELAY") : 0,
-        .job_overhead_s = is_htcondor ? config_real(sim->config, "SIM_JOB_OVERHEAD") : 0,
+        .update_delay_s = is_htcondor ? config_real(sim->config, KNOB_SIM_UPDATE_DELAY) : 0,
+        .job_overhead_s = is_htcondor ? config_real(sim->config, KNOB_SIM_JOB_OVERHEAD) : 0,
         .placed = on_placed,
         .completed = on_completed,
         .context = sim,
@@ -154,8 +154,8 @@ static int load_work(struct simulation *sim, const struct scenario *scenario, st
         .seed = rng_next(&sim->seeds),
     };
 
-    sim->has_only_trace = !config_is_set(sim->config, "SIM_WORKLOADS");
-    if (sim->has_only_trace && !config_is_set(sim->config, "SIM_TRACE"))
+    sim->has_only_trace = !config_is_set(sim->config, KNOB_SIM_WORKLOADS);
+    if (sim->has_only_trace && !config_is_set(sim->config, KNOB_SIM_TRACE))
         return err_set(err, "%s: there are no jobs; set SIM_WORKLOADS or SIM_TRACE",
                        scenario->path);
     /* A simulated job has too few attributes to be judged as a real one is. */
@@ -171,11 +171,11 @@ static int load_work(struct simulation *sim, const struct scenario *scenario, st
 
 static int set_times(struct simulation *sim, struct allot_err *err)
 {
-    struct knob_reader knobs = { sim->config, "SIM", .err = err };
+    struct knob_reader knobs = { sim->config, .err = err };
     struct sim_result *result = sim->result;
-    int64_t duration_s = reader_time(&knobs, "DURATION");
+    int64_t duration_s = reader_time(&knobs, KNOB_SIM_DURATION);
 
-    result->warmup_s = reader_time(&knobs, "WARMUP");
+    result->warmup_s = reader_time(&knobs, KNOB_SIM_WARMUP);
     sim->traced_jobs_left = trace_job_count(sim->trace);
     sim->ends_with_trace = duration_s == UNSET_TIME && sim->traced_jobs_left > 0;
     if (sim->ends_with_trace) {
@@ -184,14 +184,14 @@ static int set_times(struct simulation *sim, struct allot_err *err)
         sim->patience_s = TRACE_PATIENCE_S + trace_longest_run(sim->trace);
         plan_end_of_trace(sim);
         if (sim->expected_s > LONGEST_DURATION_S)
-            reader_fail(&knobs, "DURATION", "is needed for a trace of more than ten years");
+            reader_fail(&knobs, KNOB_SIM_DURATION, "is needed for a trace of more than ten years");
         if (sim->expected_s <= (double)result->warmup_s)
-            reader_fail(&knobs, "WARMUP", "is as long as the trace");
+            reader_fail(&knobs, KNOB_SIM_WARMUP, "is as long as the trace");
     } else {
         sim->ends_at = sim->expected_s =
             (double)(duration_s == UNSET_TIME ? USUAL_DURATION_S : duration_s);
         if (sim->ends_at < (double)(result->warmup_s + result->interval_s))
-            reader_fail(&knobs, "DURATION", "must pass SIM_WARMUP by a NEGOTIATOR_INTERVAL");
+            reader_fail(&knobs, KNOB_SIM_DURATION, "must pass SIM_WARMUP by a NEGOTIATOR_INTERVAL");
     }
     result->timeline_step_s = (int64_t)ceil(sim->expected_s / TIMELINE_POINTS);
     return knobs.failed ? -1 : 0;
@@ -206,10 +206,10 @@ static int prepare(struct simulation *sim, const struct scenario *scenario, uint
     if (sim->config == NULL ||
         node_plans_load(&sim->plans, scenario, sim->config, sim->store, err) < 0)
         return -1;
-    title = config_string(sim->config, "SIM_TITLE");
+    title = config_string(sim->config, KNOB_SIM_TITLE);
     sim->result->title = xstrdup(title != NULL ? title : basename(scenario->path));
     sim->clock.start = sim->plans.dumped_at > 0 ? sim->plans.dumped_at : USUAL_START;
-    sim->seeds.state = (uint64_t)config_int(sim->config, "SIM_SEED") + repeat;
+    sim->seeds.state = (uint64_t)config_int(sim->config, KNOB_SIM_SEED) + repeat;
     sim->queue = sim_queue_create(&sim->clock, sim->result, rng_next(&sim->seeds));
     if (start_manager(sim, err) < 0 || start_daemons(sim, err) < 0 ||
         load_work(sim, scenario, err) < 0)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "classad/adfile.h"
+#include "pool/attr_names.h"
 #include "sim/swf.h"
 #include "sim/workload.h"
 
@@ -80,7 +81,7 @@ static void add_swf_job(struct trace_reader *reader, const struct swf_job *job, 
             job_ad_begin(reader->setup->store, job->group < 0 ? NULL : group, owner);
 
         if (stated_s > 0)
-            ad_set_int(ad, "MaxRuntime", (int64_t)stated_s);
+            ad_set_int(ad, ATTR_MAX_RUNTIME, (int64_t)stated_s);
         add_template(reader, key, ad, size);
     }
     add_job(reader, key, job->submitted_s, job->run_s, job->cpu_s);
@@ -91,7 +92,7 @@ static void add_swf_job(struct trace_reader *reader, const struct swf_job *job, 
 
 static int read_swf(struct trace_reader *reader, struct allot_err *err)
 {
-    bool states_times = config_bool(reader->setup->config, "SIM_TRACE_STATES_RUN_TIMES");
+    bool states_times = config_bool(reader->setup->config, KNOB_SIM_TRACE_STATES_RUN_TIMES);
     struct buf text = { 0 };
     int rc = file_read_text(reader->path, SWF_BYTES_MAX, &text, err);
     struct span rest = { text.data, rc == 0 ? text.len : 0 }, line;
@@ -113,21 +114,21 @@ static int read_swf(struct trace_reader *reader, struct allot_err *err)
 
 static double last_run_time(const struct ad *job)
 {
-    double started = ad_real(job, "JobCurrentStartDate", 0),
-           ended = ad_real(job, "CompletionDate", 0);
+    double started = ad_real(job, ATTR_JOB_CURRENT_START_DATE, 0),
+           ended = ad_real(job, ATTR_COMPLETION_DATE, 0);
 
     return started > 0 && ended >= started ? ended - started
-                                           : ad_real(job, "RemoteWallClockTime", 0);
+                                           : ad_real(job, ATTR_REMOTE_WALL_CLOCK_TIME, 0);
 }
 
 /* The first job of a cluster and size stands for the rest. */
 static int add_history_job(void *context, const struct ad *job, struct allot_err *err)
 {
     struct trace_reader *reader = context;
-    const double size[] = { fmax(ad_real(job, "RequestCpus", 1), 1),
-                            fmax(ad_real(job, "RequestMemory", 1), 1),
-                            fmax(ad_real(job, "RequestDisk", 1), 1) };
-    double submitted_s = ad_real(job, "QDate", -1), run_s = last_run_time(job);
+    const double size[] = { fmax(ad_real(job, ATTR_REQUEST_CPUS, 1), 1),
+                            fmax(ad_real(job, ATTR_REQUEST_MEMORY, 1), 1),
+                            fmax(ad_real(job, ATTR_REQUEST_DISK, 1), 1) };
+    double submitted_s = ad_real(job, ATTR_Q_DATE, -1), run_s = last_run_time(job);
     struct buf key = { 0 };
 
     (void)err;
@@ -139,18 +140,19 @@ static int add_history_job(void *context, const struct ad *job, struct allot_err
     } else if (!job_submitter(&key, job, "")) {
         note_bad(reader, " ad ", "the job has no Owner");
     } else {
-        buf_printf(&key, " %" PRId64 " %g %g %g", ad_int(job, "ClusterId", 0), size[0], size[1],
+        buf_printf(&key, " %" PRId64 " %g %g %g", ad_int(job, ATTR_CLUSTER_ID, 0), size[0], size[1],
                    size[2]);
         if (!map_has(&reader->templates, key.data)) {
             struct ad_builder *ad = ad_begin_child(job);
 
-            ad_set_int(ad, "JobStatus", JOB_IDLE);
-            if (!config_is_set(reader->setup->config, "SIM_POOL_ADS"))
+            ad_set_int(ad, ATTR_JOB_STATUS, JOB_IDLE);
+            if (!config_is_set(reader->setup->config, KNOB_SIM_POOL_ADS))
                 job_ad_set_plain_requirements(ad); /* made-up nodes lack what real jobs ask for */
             add_template(reader, key.data, ad, size);
         }
         add_job(reader, key.data, submitted_s, run_s,
-                (ad_real(job, "RemoteUserCpu", 0) + ad_real(job, "RemoteSysCpu", 0)) / size[0]);
+                (ad_real(job, ATTR_REMOTE_USER_CPU, 0) + ad_real(job, ATTR_REMOTE_SYS_CPU, 0)) /
+                    size[0]);
     }
     buf_free(&key);
     return 0;
@@ -168,12 +170,12 @@ static int compare_submissions(const void *a, const void *b)
 static int read_trace(struct trace *trace, const struct workload_setup *setup, const char *path,
                       struct allot_err *err)
 {
-    struct knob_reader knobs = { setup->config, "SIM", .err = err };
+    struct knob_reader knobs = { setup->config, .err = err };
     struct trace_reader reader = { .setup = setup,
                                    .path = path,
                                    .trace = trace,
                                    .rng = { setup->seed },
-                                   .jitter_s = (double)reader_time(&knobs, "TRACE_JITTER") };
+                                   .jitter_s = (double)reader_time(&knobs, KNOB_SIM_TRACE_JITTER) };
     const char *extension = strrchr(path, '.');
     struct sim_result *result = setup->result;
     int rc;
@@ -215,7 +217,7 @@ static void submit_due(void *context)
 
 struct trace *trace_load(const struct workload_setup *setup, struct allot_err *err)
 {
-    const char *file = config_string(setup->config, "SIM_TRACE");
+    const char *file = config_string(setup->config, KNOB_SIM_TRACE);
     char *path = file != NULL ? scenario_resolve(setup->scenario, file) : NULL;
     struct trace *trace = xcalloc(1, sizeof(*trace));
 
