@@ -455,7 +455,7 @@ static void count_drains(void *context, const struct decision *decision)
     drain_count += decision->drains.count;
 }
 
-UNIT_TEST(a_dropped_cycle_does_not_use_up_the_budget_for_drains)
+UNIT_TEST(only_a_kept_cycle_uses_up_the_budget_for_drains)
 {
     const char *knobs = "DEFRAG_INTERVAL = 600\nDEFRAG_DRAINING_MACHINES_PER_HOUR = 6\n"
                         "DEFRAG_REQUIREMENTS = true\nDEFRAG_WHOLE_MACHINE_EXPR = false";
@@ -471,6 +471,9 @@ UNIT_TEST(a_dropped_cycle_does_not_use_up_the_budget_for_drains)
         manager_configure(manager, config_of(knobs), moment());
         assert_false(end_cycle());
         run_until(now);
+        assert_int_equal(drain_count, poll + 1);
+        manager_trigger(manager);
+        assert_int_equal(cycles_until(now + 1), 1);
         assert_int_equal(drain_count, poll + 1);
     }
 }
@@ -546,7 +549,7 @@ int main(void)
         MANAGER_TEST(a_restart_waits_longer_for_a_startd_than_for_a_node),
         MANAGER_TEST(a_reconfig_drops_the_running_cycle_but_never_two_in_a_row),
         MANAGER_TEST(a_cycle_that_finds_a_new_significant_attribute_is_dropped),
-        MANAGER_TEST(a_dropped_cycle_does_not_use_up_the_budget_for_drains),
+        MANAGER_TEST(only_a_kept_cycle_uses_up_the_budget_for_drains),
         MANAGER_TEST(a_match_is_charged_by_the_time_that_has_really_passed),
         MANAGER_TEST(a_question_is_ended_once_by_a_kept_cycle_or_by_the_stop),
     };
