@@ -55,7 +55,7 @@ typedef VEC(struct asker) askervec;
 struct cycle_task {
     struct cycle_cache *cache;
     struct cycle_input input;
-    offervec offers;
+    offer_viewvec offers;
     refused_pairvec refusals;
     struct accounts *accounts;
     VEC(struct question *) questions;
@@ -435,7 +435,7 @@ static void offer_matches(struct manager *manager, const struct decision *decisi
 {
     vec_foreach (match, &decision->matches) {
         struct added_source source = *source_of(manager, match->request);
-        struct open_offer *offer = offers_open(
+        struct offer *offer = offers_open(
             manager->offers, match, manager->task.input.requests->requests[match->request].job,
             source.calls->expired, source.self, now);
 
@@ -495,7 +495,7 @@ static void keep_decision(struct manager *manager, struct moment now)
 static void clear_task(struct cycle_task *task)
 {
     task->questions.count = 0;
-    offervec_clear(&task->offers);
+    offer_viewvec_clear(&task->offers);
     refused_pairvec_clear(&task->refusals);
     accounts_destroy(task->accounts);
     decision_destroy(task->decision);
@@ -543,8 +543,8 @@ void manager_listen(struct manager *manager, decision_listener *listener, void *
     vec_push(&manager->listeners, (struct added_listener){ listener, context });
 }
 
-struct open_offer *manager_charge(struct manager *manager, const struct match *match,
-                                  const struct ad *job)
+struct offer *manager_charge(struct manager *manager, const struct match *match,
+                             const struct ad *job)
 {
     return offers_charge(manager->offers, match, job);
 }

@@ -61,9 +61,9 @@ struct job_source {
      * One of its jobs has a match; both may have changed since `gather`. True keeps the offer open
      * until the source closes it. False drops it, as for a job that has gone.
      */
-    bool (*matched)(void *self, struct open_offer *offer);
+    bool (*matched)(void *self, struct offer *offer);
     /* The offer has been open for OFFER_TIMEOUT. It is freed when this returns. */
-    void (*expired)(void *self, struct open_offer *offer);
+    void (*expired)(void *self, struct offer *offer);
     /* After the last match of a cycle. */
     void (*decided)(void *self, const struct decision *decision);
 };
@@ -85,10 +85,11 @@ void manager_plan_reuse(struct manager *manager);
 const strvec *manager_significant_attributes(const struct manager *manager, uint64_t *edition);
 /*
  * Charges a claim that no ad shows, such as a running job on a node that has not come back, until
- * offer_close(). It never expires. Copies the match, of which `struct offer` says what is needed.
+ * offer_close(). It never expires. Copies the match, of which `struct offer_view` says what is
+ * needed.
  */
-struct open_offer *manager_charge(struct manager *manager, const struct match *match,
-                                  const struct ad *job);
+struct offer *manager_charge(struct manager *manager, const struct match *match,
+                             const struct ad *job);
 
 /* Hears of each decision that is kept, after the ledger and the sources. */
 typedef void decision_listener(void *context, const struct decision *decision);

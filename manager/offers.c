@@ -7,10 +7,10 @@
 #include "manager/cycle_log.h"
 #include "pool/ad_type_names.h"
 
-TAILQ_HEAD(offer_list, open_offer);
+TAILQ_HEAD(offer_list, offer);
 
-struct open_offer {
-    TAILQ_ENTRY(open_offer) entry;
+struct offer {
+    TAILQ_ENTRY(offer) entry;
     struct offers *offers;
     struct match *match;
     const struct ad *job;
@@ -44,17 +44,17 @@ struct offers *offers_create(const struct collector *collector, struct backoffs 
     return offers;
 }
 
-static struct offer_list *list_of(const struct open_offer *offer)
+static struct offer_list *list_of(const struct offer *offer)
 {
     return isinf(offer->made_at) ? &offer->offers->charges : &offer->offers->timed;
 }
 
-static struct open_offer *add_offer(struct offers *offers, const struct match *match,
-                                    const struct ad *job, double made_at)
+static struct offer *add_offer(struct offers *offers, const struct match *match,
+                               const struct ad *job, double made_at)
 {
-    struct open_offer *offer = xmalloc(sizeof(*offer));
+    struct offer *offer = xmalloc(sizeof(*offer));
 
-    *offer = (struct open_offer){
+    *offer = (struct offer){
         .offers = offers, .match = match_copy(match), .job = ad_keep(job), .made_at = made_at
     };
     TAILQ_INSERT_TAIL(list_of(offer), offer, entry);
@@ -62,7 +62,7 @@ static struct open_offer *add_offer(struct offers *offers, const struct match *m
     return offer;
 }
 
-void offer_discard(struct open_offer *offer)
+void offer_discard(struct offer *offer)
 {
     TAILQ_REMOVE(list_of(offer), offer, entry);
     offer->offers->counters.open--;
@@ -73,8 +73,8 @@ void offer_discard(struct open_offer *offer)
 
 static void discard_all(struct offer_list *list)
 {
-    struct open_offer *offer;
-    struct open_offer *next;
+    struct offer *offer;
+    struct offer *next;
 
     TAILQ_FOREACH_SAFE (offer, list, entry, next)
         offer_discard(offer);
@@ -87,19 +87,17 @@ void offers_destroy(struct offers *offers)
     free(offers);
 }
 
-struct open_offer *offers_open(struct offers *offers, const struct match *match,
-                               const struct ad *job, offer_expiry *expired, void *source,
-                               double now)
+struct offer *offers_open(struct offers *offers, const struct match *match, const struct ad *job,
+                          offer_expiry *expired, void *source, double now)
 {
-    struct open_offer *offer = add_offer(offers, match, job, now);
+    struct offer *offer = add_offer(offers, match, job, now);
 
     offer->expired = expired;
     offer->source = source;
     return offer;
 }
 
-struct open_offer *offers_charge(struct offers *offers, const struct match *match,
-                                 const struct ad *job)
+struct offer *offers_charge(struct offers *offers, const struct match *match, const struct ad *job)
 {
     return add_offer(offers, match, job, INFINITY);
 }
@@ -111,7 +109,7 @@ double offers_oldest(const struct offers *offers)
 
 void offers_expire_oldest(struct offers *offers)
 {
-    struct open_offer *offer = TAILQ_FIRST(&offers->timed);
+    struct offer *offer = TAILQ_FIRST(&offers->timed);
 
     log_warning("the offer of %s to job " JOB_ID_FORMAT " has timed out", offer->match->slot_name,
                 JOB_ID_ARGS(offer->match->job));
@@ -125,7 +123,7 @@ struct offer_counters offers_counters(const struct offers *offers)
     return offers->counters;
 }
 
-static slot_id find_slot(const struct open_offer *offer, const char *name)
+static slot_id find_slot(const struct offer *offer, const char *name)
 {
     const struct stored_ad *stored =
         name != NULL ? collector_find(offer->offers->collector, ADTYPE_SLOT, name) : NULL;
@@ -134,11 +132,11 @@ static slot_id find_slot(const struct open_offer *offer, const char *name)
 }
 
 /* A victim that has gone is left out. */
-static struct offer copy_offer(const struct open_offer *offer)
+static struct offer_view copy_offer(const struct offer *offer)
 {
     struct match match = *offer->match;
     VEC(struct eviction) victims = { 0 };
-    struct offer copy;
+    struct offer_view copy;
 
     for (size_t i = 0; i < match.victim_count; i++) {
         struct eviction victim = match.victims[i];
@@ -150,15 +148,15 @@ static struct offer copy_offer(const struct open_offer *offer)
     match.slot = find_slot(offer, match.slot_name);
     match.victims = victims.items;
     match.victim_count = victims.count;
-    copy =
-        (struct offer){ match_copy(&match), ad_keep(offer->job), match.slot, offer->only_limits };
+    copy = (struct offer_view){ match_copy(&match), ad_keep(offer->job), match.slot,
+                                offer->only_limits };
     vec_free(&victims);
     return copy;
 }
 
-void offers_copy(const struct offers *offers, offervec *copies)
+void offers_copy(const struct offers *offers, offer_viewvec *copies)
 {
-    const struct open_offer *offer;
+    const struct offer *offer;
 
     TAILQ_FOREACH (offer, &offers->charges, entry)
         vec_push(copies, copy_offer(offer));
@@ -166,7 +164,7 @@ void offers_copy(const struct offers *offers, offervec *copies)
         vec_push(copies, copy_offer(offer));
 }
 
-void offervec_clear(offervec *copies)
+void offer_viewvec_clear(offer_viewvec *copies)
 {
     vec_foreach (copy, copies) {
         free((struct match *)copy->match);
@@ -175,39 +173,39 @@ void offervec_clear(offervec *copies)
     copies->count = 0;
 }
 
-const struct match *offer_match(const struct open_offer *offer)
+const struct match *offer_match(const struct offer *offer)
 {
     return offer->match;
 }
 
-const struct ad *offer_job(const struct open_offer *offer)
+const struct ad *offer_job(const struct offer *offer)
 {
     return offer->job;
 }
 
-void offer_set_context(struct open_offer *offer, void *context)
+void offer_set_context(struct offer *offer, void *context)
 {
     offer->context = context;
 }
 
-void *offer_context(const struct open_offer *offer)
+void *offer_context(const struct offer *offer)
 {
     return offer->context;
 }
 
-void offer_sent(struct open_offer *offer)
+void offer_sent(struct offer *offer)
 {
     log_match(offer->match);
     offer->offers->counters.sent++;
     offer->offers->counters.evictions += offer->match->victim_count;
 }
 
-void offer_keep_only_limits(struct open_offer *offer)
+void offer_keep_only_limits(struct offer *offer)
 {
     offer->only_limits = true;
 }
 
-void offer_close(struct open_offer *offer)
+void offer_close(struct offer *offer)
 {
     struct offers *offers = offer->offers;
 
@@ -215,13 +213,13 @@ void offer_close(struct open_offer *offer)
     offers->closed(offers->context);
 }
 
-void offer_accept(struct open_offer *offer)
+void offer_accept(struct offer *offer)
 {
     backoffs_accepted(offer->offers->backoffs, offer->match->slot_name, offer->job);
     offer_close(offer);
 }
 
-void offer_refuse(struct open_offer *offer, double steady_now)
+void offer_refuse(struct offer *offer, double steady_now)
 {
     offer->offers->counters.refused++;
     backoffs_refused(offer->offers->backoffs, offer->match->slot_name, offer->job,

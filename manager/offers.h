@@ -9,19 +9,19 @@
 #include "manager/backoffs.h"
 #include "pool/decision.h"
 
-struct open_offer;
+struct offer;
 
 /* Both are borrowed while the offer is open. The job is the one that stood for its request. */
-const struct match *offer_match(const struct open_offer *offer);
-const struct ad *offer_job(const struct open_offer *offer);
+const struct match *offer_match(const struct offer *offer);
+const struct ad *offer_job(const struct offer *offer);
 /* One pointer for the source's own use. */
-void offer_set_context(struct open_offer *offer, void *context);
-void *offer_context(const struct open_offer *offer);
+void offer_set_context(struct offer *offer, void *context);
+void *offer_context(const struct offer *offer);
 
 /* It has gone to its node or schedd. Only then is it logged and counted as a match. */
-void offer_sent(struct open_offer *offer);
+void offer_sent(struct offer *offer);
 /* Ads show the claim but for its concurrency limits, so only those are charged from now on. */
-void offer_keep_only_limits(struct open_offer *offer);
+void offer_keep_only_limits(struct offer *offer);
 
 /*
  * Each of these three frees the offer and asks for a cycle. An Allot node sends its new ads before
@@ -29,14 +29,14 @@ void offer_keep_only_limits(struct open_offer *offer);
  */
 
 /* The collector's ads now show the claim. */
-void offer_accept(struct open_offer *offer);
+void offer_accept(struct offer *offer);
 /*
  * The slot has not taken the job, and is offered none of its autocluster for a while. The job may
  * be among the requests again at once.
  */
-void offer_refuse(struct open_offer *offer, double steady_now);
+void offer_refuse(struct offer *offer, double steady_now);
 /* It has ended in a way that says nothing of the slot. */
-void offer_close(struct open_offer *offer);
+void offer_close(struct offer *offer);
 
 /* The rest is for the manager. */
 
@@ -55,17 +55,15 @@ struct offers *offers_create(const struct collector *collector, struct backoffs 
                              void (*closed)(void *context), void *context);
 void offers_destroy(struct offers *offers);
 
-typedef void offer_expiry(void *source, struct open_offer *offer);
+typedef void offer_expiry(void *source, struct offer *offer);
 
 /* Copies the match. */
-struct open_offer *offers_open(struct offers *offers, const struct match *match,
-                               const struct ad *job, offer_expiry *expired, void *source,
-                               double now);
+struct offer *offers_open(struct offers *offers, const struct match *match, const struct ad *job,
+                          offer_expiry *expired, void *source, double now);
 /* One that never expires. */
-struct open_offer *offers_charge(struct offers *offers, const struct match *match,
-                                 const struct ad *job);
+struct offer *offers_charge(struct offers *offers, const struct match *match, const struct ad *job);
 /* Frees one that its source has not taken up. */
-void offer_discard(struct open_offer *offer);
+void offer_discard(struct offer *offer);
 
 /* When the oldest that can expire was made, or INFINITY. */
 double offers_oldest(const struct offers *offers);
@@ -74,9 +72,9 @@ void offers_expire_oldest(struct offers *offers);
 struct offer_counters offers_counters(const struct offers *offers);
 
 /* Copies that stand still while a cycle runs, with the ids that their slots have now. */
-typedef VEC(struct offer) offervec;
-void offers_copy(const struct offers *offers, offervec *copies);
+typedef VEC(struct offer_view) offer_viewvec;
+void offers_copy(const struct offers *offers, offer_viewvec *copies);
 /* Keeps the vector's room. */
-void offervec_clear(offervec *copies);
+void offer_viewvec_clear(offer_viewvec *copies);
 
 #endif

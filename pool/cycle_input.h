@@ -19,7 +19,7 @@ struct cycle_input {
     /* Both are cheapest if the cache saw the snapshot before. */
     const struct snapshot *snapshot;
     const struct request_snapshot *requests; /* without the jobs that have an offer */
-    const struct offer *offers;              /* matches that the snapshot does not show yet */
+    const struct offer_view *offers;         /* matches that the snapshot does not show yet */
     size_t offer_count;
     const struct refused_pair *refusals;
     size_t refusal_count;

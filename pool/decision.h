@@ -59,7 +59,7 @@ struct match *match_copy(const struct match *match);
  * The cycle reads only `submitter`, `limits`, `weight`, `cores` and the victims' slots, so the
  * caller may also make up a match for a claim that it remembers from before a restart.
  */
-struct offer {
+struct offer_view {
     const struct match *match;
     const struct ad *job;
     slot_id slot; /* in this snapshot; NO_SLOT while the slot is absent, which is still charged */

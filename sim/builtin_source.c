@@ -18,7 +18,7 @@ static void gather(void *self)
     (void)self;
 }
 
-static bool on_match(void *self, struct open_offer *offer)
+static bool on_match(void *self, struct offer *offer)
 {
     struct builtin_source *source = self;
     struct sim_job job = sim_queue_take_matched(source->setup.queue, offer_match(offer)->request);

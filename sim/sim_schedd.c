@@ -240,7 +240,7 @@ static void on_new_claim_id(void *context)
     send_next_claim(line);
 }
 
-static struct claim_line *line_of(struct sim_schedd *schedd, const struct open_offer *offer)
+static struct claim_line *line_of(struct sim_schedd *schedd, const struct offer *offer)
 {
     struct map_entry *entry = map_entry(&schedd->lines, offer_match(offer)->slot_name);
     struct claim_line *line = entry->value;
@@ -253,7 +253,7 @@ static struct claim_line *line_of(struct sim_schedd *schedd, const struct open_o
     return line;
 }
 
-static bool on_match(void *self, struct open_offer *offer)
+static bool on_match(void *self, struct offer *offer)
 {
     struct sim_schedd *schedd = self;
     struct job_template *template =
@@ -267,7 +267,7 @@ static bool on_match(void *self, struct open_offer *offer)
 }
 
 /* Returns whether it was there. */
-static bool remove_offer(matched_jobvec *jobs, const struct open_offer *offer, struct sim_job *job)
+static bool remove_offer(matched_jobvec *jobs, const struct offer *offer, struct sim_job *job)
 {
     size_t count = jobs->count;
 
@@ -281,7 +281,7 @@ static bool remove_offer(matched_jobvec *jobs, const struct open_offer *offer, s
     return jobs->count < count;
 }
 
-static void on_expired(void *self, struct open_offer *offer)
+static void on_expired(void *self, struct offer *offer)
 {
     struct claim_line *line = line_of(self, offer);
     struct sim_job job;

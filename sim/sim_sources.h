@@ -19,7 +19,7 @@ struct source_setup {
 
 /* A job that has left the queue for a match. */
 struct matched_job {
-    struct open_offer *offer;
+    struct offer *offer;
     struct sim_job job;
     bool was_accepted;
 };

@@ -219,7 +219,7 @@ static const struct slot_facts *remaining_victim(const struct cycle *cycle,
     return slot;
 }
 
-static void charge_offer(struct cycle *cycle, const struct offer *offer)
+static void charge_offer(struct cycle *cycle, const struct offer_view *offer)
 {
     struct match match = *offer->match;
     slot_id *ids = arena_alloc(cycle->scratch, match.victim_count, sizeof(*ids));

@@ -201,7 +201,7 @@ static void gather(void *self)
     cm.cycles_limit = world.limit;
 }
 
-static bool on_matched(void *self, struct open_offer *offer)
+static bool on_matched(void *self, struct offer *offer)
 {
     const struct match *match = offer_match(offer);
     struct test_job *job = &world.jobs[match->job.cluster - 1];
@@ -219,7 +219,7 @@ static bool on_matched(void *self, struct open_offer *offer)
     return true;
 }
 
-static void on_expired(void *self, struct open_offer *offer)
+static void on_expired(void *self, struct offer *offer)
 {
     struct lease *lease = offer_context(offer);
 

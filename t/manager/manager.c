@@ -23,7 +23,7 @@ static struct buf presences;
 
 /* The source. */
 static requestvec waiting;
-static VEC(struct open_offer *) offers;
+static VEC(struct offer *) offers;
 static size_t expired_count;
 
 static struct moment moment(void)
@@ -40,12 +40,12 @@ static void gather(void *self)
     }
 }
 
-static struct request *request_of(const struct open_offer *offer)
+static struct request *request_of(const struct offer *offer)
 {
     return &waiting.items[offer_match(offer)->job.cluster - 1];
 }
 
-static bool matched(void *self, struct open_offer *offer)
+static bool matched(void *self, struct offer *offer)
 {
     (void)self;
     request_of(offer)->count--;
@@ -54,7 +54,7 @@ static bool matched(void *self, struct open_offer *offer)
     return true;
 }
 
-static void expired(void *self, struct open_offer *offer)
+static void expired(void *self, struct offer *offer)
 {
     (void)self;
     assert_ptr_equal(vec_pop(&offers), offer);
@@ -207,7 +207,7 @@ static const char *offered_slot(void)
 
 static void refuse(void)
 {
-    struct open_offer *offer = vec_pop(&offers);
+    struct offer *offer = vec_pop(&offers);
 
     request_of(offer)->count++;
     offer_refuse(offer, now);
@@ -288,7 +288,7 @@ UNIT_TEST(an_open_offer_keeps_its_slot_until_it_times_out)
 UNIT_TEST(a_charge_counts_against_a_limit_until_it_is_closed)
 {
     struct match match = { .slot_name = "away", .submitter = "ann@x", .limits = "db", .weight = 1 };
-    struct open_offer *charge;
+    struct offer *charge;
 
     match.group = match.negotiating_group = ROOT_GROUP;
     start("DB_LIMIT = 1");

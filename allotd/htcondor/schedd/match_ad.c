@@ -84,7 +84,7 @@ static void add_charges(const struct htcondor *htcondor, const struct match *mat
     ad_set_bool(builder, ATTR_REMOTE_AUTOREGROUP, group != NULL && group->autoregroup);
 }
 
-int match_message_make(const struct htcondor *htcondor, const struct open_offer *offer,
+int match_message_make(const struct htcondor *htcondor, const struct offer *offer,
                        const struct stored_ad *slot, const char *claim_id,
                        const struct fence *fence, struct match_message *message,
                        struct allot_err *err)

@@ -12,7 +12,7 @@ struct match_message {
 };
 
 /* `fence` may be NULL. Fails if a dynamic slot that must give way has no claim id. */
-int match_message_make(const struct htcondor *htcondor, const struct open_offer *offer,
+int match_message_make(const struct htcondor *htcondor, const struct offer *offer,
                        const struct stored_ad *slot, const char *claim_id,
                        const struct fence *fence, struct match_message *message,
                        struct allot_err *err);

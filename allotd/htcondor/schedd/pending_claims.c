@@ -30,7 +30,7 @@ enum claim_progress {
 };
 
 struct pending_claim {
-    struct open_offer *offer;
+    struct offer *offer;
     enum claim_progress progress;
     bool was_in_budget; /* of a chain that seems to have ended, but may only be slow */
     double widest_cores;
@@ -140,8 +140,7 @@ static int64_t newest_child_at(struct pending_claims *pending, const struct ad *
     return newest;
 }
 
-bool pending_claims_add(struct pending_claims *pending, struct open_offer *offer,
-                        double widest_cores)
+bool pending_claims_add(struct pending_claims *pending, struct offer *offer, double widest_cores)
 {
     const struct stored_ad *stored = stored_slot(pending, offer_match(offer)->slot_name);
     struct map_entry *entry;
@@ -168,9 +167,9 @@ bool pending_claims_add(struct pending_claims *pending, struct open_offer *offer
 }
 
 /* Returns its offer, for the caller to end. */
-static struct open_offer *remove_claim(struct matched_slot *slot, struct pending_claim *claim)
+static struct offer *remove_claim(struct matched_slot *slot, struct pending_claim *claim)
 {
-    struct open_offer *offer = claim->offer;
+    struct offer *offer = claim->offer;
 
     free(claim->name);
     memmove(claim, claim + 1, (size_t)(&vec_last(&slot->claims) - claim) * sizeof(*claim));
@@ -588,7 +587,7 @@ void pending_claims_tick(struct pending_claims *pending, double now)
     }
 }
 
-void pending_claims_forget(struct pending_claims *pending, struct open_offer *offer)
+void pending_claims_forget(struct pending_claims *pending, struct offer *offer)
 {
     struct matched_slot *slot = map_get(&pending->slots, offer_match(offer)->slot_name);
 

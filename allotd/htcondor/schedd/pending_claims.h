@@ -49,10 +49,9 @@ void pending_claims_tick(struct pending_claims *pending, double now);
  * Takes over the offer, unless its slot has gone. `widest_cores` is the most that any idle job of
  * its submitter at that schedd would take, or INFINITY if that does not bound what they weigh.
  */
-bool pending_claims_add(struct pending_claims *pending, struct open_offer *offer,
-                        double widest_cores);
+bool pending_claims_add(struct pending_claims *pending, struct offer *offer, double widest_cores);
 /* The offer is about to be freed. */
-void pending_claims_forget(struct pending_claims *pending, struct open_offer *offer);
+void pending_claims_forget(struct pending_claims *pending, struct offer *offer);
 /* The schedd cannot be reached, so its offers are closed at the next tick. */
 void pending_claims_release(struct pending_claims *pending, uint32_t queue);
 

@@ -528,7 +528,7 @@ static double widest_cores(const struct schedd_submitter *submitter, const struc
     return submitter->has_new_jobs ? CORES_MAX : fmax(submitter->widest_cores, match->cores);
 }
 
-static bool on_match(void *self, struct open_offer *offer)
+static bool on_match(void *self, struct offer *offer)
 {
     struct schedds *schedds = self;
     const struct match *match = offer_match(offer);
@@ -545,7 +545,7 @@ static bool on_match(void *self, struct open_offer *offer)
     return true;
 }
 
-static void on_expired(void *self, struct open_offer *offer)
+static void on_expired(void *self, struct offer *offer)
 {
     pending_claims_forget(((struct schedds *)self)->pending, offer);
 }

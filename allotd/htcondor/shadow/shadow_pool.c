@@ -136,7 +136,7 @@ static void gather(void *self)
     }
 }
 
-static bool drop_match(void *self, struct open_offer *offer)
+static bool drop_match(void *self, struct offer *offer)
 {
     (void)self;
     (void)offer;

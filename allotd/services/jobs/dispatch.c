@@ -335,7 +335,7 @@ static void gather(void *self)
                           manager_requests(jobs->manager), self);
 }
 
-static bool on_matched(void *self, struct open_offer *offer)
+static bool on_matched(void *self, struct offer *offer)
 {
     struct dispatcher *dispatcher = self;
     struct jobs *jobs = dispatcher->jobs;
@@ -355,7 +355,7 @@ static bool on_matched(void *self, struct open_offer *offer)
 }
 
 /* The claim stands, since its node may have it. */
-static void on_expired(void *self, struct open_offer *offer)
+static void on_expired(void *self, struct offer *offer)
 {
     struct lease *lease = offer_context(offer);
 
