@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/common/diagnostics.h"
+#include "pool/attr_names.h"
 
 enum {
     OPTION_SLOTS = 1200,
@@ -63,8 +64,8 @@ static int receive_slot(void *context, const struct ad *ad, struct allot_err *er
 {
     struct loader *loader = context;
     struct match_files *files = loader->files;
-    const char *type = ad_string(ad, "MyType");
-    const char *name = ad_string(ad, "Name");
+    const char *type = ad_string(ad, ATTR_MY_TYPE);
+    const char *name = ad_string(ad, ATTR_NAME);
     struct map_entry *entry;
 
     (void)err;
@@ -102,9 +103,9 @@ static int load_slots(struct match_files *files, struct allot_err *err)
 static int receive_job(void *context, const struct ad *ad, struct allot_err *err)
 {
     struct loader *loader = context;
-    int64_t cluster = ad_int(ad, "ClusterId", -1);
-    int64_t proc = ad_int(ad, "ProcId", -1);
-    int64_t status = ad_int(ad, "JobStatus", -1);
+    int64_t cluster = ad_int(ad, ATTR_CLUSTER_ID, -1);
+    int64_t proc = ad_int(ad, ATTR_PROC_ID, -1);
+    int64_t status = ad_int(ad, ATTR_JOB_STATUS, -1);
 
     (void)err;
     if (cluster < 0 || cluster > INT32_MAX || proc < 0 || proc > INT32_MAX || status < 0)
@@ -162,23 +163,23 @@ static int load_jobs(struct match_files *files, struct allot_err *err)
 static int receive_account(void *context, const struct ad *ad, struct allot_err *err)
 {
     struct match_files *files = context;
-    const char *name = ad_string(ad, "Name");
+    const char *name = ad_string(ad, ATTR_NAME);
     struct account *account;
     double factor, priority;
 
     if (name == NULL)
         return err_set(err, "the ad has no Name, such as \"ann@example.org\"");
-    factor = ad_real(ad, "PriorityFactor", policy_factor_of(files->policy, name));
-    priority = ad_real(ad, "Priority", REAL_PRIORITY_MIN * factor);
-    if (ad_bool(ad, "IsAccountingGroup", false))
+    factor = ad_real(ad, ATTR_PRIORITY_FACTOR, policy_factor_of(files->policy, name));
+    priority = ad_real(ad, ATTR_PRIORITY, REAL_PRIORITY_MIN * factor);
+    if (ad_bool(ad, ATTR_IS_ACCOUNTING_GROUP, false))
         return 0;
     if (!(factor > 0 && priority >= 0 && isfinite(factor) && isfinite(priority)))
         return err_set(err, "%s: Priority and PriorityFactor must be positive numbers", name);
     account = accounts_submitter(files->accounts, name);
     account->factor = factor;
     account->real_priority = fmax(priority / factor, REAL_PRIORITY_MIN);
-    account->floor = ad_real(ad, "Floor", 0);
-    account->ceiling = ad_real(ad, "Ceiling", NO_CEILING);
+    account->floor = ad_real(ad, ATTR_FLOOR, 0);
+    account->ceiling = ad_real(ad, ATTR_CEILING, NO_CEILING);
     return 0;
 }
 

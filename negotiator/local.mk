@@ -18,6 +18,7 @@ liballot_a_SOURCES += \
 	negotiator/match/eviction.c negotiator/match/eviction.h \
 	negotiator/match/examiner.c negotiator/match/examiner.h \
 	negotiator/match/future_matches.c negotiator/match/future_matches.h \
+	negotiator/match/job_memo.c negotiator/match/job_memo.h \
 	negotiator/match/match_index.c negotiator/match/match_index.h \
 	negotiator/match/match_rules.c negotiator/match/match_rules.h \
 	negotiator/match/merge.c negotiator/match/merge.h \

@@ -44,8 +44,7 @@ struct resource_list {
     struct resource items[RESOURCES_MAX];
 };
 
-/* From a slot's MachineResources, which may be NULL. Leaves out Swap. NULL if there are too many.
- */
+/* From MachineResources, which may be NULL. Leaves out Swap. NULL if there are too many. */
 struct resource_list *resource_list_parse(const char *machine_resources);
 void resource_list_destroy(struct resource_list *list); /* accepts NULL */
 

@@ -201,7 +201,7 @@ static void show_unfit_room(struct answer *answer, const struct slot_search *sea
     for (size_t i = 0; i < open.count && examined < ROOMY_SLOTS_EXAMINED; i++) {
         struct match_analysis analysis;
 
-        if (match_index_free(index, open.ids[i]).of[RESOURCE_CPUS] <
+        if (match_index_free_cores(index, open.ids[i]) <
             search->autocluster->needs.requests[RESOURCE_CPUS])
             continue;
         analysis = match_index_analyse_slot(index, &search->query, open.ids[i]);

@@ -6,6 +6,7 @@
 #include "negotiator/explain/unused_cores.h"
 #include "negotiator/shares/reservation.h"
 #include "negotiator/shares/slot_search.h"
+#include "pool/attr_names.h"
 
 enum {
     AUTOCLUSTERS_TRIED = 200, /* of waiting job, against each free slot */
@@ -33,7 +34,7 @@ static slotvec slots_named(const struct match_index *index, const char *name)
 
     for (slot_id id = 0; id < match_index_id_count(index); id++) {
         const struct slot_facts *slot = match_index_slot(index, id);
-        const char *machine = slot != NULL ? ad_string(slot->ad, "Machine") : NULL;
+        const char *machine = slot != NULL ? ad_string(slot->ad, ATTR_MACHINE) : NULL;
         const char *at = slot != NULL && machine == NULL ? strchr(slot->name, '@') : NULL;
 
         if (slot != NULL &&
@@ -47,7 +48,7 @@ static slotvec slots_named(const struct match_index *index, const char *name)
     return slots;
 }
 
-/* What keeps this autocluster of job off the slot: a clause, or else the job's own reason. */
+/* What keeps these jobs off the slot: a clause, or else the job's own reason. */
 static char *obstacle_for(struct cycle *cycle, struct autocluster *autocluster, slot_id slot)
 {
     struct match_analysis analysis = { 0 };
@@ -107,11 +108,11 @@ static void show_particulars(struct answer *answer, const struct slot_facts *slo
                              enum unused_kind cause)
 {
     const struct reservation *reservation = reservation_on(answer->cycle, slot->id);
-    const char *drain_reason = ad_string(slot->ad, "DrainReason");
+    const char *drain_reason = ad_string(slot->ad, ATTR_DRAIN_REASON);
 
     if (slot->fault != NULL)
         conclude(answer, "The slot is set aside: %s.", slot->fault);
-    if (ad_bool(slot->ad, "Disconnected", false))
+    if (ad_bool(slot->ad, ATTR_DISCONNECTED, false))
         conclude(answer, "Its node is not connected to allotd.");
     if (cause == UNUSED_DRAINING && drain_reason != NULL)
         conclude(answer, "The reason given for the drain: %s.", drain_reason);
@@ -152,7 +153,7 @@ bool explain_machine(struct answer *answer, const char *subject)
     free_slots = json_array();
     vec_foreach (slot, &slots) {
         struct amounts free_now = match_index_free(answer->cycle->index, (*slot)->id);
-        const char *activity = ad_string((*slot)->ad, "Activity");
+        const char *activity = ad_string((*slot)->ad, ATTR_ACTIVITY);
 
         cores += (*slot)->cores;
         if ((*slot)->holder != NULL) {

@@ -13,6 +13,7 @@ static void report_outcomes(struct cycle *cycle)
         const struct autocluster *autocluster = cycle->autoclusters[i];
         const struct submitter *submitter = autocluster->needs.submitter;
 
+        autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, i);
         vec_push(&decision->outcomes,
                  (struct outcome){
                      .queue = autocluster->sample.queue,

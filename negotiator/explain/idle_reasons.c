@@ -19,6 +19,7 @@ struct pool_findings {
     VEC(slot_id) draining;
     bool knows_draining;
     size_t drain_looks;
+    struct slot_search search; /* for the last autocluster that was judged */
 };
 
 static bool finds_no_slot_at_all(enum mismatch mismatch, struct reason *reason)
@@ -164,7 +165,7 @@ static struct reason scattered_reason(struct pool_findings *findings,
         findings->widest_free = 0;
         for (size_t i = 0; i < open.count; i++)
             findings->widest_free =
-                fmax(findings->widest_free, match_index_free(index, open.ids[i]).of[RESOURCE_CPUS]);
+                fmax(findings->widest_free, match_index_free_cores(index, open.ids[i]));
     }
     return (struct reason){ .kind = findings->widest_free < needed ? REASON_FRAGMENTED
                                                                    : REASON_ROOM_UNFIT,
@@ -179,26 +180,30 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
     enum search_result result = autocluster->idle_search;
     enum mismatch mismatch = MISMATCH_BUSY;
     struct placement placement;
-    struct slot_search search;
+    struct slot_search *search = &findings->search;
     struct reason reason;
 
     if (cycle->usage->slot_count == 0)
         return (struct reason){ .kind = REASON_NO_SLOTS };
-    slot_search_init(&search, cycle, autocluster, false);
+    if (search->autocluster != NULL &&
+        search->autocluster->needs.submitter == autocluster->needs.submitter)
+        slot_search_switch(search, autocluster);
+    else
+        slot_search_init(search, cycle, autocluster, false);
     if (result != SEARCH_NO_MATCH && result != SEARCH_RESERVED)
-        result = match_index_find(cycle->index, &search.query, &placement);
+        result = match_index_find(cycle->index, &search->query, &placement);
     if (result == SEARCH_NO_MATCH)
-        mismatch = match_index_mismatch(cycle->index, &search.query);
-    if (mismatch == MISMATCH_REJECTED && awaits_drain(findings, &search))
+        mismatch = match_index_mismatch(cycle->index, &search->query);
+    if (mismatch == MISMATCH_REJECTED && awaits_drain(findings, search))
         return (struct reason){ .kind = REASON_DRAINING };
     if (finds_no_slot_at_all(mismatch, &reason) ||
-        meets_hard_bound(autocluster, result == SEARCH_REFUSED ? &search.refusing_limit : NULL,
+        meets_hard_bound(autocluster, result == SEARCH_REFUSED ? &search->refusing_limit : NULL,
                          &reason))
         return reason;
     if (result == SEARCH_RESERVED)
-        return reserved_reason(&search);
+        return reserved_reason(search);
     if (result == SEARCH_BACKED_OFF)
-        return back_off_reason(&search);
+        return back_off_reason(search);
     if (mismatch == MISMATCH_FRAGMENTED)
         return scattered_reason(findings, autocluster);
     return busy_reason(findings, autocluster);
@@ -223,6 +228,7 @@ void idle_reasons_settle(struct cycle *cycle)
     for (size_t i = 0; i < cycle->autocluster_count; i++) {
         struct autocluster *autocluster = cycle->autoclusters[i];
 
+        autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, i);
         if (autocluster->idle_jobs > 0 && autocluster->reason == NULL)
             autocluster_blame(cycle, autocluster, judge(&findings, autocluster));
     }

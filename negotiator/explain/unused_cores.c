@@ -5,8 +5,9 @@
 #include "base/heap.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/reservation.h"
+#include "pool/attr_names.h"
 
-/* How many autoclusters of job that a policy stopped are tried against each slot: the narrowest. */
+/* How many autoclusters that a policy stopped are tried against each slot: the narrowest. */
 enum {
     STOPPED_AUTOCLUSTERS_MAX = 8
 };
@@ -33,6 +34,7 @@ static void sum_up_idle_jobs(struct cycle *cycle, struct idle_summary *idle)
     idle->any = false;
     idle->stopped_count = 0;
     for (size_t at = 0; at < cycle->autocluster_count; at++) {
+        autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, at);
         autocluster = cycle->autoclusters[at];
         if (autocluster->idle_jobs == 0 || autocluster->reason->kind == REASON_BAD_JOB ||
             autocluster->reason->kind == REASON_CONSTRAINT)
@@ -70,7 +72,7 @@ static bool would_take_stopped_job(struct cycle *cycle, const struct idle_summar
 static enum unused_kind cause_on(struct cycle *cycle, const struct idle_summary *idle,
                                  const struct slot_facts *slot, const struct amounts *free_now)
 {
-    const char *state = ad_string(slot->ad, "State");
+    const char *state = ad_string(slot->ad, ATTR_STATE);
 
     if (slot->is_draining || (state != NULL && strcasecmp(state, "Drained") == 0))
         return UNUSED_DRAINING;
@@ -105,15 +107,18 @@ void unused_count(struct cycle *cycle)
     struct slot_list open = match_index_open_slots(cycle->index);
     double *cores = cycle->decision->unused_cores;
     struct idle_summary idle;
+    bool is_summed_up = false;
 
-    sum_up_idle_jobs(cycle, &idle);
     cores[UNUSED_CLAIMED_IDLE] = cycle->usage->claimed_idle_cores;
     for (size_t i = 0; i < open.count; i++) {
         const struct slot_facts *slot = match_index_slot(cycle->index, open.ids[i]);
         struct amounts free_now = match_index_free(cycle->index, slot->id);
 
-        if (free_now.of[RESOURCE_CPUS] > 0)
-            cores[cause_on(cycle, &idle, slot, &free_now)] +=
-                weight_exact(free_now.of[RESOURCE_CPUS]);
+        if (free_now.of[RESOURCE_CPUS] <= 0)
+            continue;
+        if (!is_summed_up)
+            sum_up_idle_jobs(cycle, &idle);
+        is_summed_up = true;
+        cores[cause_on(cycle, &idle, slot, &free_now)] += weight_exact(free_now.of[RESOURCE_CPUS]);
     }
 }

@@ -5,6 +5,7 @@
 #include "classad/print.h"
 #include "negotiator/match/choice.h"
 #include "negotiator/match/clause.h"
+#include "pool/attr_names.h"
 
 /*
  * A limit that a slot puts on one of the job's attributes, as in RequestMemory <= MY.Memory; or on
@@ -169,10 +170,10 @@ static void check_slot(struct analyst *analyst, const struct slot_record *record
     analyst->slot = portion != NULL ? portion->view : record_view(record);
     analyst->failures = 0;
     if ((record->slot.protocol & analyst->query->protocols) == 0)
-        fail_because(analyst, CLAUSE_OF_PROTOCOL, "AllotVersion",
+        fail_because(analyst, CLAUSE_OF_PROTOCOL, ATTR_ALLOT_VERSION,
                      "the job's queue can claim the slot");
     if (!demand_on(index, record, &analyst->slot, &analyst->query->job, &analyst->demand))
-        fail_because(analyst, CLAUSE_OF_RESOURCES, "MachineResources",
+        fail_because(analyst, CLAUSE_OF_RESOURCES, ATTR_MACHINE_RESOURCES,
                      "the job's requests are amounts that the slot can give");
     else if (record_is_carvable(record))
         check_resources(analyst, portion != NULL ? &portion->amounts : record_free(record));

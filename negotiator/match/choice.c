@@ -219,13 +219,21 @@ static enum search_result search_within_bound(struct match_index *index,
 enum search_result match_index_find(struct match_index *index, const struct job_query *query,
                                     struct placement *best)
 {
+    if (index->searcher->is_known_to_fail != NULL &&
+        index->searcher->is_known_to_fail(index, query))
+        return SEARCH_NO_MATCH;
     return search_within_bound(index, query, index->searcher->find_idle, best);
+}
+
+bool match_index_has_victims(const struct match_index *index)
+{
+    return index->evictable_count > 0 || index->has_merged;
 }
 
 enum search_result match_index_find_eviction(struct match_index *index,
                                              const struct job_query *query, struct placement *best)
 {
-    if (index->evictable_count == 0 && !index->has_merged)
+    if (!match_index_has_victims(index))
         return SEARCH_NO_MATCH;
     return search_within_bound(index, query, index->searcher->find_eviction, best);
 }

@@ -58,14 +58,16 @@ struct clause_set {
 void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index,
                        struct classifiers *classifiers)
 {
-    struct name_set always_read = { 0 };
+    struct name_set always_read = { 0 }, none = { 0 };
 
     name_set_add(&always_read, index->keys[KEY_REQUIREMENTS]);
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
         name_set_add(&always_read, index->standard_resources->items[i].request);
     *clause_cache =
-        (struct clause_cache){ index, classifiers,
-                               .autoclusters = classifier_widen(classifiers, NULL, &always_read) };
+        (struct clause_cache){ .index = index,
+                               .classifiers = classifiers,
+                               .autoclusters = classifier_widen(classifiers, NULL, &always_read),
+                               .slot_reads = classifier_widen(classifiers, NULL, &none) };
 }
 
 static void forget_rows(struct clause_entry *entry)
@@ -185,6 +187,15 @@ static void split_autoclusters(struct clause_cache *clause_cache, const struct n
     name_set_add_all(&more, read);
     clause_cache->autoclusters =
         classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &more);
+}
+
+static void widen_slot_reads(struct clause_cache *clause_cache, const struct name_set *read)
+{
+    struct name_set more = { 0 };
+
+    name_set_add_all(&more, read);
+    clause_cache->slot_reads =
+        classifier_widen(clause_cache->classifiers, clause_cache->slot_reads, &more);
 }
 
 void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_view *job)
@@ -320,6 +331,7 @@ static enum clause_result evaluate(struct clause_cache *clause_cache, const stru
     entry->reads_clock |= (reads & READS_CLOCK) != 0;
     if (trace.new_of_job.keys.count > 0 || trace.new_of_slot.keys.count > 0) {
         split_autoclusters(clause_cache, &trace.new_of_job);
+        widen_slot_reads(clause_cache, &trace.new_of_slot);
         entry->job_classifier =
             classifier_widen(clause_cache->classifiers, entry->job_classifier, &trace.new_of_job);
         entry->slot_classifier =
@@ -359,6 +371,7 @@ static void note_refusal(struct clause_cache *clause_cache, struct clause_set *c
     for (; at > 0; at--)
         clause_set->refs[at] = clause_set->refs[at - 1];
     clause_set->refs[0] = refusing;
+    clause_cache->refusal_names = &entry->slot_classifier->names;
     clause_cache->asks_slot_first = !entry->is_of_job;
     clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
 }
@@ -379,6 +392,7 @@ static bool clause_set_refuses(struct clause_cache *clause_cache, struct clause_
             return true;
         }
         *varies |= result == RESULT_VARIES;
+        clause_cache->other_reads |= clause_set->refs[i].entry->reads_clock ? READS_CLOCK : 0;
     }
     return false;
 }
@@ -389,6 +403,7 @@ static bool accept_in_full(struct clause_cache *clause_cache, const struct slot_
                                 .known_of_job = &clause_cache->autoclusters->names };
     bool accepts;
 
+    clause_cache->other_reads |= READS_UNKNOWN;
     trace_start(&trace, clause_cache->index->ev);
     accepts = both_accept(clause_cache->index, slot->record, &slot->view, clause_cache->job);
     clause_cache->refusal_reads |= trace_stop(clause_cache->index->ev);
@@ -426,6 +441,7 @@ static inline bool is_known_to_refuse(struct clause_cache *clause_cache,
         if (has_current_row(clause_cache, entry) &&
             result_in(entry->row, cell) == RESULT_NOT_TRUE) {
             clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
+            clause_cache->refusal_names = &entry->slot_classifier->names;
             return true;
         }
     }

@@ -29,7 +29,11 @@ struct clause_cache {
     struct classifier *autoclusters;
     /* The enum term_reads bits that refusals have depended on, since the caller zeroed them. */
     unsigned refusal_reads;
-    bool refuses_any_job; /* the last refusal read nothing but the slot */
+    unsigned other_reads; /* the same for acceptances, and for demands that vary */
+    /* Has every slot attribute that any clause has read. */
+    struct classifier *slot_reads;
+    const struct name_set *refusal_names; /* what the last refusal read of the slot; may be NULL */
+    bool refuses_any_job;                 /* the last refusal read nothing but the slot */
     size_t bytes;
 
     const struct ad_view *job;
@@ -55,8 +59,7 @@ void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_vie
 /* The same, for a view that differs only in its bindings. */
 void clause_cache_rebind_job(struct clause_cache *clause_cache, const struct ad_view *job);
 
-/* The least of a standard resource that the job's Requirements want of any slot, as shown on one.
- */
+/* The least of a standard resource that the job's Requirements want of any slot. */
 double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
                           const struct ad_view *slot);
 

@@ -1,10 +1,17 @@
 #include "negotiator/match/examiner.h"
 
+#include <math.h>
+
+enum {
+    PROFILE_WORDS = 4 + STANDARD_RESOURCES /* and one for each custom resource */
+};
+
 /*
  * Working out a demand may read the slot, if only to find that it lacks an attribute. It is still
  * common to all slots of the consumption class if they agree on what was read.
  */
 struct consumption_class {
+    uint64_t bit;
     struct name_set agreed;
     wordvec fingerprints; /* of the agreed attributes */
     struct name_set varying;
@@ -31,6 +38,7 @@ void examiner_free(struct examiner *examiner)
     }
     vec_free(&examiner->consumptions);
     numbering_free(&examiner->consumption_numbers);
+    numbering_free(&examiner->profiles);
     vec_free(&examiner->slots);
     vec_free(&examiner->words);
     clause_cache_free(&examiner->clause_cache);
@@ -40,20 +48,24 @@ void examiner_free(struct examiner *examiner)
 size_t examiner_bytes(const struct examiner *examiner)
 {
     return examiner->classifiers.bytes + examiner->clause_cache.bytes +
-           examiner->consumptions.count * sizeof(struct consumption_class);
+           examiner->consumptions.count * sizeof(struct consumption_class) +
+           examiner->profiles.runs.count * numbering_cost(PROFILE_WORDS);
 }
 
-static struct consumption_class *consumption_create(const struct slot_record *record)
+static struct consumption_class *consumption_create(const struct slot_record *record,
+                                                    uint32_t number)
 {
     struct consumption_class *consumption = xcalloc(1, sizeof(*consumption));
 
+    consumption->bit = number < 64 ? (uint64_t)1 << number : 0;
     for (size_t i = 0; i < record->resources->count; i++)
         name_set_add(&consumption->varying, record->resources->items[i].name);
     name_set_add(&consumption->varying, record->weight.key);
     return consumption;
 }
 
-static void consumption_admit(struct consumption_class *consumption, const struct ad *ad)
+static void consumption_admit(struct examiner *examiner, struct consumption_class *consumption,
+                              const struct ad *ad)
 {
     for (size_t i = 0; i < consumption->agreed.keys.count; i++) {
         if (ad_fingerprint(ad, consumption->agreed.keys.items[i]) !=
@@ -63,6 +75,7 @@ static void consumption_admit(struct consumption_class *consumption, const struc
             name_set_truncate(&consumption->agreed, i);
             consumption->fingerprints.count = i;
             consumption->turn = 0;
+            examiner->disagreements++;
         }
     }
 }
@@ -80,8 +93,8 @@ static struct consumption_class *consumption_of(struct examiner *examiner,
         vec_push(words, ad_fingerprint(record->slot.ad, resources->items[i].consumption));
     number = number_of(&examiner->consumption_numbers, words->items, words->count);
     if (number == examiner->consumptions.count)
-        vec_push(&examiner->consumptions, consumption_create(record));
-    consumption_admit(examiner->consumptions.items[number], record->slot.ad);
+        vec_push(&examiner->consumptions, consumption_create(record, number));
+    consumption_admit(examiner, examiner->consumptions.items[number], record->slot.ad);
     return examiner->consumptions.items[number];
 }
 
@@ -248,6 +261,8 @@ static const struct slot_demand *find_demand(struct examiner *examiner,
 
     if (consumption->outcome == DEMAND_COMMON)
         return &consumption->demand;
+    if (consumption->outcome == DEMAND_VARIES)
+        examiner->clause_cache.other_reads |= READS_UNKNOWN;
     if (consumption->outcome == DEMAND_VARIES &&
         trace_demand(examiner, &(struct read_trace){ 0 }, slot->record, &slot->view,
                      &examiner->demand, &examiner->clause_cache.refusal_reads))
@@ -304,8 +319,7 @@ static const struct amounts *examine(struct examiner *examiner, const struct slo
     return clause_cache_accept(clause_cache, &slot) ? taken : NULL;
 }
 
-/* Most slots that a search visits are refused, and reading their records would be its main cost.
- */
+/* A search refuses most slots that it visits, and reading their records would cost it the most. */
 static bool is_known_to_refuse(struct examiner *examiner, const struct examined_slot *examined,
                                enum slot_condition state)
 {
@@ -330,4 +344,86 @@ const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
     if (is_known_to_refuse(examiner, &examiner->slots.items[slot], state))
         return NULL;
     return examine(examiner, record_of(examiner->index, slot), state);
+}
+
+uint32_t examiner_profile(struct examiner *examiner, slot_id slot)
+{
+    const struct slot_record *record = record_of(examiner->index, slot);
+    const struct portion *whole =
+        record_is_carvable(record) ? record_whole(examiner->index, record) : NULL;
+    struct ad_view view = whole != NULL ? whole->view : record_view(record);
+    struct examined_slot *examined = &examiner->slots.items[slot];
+    wordvec *words = &examiner->words;
+
+    if (examined->clause_set == NULL)
+        examined->clause_set = clause_cache_clause_set_of(&examiner->clause_cache, record);
+    words->count = 0;
+    vec_push(words, record->slot.protocol);
+    vec_push(words, (uintptr_t)examined->clause_set);
+    vec_push(words, (uintptr_t)examined->consumption);
+    vec_push(words,
+             classifier_class(&examiner->classifiers, examiner->clause_cache.slot_reads, &view));
+    for (size_t i = 0; whole != NULL && i < record->resources->count; i++)
+        vec_push(words, (uint64_t)value_real(whole->amounts.of[i]).integer);
+    return 1 + number_of(&examiner->profiles, words->items, words->count);
+}
+
+uint64_t examiner_profile_basis(const struct examiner *examiner)
+{
+    return (uint64_t)examiner->clause_cache.slot_reads->id << 32 | examiner->disagreements;
+}
+
+static bool reads_what_is_free(const struct name_set *names, const struct slot_record *record)
+{
+    for (size_t i = 0; i < record->resources->count; i++) {
+        if (name_set_has(names, record->resources->items[i].name))
+            return true;
+    }
+    return name_set_has(names, record->weight.key);
+}
+
+enum acceptance examiner_acceptance(struct examiner *examiner, slot_id slot)
+{
+    const struct slot_record *record = record_of(examiner->index, slot);
+    struct clause_cache *clauses = &examiner->clause_cache;
+    bool accepts;
+
+    clauses->refusal_reads = clauses->other_reads = 0;
+    clauses->refusal_names = NULL;
+    accepts = examiner_match(examiner, slot, AS_IF_FREE) != NULL;
+    if (clauses->refusal_reads != 0 ||
+        (clauses->other_reads & (accepts ? ~0U : READS_UNKNOWN)) != 0)
+        return ACCEPTANCE_VARIES;
+    if (accepts)
+        return ACCEPTS_IF_FREE;
+    return record_is_carvable(record) && clauses->refusal_names != NULL &&
+                   reads_what_is_free(clauses->refusal_names, record)
+               ? REFUSES_IF_FREE
+               : REFUSES_ALWAYS;
+}
+
+uint64_t examiner_consumption_bit(const struct examiner *examiner, slot_id slot)
+{
+    const struct consumption_class *consumption = examiner->slots.items[slot].consumption;
+
+    return consumption != NULL ? consumption->bit : 0;
+}
+
+uint64_t examiner_least_demand(const struct examiner *examiner, float least[STANDARD_RESOURCES])
+{
+    uint64_t classes = 0;
+
+    for (size_t r = 0; r < STANDARD_RESOURCES; r++)
+        least[r] = INFINITY;
+    for (size_t i = 0; i < examiner->consumptions.count && i < 64; i++) {
+        const struct consumption_class *consumption = examiner->consumptions.items[i];
+
+        if (consumption->turn != examiner->turn || consumption->outcome != DEMAND_COMMON ||
+            consumption->reads != 0)
+            continue;
+        classes |= consumption->bit;
+        for (size_t r = 0; r < STANDARD_RESOURCES; r++)
+            least[r] = fminf(least[r], (float)consumption->demand.taken.of[r]);
+    }
+    return classes;
 }

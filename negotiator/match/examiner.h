@@ -29,6 +29,9 @@ struct examiner {
     VEC(struct examined_slot) slots; /* by slot id */
     struct numbering consumption_numbers;
     VEC(struct consumption_class *) consumptions;
+    uint32_t
+        disagreements; /* how often a slot has broken up what its consumption class agreed on */
+    struct numbering profiles;
     wordvec words;
 
     struct ad_view job; /* a copy of the query's */
@@ -75,5 +78,26 @@ enum common_demand examiner_common_demand(struct examiner *examiner,
  * call. */
 const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
                                      enum slot_condition state);
+
+/*
+ * Whole slots with the same profile, which is above 0, would give every job the same answer if they
+ * were free. Profiles may be compared only while their basis stays the same.
+ */
+uint32_t examiner_profile(struct examiner *examiner, slot_id slot);
+uint64_t examiner_profile_basis(const struct examiner *examiner);
+
+enum acceptance {
+    ACCEPTANCE_VARIES, /* with the clock, or with more than the profile */
+    ACCEPTS_IF_FREE,
+    REFUSES_IF_FREE,
+    REFUSES_ALWAYS, /* whatever the slot has free */
+};
+
+enum acceptance examiner_acceptance(struct examiner *examiner, slot_id slot);
+
+/* The bit that stands for a partitionable slot's consumption class; 0 if there are too many. */
+uint64_t examiner_consumption_bit(const struct examiner *examiner, slot_id slot);
+/* Returns the classes of which the job is now known to take at least `least` from any slot. */
+uint64_t examiner_least_demand(const struct examiner *examiner, float least[STANDARD_RESOURCES]);
 
 #endif

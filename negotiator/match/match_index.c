@@ -76,7 +76,7 @@ static slotvec *list_for(struct match_index *index, const struct slot_record *re
         return slot->kind == SLOT_DYNAMIC ? &record->pslot->children : NULL;
 
     const bool belongs[] = {
-        [LIST_WHOLE] = slot->kind != SLOT_DYNAMIC && slot->fault == NULL,
+        [LIST_WHOLE] = record_is_whole(record),
         [LIST_PARTITIONABLE] = slot->kind == SLOT_PARTITIONABLE,
         [LIST_OPEN] = record->is_idle && slot->cores > 0,
     };
@@ -143,6 +143,15 @@ static void leave_pslot(struct match_index *index, const struct slot_record *rec
     pslot_destroy(pslot);
 }
 
+static void count_record(struct match_index *index, const struct slot_record *record, int sign)
+{
+    index->evictable_count += (size_t)(sign * record->is_evictable);
+    for (unsigned protocols = 1; protocols <= CLAIM_ANY; protocols++) {
+        if (record_is_whole(record) && (record->slot.protocol & protocols) != 0)
+            index->claimable_counts[protocols] += (size_t)sign;
+    }
+}
+
 static void enlist(struct match_index *index, struct slot_record *record)
 {
     if (record->slot.kind != SLOT_STATIC)
@@ -155,7 +164,7 @@ static void enlist(struct match_index *index, struct slot_record *record)
             vec_push(list, record->slot.id);
         }
     }
-    index->evictable_count += record->is_evictable;
+    count_record(index, record, 1);
     if (record_can_match(record)) {
         search_cache_note_change(index->cache, record->slot.id);
         scan_note_change(index->scan, record->slot.id);
@@ -176,7 +185,7 @@ static void delist(struct match_index *index, const struct slot_record *record)
     }
     if (record->slot.kind != SLOT_STATIC)
         leave_pslot(index, record);
-    index->evictable_count -= record->is_evictable;
+    count_record(index, record, -1);
     if (record_can_match(record))
         search_cache_note_change(index->cache, record->slot.id);
 }
@@ -471,6 +480,14 @@ struct amounts match_index_free(const struct match_index *index, slot_id slot)
     if (!record->is_idle || record_is_gone(record))
         return (struct amounts){ 0 };
     return resources_of_slot(index->ev, record->resources, record->slot.ad);
+}
+
+double match_index_free_cores(const struct match_index *index, slot_id slot)
+{
+    const struct slot_record *record = record_of(index, slot);
+
+    return record_is_carvable(record) ? record_free(record)->of[RESOURCE_CPUS]
+                                      : match_index_free(index, slot).of[RESOURCE_CPUS];
 }
 
 struct ad_view match_index_view(const struct match_index *index, slot_id slot)

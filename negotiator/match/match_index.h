@@ -1,14 +1,25 @@
 /*
  * match_index.h - the slots on offer, and the best of them for a job.
  *
- * A match index lives from cycle to cycle as a cache: one built afresh gives the same answers. It
- * may run on a worker thread, since it only reads ads. Ties go to the slot whose name sorts first.
+ * The index lives from cycle to cycle as a cache: one built afresh gives the same answers. It may
+ * run on a worker thread, since it only reads ads. Ties go to the slot whose name sorts first.
+ * A cycle follows the snapshot, begins, finds and takes any number of slots, and ends.
  *
- *     match_index_follow(); match_index_begin(); { match_index_find(); match_index_take(); }...
- * match_index_end();
+ * Take 10,000 partitionable slots at 3 sites, and a job that asks for 8 cores and has
+ * Requirements = TARGET.Site == "b" && TARGET.Memory >= RequestMemory.
+ *
+ *   1. The slots are all carved alike, so they are one slot class (slot_class.h), and what the job
+ *      would take is worked out once (examiner.h).
+ *   2. They lie in a tree in the order of their ranks, shared by all jobs that rank alike
+ *      (ranking.h). The walk from the best skips every branch in which no slot has 8 cores free.
+ *   3. The first clause is evaluated 3 times, once for each Site, and the second once for each
+ *      value of Memory that the walk meets (clause_cache.h). The first slot that passes wins.
+ *   4. The match carves that slot, which alone is ranked again. The next such job starts from a
+ *      bookmark, and sees no slot again that refused the first, unless it has changed (search.c).
+ *   5. Once no slot is left for them, later cycles try only the slots that change (job_memo.h).
  */
-#ifndef ALLOT_NEGOTIATOR_MATCH_MATCH_SEARCH_CACHE_H
-#define ALLOT_NEGOTIATOR_MATCH_MATCH_SEARCH_CACHE_H
+#ifndef ALLOT_NEGOTIATOR_MATCH_MATCH_INDEX_H
+#define ALLOT_NEGOTIATOR_MATCH_MATCH_INDEX_H
 
 #include "negotiator/match/attribute_keys.h"
 #include "negotiator/match/match_rules.h"
@@ -60,8 +71,7 @@ struct evaluator *match_index_evaluator(struct match_index *index);
 typedef void slot_observer(void *context, const struct slot_facts *before,
                            const struct slot_facts *after);
 
-/* False once the match index has missed a snapshot: make a new one. A new match index follows any.
- */
+/* False once the index has missed a snapshot: make a new one. A new index follows any. */
 bool match_index_can_follow(const struct match_index *index, const struct snapshot *snapshot);
 /*
  * Reads the slots that have changed, and those whose constraints or weight have read the clock.
@@ -112,6 +122,41 @@ enum {
     HOLDER_BINDINGS_MAX = 8,
 };
 
+/* Why match_index_find() gave SEARCH_NO_MATCH. Of several that apply, the first. */
+enum mismatch {
+    MISMATCH_BAD_REQUEST, /* a Request<R> is negative or no number, or all are 0 */
+    MISMATCH_FRAGMENTED,  /* slots that would accept it have enough free cores, but none alone */
+    MISMATCH_BUSY,        /* slots would accept it if they were free */
+    MISMATCH_PROTOCOL,    /* its queue can claim no slot, or none of those that would accept it */
+    MISMATCH_REJECTED,    /* no slot would accept it, even if free */
+};
+
+/* What the search for a cause came upon. */
+struct diagnosis {
+    enum mismatch mismatch;
+    slot_id acceptor;   /* a slot that would accept the job if it were free, or NO_SLOT */
+    uint64_t fragments; /* bit `id % 64` of each slot whose free cores were counted */
+};
+
+enum {
+    MEMO_ANSWERS = 8
+};
+
+/*
+ * What the index has found for one autocluster, so that a later cycle need look only at the slots
+ * that have changed. Its owner starts from `{ 0 }`, and leaves the fields to job_memo.c.
+ */
+struct job_memo {
+    uint32_t epoch;
+    float least[STANDARD_RESOURCES]; /* that the job takes from a slot of these classes: */
+    uint64_t consumption_classes;
+    uint32_t unmatched_at; /* the change of the pool at which no idle slot matched; or 0 */
+    uint32_t diagnosed_at; /* and that at which the next two were found */
+    struct diagnosis diagnosis;
+    double cores;
+    uint32_t answers[MEMO_ANSWERS]; /* each a slot profile, and its enum acceptance */
+};
+
 /*
  * A job that looks for a slot. The match index finds for itself which jobs are alike, so a query is
  * cheap to make and to repeat. The callbacks may be NULL. They may read the match index and use its
@@ -124,6 +169,7 @@ struct job_query {
     double max_weight;  /* INFINITY for no bound */
     const char *submitter;       /* who is never preempted by priority for this job */
     struct slot_list backed_off; /* in rising order: slots that the job is not to be offered */
+    struct job_memo *memo;       /* NULL, or always for alike jobs with the same protocols */
     bool rank_only;              /* no preemption by priority */
 
     void *context;
@@ -152,6 +198,8 @@ enum search_result {
 /* The best idle slot. After SEARCH_TOO_HEAVY, `best` is the best one without that bound. */
 enum search_result match_index_find(struct match_index *index, const struct job_query *query,
                                     struct placement *best);
+/* False if the next function is sure to find nothing. */
+bool match_index_has_victims(const struct match_index *index);
 /* The best placement that needs evictions. Ask only when match_index_find() found nothing. */
 enum search_result match_index_find_eviction(struct match_index *index,
                                              const struct job_query *query, struct placement *best);
@@ -169,6 +217,7 @@ void match_index_take_pending(struct match_index *index, const struct ad *job, s
 
 /* What is left of a slot now, reserved room included. */
 struct amounts match_index_free(const struct match_index *index, slot_id slot);
+double match_index_free_cores(const struct match_index *index, slot_id slot);
 /* The slot as expressions now see it. Borrowed until it is next taken from. */
 struct ad_view match_index_view(const struct match_index *index, slot_id slot);
 /*
@@ -177,6 +226,9 @@ struct ad_view match_index_view(const struct match_index *index, slot_id slot);
  */
 bool match_index_would_accept(struct match_index *index, const struct job_query *query,
                               slot_id slot, struct placement *placement);
+/* A quick look that evaluates nothing. True only where match_index_would_accept() is false. */
+bool match_index_known_to_refuse(struct match_index *index, const struct job_query *query,
+                                 slot_id slot);
 /* Whether the job would accept the slot if that were empty, whatever the slot thinks of the job. */
 bool match_index_would_suit(struct match_index *index, const struct job_query *query, slot_id slot);
 /* Every slot but the dynamic ones, in no order. */
@@ -185,15 +237,6 @@ struct slot_list match_index_whole_slots(const struct match_index *index);
 void match_index_reserve(struct match_index *index, slot_id slot, const struct amounts *room);
 /* Takes a slot off offer, as when it is about to drain. */
 void match_index_close(struct match_index *index, slot_id slot);
-
-/* Why match_index_find() gave SEARCH_NO_MATCH. Of several that apply, the first. */
-enum mismatch {
-    MISMATCH_BAD_REQUEST, /* a Request<R> is negative or no number, or all are 0 */
-    MISMATCH_FRAGMENTED,  /* slots that would accept it have enough free cores, but none alone */
-    MISMATCH_BUSY,        /* slots would accept it if they were free */
-    MISMATCH_PROTOCOL,    /* its queue can claim no slot, or none of those that would accept it */
-    MISMATCH_REJECTED,    /* no slot would accept it, even if free */
-};
 
 /* Cheap enough for every job of a cycle. analysis.h has the long answer. */
 enum mismatch match_index_mismatch(struct match_index *index, const struct job_query *query);

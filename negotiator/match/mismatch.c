@@ -18,14 +18,23 @@ bool match_index_would_accept(struct match_index *index, const struct job_query 
         return false;
     search_cache_prepare(index->cache, &query->job);
     taken = examiner_match(&index->cache->examiner, slot, AS_IF_FREE);
-    if (taken == NULL)
+    if (taken == NULL) {
+        memo_note_refusal(index->cache, query, slot);
         return false;
+    }
     *placement = (struct placement){
         .slot = slot,
         .weight = carving_cost(index, record, &record_whole(index, record)->amounts, taken),
         .taken = *taken,
     };
     return true;
+}
+
+bool match_index_known_to_refuse(struct match_index *index, const struct job_query *query,
+                                 slot_id slot)
+{
+    return (record_of(index, slot)->slot.protocol & query->protocols) == 0 ||
+           memo_knows_refusal(index->cache, query, slot);
 }
 
 bool match_index_would_suit(struct match_index *index, const struct job_query *query, slot_id slot)
@@ -68,85 +77,175 @@ static void gather_fragments(struct search_cache *cache)
 
     if (cache->fragments_cycle != index->cycle)
         cache->fragment_looks = 0;
+    else if (cache->fragments_changes == cache->changes)
+        return;
     cache->fragments_cycle = index->cycle;
     cache->fragments_changes = cache->changes;
     cache->fragments.count = 0;
+    cache->fragment_cores = 0;
     vec_foreach (slot, &index->lists[LIST_OPEN]) {
         const struct slot_record *record = record_of(index, *slot);
         double cores = record_is_carvable(record) ? record_free(record)->of[RESOURCE_CPUS] : 0;
 
-        if (cores > 0 && !record_is_gone(record))
+        if (cores > 0 && !record_is_gone(record)) {
             vec_push(&cache->fragments, (struct fragment){ *slot, record->slot.protocol, cores });
+            cache->fragment_cores += cores;
+        }
     }
 }
 
-static bool is_fragmented(struct search_cache *cache, unsigned protocols, double cores)
+/* One search for a cause. */
+struct cause_search {
+    struct search_cache *cache;
+    const struct job_query *query;
+    double cores;
+    bool asks_memo; /* in place of the examiner */
+    bool varies;    /* an answer holds for this cycle at most */
+    struct diagnosis found;
+};
+
+static bool accepts_if_free(struct cause_search *search, slot_id slot)
 {
+    struct examiner *examiner = &search->cache->examiner;
+    enum acceptance acceptance;
+
+    if (!search->asks_memo)
+        return examiner_match(examiner, slot, AS_IF_FREE) != NULL;
+    acceptance = memo_acceptance(search->cache, search->query, slot);
+    search->varies |= acceptance == ACCEPTANCE_VARIES;
+    return acceptance == ACCEPTS_IF_FREE;
+}
+
+static bool is_fragmented(struct cause_search *search)
+{
+    struct search_cache *cache = search->cache;
     double found = 0;
 
-    if (cache->fragments_cycle != cache->index->cycle || cache->fragments_changes != cache->changes)
-        gather_fragments(cache);
+    search->found.fragments = 0;
+    if (cache->fragment_cores < search->cores)
+        return false;
     vec_foreach (fragment, &cache->fragments) {
-        if (cache->fragment_looks++ >= FRAGMENT_LOOKS_MAX)
+        if (cache->fragment_looks++ >= FRAGMENT_LOOKS_MAX) {
+            search->varies = true;
             return false;
-        if ((fragment->protocol & protocols) != 0 &&
-            examiner_match(&cache->examiner, fragment->slot, AS_IF_FREE) != NULL &&
-            (found += fragment->cores) >= cores)
+        }
+        if ((fragment->protocol & search->query->protocols) == 0 ||
+            !accepts_if_free(search, fragment->slot))
+            continue;
+        search->found.fragments |= fragment_bit(fragment->slot);
+        search->found.acceptor = fragment->slot;
+        if ((found += fragment->cores) >= search->cores)
             return true;
     }
     return false;
 }
 
-static enum mismatch diagnose(struct search_cache *cache, unsigned protocols, double cores)
+static enum mismatch diagnose(struct cause_search *search)
 {
-    bool any_accepts = false, any_is_claimable = false;
+    const struct match_index *index = search->cache->index;
 
-    if (is_fragmented(cache, protocols, cores))
+    if (is_fragmented(search))
         return MISMATCH_FRAGMENTED;
-    vec_foreach (slot, &cache->index->lists[LIST_WHOLE]) {
-        bool is_claimable = (record_of(cache->index, *slot)->slot.protocol & protocols) != 0;
-        bool accepts = examiner_match(&cache->examiner, *slot, AS_IF_FREE) != NULL;
-
-        if (accepts && is_claimable)
+    if (search->found.acceptor != NO_SLOT)
+        return MISMATCH_BUSY;
+    vec_foreach (slot, &index->lists[LIST_WHOLE]) {
+        if (!accepts_if_free(search, *slot))
+            continue;
+        search->found.acceptor = *slot;
+        if ((record_of(index, *slot)->slot.protocol & search->query->protocols) != 0)
             return MISMATCH_BUSY;
-        any_accepts |= accepts;
-        any_is_claimable |= is_claimable;
     }
-    if (any_accepts || (!any_is_claimable && cache->index->lists[LIST_WHOLE].count > 0))
-        return MISMATCH_PROTOCOL;
-    return MISMATCH_REJECTED;
+    return search->found.acceptor != NO_SLOT ? MISMATCH_PROTOCOL : MISMATCH_REJECTED;
 }
 
-static struct diagnosis *diagnosis_for(struct search_cache *cache, unsigned protocols, double cores)
+static struct known_diagnosis *known_for(struct search_cache *cache, unsigned protocols,
+                                         double cores)
 {
     const uint64_t key[] = { examiner_autocluster(&cache->examiner), protocols,
                              (uint64_t)value_real(cores).integer };
     uint32_t number = search_cache_number(cache, &cache->diagnosis_numbers, key, ARRAY_SIZE(key),
-                                          sizeof(struct diagnosis));
+                                          sizeof(struct known_diagnosis));
 
     if (number == cache->diagnoses.count)
-        vec_push(&cache->diagnoses, (struct diagnosis){ 0 });
+        vec_push(&cache->diagnoses, (struct known_diagnosis){ 0 });
     return &cache->diagnoses.items[number];
+}
+
+static const struct known_diagnosis *find_cause(struct search_cache *cache,
+                                                const struct job_query *query, double cores)
+{
+    struct clause_cache *clauses = &cache->examiner.clause_cache;
+    struct known_diagnosis *known = known_for(cache, query->protocols, cores);
+    struct cause_search search = { cache, query, cores, .found.acceptor = NO_SLOT };
+
+    /* A cycle only takes, so of all answers only fragmentation can end before it does. */
+    if (known->cycle == cache->index->cycle &&
+        (known->diagnosis.mismatch != MISMATCH_FRAGMENTED || known->changes == cache->changes))
+        return known;
+    clauses->refusal_reads = clauses->other_reads = 0;
+    gather_fragments(cache);
+    search.found.mismatch = diagnose(&search);
+    *known = (struct known_diagnosis){
+        .diagnosis = search.found,
+        .is_lasting = !search.varies && (clauses->refusal_reads | clauses->other_reads) == 0,
+        .cycle = (clauses->refusal_reads & READS_UNREPEATABLE) == 0 ? cache->index->cycle : 0,
+        .changes = cache->changes,
+    };
+    return known;
+}
+
+/* False unless the query's memo now has the answer. */
+static bool recall_cause(struct search_cache *cache, const struct job_query *query)
+{
+    struct job_memo *memo = query->memo;
+    enum memo_standing standing;
+
+    gather_fragments(cache);
+    standing = memo_check_diagnosis(cache, query, cache->fragment_cores);
+    if (standing != MEMO_NEEDS_RECOUNT)
+        return standing == MEMO_STANDS;
+
+    struct cause_search search = { cache, query, memo->cores, true, .found = memo->diagnosis };
+
+    search.found.mismatch = is_fragmented(&search) ? MISMATCH_FRAGMENTED : MISMATCH_BUSY;
+    memo->diagnosis = search.found;
+    if (search.varies)
+        memo->diagnosed_at = 0;
+    return !search.varies;
+}
+
+static void note_binding(void *reads_binding, const struct ad_view *view, struct ad_key key)
+{
+    for (size_t i = 0; view != NULL && i < view->count; i++)
+        *(bool *)reads_binding |= ad_key_equals(view->bindings[i].key, key);
+}
+
+static enum mismatch find_mismatch(struct search_cache *cache, const struct job_query *query)
+{
+    const struct known_diagnosis *known;
+    bool are_amounts, has_steady_requests, reads_binding = false;
+    double cores;
+
+    if (recall_cause(cache, query))
+        return query->memo->diagnosis.mismatch;
+    evaluator_watch(cache->index->ev, note_binding, &reads_binding);
+    are_amounts = read_requests(cache->index, &query->job, &cores);
+    has_steady_requests = trace_stop(cache->index->ev) == 0 && !reads_binding;
+    if (!are_amounts)
+        return MISMATCH_BAD_REQUEST;
+    search_cache_prepare(cache, &query->job);
+    known = find_cause(cache, query, cores);
+    if (known->is_lasting && has_steady_requests)
+        memo_note_diagnosis(cache, query, known->diagnosis, cores);
+    return known->diagnosis.mismatch;
 }
 
 enum mismatch match_index_mismatch(struct match_index *index, const struct job_query *query)
 {
-    struct search_cache *cache = index->cache;
-    unsigned *reads = &cache->examiner.clause_cache.refusal_reads;
-    struct diagnosis *known;
-    double cores;
+    enum mismatch mismatch = find_mismatch(index->cache, query);
 
-    if (!read_requests(index, &query->job, &cores))
-        return MISMATCH_BAD_REQUEST;
-    search_cache_prepare(cache, &query->job);
-    known = diagnosis_for(cache, query->protocols, cores);
-    /* A cycle only takes, so of all answers only fragmentation can end before it does. */
-    if (known->cycle == index->cycle &&
-        (known->mismatch != MISMATCH_FRAGMENTED || known->changes == cache->changes))
-        return known->mismatch;
-    *reads = 0;
-    known->mismatch = diagnose(cache, query->protocols, cores);
-    known->cycle = (*reads & READS_UNREPEATABLE) == 0 ? index->cycle : 0;
-    known->changes = cache->changes;
-    return known->mismatch;
+    if (mismatch == MISMATCH_REJECTED && index->claimable_counts[query->protocols] == 0 &&
+        index->claimable_counts[CLAIM_ANY] > 0)
+        return MISMATCH_PROTOCOL;
+    return mismatch;
 }

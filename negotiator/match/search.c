@@ -1,5 +1,4 @@
-/* search.c - walking each slot class from its best slot down, until no better placement can follow.
- */
+/* search.c - walking each slot class from its best slot down, until no better one can follow. */
 #include <math.h>
 
 #include "negotiator/match/future_matches.h"
@@ -15,7 +14,8 @@ struct class_walk {
     double least_waste;          /* of any idle slot in the slot class */
     const struct amounts *taken; /* from any slot of the slot class; NULL if that varies */
     struct room needed;
-    bool skips_matches; /* for a reason that holds only for this query */
+    bool skipped_by_clock; /* it passed over slots whose refusals hold only for this cycle */
+    bool skips_matches;    /* for a reason that holds only for this query */
 
     const struct ordered_slot *stop; /* the first slot that was not refused */
     bool stop_is_revisit;
@@ -137,6 +137,7 @@ static void walk_slot_class(struct class_walk *walk, struct slot_class *slot_cla
                       .visit = visit,
                       .context = walk,
                   });
+    walk->skipped_by_clock = bookmark->cycle != 0;
     move_bookmark(walk, bookmark);
     while (cache->refusers.count > 0)
         search_cache_shelve(cache, vec_pop(&cache->refusers));
@@ -188,15 +189,26 @@ static bool note_demand(struct class_walk *walk, const struct slot_record *sampl
 static void find_idle(struct choice *choice)
 {
     struct search_cache *cache = choice->index->cache;
+    bool is_lasting = choice->max_weight == INFINITY;
 
     search_cache_prepare(cache, &choice->query->job);
     vec_foreach (slot_class, &cache->idle_classes) {
         struct class_walk walk;
         const struct slot_record *sample = begin_walk(&walk, choice, *slot_class);
 
-        if (sample != NULL && note_demand(&walk, sample))
+        if (sample == NULL)
+            continue;
+        if (note_demand(&walk, sample))
             walk_slot_class(&walk, *slot_class);
+        is_lasting &= !walk.skipped_by_clock && cache->examiner.clause_cache.refusal_reads == 0;
     }
+    if (is_lasting && choice->result == SEARCH_NO_MATCH)
+        memo_note_no_idle_slot(cache, choice->query);
+}
+
+static bool is_known_to_fail(struct match_index *index, const struct job_query *query)
+{
+    return memo_finds_no_idle_slot(index->cache, query);
 }
 
 /* Whether one clause of PREEMPTION_REQUIREMENTS fails for every slot of this incumbent. */
@@ -294,4 +306,4 @@ static void find_eviction(struct choice *choice)
         find_merge(choice, *slot_class);
 }
 
-const struct searcher cached_searcher = { find_idle, find_eviction };
+const struct searcher cached_searcher = { find_idle, find_eviction, is_known_to_fail };

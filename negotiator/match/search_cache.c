@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "pool/attr_names.h"
+
 enum {
     BYTES_ALLOWED = 64 << 20,
     BYTES_ALLOWED_PER_SLOT = 2048,
@@ -9,7 +11,7 @@ enum {
     JOB_CLASSES_WORTH_A_COMPLAINT = 10000,
 };
 
-static void search_cache_init(struct search_cache *cache, const struct match_index *index)
+static void search_cache_init(struct search_cache *cache, struct match_index *index)
 {
     *cache = (struct search_cache){ .index = index };
     examiner_init(&cache->examiner, index);
@@ -46,9 +48,10 @@ static void search_cache_free(struct search_cache *cache)
     numbering_free(&cache->diagnosis_numbers);
     vec_free(&cache->diagnoses);
     vec_free(&cache->fragments);
+    vec_free(&cache->memos.profiled);
 }
 
-struct search_cache *search_cache_create(const struct match_index *index)
+struct search_cache *search_cache_create(struct match_index *index)
 {
     struct search_cache *cache = xmalloc(sizeof(*cache));
 
@@ -76,7 +79,7 @@ uint32_t search_cache_number(struct search_cache *cache, struct numbering *numbe
 void search_cache_note_change(struct search_cache *cache, slot_id slot)
 {
     vec_reserve(&cache->places, (size_t)slot + 1);
-    cache->changes++;
+    cache->memos.log[++cache->changes % CHANGES_LOGGED] = slot;
     if (!cache->places.items[slot].has_changed)
         vec_push(&cache->changed, slot);
     cache->places.items[slot].has_changed = true;
@@ -135,7 +138,7 @@ static void take_in(struct search_cache *cache, slot_id slot)
 
 static void start_afresh(struct search_cache *cache)
 {
-    const struct match_index *index = cache->index;
+    struct match_index *index = cache->index;
     struct search_cost cost = cache->cost;
 
     search_cache_free(cache);
@@ -147,6 +150,13 @@ static void start_afresh(struct search_cache *cache)
     }
 }
 
+void search_cache_take_in_changes(struct search_cache *cache)
+{
+    vec_foreach (slot, &cache->changed)
+        take_in(cache, *slot);
+    cache->changed.count = 0;
+}
+
 void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
 {
     /* Handles have 32-bit versions, which must not come round again. */
@@ -154,9 +164,7 @@ void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
             BYTES_ALLOWED + BYTES_ALLOWED_PER_SLOT * cache->index->records.count ||
         cache->examiner.clause_cache.job_handle.version > INT32_MAX || cache->changes > INT32_MAX)
         start_afresh(cache);
-    vec_foreach (slot, &cache->changed)
-        take_in(cache, *slot);
-    cache->changed.count = 0;
+    search_cache_take_in_changes(cache);
     examiner_set_job(&cache->examiner, job);
 }
 
@@ -171,7 +179,7 @@ void match_index_add_attributes_read(const struct match_index *index, struct nam
 
 static const char *telling_attribute(const struct classifier *classifier)
 {
-    static const char *const unique_to_a_job[] = { "GlobalJobId", "ProcId" };
+    static const char *const unique_to_a_job[] = { ATTR_GLOBAL_JOB_ID, ATTR_PROC_ID };
 
     for (size_t i = 0; i < ARRAY_SIZE(unique_to_a_job); i++) {
         if (name_set_has(&classifier->names, ad_key(unique_to_a_job[i])))

@@ -7,7 +7,7 @@
 #ifndef ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
 #define ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
 
-#include "negotiator/match/examiner.h"
+#include "negotiator/match/job_memo.h"
 #include "negotiator/match/slot_class.h"
 
 /* Where a slot is kept. */
@@ -27,8 +27,9 @@ struct bookmark {
 };
 
 /* What match_index_mismatch() said of an autocluster. */
-struct diagnosis {
-    enum mismatch mismatch;
+struct known_diagnosis {
+    struct diagnosis diagnosis;
+    bool is_lasting; /* a memo may keep it */
     uint64_t cycle;
     uint64_t changes;
 };
@@ -49,7 +50,7 @@ struct search_cost {
 };
 
 struct search_cache {
-    const struct match_index *index;
+    struct match_index *index;
     struct examiner examiner;
     size_t bytes; /* beyond the examiner's */
     wordvec words;
@@ -78,19 +79,23 @@ struct search_cache {
 
     /* mismatch.c */
     struct numbering diagnosis_numbers;
-    VEC(struct diagnosis) diagnoses;
+    VEC(struct known_diagnosis) diagnoses;
     VEC(struct fragment) fragments; /* partitionable slots with free cores, in that cycle: */
     uint64_t fragments_changes;
     size_t fragment_looks;
     uint64_t fragments_cycle;
+    double fragment_cores;
+
+    struct memo_context memos; /* job_memo.c */
 };
 
 extern const struct searcher cached_searcher;
 
-struct search_cache *search_cache_create(const struct match_index *index);
+struct search_cache *search_cache_create(struct match_index *index);
 void search_cache_destroy(struct search_cache *cache);
 
 void search_cache_note_change(struct search_cache *cache, slot_id slot);
+void search_cache_take_in_changes(struct search_cache *cache);
 /* Takes in the changes, and makes the job the examiner's. */
 void search_cache_prepare(struct search_cache *cache, const struct ad_view *job);
 /* Leaves the slot out of every search until it changes. */

@@ -9,8 +9,7 @@ void slot_class_free(struct slot_class *slot_class)
     vec_free(&slot_class->vacancies);
 }
 
-/* Member 0 is no member. Writes to its links are harmless, which spares tests for the list's ends.
- */
+/* Member 0 is no member. Its links may be written, which spares tests for the list's ends. */
 void slot_class_touch(struct slot_class *slot_class, uint32_t member)
 {
     struct class_member *members = slot_class->members.items;

@@ -1,5 +1,4 @@
-/* slot_record.h - the inside of a match index: its record of each slot, and of what a cycle has
- * done to it. */
+/* slot_record.h - the inside of the match index: what it has read of each slot, and done to it. */
 #ifndef ALLOT_NEGOTIATOR_MATCH_SLOT_RECORD_H
 #define ALLOT_NEGOTIATOR_MATCH_SLOT_RECORD_H
 
@@ -83,6 +82,8 @@ struct choice;
 struct searcher {
     void (*find_idle)(struct choice *choice);
     void (*find_eviction)(struct choice *choice);
+    /* May be NULL. True only if find_idle() would find no slot that matches. */
+    bool (*is_known_to_fail)(struct match_index *index, const struct job_query *query);
 };
 
 struct match_index {
@@ -96,7 +97,9 @@ struct match_index {
     VEC(struct slot_record) records; /* by slot id */
     slotvec lists[LIST_SIBLINGS];
     size_t evictable_count;
+    size_t claimable_counts[CLAIM_ANY + 1]; /* of LIST_WHOLE, by the protocols of a query */
     uint64_t readings;
+    uint32_t memo_epochs;
     int64_t followed_at;
     slotvec timed;              /* slots, even hidden ones, whose reading took the time */
     VEC(uint32_t) timed_places; /* by slot id: 1 more than its place there, or 0 */
@@ -131,6 +134,13 @@ static inline bool record_is_carvable(const struct slot_record *record)
     return record->slot.kind == SLOT_PARTITIONABLE;
 }
 
+/* Static or partitionable, and not set aside. */
+static inline bool record_is_whole(const struct slot_record *record)
+{
+    return record->slot.ad != NULL && record->slot.kind != SLOT_DYNAMIC &&
+           record->slot.fault == NULL;
+}
+
 /* False for the busy dynamic slots that no job can take, which only count as usage. */
 static inline bool record_can_match(const struct slot_record *record)
 {
@@ -161,7 +171,7 @@ static inline struct ad_view record_view(const struct slot_record *record)
 }
 
 bool may_preempt_by_priority(const struct match_index *index);
-/* Fills in all but the machine and the lists. False if the policy hides the slot. */
+/* Fills in all but `pslot`, `places` and `reading`. False if the policy hides the slot. */
 bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol);
 /* Whether two readings of one ad, at different times, came out the same. */

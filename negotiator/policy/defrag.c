@@ -1,6 +1,7 @@
 /* defrag.c - draining machines at a steady rate, blind to the queue, as condor_defrag does. */
 #include "config/daemon_list.h"
 #include "negotiator/policy/policy_row.h"
+#include "pool/attr_names.h"
 
 enum {
     SECONDS_PER_HOUR = 3600
@@ -45,7 +46,7 @@ static struct value evaluate(struct cycle *cycle, const struct expr *expr,
 
 static bool is_drained_by_another(const struct slot_facts *slot)
 {
-    const char *reason = ad_string(slot->ad, "DrainReason");
+    const char *reason = ad_string(slot->ad, ATTR_DRAIN_REASON);
 
     return slot->is_draining && reason != NULL && strcmp(reason, DEFRAG_DRAIN_REASON) != 0;
 }
@@ -59,7 +60,8 @@ static void count_slot(struct cycle *cycle, struct defrag_census *census,
 
     census->whole += is_whole;
     if (slot->is_draining) {
-        if (ad_has(slot->ad, "DrainReason") && value_is_true(evaluate(cycle, rules->cancels, slot)))
+        if (ad_has(slot->ad, ATTR_DRAIN_REASON) &&
+            value_is_true(evaluate(cycle, rules->cancels, slot)))
             vec_push(&census->finished, candidate);
         else
             census->draining++;
@@ -89,7 +91,7 @@ static void take_census(struct cycle *cycle, struct defrag_census *census)
     for (size_t i = 0; i < slots.count; i++) {
         const struct slot_facts *slot = match_index_slot(cycle->index, slots.ids[i]);
 
-        if (!ad_bool(slot->ad, "Offline", false) && !is_drained_by_another(slot))
+        if (!ad_bool(slot->ad, ATTR_OFFLINE, false) && !is_drained_by_another(slot))
             count_slot(cycle, census, slot);
     }
     vec_sort(&census->candidates, compare_candidates);
@@ -176,9 +178,9 @@ static void *load(const struct config *config, struct ad_store *store, strvec *w
 {
     static const enum drain_speed speeds[] = { DRAIN_SPEED_GRACEFUL, DRAIN_SPEED_QUICK,
                                                DRAIN_SPEED_FAST };
-    int64_t interval_s = config_int(config, "DEFRAG_INTERVAL");
-    const char *start = config_string(config, "DEFRAG_DRAINING_START_EXPR");
-    double drains_per_poll = config_real(config, "DEFRAG_DRAINING_MACHINES_PER_HOUR") *
+    int64_t interval_s = config_int(config, KNOB_DEFRAG_INTERVAL);
+    const char *start = config_string(config, KNOB_DEFRAG_DRAINING_START_EXPR);
+    double drains_per_poll = config_real(config, KNOB_DEFRAG_DRAINING_MACHINES_PER_HOUR) *
                              (double)interval_s / SECONDS_PER_HOUR;
     struct allot_err warning;
 
@@ -192,14 +194,14 @@ static void *load(const struct config *config, struct ad_store *store, strvec *w
     struct defrag_rules rules = {
         .drains_per_poll = drains_per_poll,
         .interval_s = interval_s,
-        .max_draining = optional_maximum(config, "DEFRAG_MAX_CONCURRENT_DRAINING"),
-        .max_whole = optional_maximum(config, "DEFRAG_MAX_WHOLE_MACHINES"),
-        .is_whole = config_expr(config, "DEFRAG_WHOLE_MACHINE_EXPR", store),
-        .cancels = config_expr(config, "DEFRAG_CANCEL_REQUIREMENTS", store),
-        .requirements = config_expr(config, "DEFRAG_REQUIREMENTS", store),
-        .rank = config_expr(config, "DEFRAG_RANK", store),
+        .max_draining = optional_maximum(config, KNOB_DEFRAG_MAX_CONCURRENT_DRAINING),
+        .max_whole = optional_maximum(config, KNOB_DEFRAG_MAX_WHOLE_MACHINES),
+        .is_whole = config_expr(config, KNOB_DEFRAG_WHOLE_MACHINE_EXPR, store),
+        .cancels = config_expr(config, KNOB_DEFRAG_CANCEL_REQUIREMENTS, store),
+        .requirements = config_expr(config, KNOB_DEFRAG_REQUIREMENTS, store),
+        .rank = config_expr(config, KNOB_DEFRAG_RANK, store),
         .start = xstrdup(start != NULL ? start : "false"),
-        .speed = speeds[config_choice(config, "DEFRAG_DRAINING_SCHEDULE")],
+        .speed = speeds[config_choice(config, KNOB_DEFRAG_DRAINING_SCHEDULE)],
     };
 
     return xmemdup(&rules, sizeof(rules));

@@ -107,8 +107,8 @@ static void note_rates(struct cycle *cycle, struct policy_run *run)
 
 static void *load(const struct config *config, struct ad_store *store, strvec *warnings)
 {
-    struct pledge_rules rules = { .window_s = (double)config_int(config, "PLEDGE_WINDOW"),
-                                  .bound = config_real(config, "PLEDGE_REPAYMENT_BOUND") };
+    struct pledge_rules rules = { .window_s = (double)config_int(config, KNOB_PLEDGE_WINDOW),
+                                  .bound = config_real(config, KNOB_PLEDGE_REPAYMENT_BOUND) };
 
     (void)store;
     (void)warnings;

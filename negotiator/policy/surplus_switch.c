@@ -77,13 +77,14 @@ static void set_switches(struct cycle *cycle, struct policy_run *run)
 static void *load(const struct config *config, struct ad_store *store, strvec *warnings)
 {
     struct surplus_switch_rules rules = {
-        .halflife_s = (double)config_int(config, "GROUP_DEMAND_HALFLIFE"),
-        .threshold_jobs = config_real(config, "GROUP_DEMAND_THRESHOLD"),
+        .halflife_s = (double)config_int(config, KNOB_GROUP_DEMAND_HALFLIFE),
+        .threshold_jobs = config_real(config, KNOB_GROUP_DEMAND_THRESHOLD),
     };
 
     (void)store;
     (void)warnings;
-    return config_bool(config, "GROUP_SURPLUS_TO_WIDEST") ? xmemdup(&rules, sizeof(rules)) : NULL;
+    return config_bool(config, KNOB_GROUP_SURPLUS_TO_WIDEST) ? xmemdup(&rules, sizeof(rules))
+                                                             : NULL;
 }
 
 const struct policy_row surplus_switch_policy = { .load = load,

@@ -36,8 +36,10 @@ struct autocluster_cache {
     autoclustervec ordered;   /* all but those that are new since the last follow */
     autoclustervec changed;
     autoclustervec varying; /* whose needs must be read in each cycle */
-    VEC(uint32_t) unused_ids;
-    uint32_t id_count;
+    autoclustervec unused;
+    VEC(uint32_t) ordered_ids; /* so that a change to one need not read them all */
+    VEC(bool) has_changed;     /* by id */
+    struct arena memory;       /* in which autoclusters lie together, as each cycle walks them */
 };
 
 static int compare_nodes(const struct request_node *a, const struct request_node *b)
@@ -88,18 +90,12 @@ struct autocluster_cache *autocluster_cache_create(void)
     return xcalloc(1, sizeof(struct autocluster_cache));
 }
 
-static void autocluster_destroy(struct autocluster *autocluster)
-{
-    job_needs_free(&autocluster->needs);
-    free(autocluster);
-}
-
 static void forget_all(struct autocluster_cache *cache)
 {
     vec_foreach (node, &cache->nodes)
         free(*node);
     vec_foreach (autocluster, &cache->ordered)
-        autocluster_destroy(*autocluster);
+        job_needs_free(&(*autocluster)->needs);
     name_set_free(&cache->known.attributes.names);
     name_set_free(&cache->known.attributes.read_by_jobs);
     autocluster_table_destroy(cache->table);
@@ -109,7 +105,10 @@ static void forget_all(struct autocluster_cache *cache)
     vec_free(&cache->ordered);
     vec_free(&cache->changed);
     vec_free(&cache->varying);
-    vec_free(&cache->unused_ids);
+    vec_free(&cache->unused);
+    vec_free(&cache->ordered_ids);
+    vec_free(&cache->has_changed);
+    arena_free(&cache->memory);
     *cache = (struct autocluster_cache){ .edition = cache->edition + 1,
                                          .known.since = cache->known.since };
 }
@@ -138,15 +137,23 @@ static bool has_origin(const struct autocluster *autocluster, const struct reque
 static struct autocluster *autocluster_create(struct autocluster_cache *cache,
                                               const struct request *request, uint32_t number)
 {
-    struct autocluster autocluster = {
-        .id = cache->unused_ids.count > 0 ? vec_pop(&cache->unused_ids) : cache->id_count++,
+    struct autocluster *autocluster;
+
+    if (cache->unused.count == 0) {
+        autocluster = arena_alloc(&cache->memory, 1, sizeof(*autocluster));
+        autocluster->id = (uint32_t)cache->has_changed.count;
+        vec_push(&cache->has_changed, false);
+    } else {
+        autocluster = vec_pop(&cache->unused);
+    }
+    *autocluster = (struct autocluster){
+        .id = autocluster->id,
         .number = number,
         .sample = *request,
         .submitter_serial = serial_of(request->submitter),
         .is_shared = !cache->known.attributes.is_incomplete && request->submitter == NULL,
     };
-
-    return xmemdup(&autocluster, sizeof(autocluster));
+    return autocluster;
 }
 
 static struct autocluster *autocluster_for(struct autocluster_cache *cache,
@@ -171,9 +178,9 @@ static struct autocluster *autocluster_for(struct autocluster_cache *cache,
 
 static void note_change(struct autocluster_cache *cache, struct autocluster *autocluster)
 {
-    if (!autocluster->has_changed)
+    if (!cache->has_changed.items[autocluster->id])
         vec_push(&cache->changed, autocluster);
-    autocluster->has_changed = true;
+    cache->has_changed.items[autocluster->id] = true;
 }
 
 static void leave(struct autocluster_cache *cache, struct request_node *node)
@@ -227,14 +234,13 @@ static void retire(struct autocluster_cache *cache, struct autocluster *autoclus
             link = &(*link)->same_number;
         *link = autocluster->same_number;
     }
-    vec_push(&cache->unused_ids, autocluster->id);
-    autocluster_destroy(autocluster);
+    job_needs_free(&autocluster->needs);
+    vec_push(&cache->unused, autocluster);
 }
 
 static void refresh(struct autocluster_cache *cache, struct cycle *cycle,
                     struct autocluster *autocluster)
 {
-    autocluster->has_changed = false;
     autocluster->first = start_of(RB_MIN(request_tree, &autocluster->requests));
     autocluster->sample = cycle->input->requests->requests[autocluster->first.request];
     if (!autocluster->has_needs || autocluster->needs.varies) {
@@ -254,27 +260,33 @@ static int compare_first_jobs(const void *left, const void *right)
     return autocluster_compare(a, a->first.job, b, b->first.job);
 }
 
-/* Both are sorted. It compares little where `more` is short. */
-static void merge_into(autoclustervec *ordered, const autoclustervec *more)
+/* The changed ones are sorted. It compares little where they are few. */
+static void order_changed(struct autocluster_cache *cache)
 {
-    size_t end = ordered->count;
+    size_t end = cache->ordered.count;
 
-    vec_reserve(ordered, ordered->count + more->count);
-    ordered->count += more->count;
-    for (size_t left = more->count; left > 0; left--) {
-        struct autocluster **items = ordered->items;
-        size_t low = 0, high = end;
+    cache->ordered.count += cache->changed.count;
+    vec_reserve(&cache->ordered, cache->ordered.count);
+    vec_reserve(&cache->ordered_ids, cache->ordered.count);
+    while (cache->changed.count > 0) {
+        struct autocluster *last = vec_pop(&cache->changed);
+        struct autocluster **items = cache->ordered.items;
+        uint32_t *ids = cache->ordered_ids.items;
+        size_t low = 0, high = end, place;
 
         while (low < high) {
             size_t middle = low + (high - low) / 2;
 
-            if (compare_first_jobs(&items[middle], &more->items[left - 1]) < 0)
+            if (compare_first_jobs(&items[middle], &last) < 0)
                 low = middle + 1;
             else
                 high = middle;
         }
-        memmove(&items[low + left], &items[low], (end - low) * sizeof(struct autocluster *));
-        items[low + left - 1] = more->items[left - 1];
+        place = low + cache->changed.count;
+        memmove(&items[place + 1], &items[low], (end - low) * sizeof(struct autocluster *));
+        memmove(&ids[place + 1], &ids[low], (end - low) * sizeof(*ids));
+        items[place] = last;
+        ids[place] = last->id;
         end = low;
     }
 }
@@ -287,13 +299,16 @@ static void settle_changes(struct autocluster_cache *cache, struct cycle *cycle)
         note_change(cache, vec_pop(&cache->varying));
     if (cache->changed.count == 0)
         return;
-    vec_foreach (autocluster, &cache->ordered) {
-        if (!(*autocluster)->has_changed)
-            cache->ordered.items[kept++] = *autocluster;
+    for (size_t i = 0; i < cache->ordered.count; i++) {
+        if (!cache->has_changed.items[cache->ordered_ids.items[i]]) {
+            cache->ordered_ids.items[kept] = cache->ordered_ids.items[i];
+            cache->ordered.items[kept++] = cache->ordered.items[i];
+        }
     }
     cache->ordered.count = kept;
     kept = 0;
     vec_foreach (autocluster, &cache->changed) {
+        cache->has_changed.items[(*autocluster)->id] = false;
         if ((*autocluster)->job_count == 0) {
             retire(cache, *autocluster);
         } else {
@@ -303,8 +318,7 @@ static void settle_changes(struct autocluster_cache *cache, struct cycle *cycle)
     }
     cache->changed.count = kept;
     vec_sort(&cache->changed, compare_first_jobs);
-    merge_into(&cache->ordered, &cache->changed);
-    cache->changed.count = 0;
+    order_changed(cache);
 }
 
 /* Following a snapshot. */
@@ -446,10 +460,10 @@ uint32_t autocluster_cache_number(struct autocluster_cache *cache, const struct 
 
 void autocluster_cache_map(const struct autocluster_cache *cache, struct decision *decision)
 {
-    uint32_t *outcomes = arena_alloc(&decision->arena, cache->id_count, sizeof(*outcomes));
+    uint32_t *outcomes = arena_alloc(&decision->arena, cache->has_changed.count, sizeof(*outcomes));
 
     for (uint32_t i = 0; i < cache->ordered.count; i++)
-        outcomes[cache->ordered.items[i]->id] = i;
+        outcomes[cache->ordered_ids.items[i]] = i;
     decision->outcome_of_autocluster = outcomes;
     decision->requests = request_map_copy(&cache->map);
 }

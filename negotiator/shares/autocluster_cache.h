@@ -40,11 +40,13 @@ struct autocluster {
     const struct reason *reason; /* in the decision; set early for jobs that get no turn */
     struct slot_list backed_off;
 
-    /* turn.c, in each cycle */
+    /* turn.c, from where demand.c starts them */
     unsigned ways;
     enum search_result idle_search; /* what closed WAY_IDLE */
     double weight;                  /* what the next job is expected to cost */
     double too_heavy_at; /* the greatest bound under which no idle slot was cheap enough */
+
+    struct job_memo memo; /* the match index */
 
     /* autocluster_cache.c */
     uint32_t id;     /* small and dense, and used again afterwards */
@@ -58,11 +60,19 @@ struct autocluster {
     uint64_t submitter_serial;       /* of the sample's Submitter ad, or 0 */
     bool is_shared;                  /* it takes in any request that is like it */
     bool has_needs;
-    bool has_changed;
 };
 
-/* Negative if job `in_a` of `a` is tried before job `in_b` of `b`, where both have one submitter.
- */
+/* A walk over thousands of autoclusters mostly waits for memory, unless it asks ahead. */
+static inline void autoclusters_prefetch(struct autocluster *const *list, size_t count, size_t at)
+{
+    const size_t ahead = 8, cache_line = 64;
+
+    for (size_t byte = 0; at + ahead < count && byte < sizeof(struct autocluster);
+         byte += cache_line)
+        __builtin_prefetch((const char *)list[at + ahead] + byte);
+}
+
+/* Negative if job `in_a` of `a` is tried before job `in_b` of `b`. */
 int autocluster_compare(const struct autocluster *a, struct job_id in_a,
                         const struct autocluster *b, struct job_id in_b);
 void job_position_advance(struct job_position *position);
@@ -84,7 +94,7 @@ struct autocluster_list {
 
 /*
  * The significant attributes are remembered for a while after the last slot that read them has
- * gone, or one slot that comes and goes would have all requests sorted anew each time. They shape
+ * gone, or one slot that comes and goes would have all requests sorted anew each time. They affect
  * the decision, so they are part of its memory. It lies in the decision's arena.
  */
 struct attribute_memory;

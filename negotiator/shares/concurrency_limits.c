@@ -70,7 +70,7 @@ void limit_caps_load(struct limit_caps *caps, const struct config *config, struc
 
     caps->by_name.ignore_case = true;
     caps->by_set.ignore_case = true;
-    caps->otherwise = config_real(config, "CONCURRENCY_LIMIT_DEFAULT");
+    caps->otherwise = config_real(config, KNOB_CONCURRENCY_LIMIT_DEFAULT);
     vec_foreach (knob, &knobs)
         load_cap(caps, *knob, config, store, warnings);
     strvec_free(&knobs);

@@ -1,4 +1,4 @@
-/* cycle_state.h - what the parts of one cycle work on. cycle.c alone fills it in. */
+/* cycle_state.h - what the parts of one cycle work on. cycle.c fills it in. */
 #ifndef ALLOT_NEGOTIATOR_SHARES_CYCLE_STATE_H
 #define ALLOT_NEGOTIATOR_SHARES_CYCLE_STATE_H
 
@@ -24,6 +24,8 @@ struct cycle {
     size_t submitter_count;
     struct autocluster *const *autoclusters; /* in the order of the decision's outcomes */
     size_t autocluster_count;
+
+    const struct reason *last_reason; /* demand.c: thousands of autoclusters may share one */
 };
 
 static inline const char *cycle_keep_text(const struct cycle *cycle, const char *text)

@@ -1,9 +1,20 @@
 #include "negotiator/shares/demand.h"
 
+static bool are_same(const struct reason *a, const struct reason *b)
+{
+    return a->kind == b->kind && a->used == b->used && a->limit == b->limit &&
+           a->needed == b->needed &&
+           (a->subject == NULL || b->subject == NULL ? a->subject == b->subject
+                                                     : strcmp(a->subject, b->subject) == 0);
+}
+
 void autocluster_blame(struct cycle *cycle, struct autocluster *autocluster, struct reason reason)
 {
-    reason.subject = cycle_keep_text(cycle, reason.subject);
-    autocluster->reason = arena_copy(&cycle->decision->arena, &reason, sizeof(reason));
+    if (cycle->last_reason == NULL || !are_same(cycle->last_reason, &reason)) {
+        reason.subject = cycle_keep_text(cycle, reason.subject);
+        cycle->last_reason = arena_copy(&cycle->decision->arena, &reason, sizeof(reason));
+    }
+    autocluster->reason = cycle->last_reason;
 }
 
 static void blame_pause(struct cycle *cycle, struct autocluster *autocluster)
@@ -40,6 +51,11 @@ static void line_up(struct cycle *cycle, struct autocluster *autocluster)
     autocluster->idle_jobs = autocluster->job_count;
     autocluster->reason = NULL;
     autocluster->backed_off = (struct slot_list){ 0 };
+    autocluster->ways = WAY_IDLE | (cycle->rules->match->considers_preemption ? WAY_EVICT : 0) |
+                        (cycle->rules->reserves_room ? WAY_RESERVE : 0);
+    autocluster->idle_search = SEARCH_FOUND;
+    autocluster->weight = needs->weight;
+    autocluster->too_heavy_at = -1;
     if (needs->aside_subject != NULL)
         autocluster_blame(
             cycle, autocluster,
@@ -107,8 +123,10 @@ void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache)
         submitter->line =
             arena_alloc(cycle->scratch, submitter->autocluster_count, sizeof(struct autocluster *));
     }
-    for (size_t i = 0; i < cycle->autocluster_count; i++)
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, i);
         line_up(cycle, cycle->autoclusters[i]);
+    }
     for (size_t i = 0; i < cycle->submitter_count; i++)
         add_up_demand(cycle, cycle->submitters[i]);
     if (cycle->input->refusal_count > 0)

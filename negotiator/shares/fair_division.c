@@ -6,11 +6,11 @@
 
 double share_at(const struct share *share, double level)
 {
-    double content = level * share->width;
+    double size = level * share->proportion;
 
-    if (content < share->low)
+    if (size < share->low)
         return share->low;
-    return content < share->high ? content : share->high;
+    return size < share->high ? size : share->high;
 }
 
 static double total_at(const struct share *shares, size_t count, double level)
@@ -27,7 +27,7 @@ static int compare_levels(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* The total content rises in straight lines between the levels at which a share starts or ends. */
+/* The total size rises in straight lines between the levels at which a share starts or ends. */
 double division_level(const struct share *shares, size_t count, double total, struct arena *scratch)
 {
     double *bends = arena_alloc(scratch, 2 * count + 1, sizeof(*bends));
@@ -35,9 +35,9 @@ double division_level(const struct share *shares, size_t count, double total, st
     size_t above = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (shares[i].width > 0) {
-            bends[++above] = shares[i].low / shares[i].width;
-            bends[++above] = fmax(0, fmin(shares[i].high, total)) / shares[i].width;
+        if (shares[i].proportion > 0) {
+            bends[++above] = shares[i].low / shares[i].proportion;
+            bends[++above] = fmax(0, fmin(shares[i].high, total)) / shares[i].proportion;
         }
     }
     qsort(bends, above + 1, sizeof(*bends), compare_levels);

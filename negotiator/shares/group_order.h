@@ -1,5 +1,4 @@
-/* group_order.h - which group is served next: level by level down the tree, or from one flat list.
- */
+/* group_order.h - which group is served next: level by level, or from one flat list. */
 #ifndef ALLOT_NEGOTIATOR_SHARES_GROUP_ORDER_H
 #define ALLOT_NEGOTIATOR_SHARES_GROUP_ORDER_H
 

@@ -47,8 +47,8 @@ static void read_knobs(struct group_node *node, const struct config *config)
         node->quota = config_real(config, knob.data);
     if (has_knob(&knob, config, "GROUP_PRIO_FACTOR", node->name))
         node->factor = config_real(config, knob.data);
-    node->accepts_surplus = read_flag(&knob, config, "GROUP_ACCEPT_SURPLUS", node->name);
-    node->autoregroup = read_flag(&knob, config, "GROUP_AUTOREGROUP", node->name);
+    node->accepts_surplus = read_flag(&knob, config, KNOB_GROUP_ACCEPT_SURPLUS, node->name);
+    node->autoregroup = read_flag(&knob, config, KNOB_GROUP_AUTOREGROUP, node->name);
     buf_free(&knob);
 }
 
@@ -92,9 +92,9 @@ static int consider_name(struct group_tree *tree, const char *name, const struct
     const struct group_node *parent = find_parent(tree, name);
 
     if (strcasecmp(name, ROOT_GROUP) == 0 || strchr(name, '@') != NULL || text_ends(name, "."))
-        return config_fail(config, "GROUP_NAMES", err, "\"%s\" cannot name a group", name);
+        return config_fail(config, KNOB_GROUP_NAMES, err, "\"%s\" cannot name a group", name);
     if (parent != NULL && parent->depth == GROUP_DEPTH_MAX)
-        return config_fail(config, "GROUP_NAMES", err, "groups nest more than %d deep at %s",
+        return config_fail(config, KNOB_GROUP_NAMES, err, "groups nest more than %d deep at %s",
                            GROUP_DEPTH_MAX, name);
     if (parent != NULL && !map_has(&tree->by_name, name)) {
         add_group(tree, parent, name, config);
@@ -103,7 +103,7 @@ static int consider_name(struct group_tree *tree, const char *name, const struct
 
     struct allot_err warning;
 
-    config_fail(config, "GROUP_NAMES", &warning,
+    config_fail(config, KNOB_GROUP_NAMES, &warning,
                 parent == NULL ? "%s is dropped, since its parent is not listed"
                                : "%s is listed twice",
                 name);
@@ -114,7 +114,7 @@ static int consider_name(struct group_tree *tree, const char *name, const struct
 int tree_load(struct group_tree *tree, const struct config *config, strvec *warnings,
               struct allot_err *err)
 {
-    strvec names = config_list(config, "GROUP_NAMES");
+    strvec names = config_list(config, KNOB_GROUP_NAMES);
     int rc = 0;
 
     vec_sort(&names, compare_depth_first);

@@ -3,7 +3,7 @@
 #include "negotiator/shares/fair_division.h"
 #include "negotiator/shares/slot_search.h"
 
-/* A group's reach is estimated from so many slots, and from so many autoclusters of its jobs. */
+/* A group's reach is estimated from so many slots, and so many of its autoclusters. */
 enum {
     SAMPLE_SLOTS = 64,
     SAMPLE_AUTOCLUSTERS = 4,

@@ -1,6 +1,7 @@
 #include "negotiator/shares/job_needs.h"
 
 #include "negotiator/shares/pool_usage.h"
+#include "pool/attr_names.h"
 
 enum {
     REQUEST_PREFIX_LEN = sizeof("Request") - 1
@@ -15,9 +16,9 @@ static const struct {
     double most;
     const char *no_number, *negative, *huge;
 } request_bounds[STANDARD_RESOURCES] = {
-    [RESOURCE_CPUS] = { 1, CORES_MAX, REQUEST_FAULTS("RequestCpus") },
-    [RESOURCE_MEMORY] = { 0, 1e12, REQUEST_FAULTS("RequestMemory") },
-    [RESOURCE_DISK] = { 0, 1e15, REQUEST_FAULTS("RequestDisk") },
+    [RESOURCE_CPUS] = { 1, CORES_MAX, REQUEST_FAULTS(ATTR_REQUEST_CPUS) },
+    [RESOURCE_MEMORY] = { 0, 1e12, REQUEST_FAULTS(ATTR_REQUEST_MEMORY) },
+    [RESOURCE_DISK] = { 0, 1e15, REQUEST_FAULTS(ATTR_REQUEST_DISK) },
 };
 
 struct needs_reader {
@@ -43,7 +44,8 @@ static struct value job_value(const struct needs_reader *reader, struct ad_key k
 static void read_submitter(struct needs_reader *reader)
 {
     const struct request *request = reader->request;
-    const char *given = request->submitter != NULL ? ad_string(request->submitter, "Name") : NULL;
+    const char *given =
+        request->submitter != NULL ? ad_string(request->submitter, ATTR_NAME) : NULL;
     struct buf name = { 0 };
 
     if (given != NULL || job_submitter(&name, request->job, reader->cycle->rules->demand.domain))
@@ -160,9 +162,9 @@ static void apply_constraints(struct needs_reader *reader)
     struct ad_view submitter = { reader->request->submitter, &name, 1 };
 
     if (!passes(cycle, rules->submitter_constraint, &submitter))
-        set_aside(&reader->needs, REASON_CONSTRAINT, "NEGOTIATOR_SUBMITTER_CONSTRAINT");
+        set_aside(&reader->needs, REASON_CONSTRAINT, KNOB_NEGOTIATOR_SUBMITTER_CONSTRAINT);
     if (!passes(cycle, rules->job_constraint, &(struct ad_view){ .ad = reader->request->job }))
-        set_aside(&reader->needs, REASON_CONSTRAINT, "NEGOTIATOR_JOB_CONSTRAINT");
+        set_aside(&reader->needs, REASON_CONSTRAINT, KNOB_NEGOTIATOR_JOB_CONSTRAINT);
 }
 
 static void read_all(struct needs_reader *reader)

@@ -4,8 +4,7 @@
 #include "negotiator/shares/fair_division.h"
 #include "negotiator/shares/turn.h"
 
-/* Each spin passes on what others left. After so many, the last stage divides the rest as fairly.
- */
+/* Each spin passes on what others left. After so many, the last stage divides the rest. */
 enum {
     SPINS_MAX = 8
 };
@@ -227,22 +226,23 @@ void pie_assign_shares(struct cycle *cycle, const struct group *group)
 {
     struct share *shares = arena_alloc(cycle->scratch, group->member_count, sizeof(*shares));
     double size = fmin(group_entitlement(group), cycle->groups->pledge.subtree);
-    double total_width = 0;
+    double total_proportion = 0;
 
     for (size_t i = 0; i < group->member_count; i++) {
         const struct submitter *member = group->members[i];
         double more = fmin(member->idle_weight, fmax(0, submitter_ceiling_room(member)));
 
         shares[i] = (struct share){ 1 / member->priority, 0, member->used.weight + more };
-        total_width += shares[i].width;
+        total_proportion += shares[i].proportion;
     }
 
     double level = division_level(shares, group->member_count, size, cycle->scratch);
 
     /* Demand is an estimate, so it never cuts a share below the plain slice. */
     for (size_t i = 0; i < group->member_count; i++) {
-        double plain =
-            cycle->rules->ignores_priorities ? size : size * shares[i].width / total_width;
+        double plain = cycle->rules->ignores_priorities
+                           ? size
+                           : size * shares[i].proportion / total_proportion;
 
         group->members[i]->share = fmax(plain, share_at(&shares[i], level));
     }

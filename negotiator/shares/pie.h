@@ -3,6 +3,11 @@
  *
  * HTCondor lets each submitter take its whole slice in turn. Here they take one job at a time, the
  * furthest behind first, so the division is fair even if the usable slots run out early.
+ *
+ * Say ann, bob and cat have priorities of 10, 10 and 20, and their group may use 50 cores. The
+ * first spin cuts slices of 20, 20 and 10. Ann has only 5 jobs and leaves. The second spin cuts the
+ * other 45 into 30 and 15. A job that fits no slice comes last, for whoever would be the least
+ * ahead.
  */
 #ifndef ALLOT_NEGOTIATOR_SHARES_PIE_H
 #define ALLOT_NEGOTIATOR_SHARES_PIE_H

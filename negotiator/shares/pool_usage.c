@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "pool/attr_names.h"
+
 /* These keep the arithmetic finite, whatever a slot or an account claims. */
 #define BENCHMARK_MAX 1e9
 #define PRIORITY_MAX 1e100
@@ -84,8 +86,8 @@ static struct value used_by_group(void *context, const struct value *args, size_
 
 void usage_define_functions(struct pool_usage *usage, struct evaluator *ev)
 {
-    evaluator_define(ev, "ResourcesInUseByUser", used_by_user, usage);
-    evaluator_define(ev, "ResourcesInUseByUsersGroup", used_by_group, usage);
+    evaluator_define(ev, ATTR_RESOURCES_IN_USE_BY_USER, used_by_user, usage);
+    evaluator_define(ev, ATTR_RESOURCES_IN_USE_BY_USERS_GROUP, used_by_group, usage);
 }
 
 static void add_holding(struct holding *sum, struct holding part, double sign)

@@ -69,7 +69,7 @@ static void split_surplus(struct share *takers, size_t count, double total, stru
 
         for (size_t i = 0; i < count; i++) {
             takers[i].low = share_at(&takers[i], level);
-            takers[i].width = takers[i].width > 0 ? 0 : 1;
+            takers[i].proportion = takers[i].proportion > 0 ? 0 : 1;
         }
     }
 }
@@ -82,11 +82,11 @@ static void pass_down(const struct allocation *allocation, struct group *group, 
     struct share *takers = arena_alloc(scratch, balance->child_count + 1, sizeof(*takers));
     size_t count = 0;
 
-    takers[count++] = (struct share){ .width = group->quota.own, .high = balance->own_need };
+    takers[count++] = (struct share){ .proportion = group->quota.own, .high = balance->own_need };
     children_foreach (child, group) {
         double need = child->node->accepts_surplus ? balance_of(allocation, child)->need : 0;
 
-        takers[count++] = (struct share){ .width = child->quota.subtree, .high = need };
+        takers[count++] = (struct share){ .proportion = child->quota.subtree, .high = need };
     }
     split_surplus(takers, count, surplus, scratch);
 

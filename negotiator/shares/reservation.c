@@ -145,9 +145,8 @@ void reservations_settle(struct cycle *cycle, struct reservation_list earlier)
         const struct reservation *before = map_get(&by_name, reservation->slot_name);
 
         reservation->since = before != NULL ? before->since : cycle->input->now;
-        reservation->idle_cores =
-            fmin(match_index_free(cycle->index, reservation->slot).of[RESOURCE_CPUS],
-                 reservation->needed_cores);
+        reservation->idle_cores = fmin(match_index_free_cores(cycle->index, reservation->slot),
+                                       reservation->needed_cores);
     }
     map_free(&by_name, NULL);
 }
@@ -187,8 +186,7 @@ static int compare_slot_names(const void *a, const void *b)
                   (*(const struct slot_facts *const *)b)->name);
 }
 
-/* A slot with no free core needs no reservation: nothing can start there, and the next cycle looks.
- */
+/* A slot with no free core needs no reservation yet: nothing can start there. */
 static void list_candidates(struct cycle *cycle)
 {
     struct reservations *reservations = cycle->reservations;
@@ -198,7 +196,7 @@ static void list_candidates(struct cycle *cycle)
         const struct slot_facts *slot = match_index_slot(cycle->index, open.ids[i]);
 
         if (slot->kind == SLOT_PARTITIONABLE && !slot->is_draining &&
-            match_index_free(cycle->index, slot->id).of[RESOURCE_CPUS] > 0)
+            match_index_free_cores(cycle->index, slot->id) > 0)
             vec_push(&reservations->candidates, slot);
     }
     vec_sort(&reservations->candidates, compare_slot_names);
@@ -208,23 +206,30 @@ static void list_candidates(struct cycle *cycle)
 
 static bool can_be_reserved(const struct cycle *cycle, slot_id slot)
 {
-    return reservation_on(cycle, slot) == NULL &&
-           match_index_free(cycle->index, slot).of[RESOURCE_CPUS] > 0;
+    return reservation_on(cycle, slot) == NULL && match_index_free_cores(cycle->index, slot) > 0;
 }
 
 /* Orders the candidates for these jobs, and drops those that have since been filled or reserved. */
-static struct heap *rank_places(struct cycle *cycle, const struct job_needs *needs)
+static struct heap *rank_places(const struct slot_search *search)
 {
+    struct cycle *cycle = search->cycle;
     struct reservations *reservations = cycle->reservations;
-    struct heap *places = arena_alloc(cycle->scratch, 1, sizeof(*places));
-    struct amounts need = { 0 };
+    struct heap *places = NULL;
     size_t kept = 0;
 
-    memcpy(need.of, needs->requests, sizeof(needs->requests));
     vec_foreach (slot, &reservations->candidates) {
         if (!can_be_reserved(cycle, (*slot)->id))
             continue;
         reservations->candidates.items[kept++] = *slot;
+        if (match_index_known_to_refuse(cycle->index, &search->query, (*slot)->id))
+            continue;
+
+        struct amounts need = { 0 };
+
+        memcpy(need.of, search->autocluster->needs.requests,
+               sizeof(search->autocluster->needs.requests));
+        if (places == NULL)
+            places = arena_alloc(cycle->scratch, 1, sizeof(*places));
         heap_push(places, readiness_of(cycle, (*slot)->id, &need).wait_s, (void *)*slot);
     }
     reservations->candidates.count = kept;
@@ -233,26 +238,24 @@ static struct heap *rank_places(struct cycle *cycle, const struct job_needs *nee
 }
 
 /* NULL if there are none, or the cycle has looked enough. */
-static struct heap *places_for(struct cycle *cycle, const struct autocluster *autocluster)
+static struct heap *places_for(const struct slot_search *search)
 {
-    struct reservations *reservations = cycle->reservations;
-    struct heap **places;
+    struct reservations *reservations = search->cycle->reservations;
+    uint32_t id = search->autocluster->id;
 
     if (!reservations->has_candidates)
-        list_candidates(cycle);
-    vec_reserve(&reservations->places, (size_t)autocluster->id + 1);
-    places = &reservations->places.items[autocluster->id];
-    if (*places == NULL && reservations->candidates.count > 0 && reservations->looks < LOOKS_MAX) {
-        *places = rank_places(cycle, &autocluster->needs);
-        vec_push(&reservations->ranked, autocluster->id);
-    }
-    return *places;
+        list_candidates(search->cycle);
+    vec_reserve(&reservations->places, (size_t)id + 1);
+    if (reservations->places.items[id] == NULL && reservations->looks < LOOKS_MAX &&
+        (reservations->places.items[id] = rank_places(search)) != NULL)
+        vec_push(&reservations->ranked, id);
+    return reservations->places.items[id];
 }
 
 static bool find_place(struct slot_search *search, struct placement *placement)
 {
     struct cycle *cycle = search->cycle;
-    struct heap *places = places_for(cycle, search->autocluster);
+    struct heap *places = places_for(search);
     const struct slot_facts *slot;
 
     search->query.max_weight = INFINITY;
@@ -299,7 +302,7 @@ static void record_reservation(struct cycle *cycle, struct autocluster *autoclus
         .group = submitter->group->reported_name,
         .queue = autocluster->sample.queue,
         .job = autocluster->next.job,
-        .idle_cores = match_index_free(cycle->index, placement->slot).of[RESOURCE_CPUS],
+        .idle_cores = match_index_free_cores(cycle->index, placement->slot),
         .needed_cores = placement->taken.of[RESOURCE_CPUS],
         .ready_at = readiness_of(cycle, placement->slot, &placement->taken).at,
     };

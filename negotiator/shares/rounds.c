@@ -1,9 +1,9 @@
 #include "negotiator/shares/rounds.h"
 
+#include "negotiator/shares/autocluster_cache.h"
 #include "negotiator/shares/group_order.h"
 #include "negotiator/shares/pie.h"
 #include "negotiator/shares/quota.h"
-#include "negotiator/shares/turn.h"
 
 /* Room is reserved only for what a group is owed, and so only in the first round. */
 enum {
@@ -174,7 +174,6 @@ static void serve_leftovers(struct cycle *cycle)
 
 void rounds_serve(struct cycle *cycle)
 {
-    turns_prepare(cycle);
     serve_round(cycle, FIRST_ROUND_WAYS);
     if (cycle->rules->tree.has_autoregroup)
         serve_regrouped(cycle);

@@ -39,15 +39,15 @@ static void note_reads(const struct expr *expr, term_visitor *note, void *names)
 
 static struct demand_rules load_demand(const struct config *config, struct ad_store *store)
 {
-    const char *domain = config_string(config, "UID_DOMAIN");
+    const char *domain = config_string(config, KNOB_UID_DOMAIN);
 
     return (struct demand_rules){
-        .job_constraint = config_expr(config, "NEGOTIATOR_JOB_CONSTRAINT", store),
-        .submitter_constraint = config_expr(config, "NEGOTIATOR_SUBMITTER_CONSTRAINT", store),
-        .job_weight = config_expr(config, "SCHEDD_SLOT_WEIGHT", store),
+        .job_constraint = config_expr(config, KNOB_NEGOTIATOR_JOB_CONSTRAINT, store),
+        .submitter_constraint = config_expr(config, KNOB_NEGOTIATOR_SUBMITTER_CONSTRAINT, store),
+        .job_weight = config_expr(config, KNOB_SCHEDD_SLOT_WEIGHT, store),
         .domain = xstrdup(domain != NULL ? domain : ""),
-        .is_weighted = config_bool(config, "NEGOTIATOR_USE_WEIGHTED_DEMAND"),
-        .orders_across_queues = config_bool(config, "USE_GLOBAL_JOB_PRIOS"),
+        .is_weighted = config_bool(config, KNOB_NEGOTIATOR_USE_WEIGHTED_DEMAND),
+        .orders_across_queues = config_bool(config, KNOB_USE_GLOBAL_JOB_PRIOS),
     };
 }
 
@@ -69,19 +69,20 @@ static void find_job_attributes(struct share_rules *rules)
 
 static struct group_rules load_groups(const struct config *config, struct ad_store *store)
 {
-    const struct expr *sort_key = config_is_set(config, "GROUP_SORT_EXPR")
-                                      ? config_expr(config, "GROUP_SORT_EXPR", store)
+    const struct expr *sort_key = config_is_set(config, KNOB_GROUP_SORT_EXPR)
+                                      ? config_expr(config, KNOB_GROUP_SORT_EXPR, store)
                                       : NULL;
-    size_t method = config_choice(config, "GROUP_SORT_METHOD");
+    size_t method = config_choice(config, KNOB_GROUP_SORT_METHOD);
 
     return (struct group_rules){
         .sort_key = sort_key,
         .sorts_flat = method == SORT_FLAT || (method == SORT_AUTO && sort_key != NULL),
-        .allows_oversubscription = config_bool(config, "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION"),
-        .is_strict = config_bool(config, "NEGOTIATOR_STRICT_ENFORCE_QUOTA"),
-        .rounds_are_final = config_is_set(config, "GROUP_QUOTA_MAX_ALLOCATION_ROUNDS"),
-        .rounds = config_int(config, "GROUP_QUOTA_MAX_ALLOCATION_ROUNDS"),
-        .round_robin_rate = fmax(1, config_real(config, "GROUP_QUOTA_ROUND_ROBIN_RATE")),
+        .allows_oversubscription =
+            config_bool(config, KNOB_NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION),
+        .is_strict = config_bool(config, KNOB_NEGOTIATOR_STRICT_ENFORCE_QUOTA),
+        .rounds_are_final = config_is_set(config, KNOB_GROUP_QUOTA_MAX_ALLOCATION_ROUNDS),
+        .rounds = config_int(config, KNOB_GROUP_QUOTA_MAX_ALLOCATION_ROUNDS),
+        .round_robin_rate = fmax(1, config_real(config, KNOB_GROUP_QUOTA_ROUND_ROBIN_RATE)),
     };
 }
 
@@ -93,16 +94,16 @@ struct share_rules *share_rules_load(const struct config *config, struct ad_stor
 
     *rules = (struct share_rules){
         .match = match,
-        .factors = { .ordinary = config_real(config, "DEFAULT_PRIO_FACTOR"),
-                     .nice = config_real(config, "NICE_USER_PRIO_FACTOR"),
-                     .remote = config_real(config, "REMOTE_PRIO_FACTOR"),
-                     .local_domain = copy_knob(config, "ACCOUNTANT_LOCAL_DOMAIN") },
+        .factors = { .ordinary = config_real(config, KNOB_DEFAULT_PRIO_FACTOR),
+                     .nice = config_real(config, KNOB_NICE_USER_PRIO_FACTOR),
+                     .remote = config_real(config, KNOB_REMOTE_PRIO_FACTOR),
+                     .local_domain = copy_knob(config, KNOB_ACCOUNTANT_LOCAL_DOMAIN) },
         .groups = load_groups(config, store),
         .demand = load_demand(config, store),
-        .reserves_room = config_bool(config, "NEGOTIATOR_HOLD_ROOM"),
-        .ignores_priorities = config_bool(config, "NEGOTIATOR_IGNORE_USER_PRIORITIES"),
-        .discounts_suspended = config_bool(config, "NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES"),
-        .benchmark = copy_knob(config, "BENCHMARK_ATTRIBUTE"),
+        .reserves_room = config_bool(config, KNOB_NEGOTIATOR_HOLD_ROOM),
+        .ignores_priorities = config_bool(config, KNOB_NEGOTIATOR_IGNORE_USER_PRIORITIES),
+        .discounts_suspended = config_bool(config, KNOB_NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES),
+        .benchmark = copy_knob(config, KNOB_BENCHMARK_ATTRIBUTE),
     };
     find_job_attributes(rules);
     limit_caps_load(&rules->caps, config, store, warnings);

@@ -77,21 +77,29 @@ static size_t bind_submitter(struct slot_search *search)
     return (size_t)(next - search->bindings);
 }
 
+void slot_search_switch(struct slot_search *search, struct autocluster *autocluster)
+{
+    search->autocluster = autocluster;
+    search->refusing_limit.limit = NULL;
+    search->query.job.ad = autocluster->sample.job;
+    search->query.protocols = autocluster->sample.protocol;
+    search->query.max_weight = INFINITY;
+    search->query.backed_off = autocluster->backed_off;
+    search->query.memo = &autocluster->memo;
+    search->query.allows = autocluster->needs.limits_need_slot ? slot_search_within_limits : NULL;
+}
+
 void slot_search_init(struct slot_search *search, struct cycle *cycle,
                       struct autocluster *autocluster, bool is_regrouped)
 {
     search->cycle = cycle;
     search->autocluster = autocluster;
     search->is_regrouped = is_regrouped;
-    search->refusing_limit.limit = NULL;
     search->query = (struct job_query){
-        .job = { autocluster->sample.job, search->bindings, bind_submitter(search) },
-        .protocols = autocluster->sample.protocol,
-        .max_weight = INFINITY,
+        .job = { .bindings = search->bindings, .count = bind_submitter(search) },
         .submitter = autocluster->needs.submitter->name,
-        .backed_off = autocluster->backed_off,
         .context = search,
-        .allows = autocluster->needs.limits_need_slot ? slot_search_within_limits : NULL,
         .may_use_reserved = cycle->reservations != NULL ? may_use_reserved : NULL,
     };
+    slot_search_switch(search, autocluster);
 }

@@ -14,7 +14,7 @@ enum {
 struct slot_search {
     struct cycle *cycle;
     struct autocluster *autocluster;
-    bool is_regrouped;               /* it bids in the root's pie, where no quota binds it */
+    bool is_regrouped;               /* it competes in the root's pie, where no quota binds it */
     struct limit_use refusing_limit; /* of those that have ruled out a slot, the first by name */
     struct job_query query;
     struct ad_binding bindings[SUBMITTER_BINDINGS_MAX];
@@ -23,6 +23,9 @@ struct slot_search {
 /* For idle slots of any weight, with the figures as they are now. */
 void slot_search_init(struct slot_search *search, struct cycle *cycle,
                       struct autocluster *autocluster, bool is_regrouped);
+
+/* The same for another autocluster of that submitter, while its figures have not changed. */
+void slot_search_switch(struct slot_search *search, struct autocluster *autocluster);
 
 /* The job's ConcurrencyLimits on this slot, or NULL. Borrowed until the next evaluation. */
 const char *slot_search_limits_on(const struct slot_search *search, slot_id slot);

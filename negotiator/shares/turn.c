@@ -102,18 +102,21 @@ struct rooms {
     double slice;
     double allocation;
     double hard;
+    double least; /* of the three */
 };
 
 static struct rooms rooms_of(const struct turn *turn)
 {
     const struct group *group = turn->submitter->group;
-    struct rooms rooms = { turn->slice_room, INFINITY, submitter_ceiling_room(turn->submitter) };
+    struct rooms rooms = { turn->slice_room, INFINITY,
+                           .hard = submitter_ceiling_room(turn->submitter) };
 
     if (!turn->is_regrouped) {
         rooms.allocation = group->limit - group_own_load(group);
         rooms.hard = fmin(rooms.hard, quota_hard_bound(group).room);
     }
-    return (struct rooms){ fmax(0, rooms.slice), fmax(0, rooms.allocation), fmax(0, rooms.hard) };
+    return (struct rooms){ fmax(0, rooms.slice), fmax(0, rooms.allocation), fmax(0, rooms.hard),
+                           fmax(0, fmin(rooms.slice, fmin(rooms.allocation, rooms.hard))) };
 }
 
 /* Whether an idle slot is there that the job may yet afford. Until it cannot, it evicts nobody. */
@@ -135,52 +138,36 @@ enum turn_result {
 
 /* Tries one way after the other, and closes those that fail for good. */
 static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
-                              struct autocluster *autocluster)
+                              struct slot_search *search)
 {
-    double room = fmin(rooms->slice, fmin(rooms->allocation, rooms->hard)) + WEIGHT_SLACK;
+    struct autocluster *autocluster = search->autocluster;
+    double room = rooms->least + WEIGHT_SLACK;
     struct placement placement;
-    struct slot_search search;
 
     if (limits_first_exceeded(autocluster->needs.limits) != NULL) {
         autocluster->ways = 0;
         return NOT_SERVED;
     }
-    slot_search_init(&search, turn->cycle, autocluster, turn->is_regrouped);
     if ((autocluster->ways & WAY_IDLE) && room > autocluster->too_heavy_at &&
-        find_idle(&search, room, &placement)) {
-        make_match(&search, &placement);
+        find_idle(search, room, &placement)) {
+        make_match(search, &placement);
         return SERVED_BY_MATCH;
     }
     if ((autocluster->ways & WAY_IDLE) && awaits_idle_slot(turn, rooms))
         return NOT_SERVED;
     if (autocluster->ways & turn->ways & WAY_EVICT) {
-        if (preempt_find(&search, &placement)) {
-            make_match(&search, &placement);
+        if (match_index_has_victims(turn->cycle->index) && preempt_find(search, &placement)) {
+            make_match(search, &placement);
             return SERVED_BY_MATCH;
         }
         autocluster->ways &= ~(unsigned)WAY_EVICT;
     }
     if (autocluster->ways & turn->ways & WAY_RESERVE) {
-        if (reserve_room(&search))
+        if (reserve_room(search))
             return SERVED_BY_RESERVATION;
         autocluster->ways &= ~(unsigned)WAY_RESERVE;
     }
     return NOT_SERVED;
-}
-
-void turns_prepare(struct cycle *cycle)
-{
-    unsigned ways = WAY_IDLE | (cycle->rules->match->considers_preemption ? WAY_EVICT : 0) |
-                    (cycle->rules->reserves_room ? WAY_RESERVE : 0);
-
-    for (size_t i = 0; i < cycle->autocluster_count; i++) {
-        struct autocluster *autocluster = cycle->autoclusters[i];
-
-        autocluster->ways = ways;
-        autocluster->idle_search = SEARCH_FOUND;
-        autocluster->weight = autocluster->needs.weight;
-        autocluster->too_heavy_at = -1;
-    }
 }
 
 struct autocluster *turn_next_autocluster(const struct submitter *submitter, size_t *cursor)
@@ -196,13 +183,20 @@ struct autocluster *turn_next_autocluster(const struct submitter *submitter, siz
 
 bool turn_take(struct turn *turn)
 {
-    struct rooms rooms = rooms_of(turn);
-    struct autocluster *autocluster;
+    const struct rooms rooms = rooms_of(turn);
+    struct autocluster *autocluster = turn_next_autocluster(turn->submitter, turn->cursor);
+    struct slot_search search;
 
+    if (autocluster == NULL)
+        return false;
+    slot_search_init(&search, turn->cycle, autocluster, turn->is_regrouped);
     for (; (autocluster = turn_next_autocluster(turn->submitter, turn->cursor)) != NULL;
          ++*turn->cursor) {
-        enum turn_result service = serve(turn, &rooms, autocluster);
+        enum turn_result service;
 
+        autoclusters_prefetch(turn->submitter->line, turn->submitter->line_length, *turn->cursor);
+        slot_search_switch(&search, autocluster);
+        service = serve(turn, &rooms, &search);
         if (service != NOT_SERVED) {
             demand_note_served(turn->submitter, *turn->cursor, service == SERVED_BY_MATCH);
             return true;

@@ -17,8 +17,6 @@ struct turn {
     bool wants_more;    /* only a larger allocation could */
 };
 
-/* Once in each cycle: opens every way to every job in a line. */
-void turns_prepare(struct cycle *cycle);
 /* Serves the first job from the cursor on that can be served. False if there is none. */
 bool turn_take(struct turn *turn);
 /* The autocluster that a turn would try first, or NULL. Moves the cursor to it. */

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import statistics
 import time
 import urllib.request
 from collections.abc import Callable
@@ -115,3 +116,58 @@ def time_dashboard(build: Path, folder: Path) -> float:
         pool.allot("advertise", folder / "slots.ads")
         times = [seconds_of(lambda: pool.fetch("/", "/nodes", "/metrics")) for _ in range(3)]
     return max(times)
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads."""
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+
+
+class LargeQueue(LivePool):
+    """Jobs of many sizes, submitted so that no two neighbours are alike, and one full node."""
+
+    def __init__(self, build: Path, jobs: int, autoclusters: int) -> None:
+        super().__init__(build, f"MAX_JOBS_PER_OWNER = {jobs}\n")
+        self.start_node("node", {"NUM_CPUS": "8", "MEMORY": "200000"})
+        self.wait_until(lambda: self.count_nodes() == 1)
+        for first in range(0, jobs, 100_000):
+            sizes = f"size = 100 + $(Process) % {autoclusters}\nrequest_memory = $INT(size)\n"
+            self.submit(f"arguments = 3600\n{sizes}queue {min(100_000, jobs - first)}\n")
+
+    def cycles(self) -> int:
+        return int(self.allot("status", "-negotiator", "-af", "NegotiationCycles"))
+
+    def settle(self) -> None:
+        while True:
+            before = cpu_seconds(self.pid)
+            time.sleep(0.3)
+            if cpu_seconds(self.pid) - before < 0.001:
+                return
+
+    def cost_of(self, change: Callable[[int], object]) -> tuple[float, float]:
+        """The median CPU time of allotd for one change, and the cycles that one causes."""
+        costs, cycles = [], 0
+        for step in range(14):
+            cycles = self.cycles() if step == 3 else cycles  # the first few fill the caches
+            self.settle()
+            before = cpu_seconds(self.pid)
+            change(step)
+            self.settle()
+            costs.append(cpu_seconds(self.pid) - before)
+        return statistics.median(costs[3:]), (self.cycles() - cycles) / len(costs[3:])
+
+    def update_slot(self, step: int) -> None:
+        lines = ['MyType = "Machine"', 'Name = "slot1@other"', 'Machine = "other"', 'State = "Unclaimed"']
+        lines += ["PartitionableSlot = true", 'AllotVersion = "1"', "Requirements = true", f"Cpus = {1 + step % 4}"]
+        lines += [f"Memory = {step}", "Disk = 1000000", "TotalSlotCpus = 8", "TotalSlotMemory = 16000"]
+        (self.scratch / "slot.ad").write_text("\n".join(lines) + "\n")
+        self.allot("advertise", self.scratch / "slot.ad")
+
+    def end_job(self, step: int) -> None:
+        self.allot("rm", f"1.{step}")
+
+
+def time_large_queue(build: Path, jobs: int, autoclusters: int) -> list[tuple[float, float]]:
+    """An update that changes nothing; one that starts no job; a job's end, and the next one's start."""
+    with LargeQueue(build, jobs, autoclusters) as pool:
+        return [pool.cost_of(change) for change in (lambda _: pool.update_slot(0), pool.update_slot, pool.end_job)]

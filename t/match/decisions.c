@@ -6,7 +6,8 @@
 
 enum {
     POOLS = 100,
-    CYCLES = 6,
+    CYCLES = 24,
+    NUDGES = 5, /* between two stirs */
 };
 
 static void describe(struct buf *out, const struct decision *decision)
@@ -133,14 +134,14 @@ static void compare_cycle(struct trial *trial)
 
 static void run_trial(struct trial *trial, uint64_t seed)
 {
-    random_pool_init(&trial->pool, seed);
+    random_pool_init(&trial->pool, seed, seed % 2 == 0);
     trial->policy = policy_create(trial->pool.config, trial->pool.store, NULL);
     trial->kept = cycle_cache_create(trial->policy);
     trial->table = request_table_create();
     trial->last = NULL;
     for (int cycle = 0; cycle < CYCLES; cycle++) {
         compare_cycle(trial);
-        random_pool_stir(&trial->pool);
+        (cycle % (NUDGES + 1) < NUDGES ? random_pool_nudge : random_pool_stir)(&trial->pool);
     }
     forget_refusals(trial);
     vec_free(&trial->refusals);

@@ -212,7 +212,7 @@ UNIT_TEST(random_pools_get_the_plain_matchers_answers)
     for (int pool = 0; pool < POOLS; pool++) {
         struct match_rules *policy;
 
-        random_pool_init(&trial.pool, rng_next(&seeds));
+        random_pool_init(&trial.pool, rng_next(&seeds), false);
         policy = match_rules_load(trial.pool.config, trial.pool.store);
         trial.fast = match_index_create(policy);
         for (int cycle = 0; cycle < CYCLES; cycle++) {

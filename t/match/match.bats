@@ -104,7 +104,7 @@ under() {
     contains "$output" "matching reads the job's GlobalJobId"
 }
 
-@test "a clause that makes each job its own shape is named" {
+@test "a clause that makes each job its own autocluster is named" {
     slot a 'Requirements = TARGET.Ticket == 0'
     job 'Ticket = 1'
     awk -v RS= '{ for (n = 1; n <= 10000; n++) print $0 "\nProcId = " n "\nTicket = " n "\n" }' jobs.ads >many

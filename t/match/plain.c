@@ -51,7 +51,7 @@ static void find_eviction(struct choice *choice)
 
 void use_plain_matcher(struct match_index *index)
 {
-    static const struct searcher plain = { find_idle, find_eviction };
+    static const struct searcher plain = { find_idle, find_eviction, NULL };
 
     index->searcher = &plain;
 }

@@ -1,6 +1,7 @@
 #include "t/match/random_pool.h"
 
 #include "base/buf.h"
+#include "classad/builder.h"
 #include "t/lib/unit.h"
 
 /* Each # in these becomes a random digit. */
@@ -122,7 +123,7 @@ static const char *const knobs[] = {
     "PREEMPTION_RANK = Speed * TARGET.Beta % 4",
 };
 
-#define PICK(pool, texts) (texts)[pick_index(pool, ARRAY_SIZE(texts))]
+#define PICK(pool, texts) pick(pool, texts, ARRAY_SIZE(texts))
 
 static uint64_t below(struct random_pool *pool, uint64_t bound)
 {
@@ -134,6 +135,21 @@ static size_t pick_index(struct random_pool *pool, size_t count)
     struct rng themed = { pool->theme + count * 100 + below(pool, 3) };
 
     return below(pool, 8) == 0 ? below(pool, count) : rng_below(&themed, count);
+}
+
+static bool is_unsteady(const char *text)
+{
+    return strcasestr(text, "time") != NULL || strstr(text, "random") != NULL ||
+           strstr(text, "InUse") != NULL || strstr(text, "size(") != NULL;
+}
+
+static const char *pick(struct random_pool *pool, const char *const *texts, size_t count)
+{
+    size_t at = pick_index(pool, count);
+
+    while (pool->is_steady && is_unsteady(texts[at]))
+        at = (at + 1) % count;
+    return texts[at];
 }
 
 static const struct ad *ad_of(struct random_pool *pool, struct buf *text)
@@ -211,8 +227,8 @@ static void build_machine(struct random_pool *pool, size_t number)
     if (is_partitionable) {
         buf_printf(&text, "%sName = \"slot1@m%zu\"\nPartitionableSlot = true\n", common.data,
                    number);
-        buf_printf(&text, "Cpus = %d\nMemory = %d\nDisk = #00\n", (int)below(pool, 17),
-                   2000 * (int)below(pool, 17));
+        buf_printf(&text, "Cpus = %d\nMemory = %d\nDisk = #00\n",
+                   (int)below(pool, pool->is_steady ? 3 : 17), 2000 * (int)below(pool, 17));
         buf_puts(&text, PICK(pool, consumptions));
         add_slot(pool, machine, &text);
     }
@@ -266,11 +282,13 @@ static void configure(struct random_pool *pool)
     buf_free(&text);
 }
 
-void random_pool_init(struct random_pool *pool, uint64_t seed)
+void random_pool_init(struct random_pool *pool, uint64_t seed, bool is_steady)
 {
-    *pool = (struct random_pool){
-        { seed }, ad_store_create(), .table = slot_table_create(), .now = 1000
-    };
+    *pool = (struct random_pool){ { seed },
+                                  ad_store_create(),
+                                  .table = slot_table_create(),
+                                  .now = 1000,
+                                  .is_steady = is_steady };
     pool->theme = rng_next(&pool->rng);
     configure(pool);
     for (size_t i = 0, count = 2 + below(pool, 25); i < count; i++) {
@@ -302,6 +320,27 @@ void random_pool_stir(struct random_pool *pool)
             pool->jobs.count * sizeof(*pool->jobs.items));
     for (size_t i = 0; i <= leaving / 2; i++)
         build_cluster(pool);
+}
+
+void random_pool_nudge(struct random_pool *pool)
+{
+    static const char *const attributes[] = { "Speed", "Healthy", "Rare", "Gpus", "TotalSlotCpus" };
+    const struct random_machine *machine = &pool->machines.items[below(pool, pool->machines.count)];
+    struct ad_builder *builder;
+    const struct ad *ad;
+
+    pool->now += (int64_t)below(pool, 100);
+    if (machine->slots.count == 0)
+        return;
+    builder = ad_begin_copy(slot_table_get(pool->table, vec_last(&machine->slots)));
+    ad_set_int(builder, "Cpus", (int64_t)below(pool, 5));
+    ad_set_int(builder, "Memory", 1000 * (int64_t)below(pool, 6));
+    if (below(pool, 3) == 0)
+        ad_set_int(builder, attributes[below(pool, ARRAY_SIZE(attributes))],
+                   (int64_t)below(pool, 10));
+    ad = ad_finish(builder);
+    slot_table_replace(pool->table, vec_last(&machine->slots), ad);
+    ad_release(ad);
 }
 
 void random_pool_free(struct random_pool *pool)

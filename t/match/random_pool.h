@@ -19,12 +19,15 @@ struct random_pool {
     VEC(struct random_machine) machines;
     advec jobs;
     int64_t now;
+    bool is_steady; /* few slots are free, and no ad reads the clock, random() or usage */
     uint64_t theme; /* most of a pool's ads draw on the same few expressions, as real ones do */
 };
 
-void random_pool_init(struct random_pool *pool, uint64_t seed);
+void random_pool_init(struct random_pool *pool, uint64_t seed, bool is_steady);
 /* Replaces some machines and some jobs, and moves the clock on. */
 void random_pool_stir(struct random_pool *pool);
+/* Changes what one slot has free, or now and then another of its attributes. */
+void random_pool_nudge(struct random_pool *pool);
 void random_pool_free(struct random_pool *pool);
 
 #endif
