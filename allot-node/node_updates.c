@@ -3,6 +3,7 @@
  */
 #include "allot-node/run.h"
 #include "base/log.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "proto/verbs.h"
@@ -24,7 +25,7 @@ static void add_name(const struct agent *agent, struct buf *body, const char *na
     struct ad_builder *builder = ad_begin(agent->store);
     const struct ad *ad;
 
-    ad_set_string(builder, ATTR_MY_TYPE, "Machine");
+    ad_set_string(builder, ATTR_MY_TYPE, ADTYPE_SLOT);
     ad_set_string(builder, ATTR_NAME, name);
     ad = ad_finish(builder);
     body_add_ad(body, ad, NULL);

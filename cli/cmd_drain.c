@@ -34,7 +34,7 @@ static const struct option_spec own_options[] = {
     { 0 },
 };
 
-struct drain_command {
+struct drain_subcommand {
     struct manager_connection connection;
     bool cancels;
     enum drain_speed speed;
@@ -54,7 +54,7 @@ static const char *expression_of(const struct options *options)
     return options->value;
 }
 
-static void take_option(struct drain_command *command, int id, const struct options *options)
+static void take_option(struct drain_subcommand *command, int id, const struct options *options)
 {
     static const enum drain_speed speeds[] = {
         [OPTION_GRACEFUL] = DRAIN_SPEED_GRACEFUL,
@@ -80,7 +80,7 @@ static void take_option(struct drain_command *command, int id, const struct opti
         connection_option(&command->connection, id, options);
 }
 
-static void read_options(struct drain_command *command, int argc, char **argv)
+static void read_options(struct drain_subcommand *command, int argc, char **argv)
 {
     static const struct option_spec *const shared[] = { connect_options, NULL };
     struct options options = {
@@ -108,7 +108,8 @@ static void set_if_given(struct ad_builder *fields, const char *name, const char
         ad_set_string(fields, name, text);
 }
 
-static int send_to(const struct drain_command *command, const char *machine, struct allot_err *err)
+static int send_to(const struct drain_subcommand *command, const char *machine,
+                   struct allot_err *err)
 {
     struct ad_builder *fields = ad_begin(command->connection.store);
 
@@ -127,7 +128,7 @@ static int send_to(const struct drain_command *command, const char *machine, str
 
 int command_drain(int argc, char **argv)
 {
-    struct drain_command command = { .speed = DRAIN_SPEED_GRACEFUL };
+    struct drain_subcommand command = { .speed = DRAIN_SPEED_GRACEFUL };
     struct allot_err err;
     int status = EXIT_SUCCESS;
 

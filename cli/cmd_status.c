@@ -8,6 +8,7 @@
 #include "cli/status/compact.h"
 #include "cli/status/status_views.h"
 #include "cli/subcommands.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 enum {
@@ -136,7 +137,7 @@ static void read_options(struct status_command *status, struct options *options)
     }
     if (status->compact && views[status->view].compact_columns == NULL)
         options_fail(options, "-%s has no -compact form", views[status->view].option);
-    if (status->only_available && (status->only_claimed || !is_of_type(status->view, "Machine")))
+    if (status->only_available && (status->only_claimed || !is_of_type(status->view, ADTYPE_SLOT)))
         options_fail(options, "-avail and -%s contradict each other", views[status->view].option);
 }
 
@@ -215,9 +216,9 @@ static struct sheet *create_view(const struct status_command *status)
 static int ask_pool(struct status_command *status, const struct sheet *sheet, struct allot_err *err)
 {
     const struct view *view = &views[status->view];
-    struct pool_query query = { .type = status->type != NULL ? status->type : view->type,
-                                .constraint = listing_constraint(status->listing),
-                                .limit = listing_limit(status->listing) };
+    struct ad_query query = { .type = status->type != NULL ? status->type : view->type,
+                              .constraint = listing_constraint(status->listing),
+                              .limit = listing_limit(status->listing) };
     struct buf reads = { 0 };
 
     sheet_reads(sheet, projection_add, &reads);

@@ -4,6 +4,7 @@
 #include "cli/common/connect.h"
 #include "cli/match_files.h"
 #include "cli/subcommands.h"
+#include "pool/attr_names.h"
 #include "proto/why_verb.h"
 
 enum why_option {
@@ -89,10 +90,10 @@ static int ask_pool(struct why_command *command, struct buf *out, struct allot_e
     if (rc == 0) {
         struct ad_builder *fields = ad_begin(connection->store);
 
-        ad_set_string(fields, "Subject", command->subject);
-        ad_set_bool(fields, "Json", command->as_json);
+        ad_set_string(fields, ATTR_SUBJECT, command->subject);
+        ad_set_bool(fields, ATTR_JSON, command->as_json);
         if (command->kind != NULL)
-            ad_set_string(fields, "Kind", command->kind);
+            ad_set_string(fields, ATTR_KIND, command->kind);
         rc = client_call_bytes(connection->client, VERB_WHY, (struct payload){ .fields = fields },
                                out, err);
     }

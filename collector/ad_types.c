@@ -55,7 +55,7 @@ enum permission type_permission(const char *type)
 static const char *naming_attribute(const struct ad_type *type, const struct ad *ad)
 {
     const char *const naming[] = { type != NULL ? type->named_by : NULL, ATTR_NAME, ATTR_HASH_NAME,
-                                   "Machine" };
+                                   ATTR_MACHINE };
 
     for (size_t i = 0; i < ARRAY_SIZE(naming); i++) {
         if (naming[i] != NULL && ad_text(ad, naming[i])[0] != '\0')

@@ -19,7 +19,7 @@ static bool is_defrag(const struct config *config, const char *daemon)
 bool defrag_is_dormant(const struct config *config, struct allot_err *why)
 {
     const char *knob =
-        config_is_set(config, "MASTER.DAEMON_LIST") ? "MASTER.DAEMON_LIST" : "DAEMON_LIST";
+        config_is_set(config, "MASTER.DAEMON_LIST") ? "MASTER.DAEMON_LIST" : KNOB_DAEMON_LIST;
     bool is_listed = false;
     strvec daemons;
 

@@ -10,15 +10,15 @@
 #include "config/knob_names.h"
 
 enum knob_type {
-    KNOB_STRING,
-    KNOB_PATH,
-    KNOB_LIST,   /* split at commas and white space */
-    KNOB_CHOICE, /* one of `choices`, in any case */
-    KNOB_BOOL,
-    KNOB_INT,
-    KNOB_SECONDS,
-    KNOB_REAL,
-    KNOB_EXPR, /* a ClassAd expression, in old syntax */
+    KNOB_TYPE_STRING,
+    KNOB_TYPE_PATH,
+    KNOB_TYPE_LIST,   /* split at commas and white space */
+    KNOB_TYPE_CHOICE, /* one of `choices`, in any case */
+    KNOB_TYPE_BOOL,
+    KNOB_TYPE_INT,
+    KNOB_TYPE_SECONDS,
+    KNOB_TYPE_REAL,
+    KNOB_TYPE_EXPR, /* a ClassAd expression, in old syntax */
 };
 
 struct knob {

@@ -101,16 +101,17 @@ const struct expr *config_expr(const struct config *config, const char *name,
 static int check_number(const struct knob *knob, const char *text, struct allot_err *err)
 {
     static const char *const expected[] = {
-        [KNOB_BOOL] = "true or false",
-        [KNOB_INT] = "a whole number",
-        [KNOB_SECONDS] = "a number of seconds",
-        [KNOB_REAL] = "a number",
+        [KNOB_TYPE_BOOL] = "true or false",
+        [KNOB_TYPE_INT] = "a whole number",
+        [KNOB_TYPE_SECONDS] = "a number of seconds",
+        [KNOB_TYPE_REAL] = "a number",
     };
     struct value value = read_number(text);
     int64_t integer;
     double real = 0;
 
-    if (!value_to_real(value, &real) || (knob->type != KNOB_REAL && !value_to_int(value, &integer)))
+    if (!value_to_real(value, &real) ||
+        (knob->type != KNOB_TYPE_REAL && !value_to_int(value, &integer)))
         return err_set(err, "expected %s, not \"%s\"", expected[knob->type], text);
     if ((knob->min != 0 || knob->max != 0) && !(real >= knob->min && real <= knob->max))
         return err_set(err, "expected %s from %.15g to %.15g, not %s", expected[knob->type],
@@ -123,15 +124,15 @@ static int check_value(const struct knob *knob, const char *text, struct allot_e
     size_t index;
 
     switch (knob->type) {
-    case KNOB_STRING:
-    case KNOB_PATH:
-    case KNOB_LIST:
+    case KNOB_TYPE_STRING:
+    case KNOB_TYPE_PATH:
+    case KNOB_TYPE_LIST:
         return 0;
-    case KNOB_CHOICE:
+    case KNOB_TYPE_CHOICE:
         if (find_choice(knob, text, &index))
             return 0;
         return err_set(err, "expected one of %s, not \"%s\"", knob->choices, text);
-    case KNOB_EXPR:
+    case KNOB_TYPE_EXPR:
         return expr_check(span_of(text), SYNTAX_OLD, err);
     default:
         return check_number(knob, text, err);

@@ -1,5 +1,6 @@
 /* machine_ad.c - the attributes that seldom change, which slot ads inherit and so never copy. */
 #include "node/model.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 void ad_set_formula(struct ad_builder *ad, const char *name, const char *format, ...)
@@ -87,8 +88,8 @@ static void build(const struct node *node, struct partition *partition)
     struct ad_builder *ad = ad_begin_copy(regular);
     struct buf requirements = { 0 };
 
-    ad_set_string(ad, ATTR_MY_TYPE, "Machine");
-    ad_set_string(ad, ATTR_TARGET_TYPE, "Job");
+    ad_set_string(ad, ATTR_MY_TYPE, ADTYPE_SLOT);
+    ad_set_string(ad, ATTR_TARGET_TYPE, ADTYPE_JOB);
     ad_set_string(ad, ATTR_MACHINE, node->name);
     ad_set_string(ad, ATTR_CLAIM_PROTOCOL, "allot");
     ad_set_string(ad, ATTR_ALLOT_VERSION, PACKAGE_VERSION);

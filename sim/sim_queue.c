@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 #define SIM_DOMAIN "sim"
@@ -95,7 +96,7 @@ struct ad_builder *job_ad_begin(struct ad_store *store, const char *group, const
     struct ad_builder *ad = ad_begin(store);
     char *user = xasprintf("%s@" SIM_DOMAIN, owner);
 
-    ad_set_string(ad, ATTR_MY_TYPE, "Job");
+    ad_set_string(ad, ATTR_MY_TYPE, ADTYPE_JOB);
     ad_set_string(ad, ATTR_OWNER, owner);
     ad_set_string(ad, ATTR_USER, user);
     if (group != NULL) {

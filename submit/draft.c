@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "config/condition.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 #include "pool/hold_code.h"
 
@@ -217,8 +218,8 @@ static void set_identity(struct draft *draft)
 {
     const struct submit_context *context = draft->context;
 
-    ad_set_string(draft->builder, ATTR_MY_TYPE, "Job");
-    ad_set_string(draft->builder, ATTR_TARGET_TYPE, "Machine");
+    ad_set_string(draft->builder, ATTR_MY_TYPE, ADTYPE_JOB);
+    ad_set_string(draft->builder, ATTR_TARGET_TYPE, ADTYPE_SLOT);
     ad_set_int(draft->builder, ATTR_CLUSTER_ID, draft->description->counters[COUNTER_CLUSTER]);
     ad_unset(draft->builder, ATTR_PROC_ID);
     ad_set_int(draft->builder, ATTR_Q_DATE, context->now);

@@ -49,16 +49,16 @@ static int check_hosts(const struct config *config, const char *knob, struct all
 static int read_setup(struct server *server, const struct config *config, struct setup *setup,
                       struct allot_err *err)
 {
-    bool serves = config_bool(config, "HTCONDOR_PROTOCOL");
-    bool shadows = config_string(config, "HTCONDOR_SHADOW_POOL") != NULL;
+    bool serves = config_bool(config, KNOB_HTCONDOR_PROTOCOL);
+    bool shadows = config_string(config, KNOB_HTCONDOR_SHADOW_POOL) != NULL;
 
     *setup = (struct setup){ 0 };
     if (serves && shadows)
-        return config_fail(config, "HTCONDOR_SHADOW_POOL", err,
+        return config_fail(config, KNOB_HTCONDOR_SHADOW_POOL, err,
                            "shadow mode changes nothing, so HTCONDOR_PROTOCOL must be false");
     if (!serves && !shadows)
         return 0;
-    if (check_hosts(config, serves ? "CONDOR_VIEW_HOST" : "HTCONDOR_SHADOW_POOL", err) < 0 ||
+    if (check_hosts(config, serves ? KNOB_CONDOR_VIEW_HOST : KNOB_HTCONDOR_SHADOW_POOL, err) < 0 ||
         (setup->security = security_create(config, server_store(server), err)) == NULL)
         return -1;
     if (serves && (setup->address = presence_address(config, server_port(server), err)) == NULL) {
@@ -95,8 +95,8 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     free(htcondor->address);
     htcondor->address = setup.address;
     htcondor->is_serving = setup.address != NULL;
-    htcondor->enforces_matches = config_bool(config, "HTCONDOR_ENFORCE_MATCHES");
-    htcondor->options.timeout_s = (int)config_int(config, "NEGOTIATOR_TIMEOUT");
+    htcondor->enforces_matches = config_bool(config, KNOB_HTCONDOR_ENFORCE_MATCHES);
+    htcondor->options.timeout_s = (int)config_int(config, KNOB_NEGOTIATOR_TIMEOUT);
     if (htcondor->is_serving) {
         log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
                  keyring_key_names(setup.security->keyring));

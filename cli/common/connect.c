@@ -60,7 +60,7 @@ void connection_close(struct manager_connection *connection)
     *connection = (struct manager_connection){ 0 };
 }
 
-int connection_query(struct manager_connection *connection, const struct pool_query *query,
+int connection_query(struct manager_connection *connection, const struct ad_query *query,
                      ad_receiver *receive, void *context, struct allot_err *err)
 {
     struct ad_builder *fields = ad_begin(connection->store);

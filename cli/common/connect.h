@@ -31,7 +31,7 @@ int connection_open(struct manager_connection *connection, struct allot_err *err
 void connection_close(struct manager_connection *connection);
 
 /* Any member may be left zero. */
-struct pool_query {
+struct ad_query {
     const char *type;       /* MyType; NULL for ads of every type */
     const char *constraint; /* an expression in old syntax, as people type it */
     const char *projection; /* names, separated by spaces or commas */
@@ -39,7 +39,7 @@ struct pool_query {
 };
 
 /* Passes on the collector's ads as they arrive. */
-int connection_query(struct manager_connection *connection, const struct pool_query *query,
+int connection_query(struct manager_connection *connection, const struct ad_query *query,
                      ad_receiver *receive, void *context, struct allot_err *err);
 
 #endif

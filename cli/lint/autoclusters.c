@@ -4,6 +4,7 @@
  * can be.
  */
 #include "cli/lint/checks.h"
+#include "pool/attr_names.h"
 
 #define UNIQUE_TO_JOB "GlobalJobId ProcId"
 #define UNIQUE_TO_SUBMISSION "ClusterId QDate"
@@ -13,12 +14,12 @@ enum {
 };
 
 static const char *const knobs[] = {
-    "START",
-    "RANK",
-    "NEGOTIATOR_PRE_JOB_RANK",
-    "NEGOTIATOR_POST_JOB_RANK",
-    "PREEMPTION_RANK",
-    "PREEMPTION_REQUIREMENTS",
+    KNOB_START,
+    KNOB_RANK,
+    KNOB_NEGOTIATOR_PRE_JOB_RANK,
+    KNOB_NEGOTIATOR_POST_JOB_RANK,
+    KNOB_PREEMPTION_RANK,
+    KNOB_PREEMPTION_REQUIREMENTS,
 };
 
 struct walk {
@@ -65,7 +66,7 @@ static char *describe_harm(const advec *jobs, const struct ad_name *name)
 
 static void judge(struct walk *walk, const struct ad_name *name)
 {
-    const char *slot = walk->slot != NULL ? ad_string(walk->slot, "Name") : NULL;
+    const char *slot = walk->slot != NULL ? ad_string(walk->slot, ATTR_NAME) : NULL;
     char *harm, *text;
 
     if (map_has(&walk->judged, name->spelling))

@@ -66,7 +66,7 @@ static int check_value(struct lint *lint, const char *name, struct allot_err *er
 static void check_functions(struct lint *lint, const char *name)
 {
     const struct knob *knob = knob_find(name);
-    const struct expr *expr = knob != NULL && knob->type == KNOB_EXPR
+    const struct expr *expr = knob != NULL && knob->type == KNOB_TYPE_EXPR
                                   ? config_expr(lint->config, name, lint->store)
                                   : NULL;
     const struct ad_name *function = expr != NULL ? term_foreign_function(expr_term(expr)) : NULL;

@@ -1,6 +1,7 @@
 #include "cli/status/status_views.h"
 
 #include "cli/status/compact.h"
+#include "pool/ad_type_names.h"
 #include "report/units.h"
 
 /* "25.7.2.880000" from "$CondorVersion: 25.7.2 2026-03-16 BuildID: 880000 $". */
@@ -325,29 +326,29 @@ static const struct sheet_column any_columns[] = {
 };
 
 const struct view views[VIEW_COUNT] = {
-    [VIEW_SLOTS] = { "slots", "Machine", NULL, slot_columns, compact_slot_columns,
+    [VIEW_SLOTS] = { "slots", ADTYPE_SLOT, NULL, slot_columns, compact_slot_columns,
                      &totals_by_platform, 61 },
-    [VIEW_SERVER] = { "server", "Machine", NULL, server_columns, compact_server_columns,
+    [VIEW_SERVER] = { "server", ADTYPE_SLOT, NULL, server_columns, compact_server_columns,
                       &totals_of_capacity, 65 },
-    [VIEW_STATE] = { "state", "Machine", NULL, state_columns, compact_state_columns,
+    [VIEW_STATE] = { "state", ADTYPE_SLOT, NULL, state_columns, compact_state_columns,
                      &totals_by_activity, 70 },
-    [VIEW_CLAIMED] = { "claimed", "Machine", NULL, claimed_columns, compact_claimed_columns,
+    [VIEW_CLAIMED] = { "claimed", ADTYPE_SLOT, NULL, claimed_columns, compact_claimed_columns,
                        &totals_of_load, 63 },
-    [VIEW_GPUS] = { "gpus", "Machine", "(PartitionableSlot && AssignedGPUs =!= undefined) ?: Gpus",
+    [VIEW_GPUS] = { "gpus", ADTYPE_SLOT, "(PartitionableSlot && AssignedGPUs =!= undefined) ?: Gpus",
                     gpu_columns, NULL, &totals_by_activity, 0 },
-    [VIEW_ABSENT] = { "absent", "Machine", "Absent", absent_columns, NULL, &totals_by_platform, 0 },
+    [VIEW_ABSENT] = { "absent", ADTYPE_SLOT, "Absent", absent_columns, NULL, &totals_by_platform, 0 },
     [VIEW_HELD] = { "held", "HeldRoom", NULL, held_columns, NULL, &totals_of_held_room, 0 },
-    [VIEW_NODES] = { "startd", "StartD", NULL, node_columns, NULL, &totals_of_nodes, 0 },
-    [VIEW_SCHEDDS] = { "schedd", "Scheduler", NULL, schedd_columns, NULL, &totals_of_schedds, 0 },
-    [VIEW_SCHEDD_JOBS] = { "run", "Scheduler", "ShadowsRunning + TotalSchedulerJobsRunning > 0",
+    [VIEW_NODES] = { "startd", ADTYPE_STARTD, NULL, node_columns, NULL, &totals_of_nodes, 0 },
+    [VIEW_SCHEDDS] = { "schedd", ADTYPE_SCHEDD, NULL, schedd_columns, NULL, &totals_of_schedds, 0 },
+    [VIEW_SCHEDD_JOBS] = { "run", ADTYPE_SCHEDD, "ShadowsRunning + TotalSchedulerJobsRunning > 0",
                            schedd_job_columns, NULL, NULL, 0 },
-    [VIEW_SUBMITTERS] = { "submitters", "Submitter", NULL, submitter_columns, NULL,
+    [VIEW_SUBMITTERS] = { "submitters", ADTYPE_SUBMITTER, NULL, submitter_columns, NULL,
                           &totals_by_submitter, 0 },
-    [VIEW_MASTERS] = { "master", "DaemonMaster", NULL, master_columns, NULL, NULL, 0 },
-    [VIEW_COLLECTORS] = { "collector", "Collector", NULL, collector_columns, NULL, NULL, 0 },
-    [VIEW_NEGOTIATORS] = { "negotiator", "Negotiator", NULL, negotiator_columns, NULL, NULL, 0 },
+    [VIEW_MASTERS] = { "master", ADTYPE_MASTER, NULL, master_columns, NULL, NULL, 0 },
+    [VIEW_COLLECTORS] = { "collector", ADTYPE_COLLECTOR, NULL, collector_columns, NULL, NULL, 0 },
+    [VIEW_NEGOTIATORS] = { "negotiator", ADTYPE_NEGOTIATOR, NULL, negotiator_columns, NULL, NULL, 0 },
     [VIEW_DEFRAG] = { "defrag", "Defrag", NULL, defrag_columns, NULL, NULL, 0 },
-    [VIEW_ACCOUNTING] = { "accounting", "Accounting", NULL, accounting_columns, NULL, NULL, 0 },
+    [VIEW_ACCOUNTING] = { "accounting", ADTYPE_ACCOUNTING, NULL, accounting_columns, NULL, NULL, 0 },
     [VIEW_ANY] = { "any", NULL, NULL, any_columns, NULL, NULL, 0 },
 };
 /* clang-format on */

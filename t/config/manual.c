@@ -46,9 +46,11 @@ static void print_prose(const char *text)
 static void print_type(const struct knob *knob)
 {
     static const char *const types[] = {
-        [KNOB_STRING] = "Text",     [KNOB_PATH] = "A path",        [KNOB_LIST] = "A list",
-        [KNOB_CHOICE] = "One of",   [KNOB_BOOL] = "True or false", [KNOB_INT] = "A whole number",
-        [KNOB_SECONDS] = "Seconds", [KNOB_REAL] = "A number",      [KNOB_EXPR] = "An expression",
+        [KNOB_TYPE_STRING] = "Text",        [KNOB_TYPE_PATH] = "A path",
+        [KNOB_TYPE_LIST] = "A list",        [KNOB_TYPE_CHOICE] = "One of",
+        [KNOB_TYPE_BOOL] = "True or false", [KNOB_TYPE_INT] = "A whole number",
+        [KNOB_TYPE_SECONDS] = "Seconds",    [KNOB_TYPE_REAL] = "A number",
+        [KNOB_TYPE_EXPR] = "An expression",
     };
     strvec choices = text_split(knob->choices != NULL ? knob->choices : "", " ");
     struct buf text = { 0 };

@@ -3,6 +3,7 @@
 #include "allotd/htcondor/common/host_lookup.h"
 #include "allotd/htcondor/common/rpc.h"
 #include "base/clock.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 /* Jobs of the scheduler, grid and local universes need no slot. */
@@ -100,12 +101,13 @@ static int hear_negotiator(struct wire *wire, struct ad_store *store, advec *ads
 }
 
 /* All that shadow mode ever sends. */
-static const struct pool_query for_slots = { QUERY_STARTD_ADS, "Machine", "true", hear_collector };
-static const struct pool_query for_schedds = { QUERY_SCHEDD_ADS, "Scheduler", "true",
+static const struct pool_query for_slots = { QUERY_STARTD_ADS, ADTYPE_SLOT, "true",
+                                             hear_collector };
+static const struct pool_query for_schedds = { QUERY_SCHEDD_ADS, ADTYPE_SCHEDD, "true",
                                                hear_collector };
-static const struct pool_query for_negotiators = { QUERY_NEGOTIATOR_ADS, "Negotiator", "true",
+static const struct pool_query for_negotiators = { QUERY_NEGOTIATOR_ADS, ADTYPE_NEGOTIATOR, "true",
                                                    hear_collector };
-static const struct pool_query for_jobs = { QUERY_JOB_ADS, "Job", IDLE_JOBS, hear_schedd };
+static const struct pool_query for_jobs = { QUERY_JOB_ADS, ADTYPE_JOB, IDLE_JOBS, hear_schedd };
 static const struct pool_query for_priorities = { GET_PRIORITY, NULL, NULL, hear_negotiator };
 
 static void send_query(void *context, struct wire *wire)
@@ -119,7 +121,7 @@ static void send_query(void *context, struct wire *wire)
     if (kind->type == NULL)
         return;
     query = ad_begin(running->reading->htcondor->store);
-    ad_set_string(query, ATTR_MY_TYPE, "Query");
+    ad_set_string(query, ATTR_MY_TYPE, ADTYPE_QUERY);
     ad_set_string(query, ATTR_TARGET_TYPE, kind->type);
     ad_set_text(query, ATTR_REQUIREMENTS, span_of(kind->requirements), SYNTAX_OLD, NULL);
     ad_set_bool(query, ATTR_SEND_SERVER_TIME, false);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "classad/print.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 #define PLAN_GAP_S 2.0
@@ -50,7 +51,7 @@ struct claim_worklife {
 static const struct ad *slot_of(const struct startd_worklife *startd)
 {
     const struct stored_ad *stored =
-        collector_find(startd->worklife->htcondor->collector, "Machine", startd->slot_name);
+        collector_find(startd->worklife->htcondor->collector, ADTYPE_SLOT, startd->slot_name);
 
     return stored != NULL && strcmp(ad_text(stored->ad, ATTR_MY_ADDRESS), startd->address) == 0
                ? stored->ad
@@ -308,7 +309,7 @@ void claim_worklife_tick(struct claim_worklife *worklife, double now)
 static void want_stop(struct claim_worklife *worklife, const struct reuse_stop *stop)
 {
     const struct stored_ad *stored =
-        collector_find(worklife->htcondor->collector, "Machine", stop->slot_name);
+        collector_find(worklife->htcondor->collector, ADTYPE_SLOT, stop->slot_name);
     struct buf *wanted;
 
     if (stored == NULL)

@@ -1,15 +1,17 @@
 #include "allotd/htcondor/startd/startd_command.h"
 
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 /* With it we need no credentials that the startd accepts. Each of its ads may carry it. */
 static const char *find_capability(const struct collector *collector, const struct ad *slot)
 {
-    const struct stored_ad *stored = collector_find(collector, "Machine", ad_text(slot, ATTR_NAME));
+    const struct stored_ad *stored =
+        collector_find(collector, ADTYPE_SLOT, ad_text(slot, ATTR_NAME));
 
     if (stored == NULL ||
         *ad_text(stored->secrets, ATTR_CONDOR_PRIV_REMOTE_ADMIN_CAPABILITY) == '\0')
-        stored = collector_find(collector, "StartD", ad_text(slot, ATTR_MACHINE));
+        stored = collector_find(collector, ADTYPE_STARTD, ad_text(slot, ATTR_MACHINE));
     return stored != NULL ? ad_text(stored->secrets, ATTR_CONDOR_PRIV_REMOTE_ADMIN_CAPABILITY)
                           : NULL;
 }
