@@ -95,8 +95,8 @@ struct offer *manager_charge(struct manager *manager, const struct match *match,
 typedef void decision_listener(void *context, const struct decision *decision);
 void manager_listen(struct manager *manager, decision_listener *listener, void *context);
 
-/* A collector_listener. A change that may let a job run asks for a cycle. */
-void manager_note_ad(void *manager, const struct ad_change *change);
+/* A collector_listener for the manager. A change that may let a job run asks for a cycle. */
+void manager_note_ad(void *self, const struct ad_change *change);
 /* Asks for a cycle. Triggers merge, and changes in slots, offers and the config need none. */
 void manager_trigger(struct manager *manager);
 

@@ -220,9 +220,9 @@ void lease_begin_delivery(struct lease *lease)
     lease->expires_at = INFINITY;
 }
 
-void leases_node_connected(struct leases *leases, const char *node)
+void leases_node_connected(struct leases *leases, const char *name)
 {
-    enter_node(leases, node)->contact = NODE_CONNECTED;
+    enter_node(leases, name)->contact = NODE_CONNECTED;
 }
 
 bool leases_node_has_listed(const struct leases *leases, const char *name)

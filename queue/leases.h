@@ -86,14 +86,14 @@ void lease_begin_delivery(struct lease *lease);
 /* Frees it, before the owner ends the claim. */
 void lease_close(struct lease *lease);
 
-void leases_node_connected(struct leases *leases, const char *node);
+void leases_node_connected(struct leases *leases, const char *name);
 /* Whether it has listed its claims on its present connection. */
-bool leases_node_has_listed(const struct leases *leases, const char *node);
+bool leases_node_has_listed(const struct leases *leases, const char *name);
 /* Once a connection. Its claims that are not among `names` are lost. */
-void leases_node_lists(struct leases *leases, const char *node, const strvec *names);
-void leases_node_disconnected(struct leases *leases, const char *node, bool has_ads, double now);
+void leases_node_lists(struct leases *leases, const char *name, const strvec *names);
+void leases_node_disconnected(struct leases *leases, const char *name, bool has_ads, double now);
 /* One of its slot ads has gone. Those of a node that is away expire sooner than its leases. */
-void leases_node_lost_ad(struct leases *leases, const char *node);
+void leases_node_lost_ad(struct leases *leases, const char *name);
 
 /* When a lease may next expire, or INFINITY. It may be early. */
 double leases_due_at(const struct leases *leases);
