@@ -16,7 +16,6 @@ static const struct {
     { "OPSYSANDVER", "$(OPSYSNAME)$(OPSYSMAJORVER)" },
     { "UNAME_OPSYS", "Linux" },
     { "IsWindows", "false" },
-    { "IP_ADDRESS_IS_IPV6", "false" },
 
     /* Units and universes. */
     { "MINUTE", "60" },
@@ -132,7 +131,6 @@ static const struct {
     { "FILESYSTEM_DOMAIN", "$(FULL_HOSTNAME)" },
     { "ACCOUNTING_DOMAIN", "$(UID_DOMAIN)" },
     { "HOST_ALIAS", "$(FULL_HOSTNAME)" },
-    { "PRIVATE_NETWORK_NAME", "$(FULL_HOSTNAME)" },
     { "SHARED_PORT_PORT", "$(COLLECTOR_PORT)" },
     { "USE_SHARED_PORT", "true" },
     { "ALIVE_INTERVAL", "300" },
@@ -152,17 +150,12 @@ void defaults_add_inherited(struct map *defaults)
 bool default_is_unseen(const char *name)
 {
     static const char *const unseen[] = {
-        "ALLOW_PSLOT_PREEMPTION",
-        "CLASSAD_LIFETIME",
-        "CONDOR_VIEW_CLASSAD_TYPES",
-        "DEFRAG_SCHEDULE",
-        "FS_LOCAL_DIR",
-        "MAXJOBRETIREMENTTIME",
-        "MEMORY",
-        "NEGOTIATOR_CYCLE_DELAY",
-        "RANK",
-        "RESERVED_DISK",
-        "SCHEDD_NAME",
+        "ALLOW_PSLOT_PREEMPTION", "BIND_ALL_INTERFACES",
+        "CLASSAD_LIFETIME",       "CONDOR_VIEW_CLASSAD_TYPES",
+        "DEFRAG_SCHEDULE",        "FS_LOCAL_DIR",
+        "MAXJOBRETIREMENTTIME",   "MEMORY",
+        "NEGOTIATOR_CYCLE_DELAY", "RANK",
+        "RESERVED_DISK",          "SCHEDD_NAME",
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(unseen); i++) {

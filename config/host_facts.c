@@ -96,6 +96,19 @@ static char *find_address(const struct config *config, const char *version)
     return found != NULL ? found : xstrdup(family == AF_INET ? "127.0.0.1" : "::1");
 }
 
+/* IPv4's, unless only IPv6 leads anywhere. */
+static char *find_main_address(const struct config *config, const char *detail)
+{
+    char *ipv4 = find_address(config, "4"), *ipv6 = find_address(config, "6");
+    bool is_ipv6 = strcmp(ipv4, "127.0.0.1") == 0 && strcmp(ipv6, "::1") != 0;
+    char *fact = xstrdup(strcmp(detail, "is IPv6") == 0 ? (is_ipv6 ? "true" : "false")
+                                                        : (is_ipv6 ? ipv6 : ipv4));
+
+    free(ipv4);
+    free(ipv6);
+    return fact;
+}
+
 /* A core is counted at the first of its threads. */
 static long count_physical_cores(void)
 {
@@ -264,7 +277,8 @@ static const struct fact {
     { "DETECTED_PHYSICAL_CPUS", find_cpus, "cores" },
     { KNOB_FULL_HOSTNAME, find_full_hostname, "" },
     { "HOSTNAME", find_hostname, "" },
-    { "IP_ADDRESS", find_address, "4" },
+    { "IP_ADDRESS", find_main_address, "" },
+    { "IP_ADDRESS_IS_IPV6", find_main_address, "is IPv6" },
     { "IPV4_ADDRESS", find_address, "4" },
     { "IPV6_ADDRESS", find_address, "6" },
     { "IsCollector", find_is_subsystem, "COLLECTOR" },

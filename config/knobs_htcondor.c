@@ -58,8 +58,8 @@ static const struct knob knobs[] = {
               "attributes NegotiatorMatchExprNAME." },
     { .name = KNOB_TCP_FORWARDING_HOST,
       .type = KNOB_TYPE_STRING,
-      .help = "The host by which HTCondor's programs reach allotd, if that is not the first "
-              "address in NETWORK_INTERFACE or else this machine's own." },
+      .help = "The host by which HTCondor's programs reach allotd, if it is not among the "
+              "addresses that NETWORK_INTERFACE names." },
     { .name = KNOB_CONDOR_VIEW_HOST,
       .type = KNOB_TYPE_LIST,
       .help = "Collectors, HTCondor's or Allot's, to which ads are forwarded. Each must accept a "

@@ -16,6 +16,7 @@ liballot_a_SOURCES += \
 	config/knobs_matching.c \
 	config/knobs_multicore.c \
 	config/knobs_negotiator.c \
+	config/knobs_network.c \
 	config/knobs_node.c \
 	config/knobs_queue.c \
 	config/knobs_sim.c \

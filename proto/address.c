@@ -63,6 +63,11 @@ bool address_is_host(const char *text)
     return address_is_numeric(text) || peer_name_is_valid(text);
 }
 
+bool address_is_ipv6(const struct address *address)
+{
+    return address->text[0] == '[';
+}
+
 void address_set(struct address *address, const char *host, uint16_t port)
 {
     bool needs_brackets = strchr(host, ':') != NULL;

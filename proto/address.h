@@ -28,6 +28,7 @@ int address_list_of(const struct config *config, addressvec *addresses, struct a
 /* Whether the text is an IPv4 or IPv6 address; or that or a name, with no port. */
 bool address_is_numeric(const char *text);
 bool address_is_host(const char *text);
+bool address_is_ipv6(const struct address *address);
 void address_set(struct address *address, const char *host, uint16_t port);
 
 /* Both may wait for DNS. The caller passes the list, unless NULL, to freeaddrinfo(). */

@@ -2,6 +2,7 @@ liballot_a_SOURCES += \
 	proto/access.c proto/access.h \
 	proto/address.c proto/address.h \
 	proto/drain_verbs.h \
+	proto/interfaces.c proto/interfaces.h \
 	proto/job_verbs.h \
 	proto/ledger_verbs.h \
 	proto/message.c proto/message.h \
@@ -13,6 +14,7 @@ liballot_a_SOURCES += \
 	proto/cedar/acceptor.c proto/cedar/acceptor.h \
 	proto/cedar/commands.h \
 	proto/cedar/connection.c proto/cedar/connection.h \
+	proto/cedar/connector.c proto/cedar/connector.h \
 	proto/cedar/crypto.c proto/cedar/crypto.h \
 	proto/cedar/initiator.c proto/cedar/initiator.h \
 	proto/cedar/keyring.c \

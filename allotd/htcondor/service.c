@@ -92,6 +92,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
         htcondor->options.security = htcondor->server_security.security = setup.security;
         evtimer_add(htcondor->tick, &(struct timeval){ .tv_usec = TICK_US });
     }
+    routing_configure(&htcondor->options.routing, config);
     free(htcondor->address);
     htcondor->address = setup.address;
     htcondor->is_serving = setup.address != NULL;
@@ -99,7 +100,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     htcondor->options.timeout_s = (int)config_int(config, KNOB_NEGOTIATOR_TIMEOUT);
     if (htcondor->is_serving) {
         log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
-                 keyring_key_names(setup.security->keyring));
+                 keyring_key_names(htcondor->security->keyring));
         presence_publish(htcondor);
         if (htcondor->session_store == NULL)
             open_session_store(htcondor);

@@ -3,15 +3,12 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <event2/listener.h>
-#include <fnmatch.h>
-#include <ifaddrs.h>
 #include <limits.h>
 #include <netdb.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "base/map.h"
-#include "proto/address.h"
+#include "proto/interfaces.h"
 
 enum {
     REST_US = 250000
@@ -61,17 +58,16 @@ static void on_rested(evutil_socket_t fd, short what, void *context)
 }
 
 /* An address that this machine lacks, as many lack ::1, is passed over. */
-static int listen_on(struct listener *listener, const char *host, struct allot_err *err)
+static int listen_on(struct listener *listener, const struct address *address,
+                     struct allot_err *err)
 {
     unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE;
-    struct addrinfo *found = address_resolve(host, listener->port, err);
+    struct addrinfo *found = address_resolve(address->host, address->port, err);
     struct evconnlistener *socket;
-    struct address address;
     int rc = 0;
 
     if (found == NULL)
         return -1;
-    address_set(&address, host, listener->port);
     if (found->ai_family == AF_INET6)
         flags |= LEV_OPT_BIND_IPV6ONLY;
     socket = evconnlistener_new_bind(listener->events, on_accept, listener, flags, INT_MAX,
@@ -79,57 +75,26 @@ static int listen_on(struct listener *listener, const char *host, struct allot_e
     if (socket != NULL) {
         evconnlistener_set_error_cb(socket, on_accept_error);
         vec_push(&listener->sockets, socket);
-        log_info("listening on %s", address.text);
+        log_info("listening on %s", address->text);
     } else if (errno != EADDRNOTAVAIL && errno != EAFNOSUPPORT) {
-        rc = err_sys(err, "cannot listen on %s", address.text);
+        rc = err_sys(err, "cannot listen on %s", address->text);
     }
     freeaddrinfo(found);
     return rc;
 }
 
-static void add_interfaces(struct map *hosts, const char *pattern)
-{
-    struct ifaddrs *interfaces;
-
-    if (getifaddrs(&interfaces) < 0)
-        return;
-    for (const struct ifaddrs *one = interfaces; one != NULL; one = one->ifa_next) {
-        char host[PEER_ADDRESS_MAX] = "";
-
-        if (one->ifa_addr != NULL)
-            address_numeric(one->ifa_addr, host);
-        /* A link-local address means nothing without its interface. */
-        if (host[0] != '\0' && !text_starts(host, "fe80:") &&
-            (fnmatch(pattern, one->ifa_name, 0) == 0 || fnmatch(pattern, host, 0) == 0))
-            map_entry(hosts, host);
-    }
-    freeifaddrs(interfaces);
-}
-
 static int listen_everywhere(struct listener *listener, const struct config *config,
                              struct allot_err *err)
 {
-    strvec patterns = config_list(config, KNOB_NETWORK_INTERFACE);
-    struct map hosts = { 0 };
+    addressvec addresses = interfaces_to_bind(config, listener->port);
     int rc = 0;
 
-    vec_foreach (pattern, &patterns) {
-        if (strcmp(*pattern, "*") == 0) {
-            map_entry(&hosts, "0.0.0.0");
-            map_entry(&hosts, "::");
-        } else if (address_is_numeric(*pattern)) {
-            map_entry(&hosts, *pattern);
-        } else {
-            add_interfaces(&hosts, *pattern);
-        }
-    }
-    map_foreach (host, &hosts)
-        rc = rc < 0 ? rc : listen_on(listener, host->key, err);
+    vec_foreach (address, &addresses)
+        rc = rc < 0 ? rc : listen_on(listener, address, err);
     if (rc == 0 && listener->sockets.count == 0)
         rc =
             config_fail(config, KNOB_NETWORK_INTERFACE, err, "it names no address of this machine");
-    map_free(&hosts, NULL);
-    strvec_free(&patterns);
+    vec_free(&addresses);
     return rc;
 }
 

@@ -34,9 +34,12 @@ struct server {
     struct server_counters counters;
 };
 
-static const char *const restart_knobs[] = { KNOB_STATE_DIR, KNOB_COLLECTOR_PORT,
-                                             KNOB_NETWORK_INTERFACE, KNOB_HTTP_PORT,
-                                             KNOB_HTTP_ADDRESS };
+static const char *const restart_knobs[] = {
+    KNOB_STATE_DIR,           KNOB_COLLECTOR_PORT,
+    KNOB_NETWORK_INTERFACE,   KNOB_PRIVATE_NETWORK_INTERFACE,
+    KNOB_BIND_ALL_INTERFACES, KNOB_HTTP_PORT,
+    KNOB_HTTP_ADDRESS
+};
 
 static void settings_free(struct server_settings *settings)
 {

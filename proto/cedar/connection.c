@@ -2,9 +2,8 @@
 
 #include <errno.h>
 #include <event2/event.h>
-#include <netdb.h>
+#include <fcntl.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -31,8 +30,9 @@ struct cedar_connection {
     char *failure;
 
     /* Only if we dialled. */
-    struct sinful to;
+    struct sinful *to;
     struct outgoing_command outgoing;
+    struct connector *connector; /* until there is a socket */
     struct initiator *initiator; /* until the handshake ends */
     bool is_resuming;
 };
@@ -44,9 +44,11 @@ static void close_socket(struct cedar_connection *connection)
         event_free(connection->writable);
         close(connection->fd);
     }
+    connector_cancel(connection->connector);
     initiator_destroy(connection->initiator);
     wire_destroy(connection->wire);
     connection->fd = -1;
+    connection->connector = NULL;
     connection->initiator = NULL;
     connection->wire = NULL;
     connection->sent = 0;
@@ -59,6 +61,7 @@ void cedar_destroy(struct cedar_connection *connection)
     close_socket(connection);
     event_free(connection->deadline);
     free(connection->failure);
+    free(connection->to);
     free(connection);
 }
 
@@ -73,10 +76,7 @@ static void end(struct cedar_connection *connection, const char *failure)
     if (failure == NULL && connection->initiator != NULL && !connection->is_finishing)
         failure = "it hung up during the handshake";
     if (failure != NULL)
-        err_set(&why, "%s%s", failure,
-                connection->initiator != NULL && connection->to.has_broker
-                    ? " (its address names a CCB broker, and CCB is not supported)"
-                    : "");
+        err_set(&why, "%s", failure);
     connection->is_finishing = true;
     connection->handlers->closed(connection->context, failure != NULL ? why.text : NULL);
     cedar_destroy(connection);
@@ -245,46 +245,34 @@ struct cedar_connection *cedar_adopt(const struct cedar_options *options, int fd
     return connection;
 }
 
-static int begin_connecting(const struct address *to, struct allot_err *err)
+static void on_connected(void *context, int fd, const char *failure)
 {
-    const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST };
-    char port[sizeof("65535")];
-    struct addrinfo *found;
-    int fd;
+    struct cedar_connection *connection = context;
 
-    snprintf(port, sizeof(port), "%u", to->port);
-    if (getaddrinfo(to->host, port, &hints, &found) != 0)
-        return err_set(err, "\"%s\" is not a numeric address", to->host);
-    fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    connection->connector = NULL;
     if (fd < 0) {
-        err_sys(err, "cannot make a socket");
-    } else if (connect(fd, found->ai_addr, found->ai_addrlen) < 0 && errno != EINPROGRESS) {
-        err_sys(err, "cannot connect");
-        close(fd);
-        fd = -1;
+        end(connection, failure);
+        return;
     }
-    freeaddrinfo(found);
-    return fd;
+    watch_socket(connection, fd);
+    await_writable(connection);
+    cedar_set_deadline(connection, connection->options->timeout_s);
 }
 
 static void dial(struct cedar_connection *connection, const char *capability)
 {
+    const struct cedar_options *options = connection->options;
     struct outgoing_command outgoing = connection->outgoing;
-    struct allot_err err;
-    int fd = begin_connecting(&connection->to.address, &err);
 
-    outgoing.endpoint = connection->to.endpoint;
+    outgoing.endpoint = connection->to->endpoint;
     outgoing.capability = capability;
     connection->is_resuming = capability != NULL && capability[0] != '\0';
     connection->wire = wire_create();
     connection->initiator =
         initiator_create(connection->wire, connection->options->security->store, &outgoing);
-    if (fd < 0) {
-        cedar_finish(connection, err.text);
-        return;
-    }
-    watch_socket(connection, fd);
-    await_writable(connection);
+    cedar_set_deadline(connection, 0);
+    connection->connector = connector_start(options->events, &options->routing, connection->to,
+                                            options->timeout_s, on_connected, connection);
 }
 
 struct cedar_connection *cedar_dial(const struct cedar_options *options, const struct sinful *to,
@@ -292,8 +280,9 @@ struct cedar_connection *cedar_dial(const struct cedar_options *options, const s
                                     const struct cedar_handlers *handlers, void *context)
 {
     struct cedar_connection *connection = create(options, handlers, context);
+    struct sinful seen = sinful_seen_from(to, options->routing.private_network);
 
-    connection->to = *to;
+    connection->to = xmemdup(&seen, sizeof(seen));
     connection->outgoing = outgoing;
     dial(connection, outgoing.capability);
     return connection;
@@ -322,6 +311,12 @@ void cedar_await_room(struct cedar_connection *connection)
 {
     connection->awaits_room = true;
     await_writable(connection);
+}
+
+int cedar_take_socket(struct cedar_connection *connection)
+{
+    cedar_finish(connection, NULL);
+    return fcntl(connection->fd, F_DUPFD_CLOEXEC, 0);
 }
 
 void cedar_finish(struct cedar_connection *connection, const char *failure)

@@ -5,8 +5,8 @@
 #ifndef ALLOT_PROTO_CEDAR_CONNECTION_H
 #define ALLOT_PROTO_CEDAR_CONNECTION_H
 
+#include "proto/cedar/connector.h"
 #include "proto/cedar/initiator.h"
-#include "proto/cedar/sinful.h"
 
 struct event_base;
 struct cedar_connection;
@@ -26,6 +26,7 @@ struct cedar_handlers {
 struct cedar_options {
     struct event_base *events;
     const struct security *security;
+    struct routing routing;
     int timeout_s; /* for what a peer owes, and for it to read what we send */
 };
 
@@ -46,6 +47,9 @@ bool cedar_is_congested(const struct cedar_connection *connection);
 /* Has `has_room` called once, after other connections have had their turn. */
 void cedar_await_room(struct cedar_connection *connection);
 
+/* Ends it well, and returns its socket to be used afresh, or -1. Nothing may be waiting to be sent.
+ */
+int cedar_take_socket(struct cedar_connection *connection);
 /* Hears no more, sends what is waiting, and closes: well, or if `failure` is not NULL for that. */
 void cedar_finish(struct cedar_connection *connection, const char *failure);
 /* At once, and with no callback. Not from the connection's own handlers. Accepts NULL. */
