@@ -38,7 +38,7 @@ submit() {
         "seconds = $3 + \$(Process) * 67 % ($4 - $3 + 1)" "arguments = \$INT(seconds)" >/dev/null
 }
 
-has_running() { (($(count_running) >= $1)); }
+has_running() { (($(count_running true) + $(SCHEDD=ap2 count_running true) >= $1)); }
 
 mixed() {
     start_pool 3 16 'GROUP_NAMES = sc mc capped' 'GROUP_QUOTA_sc = 28' 'GROUP_QUOTA_mc = 16' \
@@ -54,8 +54,7 @@ short() {
     start_pool 2 16 'GROUP_NAMES = a b' 'GROUP_QUOTA_a = 16' 'GROUP_QUOTA_b = 16' 'GROUP_ACCEPT_SURPLUS = true'
     submit a 1 50 70 "$((seconds + 64))"
     SCHEDD=ap2 submit b 1 50 70 "$((seconds + 64))"
-    is_full() { (($(count_running) + $(SCHEDD=ap2 count_running) >= 32)); }
-    eventually is_full
+    eventually has_running 32
     date +%s >"$out/began"
 }
 

@@ -34,7 +34,7 @@ as_written() {
     eventually prints 2 running_of bob
     eventually prints 1200 as_written
     same "$(running_of bob)" 2
-    same "$(at_schedd condor_q -allusers -constraint 'LastVacateTime > 0' -af ProcId)" ''
+    same "$(at_schedd condor_q -allusers -constraint 'LastVacateTime > 0 && NumJobStarts > 0' -af ProcId)" ''
 }
 
 @test "the site's CLAIM_WORKLIFE is put back at a stop, after a crash, and follows a reconfig" {

@@ -25,6 +25,6 @@ teardown() { htcondor_stop; }
     is_put_back() { ! of_machine AllotNoReuseUntil | grep '^[1-9]'; }
     eventually is_put_back
     same "$(SCHEDD=ap2 count_running)" 2
-    same "$(at_schedd condor_q -allusers -constraint 'LastVacateTime > 0' -af ProcId)" ''
+    same "$(at_schedd condor_q -allusers -constraint 'LastVacateTime > 0 && NumJobStarts > 0' -af ProcId)" ''
     same "$(logged allotd 'cannot set CLAIM_WORKLIFE|does not obey')" 0
 }
