@@ -7,7 +7,7 @@
 
 WATCHED_S=60
 # shellcheck disable=SC2034
-JOB_FIELDS=(AcctGroup RequestCpus Seconds QDate JobStartDate ClusterId ProcId)
+JOB_FIELDS=(AcctGroup RequestCpus CompletionDate QDate JobStartDate ClusterId ProcId)
 POLICY=('GROUP_NAMES = g1 g2 g3' 'GROUP_QUOTA_g1 = 8' 'GROUP_QUOTA_g2 = 6' 'GROUP_QUOTA_g3 = 2'
     'GROUP_ACCEPT_SURPLUS_g1 = true' 'NEGOTIATOR_HOLD_ROOM = true')
 
@@ -17,7 +17,7 @@ write_jobs() {
     # shellcheck disable=SC2016
     printf '%s\n' 'executable = /bin/sleep' 'transfer_executable = false' 'should_transfer_files = no' \
         "accounting_group = $1" 'request_cpus = $(cores)' 'request_memory = 1' 'request_disk = 1' \
-        'arguments = $(seconds)' '+Seconds = $(seconds)' "queue cores, seconds from $1.jobs" >"$1.sub"
+        'arguments = $(seconds)' "queue cores, seconds from $1.jobs" >"$1.sub"
 }
 
 has_started_a_job() {
@@ -46,18 +46,26 @@ simulate() {
     ' live g[123].jobs >work.swf
     printf '%s\n' "${POLICY[@]}" 'SIM_TRACE = work.swf' "SIM_DURATION = $WATCHED_S" 'SIM_NODE_TYPES = wn' \
         'SIM_NODES_wn_CPUS = 16' "$@" >scenario.conf
-    allot sim scenario.conf -json | jq '.[0] | {starts: .all_waits.started,
-        percent: .groups | map_values(.mean_held / 16 * 100)}' >simulated.json
+    allot sim scenario.conf -matches matches
+}
+
+# Reads GROUP CORES START END, in seconds from the first start.
+summarize() {
+    jq -Rnc --argjson watched "$WATCHED_S" '
+        [inputs / " " | {group: .[0]} + (.[1:] | map(tonumber) | {cores: .[0], from: .[1], to: .[2]}) |
+            select(.from < $watched) | .percent = .cores * (([.to, $watched] | min) - .from) / $watched / 16 * 100] |
+        {starts: length, percent: group_by(.group) | map({(.[0].group): map(.percent) | add}) | add}'
 }
 
 # Each group's part of the cores within 5 points, and the starts within 10 %.
 assert_prediction() {
-    jq -Rn --argjson ends $((BEGAN + WATCHED_S)) --argjson watched "$WATCHED_S" '
-        [inputs / " " | select(.[4] | test("^[0-9]")) | {group: .[0], cores: .[1] | tonumber,
-            seconds: .[2] | tonumber, left: ($ends - (.[4] | tonumber))} | select(.left > 0)] |
-        {starts: length, percent: group_by(.group) | map({(.[0].group):
-            (map(.cores * ([.seconds, .left] | min)) | add / $watched / 16 * 100)}) | add}' live >live.json
+    awk -v began="$BEGAN" -v watched="$WATCHED_S" '$5 ~ /^[0-9]/ {
+        print $1, $2, $5 - began, ($3 ~ /^[1-9]/ ? $3 - began : watched) }' live | summarize >live.json
+    # The simulator makes a cluster of each line of the trace.
+    awk 'NR == FNR { run[NR] = $4; next } { print substr($5, 1, 2), $6, $2, $2 + run[int($3)] }' work.swf matches |
+        summarize >simulated.json
     jq -c '{(input_filename): .}' live.json simulated.json
     jq -e --slurpfile live live.json '$live[0] as $live | (.starts / $live.starts - 1 | fabs <= 0.1) and
-        all(.percent | to_entries[]; .value > 0 and (.value - ($live.percent[.key] // 0) | fabs <= 5))' simulated.json
+        (.percent | length == 3) and
+        all(.percent | to_entries[]; .value - ($live.percent[.key] // 0) | fabs <= 5)' simulated.json
 }
