@@ -5,6 +5,9 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/presence.c allotd/htcondor/presence.h \
 	allotd/htcondor/service.c \
 	allotd/htcondor/accounting/priority_commands.c allotd/htcondor/accounting/priority_commands.h \
+	allotd/htcondor/ccb/ccb_client.c allotd/htcondor/ccb/ccb_client.h \
+	allotd/htcondor/ccb/ccb_server.c allotd/htcondor/ccb/ccb_server.h \
+	allotd/htcondor/ccb/reconnect_records.c allotd/htcondor/ccb/reconnect_records.h \
 	allotd/htcondor/collector/ad_commands.c allotd/htcondor/collector/ad_commands.h \
 	allotd/htcondor/collector/ad_queries.c allotd/htcondor/collector/ad_queries.h \
 	allotd/htcondor/collector/ad_updates.c allotd/htcondor/collector/ad_updates.h \

@@ -150,12 +150,19 @@ void defaults_add_inherited(struct map *defaults)
 bool default_is_unseen(const char *name)
 {
     static const char *const unseen[] = {
-        "ALLOW_PSLOT_PREEMPTION", "BIND_ALL_INTERFACES",
-        "CLASSAD_LIFETIME",       "CONDOR_VIEW_CLASSAD_TYPES",
-        "DEFRAG_SCHEDULE",        "FS_LOCAL_DIR",
-        "MAXJOBRETIREMENTTIME",   "MEMORY",
-        "NEGOTIATOR_CYCLE_DELAY", "RANK",
-        "RESERVED_DISK",          "SCHEDD_NAME",
+        "ALLOW_PSLOT_PREEMPTION",
+        "BIND_ALL_INTERFACES",
+        "CCB_RECONNECT_FILE",
+        "CLASSAD_LIFETIME",
+        "CONDOR_VIEW_CLASSAD_TYPES",
+        "DEFRAG_SCHEDULE",
+        "FS_LOCAL_DIR",
+        "MAXJOBRETIREMENTTIME",
+        "MEMORY",
+        "NEGOTIATOR_CYCLE_DELAY",
+        "RANK",
+        "RESERVED_DISK",
+        "SCHEDD_NAME",
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(unseen); i++) {

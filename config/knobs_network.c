@@ -43,6 +43,32 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_LIST,
       .help = "The address or interface at which the daemons of that network reach allotd. It "
               "listens there too, and advertises it as its PrivAddr. A change needs a restart." },
+
+    { .name = KNOB_ENABLE_CCB_SERVER,
+      .type = KNOB_TYPE_BOOL,
+      .initial = "true",
+      .help =
+          "Be the connection broker of the daemons that name allotd in CCB_ADDRESS. They need "
+          "DAEMON or any ADVERTISE level, and their callers READ. Each takes an open file, and "
+          "may have 4,096 requests waiting. Whatever this says, allotd can call a daemon that is "
+          "behind a broker; but it cannot be behind one itself." },
+    { .name = KNOB_CCB_SWEEP_INTERVAL,
+      .type = KNOB_TYPE_SECONDS,
+      .initial = "1200",
+      .min = 1,
+      .max = 31536000,
+      .help =
+          "A daemon that comes back to the broker within twice this time keeps its CCB id, by "
+          "which its running jobs are reached. The ids are in ccb.db, so a restart keeps them." },
+    { .name = KNOB_CCB_RECONNECT_ALLOWED_FROM_ANY_IP,
+      .type = KNOB_TYPE_BOOL,
+      .initial = "false",
+      .help = "Whether it keeps its id even if it comes back from another address." },
+    { .name = KNOB_CCB_RECONNECT_FILE,
+      .type = KNOB_TYPE_LIST,
+      .initial = "$(SPOOL)/*-collector.ccb_reconnect $(SPOOL)/*-$(COLLECTOR_PORT).ccb_reconnect",
+      .help = "Where a condor_collector has kept its CCB ids; * stands for any text. The broker "
+              "takes them up when it starts, and never writes there." },
 };
 
 const struct knob_section knobs_network = { "Addresses, CCB and UDP", knobs, ARRAY_SIZE(knobs) };

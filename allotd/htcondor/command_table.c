@@ -1,6 +1,8 @@
 #include "allotd/htcondor/command_table.h"
 
 #include "allotd/htcondor/accounting/priority_commands.h"
+#include "allotd/htcondor/ccb/ccb_client.h"
+#include "allotd/htcondor/ccb/ccb_server.h"
 #include "allotd/htcondor/collector/ad_queries.h"
 #include "allotd/htcondor/collector/ad_updates.h"
 #include "allotd/htcondor/schedd/schedds.h"
@@ -26,8 +28,6 @@ static const struct command_entry commands[] = {
     { BARE_RULE(DC_NOP_ADVERTISE_SCHEDD, ADVERTISE_SCHEDD), handle_nothing, { 0 } },
     { BARE_RULE(DC_NOP_ADVERTISE_MASTER, ADVERTISE_MASTER), handle_nothing, { 0 } },
 
-    { RULE(CCB_REGISTER, READ),                  refuse,         .feature = "CCB" },
-    { RULE(CCB_REQUEST, READ),                   refuse_with_ad, .feature = "CCB" },
     { RULE(UPDATE_HAD_AD, READ),                 refuse,         .feature = "HAD" },
     { RULE(UPDATE_OWN_SUBMITTOR_AD, READ),       refuse,         .feature = "flocking as a user" },
     { RULE(IMPERSONATION_TOKEN_REQUEST, READ),   refuse_with_ad, .feature = "token requests" },
@@ -47,6 +47,8 @@ command_table served_commands(void)
     /* Updates come first, since they are looked up most. */
     ad_updates_register(&table);
     ad_queries_register(&table);
+    ccb_server_register(&table);
+    ccb_client_register(&table);
     priority_commands_register(&table);
     command_table_add(&table, commands, ARRAY_SIZE(commands));
     return table;

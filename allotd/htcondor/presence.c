@@ -3,6 +3,7 @@
 #include <bsd/string.h>
 #include <stdio.h>
 
+#include "allotd/htcondor/ccb/ccb_server.h"
 #include "base/clock.h"
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
@@ -123,6 +124,7 @@ void presence_publish(struct htcondor *htcondor)
     ad_set_int(ad, ATTR_MY_CURRENT_TIME, clock_epoch());
     ad_set_int(ad, ATTR_HOSTS_TOTAL, (int64_t)counts.slots);
     ad_set_int(ad, ATTR_UPDATES_TOTAL, (int64_t)counts.updates);
+    ccb_server_describe(htcondor->ccb_server, ad);
     presence_describe(htcondor, ad);
     collection_publish(htcondor->collection, ad);
 }

@@ -2,6 +2,8 @@
 #include <event2/event.h>
 #include <unistd.h>
 
+#include "allotd/htcondor/ccb/ccb_client.h"
+#include "allotd/htcondor/ccb/ccb_server.h"
 #include "allotd/htcondor/collector/forwarder.h"
 #include "allotd/htcondor/command/command_server.h"
 #include "allotd/htcondor/command/session_store.h"
@@ -98,6 +100,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     htcondor->is_serving = setup.address != NULL;
     htcondor->enforces_matches = config_bool(config, KNOB_HTCONDOR_ENFORCE_MATCHES);
     htcondor->options.timeout_s = (int)config_int(config, KNOB_NEGOTIATOR_TIMEOUT);
+    ccb_server_configure(htcondor->ccb_server);
     if (htcondor->is_serving) {
         log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
                  keyring_key_names(htcondor->security->keyring));
@@ -118,6 +121,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     (void)what;
     claim_worklife_tick(htcondor->claim_worklife, now);
     schedds_tick(htcondor->schedds, now);
+    ccb_server_tick(htcondor->ccb_server, now);
     forwarder_tick(htcondor->forwarder, now);
     shadow_tick(htcondor->shadow, now);
     if (htcondor->is_serving && now >= htcondor->next_chores_at) {
@@ -164,6 +168,9 @@ static void *start(struct server *server, struct allot_err *err)
         return NULL;
     htcondor = create(server);
     htcondor->command_server = command_server_create(htcondor, served_commands());
+    htcondor->ccb_server = ccb_server_create(htcondor);
+    htcondor->ccb_client = ccb_client_create(htcondor);
+    htcondor->options.routing.ccb = ccb_client_caller(htcondor->ccb_client);
     htcondor->claim_worklife = claim_worklife_create(htcondor);
     htcondor->schedds = schedds_create(htcondor);
     htcondor->job_searches = job_searches_create(htcondor);
@@ -192,6 +199,8 @@ static void stop(void *self)
     rpc_set_destroy(htcondor->drains, "allotd is stopping");
     schedds_destroy(htcondor->schedds);
     claim_worklife_destroy(htcondor->claim_worklife);
+    ccb_client_destroy(htcondor->ccb_client);
+    ccb_server_destroy(htcondor->ccb_server);
     worker_destroy(htcondor->resolver);
     session_store_close(htcondor->session_store);
     sessions_destroy(htcondor->server_security.sessions);

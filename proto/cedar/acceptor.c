@@ -47,6 +47,13 @@ const struct command_rule *command_rule_find(const struct server_security *serve
     return NULL;
 }
 
+bool peer_may_send(const struct peer *peer, const struct command_rule *rule)
+{
+    /* That is a daemon's answer to our own call, and its connect id vouches for it. */
+    return rule->number == CCB_REVERSE_CONNECT || peer_may(peer, rule->needs) ||
+           (peer->permissions & rule->alternatives) != 0;
+}
+
 struct acceptor *acceptor_create(const struct server_security *server, struct wire *wire,
                                  const struct peer *origin)
 {
@@ -82,7 +89,7 @@ static bool is_permitted(struct acceptor *acceptor)
 {
     security_judge(acceptor->server->security, acceptor->server->access,
                    &acceptor->exchange.identity, acceptor->exchange.now, &acceptor->peer);
-    return peer_may(&acceptor->peer, acceptor->rule->needs);
+    return peer_may_send(&acceptor->peer, acceptor->rule);
 }
 
 /* A session's id travels in the clear, so only a sealed payload proves that a client has the key.
@@ -100,7 +107,7 @@ static void set_valid_commands(const struct acceptor *acceptor, struct ad_builde
     for (size_t i = 0; i < acceptor->server->rule_count; i++) {
         const struct command_rule *rule = &acceptor->server->rules[i];
 
-        if (peer_may(&acceptor->peer, rule->needs) && is_resumable(rule))
+        if (peer_may_send(&acceptor->peer, rule) && is_resumable(rule))
             buf_printf(&list, "%s%d", list.len > 0 ? "," : "", rule->number);
     }
     ad_set_string(result, ATTR_VALID_COMMANDS, buf_text(&list));
@@ -385,7 +392,7 @@ static enum progress hear_opening(struct acceptor *acceptor, struct allot_err *e
         return hear_request(acceptor, err);
     if (find_rule(acceptor, acceptor->command, err) < 0)
         return PROGRESS_FAILED;
-    if (acceptor->server->security->readers_encrypt)
+    if (acceptor->server->security->readers_encrypt && acceptor->command != CCB_REVERSE_CONNECT)
         return err_set(err, "%s came in the clear, and encryption is required",
                        acceptor->rule->name);
     return is_permitted(acceptor) ? PROGRESS_DONE

@@ -10,7 +10,11 @@ struct command_rule {
     const char *name;
     enum permission needs;
     bool has_no_payload;
+    unsigned alternatives; /* other permissions, as bits, any of which will do */
 };
+
+/* Of a peer that has been judged. */
+bool peer_may_send(const struct peer *peer, const struct command_rule *rule);
 
 /* What many handshakes share. It must outlive them, and may be changed between their messages. */
 struct server_security {

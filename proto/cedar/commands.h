@@ -85,7 +85,9 @@ enum cedar_command {
     CA_CMD = 1200,
 
     /* To any daemon. */
+    CCB_REVERSE_CONNECT = 69,
     SHARED_PORT_CONNECT = 75,
+    ALIVE = 441,
     CONFIG_VAL = 457,
     DC_RECONFIG = 60004,
     DC_AUTHENTICATE = 60010,

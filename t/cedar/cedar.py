@@ -237,13 +237,13 @@ def show_token(wire, name, text, signature):
     assert wire.receive().int() == 0
 
 
-def dial(port):
-    return Wire(socket.create_connection(("127.0.0.1", port)))
+def dial(port, source="127.0.0.1"):
+    return Wire(socket.create_connection(("127.0.0.1", port), source_address=(source, 0)))
 
 
-def connect(port, command, token=None):
+def connect(port, command, token=None, source="127.0.0.1"):
     """With a new session, whose `sid` and `key` it keeps."""
-    wire, share = dial(port), KeyShare()
+    wire, share = dial(port, source), KeyShare()
     request = {
         "Command": command,
         "NewSession": "YES",

@@ -317,7 +317,7 @@ def bounds():
         (b"\0\0\x10\0\0", "longer than the limit"),
         (b"\1\xff\xff\xff\xff", "header is malformed"),
         (b"\1\0\0\0\x10" + (60010 << 64 | 2**62).to_bytes(16, "big"), "ends within an ad"),
-        (b"\1\0\0\0\x08" + (67).to_bytes(8, "big"), "does not support CCB"),
+        (b"\1\0\0\0\x08" + (55).to_bytes(8, "big"), "does not support HAD"),
     ]:
         wire = cedar.dial(PORT)
         wire.sock.sendall(opening)
@@ -649,4 +649,5 @@ def shadow_mode():
     assert pool.commands == {QUERY_SLOTS, QUERY_SCHEDDS, QUERY_NEGOTIATORS, QUERY_JOBS, GET_PRIORITY}
 
 
-globals()[sys.argv[1]]()
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()

@@ -2,25 +2,7 @@
 # allotd against the scripted daemons and clients of scenes.py, which need no HTCondor.
 load ../lib/common
 load ../lib/pool
-
-setup() {
-    needs python3 python3 -c ''
-    export POOL_KEY=$BATS_TEST_TMPDIR/POOL
-    (umask 077 && echo 'the key of the pool' >"$POOL_KEY")
-}
-
-teardown() {
-    pool_stop
-    POOL=${VIEW:-} pool_stop
-}
-
-# serve [CONFIG_LINE]...
-serve() {
-    # shellcheck disable=SC2016
-    pool_start 'use security : get_htcondor_idtokens' 'TRUST_DOMAIN = cm' 'HTCONDOR_PROTOCOL = true' \
-        'ALLOW_ADMINISTRATOR = $(ALLOW_ADMINISTRATOR) *@admin' 'HTCONDOR_FETCH_INTERVAL = 0' \
-        "SEC_TOKEN_POOL_SIGNING_KEY_FILE = $POOL_KEY" "$@"
-}
+load scripted
 
 play() {
     timeout 200 python3 -B "$BATS_TEST_DIRNAME/scenes.py" "$1"

@@ -32,7 +32,7 @@ check() {
         'MEMORY_LIMIT = 2 * 1024' 'MEMORY = $(MEMORY_LIMIT)' 'ON = true' 'if $(ON)' 'endif' \
         'Longitude = 3' 'STARTD_ATTRS = Longitude' 'MaxVacateTime = 5' \
         'SHADOW_WORKLIFE = 1' 'MASTER.COLLECTOR_HOST = x' 'NEGOTIATOR_MAX_TIME_PER_CYCLE = 1' \
-        'CCB_ADDRESS = x' 'LEFTOVER = $(LEFTOVER) 1'
+        'KERBEROS_MAP_FILE = x' 'LEFTOVER = $(LEFTOVER) 1'
     same "$(allot config -check -json | jq -r '.knobs | group_by(.standing)[] |
         .[0].standing + ": " + (map(.name) | join(" "))')" \
         'honoured: NEGOTIATOR.NEGOTIATOR_INTERVAL wn1.NUM_CPUS db.read_LIMIT MEMORY STARTD_ATTRS
@@ -40,7 +40,7 @@ macro: MEMORY_LIMIT ON Longitude MaxVacateTime
 needless: NEGOTIATOR_MAX_TIME_PER_CYCLE
 other-daemon: SHADOW_WORKLIFE MASTER.COLLECTOR_HOST
 unknown: LEFTOVER
-unsupported: CCB_ADDRESS'
+unsupported: KERBEROS_MAP_FILE'
     check 0 -verbose
     contains "$output" 'site.conf:16: LEFTOVER'
 }
@@ -141,11 +141,11 @@ unsupported: CCB_ADDRESS'
 }
 
 @test "each feature that Allot lacks gets a finding" {
-    site 'CCB_ADDRESS = cm' 'SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS, PASSWORD, SCITOKENS, MUNGE' \
+    site 'SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS, PASSWORD, SCITOKENS, MUNGE' \
         'SEC_ENABLE_TOKEN_REQUEST = true' 'UPDATE_COLLECTOR_WITH_TCP = false' 'DAEMON_LIST = MASTER HAD' \
         'FLOCK_FROM = other' 'DedicatedScheduler = "x"'
     check 0
-    same "$(grep -c '^site.conf:[1-7]: warning: [A-Za-z_]*: unsupported: ' <<<"$output")" 7
+    same "$(grep -c '^site.conf:[1-6]: warning: [A-Za-z_]*: unsupported: ' <<<"$output")" 6
     contains "$output" 'refuses KERBEROS, PASSWORD, SCITOKENS, MUNGE; add TOKEN or SSL'
 }
 

@@ -12,8 +12,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static const struct command_rule rules[] = {
-    { 0, "UPDATE_STARTD_AD", PERMIT_ADVERTISE_STARTD, false },
-    { 5, "QUERY_STARTD_ADS", PERMIT_READ, false },
+    { 0, "UPDATE_STARTD_AD", PERMIT_ADVERTISE_STARTD, .has_no_payload = false },
+    { 5, "QUERY_STARTD_ADS", PERMIT_READ, .has_no_payload = false },
 };
 
 static struct server_security gate_create(void)

@@ -197,7 +197,7 @@ static enum command_result handle_query(const struct incoming_command *in, struc
         return COMMAND_FAILED;
     server_counters(in->htcondor->server)->queries++;
     answer = xcalloc(1, sizeof(*answer));
-    *in->stream = (struct reply_stream){ send_more, answer_destroy, answer };
+    *in->stream = (struct reply_stream){ send_more, answer_destroy, .state = answer };
     answer->collector = in->htcondor->collector;
     answer->request = request;
     answer->types = text_split(types_asked(in->entry, answer), LIST_SEPARATORS);

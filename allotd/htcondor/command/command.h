@@ -9,14 +9,17 @@ enum command_result {
     COMMAND_CLOSE,
     COMMAND_KEEP_OPEN, /* for more commands */
     COMMAND_STREAMING, /* the reply goes on as fast as it is read */
+    COMMAND_ATTACHED,  /* the handler keeps the connection, and sets its deadline */
 };
 
-/* The rest of a long reply. */
+/* The rest of a long reply, or of what a handler that keeps the connection has to do. */
 struct reply_stream {
     /* Sends some more, and returns COMMAND_STREAMING until that was all. */
     enum command_result (*send_more)(void *state, struct cedar_connection *connection);
     void (*end)(void *state);
     void *state;
+    /* Takes each later message. If it is NULL, there may be none. */
+    int (*hear)(void *state, struct wire *wire, struct allot_err *err);
 };
 
 /* A command from a peer that has the right to it. */
@@ -25,8 +28,9 @@ struct incoming_command {
     const struct command_entry *entry;
     const struct peer *peer;
     const struct identity *identity;
-    struct wire *wire;           /* holds the payload, and takes the reply */
-    struct reply_stream *stream; /* for the handler to fill in */
+    struct wire *wire;                   /* holds the payload, and takes the reply */
+    struct reply_stream *stream;         /* for the handler to fill in */
+    struct cedar_connection *connection; /* lasts until the stream ends */
 };
 
 typedef enum command_result command_handler(const struct incoming_command *in,
@@ -45,8 +49,8 @@ struct command_entry {
 typedef VEC(struct command_entry) command_table;
 
 /* clang-format off */
-#define RULE(number, level) { number, #number, PERMIT_##level, false }
-#define BARE_RULE(number, level) { number, #number, PERMIT_##level, true }
+#define RULE(number, level) { number, #number, PERMIT_##level, .has_no_payload = false }
+#define BARE_RULE(number, level) { number, #number, PERMIT_##level, .has_no_payload = true }
 /* clang-format on */
 
 static inline void command_table_add(command_table *table, const struct command_entry *entries,

@@ -19,8 +19,9 @@ struct command_connection {
     struct identity identity;
     bool is_stranger;
     const struct command_entry
-        *awaited;               /* whose payload comes next; else a command's number does */
-    struct reply_stream stream; /* once a long reply has begun */
+        *awaited; /* whose payload comes next; else a command's number does */
+    const struct command_entry *attached; /* whose handler has kept the connection */
+    struct reply_stream stream;           /* once a long reply has begun */
 };
 
 TAILQ_HEAD(command_connection_list, command_connection);
@@ -91,6 +92,14 @@ static void go_on(struct command_connection *connection, enum command_result nex
         cedar_finish(connection->cedar, next == COMMAND_FAILED ? err->text : NULL);
 }
 
+/* Where hosts are trusted, a daemon that stays may have no name, yet must not give way. */
+static void attach(struct command_connection *connection, const struct command_entry *command)
+{
+    connection->attached = command;
+    if (connection->is_stranger && command->rule.needs != PERMIT_READ)
+        admit(connection);
+}
+
 static void run(struct command_connection *connection, const struct command_entry *command,
                 struct wire *wire)
 {
@@ -102,16 +111,20 @@ static void run(struct command_connection *connection, const struct command_entr
     counters->requests++;
     if (connection->identity.expires_at <= clock_epoch()) {
         next = err_set(&err, "its certificate has expired");
-    } else if (!peer_may(&connection->peer, command->rule.needs)) {
+    } else if (!peer_may_send(&connection->peer, &command->rule)) {
         counters->requests_denied++;
         next = err_denied(&err, &connection->peer, &command->rule);
     } else {
         next = command->handle(&(struct incoming_command){ connection->server->htcondor, command,
                                                            &connection->peer, &connection->identity,
-                                                           wire, &connection->stream },
+                                                           wire, &connection->stream,
+                                                           connection->cedar },
                                &err);
     }
-    go_on(connection, next, &err);
+    if (next == COMMAND_ATTACHED)
+        attach(connection, command);
+    else
+        go_on(connection, next, &err);
 }
 
 static const struct command_entry *entry_of(const struct command_server *server,
@@ -153,9 +166,15 @@ static void on_heard(void *context, struct wire *wire)
 {
     struct command_connection *connection = context;
     const struct command_entry *command = connection->awaited;
+    struct allot_err err;
 
     if (connection->acceptor != NULL) {
         hear_handshake(connection, wire);
+        return;
+    }
+    if (connection->stream.hear != NULL) {
+        if (connection->stream.hear(connection->stream.state, wire, &err) < 0)
+            cedar_finish(connection->cedar, err.text);
         return;
     }
     if (command == NULL)
@@ -216,7 +235,9 @@ static void review(struct command_connection *connection)
     if (is_judged)
         security_judge(htcondor->security, htcondor->server_security.access, &connection->identity,
                        clock_epoch(), &connection->peer);
-    if (!htcondor->is_serving || (is_judged && connection->peer.permissions == 0))
+    if (!htcondor->is_serving || (is_judged && connection->peer.permissions == 0) ||
+        (connection->attached != NULL &&
+         !peer_may_send(&connection->peer, &connection->attached->rule)))
         cedar_finish(connection->cedar, "the new configuration does not admit it");
 }
 

@@ -3,6 +3,7 @@
  *
  *     command/      connections from HTCondor's programs, and their sessions
  *     collector/    updates, queries and forwarding
+ *     ccb/          the connection broker, and calling through one
  *     accounting/   the commands of condor_userprio
  *     schedd/       fetching idle jobs for the cycles, and sending matches back
  *     startd/       commands to startds
@@ -43,6 +44,8 @@ struct htcondor {
 
     struct command_server *command_server;
     struct session_store *session_store; /* NULL until we serve */
+    struct ccb_server *ccb_server;
+    struct ccb_client *ccb_client;
     struct schedds *schedds;
     struct job_searches *job_searches;
     struct claim_worklife *claim_worklife;

@@ -1,0 +1,53 @@
+#!/usr/bin/env bats
+# HTCondor's own daemons behind a firewall, over IPv6, and below a collector that forwards.
+# shellcheck disable=SC2016 # $(KNOB)
+load ../lib/common
+load ../lib/pool
+load ../lib/htcondor
+
+setup() {
+    needs_htcondor_daemons
+    export NETWORK_SETUP=$BATS_TEST_DIRNAME/firewall.sh
+}
+
+teardown() { htcondor_stop; }
+
+# remotely COMMAND...: the master that it starts is behind the firewall.
+remotely() {
+    mkdir -p "$CONDOR/remote"
+    sed "s/-t [0-9]*/-t $(pool_pid remote)/" "$CONDOR/bin/condor_master" >"$CONDOR/remote/condor_master"
+    chmod +x "$CONDOR/remote/condor_master"
+    PATH=$CONDOR/remote:$PATH "$@"
+}
+
+ccb_id() {
+    of_machine MyAddress | grep -o '#[0-9]*'
+}
+
+@test "a startd and a schedd that can only dial out are reached through allotd, also after a kill" {
+    local id
+    htcondor_init 'NETWORK_INTERFACE = *'
+    allotd_start
+    has_logged allotd "at <10.1.0.1:$POOL_PORT\?addrs=10.1.0.1-$POOL_PORT\+\[fd00--1\]-$POOL_PORT&"
+    htcondor_config 'NETWORK_INTERFACE = *' "COLLECTOR_HOST = 10.1.0.1:$POOL_PORT"
+    schedd_spawn ap1
+    remotely htcondor_host wn1 'STARTD SCHEDD' 'NUM_CPUS = 3' 'MEMORY = 3072' 'ALLOW_WRITE = *' \
+        'CCB_ADDRESS = $(COLLECTOR_HOST)' 'CCB_RECONNECT_TIME = 1' 'UPDATE_INTERVAL = 3'
+    await_daemons 1 2
+    eventually ccb_id
+    id=$(ccb_id)
+    run ! condor_ping -address '<10.1.0.2:9621>' READ
+
+    submit_sleepers 1
+    printf '%s\n' 'executable = /bin/sleep' 'arguments = 600' 'request_memory = 128' queue >"$CONDOR/far.sub"
+    (cd "$CONDOR" && SCHEDD=wn1 at_schedd nsenter -t "$(pool_pid remote)" -U -n --preserve-credentials \
+        "$HTCONDOR_PREFIX/bin/condor_submit" far.sub)
+    eventually prints 2 count_ads -constraint 'Activity == "Busy"'
+
+    allotd_kill
+    allotd_start
+    eventually prints 2 count_ads -constraint DynamicSlot
+    eventually allot drain -fast wn1.pool.test
+    eventually prints Drained of_machine State
+    same "$(ccb_id)" "$id"
+}
