@@ -6,6 +6,7 @@ struct ledger {
     double halflife_s;
     bool has_clock;
     int64_t clock;
+    int64_t clock_set_at;
     struct map submitters;
     struct map groups;
     struct ledger_listener listener;
@@ -72,12 +73,18 @@ void ledger_set_clock(struct ledger *ledger, int64_t now)
 {
     ledger->has_clock = true;
     ledger->clock = now;
+    ledger->clock_set_at = now;
     visit_all(ledger, mark_unsaved);
 }
 
 int64_t ledger_clock(const struct ledger *ledger)
 {
     return ledger->clock;
+}
+
+int64_t ledger_clock_age(const struct ledger *ledger)
+{
+    return ledger->clock - ledger->clock_set_at;
 }
 
 static double kept_after(const struct ledger *ledger, int64_t seconds)

@@ -68,6 +68,8 @@ void ledger_advance(struct ledger *ledger, int64_t now);
 void ledger_set_clock(struct ledger *ledger, int64_t now);
 /* 0 before the first of those calls. */
 int64_t ledger_clock(const struct ledger *ledger);
+/* The seconds that it has run since it was last set. */
+int64_t ledger_clock_age(const struct ledger *ledger);
 
 /* A copy, which the caller destroys. */
 struct accounts *ledger_accounts(const struct ledger *ledger);

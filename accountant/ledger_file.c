@@ -214,6 +214,7 @@ struct ledger_file *ledger_file_open(const char *path, struct ledger *ledger, in
         ledger_release_all(ledger);
     }
     ledger_advance(ledger, now);
+    ledger_set_clock(ledger, now);
     return file;
 }
 
@@ -315,9 +316,11 @@ void ledger_file_save(struct ledger_file *file, batch_done *done, void *context)
         save_account(batch, item->value, now);
     map_foreach (item, &file->buckets)
         save_bucket(batch, item->value);
-    if (now / HOUR_S != file->rolled_up_hour)
+    /* It cannot be undone, so not by a clock that may be ahead for a moment. */
+    if (now / HOUR_S != file->rolled_up_hour && ledger_clock_age(file->ledger) >= HOUR_S) {
         roll_up(batch, now);
-    file->rolled_up_hour = now / HOUR_S;
+        file->rolled_up_hour = now / HOUR_S;
+    }
     strvec_free(&file->forgotten);
     map_free(&file->buckets, free);
     writer_commit(file->writer, batch, BATCH_RETRY, done, context);

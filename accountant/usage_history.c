@@ -47,7 +47,8 @@ static int find_period(struct store *store, const struct history_query *query,
                         err) < 0)
         return -1;
     last = reader->clock;
-    for (size_t i = 0; i < BUCKET_TIERS; i++) {
+    /* "Since then" ends now, whatever was charged while the clock was ahead. */
+    for (size_t i = 0; (query->since == 0 || query->until > 0) && i < BUCKET_TIERS; i++) {
         int64_t span = bucket_tiers[i].span_s, newest = -1;
 
         if (store_query_int(store,

@@ -151,6 +151,22 @@ UNIT_TEST(nothing_is_lost_when_the_clock_goes_back)
     assert_near(used(fixture, ANN, EVER)->sum.cores, 8 * 150);
 }
 
+UNIT_TEST(a_clock_that_was_ahead_for_a_moment_spoils_no_report)
+{
+    struct fixture *fixture = *state;
+
+    record_use(fixture->ledger, MIDNIGHT, 1, 0);
+    record_use(fixture->ledger, MIDNIGHT + HOUR_S, 8, 0);
+    ledger_advance(fixture->ledger, MIDNIGHT + 2 * HOUR_S);
+    ledger_set_clock(fixture->ledger, MIDNIGHT + 100 * DAY_S);
+    ledger_advance(fixture->ledger, MIDNIGHT + 100 * DAY_S + 5);
+    ledger_file_save(fixture->file, NULL, NULL);
+    ledger_set_clock(fixture->ledger, MIDNIGHT + 2 * HOUR_S);
+    assert_near(used(fixture, ANN, (struct history_query){ .since = MIDNIGHT + HOUR_S })->sum.cores,
+                8 * HOUR_S);
+    assert_int_equal(fixture->history->until, MIDNIGHT + 2 * HOUR_S);
+}
+
 UNIT_TEST(years_of_history_add_up_and_stay_small)
 {
     struct fixture *fixture = *state;
@@ -223,6 +239,7 @@ int main(void)
         FILE_TEST(a_long_absence_is_charged_only_as_long_as_jobs_can_outlive_the_daemon),
         FILE_TEST(a_deleted_account_stays_deleted_and_its_history_stays),
         FILE_TEST(nothing_is_lost_when_the_clock_goes_back),
+        FILE_TEST(a_clock_that_was_ahead_for_a_moment_spoils_no_report),
         FILE_TEST(years_of_history_add_up_and_stay_small),
         FILE_TEST(a_series_gives_the_mean_of_each_step),
         FILE_TEST(a_background_job_is_corrected_in_history_and_not_in_fair_share),
