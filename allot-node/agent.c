@@ -1,12 +1,13 @@
 #include "allot-node/agent.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "allot-node/cron.h"
 #include "allot-node/run.h"
 #include "base/clock.h"
+#include "base/clock_step.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "config/log_knobs.h"
@@ -14,19 +15,18 @@
 #define SUBSYSTEM "STARTD"
 
 enum {
-    CLOCK_STEP_MIN_S = 3,   /* the epoch clock is read in whole seconds */
     LAST_REPORTS_MAX_S = 60 /* what is still unreported then stays on disk for the next start */
 };
 
 int64_t agent_now(struct agent *agent)
 {
     int64_t now = clock_epoch();
-    double step = round((double)now - clock_steady() - agent->clock_offset);
+    int64_t step = clock_take_step(&agent->clock_offset, now, clock_steady());
 
-    if (fabs(step) >= CLOCK_STEP_MIN_S) {
-        log_warning("the clock stepped by %+.0f s; running jobs and drains keep their times", step);
-        agent->clock_offset += step;
-        node_shift_clock(agent->node, (int64_t)step);
+    if (step != 0) {
+        log_warning("the clock stepped by %+" PRId64 " s; running jobs and drains keep their times",
+                    step);
+        node_shift_clock(agent->node, step);
     }
     return now;
 }
@@ -108,6 +108,12 @@ static void on_list_again(evutil_socket_t fd, short what, void *context)
     session_list_claims(context);
 }
 
+static void on_renewal_due(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    leases_renew(context);
+}
+
 static void on_exit_overdue(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
@@ -181,16 +187,12 @@ static void setup_swap(struct agent *agent, struct agent_setup *setup)
 static int open_machine(struct agent *agent, struct allot_err *err)
 {
     struct machine *machine = &agent->host.machine;
-    size_t strays;
 
     if (host_open(&agent->host, agent->config, agent->name, err) < 0)
         return -1;
     agent->lock = process_lock_dir(agent->host.execute_dir, 0755, err);
     if (agent->lock < 0)
         return -1;
-    strays = host_kill_leftovers(&agent->host);
-    if (strays > 0)
-        log_warning("killed %zu processes that an earlier allot-node left", strays);
     machine->attributes = machine_attributes(agent);
     agent->clock_offset = (double)clock_epoch() - clock_steady();
     agent->node = node_create(agent->settings, machine, clock_epoch(), err);
@@ -252,6 +254,7 @@ struct agent *agent_create(const char *config_path, struct allot_err *err)
     agent->update_timer = timer_new(agent->events, on_update, agent);
     agent->disk_timer = timer_new(agent->events, on_disk_due, agent);
     agent->list_timer = timer_new(agent->events, on_list_again, agent);
+    agent->renewal.timer = timer_new(agent->events, on_renewal_due, agent);
     agent->exit_timer = timer_new(agent->events, on_exit_overdue, agent);
     if (start(agent, err) == 0)
         return agent;
@@ -270,6 +273,7 @@ void agent_destroy(struct agent *agent)
     map_foreach (entry, &agent->runs)
         run_free(entry->value);
     map_free(&agent->runs, NULL);
+    map_free(&agent->fault_pauses, free);
     node_destroy(agent->node);
     setup_swap(agent, &setup);
     setup_free(&setup);
@@ -284,6 +288,7 @@ void agent_destroy(struct agent *agent)
     event_free(agent->update_timer);
     event_free(agent->disk_timer);
     event_free(agent->list_timer);
+    event_free(agent->renewal.timer);
     event_free(agent->exit_timer);
     event_base_free(agent->events);
     ad_store_destroy(agent->store);

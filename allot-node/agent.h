@@ -7,6 +7,14 @@
 #include "node/linux/host.h"
 #include "proto/tls/dialer.h"
 
+/* Of the leases. Times are by the steady clock. */
+struct renewal {
+    struct event *timer;
+    double asked_at;       /* when the last claim-list or ping was sent */
+    double confirmed_at;   /* the same for the last that was answered; 0 before any */
+    double peer_timeout_s; /* allotd's */
+};
+
 struct agent {
     const char *config_path;
     struct config *config;
@@ -29,7 +37,9 @@ struct agent {
     struct dialer *dialer;
     bool is_listed; /* allotd has had the claim-list on this connection */
     struct event *list_timer;
-    struct map runs; /* by claim */
+    struct renewal renewal;
+    struct map runs;         /* by claim */
+    struct map fault_pauses; /* by submitter */
 
     bool is_stopping;  /* by a signal */
     bool has_finished; /* no job runs or will; some may be left to report */
@@ -59,6 +69,11 @@ void session_publish(struct agent *agent);
 void session_list_claims(struct agent *agent);
 /* Takes the ads back, and ends the loop. */
 void session_leave(struct agent *agent);
+
+/* lease.c */
+void leases_renew(struct agent *agent);
+/* allotd has answered what was sent at `renewal.asked_at`, and so held all claims then. */
+void leases_confirm(struct agent *agent);
 
 /* calls.c */
 void agent_answer(struct agent *agent, struct call *call);

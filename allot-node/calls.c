@@ -34,6 +34,8 @@ static int claim_room(struct run *run, struct allot_err *err)
     if (offer.slot_name == NULL || offer.submitter == NULL ||
         !job_id_parse(run->job_id, &offer.id) || ad_string(run->offer, ATTR_EXECUTABLE) == NULL)
         return err_set(err, "the offer lacks its Slot, Submitter, JobId or Executable");
+    if (fault_check(agent, offer.submitter, err) < 0)
+        return -1;
     agent_measure(agent);
     find_victims(agent, ad_string(run->offer, ATTR_EVICT), &offer);
     run->claim = node_offer(agent->node, &offer, agent_now(agent), err);

@@ -138,7 +138,7 @@ static void on_report(evutil_socket_t fd, short what, void *context)
     if (!shepherd_receive(fd, &report) || report.news == NEWS_STARTED)
         return;
     if (report.news == NEWS_NOT_STARTED)
-        log_warning("the script %s: %s", script->name, report.why_not.text);
+        log_warning("the script %s: %s", script->name, report.failure.err.text);
     while (read_output(script))
         continue;
     take_line(script, span_trim((struct span){ buf_text(&script->unread), script->unread.len }));

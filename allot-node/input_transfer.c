@@ -85,6 +85,18 @@ static int64_t size_of(const struct ad *file)
     return ad_bool(file, ATTR_IS_FOLDER, false) ? 0 : ad_int(file, ATTR_SIZE, 0);
 }
 
+/* Its files have names that no folder can hold, or are larger than the disk that it asked for. */
+static bool is_jobs_fault(const struct run *run, int cause)
+{
+    double bytes = 0;
+
+    if (cause != ENOSPC && cause != EDQUOT)
+        return cause == ENAMETOOLONG || cause == EISDIR || cause == ENOTDIR;
+    vec_foreach (file, &run->files)
+        bytes += (double)size_of(*file);
+    return bytes / 1024 > run->claim->amounts.of[RESOURCE_DISK];
+}
+
 void input_received(struct run *run, struct span bytes)
 {
     const struct ad *file = run->files.items[run->file_at];
@@ -96,7 +108,10 @@ void input_received(struct run *run, struct span bytes)
         int cause = errno;
 
         err_sys(&err, "cannot store the input file %s", ad_string(file, ATTR_NAME));
-        run_end_held(run, HOLD_INPUT_FAILED, cause, err.text);
+        if (is_jobs_fault(run, cause))
+            run_end_held(run, HOLD_INPUT_FAILED, cause, err.text);
+        else
+            run_end_by_node_fault(run, err.text);
         return;
     }
     run->offset += (int64_t)bytes.len;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "allot-node/run.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "node/linux/cgroup.h"
@@ -13,12 +14,6 @@
 #include "pool/attr_names.h"
 #include "pool/private.h"
 #include "proto/job_verbs.h"
-
-enum {
-    /* HTCondor's values of HoldReasonSubCode. */
-    OVER_MEMORY = 102,
-    OVER_DISK = 104,
-};
 
 static void publish_provisions(const struct ad *slot, struct ad_builder *ad)
 {
@@ -80,6 +75,7 @@ void run_send_update(struct run *run)
     fields = run_fields(run);
     ad_set_string(fields, ATTR_SLOT, run->claim->slot_name);
     ad_set_int(fields, ATTR_START_DATE, run->started_at);
+    ad_set_real(fields, ATTR_WALL_SECONDS, clock_steady() - run->launched_at);
     measurements = job_measurements(run);
     body_add_ad(&body, measurements, NULL);
     link_notify(dialer_link(run->agent->dialer), VERB_CLAIM_UPDATE,
@@ -103,30 +99,6 @@ static void take_usage(struct run *run, const struct meter_reading *usage)
         run_send_update(run);
 }
 
-static void conclude(struct run *run, const struct shepherd_report *report)
-{
-    const struct node_claim *claim = run->claim;
-    enum stop_cause cause = report->was_stopped ? claim->stop_cause : STOP_NONE;
-    struct allot_err why;
-
-    if (report->usage.out_of_memory || cause == STOP_OVER_MEMORY) {
-        err_set(&why, "the job went over its memory of %.0f MB; raise request_memory",
-                claim->amounts.of[RESOURCE_MEMORY]);
-        run_end_held(run, HOLD_OVER_REQUEST, OVER_MEMORY, why.text);
-    } else if (cause == STOP_OVER_DISK) {
-        err_set(&why, "the job went over its disk of %.0f KB, with %.0f KB; raise request_disk",
-                claim->amounts.of[RESOURCE_DISK], claim->usage.disk_kb);
-        run_end_held(run, HOLD_OVER_REQUEST, OVER_DISK, why.text);
-    } else if (cause != STOP_NONE) {
-        run_end_evicted(run, stop_cause_text(cause));
-    } else if (report->wait_status != 0 && scratch_free_kb(run->dir) < DISK_FULL_BELOW_KB) {
-        run_end_held(run, HOLD_OUTPUT_FAILED, ENOSPC,
-                     "the job failed, and the scratch disk is full");
-    } else {
-        run_end_exited(run, report->wait_status);
-    }
-}
-
 static void remove_cgroup(const struct run *run)
 {
     char *cgroup = host_claim_cgroup(&run->agent->host, run->id);
@@ -140,17 +112,19 @@ static void remove_cgroup(const struct run *run)
 
 static void take_last_report(struct run *run, const struct shepherd_report *report)
 {
+    const struct launch_failure *failure = &report->failure;
+
     watch_close(&run->shepherd);
-    if (report->news == NEWS_ENDED) {
-        run->usage = report->usage;
-        conclude(run, report);
-    } else if (report->news == NEWS_NOT_STARTED) {
-        run_end_held(run, HOLD_CANNOT_START, report->error_number, report->why_not.text);
-    } else {
+    if (report->news == NEWS_LOST) {
         scratch_kill_strays(run->dir);
         remove_cgroup(run);
-        run_end_evicted(run, "the process that watched over it was killed");
     }
+    if (report->news != NEWS_NOT_STARTED)
+        run_end_reported(run, report);
+    else if (failure->blames_program)
+        run_end_held(run, HOLD_CANNOT_START, failure->error_number, failure->err.text);
+    else
+        run_end_by_node_fault(run, failure->err.text);
     run_proceed(run);
 }
 
@@ -196,34 +170,44 @@ static int write_ad(const struct run *run, const char *name, const struct ad *ad
     return rc;
 }
 
-/* Everything that the launch needs on disk and in memory. */
-static int prepare(const struct run *run, struct launch *launch, struct allot_err *err)
+/* What fails here is the job's fault. */
+static int compose_command(const struct run *run, const struct ad *slot, struct launch *launch,
+                           struct allot_err *err)
 {
-    const struct node_claim *claim = run->claim;
-    const struct ad *slot = node_job_slot_ad(run->agent->node, claim);
-    struct cgroup_request request = {
-        .cpus = claim->amounts.of[RESOURCE_CPUS],
-        .memory_mb = claim->amounts.of[RESOURCE_MEMORY],
-        .in_background = claim->in_background,
-    };
-    bool is_ready;
-
     vec_push(&launch->arguments,
              path_join(launch->directory, ad_string(run->offer, ATTR_EXECUTABLE)));
-    errno = EINVAL;
-    is_ready = job_arguments(run->job, slot, &launch->arguments, err) == 0 &&
-               job_environment(run->job, slot, run->dir, &launch->environment, err) == 0 &&
-               write_ad(run, "job.ad", run->job, err) == 0 &&
-               write_ad(run, "machine.ad", slot, err) == 0 &&
-               (launch->cgroup == NULL || cgroup_create(launch->cgroup, &request, err) == 0);
-    ad_release(slot);
-    return is_ready ? 0 : -1;
+    if (job_arguments(run->job, slot, &launch->arguments, err) < 0)
+        return -1;
+    return job_environment(run->job, slot, run->dir, &launch->environment, err);
 }
 
-/* Returns the shepherd's socket, or -1. */
-static int start_shepherd(const struct run *run, struct allot_err *err)
+/* And here the node's. */
+static int start_shepherd(struct run *run, const struct ad *slot, const struct shepherd_task *task,
+                          struct allot_err *err)
+{
+    struct cgroup_request request = {
+        .cpus = run->claim->amounts.of[RESOURCE_CPUS],
+        .memory_mb = run->claim->amounts.of[RESOURCE_MEMORY],
+        .in_background = run->claim->in_background,
+    };
+    int shepherd;
+
+    if (write_ad(run, "job.ad", run->job, err) < 0 || write_ad(run, "machine.ad", slot, err) < 0 ||
+        (task->launch.cgroup != NULL && cgroup_create(task->launch.cgroup, &request, err) < 0))
+        return -1;
+    shepherd = shepherd_start(task, err);
+    if (shepherd < 0)
+        return -1;
+    run->stage = RUN_RUNNING;
+    run->launched_at = clock_steady();
+    run->shepherd = watch_open(run->agent->events, shepherd, on_report, run);
+    return 0;
+}
+
+void job_launch(struct run *run)
 {
     const struct agent *agent = run->agent;
+    const struct ad *slot = node_job_slot_ad(agent->node, run->claim);
     char *scratch = path_join(run->dir, "scratch");
     char *out = path_join(run->dir, "stdout");
     char *errors = path_join(run->dir, "stderr");
@@ -243,12 +227,22 @@ static int start_shepherd(const struct run *run, struct allot_err *err)
             .cpu_list = cpu_list,
             .in_background = run->claim->in_background,
         },
-        .measured_folder = run->dir,
+        .folder = run->dir,
         .memory_limit_mb = run->claim->amounts.of[RESOURCE_MEMORY],
         .measuring_interval_s = (int)config_int(agent->config, KNOB_POLLING_INTERVAL),
+        .deadline = run_deadline(run),
+        .ended = run_record_in_shepherd,
+        .context = run,
     };
-    int shepherd = prepare(run, &task.launch, err) == 0 ? shepherd_start(&task, err) : -1;
+    struct allot_err err;
 
+    if (compose_command(run, slot, &task.launch, &err) < 0) {
+        run_end_held(run, HOLD_CANNOT_START, EINVAL, err.text);
+    } else if (start_shepherd(run, slot, &task, &err) < 0) {
+        remove_cgroup(run);
+        run_end_by_node_fault(run, err.text);
+    }
+    ad_release(slot);
     strvec_free(&task.launch.arguments);
     strvec_free(&task.launch.environment);
     free(scratch);
@@ -256,21 +250,6 @@ static int start_shepherd(const struct run *run, struct allot_err *err)
     free(errors);
     free(cgroup);
     free(cpu_list);
-    return shepherd;
-}
-
-void job_launch(struct run *run)
-{
-    struct allot_err err;
-    int shepherd = start_shepherd(run, &err);
-
-    if (shepherd < 0) {
-        run_end_held(run, HOLD_CANNOT_START, errno, err.text);
-        remove_cgroup(run);
-        return;
-    }
-    run->stage = RUN_RUNNING;
-    run->shepherd = watch_open(run->agent->events, shepherd, on_report, run);
 }
 
 void job_signal(struct run *run, bool kills)

@@ -2,6 +2,7 @@
  * node_updates.c - what the node tells allotd about itself: its ads, and the claims that it holds.
  */
 #include "allot-node/run.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
@@ -101,6 +102,9 @@ static void on_listed(void *context, const struct message *answer)
     if (answer->kind == MESSAGE_PART)
         return;
     agent->is_listed = true;
+    agent->renewal.peer_timeout_s = ad_real(answer->fields, ATTR_PEER_TIMEOUT,
+                                            (double)config_int(agent->config, KNOB_PEER_TIMEOUT));
+    leases_confirm(agent);
     map_foreach (entry, &agent->runs)
         run_resume(entry->value);
     agent_settle(agent);
@@ -112,6 +116,7 @@ void session_list_claims(struct agent *agent)
 
     map_foreach (entry, &agent->runs)
         run_add_to_list(entry->value, &body);
+    agent->renewal.asked_at = clock_steady();
     link_request(dialer_link(agent->dialer), VERB_CLAIM_LIST,
                  (struct payload){ .body = body_of(&body) }, on_listed, agent);
     buf_free(&body);

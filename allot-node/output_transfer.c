@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "allot-node/run.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "pool/attr_names.h"
 #include "proto/job_verbs.h"
@@ -154,8 +155,11 @@ static int add_stream(struct output_listing *listing, const char *stream, const 
 
     if (!ad_bool(listing->run->offer, flag, false))
         return 0;
-    if (look_at(listing->run, stream, false, &info) < 0)
-        return err_sys(listing->err, "cannot find the job's %s", stream);
+    if (look_at(listing->run, stream, false, &info) < 0) {
+        err_sys(listing->err, "cannot find the job's %s", stream);
+        errno = EIO; /* it lay in the node's folder, and not in the job's */
+        return -1;
+    }
     return add(listing, stream, stream, NULL, &info);
 }
 
@@ -218,7 +222,7 @@ static void send_piece(struct run *run)
         int cause = errno;
 
         err_sys(&err, "cannot read the output %s", ad_string(file, ATTR_PATH));
-        run_hold_instead(run, cause, err.text);
+        run_lose_output(run, cause, err.text);
     } else {
         struct ad_builder *fields = run_fields(run);
 
@@ -232,6 +236,7 @@ static void send_piece(struct run *run)
 
 void output_send(struct run *run)
 {
+    struct ad_builder *fields;
     struct buf body = { 0 };
 
     if (run->file_at < run->files.count)
@@ -240,8 +245,9 @@ void output_send(struct run *run)
         return;
     if (run->measurements != NULL)
         body_add_ad(&body, run->measurements, NULL);
-    run_request(run, VERB_CLAIM_END,
-                (struct payload){ ad_begin_copy(run->ending), body_of(&body) });
+    fields = ad_begin_copy(run->ending);
+    ad_set_int(fields, ATTR_MY_CURRENT_TIME, clock_epoch());
+    run_request(run, VERB_CLAIM_END, (struct payload){ fields, body_of(&body) });
     buf_free(&body);
 }
 

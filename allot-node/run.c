@@ -1,8 +1,7 @@
-/* run.c - a claim's stages, its requests to allotd, and its lease. */
+/* run.c - a claim's stages, and its requests to allotd. */
 #include "allot-node/run.h"
 
-#include <errno.h>
-
+#include "base/clock.h"
 #include "base/log.h"
 #include "node/linux/scratch.h"
 #include "pool/attr_names.h"
@@ -25,7 +24,7 @@ static void on_lease_over(evutil_socket_t fd, short what, void *context)
     struct run *run = context;
 
     (void)fd, (void)what;
-    run_stop(run, "its lease ran out while the node could not reach allotd", true);
+    run_stop(run, LEASE_RAN_OUT, true);
     agent_settle(run->agent);
 }
 
@@ -86,7 +85,9 @@ void run_proceed(struct run *run)
 {
     if (run->is_awaiting)
         return;
-    if (run->stage == RUN_FETCHING && !run->is_forgotten && input_fetch(run))
+    /* An offer that was long on its way may be another node's by now. */
+    if (run->stage == RUN_FETCHING && !run->is_forgotten && input_fetch(run) &&
+        clock_steady() < run_deadline(run))
         job_launch(run);
     if (run->stage != RUN_ENDED)
         return;
@@ -104,7 +105,7 @@ static void begin(struct run *run)
 
     run->stage = RUN_FETCHING;
     if (scratch_create(run->dir, run->agent->host.account, &err) < 0)
-        run_end_held(run, HOLD_CANNOT_START, errno, err.text);
+        run_end_by_node_fault(run, err.text);
 }
 
 void run_obey(struct run *run, enum action_kind action)
@@ -193,12 +194,6 @@ void run_add_to_list(const struct run *run, struct buf *body)
     if (!run->is_forgotten)
         body_add_ad(body, ad, NULL);
     ad_release(ad);
-}
-
-void run_start_lease(struct run *run)
-{
-    if (!evtimer_pending(run->lease_timer, NULL))
-        timer_start(run->lease_timer, ad_int(run->offer, ATTR_LEASE_SECONDS, INT32_MAX));
 }
 
 void run_resume(struct run *run)

@@ -10,6 +10,8 @@
 #include "node/linux/shepherd.h"
 #include "pool/hold_code.h"
 
+#define LEASE_RAN_OUT "its lease ran out while the node could not reach allotd"
+
 enum {
     RETRY_PAUSE_S = 5
 };
@@ -44,6 +46,7 @@ struct run {
 
     struct event *shepherd; /* on its socket, whose closing kills the job */
     int64_t started_at;     /* 0 if it has not */
+    double launched_at;     /* by the steady clock */
     struct meter_reading usage;
 
     const struct ad *ending;       /* the fields of claim-end */
@@ -70,9 +73,14 @@ struct ad_builder *run_fields(const struct run *run);
 /* The reply goes to input_received() or output_acknowledged(). A failure is tried again. */
 void run_request(struct run *run, const char *verb, struct payload payload);
 void run_add_to_list(const struct run *run, struct buf *body);
-/* The connection has been lost; or allotd has confirmed the claim on a new one. */
-void run_start_lease(struct run *run);
+/* allotd has confirmed the claim on a new connection. */
 void run_resume(struct run *run);
+
+/* lease.c */
+/* The connection has been lost. */
+void run_start_lease(struct run *run);
+/* By the steady clock: when the job must be gone, unless allotd is heard from before. */
+double run_deadline(const struct run *run);
 
 /* input_transfer.c */
 /* Reads the body of an offer. */
@@ -90,15 +98,28 @@ void job_pin(struct run *run);
 const struct ad *job_measurements(const struct run *run);
 void run_send_update(struct run *run);
 
-/* ending.c: each of the first three frees the slot, and records what to report */
-void run_end_exited(struct run *run, int wait_status);
+/* ending.c: each of the first four frees the slot, and records what to report */
+void run_end_reported(struct run *run, const struct shepherd_report *report);
 void run_end_held(struct run *run, enum hold_code code, int subcode, const char *reason);
 void run_end_evicted(struct run *run, const char *reason);
+void run_end_by_node_fault(struct run *run, const char *fault);
+/* For `ended` in a shepherd's task. */
+void run_record_in_shepherd(void *context, const struct shepherd_report *report);
 /* Output that was listed can no longer be read. */
-void run_hold_instead(struct run *run, int subcode, const char *reason);
-/* Takes up the runs that an earlier agent ended, and removes the folders of the others. */
+void run_lose_output(struct run *run, int error_number, const char *reason);
+
+/* end_record.c: of `ending`, `measurements` and `files` */
+int end_record_write(const struct run *run, struct allot_err *err);
+/* False if there is none. */
+bool end_record_read(struct run *run);
+/* Takes up the runs that ended under an earlier agent, and clears away what is left of others. */
 void runs_recover(struct agent *agent);
 void run_remove_folder(const struct run *run);
+
+/* fault_pause.c */
+void fault_note(const struct run *run, const char *fault);
+/* Fails while the node takes no job of this submitter. */
+int fault_check(const struct agent *agent, const char *submitter, struct allot_err *err);
 
 /* output_transfer.c */
 /* Makes `files` the job's output: its streams, and with `all` its files too. Sets errno. */

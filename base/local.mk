@@ -3,6 +3,7 @@ liballot_a_SOURCES += \
 	base/arena.c base/arena.h \
 	base/buf.c base/buf.h \
 	base/clock.h \
+	base/clock_step.h \
 	base/err.c base/err.h \
 	base/file.c base/file.h \
 	base/hash.c base/hash.h \

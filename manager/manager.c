@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/clock_step.h"
 #include "base/log.h"
 #include "base/map.h"
 #include "base/rng.h"
@@ -10,7 +11,6 @@
 #include "pool/attr_names.h"
 
 enum {
-    CLOCK_STEP_MIN_S = 3, /* less may be rounding */
     COMPLAINT_GAP_S = 10,
 };
 
@@ -77,7 +77,7 @@ struct manager {
     struct offers *offers;
     struct backoffs *backoffs;
     struct ledger *ledger;
-    double clock_offset; /* the epoch less the steady clock, when the ledger last moved */
+    double clock_offset; /* the epoch less the steady clock */
     strvec attributes;   /* the significant ones */
     uint64_t edition;
 
@@ -573,16 +573,14 @@ void manager_set_dry_run(struct manager *manager, bool is_dry_run)
 /* The steady clock says how much time has really passed, so that a step charges nobody. */
 struct ledger *manager_ledger(struct manager *manager, struct moment now)
 {
-    double offset = (double)now.epoch - now.steady;
-    int64_t step = llround(offset - manager->clock_offset);
+    int64_t step = clock_take_step(&manager->clock_offset, now.epoch, now.steady);
 
-    if (llabs(step) >= CLOCK_STEP_MIN_S) {
+    if (step != 0) {
         log_warning("the clock has stepped by %lld s, which counts as no time in usage",
                     (long long)step);
         ledger_advance(manager->ledger, now.epoch - step);
         ledger_set_clock(manager->ledger, now.epoch);
     }
-    manager->clock_offset = offset;
     ledger_advance(manager->ledger, now.epoch);
     return manager->ledger;
 }

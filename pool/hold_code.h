@@ -15,4 +15,10 @@ enum hold_code {
     HOLD_EXECUTE_DURATION = 47,
 };
 
+/* The HoldReasonSubCode of HOLD_OVER_REQUEST. */
+enum {
+    HOLD_SUBCODE_MEMORY = 102,
+    HOLD_SUBCODE_DISK = 104,
+};
+
 #endif

@@ -15,6 +15,8 @@
 /* Fields, all optional: Type, Constraint (an expression), Projection, Limit. */
 #define VERB_QUERY "query"
 
+/* Either end answers it at once. */
+#define VERB_PING "ping"
 #define VERB_RECONFIG "reconfig"
 /* With the field Name, replies with Value (absent if unset) and Origin; without, with ads of them.
  */

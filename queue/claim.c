@@ -4,6 +4,7 @@
 #include <bsd/string.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "pool/attr_names.h"
 #include "queue/internal.h"
@@ -114,6 +115,19 @@ int64_t job_lease_s(const struct queue *queue, const struct job *job)
     return lease_s < LEASE_MAX_S ? lease_s : LEASE_MAX_S;
 }
 
+double claim_wall_s(const struct queue *queue, const struct claim *claim, int64_t now)
+{
+    int64_t since_s = claim->is_known_to_run ? now - queue->clock_shift - claim->wall_at : 0;
+
+    return claim->wall_s + (double)MAX(since_s, 0);
+}
+
+void claim_stop_clock(const struct queue *queue, struct claim *claim, int64_t now)
+{
+    claim->wall_s = claim_wall_s(queue, claim, now);
+    claim->is_known_to_run = false;
+}
+
 static bool is_measurement(const char *name)
 {
     static const char *const names[] = { ATTR_REMOTE_USER_CPU,   ATTR_REMOTE_SYS_CPU,
@@ -163,7 +177,7 @@ static void note_start(struct queue *queue, struct job *job, const struct claim_
     bool was_idle = job->status == JOB_IDLE;
     struct ad_builder *builder =
         was_idle ? job_begin_status(job, JOB_RUNNING, now) : ad_begin_copy(job->ad);
-    int64_t started_at = report->started_at > 0 ? report->started_at : now;
+    int64_t started_at = (report->ended_at > 0 ? report->ended_at : now) - (int64_t)report->wall_s;
     struct buf event = { 0 };
 
     ad_set_string(builder, ATTR_REMOTE_HOST, report->slot);
@@ -193,6 +207,11 @@ bool claim_update(struct queue *queue, struct job *job, const struct claim_repor
 
     if (starts)
         note_start(queue, job, report, now);
+    if (report->slot != NULL) {
+        job->claim->is_known_to_run = true;
+        job->claim->wall_s = report->wall_s;
+        job->claim->wall_at = now - queue->clock_shift;
+    }
     /* Usage is not worth a write: the node tells it again. */
     if (report->usage != NULL && job->claim->has_started)
         note_usage(queue, job, report->usage);

@@ -17,7 +17,10 @@ struct claim {
     /* After a restart it has only the slot's name, the submitter, limits, weight and cores. */
     struct match *match;
     bool has_started;
-    int64_t input_bytes; /* sent to the node */
+    bool is_known_to_run; /* its node has said so, and is still connected */
+    double wall_s;        /* how long it had run when that last changed, or was said again */
+    int64_t wall_at;      /* and when that was, less the steps of the clock */
+    int64_t input_bytes;  /* sent to the node */
     struct upload output;
 };
 
@@ -27,10 +30,15 @@ void job_claim(struct queue *queue, struct job *job, const struct match *match, 
 /* How long the job runs on without a connection. */
 int64_t job_lease_s(const struct queue *queue, const struct job *job);
 
+/* How long the job is known to have run. */
+double claim_wall_s(const struct queue *queue, const struct claim *claim, int64_t now);
+/* The job has ended, or its node is away: that time stands still until the next update. */
+void claim_stop_clock(const struct queue *queue, struct claim *claim, int64_t now);
+
 /* What a node tells of a claim. All is borrowed. */
 struct claim_report {
     const char *slot;       /* NULL if the job has not started */
-    int64_t started_at;     /* likewise 0 */
+    double wall_s;          /* how long it has run, by the node's steady clock */
     const struct ad *usage; /* may be NULL */
 
     /* Only for an end. */
@@ -39,8 +47,7 @@ struct claim_report {
         CLAIM_EXITED,
         CLAIM_HELD,
     } outcome;
-    int64_t ended_at; /* by the node's clock; 0 for now */
-    double wall_s;
+    int64_t ended_at; /* by our own clock; 0 for now */
     bool by_signal;
     int64_t exit_status;        /* the code, or the signal */
     struct hold_reason reason;  /* only the text for an eviction */

@@ -1,4 +1,6 @@
 /* cluster.c - the jobs in memory: clusters in the order of their ids, and the counts. */
+#include <sys/param.h>
+
 #include "pool/attr_names.h"
 #include "queue/internal.h"
 
@@ -80,8 +82,10 @@ void queue_add_cluster(struct queue *queue, struct cluster *cluster)
     clusters[at] = cluster;
     requests_note_cluster(queue, cluster);
     vec_foreach (job, &cluster->jobs) {
-        if (*job != NULL)
+        if (*job != NULL) {
             queue->counts[(*job)->status]++;
+            (*job)->clock_shift = queue->clock_shift;
+        }
     }
 }
 
@@ -139,6 +143,7 @@ void job_replace_ad(struct queue *queue, struct job *job, struct ad_builder *bui
     job->ad = ad_finish(builder);
     job->status = status_of(job->ad);
     queue->counts[job->status]++;
+    job->clock_shift = MIN(job->clock_shift, queue->clock_shift);
     ad_release(before);
     if (was_waiting || job_is_waiting(job))
         job_touch(queue, job);

@@ -26,6 +26,7 @@ struct queue {
     struct writer *writer;
     struct store *reader;
     struct batch *changes; /* since the last commit */
+    int64_t clock_shift;   /* the sum of the steps of the clock; the time less this is steady */
 
     VEC(struct cluster *) clusters; /* by id */
     int64_t last_cluster_id;

@@ -27,6 +27,7 @@ struct job {
     enum run_link run_link;
     /* From its match until the node is done with it, also if it is held or removed meanwhile. */
     struct claim *claim;
+    int64_t clock_shift; /* the queue's lowest at any change to the job, or when it was loaded */
 };
 
 static inline struct job_id job_id_after(struct job_id id)

@@ -1,5 +1,7 @@
 #include "queue/job_history.h"
 
+#include <sys/param.h>
+
 #include "queue/internal.h"
 
 #define JOBS_BY(position)                                                                          \
@@ -83,7 +85,8 @@ int job_history_read(struct queue *queue, struct history_cursor *cursor, advec *
 
 void job_history_trim(struct queue *queue, int64_t now)
 {
-    const struct sql_arg *expiry = SQL_ARGS(sql_int(now - queue->rules->spool_lifetime_s));
+    int64_t earliest_now = now - MAX(queue->clock_shift, 0);
+    const struct sql_arg *expiry = SQL_ARGS(sql_int(earliest_now - queue->rules->spool_lifetime_s));
 
     batch_add(queue->changes, "DELETE FROM file WHERE " HAS_EXPIRED("file"), expiry);
     batch_add(queue->changes,

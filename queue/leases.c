@@ -148,7 +148,7 @@ static void await_node(struct lease *lease, bool ads_show_it, double now)
     struct leases *leases = lease->leases;
 
     if (isinf(lease->expires_at))
-        lease->expires_at = now + leases->effects->patience_s(leases->owner, lease->job);
+        lease->expires_at = now + leases->effects->away(leases->owner, lease->job);
     leases->due_at = fmin(leases->due_at, lease->expires_at);
     if (!ads_show_it)
         charge(lease);

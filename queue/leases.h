@@ -54,8 +54,8 @@ struct lease_effects {
     void (*discharge)(void *owner, void *charge, enum charge_end end);
     /* The lease has gone with no report from its node: end the job's claim. */
     void (*lost)(void *owner, struct job *job, const char *reason);
-    /* How long to wait for a node that is away. */
-    double (*patience_s)(void *owner, const struct job *job);
+    /* The job's node is away. Returns how many seconds to wait for it. */
+    double (*away)(void *owner, struct job *job);
 };
 
 struct leases *leases_create(const struct lease_effects *effects, void *owner);

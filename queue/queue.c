@@ -61,6 +61,11 @@ const struct queue_rules *queue_rules(const struct queue *queue)
     return queue->rules;
 }
 
+void queue_note_clock_step(struct queue *queue, int64_t step)
+{
+    queue->clock_shift += step;
+}
+
 void queue_commit(struct queue *queue, batch_done *done, void *context)
 {
     writer_commit(queue->writer, queue->changes, BATCH_RETRY, done, context);

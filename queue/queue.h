@@ -26,6 +26,9 @@ void queue_close(struct queue *queue);
 void queue_set_rules(struct queue *queue, struct queue_rules *rules);
 const struct queue_rules *queue_rules(const struct queue *queue);
 
+/* The time of day has been set. No job grows older by that, and none loses its output sooner. */
+void queue_note_clock_step(struct queue *queue, int64_t step);
+
 /* Changes that fail to reach the disk are tried again until they do. `done` may be NULL. */
 void queue_commit(struct queue *queue, batch_done *done, void *context);
 /* For writer_attach(), writer_listen() and writer_finish(). */

@@ -109,15 +109,16 @@ static int find_input(struct store *reader, struct job_id cluster, const struct 
     const struct sql_arg *args = SQL_ARGS(SQL_JOB_ID(cluster), sql_text(input->path));
 
     if (store_query(reader, FILE_COLUMNS " AND name = ?3", args, take_file, found, err) < 0)
-        return -1;
+        return SPOOL_UNREADABLE;
     if (found->count == 0)
         return err_set(err, "%s was not sent when the job was submitted", input->path);
     if (found->items[0].kind != FILE_FOLDER)
         return 0;
     /* '0' is the character after '/'. */
-    return store_query(reader,
-                       FILE_COLUMNS " AND name > ?3 || '/' AND name < ?3 || '0' ORDER BY name",
-                       args, take_file, found, err);
+    if (store_query(reader, FILE_COLUMNS " AND name > ?3 || '/' AND name < ?3 || '0' ORDER BY name",
+                    args, take_file, found, err) < 0)
+        return SPOOL_UNREADABLE;
+    return 0;
 }
 
 /* Of two files with one name in scratch, the first is taken. */

@@ -39,7 +39,14 @@ struct spool_file {
 typedef VEC(struct spool_file) spool_filevec;
 void spool_files_free(spool_filevec *files);
 
-/* Both append, a folder before its content. Input is named as in the job's scratch folder. */
+enum {
+    SPOOL_UNREADABLE = -2
+};
+
+/*
+ * Both append, a folder before its content. Input is named as in the job's scratch folder. Listing
+ * it gives -1 for a fault in the job, and SPOOL_UNREADABLE for one in the queue's file.
+ */
 int spool_list_output(struct store *reader, struct job_id job, spool_filevec *files,
                       struct allot_err *err);
 int spool_list_input(struct store *reader, struct job_id job, const struct ad *ad,

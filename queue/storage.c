@@ -1,4 +1,6 @@
 /* storage.c - jobs to and from their rows. */
+#include <sys/param.h>
+
 #include "classad/print.h"
 #include "pool/attr_names.h"
 #include "queue/internal.h"
@@ -119,7 +121,7 @@ void job_retire(struct queue *queue, struct job *job, int64_t now)
     batch_add(queue->changes, "DELETE FROM job WHERE cluster = ? AND proc = ?",
               SQL_ARGS(SQL_JOB_ID(id)));
     batch_add(queue->changes, "REPLACE INTO history VALUES (NULL, ?, ?, ?, ?)",
-              SQL_ARGS(SQL_JOB_ID(id), sql_int(now), sql_text(text)));
+              SQL_ARGS(SQL_JOB_ID(id), sql_int(now - MIN(queue->clock_shift, 0)), sql_text(text)));
     free(text);
     if (job_forget(queue, job))
         spool_delete(queue->changes, (struct job_id){ id.cluster, ALL_PROCS });

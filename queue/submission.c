@@ -7,6 +7,7 @@
 #include "pool/private.h"
 #include "queue/internal.h"
 #include "queue/user_log.h"
+#include "submit/job_size.h"
 
 enum {
     HEAVY_BYTES = 1 << 20,
@@ -214,6 +215,8 @@ static int add_cluster(struct submission *submission, const struct ad *given, st
     if (submission->clusters.count == submission->clusters_allowed ||
         ad_int(given, ATTR_CLUSTER_ID, -1) != id)
         return err_set(err, "ClusterId is not one that was set aside for this submit");
+    if (job_check_size(given, err) < 0)
+        return -1;
     cluster = cluster_create(id, make_cluster_ad(submission, id, given));
     submission->cluster_starts_held = ad_int(given, ATTR_JOB_STATUS, JOB_IDLE) == JOB_HELD;
     vec_push(&submission->clusters, cluster);
@@ -279,7 +282,8 @@ static int add_job(struct submission *submission, const struct ad *given, struct
     job = cluster_add_job(cluster, (int32_t)cluster->jobs.count, ad);
     if (job->status != JOB_IDLE && job->status != JOB_HELD)
         return err_set(err, "a transform has left the job neither idle nor held");
-    if (queue_rules_check_group(rules, ad, submission->owner, err) < 0)
+    if (job_check_size(ad, err) < 0 ||
+        queue_rules_check_group(rules, ad, submission->owner, err) < 0)
         return -1;
     job_write(submission->rows, job);
     if (ad_has(ad, ATTR_USER_LOG)) {

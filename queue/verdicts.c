@@ -1,8 +1,10 @@
 /* verdicts.c - the policy expressions of jobs and of the administrator. */
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "classad/print.h"
 #include "pool/attr_names.h"
+#include "queue/claim.h"
 #include "queue/internal.h"
 #include "queue/lifecycle.h"
 
@@ -25,7 +27,10 @@ static const struct job_policy on_exit_hold = { POLICY_HOLD, ATTR_ON_EXIT_HOLD,
                                                 ATTR_ON_EXIT_HOLD_REASON,
                                                 ATTR_ON_EXIT_HOLD_SUB_CODE };
 
-/* A job as policies see it: its wall-clock time counts the present run in. */
+/*
+ * A job as policies see it. Its wall-clock time counts the present run in, and the time of day
+ * leaves out any step forwards since a date was put in its ad.
+ */
 struct policy_view {
     struct evaluator *evaluator;
     int64_t running_s;
@@ -37,17 +42,18 @@ static void subject_init(struct policy_view *subject, const struct queue *queue,
                          const struct job *job, int64_t now)
 {
     bool is_running = job->status == JOB_RUNNING && job->claim != NULL;
-    int64_t running_s = is_running ? now - ad_int(job->ad, ATTR_JOB_CURRENT_START_DATE, now) : 0;
+    int64_t running_s = is_running ? (int64_t)claim_wall_s(queue, job->claim, now) : 0;
+    int64_t job_now = now - MAX(queue->clock_shift - job->clock_shift, 0);
     double wall_s = ad_real(job->ad, ATTR_REMOTE_WALL_CLOCK_TIME, 0) + (double)running_s;
 
     *subject = (struct policy_view){
         .evaluator = queue->rules->evaluator,
         .running_s = running_s,
-        .bindings = { { ad_key(ATTR_SERVER_TIME), value_int(now) },
+        .bindings = { { ad_key(ATTR_SERVER_TIME), value_int(job_now) },
                       { ad_key(ATTR_REMOTE_WALL_CLOCK_TIME), value_real(wall_s) } },
         .view = { job->ad, subject->bindings, ARRAY_SIZE(subject->bindings) },
     };
-    evaluator_set_time(subject->evaluator, now);
+    evaluator_set_time(subject->evaluator, job_now);
 }
 
 static struct value attribute_value(const struct policy_view *subject, const char *name)
@@ -141,7 +147,9 @@ bool job_periodic_verdict(const struct queue *queue, const struct job *job, int6
     const struct queue_rules *rules = queue->rules;
     struct policy_view subject;
 
-    if (job->status == JOB_REMOVED)
+    /* A job that may have died with its node, or ended in time, must not be taken to overrun. */
+    if (job->status == JOB_REMOVED ||
+        (job->status == JOB_RUNNING && job->claim != NULL && !job->claim->is_known_to_run))
         return false;
     subject_init(&subject, queue, job, now);
     if (job->status != JOB_HELD) {

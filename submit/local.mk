@@ -7,6 +7,7 @@ liballot_a_SOURCES += \
 	submit/items.c submit/items.h \
 	submit/jdl.c submit/jdl.h \
 	submit/job_arguments.c \
+	submit/job_size.c submit/job_size.h \
 	submit/requirements.c \
 	submit/resource_requests.c \
 	submit/simple_commands.c \

@@ -13,11 +13,17 @@
 #include "node/linux/cgroup.h"
 #include "node/linux/sysfile.h"
 
-/* What the child sends if it gets no further. */
-struct failure {
-    int error_number;
-    struct allot_err err;
-};
+bool is_machine_error(int error_number)
+{
+    static const int errors[] = { EAGAIN, EDQUOT,   EIO,   EMFILE, ENFILE,    ENOMEM,
+                                  ENOSPC, ENOTCONN, EROFS, ESTALE, ETIMEDOUT, ETXTBSY };
+
+    for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+        if (error_number == errors[i])
+            return true;
+    }
+    return false;
+}
 
 static int redirect(int stream, const char *path, int flags, struct allot_err *err)
 {
@@ -75,21 +81,26 @@ static char **as_array(const strvec *strings)
     return array;
 }
 
-/* Returns only after a failure. */
-static int become_program(const struct launch *launch, struct allot_err *err)
+static int prepare_process(const struct launch *launch, struct allot_err *err)
 {
-    const char *program = launch->arguments.items[0];
-
     detach();
     if (confine(launch, err) < 0)
         return -1;
     prctl(PR_SET_PDEATHSIG, SIGKILL); /* a change of user clears it, so not before */
     if (launch->directory != NULL && chdir(launch->directory) < 0)
         return err_sys(err, "cannot enter %s", launch->directory);
-    if (redirect(STDIN_FILENO, launch->stdin_path, O_RDONLY, err) < 0 ||
-        redirect(STDERR_FILENO, launch->stderr_path, O_WRONLY | O_APPEND, err) < 0 ||
-        (launch->stdout_path != NULL &&
-         redirect(STDOUT_FILENO, launch->stdout_path, O_WRONLY | O_APPEND, err) < 0))
+    if (launch->stdout_path != NULL &&
+        redirect(STDOUT_FILENO, launch->stdout_path, O_WRONLY | O_APPEND, err) < 0)
+        return -1;
+    return redirect(STDERR_FILENO, launch->stderr_path, O_WRONLY | O_APPEND, err);
+}
+
+/* Returns only after a failure. */
+static int become_program(const struct launch *launch, struct allot_err *err)
+{
+    const char *program = launch->arguments.items[0];
+
+    if (redirect(STDIN_FILENO, launch->stdin_path, O_RDONLY, err) < 0)
         return -1;
     execve(program, as_array(&launch->arguments), as_array(&launch->environment));
     if (errno == ENOENT && access(program, F_OK) == 0)
@@ -99,29 +110,28 @@ static int become_program(const struct launch *launch, struct allot_err *err)
     return err_sys(err, "cannot run %s", program);
 }
 
-pid_t launch_program(const struct launch *launch, struct allot_err *err)
+pid_t launch_program(const struct launch *launch, struct launch_failure *failure)
 {
-    struct failure failure = { 0 };
     int ends[2];
     pid_t pid;
 
     if (pipe2(ends, O_CLOEXEC) < 0)
-        return err_sys(err, "cannot make a pipe");
+        return err_sys(&failure->err, "cannot make a pipe");
     pid = fork();
     if (pid == 0) {
-        become_program(launch, &failure.err);
-        failure.error_number = errno;
-        fd_write_all(ends[1], &failure, sizeof(failure));
+        if (prepare_process(launch, &failure->err) == 0) {
+            become_program(launch, &failure->err);
+            failure->blames_program = !is_machine_error(errno);
+        }
+        failure->error_number = errno;
+        fd_write_all(ends[1], failure, sizeof(*failure));
         _exit(EXIT_FAILURE);
     }
-    if (pid < 0) {
-        failure.error_number = errno;
-        err_sys(&failure.err, "cannot fork");
-    }
+    if (pid < 0)
+        err_sys(&failure->err, "cannot fork");
     close(ends[1]);
-    if (pid < 0 || read(ends[0], &failure, sizeof(failure)) > 0)
-        pid = err_set(err, "%s", failure.err.text);
+    if (read(ends[0], failure, sizeof(*failure)) > 0)
+        pid = -1;
     close(ends[0]);
-    errno = failure.error_number;
     return pid;
 }

@@ -20,7 +20,15 @@ struct launch {
     bool in_background;
 };
 
-/* Returns the process, which leads its own group, or -1 with `err` filled and errno set. */
-pid_t launch_program(const struct launch *launch, struct allot_err *err);
+struct launch_failure {
+    int error_number;
+    bool blames_program; /* it or its standard input is not what it should be; the machine is */
+    struct allot_err err;
+};
+
+/* Returns the process, which leads its own group, or -1. `failure` starts as zeros. */
+pid_t launch_program(const struct launch *launch, struct launch_failure *failure);
+/* Whether this errno tells of the machine's state, whatever file or program it was about. */
+bool is_machine_error(int error_number);
 
 #endif

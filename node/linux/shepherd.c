@@ -6,6 +6,8 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -18,13 +20,18 @@
 
 enum {
     CPU_LIST_MAX = 4096,
-    SIGNAL_NONE = 0,
     KILL_ROUND_MS = 100,
+    LOCK_ROUND_MS = 10,
 };
 
-/* Sends a signal, or else binds. */
 struct shepherd_command {
+    enum {
+        ORDER_SIGNAL,
+        ORDER_BIND,
+        ORDER_DEADLINE,
+    } order;
     int signal_number;
+    double deadline;
     char cpu_list[CPU_LIST_MAX];
 };
 
@@ -33,6 +40,7 @@ struct shepherd {
     int agent;
     int child_signals;
     pid_t program; /* 0 once it has been waited for */
+    double deadline;
     struct meter meter;
     struct shepherd_report report;
 };
@@ -41,6 +49,8 @@ static void tell(struct shepherd *shepherd, enum shepherd_news news)
 {
     shepherd->report.news = news;
     shepherd->report.usage = shepherd->meter.reading;
+    if (news == NEWS_ENDED && shepherd->task->ended != NULL)
+        shepherd->task->ended(shepherd->task->context, &shepherd->report);
     send(shepherd->agent, &shepherd->report, sizeof(shepherd->report),
          MSG_NOSIGNAL | (news == NEWS_USAGE ? MSG_DONTWAIT : 0));
 }
@@ -89,15 +99,19 @@ static void bind_all(const struct shepherd *shepherd, const char *cpu_list)
     vec_free(&tree.pids);
 }
 
-/* Returns false if the agent has gone. */
+/* Returns false if the program is to be killed: by order, or because the agent has gone. */
 static bool obey(struct shepherd *shepherd)
 {
     struct shepherd_command command;
 
     if (recv(shepherd->agent, &command, sizeof(command), 0) <= 0)
         return false;
-    if (command.signal_number == SIGNAL_NONE) {
+    if (command.order == ORDER_BIND) {
         bind_all(shepherd, command.cpu_list);
+    } else if (command.order == ORDER_DEADLINE) {
+        shepherd->deadline = command.deadline;
+    } else if (command.signal_number == SIGKILL) {
+        return false;
     } else {
         shepherd->report.was_stopped = true;
         kill(shepherd->program, command.signal_number);
@@ -105,6 +119,7 @@ static bool obey(struct shepherd *shepherd)
     return true;
 }
 
+/* Returns when the program has ended, or is to be killed. */
 static void watch(struct shepherd *shepherd)
 {
     struct pollfd sources[] = {
@@ -115,11 +130,16 @@ static void watch(struct shepherd *shepherd)
     double measure_at = interval > 0 ? clock_steady() + interval : INFINITY;
 
     for (;;) {
-        double wait_ms = fmin(fmax(ceil((measure_at - clock_steady()) * 1000), 0), INT32_MAX);
+        double wait_s = fmin(measure_at, shepherd->deadline) - clock_steady();
 
-        poll(sources, ARRAY_SIZE(sources), (int)wait_ms);
+        poll(sources, ARRAY_SIZE(sources), (int)fmin(fmax(ceil(wait_s * 1000), 0), INT32_MAX));
         reap(shepherd);
         if (shepherd->program == 0 || (sources[0].revents != 0 && !obey(shepherd)))
+            return;
+        /* A later deadline may be among the commands that are still to be read. */
+        shepherd->report.is_overdue =
+            sources[0].revents == 0 && clock_steady() >= shepherd->deadline;
+        if (shepherd->report.is_overdue)
             return;
         if (clock_steady() >= measure_at) {
             meter_read(&shepherd->meter);
@@ -127,6 +147,29 @@ static void watch(struct shepherd *shepherd)
             measure_at = clock_steady() + interval;
         }
     }
+}
+
+/* The program goes first, so that any other end than this signal was its own. */
+static void finish(struct shepherd *shepherd)
+{
+    struct shepherd_report *report = &shepherd->report;
+    bool kills = shepherd->program > 0;
+
+    if (kills)
+        kill(shepherd->program, SIGKILL);
+    kill_all(shepherd);
+    if (kills && WIFSIGNALED(report->wait_status) && WTERMSIG(report->wait_status) == SIGKILL)
+        report->was_stopped = true;
+}
+
+/* Returns false if the agent has gone: its successor may then not have waited for the lock. */
+static bool lock_folder(const struct shepherd *shepherd)
+{
+    struct pollfd agent = { .fd = shepherd->agent };
+
+    if (shepherd->task->folder != NULL)
+        flock(open(shepherd->task->folder, O_RDONLY | O_CLOEXEC), LOCK_EX);
+    return poll(&agent, 1, 0) == 0;
 }
 
 /* Keeps nothing of the agent's open: least of all its connection and its lock. */
@@ -149,9 +192,10 @@ static _Noreturn void run(const struct shepherd_task *task, int agent)
     struct shepherd shepherd = {
         .task = task,
         .agent = agent,
+        .deadline = task->deadline > 0 ? task->deadline : INFINITY,
         .meter = { .started_at = clock_steady(),
                    .cgroup = task->launch.cgroup,
-                   .folder = task->measured_folder,
+                   .folder = task->folder,
                    .memory_limit_mb = task->memory_limit_mb },
     };
     sigset_t children;
@@ -161,14 +205,14 @@ static _Noreturn void run(const struct shepherd_task *task, int agent)
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);
     shepherd.child_signals = signalfd(-1, &children, SFD_NONBLOCK | SFD_CLOEXEC);
-    shepherd.program = launch_program(&task->launch, &shepherd.report.why_not);
-    shepherd.report.error_number = errno;
+    if (lock_folder(&shepherd))
+        shepherd.program = launch_program(&task->launch, &shepherd.report.failure);
     has_started = shepherd.program > 0;
     if (has_started) {
         tell(&shepherd, NEWS_STARTED);
         watch(&shepherd);
     }
-    kill_all(&shepherd);
+    finish(&shepherd);
     meter_read_last(&shepherd.meter);
     if (task->launch.cgroup != NULL)
         cgroup_remove(task->launch.cgroup);
@@ -206,22 +250,38 @@ bool shepherd_receive(int shepherd, struct shepherd_report *report)
     return true;
 }
 
-static void send_command(int shepherd, int signal_number, const char *cpu_list)
+static void send_command(int shepherd, const struct shepherd_command *command)
 {
-    struct shepherd_command command = { .signal_number = signal_number };
-    int len = snprintf(command.cpu_list, sizeof(command.cpu_list), "%s", cpu_list);
-
-    if (len < CPU_LIST_MAX)
-        send(shepherd, &command, offsetof(struct shepherd_command, cpu_list) + (size_t)len + 1,
-             MSG_NOSIGNAL | MSG_DONTWAIT);
+    send(shepherd, command,
+         offsetof(struct shepherd_command, cpu_list) + strlen(command->cpu_list) + 1,
+         MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void shepherd_signal(int shepherd, int number)
 {
-    send_command(shepherd, number, "");
+    send_command(shepherd, &(struct shepherd_command){ ORDER_SIGNAL, .signal_number = number });
 }
 
 void shepherd_bind(int shepherd, const char *cpu_list)
 {
-    send_command(shepherd, SIGNAL_NONE, cpu_list);
+    struct shepherd_command command = { .order = ORDER_BIND };
+
+    if (snprintf(command.cpu_list, sizeof(command.cpu_list), "%s", cpu_list) < CPU_LIST_MAX)
+        send_command(shepherd, &command);
+}
+
+void shepherd_set_deadline(int shepherd, double deadline)
+{
+    send_command(shepherd, &(struct shepherd_command){ ORDER_DEADLINE, .deadline = deadline });
+}
+
+void shepherd_await(const char *folder, double deadline)
+{
+    int fd = open(folder, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK && clock_steady() < deadline)
+        poll(NULL, 0, LOCK_ROUND_MS);
+    close(fd);
 }

@@ -3,21 +3,13 @@
  *
  * It adopts the program's orphans, so none can hide by forking. It does the measuring, so the agent
  * never waits for /proc or a disk. And when the agent's end of their socket closes, even by
- * kill -9, it kills them all.
+ * kill -9, or when an agent that hangs lets the deadline pass, it kills them all.
  */
 #ifndef ALLOT_NODE_LINUX_SHEPHERD_H
 #define ALLOT_NODE_LINUX_SHEPHERD_H
 
 #include "node/linux/launch.h"
 #include "node/linux/meter.h"
-
-struct shepherd_task {
-    struct launch launch;
-    int stdout_fd; /* for a launch with no `stdout_path` */
-    const char *measured_folder;
-    double memory_limit_mb;
-    int measuring_interval_s; /* 0 for never */
-};
 
 enum shepherd_news {
     NEWS_STARTED,
@@ -32,9 +24,24 @@ struct shepherd_report {
     enum shepherd_news news;
     struct meter_reading usage;
     int wait_status;
-    bool was_stopped; /* it was sent a signal on the agent's order */
-    int error_number;
-    struct allot_err why_not;
+    bool was_stopped; /* it did not end by itself */
+    bool is_overdue;  /* it was stopped at the deadline */
+    struct launch_failure failure;
+};
+
+struct shepherd_task {
+    struct launch launch;
+    int stdout_fd;      /* for a launch with no `stdout_path` */
+    const char *folder; /* is measured, and locked while the shepherd lives; may be NULL */
+    double memory_limit_mb;
+    int measuring_interval_s; /* 0 for never */
+    double deadline;          /* by clock_steady(); 0 for none */
+    /*
+     * Hears of NEWS_ENDED before the agent does, and also if there is no agent any more. It runs in
+     * the shepherd, on the agent's memory as it was at the start, and with none of its descriptors.
+     */
+    void (*ended)(void *context, const struct shepherd_report *report);
+    void *context;
 };
 
 /* Returns the socket, or -1. The caller must reap the child. */
@@ -45,5 +52,10 @@ bool shepherd_receive(int shepherd, struct shepherd_report *report);
 /* To the program alone, as in HTCondor. When it ends, what it started is killed. */
 void shepherd_signal(int shepherd, int number);
 void shepherd_bind(int shepherd, const char *cpu_list);
+void shepherd_set_deadline(int shepherd, double deadline);
+
+/* Waits, at most until the deadline, for an earlier agent's shepherd to be done with this folder.
+ */
+void shepherd_await(const char *folder, double deadline);
 
 #endif

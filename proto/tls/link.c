@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "proto/tls/callset.h"
 #include "proto/tls/channel.h"
+#include "proto/verbs.h"
 
 #define VERB_HELLO "hello"
-#define VERB_PING "ping"
 #define VERB_GOODBYE "goodbye"
 
 enum {

@@ -87,14 +87,56 @@ load jobs
     [ ! -e "$MEET/execute/wn1" ]
 }
 
-@test "input that cannot be stored holds that job only" {
+@test "a job that ends under a stopped node is reported by its successor" {
+    wn
+    running quiet 'await; echo kept; echo data >result; exit 3'
+    running cut await
+    kill -STOP "$(pool_pid wn1)"
+    finish quiet
+    eventually is_gone "$(pid_of quiet)"
+    kill -KILL "$(pool_pid wn1)"
+    node_kill wn1
+    wn
+    eventually prints '3 1' ended quiet ExitCode NumJobStarts
+    same "$(cat quiet.out result | xargs) $(starts_of quiet)" 'kept data 1'
+    eventually prints '2 allot-node has died' queued cut NumJobStarts VacateReason
+}
+
+@test "the job of a stopped node is gone before it starts elsewhere, and a late offer never starts" {
+    pool_config 'PEER_TIMEOUT = 3' 'JOB_DEFAULT_LEASE_DURATION = 2'
+    allot reconfig
+    wn 'NUM_CPUS = 2'
+    running twin 'flock -n $MEET/twin.lock sleep 300 || touch $MEET/overlap; await'
+    kill -STOP "$(pool_pid wn1)"
+    job late true 'executable = /bin/sh' 'transfer_executable = false' "arguments = \"-c 'echo >>$MEET/late'\""
+    node_start wn2 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none' 'NUM_CPUS = 2' \
+        'START = LastRejMatchReason =!= undefined || VacateReason =!= undefined'
+    eventually prints 2 starts_of twin
+    is_gone "$(head -n 1 "$MEET/twin.pids")"
+    eventually prints 0 ended late ExitCode
+    kill -CONT "$(pool_pid wn1)"
+    eventually has_logged wn1 'job 1.0 is evicted: its lease ran out'
+    eventually prints '' ls "$MEET/execute/wn1"
+    same "$(wc -l <"$MEET/late")" 1
+    [ ! -e "$MEET/overlap" ]
+}
+
+@test "a fault of the node holds no job, and the node pauses for that submitter" {
     node_config wn1 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none'
-    pool_spawn wn1 prlimit --fsize=1000000 allot-node -config "$(config_of node wn1)"
+    pool_spawn wn1 prlimit --fsize=1000000:unlimited allot-node -config "$(config_of node wn1)"
     head -c 2000000 /dev/zero >big
     job large true 'transfer_input_files = big'
-    contains "$(held large)" '13 On wn1: cannot store the input file big: File too large'
-    job small true
+    eventually has_logged wn1 'is evicted: a fault on wn1: cannot store the input file big: File too large'
+    eventually has_logged allotd 'job 1.0 did not get .* the node pauses'
+    as user ann job small true
     eventually prints 0 ended small ExitCode
+    prlimit --pid "$(pool_pid wn1)" --fsize=unlimited
+    eventually prints '0 undefined' ended large ExitCode NumHolds
+
+    as user bob running wiped await
+    rm -r "$MEET"/execute/wn1/*
+    finish wiped
+    eventually prints '0 2 undefined' ended wiped ExitCode NumJobStarts NumHolds
 }
 
 @test "a node takes up a renewed certificate on SIGHUP, with its jobs running" {
@@ -121,6 +163,26 @@ load jobs
     eventually prints true slot slot1 'NodeEndTime < time() && NodeEndTime - MyCurrentTime > 3000'
     finish steady
     eventually prints '0 1 true' ended steady ExitCode NumJobStarts 'RemoteWallClockTime < 600'
+}
+
+@test "no wrong clock, the node's or allotd's, makes a job overrun" {
+    pool_config 'PERIODIC_EXPR_INTERVAL = 1' 'SYSTEM_PERIODIC_HOLD = Name == "witness"' \
+        'SYSTEM_PERIODIC_REMOVE = RemoteWallClockTime > 3600 || time() - QDate > 3600'
+    clock_prepare
+    allotd_stop
+    allotd_start "${SHIFTED[@]}"
+    echo -2h >"$POOL/node-clock"
+    node_config wn1 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none'
+    pool_spawn wn1 "${SHIFTED[@]}" FAKETIME_TIMESTAMP_FILE="$POOL/node-clock" \
+        allot-node -config "$(config_of node wn1)"
+    running steady await 'allowed_job_duration = 600'
+    clock_shift +20d
+    job witness true 'requirements = false'
+    held witness
+    clock_shift +0
+    finish steady
+    eventually prints '4 undefined true' ended steady JobStatus NumHolds \
+        'QDate <= JobStartDate + 1 && JobStartDate <= CompletionDate && CompletionDate < QDate + 600'
 }
 
 @test "a node that never returns has its jobs queued again after their lease" {

@@ -79,6 +79,12 @@ load helpers
     refused 'work/nowhere/out: No such file' 'output = nowhere/out'
     refused MAX_TRANSFER_INPUT_MB 'transfer_input_files = big'
     refused 'too wide' 'queue' 'request_cpus = 9' 'queue'
+    long=$(printf '%05000d' 0)
+    refused 'AccountingGroup has 5000 bytes' "+AccountingGroup = \"$long\""
+    refused 'ConcurrencyLimits has 5001 bytes' queue "concurrency_limits = x$long" queue
+    refused 'Cmd has 5001 bytes' "executable = /$long" 'transfer_executable = false'
+    printf '+%s = "%01100000d"\n' A 1 B 2 C 3 D 4 >huge.inc
+    refused 'passes the limit of 4 MB' 'include : huge.inc'
     refused MAX_JOBS_PER_SUBMISSION 'queue 6'
     drained
     submit 'queue 5'

@@ -39,7 +39,7 @@ storm() {
     pool_start
     worker wn1
     worker wn2
-    script brief "echo \$1 >>$MEET/starts; sleep 0.\$2; echo \$1"
+    script brief "echo \$1 >>$MEET/starts; sleep 0.\$2; echo \$1; echo \$1 >>$MEET/last-lines"
     began=$SECONDS
     submit_four # a kill may cut off each of the others
     for ((round = 0; round < ${ALLOT_KILLS:-3}; round++)); do
@@ -69,6 +69,15 @@ check_each_job_finished_once() {
     same "$(grep '^005 ' job.log | cut -d' ' -f2 | sort | uniq -d)" ''
 }
 
+# A kill may fall between a job's last line and its exit, so only its shepherd can tell which came first.
+check_only_killed_jobs_started_again() {
+    sed -n 's/.* job \([0-9.]*\) ended before this start.*: Evicted$/\1/p' "$POOL"/wn?.log >killed
+    cut -d' ' -f1 ends | cat - killed | sort >allowed
+    same "$(sort "$MEET/starts" | comm -23 - allowed)" ''
+    echo "# $(wc -l <ends) jobs, $(wc -l <"$MEET/starts") starts," \
+        "$(sort "$MEET/last-lines" | uniq -d | wc -l) killed after their last line" >&3
+}
+
 # The ledger counts whole seconds between cycles, so it is near the jobs' own time, not equal to it.
 check_ledger_adds_up() {
     local wall
@@ -90,6 +99,7 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
 @test "kill -9 of allotd and nodes at random moments loses no job and finishes none twice" {
     storm allotd wn1 wn2
     check_each_job_finished_once
+    check_only_killed_jobs_started_again
     check_ledger_adds_up
 }
 
@@ -131,6 +141,15 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
     same "$(queued 1.1 -af JobStatus)" 3
     allot rm -forcex 1.1
     same "$(ended -af:j JobStatus)" '1.1 3'
+}
+
+@test "a job too large to be offered is held, and its node stays connected" {
+    pool_start
+    worker wn1
+    submit "+Long = \"$(head -c 600000 /dev/zero | tr '\0' x)\"" 'concurrency_limits_expr = strcat(Long, Long)'
+    eventually prints 5 queued -af JobStatus
+    contains "$(queued -af HoldReason)" 'concurrency limits pass'
+    same "$(logged allotd 'wn1 disconnected')" 0
 }
 
 @test "a restored backup takes up the jobs that were started after it" {

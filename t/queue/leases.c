@@ -57,7 +57,7 @@ static void lost(void *owner, struct job *job, const char *reason)
     buf_printf(&effects, "lost %s (%s); ", job->claim->name, reason);
 }
 
-static double patience_s(void *owner, const struct job *job)
+static double away(void *owner, struct job *job)
 {
     (void)owner;
     return PATIENCE_S * (job - jobs + 1);
@@ -72,8 +72,7 @@ static double patience_s(void *owner, const struct job *job)
 /* The claims are named a, b and c, and are all on the node n. */
 static int set_up(void **state)
 {
-    static const struct lease_effects calls = { send_claim, stop, charge,
-                                                discharge,  lost, patience_s };
+    static const struct lease_effects calls = { send_claim, stop, charge, discharge, lost, away };
 
     (void)state;
     for (size_t i = 0; i < JOB_COUNT; i++) {

@@ -98,7 +98,7 @@ static void claim(struct queue *queue, struct job *job)
     job_claim(queue, job, &match, "n", NULL);
 }
 
-static const struct claim_report started = { .slot = "slot1_1@n", .started_at = NOW };
+static const struct claim_report started = { .slot = "slot1_1@n" };
 
 #define foreach_job(job, queue)                                                                    \
     for (struct job *job = queue_seek(queue, (struct job_id){ 0 }); /* NOLINT(bugprone-macro-*) */ \
@@ -279,7 +279,9 @@ UNIT_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept)
     end_with_output(queue, submit_one(queue, ""));
     for (int i = 0; i < 4; i++)
         job_remove(queue, submit_one(queue, ""), "unwanted", NOW);
-    job_history_trim(queue, NOW + 99);
+    queue_note_clock_step(queue, 5000);
+    job_history_trim(queue, NOW + 5099);
+    queue_note_clock_step(queue, -5000);
     settle(queue);
     assert_int_equal(count_history(queue, (struct history_cursor){ 0 }), 3);
     assert_int_equal(count_history(queue, (struct history_cursor){ .only = { 1, 0 } }), 1);
@@ -367,6 +369,35 @@ UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
     queue_close(queue);
 }
 
+UNIT_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older)
+{
+    enum {
+        STEP = 1000000
+    };
+    struct queue *queue = open_queue("SYSTEM_PERIODIC_REMOVE = time() - EnteredCurrentStatus > 50");
+    struct job *idle = submit_one(queue, "");
+    struct job *running = submit_one(queue, "AllowedJobDuration = 20");
+    struct policy_verdict verdict;
+
+    claim(queue, running);
+    claim_update(queue, running, &started, NOW);
+    queue_note_clock_step(queue, STEP);
+    assert_false(job_periodic_verdict(queue, idle, NOW + STEP + 50, &verdict));
+    assert_verdict(queue, idle, NOW + STEP + 51, POLICY_REMOVE, "SYSTEM_PERIODIC_REMOVE", 0);
+    assert_false(job_periodic_verdict(queue, running, NOW + STEP + 20, &verdict));
+    assert_verdict(queue, running, NOW + STEP + 21, POLICY_HOLD, "job duration", 0);
+
+    queue_note_clock_step(queue, -2 * STEP);
+    job_hold(queue, idle, &(struct hold_reason){ "mine", HOLD_BY_USER, 0 }, NOW - STEP);
+    queue_note_clock_step(queue, STEP);
+    assert_false(job_periodic_verdict(queue, idle, NOW + 10, &verdict));
+
+    claim_stop_clock(queue, running->claim, NOW + 10);
+    assert_false(job_periodic_verdict(queue, running, NOW + 2400, &verdict));
+    assert_int_equal(claim_wall_s(queue, running->claim, NOW + 2400), 10);
+    queue_close(queue);
+}
+
 UNIT_TEST(an_exit_that_crosses_a_hold_completes_the_job)
 {
     struct queue *queue = open_queue("");
@@ -390,6 +421,7 @@ int main(void)
         SCRATCH_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone),
         SCRATCH_TEST(a_node_cannot_name_output_outside_the_jobs_folder),
         SCRATCH_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone),
+        SCRATCH_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older),
         SCRATCH_TEST(an_exit_that_crosses_a_hold_completes_the_job),
     };
     int failures;

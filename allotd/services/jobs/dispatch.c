@@ -7,7 +7,8 @@
 #include "proto/job_verbs.h"
 
 enum {
-    DISK_RETRY_S = 1
+    DISK_RETRY_S = 1,
+    OFFER_FIELDS_BYTES_MAX = MESSAGE_FIELDS_MAX / 4,
 };
 
 struct dispatcher {
@@ -66,7 +67,7 @@ static void set_streams(struct ad_builder *fields, const struct ad *job)
     free(error);
 }
 
-static struct ad_builder *offer_fields(const struct queue *queue, const struct job *job)
+static const struct ad *offer_fields(const struct queue *queue, const struct job *job)
 {
     const struct match *match = job->claim->match;
     struct ad_builder *fields = ad_begin(ad_store_of(job->ad));
@@ -88,7 +89,21 @@ static struct ad_builder *offer_fields(const struct queue *queue, const struct j
     set_inputs(fields, job->ad);
     set_streams(fields, job->ad);
     free(id);
-    return fields;
+    return ad_finish(fields);
+}
+
+/* An earlier release may have queued the job, and an expression may have given its limits. */
+static int check_fields(const struct ad *fields, struct allot_err *err)
+{
+    struct buf text = { 0 };
+    int rc = 0;
+
+    body_add_ad(&text, fields, NULL);
+    if (text.len > OFFER_FIELDS_BYTES_MAX)
+        rc = err_set(err, "the job's paths, group and concurrency limits pass %d KB",
+                     OFFER_FIELDS_BYTES_MAX >> 10);
+    buf_free(&text);
+    return rc;
 }
 
 static void add_file(struct buf *body, struct ad_store *store, const struct spool_file *file)
@@ -106,6 +121,7 @@ static void add_file(struct buf *body, struct ad_store *store, const struct spoo
     ad_release(ad);
 }
 
+/* Returns as spool_list_input() does. */
 static int offer_body(struct queue *queue, const struct job *job, struct buf *body,
                       struct allot_err *err)
 {
@@ -127,18 +143,15 @@ static int offer_body(struct queue *queue, const struct job *job, struct buf *bo
 
 static void end_claim(struct jobs *jobs, struct job *job, const struct claim_report *report)
 {
-    if (claim_end(jobs->queue, job, report, clock_epoch()) == JOB_IDLE)
+    if (claim_end(jobs->queue, job, report, jobs_now(jobs)) == JOB_IDLE)
         manager_trigger(jobs->manager);
 }
 
-static struct claim_report silent_end(const struct job *job, enum claim_outcome outcome,
-                                      const char *reason, int64_t code)
+static struct claim_report silent_end(struct jobs *jobs, const struct job *job,
+                                      enum claim_outcome outcome, const char *reason, int64_t code)
 {
-    int64_t now = clock_epoch();
-    int64_t wall_s = now - ad_int(job->ad, ATTR_JOB_CURRENT_START_DATE, now);
-
     return (struct claim_report){ .outcome = outcome,
-                                  .wall_s = wall_s > 0 ? (double)wall_s : 0,
+                                  .wall_s = claim_wall_s(jobs->queue, job->claim, jobs_now(jobs)),
                                   .reason = { reason, code, 0 } };
 }
 
@@ -154,7 +167,7 @@ void dispatcher_end(struct dispatcher *dispatcher, struct lease *lease,
 void dispatcher_hold(struct dispatcher *dispatcher, struct lease *lease, const char *reason,
                      enum hold_code code)
 {
-    struct claim_report report = silent_end(lease->job, CLAIM_HELD, reason, code);
+    struct claim_report report = silent_end(dispatcher->jobs, lease->job, CLAIM_HELD, reason, code);
 
     log_info("job " JOB_ID_FORMAT " is held: %s", JOB_ID_ARGS(lease->job->id), reason);
     dispatcher_end(dispatcher, lease, &report);
@@ -195,16 +208,21 @@ static void send_claim(void *self, struct lease *lease)
     struct sent_claim sent = { .leases = dispatcher->leases };
     struct buf body = { 0 };
     struct allot_err err;
+    const struct ad *fields = offer_fields(queue, job);
+    int rc = check_fields(fields, &err) < 0 ? -1 : offer_body(queue, job, &body, &err);
 
-    if (offer_body(queue, job, &body, &err) == 0) {
+    if (rc == SPOOL_UNREADABLE) {
+        lease_refused(lease, err.text);
+    } else if (rc == 0) {
         memcpy(sent.name, job->claim->name, sizeof(sent.name));
         link_request(server_node(dispatcher->jobs->server, job->claim->node), VERB_CLAIM_OFFER,
-                     (struct payload){ offer_fields(queue, job), body_of(&body) }, on_answer,
+                     (struct payload){ ad_begin_copy(fields), body_of(&body) }, on_answer,
                      xmemdup(&sent, sizeof(sent)));
     } else {
         dispatcher_hold(dispatcher, lease, err.text, HOLD_INPUT_FAILED);
         queue_commit(queue, NULL, NULL);
     }
+    ad_release(fields);
     buf_free(&body);
 }
 
@@ -242,17 +260,18 @@ static void discharge(void *self, void *offer, enum charge_end end)
 static void on_lost(void *self, struct job *job, const char *reason)
 {
     struct jobs *jobs = ((struct dispatcher *)self)->jobs;
-    struct claim_report report = silent_end(job, CLAIM_EVICTED, reason, 0);
+    struct claim_report report = silent_end(jobs, job, CLAIM_EVICTED, reason, 0);
 
     end_claim(jobs, job, &report);
     queue_commit(jobs->queue, NULL, NULL);
 }
 
 /* A node may take PEER_TIMEOUT to notice that it is cut off, and counts its lease from then. */
-static double patience_s(void *self, const struct job *job)
+static double on_away(void *self, struct job *job)
 {
-    const struct jobs *jobs = ((struct dispatcher *)self)->jobs;
+    struct jobs *jobs = ((struct dispatcher *)self)->jobs;
 
+    claim_stop_clock(jobs->queue, job->claim, jobs_now(jobs));
     return (double)(job_lease_s(jobs->queue, job) +
                     config_int(server_config(jobs->server), KNOB_PEER_TIMEOUT));
 }
@@ -376,7 +395,7 @@ struct dispatcher *dispatcher_create(struct jobs *jobs)
         .charge = charge,
         .discharge = discharge,
         .lost = on_lost,
-        .patience_s = patience_s,
+        .away = on_away,
     };
     static const struct job_source source = {
         .gather = gather,

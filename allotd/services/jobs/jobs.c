@@ -7,6 +7,7 @@
 #include "allotd/services/jobs/dispatch.h"
 #include "allotd/services/jobs/periodic.h"
 #include "base/clock.h"
+#include "base/clock_step.h"
 #include "base/log.h"
 #include "pool/ad_type_names.h"
 #include "proto/job_verbs.h"
@@ -19,6 +20,14 @@ enum {
 const struct queue *jobs_queue(const struct jobs *jobs)
 {
     return jobs->queue;
+}
+
+int64_t jobs_now(struct jobs *jobs)
+{
+    int64_t now = clock_epoch();
+
+    queue_note_clock_step(jobs->queue, clock_take_step(&jobs->clock_offset, now, clock_steady()));
+    return now;
 }
 
 const struct ad *jobs_slot(const struct jobs *jobs, const char *name)
@@ -42,7 +51,7 @@ static void trim(evutil_socket_t fd, short what, void *context)
 
     (void)fd;
     (void)what;
-    job_history_trim(jobs->queue, clock_epoch());
+    job_history_trim(jobs->queue, jobs_now(jobs));
     queue_commit(jobs->queue, NULL, NULL);
 }
 
@@ -70,6 +79,7 @@ static void *start(struct server *server, struct allot_err *err)
         .submits = submits_create(),
         .delivery = delivery,
         .trim_timer = must_alloc(event_new(events, -1, EV_PERSIST, trim, jobs)),
+        .clock_offset = (double)clock_epoch() - clock_steady(),
     };
     writer_attach(queue_writer(queue), events);
     event_add(jobs->trim_timer, &(struct timeval){ .tv_sec = TRIM_INTERVAL_S });

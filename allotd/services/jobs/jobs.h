@@ -16,8 +16,12 @@ struct jobs {
     struct delivery *delivery;
     struct periodic *periodic;
     struct event *trim_timer;
+    double clock_offset;
     bool is_stopping;
 };
+
+/* The time, for the queue, which hears first of any step in the clock. */
+int64_t jobs_now(struct jobs *jobs);
 
 /* The collector's ad of that slot, borrowed, or NULL. */
 const struct ad *jobs_slot(const struct jobs *jobs, const char *name);

@@ -3,7 +3,6 @@
 #include <event2/event.h>
 
 #include "allotd/services/jobs/sweep.h"
-#include "base/clock.h"
 #include "base/log.h"
 
 struct periodic {
@@ -24,7 +23,7 @@ static void judge(void *context, struct job *job)
     struct jobs *jobs = periodic->jobs;
     struct policy_verdict verdict;
 
-    if (jobs->is_stopping || !job_periodic_verdict(jobs->queue, job, clock_epoch(), &verdict))
+    if (jobs->is_stopping || !job_periodic_verdict(jobs->queue, job, jobs_now(jobs), &verdict))
         return;
     log_info("job " JOB_ID_FORMAT " is %s: %s", JOB_ID_ARGS(job->id), outcomes[verdict.action],
              verdict.reason);

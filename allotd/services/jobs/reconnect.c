@@ -104,11 +104,13 @@ static void hear_claim(struct reconnect *reconnect, const struct ad *listed, str
 static void answer(void *context, const char *failure)
 {
     struct reconnect *reconnect = context;
+    struct server *server = reconnect->jobs->server;
+    struct ad_builder *fields = ad_begin(server_store(server));
 
+    ad_set_int(fields, ATTR_PEER_TIMEOUT, config_int(server_config(server), KNOB_PEER_TIMEOUT));
     /* With a failing disk the node is told of nothing gone. It hears of that when it reports. */
-    call_reply(reconnect->call, failure == NULL
-                                    ? (struct payload){ .body = body_of(&reconnect->gone) }
-                                    : NO_PAYLOAD);
+    call_reply(reconnect->call,
+               (struct payload){ fields, failure == NULL ? body_of(&reconnect->gone) : NO_BODY });
     buf_free(&reconnect->gone);
     free(reconnect);
 }

@@ -5,7 +5,6 @@
 #include "allotd/services/accountant_service.h"
 #include "allotd/services/jobs/delivery.h"
 #include "allotd/services/jobs/dispatch.h"
-#include "base/clock.h"
 #include "base/log.h"
 #include "pool/attr_names.h"
 
@@ -52,8 +51,10 @@ void handle_claim_input(void *self, struct call *call)
                          ad_int(call_fields(call), ATTR_OFFSET, 0), &bytes, &err) == 0) {
         call_reply(call, (struct payload){ .body = body_of(&bytes) });
     } else {
-        dispatcher_hold(jobs->dispatcher, lease, err.text, HOLD_INPUT_FAILED);
-        queue_commit(jobs->queue, answer_gone, call);
+        /* It is no fault of the job's, so the node asks again. */
+        log_error("cannot read the input of job " JOB_ID_FORMAT ": %s", JOB_ID_ARGS(lease->job->id),
+                  err.text);
+        call_fail(call, "%s", err.text);
     }
     buf_free(&bytes);
 }
@@ -65,23 +66,36 @@ void handle_claim_output(void *self, struct call *call)
     struct file_piece piece;
     struct allot_err err;
 
-    if (lease == NULL ||
-        (file_piece_read(call_fields(call), call_body(call), &piece, &err) == 0 &&
-         claim_add_output(jobs->queue, lease->job, &piece, answer_when_stored, call, &err) == 0))
+    if (lease == NULL)
+        return;
+    claim_stop_clock(jobs->queue, lease->job->claim, jobs_now(jobs));
+    if (file_piece_read(call_fields(call), call_body(call), &piece, &err) == 0 &&
+        claim_add_output(jobs->queue, lease->job, &piece, answer_when_stored, call, &err) == 0)
         return;
     err_prefix(&err, "cannot take the job's output");
     dispatcher_hold(jobs->dispatcher, lease, err.text, HOLD_OUTPUT_FAILED);
     queue_commit(jobs->queue, answer_gone, call);
 }
 
+/* A node of release 1.0 says it only at the end. */
+static double read_wall_s(const struct ad *fields, const struct job *job, int64_t now)
+{
+    int64_t started_at =
+        job->claim->has_started ? ad_int(job->ad, ATTR_JOB_CURRENT_START_DATE, now) : now;
+    double wall_s = ad_real(fields, ATTR_WALL_SECONDS, (double)now - (double)started_at);
+
+    return wall_s > 0 && wall_s < INT32_MAX ? wall_s : 0;
+}
+
 /* Borrows from the call's fields. The caller releases `usage`, which is left out if it is bad. */
-static struct claim_report read_progress(const struct call *call)
+static struct claim_report read_progress(const struct call *call, const struct job *job,
+                                         int64_t now)
 {
     const struct ad *fields = call_fields(call);
-    struct claim_report report = { .started_at = ad_int(fields, ATTR_START_DATE, 0) };
+    struct claim_report report = { .wall_s = read_wall_s(fields, job, now) };
     advec ads = { 0 };
 
-    if (report.started_at > 0)
+    if (ad_has(fields, ATTR_START_DATE))
         report.slot = ad_string(fields, ATTR_SLOT);
     if (body_load_ads(ad_store_of(fields), call_body(call), &ads, NULL) == 0 && ads.count > 0)
         report.usage = ad_keep(ads.items[0]);
@@ -93,12 +107,13 @@ void handle_claim_update(void *self, struct call *call)
 {
     struct jobs *jobs = self;
     struct lease *lease = lease_of(jobs, call);
+    int64_t now = jobs_now(jobs);
     struct claim_report report;
 
     if (lease == NULL)
         return;
-    report = read_progress(call);
-    if (claim_update(jobs->queue, lease->job, &report, clock_epoch()))
+    report = read_progress(call, lease->job, now);
+    if (claim_update(jobs->queue, lease->job, &report, now))
         queue_commit(jobs->queue, NULL, NULL);
     ad_release(report.usage);
     call_reply(call, NO_PAYLOAD);
@@ -112,20 +127,27 @@ struct ending {
     struct claim_report report;
 };
 
+/* A node's dates are only compared with each other, and its clock may have stepped between them. */
+static int64_t read_end_date(const struct ad *fields, const struct job *job, double wall_s,
+                             int64_t now)
+{
+    double ended_at = ad_real(fields, ATTR_END_DATE, 0);
+    double ago_s = ad_real(fields, ATTR_MY_CURRENT_TIME, ended_at) - ended_at;
+    double began =
+        ad_real(job->ad, job->claim->has_started ? ATTR_JOB_CURRENT_START_DATE : ATTR_Q_DATE, 0);
+
+    return now - (int64_t)fmax(fmin(ago_s, (double)now - fmax(began, 0) - wall_s), 0);
+}
+
 static void read_outcome(const struct ad *fields, struct claim_report *report)
 {
     const char *outcome = ad_string(fields, ATTR_OUTCOME);
     const char *reason = ad_string(fields, ATTR_REASON);
-    double wall_s = ad_real(fields, ATTR_WALL_SECONDS, 0);
-    int64_t ended_at = ad_int(fields, ATTR_END_DATE, 0);
-    int64_t now = clock_epoch();
 
     if (outcome != NULL && strcmp(outcome, "Exited") == 0)
         report->outcome = CLAIM_EXITED;
     else if (outcome != NULL && strcmp(outcome, "Held") == 0)
         report->outcome = CLAIM_HELD;
-    report->ended_at = ended_at > 0 && ended_at < now ? ended_at : now;
-    report->wall_s = wall_s > 0 && wall_s < INT32_MAX ? wall_s : 0;
     report->by_signal = ad_has(fields, ATTR_EXIT_SIGNAL);
     report->exit_status = ad_int(fields, report->by_signal ? ATTR_EXIT_SIGNAL : ATTR_EXIT_CODE, 0);
     report->reason = (struct hold_reason){
@@ -203,12 +225,16 @@ void handle_claim_end(void *self, struct call *call)
 {
     struct jobs *jobs = self;
     struct lease *lease = lease_of(jobs, call);
+    int64_t now = jobs_now(jobs);
     struct ending *ending;
 
     if (lease == NULL)
         return;
+    claim_stop_clock(jobs->queue, lease->job->claim, now);
     ending = xmalloc(sizeof(*ending));
-    *ending = (struct ending){ jobs, lease, call, read_progress(call) };
+    *ending = (struct ending){ jobs, lease, call, read_progress(call, lease->job, now) };
+    ending->report.ended_at =
+        read_end_date(call_fields(call), lease->job, ending->report.wall_s, now);
     read_outcome(call_fields(call), &ending->report);
     if (ending->report.outcome == CLAIM_EVICTED || lease->job->status == JOB_REMOVED ||
         job_account(lease->job->ad) == NULL) {

@@ -118,8 +118,8 @@ void handle_submit_begin(void *self, struct call *call)
         return;
     }
     submits_link_closed(jobs, call_link(call));
-    submission = submission_begin(jobs->queue, &submitter,
-                                  ad_int(call_fields(call), ATTR_CLUSTERS, 1), clock_epoch(), &err);
+    submission = submission_begin(
+        jobs->queue, &submitter, ad_int(call_fields(call), ATTR_CLUSTERS, 1), jobs_now(jobs), &err);
     if (submission == NULL) {
         refuse(jobs, call, &err);
         return;

@@ -64,7 +64,7 @@ bool jobs_apply(struct jobs *jobs, struct job *job, const struct policy_verdict 
 {
     struct lease *lease = job->claim != NULL ? lease_find(jobs->leases, job->claim->name) : NULL;
     struct hold_reason hold = { verdict->reason, verdict->code, verdict->subcode };
-    int64_t now = clock_epoch();
+    int64_t now = jobs_now(jobs);
     bool is_changed;
 
     if (verdict->action == POLICY_RELEASE)
