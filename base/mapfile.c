@@ -4,7 +4,7 @@
 #include "base/pattern.h"
 
 struct mapfile_rule {
-    size_t line;
+    size_t number;
     struct pattern *pattern; /* NULL for a plain key */
     char *value;
 };
@@ -13,6 +13,7 @@ struct mapfile_rule {
 struct mapfile {
     struct map by_key;
     VEC(struct mapfile_rule) patterns;
+    size_t rule_count;
 };
 
 /* Cuts off a word, a "quoted text" or, if it may be one, a /pattern/. Returns its first byte. */
@@ -31,7 +32,8 @@ static char next_field(struct span *rest, bool may_be_pattern, struct buf *field
         return open;
     }
     for (; at < rest->len && rest->data[at] != open; at++) {
-        if (rest->data[at] == '\\' && at + 1 < rest->len && rest->data[++at] != open)
+        if (rest->data[at] == '\\' && at + 1 < rest->len && rest->data[++at] != open &&
+            rest->data[at] != '\\')
             buf_putc(field, '\\');
         buf_putc(field, rest->data[at]);
     }
@@ -39,49 +41,60 @@ static char next_field(struct span *rest, bool may_be_pattern, struct buf *field
     return open;
 }
 
-/* An i right after the pattern makes it ignore case. */
+/* Right after a /pattern/, i makes it ignore case and U makes it ungreedy. */
 static struct pattern *compile(const char *text, struct span *rest, struct allot_err *err)
 {
-    bool ignores_case = rest->len > 0 && rest->data[0] == 'i';
+    struct buf flagged = { 0 };
+    struct pattern *pattern;
 
-    *rest = span_after(*rest, ignores_case);
-    return pattern_create(text, ignores_case, err);
+    for (; rest->len > 0 && (rest->data[0] == 'i' || rest->data[0] == 'U');
+         *rest = span_after(*rest, 1))
+        buf_printf(&flagged, "(?%c)", rest->data[0]);
+    buf_puts(&flagged, text);
+    pattern = pattern_create(buf_text(&flagged), false, err);
+    buf_free(&flagged);
+    return pattern;
 }
 
-/* `text` is what follows the method. */
-static int add_rule(struct mapfile *map, struct span text, size_t line, struct allot_err *err)
+struct mapfile *mapfile_create(void)
 {
-    struct mapfile_rule rule = { .line = line };
+    return xcalloc(1, sizeof(struct mapfile));
+}
+
+int mapfile_add(struct mapfile *map, struct span text, enum mapfile_keys keys,
+                struct allot_err *err)
+{
+    struct mapfile_rule rule = { .number = map->rule_count++ };
     struct buf key = { 0 }, value = { 0 };
     int rc = 0;
 
-    if (next_field(&text, true, &key) == '/' &&
-        (rule.pattern = compile(buf_text(&key), &text, err)) == NULL)
+    if ((next_field(&text, keys == MAPFILE_HASH_KEYS, &key) == '/' ||
+         keys == MAPFILE_PATTERN_KEYS) &&
+        (rule.pattern = compile(buf_text(&key), &text, err)) == NULL) {
         rc = -1;
-    else if (next_field(&text, false, &value) == '\0')
+    } else if (next_field(&text, false, &value) == '\0') {
         rc = err_set(err, "expected three fields, as in `* KEY VALUE` or `* /PATTERN/ VALUE`");
-    rule.value = buf_take(&value);
-    if (rule.pattern != NULL)
+        pattern_destroy(rule.pattern);
+    } else if (rule.pattern != NULL) {
+        rule.value = buf_take(&value);
         vec_push(&map->patterns, rule);
-    else if (!map_has(&map->by_key, buf_text(&key)))
+    } else if (!map_has(&map->by_key, buf_text(&key))) {
+        rule.value = buf_take(&value);
         map_put(&map->by_key, buf_text(&key), xmemdup(&rule, sizeof(rule)));
-    else
-        free(rule.value);
+    }
     buf_free(&key);
+    buf_free(&value);
     return rc;
 }
 
-struct mapfile *mapfile_parse(struct span text, const char *origin, const char *method,
-                              struct allot_err *err)
+struct mapfile *mapfile_parse(struct span text, const char *origin, struct allot_err *err)
 {
-    struct mapfile *map = xcalloc(1, sizeof(*map));
-    struct span line, first;
+    struct mapfile *map = mapfile_create();
+    struct span line, method;
 
     for (size_t number = 1; span_next_line(&text, &line); number++) {
-        if (!span_next_word(&line, " \t", &first) || first.data[0] == '#' ||
-            (method != NULL && !span_equals(first, "*") && !span_equals_folded(first, method)))
-            continue;
-        if (add_rule(map, line, number, err) < 0) {
+        if (span_next_word(&line, " \t", &method) && method.data[0] != '#' &&
+            mapfile_add(map, line, MAPFILE_HASH_KEYS, err) < 0) {
             err_prefix(err, "%s:%zu", origin, number);
             mapfile_destroy(map);
             return NULL;
@@ -114,7 +127,7 @@ bool mapfile_look_up(const struct mapfile *map, const char *key, struct buf *out
     const struct mapfile_rule *plain = map_get(&map->by_key, key);
 
     vec_foreach (rule, &map->patterns) {
-        if (plain != NULL && rule->line > plain->line)
+        if (plain != NULL && rule->number > plain->number)
             break;
         if (pattern_apply(rule->pattern, key, rule->value, out))
             return true;

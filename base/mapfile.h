@@ -15,12 +15,17 @@ enum {
 
 struct mapfile;
 
-/*
- * Keeps the lines whose method is `*` or, in any case, `method`; all if that is NULL.
- * NULL on failure, with `origin` and the line in `err`.
- */
-struct mapfile *mapfile_parse(struct span text, const char *origin, const char *method,
-                              struct allot_err *err);
+enum mapfile_keys {
+    MAPFILE_HASH_KEYS,    /* a key is plain text, unless it is a /pattern/ */
+    MAPFILE_PATTERN_KEYS, /* every key is a pattern, and its slashes are part of it */
+};
+
+struct mapfile *mapfile_create(void);
+/* Adds a line, given what follows its method. */
+int mapfile_add(struct mapfile *map, struct span text, enum mapfile_keys keys,
+                struct allot_err *err);
+/* The lines of any method, with hash keys. NULL on failure, with `origin` and the line in `err`. */
+struct mapfile *mapfile_parse(struct span text, const char *origin, struct allot_err *err);
 void mapfile_destroy(struct mapfile *map); /* accepts NULL */
 
 /* Appends the value of the first line that fits, if any does. */

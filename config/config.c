@@ -23,7 +23,21 @@ struct config {
     strvec sources;
     strvec warnings;
     struct config_memo *memo;
+    const char *assigned;       /* the name that is being assigned, or NULL */
+    const struct config *whole; /* of which this is a view, or NULL */
 };
+
+static bool is_daemon(struct span prefix)
+{
+    static const char *const daemons[] = { "COLLECTOR", "NEGOTIATOR", "SCHEDD", "DEFRAG",
+                                           "STARTD" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(daemons); i++) {
+        if (span_equals_folded(prefix, daemons[i]))
+            return true;
+    }
+    return false;
+}
 
 static struct setting *find_setting(const struct config *config, const char *name)
 {
@@ -38,9 +52,23 @@ static struct setting *find_setting(const struct config *config, const char *nam
     return settings_find(&config->settings, name);
 }
 
+/* `A = $(A) more` and `COLLECTOR.A = $(A) more` take nothing from another daemon's A. */
+static struct setting *find_referred(const struct config *config, const char *name)
+{
+    const char *assigned = config->assigned;
+    const char *plain = assigned != NULL ? config_unprefixed(config, assigned) : NULL;
+    struct setting *own;
+
+    if (plain == NULL || strcasecmp(name, plain) != 0 ||
+        (plain != assigned && !is_daemon((struct span){ assigned, strcspn(assigned, ".") })))
+        return find_setting(config, name);
+    own = settings_find(&config->settings, assigned);
+    return own != NULL ? own : settings_find(&config->settings, name);
+}
+
 static const char *look_up(void *config, const char *name)
 {
-    struct setting *setting = find_setting(config, name);
+    struct setting *setting = find_referred(config, name);
 
     if (setting == NULL)
         return default_is_unseen(name) ? NULL : config_default(config, name);
@@ -61,6 +89,16 @@ static void add_table_defaults(struct map *defaults)
     }
 }
 
+static struct config_memo *memo_create(struct config *config)
+{
+    struct config_memo *memo = xcalloc(1, sizeof(*memo));
+
+    memo->scope = (struct macro_scope){ .lookup = look_up, .context = config };
+    memo->expansions.ignore_case = true;
+    memo->host_facts.ignore_case = true;
+    return memo;
+}
+
 struct config *config_create(const char *subsystems)
 {
     struct config *config = xcalloc(1, sizeof(*config));
@@ -70,23 +108,37 @@ struct config *config_create(const char *subsystems)
     config->defaults.ignore_case = true;
     defaults_add_inherited(&config->defaults);
     add_table_defaults(&config->defaults);
-    config->memo = xcalloc(1, sizeof(*config->memo));
-    config->memo->scope = (struct macro_scope){ .lookup = look_up, .context = config };
-    config->memo->expansions.ignore_case = true;
-    config->memo->host_facts.ignore_case = true;
+    config->memo = memo_create(config);
     return config;
+}
+
+struct config *config_view(const struct config *config, const char *daemon)
+{
+    struct config *view = xmemdup(config, sizeof(*config));
+
+    view->whole = config;
+    view->memo = memo_create(view);
+    view->prefixes = (strvec){ 0 };
+    vec_foreach (prefix, &config->prefixes) {
+        if (!is_daemon(span_of(*prefix)))
+            vec_push(&view->prefixes, xstrdup(*prefix));
+    }
+    vec_push(&view->prefixes, xstrdup(daemon));
+    return view;
 }
 
 void config_destroy(struct config *config)
 {
     if (config == NULL)
         return;
+    if (config->whole == NULL) {
+        settings_free(&config->settings);
+        map_free(&config->defaults, NULL);
+        free(config->root);
+        strvec_free(&config->sources);
+        strvec_free(&config->warnings);
+    }
     strvec_free(&config->prefixes);
-    settings_free(&config->settings);
-    map_free(&config->defaults, NULL);
-    free(config->root);
-    strvec_free(&config->sources);
-    strvec_free(&config->warnings);
     map_free(&config->memo->expansions, free);
     map_free(&config->memo->host_facts, free);
     free(config->memo);
@@ -109,8 +161,11 @@ int config_assign(struct config *config, const struct statement *assignment, str
     const char *plain = config_unprefixed(config, assignment->name);
     struct setting *earlier = find_setting(config, assignment->name);
     bool was_used = earlier != NULL && earlier->used;
-    int rc = settings_assign(&config->settings, &config->memo->scope, assignment, plain, err);
+    int rc;
 
+    config->assigned = assignment->name;
+    rc = settings_assign(&config->settings, &config->memo->scope, assignment, plain, err);
+    config->assigned = NULL;
     /* `A = $(A) more` is no use of A. */
     if (earlier != NULL)
         earlier->used = was_used;
@@ -185,6 +240,10 @@ const char *config_default(const struct config *config, const char *name)
 
     if (text != NULL)
         return text;
+    /* Some facts cost a look-up in DNS, and only these few differ between daemons. */
+    if (config->whole != NULL && !text_starts_folded(name, "Is") &&
+        strcasecmp(name, "SUBSYSTEM") != 0)
+        return config_default(config->whole, name);
     if (!map_has(facts, name) && host_has_fact(name)) {
         /* The entry comes first, so that a fact that a site defines through itself is empty. */
         struct map_entry *entry = map_entry(facts, name);

@@ -69,7 +69,6 @@ static const struct {
     /* Lists that a site adds to. */
     { "DAEMON_LIST", "MASTER" },
     { "QUEUE_SUPER_USERS", "root, condor" },
-    { "ALLOW_CLIENT", "*" },
     { "FLOCK_COLLECTOR_HOSTS", "$(FLOCK_TO)" },
     { "FLOCK_NEGOTIATOR_HOSTS", "$(FLOCK_TO)" },
     { "SYSTEM_JOB_MACHINE_ATTRS", "Cpus,SlotWeight" },

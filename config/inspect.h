@@ -11,6 +11,16 @@ struct config *config_read_site(const char *given, const char *subsystems, bool 
                                 struct allot_err *err);
 
 /*
+ * What one of the daemons that a config serves would read in it: prefixes of the others do not
+ * count. Only for reading, and to be destroyed before `config` changes.
+ */
+struct config *config_view(const struct config *config, const char *daemon);
+
+/* Appends the paths of the directory's files in order, but for LOCAL_CONFIG_DIR_EXCLUDE_REGEXP. */
+int config_list_directory(const struct config *config, const char *dir, strvec *paths,
+                          struct allot_err *err);
+
+/*
  * Everything here is borrowed until the config next changes. A setting is `used` once a condition,
  * an include or the expansion of another has referred to it.
  */

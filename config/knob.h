@@ -38,9 +38,9 @@ struct knob_section {
     size_t count;
 };
 
-extern const struct knob_section knobs_general, knobs_daemon, knobs_htcondor, knobs_network,
-    knobs_negotiator, knobs_matching, knobs_multicore, knobs_ledger, knobs_queue, knobs_submit,
-    knobs_node, knobs_http, knobs_sim;
+extern const struct knob_section knobs_general, knobs_daemon, knobs_htcondor, knobs_security,
+    knobs_network, knobs_negotiator, knobs_matching, knobs_multicore, knobs_ledger, knobs_queue,
+    knobs_submit, knobs_node, knobs_http, knobs_sim;
 
 /* In the order of the manual. NULL past the last. */
 const struct knob_section *knob_section_at(size_t index);

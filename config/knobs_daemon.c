@@ -134,6 +134,11 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_LIST,
       .help = "Who may advertise masters, and ads of other types." },
     DENIES("ADVERTISE_MASTER"),
+    { .name = KNOB_ALLOW_ "DEFAULT",
+      .type = KNOB_TYPE_LIST,
+      .help =
+          "Stands in for each ALLOW knob that is unset, and so DENY_DEFAULT for each DENY knob." },
+    DENIES("DEFAULT"),
 
     { .name = KNOB_CLASSAD_LIFETIME,
       .type = KNOB_TYPE_SECONDS,

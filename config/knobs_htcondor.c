@@ -1,25 +1,12 @@
 #include "base/alloc.h"
 #include "config/knob.h"
 
-#define SECURITY_LEVELS "REQUIRED PREFERRED OPTIONAL NEVER"
-
-#define METHODS_FOR(level)                                                                         \
-    {                                                                                              \
-        .name = KNOB_SEC_ level "_AUTHENTICATION_METHODS", .type = KNOB_TYPE_LIST,                 \
-        .help = "The methods that can give " level ", in place of the default ones."               \
-    }
-
 static const struct knob knobs[] = {
     { .name = KNOB_HTCONDOR_PROTOCOL,
       .type = KNOB_TYPE_BOOL,
       .initial = "false",
       .help = "Whether allotd also speaks HTCondor's protocol on its port, and so takes the place "
               "of condor_collector, condor_negotiator and condor_defrag." },
-    { .name = KNOB_USE_POOL_USERNAME_EQUIVALENT,
-      .type = KNOB_TYPE_BOOL,
-      .initial = "true",
-      .help = "Whether, for HTCondor's programs, an entry of ALLOW_* or DENY_* that begins with "
-              "condor@ also stands for condor_pool@, and the other way round." },
     { .name = KNOB_HTCONDOR_ENFORCE_MATCHES,
       .type = KNOB_TYPE_BOOL,
       .initial = "true",
@@ -68,88 +55,6 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_LIST,
       .initial = "Machine, Submitter",
       .help = "The types of ad that are forwarded." },
-
-    { .name = KNOB_TRUST_DOMAIN,
-      .type = KNOB_TYPE_STRING,
-      .initial = "$(UID_DOMAIN)",
-      .help = "The issuer of the pool's tokens, by which a client picks the one to show." },
-    { .name = KNOB_SEC_PASSWORD_DIRECTORY,
-      .type = KNOB_TYPE_PATH,
-      .initial = "$(ETC)/passwords.d",
-      .help = "The directory of the keys that sign tokens. Keys and tokens are read at each "
-              "reconfig, unless every account may open them." },
-    { .name = KNOB_SEC_PASSWORD_FILE,
-      .type = KNOB_TYPE_PATH,
-      .initial = "$(SEC_PASSWORD_DIRECTORY)/POOL",
-      .help = "The default of SEC_TOKEN_POOL_SIGNING_KEY_FILE." },
-    { .name = KNOB_SEC_TOKEN_POOL_SIGNING_KEY_FILE,
-      .type = KNOB_TYPE_PATH,
-      .initial = "$(SEC_PASSWORD_FILE)",
-      .help = "The signing key named POOL." },
-    { .name = KNOB_SEC_TOKEN_SYSTEM_DIRECTORY,
-      .type = KNOB_TYPE_PATH,
-      .initial = "$(ETC)/tokens.d",
-      .help = "The directory of the tokens that allotd shows to HTCondor's daemons. With none "
-              "that fits, it signs one for condor@password." },
-    { .name = KNOB_SEC_TOKEN_REVOCATION_EXPR,
-      .type = KNOB_TYPE_EXPR,
-      .help = "A token for whose claims this is true is refused, in open sessions too." },
-    { .name = KNOB_SEC_DEFAULT_AUTHENTICATION_METHODS,
-      .type = KNOB_TYPE_LIST,
-      .initial = "FS,IDTOKENS,KERBEROS,SCITOKENS,SSL",
-      .help = "How HTCondor's programs may authenticate, in the order of preference. IDTOKENS, FS, "
-              "SSL and ANONYMOUS are supported, and any other is passed over. Whatever other "
-              "SEC knobs say, all but reading is authenticated and encrypted." },
-    { .name = KNOB_SEC_READ_AUTHENTICATION_METHODS,
-      .type = KNOB_TYPE_LIST,
-      .initial = "$(SEC_DEFAULT_AUTHENTICATION_METHODS),ANONYMOUS",
-      .help = "The methods that can give READ." },
-    METHODS_FOR("WRITE"),
-    METHODS_FOR("ADMINISTRATOR"),
-    METHODS_FOR("DAEMON"),
-    METHODS_FOR("NEGOTIATOR"),
-    METHODS_FOR("ADVERTISE_STARTD"),
-    METHODS_FOR("ADVERTISE_SCHEDD"),
-    METHODS_FOR("ADVERTISE_MASTER"),
-    { .name = KNOB_SEC_READ_AUTHENTICATION,
-      .type = KNOB_TYPE_CHOICE,
-      .initial = "$(SEC_DEFAULT_AUTHENTICATION:OPTIONAL)",
-      .choices = SECURITY_LEVELS,
-      .help = "If REQUIRED, a reader must authenticate even where ALLOW_READ names anyone." },
-    { .name = KNOB_SEC_READ_ENCRYPTION,
-      .type = KNOB_TYPE_CHOICE,
-      .initial = "$(SEC_DEFAULT_ENCRYPTION:OPTIONAL)",
-      .choices = SECURITY_LEVELS,
-      .help = "If REQUIRED, a query that comes with no handshake, in the clear, is refused." },
-    { .name = KNOB_SEC_READ_INTEGRITY,
-      .type = KNOB_TYPE_CHOICE,
-      .initial = "$(SEC_DEFAULT_INTEGRITY:OPTIONAL)",
-      .choices = SECURITY_LEVELS,
-      .help = "As SEC_READ_ENCRYPTION." },
-    { .name = KNOB_FS_LOCAL_DIR,
-      .type = KNOB_TYPE_PATH,
-      .initial = "/tmp",
-      .help = "Where a client on this machine makes a directory to prove its account, in the FS "
-              "method. Both must see the same one." },
-    { .name = KNOB_AUTH_SSL_SERVER_CERTFILE,
-      .type = KNOB_TYPE_LIST,
-      .initial = "/etc/pki/tls/certs/localhost.crt",
-      .help = "The certificate for the SSL method: the first that can be read, with its key. "
-              "Without one, the method is not offered." },
-    { .name = KNOB_AUTH_SSL_SERVER_KEYFILE,
-      .type = KNOB_TYPE_LIST,
-      .initial = "/etc/pki/tls/private/localhost.key",
-      .help = "The keys of those certificates, in the same order." },
-    { .name = KNOB_AUTH_SSL_SERVER_CAFILE,
-      .type = KNOB_TYPE_PATH,
-      .help = "The authorities whose client certificates the SSL method accepts." },
-    { .name = KNOB_AUTH_SSL_SERVER_CADIR,
-      .type = KNOB_TYPE_PATH,
-      .help = "A hashed directory of more such authorities." },
-    { .name = KNOB_CERTIFICATE_MAPFILE,
-      .type = KNOB_TYPE_PATH,
-      .help = "Lines of SSL \"SUBJECT\" USER or SSL /PATTERN/ USER. A client whose certificate is "
-              "not mapped can only read. Lines for other methods are passed over." },
 };
 
 const struct knob_section knobs_htcondor = { "HTCondor pools", knobs, ARRAY_SIZE(knobs) };

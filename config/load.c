@@ -25,28 +25,48 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static int read_directory(struct config *config, const char *dir, const struct pattern *excluded,
+int config_list_directory(const struct config *config, const char *dir, strvec *paths,
                           struct allot_err *err)
 {
-    struct dirent **entries;
-    int count = scandir(dir, &entries, NULL, compare_entries);
-    int rc = 0;
+    static const char knob[] = KNOB_LOCAL_CONFIG_DIR_EXCLUDE_REGEXP;
+    const char *pattern = config_string(config, knob);
+    struct pattern *excluded = NULL;
+    struct dirent **entries = NULL;
+    int count;
 
+    if (pattern != NULL && (excluded = pattern_create(pattern, false, err)) == NULL)
+        return err_prefix(err, "%s: %s", config_origin(config, knob), knob);
+    count = scandir(dir, &entries, NULL, compare_entries);
     if (count < 0 && errno == ENOENT)
-        return 0;
+        count = 0;
     if (count < 0)
-        return config_fail(config, KNOB_LOCAL_CONFIG_DIR, err, "%s: %s", dir, strerror(errno));
+        err_sys(err, "%s", dir);
     for (int i = 0; i < count; i++) {
         char *path = path_join(dir, entries[i]->d_name);
         struct stat status;
 
-        if (rc == 0 && !is_excluded(excluded, entries[i]->d_name) && stat(path, &status) == 0 &&
+        if (!is_excluded(excluded, entries[i]->d_name) && stat(path, &status) == 0 &&
             S_ISREG(status.st_mode))
-            rc = config_read_file(config, path, err);
+            vec_push(paths, xstrdup(path));
         free(path);
         free(entries[i]);
     }
     free(entries);
+    pattern_destroy(excluded);
+    return count < 0 ? -1 : 0;
+}
+
+static int read_directory(struct config *config, const char *dir, struct allot_err *err)
+{
+    struct allot_err cause;
+    strvec paths = { 0 };
+    int rc = 0;
+
+    if (config_list_directory(config, dir, &paths, &cause) < 0)
+        rc = config_fail(config, KNOB_LOCAL_CONFIG_DIR, err, "%s", cause.text);
+    for (size_t i = 0; i < paths.count && rc == 0; i++)
+        rc = config_read_file(config, paths.items[i], err);
+    strvec_free(&paths);
     return rc;
 }
 
@@ -63,24 +83,18 @@ static strvec local_directories(const struct config *config)
 /* Reads those that are not yet among `done`. */
 static int read_local_directories(struct config *config, struct map *done, struct allot_err *err)
 {
-    static const char knob[] = KNOB_LOCAL_CONFIG_DIR_EXCLUDE_REGEXP;
-    const char *pattern = config_string(config, knob);
-    struct pattern *excluded = NULL;
     strvec dirs;
     int rc = 0;
 
     if (config_validate_knob(config, KNOB_LOCAL_CONFIG_DIR, err) < 0)
         return -1;
-    if (pattern != NULL && (excluded = pattern_create(pattern, false, err)) == NULL)
-        return err_prefix(err, "%s: %s", config_origin(config, knob), knob);
     dirs = local_directories(config);
     for (size_t i = 0; i < dirs.count && rc == 0; i++) {
         if (!map_has(done, dirs.items[i]))
-            rc = read_directory(config, dirs.items[i], excluded, err);
+            rc = read_directory(config, dirs.items[i], err);
         map_entry(done, dirs.items[i]);
     }
     strvec_free(&dirs);
-    pattern_destroy(excluded);
     return rc;
 }
 

@@ -19,6 +19,7 @@ liballot_a_SOURCES += \
 	config/knobs_network.c \
 	config/knobs_node.c \
 	config/knobs_queue.c \
+	config/knobs_security.c \
 	config/knobs_sim.c \
 	config/knobs_submit.c \
 	config/load.c \

@@ -1,33 +1,30 @@
 #include "proto/access.h"
 
-#include <fnmatch.h>
-#include <netdb.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/map.h"
-#include "proto/address.h"
-#include "proto/network.h"
+#include "config/inspect.h"
+#include "proto/access_list.h"
+#include "proto/level_knob.h"
 
 #define BIT(permission) (1U << (permission))
 #define ALL_PERMISSIONS (BIT(PERMISSION_COUNT) - 1)
 
 struct level {
     const char *name;
-    unsigned implies;     /* what it grants besides itself */
-    const char *fallback; /* the level whose knobs count when its own are unset */
+    unsigned implies; /* what it grants besides itself */
 };
 
 /* A level comes after those that it implies. */
 static const struct level levels[PERMISSION_COUNT] = {
-    [PERMIT_READ] = { "READ", 0, NULL },
-    [PERMIT_WRITE] = { "WRITE", BIT(PERMIT_READ), NULL },
-    [PERMIT_ADMINISTRATOR] = { "ADMINISTRATOR", BIT(PERMIT_WRITE), NULL },
-    [PERMIT_DAEMON] = { "DAEMON", BIT(PERMIT_WRITE), NULL },
-    [PERMIT_NEGOTIATOR] = { "NEGOTIATOR", BIT(PERMIT_READ), NULL },
-    [PERMIT_ADVERTISE_STARTD] = { "ADVERTISE_STARTD", BIT(PERMIT_READ), "DAEMON" },
-    [PERMIT_ADVERTISE_SCHEDD] = { "ADVERTISE_SCHEDD", BIT(PERMIT_READ), "DAEMON" },
-    [PERMIT_ADVERTISE_MASTER] = { "ADVERTISE_MASTER", BIT(PERMIT_READ), "DAEMON" },
+    [PERMIT_READ] = { "READ", 0 },
+    [PERMIT_WRITE] = { "WRITE", BIT(PERMIT_READ) },
+    [PERMIT_ADMINISTRATOR] = { "ADMINISTRATOR", BIT(PERMIT_WRITE) },
+    [PERMIT_DAEMON] = { "DAEMON", BIT(PERMIT_WRITE) },
+    [PERMIT_NEGOTIATOR] = { "NEGOTIATOR", BIT(PERMIT_READ) },
+    [PERMIT_ADVERTISE_STARTD] = { "ADVERTISE_STARTD", BIT(PERMIT_READ) },
+    [PERMIT_ADVERTISE_SCHEDD] = { "ADVERTISE_SCHEDD", BIT(PERMIT_READ) },
+    [PERMIT_ADVERTISE_MASTER] = { "ADVERTISE_MASTER", BIT(PERMIT_READ) },
 };
 
 static const unsigned role_caps[] = {
@@ -38,19 +35,17 @@ static const unsigned role_caps[] = {
     [ROLE_MANAGER] = BIT(PERMIT_READ),
 };
 
-/* One USER/HOST entry. It fits a peer if the user does, and the name or one of the networks. */
-struct access_rule {
-    char *user;
-    char *equivalent; /* another pattern for the user, or NULL */
-    char *host_name;  /* may hold wildcards; NULL if the host was given by number */
-    VEC(struct network) networks;
+/* The lists that one daemon goes by. */
+struct access_table {
+    const struct access_list *allow[PERMISSION_COUNT];
+    const struct access_list *deny[PERMISSION_COUNT];
 };
 
-typedef VEC(struct access_rule) rulevec;
-
 struct access {
-    rulevec allow[PERMISSION_COUNT];
-    rulevec deny[PERMISSION_COUNT];
+    struct access_table own; /* for Allot's protocol */
+    struct access_table front;
+    struct access_table negotiator;
+    struct map lists; /* by their kind and text, so that each is resolved once */
     char *uid_domain;
     struct map accounts; /* a certificate's name to the name of a local account */
     bool needs_hosts;
@@ -61,93 +56,40 @@ const char *permission_name(enum permission permission)
     return levels[permission].name;
 }
 
-/* A name that cannot be looked up has no addresses, as in HTCondor. */
-static void add_addresses(struct access_rule *rule)
+static const struct access_list *read_list(struct access *access, const struct config *config,
+                                           struct level_knobs kind, const char *level,
+                                           struct allot_err *err)
 {
-    struct addrinfo *found = address_resolve(rule->host_name, 0, NULL);
+    struct knob_name knob = level_knob(config, kind, level);
+    const char *text = config_string(config, knob.text);
+    char *key = xasprintf("%s%s", kind.before, text != NULL ? text : "");
+    struct map_entry *entry = map_entry(&access->lists, key);
 
-    if (found == NULL)
-        return;
-    for (const struct addrinfo *one = found; one != NULL; one = one->ai_next) {
-        char text[PEER_ADDRESS_MAX];
-        struct network network;
-
-        address_numeric(one->ai_addr, text);
-        if (network_parse(text, &network))
-            vec_push(&rule->networks, network);
-    }
-    freeaddrinfo(found);
-}
-
-static bool read_host(struct access *access, struct access_rule *rule, const char *host)
-{
-    struct network network;
-
-    if (network_parse(host, &network)) {
-        vec_push(&rule->networks, network);
-        return true;
-    }
-    if (host[0] == '\0' || strchr(host, '/') != NULL || strchr(host, ':') != strrchr(host, ':'))
-        return false;
-    /* $(CONDOR_HOST) may bring a port along. */
-    rule->host_name = xstrndup(host, strcspn(host, ":"));
-    if (strchr(host, '*') == NULL)
-        add_addresses(rule);
-    else if (strcmp(host, "*") != 0)
+    free(key);
+    if (entry->value == NULL)
+        entry->value = access_list_read(config, knob.text, err);
+    if (entry->value != NULL && access_list_needs_hosts(entry->value))
         access->needs_hosts = true;
-    return true;
+    return entry->value;
 }
 
-static bool read_rule(struct access *access, struct access_rule *rule, const char *entry)
+/* As HTCondor's daemon of that name reads the knobs; with NULL, as allotd does. */
+static int read_table(struct access *access, const struct config *config, const char *subsystem,
+                      struct access_table *table, struct allot_err *err)
 {
-    const char *slash = strchr(entry, '/');
-    struct network network;
-
-    if (slash == NULL && strchr(entry, '@') != NULL) {
-        rule->user = xstrdup(entry);
-        return read_host(access, rule, "*");
-    }
-    if (slash == NULL || network_parse(entry, &network)) {
-        rule->user = xstrdup("*");
-        return read_host(access, rule, entry);
-    }
-    rule->user = xstrndup(entry, (size_t)(slash - entry));
-    /* A number before the slash is a network with a bad mask, and no user. */
-    return slash != entry && !network_parse(rule->user, &network) &&
-           read_host(access, rule, slash + 1);
-}
-
-/* A daemon that mints its own token calls itself condor_pool up to HTCondor 23.0, and then condor.
- */
-static char *equivalent_of(const char *user)
-{
-    if (text_starts_folded(user, "condor@"))
-        return xasprintf("condor_pool%s", strchr(user, '@'));
-    if (text_starts_folded(user, "condor_pool@"))
-        return xasprintf("condor%s", strchr(user, '@'));
-    return NULL;
-}
-
-static int read_rules(struct access *access, const struct config *config, const char *prefix,
-                      const struct level *level, rulevec *rules, struct allot_err *err)
-{
-    char knob[64];
-    strvec entries;
+    const struct level_knobs allow = { KNOB_ALLOW_, "", subsystem };
+    const struct level_knobs deny = { KNOB_DENY_, "", subsystem };
+    struct config *view = subsystem != NULL ? config_view(config, subsystem) : NULL;
     int rc = 0;
 
-    snprintf(knob, sizeof(knob), "%s_%s", prefix, level->name);
-    if (config_string(config, knob) == NULL && level->fallback != NULL)
-        snprintf(knob, sizeof(knob), "%s_%s", prefix, level->fallback);
-    entries = config_list(config, knob);
-    for (size_t i = 0; rc == 0 && i < entries.count; i++) {
-        vec_push(rules, (struct access_rule){ 0 });
-        if (!read_rule(access, &vec_last(rules), entries.items[i]))
-            rc = config_fail(config, knob, err, "\"%s\" is not USER@DOMAIN, HOST or USER/HOST",
-                             entries.items[i]);
-        else if (config_bool(config, KNOB_USE_POOL_USERNAME_EQUIVALENT))
-            vec_last(rules).equivalent = equivalent_of(vec_last(rules).user);
+    if (view != NULL)
+        config = view;
+    for (size_t i = 0; rc == 0 && i < PERMISSION_COUNT; i++) {
+        if ((table->allow[i] = read_list(access, config, allow, levels[i].name, err)) == NULL ||
+            (table->deny[i] = read_list(access, config, deny, levels[i].name, err)) == NULL)
+            rc = -1;
     }
-    strvec_free(&entries);
+    config_destroy(view);
     return rc;
 }
 
@@ -177,39 +119,27 @@ struct access *access_create(const struct config *config, struct allot_err *err)
 {
     struct access *access = xcalloc(1, sizeof(*access));
     const char *domain = config_string(config, KNOB_UID_DOMAIN);
-    int rc = read_accounts(access, config, err);
 
     access->uid_domain = xstrdup(domain != NULL ? domain : "");
-    for (size_t i = 0; rc == 0 && i < PERMISSION_COUNT; i++) {
-        rc = read_rules(access, config, "ALLOW", &levels[i], &access->allow[i], err);
-        if (rc == 0)
-            rc = read_rules(access, config, "DENY", &levels[i], &access->deny[i], err);
-    }
-    if (rc == 0)
+    if (read_accounts(access, config, err) == 0 &&
+        read_table(access, config, NULL, &access->own, err) == 0 &&
+        read_table(access, config, front_subsystem(config), &access->front, err) == 0 &&
+        read_table(access, config, SUBSYSTEM_NEGOTIATOR, &access->negotiator, err) == 0)
         return access;
     access_destroy(access);
     return NULL;
 }
 
-static void free_rules(rulevec *rules)
+static void free_list(void *list)
 {
-    vec_foreach (rule, rules) {
-        free(rule->user);
-        free(rule->equivalent);
-        free(rule->host_name);
-        vec_free(&rule->networks);
-    }
-    vec_free(rules);
+    access_list_destroy(list);
 }
 
 void access_destroy(struct access *access)
 {
     if (access == NULL)
         return;
-    for (size_t i = 0; i < PERMISSION_COUNT; i++) {
-        free_rules(&access->allow[i]);
-        free_rules(&access->deny[i]);
-    }
+    map_free(&access->lists, free_list);
     map_free(&access->accounts, free);
     free(access->uid_domain);
     free(access);
@@ -220,69 +150,33 @@ bool access_needs_hosts(const struct access *access)
     return access->needs_hosts;
 }
 
-/* A peer in the forms that rules are compared with. */
-struct access_subject {
-    const struct peer *peer;
-    char *user; /* a person's NAME@UID_DOMAIN, or NULL */
-    struct network address;
-    bool has_address;
-};
-
-static bool fits(const char *pattern, const char *text)
+static unsigned granted_by(const struct access *access, const struct access_table *table,
+                           const struct peer *peer)
 {
-    return fnmatch(pattern, text, FNM_CASEFOLD | FNM_NOESCAPE) == 0;
-}
-
-static bool host_fits(const struct access_rule *rule, const struct access_subject *subject)
-{
-    const struct peer *peer = subject->peer;
-
-    vec_foreach (network, &rule->networks) {
-        if (subject->has_address && network_contains(network, &subject->address))
-            return true;
-    }
-    return rule->host_name != NULL &&
-           (fits(rule->host_name, peer->host) ||
-            (peer->role == ROLE_NODE && fits(rule->host_name, peer->name)));
-}
-
-static bool user_fits(const struct access_rule *rule, const struct access_subject *subject)
-{
-    const struct peer *peer = subject->peer;
-
-    return fits(rule->user, peer->principal) ||
-           (subject->user != NULL && fits(rule->user, subject->user)) ||
-           (peer->role == ROLE_FOREIGN && rule->equivalent != NULL &&
-            fits(rule->equivalent, peer->principal));
-}
-
-static bool any_fits(const rulevec *rules, const struct access_subject *subject)
-{
-    vec_foreach (rule, rules) {
-        if (user_fits(rule, subject) && host_fits(rule, subject))
-            return true;
-    }
-    return false;
-}
-
-unsigned access_granted(const struct access *access, const struct peer *peer)
-{
-    struct access_subject subject = { .peer = peer };
+    char *user = peer_is_person(peer) ? xasprintf("%s@%s", peer->name, access->uid_domain) : NULL;
+    struct access_subject subject = access_subject_of(peer, user);
     unsigned granted = 0;
     unsigned implied = 0;
 
-    subject.has_address = network_parse(peer->address, &subject.address);
-    if (peer_is_person(peer))
-        subject.user = xasprintf("%s@%s", peer->name, access->uid_domain);
     for (size_t i = PERMISSION_COUNT; i-- > 0;) {
-        if (((implied & BIT(i)) != 0 || any_fits(&access->allow[i], &subject)) &&
-            !any_fits(&access->deny[i], &subject)) {
+        if (((implied & BIT(i)) != 0 || access_list_fits(table->allow[i], &subject)) &&
+            !access_list_fits(table->deny[i], &subject)) {
             granted |= BIT(i);
             implied |= levels[i].implies;
         }
     }
-    free(subject.user);
+    free(user);
     return granted & role_caps[peer->role];
+}
+
+unsigned access_granted(const struct access *access, const struct peer *peer)
+{
+    return granted_by(access, peer->role == ROLE_FOREIGN ? &access->front : &access->own, peer);
+}
+
+unsigned access_granted_by_negotiator(const struct access *access, const struct peer *peer)
+{
+    return granted_by(access, &access->negotiator, peer);
 }
 
 const char *access_account(const struct access *access, const struct peer *peer)

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -140,6 +141,19 @@ static bool name_has_address(const char *name, const char *numeric)
     }
     freeaddrinfo(found);
     return has;
+}
+
+bool address_is_local(const char *text)
+{
+    struct addrinfo *found = address_is_numeric(text) ? address_resolve(text, 0, NULL) : NULL;
+    int fd = found != NULL ? socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    bool is_local = fd >= 0 && bind(fd, found->ai_addr, found->ai_addrlen) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    if (found != NULL)
+        freeaddrinfo(found);
+    return is_local;
 }
 
 void address_find_host(struct peer *peer)

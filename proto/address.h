@@ -29,6 +29,8 @@ int address_list_of(const struct config *config, addressvec *addresses, struct a
 bool address_is_numeric(const char *text);
 bool address_is_host(const char *text);
 bool address_is_ipv6(const struct address *address);
+/* Whether it is numeric, and one of this machine's. */
+bool address_is_local(const char *text);
 void address_set(struct address *address, const char *host, uint16_t port);
 
 /* Both may wait for DNS. The caller passes the list, unless NULL, to freeaddrinfo(). */

@@ -1,10 +1,12 @@
 liballot_a_SOURCES += \
 	proto/access.c proto/access.h \
+	proto/access_list.c proto/access_list.h \
 	proto/address.c proto/address.h \
 	proto/drain_verbs.h \
 	proto/interfaces.c proto/interfaces.h \
 	proto/job_verbs.h \
 	proto/ledger_verbs.h \
+	proto/level_knob.c proto/level_knob.h \
 	proto/message.c proto/message.h \
 	proto/network.c proto/network.h \
 	proto/peer.c proto/peer.h \
@@ -12,6 +14,8 @@ liballot_a_SOURCES += \
 	proto/verbs.h \
 	proto/why_verb.h \
 	proto/cedar/acceptor.c proto/cedar/acceptor.h \
+	proto/cedar/auth_method.c proto/cedar/auth_method.h \
+	proto/cedar/certificate_map.c proto/cedar/certificate_map.h \
 	proto/cedar/commands.h \
 	proto/cedar/connection.c proto/cedar/connection.h \
 	proto/cedar/connector.c proto/cedar/connector.h \
@@ -19,9 +23,11 @@ liballot_a_SOURCES += \
 	proto/cedar/initiator.c proto/cedar/initiator.h \
 	proto/cedar/keyring.c \
 	proto/cedar/method.c proto/cedar/method.h \
+	proto/cedar/method_fs.c \
+	proto/cedar/method_passwd.c \
 	proto/cedar/method_ssl.c \
-	proto/cedar/method_token.c \
 	proto/cedar/seal.c proto/cedar/seal.h \
+	proto/cedar/sec_policy.c proto/cedar/sec_policy.h \
 	proto/cedar/security.c proto/cedar/security.h \
 	proto/cedar/session.c proto/cedar/session.h \
 	proto/cedar/sinful.c proto/cedar/sinful.h \

@@ -28,11 +28,12 @@ bool peer_name_is_valid(const char *name);
 
 struct peer {
     enum role role;
-    char name[PEER_NAME_MAX + 1];   /* a user's is the Owner of jobs, and a node's its Machine */
-    char principal[256];            /* for ALLOW_* and logs: "alice@user", "condor@pool.example" */
-    char address[PEER_ADDRESS_MAX]; /* numeric, with no port */
-    char host[256];                 /* the address's name, if a rule needs it and it has one */
-    unsigned permissions;           /* bits, from access_granted() */
+    char name[PEER_NAME_MAX + 1];    /* a user's is the Owner of jobs, and a node's its Machine */
+    char principal[256];             /* for ALLOW_* and logs: "alice@user", "condor@pool.example" */
+    char address[PEER_ADDRESS_MAX];  /* numeric, with no port */
+    char host[256];                  /* the address's name, if a rule needs it and it has one */
+    unsigned permissions;            /* bits, from access_granted() */
+    unsigned negotiator_permissions; /* for the commands of HTCondor's negotiator */
 };
 
 /* Only people own jobs: a node may well have a person's name. */

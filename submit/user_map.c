@@ -28,7 +28,7 @@ static int load_map(struct user_maps *maps, const struct config *config, const c
     else if (data != NULL)
         buf_puts(&text, data);
     if (rc == 0)
-        map = mapfile_parse(span_of(buf_text(&text)), path != NULL ? path : "its line", NULL, err);
+        map = mapfile_parse(span_of(buf_text(&text)), path != NULL ? path : "its line", err);
     if (map != NULL)
         map_put(&maps->by_name, name, map);
     else

@@ -89,6 +89,8 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     const struct config *config = server_config(htcondor->server);
 
     if (setup.security != NULL) {
+        vec_foreach (warning, &setup.security->warnings)
+            log_warning("%s", *warning);
         security_destroy(htcondor->security);
         htcondor->security = setup.security;
         htcondor->options.security = htcondor->server_security.security = setup.security;

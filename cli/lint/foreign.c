@@ -11,14 +11,9 @@ static const struct foreign_knobs families[] = {
     { STANDING_UNSUPPORTED, "DedicatedScheduler DEDICATED_SCHEDULER_* ParallelSchedulingGroup",
       "the parallel universe is not supported; keep those machines under a condor_negotiator" },
     { STANDING_UNSUPPORTED, "KERBEROS_* SCITOKENS_* SEC_SCITOKENS_* GSI_*",
-      "allotd takes only TOKEN, SSL and FS from HTCondor's programs; give them tokens" },
+      "allotd takes only TOKEN, PASSWORD, SSL and FS from HTCondor's programs; give them tokens" },
     { STANDING_UNSUPPORTED, "SEC_*TOKEN_REQUEST*",
       "allotd takes no token requests; issue tokens with condor_token_create" },
-    { STANDING_UNSUPPORTED, "SEC_TOKEN_BLACKLIST_EXPR SEC_TOKEN_MAX_AGE",
-      "allotd would accept the tokens that this refuses; use SEC_TOKEN_REVOCATION_EXPR" },
-    { STANDING_UNSUPPORTED,
-      "ALLOW_*_COLLECTOR DENY_*_COLLECTOR ALLOW_*_NEGOTIATOR DENY_*_NEGOTIATOR",
-      "allotd does not read this spelling; write COLLECTOR.ALLOW_READ and the like" },
     { STANDING_UNSUPPORTED, "HOSTALLOW_* HOSTDENY_*",
       "HTCondor too has dropped this name; use ALLOW_* and DENY_*" },
     { STANDING_UNSUPPORTED,
@@ -64,9 +59,10 @@ static const struct foreign_knobs families[] = {
       "MAIL SENDMAIL CONDOR_* *_LOG *_DEBUG *_LOCK *_ADDRESS_FILE *_ENVIRONMENT *_ARGS *_NAME "
       "*PORT MAX_* ENABLE_* DISABLE_* USE_* WANT_* TRUST_* TRUNC_* IGNORE_* ALLOW_* DENY_* SEC_* "
       "AUTH_* CERTIFICATE_* SSL_* *_DOMAIN *_TIMEOUT *_TIMEOUT_MULTIPLIER *_INTERVAL NETWORK_* "
-      "CCB_* TCP_* BIND_* PREFER_* NO_DNS HOST_ALIAS UPDATE_* LOG_* LOGS_* DEBUG_* "
+      "CCB_* TCP_* BIND_* PREFER_* HOST_ALIAS UPDATE_* LOG_* LOGS_* DEBUG_* "
       "STATISTICS_* DCSTATISTICS_* DAEMON_* CREATE_* CORE_* EMAIL_* MAIL_* CLASSAD_* TOOL_* "
-      "LEGACY_ALLOW_SEMANTICS SECURITY_MODEL FIPS PERSISTENT_CONFIG_DIR USER_CONFIG_FILE AUTO_* "
+      "SEC_ENABLE_MATCH_PASSWORD_AUTHENTICATION SECURITY_MODEL FIPS PERSISTENT_CONFIG_DIR "
+      "USER_CONFIG_FILE AUTO_* "
       "*VALID_*_FILES SHUTDOWN_* COLLECTOR_HOST_STRING COLLECTOR[0-9]* DETECTED_CPUS_LIMIT "
       "FS_* SMTP_SERVER SOCKET_LISTEN_BACKLOG DNS_* ADVERTISE_* BOOTSTRAP_* *_EXCEPTION TMP_DIR "
       "TEMP_DIR PASSWD_CACHE_REFRESH USERID_MAP PUBLISH_* OBITUARY_* NOT_RESPONDING_* UDP_* "

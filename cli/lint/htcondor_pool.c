@@ -2,7 +2,7 @@
 #include "cli/lint/checks.h"
 #include "config/daemon_list.h"
 
-#define UNSUPPORTED_METHODS "KERBEROS PASSWORD SCITOKEN* MUNGE GSI NTSSPI CLAIMTOBE FS_REMOTE"
+#define UNSUPPORTED_METHODS "KERBEROS SCITOKEN* MUNGE GSI NTSSPI CLAIMTOBE FS_REMOTE"
 
 /* Appends the items of the knob's list that fit, and returns whether any other is left. */
 static bool pick_items(const struct lint *lint, const char *knob, const char *patterns,
@@ -38,8 +38,9 @@ static void check_methods(struct lint *lint)
         if (methods.len > 0 && (!has_others || !map_has(&told, buf_text(&methods))))
             lint_report(lint, SEVERITY_WARNING, *name, "unsupported: allotd refuses %s; %s",
                         buf_text(&methods),
-                        has_others ? "check that each client has one of the other methods"
-                                   : "add TOKEN or SSL, or nobody can authenticate to it");
+                        has_others
+                            ? "check that each client has one of the other methods"
+                            : "add TOKEN, PASSWORD or SSL, or nobody can authenticate to it");
         map_entry(&told, buf_text(&methods));
         buf_free(&methods);
     }

@@ -3,10 +3,6 @@
 #include "base/spelling.h"
 #include "cli/lint/foreign.h"
 
-/* The defaults of the SEC_READ_* knobs are made of these. */
-#define HONOURED_BY_DEFAULTS                                                                       \
-    "SEC_DEFAULT_AUTHENTICATION SEC_DEFAULT_ENCRYPTION SEC_DEFAULT_INTEGRITY"
-
 static bool differs_in_underscores(const char *a, const char *b)
 {
     for (;; a++, b++) {
@@ -151,7 +147,7 @@ static struct knob_verdict judge(struct lint *lint, const struct setting *settin
     verdict.row = honouring_row(setting, plain);
     family = foreign_find(plain);
     is_used = setting->used || map_has(&lint->attributes, plain);
-    if (verdict.row != NULL || lint_fits_any(HONOURED_BY_DEFAULTS, plain))
+    if (verdict.row != NULL)
         verdict.standing = STANDING_HONOURED;
     else if (!is_used && !foreign_is_named(plain) && report_typo(lint, setting->name, plain))
         verdict.standing = STANDING_UNKNOWN;

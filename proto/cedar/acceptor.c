@@ -7,7 +7,6 @@
 #include "proto/cedar/wire_ad.h"
 
 enum {
-    SESSION_DURATION_MAX_S = 86400,
     SESSION_LEASE_S = 3600,
     SESSION_SLACK_S = 60, /* we remember a session for longer than its client does */
     SESSION_ID_BYTES = 16,
@@ -47,13 +46,6 @@ const struct command_rule *command_rule_find(const struct server_security *serve
     return NULL;
 }
 
-bool peer_may_send(const struct peer *peer, const struct command_rule *rule)
-{
-    /* That is a daemon's answer to our own call, and its connect id vouches for it. */
-    return rule->number == CCB_REVERSE_CONNECT || peer_may(peer, rule->needs) ||
-           (peer->permissions & rule->alternatives) != 0;
-}
-
 struct acceptor *acceptor_create(const struct server_security *server, struct wire *wire,
                                  const struct peer *origin)
 {
@@ -85,10 +77,36 @@ int err_denied(struct allot_err *err, const struct peer *peer, const struct comm
                    permission_name(rule->needs));
 }
 
+bool peer_may_send(const struct peer *peer, const struct command_rule *rule)
+{
+    unsigned had =
+        is_negotiators_command(rule->number) ? peer->negotiator_permissions : peer->permissions;
+
+    /* To reconfigure or stop one of the two daemons is to do so to both. */
+    if (rule->number >= DC_BASE && rule->needs == PERMIT_ADMINISTRATOR)
+        had &= peer->negotiator_permissions;
+    return rule->is_open || (had & (1U << rule->needs | rule->alternatives)) != 0;
+}
+
+static const struct security *our_security(const struct acceptor *acceptor)
+{
+    return security_of_command(acceptor->server->security, acceptor->rule->number);
+}
+
+static const struct sec_policy *our_policy(const struct acceptor *acceptor)
+{
+    const struct security *security = our_security(acceptor);
+
+    return acceptor->rule->is_open ? &security->open : &security->levels[acceptor->rule->needs];
+}
+
 static bool is_permitted(struct acceptor *acceptor)
 {
     security_judge(acceptor->server->security, acceptor->server->access,
                    &acceptor->exchange.identity, acceptor->exchange.now, &acceptor->peer);
+    if (acceptor->rule->is_open)
+        return security_still_trusts(our_security(acceptor), &acceptor->exchange.identity,
+                                     acceptor->exchange.now);
     return peer_may_send(&acceptor->peer, acceptor->rule);
 }
 
@@ -107,7 +125,9 @@ static void set_valid_commands(const struct acceptor *acceptor, struct ad_builde
     for (size_t i = 0; i < acceptor->server->rule_count; i++) {
         const struct command_rule *rule = &acceptor->server->rules[i];
 
-        if (peer_may_send(&acceptor->peer, rule) && is_resumable(rule))
+        /* An open command may need a name that a reader's session did not ask for. */
+        if (peer_may_send(&acceptor->peer, rule) && is_resumable(rule) &&
+            (!rule->is_open || acceptor->rule->is_open))
             buf_printf(&list, "%s%d", list.len > 0 ? "," : "", rule->number);
     }
     ad_set_string(result, ATTR_VALID_COMMANDS, buf_text(&list));
@@ -132,6 +152,7 @@ static enum progress send_result(struct acceptor *acceptor, struct allot_err *er
     bool permitted = is_permitted(acceptor);
     struct buf id = { 0 };
 
+    session.may_write = peer_may_write(&acceptor->peer);
     wire_seal(acceptor->wire, &acceptor->key);
     ad_set_string(result, ATTR_RETURN_CODE, permitted ? "AUTHORIZED" : "DENIED");
     ad_set_string(result, ATTR_USER, session.identity.user);
@@ -168,6 +189,8 @@ static const struct method *server_method(const struct security *security, enum 
         return &anonymous_server;
     case AUTH_SSL:
         return security->ssl != NULL ? &ssl_server : NULL;
+    case AUTH_PASSWORD:
+        return keyring_password(security->keyring).len > 0 ? &password_server : NULL;
     case AUTH_TOKEN:
         return &token_server;
     default:
@@ -177,7 +200,7 @@ static const struct method *server_method(const struct security *security, enum 
 
 static const struct method_list *our_methods(const struct acceptor *acceptor)
 {
-    return &acceptor->server->security->methods[acceptor->rule->needs];
+    return &our_policy(acceptor)->methods;
 }
 
 static enum auth_method best_method(const struct acceptor *acceptor, unsigned offered)
@@ -185,7 +208,7 @@ static enum auth_method best_method(const struct acceptor *acceptor, unsigned of
     const enum auth_method *method = our_methods(acceptor)->items;
 
     while (*method != AUTH_NONE &&
-           ((*method & offered) == 0 || server_method(acceptor->server->security, *method) == NULL))
+           ((*method & offered) == 0 || server_method(our_security(acceptor), *method) == NULL))
         method++;
     return *method;
 }
@@ -199,7 +222,7 @@ static enum progress choose_method(struct acceptor *acceptor, struct allot_err *
         best_method(acceptor, (unsigned)wire_get_int(acceptor->wire) & acceptor->untried);
     acceptor->untried &= ~(unsigned)acceptor->chosen;
     wire_send_int(acceptor->wire, acceptor->chosen);
-    method = server_method(acceptor->server->security, acceptor->chosen);
+    method = server_method(our_security(acceptor), acceptor->chosen);
     if (method != NULL)
         return follow_method(acceptor, exchange_begin(&acceptor->exchange, method, &failure),
                              &failure, err);
@@ -214,33 +237,42 @@ static bool says(const struct ad *request, const char *name, const char *word)
     return strcasecmp(ad_text(request, name), word) == 0;
 }
 
-/* We insist only if a stranger would be refused, and else do as the client likes. */
+static unsigned usable_methods(const struct acceptor *acceptor, const struct method_list *offered)
+{
+    unsigned usable = 0;
+
+    for (const enum auth_method *method = offered->items; *method != AUTH_NONE; method++)
+        usable |= best_method(acceptor, *method);
+    return usable;
+}
+
+/* We insist only if a stranger would be refused, and else try if either side prefers to. */
 static int settle_authentication(struct acceptor *acceptor, const struct ad *request,
                                  struct allot_err *err)
 {
     const char *level =
         ad_has(request, ATTR_AUTHENTICATION_NEW) ? ATTR_AUTHENTICATION_NEW : ATTR_AUTHENTICATION;
+    bool is_preferred = says(request, level, "PREFERRED") || acceptor->rule->is_open ||
+                        our_policy(acceptor)->authentication == SEC_PREFERRED;
     struct method_list offered = method_list_parse(ad_text(request, ATTR_AUTH_METHODS));
 
     acceptor->must_authenticate = !is_permitted(acceptor) || says(request, level, "REQUIRED");
-    acceptor->untried = method_list_bits(&offered) & method_list_bits(our_methods(acceptor));
-    if (acceptor->server->security->ssl == NULL)
-        acceptor->untried &= ~(unsigned)AUTH_SSL;
+    acceptor->untried = usable_methods(acceptor, &offered);
     if (says(request, level, "NEVER"))
         acceptor->untried = 0;
     if (acceptor->must_authenticate && acceptor->untried == 0)
         return err_set(err,
                        "%s needs authentication, and none of its methods (%s) is enabled here; "
-                       "only TOKEN, FS, SSL and ANONYMOUS are supported",
+                       "only TOKEN, PASSWORD, FS, SSL and ANONYMOUS are supported",
                        acceptor->rule->name, ad_text(request, ATTR_AUTH_METHODS));
-    acceptor->tried_authentication = acceptor->untried != 0 && (acceptor->must_authenticate ||
-                                                                says(request, level, "PREFERRED"));
+    acceptor->tried_authentication =
+        acceptor->untried != 0 && (acceptor->must_authenticate || is_preferred);
     return 0;
 }
 
 static void set_methods(const struct acceptor *acceptor, struct ad_builder *decision)
 {
-    const struct security *security = acceptor->server->security;
+    const struct security *security = our_security(acceptor);
     struct buf names = { 0 };
 
     method_list_print(&names, our_methods(acceptor), acceptor->untried);
@@ -290,8 +322,9 @@ static enum progress begin_session(struct acceptor *acceptor, const struct ad *r
     if (settle_authentication(acceptor, request, err) < 0)
         return PROGRESS_FAILED;
     if (!text_to_int(ad_text(request, ATTR_SESSION_DURATION), &acceptor->duration_s) ||
-        acceptor->duration_s < 1 || acceptor->duration_s > SESSION_DURATION_MAX_S)
-        acceptor->duration_s = SESSION_DURATION_MAX_S;
+        acceptor->duration_s < 1 || acceptor->duration_s > our_policy(acceptor)->session_s)
+        acceptor->duration_s = our_policy(acceptor)->session_s;
+    exchange_meet(&acceptor->exchange, ad_text(request, ATTR_REMOTE_VERSION));
     share = key_share_create(&public_key);
     agreed = key_share_agree(share, ad_text(request, ATTR_ECDH_PUBLIC_KEY), &acceptor->key);
     if (agreed)
@@ -392,7 +425,8 @@ static enum progress hear_opening(struct acceptor *acceptor, struct allot_err *e
         return hear_request(acceptor, err);
     if (find_rule(acceptor, acceptor->command, err) < 0)
         return PROGRESS_FAILED;
-    if (acceptor->server->security->readers_encrypt && acceptor->command != CCB_REVERSE_CONNECT)
+    acceptor->exchange.identity.is_in_clear = true;
+    if (our_policy(acceptor)->needs_handshake && !acceptor->rule->is_open)
         return err_set(err, "%s came in the clear, and encryption is required",
                        acceptor->rule->name);
     return is_permitted(acceptor) ? PROGRESS_DONE
@@ -421,7 +455,8 @@ enum progress acceptor_hear(struct acceptor *acceptor, int64_t now,
     struct allot_err failure;
     enum progress progress;
 
-    acceptor->exchange.security = acceptor->server->security;
+    if (acceptor->stage == AWAITING_METHODS || acceptor->stage == AUTHENTICATING)
+        acceptor->exchange.security = our_security(acceptor);
     acceptor->exchange.now = now;
     if (acceptor->stage == AWAITING_METHODS)
         progress = choose_method(acceptor, err);

@@ -11,9 +11,10 @@ struct command_rule {
     enum permission needs;
     bool has_no_payload;
     unsigned alternatives; /* other permissions, as bits, any of which will do */
+    bool is_open;          /* to anyone, whatever `needs` says; its handler checks for itself */
 };
 
-/* Of a peer that has been judged. */
+/* Of a peer that has been judged, as the daemon that serves the command in HTCondor would. */
 bool peer_may_send(const struct peer *peer, const struct command_rule *rule);
 
 /* What many handshakes share. It must outlive them, and may be changed between their messages. */

@@ -2,6 +2,8 @@
 #ifndef ALLOT_PROTO_CEDAR_COMMANDS_H
 #define ALLOT_PROTO_CEDAR_COMMANDS_H
 
+#include <stdbool.h>
+
 /* The release whose features we speak. Peers parse this, down to the last space. */
 #define CEDAR_VERSION "$CondorVersion: 25.7.2 2026-03-16 Allot " PACKAGE_VERSION " $"
 
@@ -110,5 +112,17 @@ enum cedar_command {
     DC_APPROVE_TOKEN_REQUEST = 60050,
     DC_AUTO_APPROVE_TOKEN_REQUEST = 60051,
 };
+
+/* HTCondor numbers its commands in ranges, after those of the collector. */
+enum {
+    SCHED_COMMAND_BASE = 400,
+    DC_BASE = 60000,
+};
+
+/* Whether it is a negotiator that serves or sends it. */
+static inline bool is_negotiators_command(int command)
+{
+    return command >= SCHED_COMMAND_BASE && command < DC_BASE;
+}
 
 #endif

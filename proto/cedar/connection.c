@@ -248,12 +248,15 @@ struct cedar_connection *cedar_adopt(const struct cedar_options *options, int fd
 static void on_connected(void *context, int fd, const char *failure)
 {
     struct cedar_connection *connection = context;
+    struct sockaddr_storage server;
 
     connection->connector = NULL;
     if (fd < 0) {
         end(connection, failure);
         return;
     }
+    if (getpeername(fd, (struct sockaddr *)&server, &(socklen_t){ sizeof(server) }) == 0)
+        initiator_set_server(connection->initiator, (struct sockaddr *)&server);
     watch_socket(connection, fd);
     await_writable(connection);
     cedar_set_deadline(connection, connection->options->timeout_s);
@@ -268,8 +271,7 @@ static void dial(struct cedar_connection *connection, const char *capability)
     outgoing.capability = capability;
     connection->is_resuming = capability != NULL && capability[0] != '\0';
     connection->wire = wire_create();
-    connection->initiator =
-        initiator_create(connection->wire, connection->options->security->store, &outgoing);
+    connection->initiator = initiator_create(connection->wire, options->security, &outgoing);
     cedar_set_deadline(connection, 0);
     connection->connector = connector_start(options->events, &options->routing, connection->to,
                                             options->timeout_s, on_connected, connection);

@@ -64,12 +64,12 @@ struct secret derive_session_key(struct span material)
     return derive_secret(material, span_of("htcondor"), "keygen");
 }
 
-void hmac_add(struct buf *out, const char *digest, const struct secret *key, struct span message)
+void hmac_add(struct buf *out, const char *digest, struct span key, struct span message)
 {
     unsigned char *room = (unsigned char *)buf_reserve(out, EVP_MAX_MD_SIZE);
     size_t len = 0;
 
-    crypto_must(EVP_Q_mac(NULL, "HMAC", NULL, digest, NULL, key->bytes, sizeof(key->bytes),
+    crypto_must(EVP_Q_mac(NULL, "HMAC", NULL, digest, NULL, key.data, key.len,
                           (const unsigned char *)message.data, message.len, room, EVP_MAX_MD_SIZE,
                           &len) != NULL);
     buf_commit(out, len);

@@ -37,7 +37,7 @@ struct secret derive_secret(struct span material, struct span salt, const char *
 /* The AES key that comes of a key agreement, or of a capability's secret. */
 struct secret derive_session_key(struct span material);
 /* Appends the HMAC with this digest, such as "SHA256". */
-void hmac_add(struct buf *out, const char *digest, const struct secret *key, struct span message);
+void hmac_add(struct buf *out, const char *digest, struct span key, struct span message);
 
 enum base64_form {
     BASE64_PADDED,

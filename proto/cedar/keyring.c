@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/log.h"
 #include "base/map.h"
 #include "classad/eval.h"
 #include "pool/attr_names.h"
+#include "proto/cedar/sec_policy.h"
 #include "proto/cedar/wire_ad.h"
 
 #define POOL_KEY "POOL"
@@ -23,33 +23,83 @@ struct keyring {
     struct ad_store *store;
     struct map keys; /* a key's name to the struct secret that signs with it */
     struct buf key_names;
+    struct buf password;
     VEC(struct token) tokens;
+    int64_t max_age_s;             /* no limit unless it is positive */
     const struct expr *revocation; /* or NULL */
     struct evaluator *evaluator;
 };
 
-typedef void secret_reader(struct keyring *keyring, const char *name, struct buf *content);
+/* The files that one knob names, as they are read. */
+struct secret_source {
+    struct keyring *keyring;
+    const struct config *config;
+    const char *knob;
+    void (*add)(const struct secret_source *source, const char *name, struct buf *content);
+    strvec *warnings;
+};
 
-static void add_key(struct keyring *keyring, const char *name, struct buf *content)
+static void wipe(struct buf *secret)
+{
+    if (secret->len > 0)
+        explicit_bzero(secret->data, secret->len);
+    buf_free(secret);
+}
+
+static void unscramble(struct buf *content)
 {
     static const char mask[] = "\xde\xad\xbe\xef";
-    size_t len = content->len;
+
+    for (size_t i = 0; i < content->len; i++)
+        content->data[i] = (char)(content->data[i] ^ mask[i % strlen(mask)]);
+}
+
+/* Appends the pool's key, or its password, which ends at a NUL. HTCondor has always doubled both.
+ */
+static void add_doubled(struct buf *out, struct buf *content, bool is_password)
+{
+    size_t len = is_password ? strlen(buf_text(content)) : content->len;
+
+    unscramble(content);
+    if (is_password)
+        len = strnlen(buf_text(content), len);
+    buf_add(out, buf_text(content), len);
+    buf_add(out, buf_text(content), len);
+}
+
+static void put_key(struct keyring *keyring, const char *name, struct span material)
+{
     struct secret key;
 
-    if (len == 0 || map_has(&keyring->keys, name))
+    if (material.len == 0)
         return;
-    for (size_t i = 0; i < len; i++)
-        content->data[i] = (char)(content->data[i] ^ mask[i % strlen(mask)]);
-    /* This one began as the pool's password, which HTCondor has always doubled. */
-    if (strcmp(name, POOL_KEY) == 0) {
-        char *room = buf_reserve(content, len);
-
-        memcpy(room, content->data, len);
-        buf_commit(content, len);
-    }
-    key = derive_secret(bytes_in(content), span_of("htcondor"), "master jwt");
+    key = derive_secret(material, span_of("htcondor"), "master jwt");
     map_put(&keyring->keys, name, xmemdup(&key, sizeof(key)));
     buf_printf(&keyring->key_names, "%s%s", keyring->key_names.len > 0 ? "," : "", name);
+}
+
+static void add_password(const struct secret_source *source, const char *name, struct buf *content)
+{
+    (void)name;
+    add_doubled(&source->keyring->password, content, true);
+}
+
+static void add_pool_key(const struct secret_source *source, const char *name, struct buf *content)
+{
+    struct buf material = { 0 };
+
+    add_doubled(&material, content,
+                config_bool(source->config, KNOB_SEC_TOKEN_POOL_SIGNING_KEY_IS_PASSWORD));
+    put_key(source->keyring, name, bytes_in(&material));
+    wipe(&material);
+}
+
+/* POOL comes only from the file of its own knob. */
+static void add_key(const struct secret_source *source, const char *name, struct buf *content)
+{
+    unscramble(content);
+    if (strcmp(name, POOL_KEY) != 0)
+        put_key(source->keyring, name, bytes_in(content));
 }
 
 static bool add_token(struct keyring *keyring, struct span line)
@@ -70,20 +120,20 @@ static bool add_token(struct keyring *keyring, struct span line)
     return is_token;
 }
 
-static void add_tokens(struct keyring *keyring, const char *name, struct buf *content)
+static void add_tokens(const struct secret_source *source, const char *name, struct buf *content)
 {
     struct span rest = span_without_bom(bytes_in(content));
     struct span line;
 
     for (size_t number = 1; span_next_line(&rest, &line); number++) {
         line = span_trim(line);
-        if (line.len > 0 && line.data[0] != '#' && !add_token(keyring, line))
-            log_warning("token file %s: line %zu is not a token", name, number);
+        if (line.len > 0 && line.data[0] != '#' && !add_token(source->keyring, line))
+            sec_warn(source->warnings, source->config, source->knob,
+                     "token file %s: line %zu is not a token", name, number);
     }
 }
 
-static void read_secret_file(struct keyring *keyring, const char *path, const char *name,
-                             secret_reader *add)
+static void read_secret_file(const struct secret_source *source, const char *path, const char *name)
 {
     struct buf content = { 0 };
     struct allot_err err;
@@ -92,14 +142,13 @@ static void read_secret_file(struct keyring *keyring, const char *path, const ch
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
         return;
     if ((status.st_mode & S_IRWXO) != 0)
-        log_warning("%s is not used, since it is open to every account", path);
+        sec_warn(source->warnings, source->config, source->knob,
+                 "%s is not used, since it is open to every account", path);
     else if (file_read(path, SECRET_FILE_MAX, &content, &err) < 0)
-        log_warning("%s", err.text);
+        sec_warn(source->warnings, source->config, source->knob, "%s", err.text);
     else
-        add(keyring, name, &content);
-    if (content.len > 0)
-        explicit_bzero(content.data, content.len);
-    buf_free(&content);
+        source->add(source, name, &content);
+    wipe(&content);
 }
 
 static int is_listed(const struct dirent *entry)
@@ -108,33 +157,48 @@ static int is_listed(const struct dirent *entry)
            strpbrk(entry->d_name, LIST_SEPARATORS) == NULL;
 }
 
-static void read_secret_dir(struct keyring *keyring, const char *dir, secret_reader *add)
+static void read_secret_dir(const struct secret_source *source, const char *dir)
 {
     struct dirent **entries = NULL;
-    int count = dir != NULL ? scandir(dir, &entries, is_listed, alphasort) : 0;
+    int count = scandir(dir, &entries, is_listed, alphasort);
 
     for (int i = 0; i < count; i++) {
         char *path = path_join(dir, entries[i]->d_name);
 
-        read_secret_file(keyring, path, entries[i]->d_name, add);
+        read_secret_file(source, path, entries[i]->d_name);
         free(path);
         free(entries[i]);
     }
     free(entries);
 }
 
-struct keyring *keyring_load(const struct config *config, struct ad_store *store)
+struct keyring *keyring_load(const struct config *config, struct ad_store *store, strvec *warnings)
 {
     struct keyring *keyring = xcalloc(1, sizeof(*keyring));
-    const char *pool_key = config_string(config, KNOB_SEC_TOKEN_POOL_SIGNING_KEY_FILE);
+    const struct secret_source files[] = {
+        { keyring, config, KNOB_SEC_PASSWORD_FILE, add_password, warnings },
+        { keyring, config, KNOB_SEC_TOKEN_POOL_SIGNING_KEY_FILE, add_pool_key, warnings },
+    };
+    const struct secret_source dirs[] = {
+        { keyring, config, KNOB_SEC_PASSWORD_DIRECTORY, add_key, warnings },
+        { keyring, config, KNOB_SEC_TOKEN_DIRECTORY, add_tokens, warnings },
+        { keyring, config, KNOB_SEC_TOKEN_SYSTEM_DIRECTORY, add_tokens, warnings },
+    };
 
     keyring->store = store;
+    keyring->max_age_s = config_int(config, KNOB_SEC_TOKEN_MAX_AGE);
     keyring->revocation = config_expr(config, KNOB_SEC_TOKEN_REVOCATION_EXPR, store);
+    if (keyring->revocation == NULL)
+        keyring->revocation = config_expr(config, KNOB_SEC_TOKEN_BLACKLIST_EXPR, store);
     keyring->evaluator = evaluator_create();
-    if (pool_key != NULL)
-        read_secret_file(keyring, pool_key, POOL_KEY, add_key);
-    read_secret_dir(keyring, config_string(config, KNOB_SEC_PASSWORD_DIRECTORY), add_key);
-    read_secret_dir(keyring, config_string(config, KNOB_SEC_TOKEN_SYSTEM_DIRECTORY), add_tokens);
+    for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+        if (config_string(config, files[i].knob) != NULL)
+            read_secret_file(&files[i], config_string(config, files[i].knob), POOL_KEY);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(dirs); i++) {
+        if (config_string(config, dirs[i].knob) != NULL)
+            read_secret_dir(&dirs[i], config_string(config, dirs[i].knob));
+    }
     return keyring;
 }
 
@@ -147,6 +211,7 @@ void keyring_destroy(struct keyring *keyring)
     vec_free(&keyring->tokens);
     map_free(&keyring->keys, free);
     buf_free(&keyring->key_names);
+    wipe(&keyring->password);
     expr_release(keyring->revocation);
     evaluator_destroy(keyring->evaluator);
     free(keyring);
@@ -157,23 +222,43 @@ const char *keyring_key_names(const struct keyring *keyring)
     return buf_text(&keyring->key_names);
 }
 
-static bool is_revoked(const struct keyring *keyring, const struct token *token, int64_t now)
+struct span keyring_password(const struct keyring *keyring)
 {
-    evaluator_set_time(keyring->evaluator, now);
-    return keyring->revocation != NULL &&
-           value_is_true(eval_expr(keyring->evaluator, keyring->revocation, token->claims, NULL));
+    return bytes_in(&keyring->password);
 }
 
-int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now,
-                 struct allot_err *err)
+/* As in HTCondor, only false lets a token pass: undefined and error do not. */
+static bool is_revoked(const struct keyring *keyring, const struct token *token, int64_t now)
 {
-    const struct ad *claims = token->claims;
-    const struct secret *key = map_get(&keyring->keys, ad_text(claims, ATTR_TOKEN_KEY_ID));
+    bool truth;
+
+    if (keyring->revocation == NULL)
+        return false;
+    evaluator_set_time(keyring->evaluator, now);
+    return !value_to_bool(eval_expr(keyring->evaluator, keyring->revocation, token->claims, NULL),
+                          &truth) ||
+           truth;
+}
+
+static int sign(const struct keyring *keyring, struct token *token, struct allot_err *err)
+{
+    const char *key_name = ad_text(token->claims, ATTR_TOKEN_KEY_ID);
+    const struct secret *key = map_get(&keyring->keys, key_name);
     struct buf signature = { 0 };
 
     if (key == NULL)
-        return err_set(err, "there is no signing key named \"%s\"",
-                       ad_text(claims, ATTR_TOKEN_KEY_ID));
+        return err_set(err, "there is no signing key named \"%s\"", key_name);
+    hmac_add(&signature, "SHA256", BYTES_OF(key->bytes), span_of(token->text));
+    memcpy(token->signature.bytes, signature.data, SECRET_BYTES);
+    wipe(&signature);
+    return 0;
+}
+
+int keyring_accept(const struct keyring *keyring, struct token *token, int64_t now,
+                   struct allot_err *err)
+{
+    const struct ad *claims = token->claims;
+
     if (strcmp(ad_text(claims, ATTR_TOKEN_ALGORITHM), "HS256") != 0 ||
         *ad_text(claims, ATTR_TOKEN_ISSUER) == '\0' ||
         *ad_text(claims, ATTR_TOKEN_SUBJECT) == '\0' || *ad_text(claims, ATTR_TOKEN_ID) == '\0')
@@ -182,9 +267,19 @@ int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now
         return err_set(err, "tokens whose rights are kept in a database are not supported");
     if (is_revoked(keyring, token, now))
         return err_set(err, "the token of %s is revoked", ad_text(claims, ATTR_TOKEN_SUBJECT));
-    hmac_add(&signature, "SHA256", key, span_of(token->text));
-    memcpy(token->signature.bytes, signature.data, SECRET_BYTES);
-    buf_free(&signature);
+    return sign(keyring, token, err);
+}
+
+int keyring_check_age(const struct keyring *keyring, const struct token *token, int64_t now,
+                      struct allot_err *err)
+{
+    const char *subject = ad_text(token->claims, ATTR_TOKEN_SUBJECT);
+
+    if (token_expiry(token) <= now)
+        return err_set(err, "the token of %s has expired", subject);
+    if (keyring->max_age_s > 0 &&
+        ad_int(token->claims, ATTR_TOKEN_ISSUED_AT, now) < now - keyring->max_age_s)
+        return err_set(err, "the token of %s is older than " KNOB_SEC_TOKEN_MAX_AGE, subject);
     return 0;
 }
 
@@ -211,7 +306,7 @@ static bool mint(const struct keyring *keyring, const char *issuer, const char *
     add_json(&text, json_pack("{sssssssIsI}", "iss", issuer, "sub", POOL_IDENTITY, "jti", id.data,
                               "iat", (json_int_t)now, "exp", (json_int_t)now + MINTED_LIFETIME_S));
     minted = token_parse(keyring->store, bytes_in(&text), token, NULL) == 0 &&
-             keyring_sign(keyring, token, now, NULL) == 0;
+             sign(keyring, token, NULL) == 0;
     if (!minted)
         token_free(token);
     buf_free(&id);

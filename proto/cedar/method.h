@@ -15,10 +15,11 @@ enum progress {
 struct exchange {
     const struct method *method;
     struct wire *wire;
-    unsigned heard;            /* messages before this one */
-    const struct token *token; /* what a client shows */
-    struct identity identity;  /* what a server has learnt, once it is done */
-    void *state;               /* the method's own; it starts zeroed */
+    unsigned heard;              /* messages before this one */
+    const struct token *token;   /* what a client shows */
+    bool peer_knows_condor_pool; /* in PASSWORD, as its release is before 23.9 */
+    struct identity identity;    /* of the other side, once it is done */
+    void *state;                 /* the method's own; it starts zeroed */
 
     /* These may differ from one message to the next. */
     const struct security *security;
@@ -33,8 +34,11 @@ struct method {
     void (*end)(void *state); /* may be NULL */
 };
 
-extern const struct method fs_server, anonymous_server, ssl_server, token_server;
-extern const struct method anonymous_client, token_client;
+extern const struct method fs_server, anonymous_server, ssl_server, password_server, token_server;
+extern const struct method fs_client, anonymous_client, password_client, token_client;
+
+/* Notes what follows from the other side's RemoteVersion. */
+void exchange_meet(struct exchange *exchange, const char *version);
 
 /* Ends the method that ran before, if any. */
 enum progress exchange_begin(struct exchange *exchange, const struct method *method,

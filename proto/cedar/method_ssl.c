@@ -25,6 +25,7 @@ enum {
 
 struct tunnel {
     SSL *tls;
+    struct identity client;
     bool said_done;
     bool key_sent;
 };
@@ -34,6 +35,7 @@ static enum progress begin(struct exchange *exchange, struct allot_err *err)
     struct tunnel *tunnel = exchange->state;
 
     (void)err;
+    tunnel->client = identity_of_nobody();
     tunnel->tls = ssl_trust_session(exchange->security->ssl);
     SSL_set_bio(tunnel->tls, must_alloc(BIO_new(BIO_s_mem())), must_alloc(BIO_new(BIO_s_mem())));
     wire_send_int(exchange->wire, STATUS_READY);
@@ -51,13 +53,21 @@ static void send_records(struct wire *wire, struct tunnel *tunnel, enum ssl_stat
     (void)BIO_reset(SSL_get_wbio(tunnel->tls));
 }
 
-static enum progress shake_hands(struct wire *wire, struct tunnel *tunnel, struct allot_err *err)
+static enum progress shake_hands(struct exchange *exchange, struct tunnel *tunnel,
+                                 struct allot_err *err)
 {
+    struct wire *wire = exchange->wire;
     int result = SSL_accept(tunnel->tls);
 
     if (result <= 0 && SSL_get_error(tunnel->tls, result) != SSL_ERROR_WANT_READ) {
         send_records(wire, tunnel, STATUS_QUITTING);
         return err_openssl(err, "the TLS handshake failed");
+    }
+    /* A client that is refused here can still go on to another method. */
+    if (result > 0 &&
+        ssl_trust_identify(exchange->security, tunnel->tls, &tunnel->client, err) < 0) {
+        send_records(wire, tunnel, STATUS_QUITTING);
+        return PROGRESS_FAILED;
     }
     tunnel->said_done = result > 0;
     send_records(wire, tunnel, tunnel->said_done ? STATUS_DONE : STATUS_NEEDS_MORE);
@@ -90,14 +100,13 @@ static enum progress hear(struct exchange *exchange, struct allot_err *err)
     if (tunnel->key_sent) {
         if (status != STATUS_DONE)
             return err_set(err, "it did not take the key");
-        if (ssl_trust_identify(exchange->security->ssl, tunnel->tls, &exchange->identity, err) < 0)
-            return PROGRESS_FAILED;
+        exchange->identity = tunnel->client;
         return PROGRESS_DONE;
     }
     BIO_write(SSL_get_rbio(tunnel->tls), records.data, (int)records.len);
     ERR_clear_error();
     if (!(tunnel->said_done && status == STATUS_DONE) &&
-        shake_hands(wire, tunnel, err) == PROGRESS_FAILED)
+        shake_hands(exchange, tunnel, err) == PROGRESS_FAILED)
         return PROGRESS_FAILED;
     if (tunnel->said_done && status == STATUS_DONE)
         return send_key(wire, tunnel, err);

@@ -2,62 +2,12 @@
 
 #include <stdio.h>
 
+#include "config/inspect.h"
+#include "proto/access_list.h"
+#include "proto/cedar/certificate_map.h"
+#include "proto/cedar/commands.h"
 #include "proto/cedar/ssl_trust.h"
-
-/* The first name of each is the one on the wire. */
-static const struct {
-    const char *name;
-    enum auth_method method;
-} method_names[] = {
-    { "FS", AUTH_FS },          { "ANONYMOUS", AUTH_ANONYMOUS }, { "SSL", AUTH_SSL },
-    { "TOKEN", AUTH_TOKEN },    { "TOKENS", AUTH_TOKEN },        { "IDTOKEN", AUTH_TOKEN },
-    { "IDTOKENS", AUTH_TOKEN },
-};
-
-const char *auth_method_name(enum auth_method method)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(method_names); i++) {
-        if (method_names[i].method == method)
-            return method_names[i].name;
-    }
-    return "NONE";
-}
-
-struct method_list method_list_parse(const char *names)
-{
-    struct span rest = span_of(names != NULL ? names : "");
-    struct method_list list = { 0 };
-    struct span name;
-    size_t count = 0;
-
-    while (span_next_word(&rest, LIST_SEPARATORS, &name)) {
-        for (size_t i = 0; i < ARRAY_SIZE(method_names); i++) {
-            if (span_equals_folded(name, method_names[i].name) &&
-                (method_list_bits(&list) & method_names[i].method) == 0)
-                list.items[count++] = method_names[i].method;
-        }
-    }
-    return list;
-}
-
-unsigned method_list_bits(const struct method_list *list)
-{
-    unsigned bits = 0;
-
-    for (size_t i = 0; i < AUTH_METHOD_COUNT; i++)
-        bits |= list->items[i];
-    return bits;
-}
-
-void method_list_print(struct buf *out, const struct method_list *list, unsigned only)
-{
-    size_t start = out->len;
-
-    for (size_t i = 0; i < AUTH_METHOD_COUNT; i++) {
-        if ((list->items[i] & only) != 0)
-            buf_printf(out, "%s%s", out->len > start ? "," : "", auth_method_name(list->items[i]));
-    }
-}
+#include "proto/level_knob.h"
 
 struct identity identity_of_nobody(void)
 {
@@ -94,19 +44,6 @@ void identity_free(struct identity *identity)
     *identity = identity_of_nobody();
 }
 
-static struct method_list methods_for(const struct config *config, enum permission level)
-{
-    char *knob = xasprintf("SEC_%s_AUTHENTICATION_METHODS", permission_name(level));
-    const char *names = config_string(config, knob);
-
-    if (names == NULL && text_starts(permission_name(level), "ADVERTISE"))
-        names = config_string(config, KNOB_SEC_DAEMON_AUTHENTICATION_METHODS);
-    if (names == NULL)
-        names = config_string(config, KNOB_SEC_DEFAULT_AUTHENTICATION_METHODS);
-    free(knob);
-    return method_list_parse(names);
-}
-
 static char *copy_of_knob(const struct config *config, const char *name)
 {
     const char *value = config_string(config, name);
@@ -114,29 +51,103 @@ static char *copy_of_knob(const struct config *config, const char *name)
     return xstrdup(value != NULL ? value : "");
 }
 
-static bool is_required(const struct config *config, const char *name)
+static int read_policies(struct security *security, const struct config *config,
+                         const char *subsystem, struct allot_err *err)
 {
-    const char *level = config_string(config, name);
+    struct sec_policy *levels = security->levels, *readers = &levels[PERMIT_READ];
 
-    return level != NULL && strcasecmp(level, "REQUIRED") == 0;
+    for (enum permission level = 0; level < PERMISSION_COUNT; level++) {
+        if (sec_policy_read(config, subsystem, permission_name(level), &levels[level], err) < 0)
+            return -1;
+    }
+    if (sec_policy_read(config, subsystem, "DEFAULT", &security->open, err) < 0 ||
+        sec_policy_read(config, subsystem, LEVEL_CLIENT, &security->client, err) < 0)
+        return -1;
+    /* ALLOW_READ = * is for everyone; so is a method that proves nothing, for those who insist. */
+    readers->is_host_based = readers->authentication != SEC_REQUIRED;
+    if (readers->is_host_based &&
+        config_string(config, KNOB_SEC_READ_AUTHENTICATION_METHODS) == NULL)
+        method_list_add(&readers->methods, AUTH_ANONYMOUS);
+    /* Claim ids go only to a daemon that has proved itself, unless the whole pool does without. */
+    security->client.is_host_based &=
+        levels[PERMIT_DAEMON].is_host_based || levels[PERMIT_NEGOTIATOR].is_host_based;
+    return 0;
+}
+
+static void warn_of_host_based(const struct security *security, const struct config *config,
+                               strvec *warnings)
+{
+    const struct level_knobs kind = { KNOB_SEC_, "_AUTHENTICATION", NULL };
+    struct knob_name knob = { "" };
+    struct buf names = { 0 };
+
+    for (enum permission level = PERMIT_READ + 1; level < PERMISSION_COUNT; level++) {
+        if (!security->levels[level].is_host_based)
+            continue;
+        buf_printf(&names, "%s%s", names.len > 0 ? ", " : "", permission_name(level));
+        knob = level_knob(config, kind, permission_name(level));
+    }
+    if (names.len > 0)
+        sec_warn(warnings, config,
+                 config_string(config, knob.text) != NULL ? knob.text : KNOB_LEGACY_ALLOW_SEMANTICS,
+                 "host-based security: every account on a host that ALLOW_* lists has its rights, "
+                 "with no authentication, for %s",
+                 names.data);
+    buf_free(&names);
+}
+
+static struct access_list *read_servers(const struct config *config, const char *subsystem,
+                                        const char *kind, struct allot_err *err)
+{
+    struct knob_name knob =
+        level_knob(config, (struct level_knobs){ kind, "", subsystem }, LEVEL_CLIENT);
+    struct access_list *list = access_list_read(config, knob.text, err);
+
+    if (list == NULL || !access_list_has_host_patterns(list))
+        return list;
+    config_fail(config, knob.text, err,
+                "allotd does not look up the names of the daemons that it calls; "
+                "set %s" LEVEL_CLIENT " to users, networks or whole host names",
+                kind);
+    access_list_destroy(list);
+    return NULL;
+}
+
+/* Fills in all of it, or enough for security_destroy(). */
+static int read_as(struct security *security, const struct config *whole, const char *subsystem,
+                   strvec *warnings, struct allot_err *err)
+{
+    struct config *config = config_view(whole, subsystem);
+    int rc = -1;
+
+    security->keyring = keyring_load(config, security->store, warnings);
+    security->trust_domain = copy_of_knob(config, KNOB_TRUST_DOMAIN);
+    security->uid_domain = copy_of_knob(config, KNOB_UID_DOMAIN);
+    security->fs_dir = copy_of_knob(config, KNOB_FS_LOCAL_DIR);
+    if (read_policies(security, config, subsystem, err) == 0 &&
+        (security->allowed_servers = read_servers(config, subsystem, KNOB_ALLOW_, err)) != NULL &&
+        (security->denied_servers = read_servers(config, subsystem, KNOB_DENY_, err)) != NULL &&
+        (security->users = certificate_map_load(config, warnings, err)) != NULL &&
+        ssl_trust_load(config, &security->ssl, warnings, err) == 0) {
+        warn_of_host_based(security, config, warnings);
+        rc = 0;
+    }
+    config_destroy(config);
+    return rc;
 }
 
 struct security *security_create(const struct config *config, struct ad_store *store,
                                  struct allot_err *err)
 {
+    const char *front = front_subsystem(config);
     struct security *security = xcalloc(1, sizeof(*security));
+    bool is_alone = strcmp(front, SUBSYSTEM_NEGOTIATOR) == 0;
 
-    security->store = store;
-    security->keyring = keyring_load(config, store);
-    for (enum permission level = 0; level < PERMISSION_COUNT; level++)
-        security->methods[level] = methods_for(config, level);
-    security->readers_authenticate = is_required(config, KNOB_SEC_READ_AUTHENTICATION);
-    security->readers_encrypt = is_required(config, KNOB_SEC_READ_ENCRYPTION) ||
-                                is_required(config, KNOB_SEC_READ_INTEGRITY);
-    security->trust_domain = copy_of_knob(config, KNOB_TRUST_DOMAIN);
-    security->uid_domain = copy_of_knob(config, KNOB_UID_DOMAIN);
-    security->fs_dir = copy_of_knob(config, KNOB_FS_LOCAL_DIR);
-    if (ssl_trust_load(config, &security->ssl, err) == 0)
+    security->negotiator = is_alone ? security : xcalloc(1, sizeof(*security));
+    security->store = security->negotiator->store = store;
+    if (read_as(security, config, front, &security->warnings, err) == 0 &&
+        (is_alone || read_as(security->negotiator, config, SUBSYSTEM_NEGOTIATOR,
+                             &security->warnings, err) == 0))
         return security;
     security_destroy(security);
     return NULL;
@@ -146,52 +157,129 @@ void security_destroy(struct security *security)
 {
     if (security == NULL)
         return;
+    if (security->negotiator != security)
+        security_destroy(security->negotiator);
     keyring_destroy(security->keyring);
     ssl_trust_destroy(security->ssl);
+    certificate_map_destroy(security->users);
+    access_list_destroy(security->allowed_servers);
+    access_list_destroy(security->denied_servers);
     free(security->trust_domain);
     free(security->uid_domain);
     free(security->fs_dir);
+    strvec_free(&security->warnings);
     free(security);
 }
 
-static unsigned token_ceiling(const struct security *security, const struct identity *identity,
-                              int64_t now)
+const struct security *security_of_command(const struct security *security, int command)
 {
-    struct token token = { 0 };
-    unsigned ceiling = 0;
-
-    if (token_parse(security->store, span_of(identity->token), &token, NULL) == 0 &&
-        keyring_sign(security->keyring, &token, now, NULL) == 0) {
-        struct secret mark = sha256(BYTES_OF(token.signature.bytes));
-
-        if (bytes_match(BYTES_OF(mark.bytes), BYTES_OF(identity->token_mark.bytes)))
-            ceiling = token_scope(&token);
-    }
-    token_free(&token);
-    return ceiling;
+    return is_negotiators_command(command) ? security->negotiator : security;
 }
 
-/* The most that this way of authenticating can give, whatever ALLOW_* says. */
-static unsigned ceiling_of(const struct security *security, const struct identity *identity,
+int security_identify(const struct security *security, enum auth_method method, const char *name,
+                      const char *unmapped, struct identity *identity, struct allot_err *err)
+{
+    struct buf user = { 0 };
+    int rc;
+
+    if (!certificate_map_look_up(security->users, method, name, &user) || user.len == 0)
+        buf_puts(&user, unmapped);
+    if (strchr(buf_text(&user), '@') == NULL)
+        buf_printf(&user, "@%s", security->uid_domain);
+    rc = identity_set(identity, method, buf_text(&user), err);
+    buf_free(&user);
+    return rc;
+}
+
+static bool has_mark_of(const struct identity *identity, struct span secret)
+{
+    struct secret mark = sha256(secret);
+
+    return bytes_match(BYTES_OF(mark.bytes), BYTES_OF(identity->token_mark.bytes));
+}
+
+/* Whether its proof still holds. If so, sets the permissions to which a token's scope limits it. */
+static bool read_scope(const struct security *security, const struct identity *identity,
+                       int64_t now, unsigned *scope)
+{
+    struct token token = { 0 };
+    bool holds;
+
+    *scope = ~0U;
+    if (identity->expires_at <= now)
+        return false;
+    if (identity->method == AUTH_PASSWORD)
+        return has_mark_of(identity, keyring_password(security->keyring));
+    if (identity->token == NULL)
+        return true;
+    holds = token_parse(security->store, span_of(identity->token), &token, NULL) == 0 &&
+            keyring_accept(security->keyring, &token, now, NULL) == 0 &&
+            has_mark_of(identity, BYTES_OF(token.signature.bytes));
+    if (holds)
+        *scope = token_scope(&token);
+    token_free(&token);
+    return holds;
+}
+
+bool security_still_trusts(const struct security *security, const struct identity *identity,
                            int64_t now)
 {
-    unsigned ceiling = security->readers_authenticate ? 0 : 1U << PERMIT_READ;
+    return read_scope(security, identity, now, &(unsigned){ 0 });
+}
 
-    if (identity->expires_at <= now)
+typedef unsigned access_judge(const struct access *access, const struct peer *peer);
+
+static struct peer foreign_peer(const struct peer *origin, const char *user)
+{
+    struct peer peer = *origin;
+
+    peer.role = ROLE_FOREIGN;
+    snprintf(peer.principal, sizeof(peer.principal), "%s", user);
+    return peer;
+}
+
+/* A level is had by one of its methods, or, if it is host-based, by what a stranger there gets. */
+static unsigned permissions_of(const struct security *security, const struct access *access,
+                               access_judge *granted, const struct identity *identity, int64_t now,
+                               const struct peer *peer)
+{
+    struct peer stranger = foreign_peer(peer, UNAUTHENTICATED);
+    unsigned by_method = 0, by_host = 0, scope;
+
+    if (!read_scope(security, identity, now, &scope))
         return 0;
     for (enum permission level = 0; level < PERMISSION_COUNT; level++) {
-        if ((method_list_bits(&security->methods[level]) & identity->method) != 0)
-            ceiling |= 1U << level;
+        const struct sec_policy *policy = &security->levels[level];
+
+        if (identity->is_in_clear && policy->needs_handshake)
+            continue;
+        if ((method_list_bits(&policy->methods) & identity->method) != 0 &&
+            (level == PERMIT_READ || !identity_is_stranger(identity)))
+            by_method |= 1U << level;
+        else if (policy->is_host_based)
+            by_host |= 1U << level;
     }
-    if (identity_is_stranger(identity))
-        ceiling &= 1U << PERMIT_READ;
-    return identity->token != NULL ? ceiling & token_ceiling(security, identity, now) : ceiling;
+    if (by_host != 0)
+        by_host &= granted(access, &stranger);
+    return granted(access, peer) & (by_method | by_host) & scope;
 }
 
 void security_judge(const struct security *security, const struct access *access,
                     const struct identity *identity, int64_t now, struct peer *peer)
 {
-    peer->role = ROLE_FOREIGN;
-    memcpy(peer->principal, identity->user, sizeof(peer->principal));
-    peer->permissions = access_granted(access, peer) & ceiling_of(security, identity, now);
+    *peer = foreign_peer(peer, identity->user);
+    peer->permissions = permissions_of(security, access, access_granted, identity, now, peer);
+    peer->negotiator_permissions = permissions_of(
+        security->negotiator, access, access_granted_by_negotiator, identity, now, peer);
+}
+
+bool security_may_call(const struct security *security, const char *user, const char *address)
+{
+    struct peer server = foreign_peer(&(struct peer){ 0 }, user);
+    struct access_subject subject;
+
+    snprintf(server.address, sizeof(server.address), "%s", address);
+    subject = access_subject_of(&server, NULL);
+    return access_list_fits(security->allowed_servers, &subject) &&
+           !access_list_fits(security->denied_servers, &subject);
 }

@@ -3,32 +3,8 @@
 #define ALLOT_PROTO_CEDAR_SECURITY_H
 
 #include "proto/access.h"
+#include "proto/cedar/sec_policy.h"
 #include "proto/cedar/token.h"
-
-/* The values are the bits by which the two sides choose. */
-enum auth_method {
-    AUTH_NONE = 0,
-    AUTH_FS = 4,
-    AUTH_ANONYMOUS = 128,
-    AUTH_SSL = 256,
-    AUTH_TOKEN = 2048,
-};
-
-enum {
-    AUTH_METHOD_COUNT = 4
-};
-
-/* In the order of preference, and ended by AUTH_NONE. */
-struct method_list {
-    enum auth_method items[AUTH_METHOD_COUNT + 1];
-};
-
-const char *auth_method_name(enum auth_method method);
-/* Those of the named methods that are supported. */
-struct method_list method_list_parse(const char *names);
-unsigned method_list_bits(const struct method_list *list);
-/* Appends, with commas between, the names of those whose bit is in `only`. */
-void method_list_print(struct buf *out, const struct method_list *list, unsigned only);
 
 #define UNAUTHENTICATED "unauthenticated@unmapped"
 
@@ -38,7 +14,8 @@ struct identity {
     char user[sizeof(((struct peer *)0)->principal)];
     int64_t expires_at;       /* when its certificate does, in epoch seconds */
     char *token;              /* its text, which is judged again at each use; or NULL */
-    struct secret token_mark; /* a digest of its signature: changes if the signing key does */
+    struct secret token_mark; /* a digest of its signature, or of the pool's password */
+    bool is_in_clear;         /* its command came with no handshake */
 };
 
 struct identity identity_of_nobody(void);
@@ -51,29 +28,51 @@ struct identity identity_copy(const struct identity *identity);
 /* Leaves nobody's. */
 void identity_free(struct identity *identity);
 
-/* Read-only for all but security.c. */
+/* As one of HTCondor's daemons reads the knobs. Read-only for all but security.c. */
 struct security {
     struct ad_store *store;
     struct keyring *keyring;
     struct ssl_trust *ssl; /* NULL if there is no certificate to show */
-    struct method_list methods[PERMISSION_COUNT];
-    bool readers_authenticate;
-    bool readers_encrypt;
+    struct certificate_map *users;
+    struct sec_policy levels[PERMISSION_COUNT];
+    struct sec_policy open;   /* for the commands that need no level */
+    struct sec_policy client; /* for our calls */
+    struct access_list *allowed_servers;
+    struct access_list *denied_servers;
     char *trust_domain;
     char *uid_domain;
     char *fs_dir;
+
+    /* Only in what security_create() returns, which is the collector's if there is one. */
+    struct security *negotiator; /* itself, for a negotiator alone */
+    strvec warnings;             /* each starts with its place and its knob */
 };
 
-/* Reads the keys, tokens and certificates too. */
+/*
+ * Reads the keys, tokens and certificates too, and writes nothing. Fails for a knob that would keep
+ * someone out of HTCondor's daemons, and cannot be honoured.
+ */
 struct security *security_create(const struct config *config, struct ad_store *store,
                                  struct allot_err *err);
 void security_destroy(struct security *security); /* accepts NULL */
 
+/* The negotiator's for a command to a negotiator, a schedd or a startd; else `security` itself. */
+const struct security *security_of_command(const struct security *security, int command);
+
+/* Sets the user that CERTIFICATE_MAPFILE gives the name that a method proved, else `unmapped`. */
+int security_identify(const struct security *security, enum auth_method method, const char *name,
+                      const char *unmapped, struct identity *identity, struct allot_err *err);
+/* False once its certificate has expired, its token is revoked, or its key has changed. */
+bool security_still_trusts(const struct security *security, const struct identity *identity,
+                           int64_t now);
+
 /*
- * Fills in the principal and the permissions of a peer whose address is known. Who is not
- * authenticated can at most read, and whose token is no longer valid can do nothing.
+ * Fills in the principal and the permissions of a peer whose address is known. A stranger can at
+ * most read, but for the levels that are host-based. Who is no longer trusted can do nothing.
  */
 void security_judge(const struct security *security, const struct access *access,
                     const struct identity *identity, int64_t now, struct peer *peer);
+/* Whether ALLOW_CLIENT and DENY_CLIENT let us call `user` at this numeric address. */
+bool security_may_call(const struct security *security, const char *user, const char *address);
 
 #endif

@@ -47,7 +47,7 @@ static void drop(struct sessions *sessions, struct map *table, const char *id)
 
 void sessions_add(struct sessions *sessions, const char *id, const struct session *session)
 {
-    bool is_stranger = identity_is_stranger(&session->identity);
+    bool is_stranger = identity_is_stranger(&session->identity) && !session->may_write;
     struct map *table = is_stranger ? &sessions->of_strangers : &sessions->authenticated;
     struct session *copy = xmemdup(session, sizeof(*session));
 

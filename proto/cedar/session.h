@@ -15,6 +15,7 @@ struct session {
     struct secret key;
     struct identity identity;
     int64_t expires_at; /* epoch seconds */
+    bool may_write;     /* then it is no stranger's, even if only its host is known */
 };
 
 /* Hears of each session that is added, and with a NULL `session` of each that goes. */

@@ -4,19 +4,18 @@
 #include <openssl/ssl.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/mapfile.h"
+#include "proto/cedar/certificate_map.h"
 #include "proto/tls/pem.h"
 
 struct ssl_trust {
     SSL_CTX *context;
-    struct mapfile *users; /* by a certificate's subject; may be NULL */
-    char *uid_domain;
+    bool requires_certificate;
+    bool requires_mapping;
 };
 
 /* Both knobs are lists, whose entries go together. Returns whether a pair could be read. */
-static int use_certificate(SSL_CTX *context, const struct config *config, struct allot_err *err)
+static int use_certificate(SSL_CTX *context, const struct config *config, strvec *warnings,
+                           struct allot_err *err)
 {
     strvec certificates = config_list(config, KNOB_AUTH_SSL_SERVER_CERTFILE);
     strvec keys = config_list(config, KNOB_AUTH_SSL_SERVER_KEYFILE);
@@ -25,8 +24,9 @@ static int use_certificate(SSL_CTX *context, const struct config *config, struct
     for (size_t i = 0; rc == 0 && i < certificates.count && i < keys.count; i++) {
         if (access(certificates.items[i], R_OK) < 0 || access(keys.items[i], R_OK) < 0) {
             if (errno != ENOENT)
-                log_warning("the SSL method cannot use %s and its key: %s", certificates.items[i],
-                            strerror(errno));
+                sec_warn(warnings, config, KNOB_AUTH_SSL_SERVER_CERTFILE,
+                         "the SSL method cannot use %s and its key: %s", certificates.items[i],
+                         strerror(errno));
             continue;
         }
         if (SSL_CTX_use_certificate_chain_file(context, certificates.items[i]) <= 0)
@@ -38,45 +38,56 @@ static int use_certificate(SSL_CTX *context, const struct config *config, struct
     }
     strvec_free(&certificates);
     strvec_free(&keys);
+    return rc < 0 ? err_prefix(err, "%s: " KNOB_AUTH_SSL_SERVER_CERTFILE,
+                               config_origin(config, KNOB_AUTH_SSL_SERVER_CERTFILE))
+                  : rc;
+}
+
+/* Of a list of files, HTCondor takes the last that it can read. */
+static int trust_authorities(SSL_CTX *context, const struct config *config, struct allot_err *err)
+{
+    const char *dir = config_string(config, KNOB_AUTH_SSL_SERVER_CADIR), *file = NULL;
+    strvec files = config_list(config, KNOB_AUTH_SSL_SERVER_CAFILE);
+    struct allot_err cause;
+    int rc = 0;
+
+    vec_foreach (path, &files)
+        file = access(*path, R_OK) == 0 ? *path : file;
+    if ((file != NULL || dir != NULL) && SSL_CTX_load_verify_locations(context, file, dir) <= 0) {
+        err_openssl(&cause, file != NULL ? file : dir);
+        rc = config_fail(config,
+                         file != NULL ? KNOB_AUTH_SSL_SERVER_CAFILE : KNOB_AUTH_SSL_SERVER_CADIR,
+                         err, "%s", cause.text);
+    }
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    strvec_free(&files);
     return rc;
 }
 
-static int trust_authorities(SSL_CTX *context, const struct config *config, struct allot_err *err)
+static int choose_ciphers(SSL_CTX *context, const struct config *config, struct allot_err *err)
 {
-    const char *file = config_string(config, KNOB_AUTH_SSL_SERVER_CAFILE);
-    const char *dir = config_string(config, KNOB_AUTH_SSL_SERVER_CADIR);
+    const char *ciphers = config_string(config, KNOB_AUTH_SSL_CIPHERLIST);
 
-    if ((file != NULL || dir != NULL) && SSL_CTX_load_verify_locations(context, file, dir) <= 0)
-        return err_openssl(err, file != NULL ? file : dir);
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    if (ciphers != NULL && SSL_CTX_set_cipher_list(context, ciphers) <= 0)
+        return config_fail(config, KNOB_AUTH_SSL_CIPHERLIST, err, "OpenSSL has none of these");
     return 0;
 }
 
-static int read_users(struct ssl_trust *trust, const struct config *config, struct allot_err *err)
-{
-    const char *path = config_string(config, KNOB_CERTIFICATE_MAPFILE);
-    struct buf text = { 0 };
-
-    if (path != NULL && file_read_text(path, MAPFILE_BYTES_MAX, &text, err) == 0)
-        trust->users = mapfile_parse(bytes_in(&text), path, "SSL", err);
-    buf_free(&text);
-    return path == NULL || trust->users != NULL ? 0 : -1;
-}
-
-int ssl_trust_load(const struct config *config, struct ssl_trust **loaded, struct allot_err *err)
+int ssl_trust_load(const struct config *config, struct ssl_trust **loaded, strvec *warnings,
+                   struct allot_err *err)
 {
     struct ssl_trust *trust = xcalloc(1, sizeof(*trust));
-    const char *domain = config_string(config, KNOB_UID_DOMAIN);
     int found;
 
-    trust->uid_domain = xstrdup(domain != NULL ? domain : "");
+    trust->requires_certificate = config_bool(config, KNOB_AUTH_SSL_REQUIRE_CLIENT_CERTIFICATE);
+    trust->requires_mapping = config_bool(config, KNOB_AUTH_SSL_REQUIRE_CLIENT_MAPPING);
     trust->context = must_alloc(SSL_CTX_new(TLS_server_method()));
     SSL_CTX_set_min_proto_version(trust->context, TLS1_2_VERSION);
     SSL_CTX_set_session_cache_mode(trust->context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_default_passwd_cb_userdata(trust->context, ""); /* never ask a terminal */
-    found = use_certificate(trust->context, config, err);
-    if (found > 0 &&
-        (trust_authorities(trust->context, config, err) < 0 || read_users(trust, config, err) < 0))
+    found = use_certificate(trust->context, config, warnings, err);
+    if (found > 0 && (trust_authorities(trust->context, config, err) < 0 ||
+                      choose_ciphers(trust->context, config, err) < 0))
         found = -1;
     *loaded = found > 0 ? trust : NULL;
     if (found <= 0)
@@ -89,8 +100,6 @@ void ssl_trust_destroy(struct ssl_trust *trust)
     if (trust == NULL)
         return;
     SSL_CTX_free(trust->context);
-    mapfile_destroy(trust->users);
-    free(trust->uid_domain);
     free(trust);
 }
 
@@ -99,22 +108,29 @@ SSL *ssl_trust_session(const struct ssl_trust *trust)
     return must_alloc(SSL_new(trust->context));
 }
 
-int ssl_trust_identify(const struct ssl_trust *trust, const SSL *session, struct identity *identity,
-                       struct allot_err *err)
+int ssl_trust_identify(const struct security *security, const SSL *session,
+                       struct identity *identity, struct allot_err *err)
 {
     const X509 *certificate = SSL_get0_peer_certificate(session);
     struct buf user = { 0 };
     char *subject;
     int rc;
 
-    if (certificate == NULL || trust == NULL)
-        return identity_set(identity, AUTH_SSL, UNAUTHENTICATED, err);
+    if (security->ssl == NULL)
+        return err_set(err, "a reconfig has taken our certificate away");
+    if (certificate == NULL && security->ssl->requires_certificate)
+        return err_set(err, "it has no certificate, and " KNOB_AUTH_SSL_REQUIRE_CLIENT_CERTIFICATE
+                            " is set");
+    if (certificate == NULL)
+        return security_identify(security, AUTH_SSL, "unauthenticated", UNAUTHENTICATED, identity,
+                                 err);
     subject = must_alloc(X509_NAME_oneline(X509_get_subject_name(certificate), NULL, 0));
-    if (trust->users == NULL || !mapfile_look_up(trust->users, subject, &user))
-        buf_puts(&user, "ssl@unmapped");
-    if (strchr(buf_text(&user), '@') == NULL)
-        buf_printf(&user, "@%s", trust->uid_domain);
-    rc = identity_set(identity, AUTH_SSL, buf_text(&user), err);
+    if (security->ssl->requires_mapping &&
+        !certificate_map_look_up(security->users, AUTH_SSL, subject, &user))
+        rc = err_set(err, "%s is not mapped, and " KNOB_AUTH_SSL_REQUIRE_CLIENT_MAPPING " is set",
+                     subject);
+    else
+        rc = security_identify(security, AUTH_SSL, subject, "ssl@unmapped", identity, err);
     if (rc == 0)
         identity->expires_at = certificate_expiry(certificate);
     OPENSSL_free(subject);

@@ -83,9 +83,6 @@ static unsigned with_implied(enum permission level)
 
     if (level == PERMIT_ADMINISTRATOR || level == PERMIT_DAEMON)
         bits |= 1U << PERMIT_WRITE;
-    if (level == PERMIT_DAEMON)
-        bits |= 1U << PERMIT_ADVERTISE_STARTD | 1U << PERMIT_ADVERTISE_SCHEDD |
-                1U << PERMIT_ADVERTISE_MASTER;
     return bits;
 }
 

@@ -30,18 +30,23 @@ int64_t token_expiry(const struct token *token);
 /* The permissions that its scope leaves, as bits. */
 unsigned token_scope(const struct token *token);
 
-/* The pool's signing keys, and our own tokens. */
+/* The pool's signing keys and its password, and our own tokens. */
 struct keyring;
 
 /* A file that is missing is passed over, and so, with a warning, is one that cannot be used. */
-struct keyring *keyring_load(const struct config *config, struct ad_store *store);
+struct keyring *keyring_load(const struct config *config, struct ad_store *store, strvec *warnings);
 void keyring_destroy(struct keyring *keyring); /* accepts NULL */
 /* Separated by commas, and borrowed. */
 const char *keyring_key_names(const struct keyring *keyring);
+/* As the PASSWORD method uses it. Borrowed; empty if there is none. */
+struct span keyring_password(const struct keyring *keyring);
 
 /* Fills in the signature that the token must have, unless it is malformed or revoked. */
-int keyring_sign(const struct keyring *keyring, struct token *token, int64_t now,
-                 struct allot_err *err);
+int keyring_accept(const struct keyring *keyring, struct token *token, int64_t now,
+                   struct allot_err *err);
+/* Fails if it has expired or is older than SEC_TOKEN_MAX_AGE. */
+int keyring_check_age(const struct keyring *keyring, const struct token *token, int64_t now,
+                      struct allot_err *err);
 /* A token for a server of this trust domain that has these keys: one of ours, or one made now. */
 bool keyring_choose(const struct keyring *keyring, const char *issuer, const char *key_names,
                     int64_t now, struct token *token);

@@ -148,7 +148,7 @@ h.send_command(h.Collector().locate(h.DaemonType.Negotiator), h.DaemonCommands.R
             -keyout "$POOL/$name.key" -out "$POOL/$name.crt" 2>/dev/null
     done
     cat "$POOL"/{wn1,stranger}.crt >"$POOL/clients.crt"
-    printf '%s\n' 'KERBEROS /.*/ root' 'SSL /CN=(wn[0-9]+)$/ condor@\1' >"$POOL/map"
+    printf '%s\n' 'KERBEROS /.*/ root' 'SSL CN=(wn[0-9]+)$ condor@\1' >"$POOL/map"
     pool_config "AUTH_SSL_SERVER_CERTFILE = /no/such, $POOL/localhost.crt" \
         "AUTH_SSL_SERVER_KEYFILE = /no/such, $POOL/localhost.key" \
         "AUTH_SSL_SERVER_CAFILE = $POOL/clients.crt" "CERTIFICATE_MAPFILE = $POOL/map"

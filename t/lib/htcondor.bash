@@ -38,7 +38,8 @@ htcondor_config() {
     printf '%s\n' "$@" >>"$CONDOR_CONFIG"
 }
 
-# htcondor_init [CONFIG_LINE]...: a pool as get_htcondor secures it, with these lines for allotd.
+# htcondor_init [CONFIG_LINE]...: a pool as get_htcondor secures it, or as $SECURITY does, with
+# these lines for allotd.
 htcondor_init() {
     pool_init
     export CONDOR=$POOL/condor CONDOR_CONFIG=$POOL/condor/condor_config
@@ -47,7 +48,7 @@ htcondor_init() {
         "$HTCONDOR_PREFIX"/bin/condor_{status,q,userprio,submit,rm,hold,reconfig,ping,drain,token_{create,request}} \
         ${HTCONDOR_SBIN:+"$HTCONDOR_SBIN/condor_master"}
     local common=('CONDOR_HOST = 127.0.0.1' 'NETWORK_INTERFACE = 127.0.0.1' 'UID_DOMAIN = pool.test'
-        'use security : get_htcondor_idtokens' "SEC_PASSWORD_DIRECTORY = $CONDOR/keys"
+        "${SECURITY:-use security : get_htcondor_idtokens}" "SEC_PASSWORD_DIRECTORY = $CONDOR/keys"
         "SEC_TOKEN_SYSTEM_DIRECTORY = $CONDOR/tokens" "FS_LOCAL_DIR = $CONDOR/run")
     # FS would make everyone here the same account, so by default only tokens count.
     htcondor_config "${common[@]}" "COLLECTOR_HOST = 127.0.0.1:$POOL_PORT" "LOCAL_DIR = $CONDOR" \
@@ -106,6 +107,7 @@ htcondor_host() {
 
 # Each sets HOLDS to the lines that leave a daemon with one kind of credential.
 holding_the_key() { HOLDS=("SEC_TOKEN_DIRECTORY = $CONDOR/none" "SEC_TOKEN_SYSTEM_DIRECTORY = $CONDOR/none"); }
+holding_nothing() { HOLDS=(SEC_{PASSWORD,TOKEN,TOKEN_SYSTEM}"_DIRECTORY = $CONDOR/none"); }
 holding_a_token() { HOLDS=("SEC_PASSWORD_DIRECTORY = $CONDOR/none"); }
 
 # startd_spawn NAME CORES [CONFIG_LINE]...: one partitionable slot. It holds just a token.

@@ -78,7 +78,7 @@ static void go_on(struct command_connection *connection, enum command_result nex
                   const struct allot_err *err)
 {
     /* Only those who may advertise have a reason to stay for long. */
-    bool is_reader = connection->peer.permissions == 1U << PERMIT_READ;
+    bool is_reader = !peer_may_write(&connection->peer);
 
     if (next == COMMAND_KEEP_OPEN)
         cedar_set_deadline(connection->cedar, is_reader
@@ -93,13 +93,6 @@ static void go_on(struct command_connection *connection, enum command_result nex
 }
 
 /* Where hosts are trusted, a daemon that stays may have no name, yet must not give way. */
-static void attach(struct command_connection *connection, const struct command_entry *command)
-{
-    connection->attached = command;
-    if (connection->is_stranger && command->rule.needs != PERMIT_READ)
-        admit(connection);
-}
-
 static void run(struct command_connection *connection, const struct command_entry *command,
                 struct wire *wire)
 {
@@ -122,7 +115,7 @@ static void run(struct command_connection *connection, const struct command_entr
                                &err);
     }
     if (next == COMMAND_ATTACHED)
-        attach(connection, command);
+        connection->attached = command;
     else
         go_on(connection, next, &err);
 }
@@ -146,7 +139,7 @@ static void hear_handshake(struct command_connection *connection, struct wire *w
         return;
     acceptor_destroy(connection->acceptor);
     connection->acceptor = NULL;
-    if (!identity_is_stranger(&accepted.identity))
+    if (!identity_is_stranger(&accepted.identity) || peer_may_write(&accepted.peer))
         admit(connection);
     connection->peer = accepted.peer;
     connection->identity = accepted.identity;

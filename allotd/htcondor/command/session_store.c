@@ -37,7 +37,7 @@ static bool read_secret(struct span bytes, struct secret *secret)
 static int load_row(void *context, struct row *row, struct allot_err *err)
 {
     struct session_store *store = context;
-    struct session session = { .expires_at = row_int(row, 2) };
+    struct session session = { .expires_at = row_int(row, 2), .may_write = true };
     struct identity *identity = &session.identity;
 
     (void)err;
