@@ -15,6 +15,13 @@ enum {
     LEASE_MAX_S = 7 * 86400
 };
 
+static int64_t lease_of(const struct queue *queue, const struct job *job)
+{
+    int64_t lease_s = ad_int(job->ad, ATTR_JOB_LEASE_DURATION, 0);
+
+    return lease_s > 0 ? MIN(lease_s, LEASE_MAX_S) : queue->rules->lease_s;
+}
+
 static void attach_claim(struct queue *queue, struct job *job, const struct match *match,
                          const char *node, const char *name)
 {
@@ -23,6 +30,7 @@ static void attach_claim(struct queue *queue, struct job *job, const struct matc
     strlcpy(claim->name, name, sizeof(claim->name));
     claim->node = xstrdup(node);
     claim->match = match_copy(match);
+    claim->lease_s = lease_of(queue, job);
     claim->output = (struct upload){ .bytes_max = queue->rules->output_bytes_max,
                                      .files_max = JOB_FILES_MAX,
                                      .knob = KNOB_MAX_TRANSFER_OUTPUT_MB };
@@ -45,11 +53,11 @@ static void claim_write(struct queue *queue, const struct job *job)
     const struct claim *claim = job->claim;
     const struct match *match = claim->match;
 
-    batch_add(queue->changes, "REPLACE INTO claim VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    batch_add(queue->changes, "REPLACE INTO claim VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
               SQL_ARGS(SQL_JOB_ID(job->id), sql_text(claim->name), sql_text(claim->node),
                        sql_text(match->slot_name), sql_text(match->submitter),
                        sql_text(match->limits), sql_real(match->weight), sql_real(match->cores),
-                       sql_int(claim->has_started)));
+                       sql_int(claim->has_started), sql_int(claim->lease_s)));
 }
 
 static int load_claim(void *context, struct row *row, struct allot_err *err)
@@ -64,7 +72,8 @@ static int load_claim(void *context, struct row *row, struct allot_err *err)
         LIMITS,
         WEIGHT,
         CORES,
-        HAS_STARTED
+        HAS_STARTED,
+        LEASE_S
     };
     struct queue *queue = context;
     struct match match = {
@@ -84,6 +93,8 @@ static int load_claim(void *context, struct row *row, struct allot_err *err)
         return err_set(err, "job " JOB_ID_FORMAT " has a claim but no ad", JOB_ID_ARGS(match.job));
     attach_claim(queue, job, &match, row_text(row, NODE), row_text(row, NAME));
     job->claim->has_started = row_int(row, HAS_STARTED) != 0;
+    if (row_int(row, LEASE_S) > 0)
+        job->claim->lease_s = row_int(row, LEASE_S);
     return 0;
 }
 
@@ -104,15 +115,6 @@ void job_claim(struct queue *queue, struct job *job, const struct match *match, 
     attach_claim(queue, job, match, node, name != NULL ? name : new_name);
     claim_write(queue, job);
     spool_delete(queue->changes, job->id);
-}
-
-int64_t job_lease_s(const struct queue *queue, const struct job *job)
-{
-    int64_t lease_s = ad_int(job->ad, ATTR_JOB_LEASE_DURATION, 0);
-
-    if (lease_s <= 0)
-        return queue->rules->lease_s;
-    return lease_s < LEASE_MAX_S ? lease_s : LEASE_MAX_S;
 }
 
 double claim_wall_s(const struct queue *queue, const struct claim *claim, int64_t now)

@@ -16,6 +16,7 @@ struct claim {
     char *node;
     /* After a restart it has only the slot's name, the submitter, limits, weight and cores. */
     struct match *match;
+    int64_t lease_s; /* as its node is told, whatever becomes of the job's ad and the knob */
     bool has_started;
     bool is_known_to_run; /* its node has said so, and is still connected */
     double wall_s;        /* how long it had run when that last changed, or was said again */
@@ -27,8 +28,6 @@ struct claim {
 /* For a job that is waiting. Copies the match. With no `name`, the claim gets a new one. */
 void job_claim(struct queue *queue, struct job *job, const struct match *match, const char *node,
                const char *name);
-/* How long the job runs on without a connection. */
-int64_t job_lease_s(const struct queue *queue, const struct job *job);
 
 /* How long the job is known to have run. */
 double claim_wall_s(const struct queue *queue, const struct claim *claim, int64_t now);

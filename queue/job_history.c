@@ -5,7 +5,9 @@
 #include "queue/internal.h"
 
 #define JOBS_BY(position)                                                                          \
-    "SELECT " position ", cluster, history.ad, cluster.ad"                                         \
+    "SELECT " position ", cluster, history.ad, cluster.ad,"                                        \
+    " require_intact(history.checksum, history.id, cluster, proc, ended, history.ad),"             \
+    " require_intact(cluster.checksum, cluster.id, cluster.ad)"                                    \
     " FROM history JOIN cluster ON cluster.id = history.cluster WHERE "
 #define A_FEW " LIMIT 64"
 #define OF_CLUSTER JOBS_BY("proc") "history.cluster = ? AND proc BETWEEN ? AND ? ORDER BY 1"

@@ -9,7 +9,7 @@ void log_entry_add(struct batch *batch, const struct job *job, struct buf *event
     char *path = job_path(job->ad, ATTR_USER_LOG);
 
     if (path != NULL)
-        batch_add(batch, "INSERT INTO log_entry VALUES (NULL, ?, ?, ?, ?, ?)",
+        batch_add(batch, "INSERT INTO log_entry VALUES (NULL, ?, ?, ?, ?, ?, NULL)",
                   SQL_ARGS(SQL_JOB_ID(job->id), sql_text(job_account(job->ad)), sql_text(path),
                            sql_text(buf_text(event))));
     free(path);

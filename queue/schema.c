@@ -30,6 +30,16 @@ static const char *const migrations[] = {
     "    proc INTEGER NOT NULL, account TEXT, path TEXT NOT NULL, event TEXT NOT NULL);"
     "CREATE INDEX log_entry_of_job ON log_entry (cluster, proc);"
     "CREATE INDEX log_entry_due ON log_entry (id) WHERE account IS NOT NULL;",
+
+    /* lease_s is NULL in claims from before. */
+    "ALTER TABLE claim ADD COLUMN lease_s INTEGER;"
+    "ALTER TABLE cluster ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE job ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE claim ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE history ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE file ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE chunk ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE log_entry ADD COLUMN checksum INTEGER;",
 };
 
 const struct store_schema queue_schema = {

@@ -6,7 +6,10 @@
 
 #include "queue/internal.h"
 
-#define FILE_COLUMNS "SELECT id, kind, name, mode, size FROM file WHERE cluster = ?1 AND proc = ?2"
+#define FILE_COLUMNS                                                                               \
+    "SELECT id, kind, name, mode, size,"                                                           \
+    " require_intact(checksum, id, cluster, proc, name, kind, mode, size)"                         \
+    " FROM file WHERE cluster = ?1 AND proc = ?2"
 
 static int count_piece(struct upload *upload, struct job_id owner, const struct file_piece *piece,
                        struct allot_err *err)
@@ -47,13 +50,13 @@ int upload_add(struct upload *upload, struct batch *batch, struct job_id owner,
         return -1;
     end = piece->offset + (int64_t)piece->bytes.len;
     batch_add(batch,
-              "INSERT INTO file VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6)"
+              "INSERT INTO file VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, NULL)"
               " ON CONFLICT (cluster, proc, name, kind) DO UPDATE SET size = ?6",
               SQL_ARGS(SQL_JOB_ID(owner), sql_text(piece->name), sql_int(piece->kind),
                        sql_int(piece->mode & ACCESSPERMS), sql_int(end)));
     if (piece->bytes.len > 0)
         batch_add(batch,
-                  "REPLACE INTO chunk SELECT id, ?5, ?6 FROM file"
+                  "REPLACE INTO chunk SELECT id, ?5, ?6, row_checksum(id, ?5, ?6) FROM file"
                   " WHERE cluster = ?1 AND proc = ?2 AND name = ?3 AND kind = ?4",
                   SQL_ARGS(SQL_JOB_ID(owner), sql_text(piece->name), sql_int(piece->kind),
                            sql_int(piece->offset), sql_blob(piece->bytes)));
@@ -189,7 +192,8 @@ int spool_read(struct store *reader, struct job_id owner, int64_t file, int64_t 
     struct chunk_read wanted = { .offset = offset, .out = out };
 
     if (store_query(reader,
-                    "SELECT size, bytes FROM file LEFT JOIN chunk ON file = id AND start = ?4"
+                    "SELECT size, bytes, require_intact(chunk.checksum, file, start, bytes)"
+                    " FROM file LEFT JOIN chunk ON file = id AND start = ?4"
                     " WHERE cluster = ?1 AND proc = ?2 AND id = ?3",
                     SQL_ARGS(SQL_JOB_ID(owner), sql_int(file), sql_int(offset)), take_chunk,
                     &wanted, err) < 0)

@@ -71,7 +71,9 @@ int queue_load(struct queue *queue, struct allot_err *err)
     /* What a submit had sent when the daemon died. Its cluster's id may be given out again. */
     batch_add(queue->changes, "DELETE FROM file WHERE cluster NOT IN (SELECT id FROM cluster)",
               NULL);
-    if (store_query_int(queue->reader, "SELECT seq FROM sqlite_sequence WHERE name = 'cluster'",
+    if (store_query_int(queue->reader,
+                        "SELECT max(id) FROM (SELECT id FROM cluster"
+                        " UNION ALL SELECT seq FROM sqlite_sequence WHERE name = 'cluster')",
                         NULL, &queue->last_cluster_id, err) < 0)
         return -1;
     return store_query(queue->reader,
@@ -93,7 +95,7 @@ void cluster_write(struct batch *batch, const struct cluster *cluster)
 {
     char *text = own_text(cluster->ad);
 
-    batch_add(batch, "INSERT INTO cluster VALUES (?, ?)",
+    batch_add(batch, "INSERT INTO cluster VALUES (?, ?, NULL)",
               SQL_ARGS(sql_int(cluster->id), sql_text(text)));
     free(text);
 }
@@ -102,7 +104,7 @@ void job_write(struct batch *batch, const struct job *job)
 {
     char *text = own_text(job->ad);
 
-    batch_add(batch, "REPLACE INTO job VALUES (?, ?, ?)",
+    batch_add(batch, "REPLACE INTO job VALUES (?1, ?2, ?3, row_checksum(?1, ?2, ?3))",
               SQL_ARGS(SQL_JOB_ID(job->id), sql_text(text)));
     free(text);
 }
@@ -120,7 +122,7 @@ void job_retire(struct queue *queue, struct job *job, int64_t now)
 
     batch_add(queue->changes, "DELETE FROM job WHERE cluster = ? AND proc = ?",
               SQL_ARGS(SQL_JOB_ID(id)));
-    batch_add(queue->changes, "REPLACE INTO history VALUES (NULL, ?, ?, ?, ?)",
+    batch_add(queue->changes, "REPLACE INTO history VALUES (NULL, ?, ?, ?, ?, NULL)",
               SQL_ARGS(SQL_JOB_ID(id), sql_int(now - MIN(queue->clock_shift, 0)), sql_text(text)));
     free(text);
     if (job_forget(queue, job))

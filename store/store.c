@@ -4,14 +4,18 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sqlite3.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/map.h"
+#include "store/checksums.h"
 
 enum {
     BUSY_TIMEOUT_MS = 10000,
     FILE_MODE = 0600,
+    PAGE_BYTES_MIN = 512,
 };
 
 struct store {
@@ -154,7 +158,8 @@ static struct store *store_connect(const char *path, int flags, struct allot_err
     struct store *store = xcalloc(1, sizeof(*store));
 
     store->path = xstrdup(path);
-    if (sqlite3_open_v2(path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK ||
+        checksums_define(store->db) != SQLITE_OK) {
         fail(store, err);
         store_close(store);
         return NULL;
@@ -178,6 +183,11 @@ void store_close(struct store *store)
     free(store);
 }
 
+const char *store_path(const struct store *store)
+{
+    return store->path;
+}
+
 static int take_verdict(void *context, struct row *row, struct allot_err *err)
 {
     const struct store *store = context;
@@ -190,19 +200,15 @@ static int take_verdict(void *context, struct row *row, struct allot_err *err)
                    last_line != NULL ? last_line + 1 : verdict);
 }
 
-/* Only reads. A file with nothing in it has version 0. */
+/* Only reads. */
 static int inspect(struct store *store, const struct store_schema *schema, int64_t *version,
                    struct allot_err *err)
 {
     int64_t application_id = 0;
-    int64_t objects = 0;
 
     if (store_query_int(store, "PRAGMA application_id", NULL, &application_id, err) < 0 ||
-        store_query_int(store, "PRAGMA user_version", NULL, version, err) < 0 ||
-        store_query_int(store, "SELECT count(*) FROM sqlite_master", NULL, &objects, err) < 0)
+        store_query_int(store, "PRAGMA user_version", NULL, version, err) < 0)
         return -1;
-    if (*version == 0 && objects == 0)
-        return 0;
     if (application_id != schema->application_id || *version < 1)
         return err_set(err, "%s is not Allot's %s", store->path, schema->name);
     if (*version > (int64_t)schema->version)
@@ -210,7 +216,9 @@ static int inspect(struct store *store, const struct store_schema *schema, int64
                        "%s is from a newer release of Allot: its schema is version %" PRId64
                        ", and this release reads up to version %zu",
                        store->path, *version, schema->version);
-    return store_query(store, "PRAGMA quick_check(1)", NULL, take_verdict, store, err);
+    if (store_query(store, "PRAGMA integrity_check(1)", NULL, take_verdict, store, err) < 0)
+        return -1;
+    return checksums_verify(store, err);
 }
 
 struct migration {
@@ -229,7 +237,7 @@ static int migrate(void *context, struct store *store, struct allot_err *err)
     for (size_t step = (size_t)migration->from; rc == 0 && step < schema->version; step++)
         rc = run_script(store, schema->migrations[step], err);
     free(stamp);
-    return rc;
+    return rc < 0 ? -1 : checksums_recompute(store, err);
 }
 
 static int make_ready(struct store *store, const struct store_schema *schema, struct allot_err *err)
@@ -242,18 +250,16 @@ static int make_ready(struct store *store, const struct store_schema *schema, st
         return -1;
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 
-    /* A file gives back the room of what is deleted only if it is told so before its first page. */
-    if (migration.from == 0 && run_script(store, "PRAGMA auto_vacuum = FULL", err) < 0)
-        return -1;
     if (run_script(store,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = FAST;"
                    "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY",
                    err) < 0)
         return -1;
-    if (migration.from == (int64_t)schema->version)
-        return 0;
-    return store_transact(store, migrate, &migration, err);
+    if (migration.from < (int64_t)schema->version &&
+        store_transact(store, migrate, &migration, err) < 0)
+        return -1;
+    return checksums_maintain(store, err);
 }
 
 /* SQLite would let everybody read it. Its side files take this one's mode. */
@@ -264,12 +270,50 @@ static int create_private(const char *path)
     return fd < 0 ? -1 : close(fd);
 }
 
+static int fill_new(const char *path, const struct store_schema *schema, struct allot_err *err)
+{
+    struct store *store = store_connect(path, SQLITE_OPEN_READWRITE, err);
+    int rc = -1;
+
+    /* A file gives back the room of what is deleted only if it is told so before its first page. */
+    if (store != NULL &&
+        run_script(store, "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = MEMORY", err) == 0)
+        rc = store_transact(store, migrate, &(struct migration){ .schema = schema }, err);
+    store_close(store);
+    return rc;
+}
+
+/* It gets its name only when it is whole, so a file with nothing in it has lost what it had. */
+static int create(const char *path, const struct store_schema *schema, struct allot_err *err)
+{
+    char *draft = xasprintf("%s.new", path);
+    char *old_log = xasprintf("%s-wal", path);
+    int rc;
+
+    unlink(draft);
+    rc = create_private(draft) < 0 ? err_sys(err, "cannot create %s", path)
+                                   : fill_new(draft, schema, err);
+    unlink(old_log); /* of a file that was moved away, and SQLite would apply it to this one */
+    if (rc == 0 && rename(draft, path) < 0)
+        rc = err_sys(err, "cannot create %s", path);
+    free(old_log);
+    free(draft);
+    return rc;
+}
+
 struct store *store_open(const char *path, const struct store_schema *schema, struct allot_err *err)
 {
     struct store *store;
+    struct stat status;
 
-    if (create_private(path) < 0 && errno != EEXIST) {
-        err_sys(err, "cannot create %s", path);
+    if (lstat(path, &status) < 0 && errno == ENOENT && create(path, schema, err) < 0)
+        return NULL;
+    /* Before SQLite sees it, which would take it for a new one and delete its write-ahead log. */
+    if (stat(path, &status) == 0 && status.st_size < PAGE_BYTES_MIN) {
+        err_set(err,
+                "%s is damaged (it has only %jd bytes): restore it from a backup, or move it away "
+                "to begin afresh",
+                path, (intmax_t)status.st_size);
         return NULL;
     }
     store = store_connect(path, SQLITE_OPEN_READWRITE, err);

@@ -20,13 +20,17 @@ struct store;
 
 /*
  * Makes the file, for its owner only, or brings it up to the schema's version. A file that is
- * damaged, of another kind or from a newer release is refused untouched. Commits are synced.
+ * empty, damaged, of another kind or from a newer release is refused untouched. Commits are synced.
+ *
+ * Tables with a column `checksum` are checked row by row: see checksums.h. To check a row again as
+ * it is read, add `require_intact(checksum, EACH, OTHER, COLUMN)` to the statement's results.
  */
 struct store *store_open(const char *path, const struct store_schema *schema,
                          struct allot_err *err);
 /* Another connection, to a file that store_open() accepted. It sees commits, and blocks none. */
 struct store *store_open_reader(const char *path, struct allot_err *err);
 void store_close(struct store *store); /* accepts NULL */
+const char *store_path(const struct store *store);
 
 /* The values of a statement's parameters: SQL_ARGS(sql_int(7), sql_text(name)), or NULL if none. */
 struct sql_arg {

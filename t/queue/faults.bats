@@ -192,7 +192,7 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
 
 @test "a newer or damaged queue is named and left untouched" {
     pool_start
-    submit
+    submit 'queue 2'
     allotd_stop
     refused_after() {
         printf '%s' "$2" | dd of="$(database)" bs=1 seek="$1" conv=notrunc status=none
@@ -205,6 +205,15 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
     refused_after 63 x 'is from a newer release'
     cp good.db "$(database)"
     refused_after 8192 'scribbled over' 'is damaged'
+    cp good.db "$(database)"
+    refused_after "$(grep -abom1 'ProcId = 0' good.db | cut -d: -f1)" Q \
+        'is damaged (the row of job with cluster = 1 and proc = 0 does not match its checksum)'
+    sqlite3 "$(database)" 'DELETE FROM job WHERE cluster = 1 AND proc = 0'
+    allotd_start
+    same "$(queued -af ProcId)" 1
+    allotd_stop
+    : >"$(database)"
+    refused_after 0 '' 'is damaged (it has only 0 bytes)'
 }
 
 @test "a queue of schema version 1 is read, and its jobs run" {
@@ -212,6 +221,9 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
     mkdir -p "$(dirname "$(database)")"
     python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())' \
         "$(database)" <"$SOURCE/t/queue/queue-v1.sql"
+    allotd_start
+    same "$(sqlite3 "$(database)" 'SELECT count(checksum) FROM job UNION ALL SELECT count(checksum) FROM chunk' | xargs)" '2 2'
+    allotd_stop
     allotd_start
     same "$(queued -af:j Owner JobStatus)" '1.1 ann 2 1.2 ann 5'
     same "$(ended -af:j ExitCode)" '1.0 0'

@@ -1,9 +1,12 @@
 #include "t/queue/scratch.h"
 
+#include <fcntl.h>
+
 #include "classad/builder.h"
 #include "queue/claim.h"
 #include "queue/job_history.h"
 #include "queue/lifecycle.h"
+#include "queue/log_entries.h"
 #include "queue/submission.h"
 
 enum {
@@ -13,16 +16,23 @@ enum {
 static struct ad_store *store;
 static struct allot_err err;
 
-static struct queue *open_queue(const char *knobs)
+static struct queue *try_to_open(const char *knobs)
 {
     struct config *config = config_create(NULL);
     struct queue *queue;
 
     assert_int_equal(config_read_text(config, knobs, "test", &err), 0);
     queue = queue_open("queue.db", store, queue_rules_create(config, store, &err), &err);
+    config_destroy(config);
+    return queue;
+}
+
+static struct queue *open_queue(const char *knobs)
+{
+    struct queue *queue = try_to_open(knobs);
+
     if (queue == NULL)
         fail_msg("%s", err.text);
-    config_destroy(config);
     return queue;
 }
 
@@ -293,6 +303,100 @@ UNIT_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept)
     queue_close(queue);
 }
 
+static void put_file(const struct buf *content)
+{
+    int fd = open("queue.db", O_WRONLY);
+
+    assert_int_equal(fd_write_all(fd, content->data, content->len), 0);
+    close(fd);
+}
+
+/* With job 1.0's history, output and Log. The caller frees it. */
+static char *describe_all(struct queue *queue)
+{
+    const struct job_id ended = { 1, 0 };
+    char *queued = describe(queue);
+    spool_filevec files = { 0 };
+    struct buf text = { 0 };
+    advec history = { 0 };
+
+    buf_puts(&text, queued);
+    job_history_read(queue, &(struct history_cursor){ .only = ended }, &history, NULL);
+    vec_foreach (job, &history)
+        ad_print_exact(&text, *job, NULL);
+    spool_list_output(queue_reader(queue), ended, &files, NULL);
+    vec_foreach (file, &files)
+        spool_read(queue_reader(queue), ended, file->id, 0, &text, NULL);
+    log_entries_kept(queue_reader(queue), ended, &text, NULL);
+    spool_files_free(&files);
+    advec_free(&history);
+    free(queued);
+    return buf_take(&text);
+}
+
+UNIT_TEST(a_flipped_bit_is_named_or_changes_nothing)
+{
+    enum {
+        FLIPS = 150,
+        SCHEMA_BYTES = 4096 /* the first page: a name that is damaged fails where it is used */
+    };
+    struct queue *queue = open_queue("");
+    struct rng rng = test_rng();
+    struct buf content = { 0 };
+    size_t named = 0;
+    char *expected;
+
+    end_with_output(queue, submit_one(queue, "UserLog = \"/log\""));
+    claim(queue, submit_one(queue, "Args = \"seed 1000\""));
+    settle(queue);
+    expected = describe_all(queue);
+    queue_close(queue);
+    file_read("queue.db", SIZE_MAX, &content, NULL);
+    for (int flips = 0; flips < FLIPS;) {
+        char *byte = &content.data[SCHEMA_BYTES + rng_below(&rng, content.len - SCHEMA_BYTES)];
+        char intact = *byte;
+
+        if (intact == 0) /* most of a page is unused */
+            continue;
+        flips++;
+        *byte = (char)(intact ^ (1 << rng_below(&rng, 8)));
+        put_file(&content);
+        *byte = intact;
+        queue = try_to_open("");
+        if (queue != NULL) {
+            char *found = describe_all(queue);
+
+            assert_string_equal(found, expected);
+            free(found);
+        } else {
+            assert_contains(err.text, "queue.db is damaged");
+            named++;
+        }
+        queue_close(queue);
+    }
+    assert_true(named > FLIPS / 2);
+    buf_free(&content);
+    free(expected);
+}
+
+UNIT_TEST(output_that_is_damaged_while_the_queue_is_open_is_not_handed_out)
+{
+    struct queue *queue = open_queue("");
+    struct buf content = { 0 };
+
+    end_with_output(queue, submit_one(queue, ""));
+    queue_close(queue);
+    queue = open_queue("");
+    file_read("queue.db", SIZE_MAX, &content, NULL);
+    *(char *)memmem(content.data, content.len, "result", 6) = 'R';
+    put_file(&content);
+    assert_int_equal(spool_read(queue_reader(queue), (struct job_id){ 1, 0 }, 1, 0, &content, &err),
+                     -1);
+    assert_contains(err.text, "queue.db is damaged (a row does not match its checksum)");
+    buf_free(&content);
+    queue_close(queue);
+}
+
 UNIT_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone)
 {
     struct queue *queue = open_queue("MAX_HISTORY_JOBS = 0");
@@ -398,6 +502,17 @@ UNIT_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older)
     queue_close(queue);
 }
 
+UNIT_TEST(a_claim_keeps_the_lease_that_its_node_was_told)
+{
+    struct queue *queue = open_queue("JOB_DEFAULT_LEASE_DURATION = 900");
+
+    claim(queue, submit_one(queue, ""));
+    queue_close(queue);
+    queue = open_queue("JOB_DEFAULT_LEASE_DURATION = 5");
+    assert_int_equal(queue_find(queue, (struct job_id){ 1, 0 })->claim->lease_s, 900);
+    queue_close(queue);
+}
+
 UNIT_TEST(an_exit_that_crosses_a_hold_completes_the_job)
 {
     struct queue *queue = open_queue("");
@@ -418,10 +533,13 @@ int main(void)
         SCRATCH_TEST(a_submitter_cannot_set_what_is_the_queues_to_set),
         SCRATCH_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind),
         SCRATCH_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept),
+        SCRATCH_TEST(a_flipped_bit_is_named_or_changes_nothing),
+        SCRATCH_TEST(output_that_is_damaged_while_the_queue_is_open_is_not_handed_out),
         SCRATCH_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone),
         SCRATCH_TEST(a_node_cannot_name_output_outside_the_jobs_folder),
         SCRATCH_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone),
         SCRATCH_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older),
+        SCRATCH_TEST(a_claim_keeps_the_lease_that_its_node_was_told),
         SCRATCH_TEST(an_exit_that_crosses_a_hold_completes_the_job),
     };
     int failures;

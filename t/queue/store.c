@@ -96,6 +96,10 @@ UNIT_TEST(a_newer_foreign_or_damaged_file_is_refused_untouched)
     assert_refused_untouched(&current, "is damaged");
     assert_int_equal(pwrite(fd, "scribbled over", 14, 0), 14);
     assert_refused_untouched(&current, "is damaged");
+    assert_int_equal(ftruncate(fd, 0), 0);
+    assert_int_equal(file_replace("notes.db-wal", span_of("commits"), 0600, NULL), 0);
+    assert_refused_untouched(&current, "is damaged (it has only 0 bytes)");
+    assert_int_equal(access("notes.db-wal", F_OK), 0);
     close(fd);
 }
 

@@ -67,7 +67,7 @@ static void set_streams(struct ad_builder *fields, const struct ad *job)
     free(error);
 }
 
-static const struct ad *offer_fields(const struct queue *queue, const struct job *job)
+static const struct ad *offer_fields(const struct job *job)
 {
     const struct match *match = job->claim->match;
     struct ad_builder *fields = ad_begin(ad_store_of(job->ad));
@@ -83,7 +83,7 @@ static const struct ad *offer_fields(const struct queue *queue, const struct job
         ad_set_string(fields, ATTR_GROUP, match->group);
     if (match->limits != NULL)
         ad_set_string(fields, ATTR_CONCURRENCY_LIMITS, match->limits);
-    ad_set_int(fields, ATTR_LEASE_SECONDS, job_lease_s(queue, job));
+    ad_set_int(fields, ATTR_LEASE_SECONDS, job->claim->lease_s);
     ad_set_int(fields, ATTR_OUTPUT_BYTES_MAX, job->claim->output.bytes_max);
     set_victims(fields, match);
     set_inputs(fields, job->ad);
@@ -208,7 +208,7 @@ static void send_claim(void *self, struct lease *lease)
     struct sent_claim sent = { .leases = dispatcher->leases };
     struct buf body = { 0 };
     struct allot_err err;
-    const struct ad *fields = offer_fields(queue, job);
+    const struct ad *fields = offer_fields(job);
     int rc = check_fields(fields, &err) < 0 ? -1 : offer_body(queue, job, &body, &err);
 
     if (rc == SPOOL_UNREADABLE) {
@@ -272,7 +272,7 @@ static double on_away(void *self, struct job *job)
     struct jobs *jobs = ((struct dispatcher *)self)->jobs;
 
     claim_stop_clock(jobs->queue, job->claim, jobs_now(jobs));
-    return (double)(job_lease_s(jobs->queue, job) +
+    return (double)(job->claim->lease_s +
                     config_int(server_config(jobs->server), KNOB_PEER_TIMEOUT));
 }
 
