@@ -6,10 +6,6 @@
 static const struct foreign_knobs families[] = {
     { STANDING_UNSUPPORTED, "HAD HAD_* REPLICATION REPLICATION_* MASTER_HAD_* MASTER_*_CONTROLLER",
       "allotd does not fail over with HAD; run one, and keep copies with `allot backup`" },
-    { STANDING_UNSUPPORTED, "FLOCK_FROM FLOCK_TO FLOCK_*_HOSTS",
-      "flocking is not supported with allotd on either side; join the schedd to the pool" },
-    { STANDING_UNSUPPORTED, "DedicatedScheduler DEDICATED_SCHEDULER_* ParallelSchedulingGroup",
-      "the parallel universe is not supported; keep those machines under a condor_negotiator" },
     { STANDING_UNSUPPORTED, "KERBEROS_* SCITOKENS_* SEC_SCITOKENS_* GSI_*",
       "allotd takes only TOKEN, PASSWORD, SSL and FS from HTCondor's programs; give them tokens" },
     { STANDING_UNSUPPORTED, "SEC_*TOKEN_REQUEST*",
@@ -79,7 +75,7 @@ static const struct foreign_knobs families[] = {
       "SCHEDD SCHEDD_* SCHED_* SHADOW* SUBMIT_* JOB_* SYSTEM_* QUEUE_* HISTORY* PER_JOB_* APPEND_* "
       "*_JOB_ATTRS *_SIGNIFICANT_ATTRIBUTES* CURB_MATCHMAKING TRANSFER_* FILE_* EVENT_* LOCAL_* "
       "FLOCK_* DELEGATE_* EXTENDED_SUBMIT_* INTERACTIVE_SUBMIT_* CHECKPOINT_* RECONNECT_* "
-      "HTTP_PUBLIC_* "
+      "HTTP_PUBLIC_* DedicatedScheduler DEDICATED_SCHEDULER_* ParallelSchedulingGroup "
       "GRACEFULLY_REMOVE_JOBS WARN_ON_UNUSED_SUBMIT_FILE_MACROS X509_* "
       "ROTATE_HISTORY_* SIGNIFICANT_ATTRIBUTES ALTERNATE_JOB_SPOOL *CREDMON* *_URL *_PLUGIN* "
       /* The other daemons. */

@@ -507,6 +507,24 @@ def claim_id_lists():
     assert len(schedd.matches) == 4
 
 
+def dedicated_scheduler():
+    name = "DedicatedScheduler@ap1"
+    tell(UPDATE_SLOT, slot(), {"ClaimId": "c1"})
+    schedd = Schedd()
+    schedd.submit(name, 1, clusters=3, ClusterId=1)
+    own = {"Name": name, "ScheddName": "ap1", "ScheddIpAddr": schedd.address, "Capability": CAPABILITY}
+    tell(UPDATE_SUBMITTER, own | {"IdleJobs": 3})
+    schedd.await_matches(1)
+    assert "RestrictToAuthenticatedIdentity" not in schedd.matches[0][2]
+    # It has taken leftovers, under its user's name, so the next claim id is not for it.
+    tell(UPDATE_SUBMITTER, own | {"IdleJobs": 0})
+    tell(UPDATE_SLOT, with_children("ann@pool.test", [1700000000] * 3), {"ClaimId": "c4"})
+    other = Schedd("ap2")
+    other.submit("bob@pool.test", 1)
+    other.advertise()
+    assert other.await_matches(1) == [("bob@pool.test", "c4")] and len(schedd.matches) == 1
+
+
 def packing():
     tell(UPDATE_SLOT, slot(), {"ClaimId": "c1"})
     schedd = Schedd()

@@ -114,6 +114,11 @@ play() {
     play claim_id_lists
 }
 
+@test "a dedicated scheduler that has enough is sent no more" {
+    serve
+    play dedicated_scheduler
+}
+
 @test "a slot with one claim id waits for the schedd's packing" {
     serve 'HTCONDOR_FETCH_INTERVAL = 3600' 'NEGOTIATOR_PRE_JOB_RANK = -Cpus'
     play packing

@@ -20,6 +20,9 @@
 #include "proto/cedar/connection.h"
 #include "proto/cedar/wire_ad.h"
 
+/* Begins the name of the submitter for which a schedd gathers the slots of its parallel jobs. */
+#define DEDICATED_SCHEDULER_PREFIX "DedicatedScheduler@"
+
 enum {
     INSTANCE_ID_LEN = 16
 };

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "allotd/htcondor/common/htcondor.h"
 #include "base/buf.h"
 #include "pool/attr_names.h"
 
@@ -88,9 +89,10 @@ static void name_no_user(struct ad_builder *match_ad, const struct ad *slot, con
         ad_set_string(match_ad, ATTR_AUTHENTICATED_IDENTITY, "the startd");
 }
 
-bool fence_is_possible(const struct ad *slot)
+bool fence_is_possible(const struct ad *slot, const char *submitter)
 {
-    return !ad_bool(slot, ATTR_RESTRICT_TO_AUTHENTICATED_IDENTITY, false);
+    return !ad_bool(slot, ATTR_RESTRICT_TO_AUTHENTICATED_IDENTITY, false) &&
+           !text_starts(submitter, DEDICATED_SCHEDULER_PREFIX);
 }
 
 void fence_add(struct ad_builder *match_ad, const struct ad *slot, const char *owner,

@@ -26,8 +26,8 @@ struct fence {
 
 /* False if a second job, were it the widest, could take cores that are not in the budget. */
 bool fence_admits_leftovers(const struct fence *fence);
-/* False for a slot that restricts its users itself, which leaves no room for a fence. */
-bool fence_is_possible(const struct ad *slot);
+/* False for a slot that restricts its users itself, and for parallel jobs, which heed no fence. */
+bool fence_is_possible(const struct ad *slot, const char *submitter);
 
 /* Adds it to a match ad that inherits from `slot`. `owner` is the job's Owner. */
 void fence_add(struct ad_builder *match_ad, const struct ad *slot, const char *owner,

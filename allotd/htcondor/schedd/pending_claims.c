@@ -244,7 +244,7 @@ static int send_claim(struct pending_claims *pending, struct matched_slot *slot,
     const struct htcondor *htcondor = pending->htcondor;
     const struct stored_ad *stored = stored_slot(pending, slot->name);
     struct matched_request request = request_of(claim);
-    bool is_fenced = htcondor->enforces_matches && fence_is_possible(stored->ad);
+    bool is_fenced = htcondor->enforces_matches && fence_is_possible(stored->ad, request.submitter);
     struct fence fence = { 0 };
     struct allot_err err;
 
@@ -496,7 +496,7 @@ static void note_unseen_children(struct pending_claims *pending, struct matched_
     int64_t children = stored != NULL ? ad_int(stored->ad, ATTR_NUM_DYNAMIC_SLOTS, 0) : 0;
 
     if (stored == NULL || ad_has(stored->ad, ATTR_CHILD_NAME) || slot->last_sent.job == NULL ||
-        children > CORES_MAX)
+        children > (int64_t)CORES_MAX)
         return;
     while (slot->known_children < children) {
         struct pending_claim *claim = claim_of_child(pending, slot, slot->last_sent.submitter);
@@ -605,6 +605,17 @@ void pending_claims_release(struct pending_claims *pending, uint32_t queue)
     map_foreach (entry, &pending->slots) {
         vec_foreach (claim, &((struct matched_slot *)entry->value)->claims) {
             if (request_of(claim).queue == queue)
+                claim->ends_at = 0;
+        }
+    }
+}
+
+void pending_claims_withdraw(struct pending_claims *pending, uint32_t queue, const char *submitter)
+{
+    map_foreach (entry, &pending->slots) {
+        vec_foreach (claim, &((struct matched_slot *)entry->value)->claims) {
+            if (claim->progress == CLAIM_UNSENT && request_of(claim).queue == queue &&
+                strcmp(request_of(claim).submitter, submitter) == 0)
                 claim->ends_at = 0;
         }
     }

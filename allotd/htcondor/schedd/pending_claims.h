@@ -54,6 +54,8 @@ bool pending_claims_add(struct pending_claims *pending, struct offer *offer, dou
 void pending_claims_forget(struct pending_claims *pending, struct offer *offer);
 /* The schedd cannot be reached, so its offers are closed at the next tick. */
 void pending_claims_release(struct pending_claims *pending, uint32_t queue);
+/* Likewise, those of one submitter that have not been sent. */
+void pending_claims_withdraw(struct pending_claims *pending, uint32_t queue, const char *submitter);
 
 /* Takes over the message. */
 typedef void match_sender(void *context, const char *submitter, struct match_message message);

@@ -151,17 +151,38 @@ static void drop_requests(struct schedd_submitter *submitter)
     submitter->has_rejections = false;
 }
 
+/* The dedicated scheduler lists a parallel job once for each node that it lacks. */
+static void merge_repeats(struct schedd_submitter *submitter)
+{
+    struct resource_request *requests = submitter->requests.items;
+    size_t kept = 0;
+
+    vec_foreach (request, &submitter->requests) {
+        if (kept > 0 && compare_requests(&requests[kept - 1], request) == 0) {
+            requests[kept - 1].count += request->count;
+            ad_release(request->job);
+        } else {
+            requests[kept++] = *request;
+        }
+    }
+    submitter->requests.count = kept;
+}
+
 static void adopt_list(struct schedd_submitter *submitter)
 {
     drop_requests(submitter);
     vec_foreach (job, &submitter->listed) {
-        vec_push(&submitter->requests,
-                 (struct resource_request){ ad_keep(*job), job_id_in(*job),
-                                            .count = ad_int(*job, ATTR_CONDOR_RESOURCE_COUNT, 1) });
+        int64_t count = ad_int(*job, ATTR_CONDOR_RESOURCE_COUNT, 1);
+
+        vec_push(
+            &submitter->requests,
+            (struct resource_request){ ad_keep(*job), job_id_in(*job),
+                                       .count = (int64_t)fmax(0, fmin((double)count, INT32_MAX)) });
         submitter->widest_cores =
             fmax(submitter->widest_cores, ad_real(*job, ATTR_REQUEST_CPUS, INFINITY));
     }
     vec_sort(&submitter->requests, compare_requests);
+    merge_repeats(submitter);
     advec_free(&submitter->listed);
     submitter->is_asked = submitter->has_new_jobs = false;
 }
@@ -403,6 +424,19 @@ static bool shows_new_jobs(const struct ad *before, const struct ad *after)
                0;
 }
 
+/* It takes leftovers as it likes, and then keeps any match, needed or not, for ten minutes. */
+static void follow_dedicated_scheduler(struct schedd *schedd, struct schedd_submitter *submitter,
+                                       const struct ad *after)
+{
+    const char *name = ad_text(after, ATTR_NAME);
+
+    if (text_starts(name, DEDICATED_SCHEDULER_PREFIX) &&
+        ad_int(after, ATTR_IDLE_JOBS, 0) < ad_int(submitter->ad, ATTR_IDLE_JOBS, 0)) {
+        pending_claims_withdraw(schedd->schedds->pending, schedd->queue, name);
+        drop_requests(submitter);
+    }
+}
+
 static void note_submitter(struct schedds *schedds, const struct ad *ad, const struct ad *secrets)
 {
     struct schedd *schedd = enter_schedd(schedds, ad_text(ad, ATTR_SCHEDD_NAME));
@@ -414,12 +448,18 @@ static void note_submitter(struct schedds *schedds, const struct ad *ad, const s
     if (entry->value == NULL)
         entry->value = xcalloc(1, sizeof(*submitter));
     submitter = entry->value;
-    submitter->has_new_jobs |= submitter->ad != NULL && shows_new_jobs(submitter->ad, ad);
+    if (submitter->ad != NULL) {
+        submitter->has_new_jobs |= shows_new_jobs(submitter->ad, ad);
+        follow_dedicated_scheduler(schedd, submitter, ad);
+    }
     ad_release(submitter->ad);
     submitter->ad = ad_keep(ad);
     submitter->has_left = false;
-    ad_release(schedd->secrets);
-    schedd->secrets = ad_keep(secrets);
+    /* The dedicated scheduler's ad has none. */
+    if (*ad_text(secrets, ATTR_CAPABILITY) != '\0') {
+        ad_release(schedd->secrets);
+        schedd->secrets = ad_keep(secrets);
+    }
     if (strcmp(address, schedd->address) != 0) {
         free(schedd->address);
         schedd->address = xstrdup(address);
@@ -453,10 +493,6 @@ static void on_ad_change(void *context, const struct ad_change *change)
         return;
     if (change->after == NULL)
         note_departure(schedds, ad);
-    else if (text_starts(ad_text(ad, ATTR_NAME), "DedicatedScheduler@"))
-        log_refusal("passing over the parallel jobs of the schedd %s: Allot does not support the "
-                    "parallel universe",
-                    ad_text(ad, ATTR_SCHEDD_NAME));
     else if (schedds->htcondor->is_serving)
         note_submitter(schedds, ad, change->secrets);
 }
