@@ -4,22 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "classad/ad_log.h"
 #include "pool/attr_names.h"
 
 #define CUSTOMER "Customer."
 #define ACCOUNTANT "Accountant."
-#define BLANKS " \t"
-
-/* Each line is one of these, then a record's key, an attribute and a value, as far as needed. */
-enum operation {
-    NEW_RECORD = 101,
-    DESTROY_RECORD,
-    SET_ATTRIBUTE,
-    DELETE_ATTRIBUTE,
-    BEGIN_TRANSACTION,
-    END_TRANSACTION,
-    SEQUENCE_NUMBER,
-};
 
 enum field {
     PRIORITY,
@@ -58,67 +47,30 @@ static void clear(struct record *record)
         record->of[i] = NAN;
 }
 
-/* 0 if the line starts with none. */
-static int cut_operation(struct span *line)
-{
-    struct span word;
-
-    if (!span_next_word(line, BLANKS, &word) || word.len != 3 || memcmp(word.data, "10", 2) != 0 ||
-        word.data[2] < '1' || word.data[2] > '7')
-        return 0;
-    return 100 + (word.data[2] - '0');
-}
-
-static struct span committed_part(struct span text)
-{
-    struct span rest = text, line;
-    const char *open_at = NULL;
-
-    while (span_next_line(&rest, &line)) {
-        const char *start = line.data;
-        int operation = cut_operation(&line);
-
-        if (operation == END_TRANSACTION)
-            open_at = NULL;
-        else if (operation == BEGIN_TRANSACTION && open_at == NULL)
-            open_at = start;
-    }
-    return open_at != NULL ? (struct span){ text.data, (size_t)(open_at - text.data) } : text;
-}
-
-/* `rest` is the attribute, and for SET_ATTRIBUTE its value. */
-static int change_record(struct record *record, int operation, struct span rest,
+static int change_record(struct record *record, const struct ad_log_change *change,
                          struct allot_err *err)
 {
-    struct span attribute;
     size_t field = 0;
-    char *value;
-    bool is_number;
 
-    if (!span_next_word(&rest, BLANKS, &attribute))
-        return err_set(err, "the attribute's name is missing");
-    while (field < FIELD_COUNT && !span_equals_folded(attribute, field_names[field]))
+    while (field < FIELD_COUNT && strcasecmp(change->attribute, field_names[field]) != 0)
         field++;
     if (field == FIELD_COUNT)
         return 0;
     record->of[field] = NAN;
-    if (operation == DELETE_ATTRIBUTE)
+    if (change->operation == AD_LOG_DELETE_ATTRIBUTE ||
+        (text_to_real(change->value, &record->of[field]) && fabs(record->of[field]) <= FIELD_MAX))
         return 0;
-    value = span_dup(span_trim(rest));
-    is_number = text_to_real(value, &record->of[field]) && fabs(record->of[field]) <= FIELD_MAX;
-    free(value);
-    return is_number ? 0
-                     : err_set(err, "%s is not a number up to %g", field_names[field], FIELD_MAX);
+    return err_set(err, "%s is not a number up to %g", field_names[field], FIELD_MAX);
 }
 
-static int replay_customer(struct replay *replay, int operation, const char *name, struct span rest,
-                           struct allot_err *err)
+static int replay_customer(struct replay *replay, const char *name,
+                           const struct ad_log_change *change, struct allot_err *err)
 {
     struct map_entry *item;
 
     if (!ledger_name_is_valid(name))
         return err_set(err, "a name has 1 to %d bytes, and no control character", LEDGER_NAME_MAX);
-    if (operation == DESTROY_RECORD) {
+    if (change->operation == AD_LOG_DESTROY_AD) {
         free(map_remove(&replay->customers, name));
         return 0;
     }
@@ -127,40 +79,25 @@ static int replay_customer(struct replay *replay, int operation, const char *nam
         item->value = xmalloc(sizeof(struct record));
         clear(item->value);
     }
-    return operation == NEW_RECORD ? 0 : change_record(item->value, operation, rest, err);
+    return change->attribute != NULL ? change_record(item->value, change, err) : 0;
 }
 
-static int replay_line(struct replay *replay, struct span line, struct allot_err *err)
+static int replay_change(void *context, const struct ad_log_change *change, struct allot_err *err)
 {
-    int operation = cut_operation(&line), rc = 0;
-    struct span word;
-    char *key;
+    struct replay *replay = context;
 
-    if (operation == 0)
-        return err_set(err, "expected an operation from %d to %d, as in an Accountantnew.log",
-                       NEW_RECORD, SEQUENCE_NUMBER);
-    if (operation >= BEGIN_TRANSACTION)
-        return 0;
-    if (!span_next_word(&line, BLANKS, &word))
-        return err_set(err, "the record's key is missing");
-    key = span_dup(word);
-    if (text_starts(key, CUSTOMER) && key[strlen(CUSTOMER)] != '\0')
-        rc = replay_customer(replay, operation, key + strlen(CUSTOMER), line, err);
-    else if (strcmp(key, ACCOUNTANT) == 0 && operation >= SET_ATTRIBUTE)
-        rc = change_record(&replay->accountant, operation, line, err);
-    free(key);
-    return rc;
+    if (text_starts(change->key, CUSTOMER) && change->key[strlen(CUSTOMER)] != '\0')
+        return replay_customer(replay, change->key + strlen(CUSTOMER), change, err);
+    if (strcmp(change->key, ACCOUNTANT) == 0 && change->attribute != NULL)
+        return change_record(&replay->accountant, change, err);
+    return 0;
 }
 
 static int replay_text(struct replay *replay, struct span text, const char *origin,
                        struct allot_err *err)
 {
-    struct span rest = committed_part(span_without_bom(text)), line;
-
-    for (size_t number = 1; span_next_line(&rest, &line); number++) {
-        if (span_trim(line).len > 0 && replay_line(replay, line, err) < 0)
-            return err_prefix(err, "%s:%zu", origin, number);
-    }
+    if (ad_log_replay(text, origin, replay_change, replay, err) < 0)
+        return -1;
     return map_count(&replay->customers) > 0 ? 0 : err_set(err, "%s: it holds no account", origin);
 }
 
@@ -222,10 +159,10 @@ static void export_entry(const struct ledger_entry *entry, struct buf *out)
 
     if (!ledger_name_is_valid(entry->name))
         return;
-    buf_printf(out, "%d " CUSTOMER "%s * *\n", NEW_RECORD, entry->name);
+    buf_printf(out, "%d " CUSTOMER "%s * *\n", AD_LOG_NEW_AD, entry->name);
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
         if (!isnan(fields[i]))
-            buf_printf(out, "%d " CUSTOMER "%s %s %.17g\n", SET_ATTRIBUTE, entry->name,
+            buf_printf(out, "%d " CUSTOMER "%s %s %.17g\n", AD_LOG_SET_ATTRIBUTE, entry->name,
                        field_names[i], fields[i]);
     }
 }
@@ -234,10 +171,10 @@ void accountant_log_export(const struct ledger *ledger, struct buf *out)
 {
     int64_t now = ledger_clock(ledger);
 
-    buf_printf(out, "%d 1 CreationTimestamp %" PRId64 "\n", SEQUENCE_NUMBER, now);
-    buf_printf(out, "%d " ACCOUNTANT " * *\n", NEW_RECORD);
-    buf_printf(out, "%d " ACCOUNTANT " %s %" PRId64 "\n", SET_ATTRIBUTE, field_names[LAST_UPDATE],
-               now);
+    buf_printf(out, "%d 1 CreationTimestamp %" PRId64 "\n", AD_LOG_SEQUENCE_NUMBER, now);
+    buf_printf(out, "%d " ACCOUNTANT " * *\n", AD_LOG_NEW_AD);
+    buf_printf(out, "%d " ACCOUNTANT " %s %" PRId64 "\n", AD_LOG_SET_ATTRIBUTE,
+               field_names[LAST_UPDATE], now);
     map_foreach (item, ledger_groups(ledger))
         export_entry(item->value, out);
     map_foreach (item, ledger_submitters(ledger))

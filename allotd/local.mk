@@ -12,8 +12,10 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/collector/ad_queries.c allotd/htcondor/collector/ad_queries.h \
 	allotd/htcondor/collector/ad_updates.c allotd/htcondor/collector/ad_updates.h \
 	allotd/htcondor/collector/forwarder.c allotd/htcondor/collector/forwarder.h \
+	allotd/htcondor/collector/startd_ads.c allotd/htcondor/collector/startd_ads.h \
 	allotd/htcondor/command/command.h \
 	allotd/htcondor/command/command_server.c allotd/htcondor/command/command_server.h \
+	allotd/htcondor/command/config_commands.c allotd/htcondor/command/config_commands.h \
 	allotd/htcondor/command/session_store.c allotd/htcondor/command/session_store.h \
 	allotd/htcondor/common/host_lookup.c allotd/htcondor/common/host_lookup.h \
 	allotd/htcondor/common/htcondor.h \
@@ -57,6 +59,7 @@ bin_allotd_SOURCES = \
 	allotd/services/known_machines.c allotd/services/known_machines.h \
 	allotd/services/negotiation.c allotd/services/negotiation.h \
 	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
+	allotd/services/persistent_ads.c \
 	allotd/services/reservation_service.c \
 	allotd/services/why_service.c allotd/services/why_service.h \
 	allotd/services/jobs/changes.c \

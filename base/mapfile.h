@@ -1,6 +1,6 @@
 /*
  * mapfile.h - HTCondor's map files: lines of `METHOD KEY VALUE` or `METHOD /PATTERN/ VALUE`, where
- * the value may use \1 to \9 and a field may be in double quotes. One thread at a time.
+ * the value may use \1 to \9 and a field may be in double quotes.
  */
 #ifndef ALLOT_BASE_MAPFILE_H
 #define ALLOT_BASE_MAPFILE_H

@@ -7,7 +7,6 @@
 
 struct pattern {
     pcre2_code *code;
-    pcre2_match_data *match;
     pcre2_match_context *limits;
 };
 
@@ -23,7 +22,6 @@ struct pattern *pattern_create(const char *text, bool ignores_case, struct allot
         err_set(err, "/%s/ is not a regular expression, at its column %zu", text, offset + 1);
         return NULL;
     }
-    pattern.match = must_alloc(pcre2_match_data_create_from_pattern(pattern.code, NULL));
     pattern.limits = must_alloc(pcre2_match_context_create(NULL));
     pcre2_set_match_limit(pattern.limits, PATTERN_STEPS_MAX);
     return xmemdup(&pattern, sizeof(pattern));
@@ -34,7 +32,6 @@ void pattern_destroy(struct pattern *pattern)
     if (pattern == NULL)
         return;
     pcre2_match_context_free(pattern->limits);
-    pcre2_match_data_free(pattern->match);
     pcre2_code_free(pattern->code);
     free(pattern);
 }
@@ -42,9 +39,10 @@ void pattern_destroy(struct pattern *pattern)
 bool pattern_apply(const struct pattern *pattern, const char *subject, const char *replacement,
                    struct buf *out)
 {
-    int groups = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0,
-                             pattern->match, pattern->limits);
-    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
+    pcre2_match_data *match = must_alloc(pcre2_match_data_create_from_pattern(pattern->code, NULL));
+    int groups = pcre2_match(pattern->code, (PCRE2_SPTR)subject, PCRE2_ZERO_TERMINATED, 0, 0, match,
+                             pattern->limits);
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(match);
 
     for (; groups > 0 && *replacement != '\0'; replacement++) {
         size_t group;
@@ -57,5 +55,6 @@ bool pattern_apply(const struct pattern *pattern, const char *subject, const cha
         if (group < (size_t)groups && bounds[2 * group] < bounds[2 * group + 1])
             buf_add(out, subject + bounds[2 * group], bounds[2 * group + 1] - bounds[2 * group]);
     }
+    pcre2_match_data_free(match);
     return groups > 0;
 }

@@ -12,7 +12,7 @@ struct entry {
     struct expiring expiring; /* first, so that the one leads to the other */
     struct stored_ad stored;
     const char *key;  /* borrowed from the map */
-    const char *type; /* borrowed from the ad */
+    const char *type; /* borrowed from the ad, or static */
     uint32_t row;
     struct namesakes *namesakes;
     LIST_ENTRY(entry) namesake;
@@ -98,7 +98,7 @@ static void unindex_entry(struct collector *collector, struct entry *entry)
 
 /* Files the entry under `key` and the name of `ad`, in place of what it had. */
 static void index_entry(struct collector *collector, struct entry *entry, const char *key,
-                        const struct ad *ad)
+                        const char *type, const struct ad *ad)
 {
     struct map_entry *keyed, *named;
     char *name_key;
@@ -114,7 +114,7 @@ static void index_entry(struct collector *collector, struct entry *entry, const 
     keyed = map_entry(&collector->by_key, key);
     keyed->value = entry;
     entry->key = keyed->key;
-    name_key = namesakes_key(ad_text(ad, ATTR_MY_TYPE), name_of_ad(ad));
+    name_key = namesakes_key(type, name_of_ad(ad));
     named = map_entry(&collector->by_name, name_key);
     free(name_key);
     if (named->value == NULL)
@@ -139,7 +139,9 @@ struct collector *collector_create(struct ad_store *store,
 void collector_configure(struct collector *collector, const struct collector_settings *settings)
 {
     expr_keep(settings->requirements);
+    expr_keep(settings->absent_requirements);
     expr_release(collector->settings.requirements);
+    expr_release(collector->settings.absent_requirements);
     collector->settings = *settings;
 }
 
@@ -157,15 +159,23 @@ static void announce(struct collector *collector, struct ad_change change)
         collector->listener(collector->listener_context, &change);
 }
 
+static bool is_absent(const struct collector *collector, const char *type, const struct ad *ad)
+{
+    return collector->settings.absent_requirements != NULL && type_is_slot(type) &&
+           ad_bool(ad, ATTR_ABSENT, false);
+}
+
 static struct entry *entry_create(struct collector *collector, const char *type,
                                   const struct ad *ad)
 {
     struct entry *entry = xcalloc(1, sizeof(*entry));
-    entry_rows *rows = type_is_slot(type) ? &collector->slot_rows : &collector->other_rows;
+    bool is_slot = type_is_slot(type) && !is_absent(collector, type, ad);
+    entry_rows *rows = is_slot ? &collector->slot_rows : &collector->other_rows;
 
+    entry->stored.is_absent = type_is_slot(type) && !is_slot;
     entry->stored.slot = NO_SLOT;
     entry->row = (uint32_t)rows->count;
-    if (type_is_slot(type)) {
+    if (is_slot) {
         entry->row = entry->stored.slot = slot_table_add(collector->slots, ad);
         collector->counts.slots++;
     } else if (collector->unused_other_rows.count > 0) {
@@ -216,6 +226,7 @@ void collector_destroy(struct collector *collector)
     evaluator_destroy(collector->evaluator);
     ad_release(collector->latest);
     expr_release(collector->settings.requirements);
+    expr_release(collector->settings.absent_requirements);
     free(collector);
 }
 
@@ -275,24 +286,30 @@ static const struct ad *join_secrets(const struct ad *extracted, const struct ad
     return ad_finish(joined);
 }
 
-static void store_in(struct collector *collector, struct entry *entry, const struct ad *ad,
-                     const struct ad *secrets, enum ad_origin origin,
-                     const struct ad_sender *sender)
+static void replace_ad(struct collector *collector, struct entry *entry, const char *type,
+                       const struct ad *ad, const struct ad *secrets, enum ad_origin origin)
 {
     struct stored_ad old = entry->stored;
-    int64_t lifetime_s = ad_int(ad, ATTR_CLASS_AD_LIFETIME, 0);
 
-    entry->stored =
-        (struct stored_ad){ ad_keep(ad), ad_keep(secrets),
-                            ad_string(ad, ATTR_AUTHENTICATED_IDENTITY), origin, old.slot };
-    entry->type = ad_string(ad, ATTR_MY_TYPE);
+    entry->stored = (struct stored_ad){
+        ad_keep(ad), ad_keep(secrets), ad_string(ad, ATTR_AUTHENTICATED_IDENTITY),
+        origin,      old.slot,         old.is_absent
+    };
+    entry->type = type;
     if (old.slot != NO_SLOT)
         slot_table_update(collector->slots, old.slot, ad, origin);
-    expiry_renew(&collector->expiry, &entry->expiring,
-                 lifetime_s > 0 ? lifetime_s : collector->settings.lifetime_s, sender->steady_now);
     announce(collector, (struct ad_change){ old.ad, ad, old.slot, secrets, origin });
     ad_release(old.ad);
     ad_release(old.secrets);
+}
+
+static void renew(struct collector *collector, struct entry *entry, const struct ad *ad,
+                  double steady_now)
+{
+    int64_t lifetime_s = ad_int(ad, ATTR_CLASS_AD_LIFETIME, 0);
+
+    expiry_renew(&collector->expiry, &entry->expiring,
+                 lifetime_s > 0 ? lifetime_s : collector->settings.lifetime_s, steady_now);
 }
 
 static int check_key(const struct ad *ad, struct allot_err *err)
@@ -306,9 +323,8 @@ static int check_key(const struct ad *ad, struct allot_err *err)
 
 /* The entry that `ad` would replace. The name of a node, and so of its slots, has no case. */
 static struct entry *entry_replaced(const struct collector *collector, const char *key,
-                                    const struct ad *ad, enum ad_origin origin)
+                                    const char *type, const struct ad *ad, enum ad_origin origin)
 {
-    const char *type = ad_string(ad, ATTR_MY_TYPE);
     bool is_loose = type_is_slot(type) && ad_has(ad, ATTR_NAME);
     struct entry *entry = entry_keyed(collector, key, type, ad, is_loose);
 
@@ -321,16 +337,21 @@ static struct entry *entry_replaced(const struct collector *collector, const cha
 static int file_ad(struct collector *collector, const struct ad *ad, const struct ad *secrets,
                    enum ad_origin origin, const struct ad_sender *sender, struct allot_err *err)
 {
-    const char *type = ad_string(ad, ATTR_MY_TYPE);
+    const char *type = sender->type != NULL ? sender->type : ad_string(ad, ATTR_MY_TYPE);
     char *key = key_of_ad(type, ad);
-    struct entry *entry = entry_replaced(collector, key, ad, origin);
+    struct entry *entry = entry_replaced(collector, key, type, ad, origin);
     int rc = check_update(collector, entry, ad, sender, err);
 
+    if (rc == 0 && entry != NULL && entry->stored.is_absent != is_absent(collector, type, ad)) {
+        entry_remove(collector, entry);
+        entry = NULL;
+    }
     if (rc == 0) {
         if (entry == NULL)
             entry = entry_create(collector, type, ad);
-        index_entry(collector, entry, key, ad);
-        store_in(collector, entry, ad, secrets, origin, sender);
+        index_entry(collector, entry, key, type, ad);
+        renew(collector, entry, ad, sender->steady_now);
+        replace_ad(collector, entry, type, ad, secrets, origin);
     }
     free(key);
     return rc;
@@ -382,18 +403,86 @@ int collector_merge(struct collector *collector, const struct ad *changes,
                          err);
 }
 
+void collector_mark(struct collector *collector, slot_id slot, const struct ad *marks)
+{
+    struct entry *entry = collector->slot_rows.items[slot];
+    struct ad_builder *builder = ad_begin_copy(entry->stored.ad);
+    const struct ad *ad;
+
+    ad_set_all(builder, marks);
+    ad = ad_finish(builder);
+    replace_ad(collector, entry, ADTYPE_SLOT, ad, entry->stored.secrets, entry->stored.origin);
+    ad_release(ad);
+}
+
+const struct ad *collector_latest(const struct collector *collector)
+{
+    return collector->latest;
+}
+
+/* NULL unless the entry is a slot that ABSENT_REQUIREMENTS wants kept. */
+static const struct ad *absent_ad_of(struct collector *collector, const struct entry *entry,
+                                     int64_t now)
+{
+    const struct expr *requirements = collector->settings.absent_requirements;
+    struct ad_builder *builder;
+
+    evaluator_set_time(collector->evaluator, now);
+    if (entry->stored.slot == NO_SLOT || requirements == NULL ||
+        !value_is_true(eval_expr(collector->evaluator, requirements, entry->stored.ad, NULL)))
+        return NULL;
+    builder = ad_begin_copy(entry->stored.ad);
+    ad_set_bool(builder, ATTR_ABSENT, true);
+    ad_set_int(builder, ATTR_LAST_HEARD_FROM, now);
+    ad_set_int(builder, ATTR_MY_CURRENT_TIME, now);
+    ad_set_int(builder, ATTR_CLASS_AD_LIFETIME, collector->settings.absent_lifetime_s);
+    return ad_finish(builder);
+}
+
+/* Of `when` it reads only the clocks. */
+static void entry_expire(struct collector *collector, struct entry *entry,
+                         const struct ad_sender *when)
+{
+    const struct ad *absent = absent_ad_of(collector, entry, when->now);
+    enum ad_origin origin = entry->stored.origin;
+    char *key = absent != NULL ? xstrdup(entry->key) : NULL;
+
+    entry_remove(collector, entry);
+    if (absent == NULL)
+        return;
+    entry = entry_create(collector, ADTYPE_SLOT, absent);
+    index_entry(collector, entry, key, ADTYPE_SLOT, absent);
+    renew(collector, entry, absent, when->steady_now);
+    replace_ad(collector, entry, ADTYPE_SLOT, absent, NULL, origin);
+    ad_release(absent);
+    free(key);
+}
+
+static void entry_invalidate(struct collector *collector, struct entry *entry,
+                             const struct ad_sender *sender)
+{
+    if (collector->settings.expires_invalidated && sender->origin != ORIGIN_SELF)
+        entry_expire(collector, entry, sender);
+    else
+        entry_remove(collector, entry);
+}
+
 static int invalidate_matching(struct collector *collector, const char *type,
                                const struct ad *which, const struct ad_sender *sender)
 {
+    /* Slots last, so that one which becomes absent is not met again. */
+    const entry_rows *const tables[] = { &collector->other_rows, &collector->slot_rows };
     int count = 0;
 
     evaluator_set_time(collector->evaluator, sender->now);
-    vec_foreach (row, type_is_slot(type) ? &collector->slot_rows : &collector->other_rows) {
-        if (*row != NULL && strcasecmp((*row)->type, type) == 0 && may_change(*row, sender) &&
-            value_is_true(
-                eval_attr(collector->evaluator, ATTR_REQUIREMENTS, which, (*row)->stored.ad))) {
-            entry_remove(collector, *row);
-            count++;
+    for (size_t i = 0; i < (type_is_slot(type) ? 2U : 1U); i++) {
+        vec_foreach (row, tables[i]) {
+            if (*row != NULL && strcasecmp((*row)->type, type) == 0 && may_change(*row, sender) &&
+                value_is_true(
+                    eval_attr(collector->evaluator, ATTR_REQUIREMENTS, which, (*row)->stored.ad))) {
+                entry_invalidate(collector, *row, sender);
+                count++;
+            }
         }
     }
     return count;
@@ -413,18 +502,26 @@ int collector_invalidate(struct collector *collector, const char *type, const st
         return 0;
     if (!may_change(entry, sender))
         return refuse_others(entry, err);
-    entry_remove(collector, entry);
+    entry_invalidate(collector, entry, sender);
     return 1;
 }
 
-static void expire_entry(void *collector, struct expiring *item)
+struct expiry_sweep {
+    struct collector *collector;
+    struct ad_sender when;
+};
+
+static void on_expired(void *context, struct expiring *item)
 {
-    entry_remove(collector, (struct entry *)item);
+    struct expiry_sweep *sweep = context;
+
+    entry_expire(sweep->collector, (struct entry *)item, &sweep->when);
 }
 
-size_t collector_expire(struct collector *collector, double steady_now)
+size_t collector_expire(struct collector *collector, double steady_now, int64_t now)
 {
-    size_t count = expiry_run(&collector->expiry, steady_now, expire_entry, collector);
+    struct expiry_sweep sweep = { collector, { .now = now, .steady_now = steady_now } };
+    size_t count = expiry_run(&collector->expiry, steady_now, on_expired, &sweep);
 
     collector->counts.expired += count;
     return count;
@@ -437,6 +534,8 @@ const struct stored_ad *collector_find(const struct collector *collector, const 
 
     for (const struct entry *entry = entries_named(collector, type, name); entry != NULL;
          entry = LIST_NEXT(entry, namesake)) {
+        if (entry->stored.is_absent)
+            continue;
         if (strcmp(name_of_ad(entry->stored.ad), name) == 0)
             return &entry->stored;
         if (in_other_case == NULL)
@@ -463,13 +562,17 @@ struct slot_table *collector_slots(struct collector *collector)
     return collector->slots;
 }
 
+struct entry_place {
+    const entry_rows *rows;
+    size_t row;
+};
+
 struct collector_cursor {
     const struct collector *collector;
     char *type;
-    const entry_rows *rows;
-    size_t row;
+    struct entry_place next; /* the slots come first */
     bool is_by_name;
-    VEC(uint32_t) named_rows; /* then only these are yet to be seen */
+    VEC(struct entry_place) named; /* then only these are yet to be seen */
 };
 
 struct collector_cursor *collector_cursor_create(const struct collector *collector,
@@ -478,38 +581,42 @@ struct collector_cursor *collector_cursor_create(const struct collector *collect
     struct collector_cursor cursor = {
         .collector = collector,
         .type = type != NULL ? xstrdup(type) : NULL,
-        .rows = type == NULL || type_is_slot(type) ? &collector->slot_rows : &collector->other_rows,
+        .next.rows =
+            type == NULL || type_is_slot(type) ? &collector->slot_rows : &collector->other_rows,
         .is_by_name = type != NULL && name != NULL,
     };
 
     for (const struct entry *entry = cursor.is_by_name ? entries_named(collector, type, name)
                                                        : NULL;
          entry != NULL; entry = LIST_NEXT(entry, namesake))
-        vec_push(&cursor.named_rows, entry->row);
+        vec_push(&cursor.named,
+                 (struct entry_place){ entry->stored.slot != NO_SLOT ? &collector->slot_rows
+                                                                     : &collector->other_rows,
+                                       entry->row });
     return xmemdup(&cursor, sizeof(cursor));
 }
 
 void collector_cursor_destroy(struct collector_cursor *cursor)
 {
-    vec_free(&cursor->named_rows);
+    vec_free(&cursor->named);
     free(cursor->type);
     free(cursor);
 }
 
 bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_ad **found)
 {
+    struct entry_place *next = &cursor->next;
     const struct entry *entry;
 
-    if (cursor->is_by_name)
-        cursor->row = cursor->named_rows.count > 0 ? vec_pop(&cursor->named_rows) : SIZE_MAX;
-    if (cursor->type == NULL && cursor->rows == &cursor->collector->slot_rows &&
-        cursor->row == cursor->rows->count) {
-        cursor->rows = &cursor->collector->other_rows;
-        cursor->row = 0;
-    }
-    if (cursor->row >= cursor->rows->count)
+    if (cursor->is_by_name && cursor->named.count == 0)
         return false;
-    entry = cursor->rows->items[cursor->row++];
+    if (cursor->is_by_name)
+        *next = vec_pop(&cursor->named);
+    if (next->rows == &cursor->collector->slot_rows && next->row == next->rows->count)
+        *next = (struct entry_place){ &cursor->collector->other_rows, 0 };
+    if (next->row >= next->rows->count)
+        return false;
+    entry = next->rows->items[next->row++];
     *found = entry != NULL && (cursor->type == NULL || strcasecmp(entry->type, cursor->type) == 0)
                  ? &entry->stored
                  : NULL;

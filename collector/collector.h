@@ -2,7 +2,8 @@
  * collector.h - the newest ad of everything in the pool. No sockets and no clock; it lives on the
  * store's thread.
  *
- * ad_types.h says what an ad's key is. Machine ads are also the slots of the slot table.
+ * ad_types.h says what an ad's key is. Machine ads are also the slots of the slot table, unless
+ * they are absent: kept past their end, as a record of a machine that has vanished.
  */
 #ifndef ALLOT_COLLECTOR_COLLECTOR_H
 #define ALLOT_COLLECTOR_COLLECTOR_H
@@ -21,6 +22,7 @@ struct ad_sender {
     bool may_replace_any; /* else another identity's ad is refused; Allot's always is to HTCondor */
     int64_t now;          /* epoch seconds, for LastHeardFrom */
     double steady_now;    /* expiry counts from this, so a step of the clock expires nothing */
+    const char *type;     /* static, or NULL: files an update as this, whatever its MyType */
     /* Unless NULL, judges each new ad before it is stored: 0, or -1 with `err` filled. */
     int (*allows)(void *context, const struct ad *ad, struct allot_err *err);
     void *context;
@@ -42,6 +44,9 @@ struct collector_settings {
     int64_t lifetime_s;              /* for an ad without ClassAdLifetime */
     size_t ads_max;                  /* past it, new keys are refused */
     const struct expr *requirements; /* COLLECTOR_REQUIREMENTS, or NULL; the collector keeps it */
+    const struct expr *absent_requirements; /* likewise */
+    int64_t absent_lifetime_s;
+    bool expires_invalidated; /* so that they too may become absent */
 };
 
 struct collector *collector_create(struct ad_store *store,
@@ -62,6 +67,10 @@ int collector_update(struct collector *collector, struct ad_builder *update,
 /* A partial update: lays `changes`, which hold the key, over the stored ad. That must exist. */
 int collector_merge(struct collector *collector, const struct ad *changes,
                     const struct ad_sender *sender, struct allot_err *err);
+/* Lays `marks` over a slot's ad, which keeps its sender and its expiry. */
+void collector_mark(struct collector *collector, slot_id slot, const struct ad *marks);
+/* The ad of the last update, stored or not. Borrowed until the next. */
+const struct ad *collector_latest(const struct collector *collector);
 /*
  * Removes the ad of this type with the key that `which` holds; if it holds none, each of the
  * sender's ads that meets its Requirements. Returns how many went, or -1.
@@ -69,7 +78,7 @@ int collector_merge(struct collector *collector, const struct ad *changes,
 int collector_invalidate(struct collector *collector, const char *type, const struct ad *which,
                          const struct ad_sender *sender, struct allot_err *err);
 /* Removes what has outlived its lifetime, at the cost of what is due. Returns how many went. */
-size_t collector_expire(struct collector *collector, double steady_now);
+size_t collector_expire(struct collector *collector, double steady_now, int64_t now);
 
 /* What is stored under one key. Borrowed until the collector next changes. */
 struct stored_ad {
@@ -78,9 +87,10 @@ struct stored_ad {
     const char *owner;
     enum ad_origin origin; /* of the last whole update */
     slot_id slot;
+    bool is_absent;
 };
 
-/* The newest ad with this name, or else with this name in another case. NULL if there is none. */
+/* The newest ad with this name, or else with it in another case, that is not absent; or NULL. */
 const struct stored_ad *collector_find(const struct collector *collector, const char *type,
                                        const char *name);
 const struct stored_ad *collector_slot(const struct collector *collector, slot_id slot);
@@ -97,7 +107,7 @@ struct collector_cursor;
 struct collector_cursor *collector_cursor_create(const struct collector *collector,
                                                  const char *type, const char *name);
 void collector_cursor_destroy(struct collector_cursor *cursor);
-/* Takes one short step, which may find NULL. False at the end. */
+/* Takes one short step, which may find NULL or an absent ad. False at the end. */
 bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_ad **found);
 
 struct collector_counts {

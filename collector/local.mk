@@ -4,4 +4,5 @@ liballot_a_SOURCES += \
 	collector/expiry.c collector/expiry.h \
 	collector/machine_index.c collector/machine_index.h \
 	collector/projection.c collector/projection.h \
-	collector/query.c collector/query.h
+	collector/query.c collector/query.h \
+	collector/totals.c collector/totals.h

@@ -14,6 +14,7 @@ struct query {
     struct evaluator *evaluator; /* NULL without a constraint */
     size_t left;                 /* until the limit */
     size_t steps;
+    bool wants_absent;
 };
 
 static bool is_name_attribute(const struct term *term)
@@ -37,6 +38,12 @@ static const char *required_name(const struct term *term)
     return name;
 }
 
+static void note_absent(void *is_named, enum term_side side, const struct ad_name *name)
+{
+    (void)side;
+    *(bool *)is_named |= strcasecmp(name->spelling, ATTR_ABSENT) == 0;
+}
+
 struct query *query_begin(struct collector *collector, const struct query_terms *terms)
 {
     const char *name =
@@ -48,6 +55,7 @@ struct query *query_begin(struct collector *collector, const struct query_terms 
     };
 
     if (query.constraint != NULL) {
+        term_reads(expr_term(query.constraint), note_absent, &query.wants_absent);
         query.evaluator = evaluator_create();
         evaluator_set_time(query.evaluator, terms->now);
     }
@@ -58,6 +66,8 @@ static bool meets_constraint(struct query *query, const struct stored_ad *stored
 {
     bool meets;
 
+    if (stored->is_absent && !query->wants_absent)
+        return false;
     if (query->constraint == NULL)
         return true;
     meets = value_is_true(eval_expr(query->evaluator, query->constraint, stored->ad, NULL));

@@ -22,7 +22,10 @@ enum query_step {
 
 struct query;
 
-/* Copies the terms. A constraint that requires `Name == "text"` costs one lookup. */
+/*
+ * Copies the terms. A constraint that requires `Name == "text"` costs one lookup. Only one that
+ * names Absent finds absent ads.
+ */
 struct query *query_begin(struct collector *collector, const struct query_terms *terms);
 enum query_step query_next(struct query *query, const struct stored_ad **found);
 /* Before the collector is destroyed. Accepts NULL. */

@@ -76,8 +76,6 @@ static const struct {
     { "SYSTEM_IMMUTABLE_JOB_ATTRS", "Owner ClusterId ProcId MyType TargetType User OsUser" },
     { "COLLECTOR_FORWARD_WATCH_LIST",
       "State,Cpus,Memory,IdleJobs,ClaimId,Capability,ClaimIdList,ChildClaimIds" },
-    { "REMOVE_SIGNIFICANT_ATTRIBUTES",
-      "CpusUsage,DiskUsage,GPUsUsage,MemoryUsage,ResidentSetSize" },
     { "MOUNT_UNDER_SCRATCH", "\"/tmp,/var/tmp\"" },
     { "BENCHMARKS_JOBLIST", "mips kflops" },
     { "STARTER_LIST", "STARTER" },

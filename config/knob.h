@@ -18,6 +18,7 @@ enum knob_type {
     KNOB_TYPE_INT,
     KNOB_TYPE_SECONDS,
     KNOB_TYPE_REAL,
+    KNOB_TYPE_REGEX,
     KNOB_TYPE_EXPR, /* a ClassAd expression, in old syntax */
 };
 

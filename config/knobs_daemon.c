@@ -1,3 +1,5 @@
+#include <stdint.h>
+
 #include "base/alloc.h"
 #include "config/knob.h"
 
@@ -147,6 +149,32 @@ static const struct knob knobs[] = {
       .max = 1e9,
       .help = "How long the collector keeps an ad after it arrives, unless the ad has a "
               "ClassAdLifetime." },
+    { .name = KNOB_ABSENT_REQUIREMENTS,
+      .type = KNOB_TYPE_EXPR,
+      .help = "A slot's ad that expires while this is true of it is kept, with Absent = true. It "
+              "is neither matched nor counted, and only a query that names Absent finds it." },
+    { .name = KNOB_ABSENT_EXPIRE_ADS_AFTER,
+      .type = KNOB_TYPE_SECONDS,
+      .initial = "2592000",
+      .max = INT32_MAX,
+      .help = "How long an absent ad is kept; 0 means for ever." },
+    { .name = KNOB_EXPIRE_INVALIDATED_ADS,
+      .type = KNOB_TYPE_BOOL,
+      .initial = "false",
+      .help = "Whether a slot that is withdrawn may become absent too." },
+    { .name = KNOB_OFFLINE_EXPIRE_ADS_AFTER,
+      .type = KNOB_TYPE_SECONDS,
+      .initial = "2147483647",
+      .min = 1,
+      .max = INT32_MAX,
+      .help = "How long the slots of a startd that goes to sleep are kept, with Offline = true. It "
+              "needs COLLECTOR_PERSISTENT_AD_LOG." },
+    { .name = KNOB_COLLECTOR_PERSISTENT_AD_LOG,
+      .type = KNOB_TYPE_PATH,
+      .initial = "$(OFFLINE_LOG)",
+      .help = "If this is set, absent and offline ads outlast a restart, in offline.db in "
+              "STATE_DIR. The file that it names is HTCondor's: its ads are taken over at the "
+              "first start, and it is never written. A change needs a restart." },
     { .name = KNOB_COLLECTOR_REQUIREMENTS,
       .type = KNOB_TYPE_EXPR,
       .help = "If set, the collector refuses an ad for which this is not true." },

@@ -15,6 +15,15 @@ static const struct knob knobs[] = {
           "the jobs started on its leftovers, and a startd is told to end those claims with "
           "their jobs that are due to others. When false, a schedd fills a partitionable slot "
           "from one match and reuses claims for CLAIM_WORKLIFE, past quotas and held room." },
+    { .name = KNOB_REMOVE_SIGNIFICANT_ATTRIBUTES,
+      .type = KNOB_TYPE_LIST,
+      .initial = "CpusUsage,DiskUsage,GPUsUsage,MemoryUsage,ResidentSetSize",
+      .help = "Attributes by which schedds are not asked to tell jobs apart, though a slot or a "
+              "rank reads them. Those then find them undefined." },
+    { .name = KNOB_REMOVE_SIGNIFICANT_ATTRIBUTES_REGEX,
+      .type = KNOB_TYPE_REGEX,
+      .initial = "^Slot[0-9]*_",
+      .help = "The same for each attribute that this matches, in any case." },
     { .name = KNOB_HTCONDOR_FETCH_INTERVAL,
       .type = KNOB_TYPE_SECONDS,
       .initial = "20",

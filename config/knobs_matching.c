@@ -4,8 +4,22 @@
 static const struct knob knobs[] = {
     { .name = KNOB_NEGOTIATOR_SLOT_CONSTRAINT,
       .type = KNOB_TYPE_EXPR,
-      .help = "Slots for which this is not true are neither matched nor counted. It is evaluated "
-              "when a slot's ad arrives." },
+      .help = "Slots for which this is not true are neither matched nor counted." },
+    { .name = KNOB_NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD,
+      .type = KNOB_TYPE_EXPR,
+      .help = "A slot gets no new job if its DaemonShutdown or DaemonShutdownFast will be true "
+              "when CurrentTime is so many seconds past its MyCurrentTime." },
+    { .name = KNOB_NEGOTIATOR_DEPTH_FIRST,
+      .type = KNOB_TYPE_BOOL,
+      .initial = "false",
+      .help = "Once a job has a part of a slot, like jobs fill that slot in the same cycle before "
+              "the ranks are asked again." },
+    { .name = KNOB_NEGOTIATOR_CLASSAD_USER_MAP_NAMES,
+      .type = KNOB_TYPE_LIST,
+      .help = "The maps that userMap knows in matchmaking. The map GROUP_PREFIX gives the group of "
+              "each submitter in a domain. PRIORITY_FACTOR_AUTHORIZATION gives, for an identity "
+              "with WRITE, the beginnings of the names whose priority factor it may set with "
+              "condor_userprio." },
     { .name = KNOB_NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT,
       .type = KNOB_TYPE_EXPR,
       .help = "Slots for which this is not true can be matched, but add nothing to the size of "

@@ -36,4 +36,5 @@ liballot_a_SOURCES += \
 	config/templates_feature.c \
 	config/templates_policy.c \
 	config/templates_pool.c \
+	config/user_map.c config/user_map.h \
 	config/values.c

@@ -1,6 +1,7 @@
 /* values.c - knobs read as the type that the table gives them, and checked against it. */
 #include <strings.h>
 
+#include "base/pattern.h"
 #include "config/condition.h"
 #include "config/inspect.h"
 
@@ -119,6 +120,15 @@ static int check_number(const struct knob *knob, const char *text, struct allot_
     return 0;
 }
 
+static int check_regex(const char *text, struct allot_err *err)
+{
+    struct pattern *pattern = pattern_create(text, true, err);
+    int rc = pattern != NULL ? 0 : -1;
+
+    pattern_destroy(pattern);
+    return rc;
+}
+
 static int check_value(const struct knob *knob, const char *text, struct allot_err *err)
 {
     size_t index;
@@ -132,6 +142,8 @@ static int check_value(const struct knob *knob, const char *text, struct allot_e
         if (find_choice(knob, text, &index))
             return 0;
         return err_set(err, "expected one of %s, not \"%s\"", knob->choices, text);
+    case KNOB_TYPE_REGEX:
+        return check_regex(text, err);
     case KNOB_TYPE_EXPR:
         return expr_check(span_of(text), SYNTAX_OLD, err);
     default:

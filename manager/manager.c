@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/rng.h"
 #include "manager/cycle_log.h"
+#include "manager/offline_marks.h"
 #include "pool/attr_names.h"
 
 enum {
@@ -19,17 +20,10 @@ static const struct {
     const char *name;
     bool is_policy; /* the slot may then accept what it has refused */
 } watched_attributes[] = {
-    { ATTR_STATE, false },
-    { ATTR_CPUS, false },
-    { ATTR_MEMORY, false },
-    { ATTR_DISK, false },
-    { "GPUs", false },
-    { ATTR_RANK, false },
-    { ATTR_REMOTE_USER, false },
-    { ATTR_DRAINING, true },
-    { ATTR_START, true },
-    { ATTR_REQUIREMENTS, true },
-    { ATTR_POLICY_EDITION, true },
+    { ATTR_STATE, false },       { ATTR_CPUS, false },        { ATTR_MEMORY, false },
+    { ATTR_DISK, false },        { "GPUs", false },           { ATTR_RANK, false },
+    { ATTR_REMOTE_USER, false }, { ATTR_OFFLINE, true },      { ATTR_DRAINING, true },
+    { ATTR_START, true },        { ATTR_REQUIREMENTS, true }, { ATTR_POLICY_EDITION, true },
 };
 
 struct added_source {
@@ -484,6 +478,7 @@ static void keep_decision(struct manager *manager, struct moment now)
     manager->counters.last_seconds = now.steady - manager->began_at;
     manager->counters.seconds += manager->counters.last_seconds;
     offer_matches(manager, decision, now.steady);
+    offline_marks_set(manager->setup.collector, decision);
     announce(manager, decision, now);
     note_complaint(manager, now.steady);
     log_decision(decision, previous, offers_counters(manager->offers).sent - sent_before,

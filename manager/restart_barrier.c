@@ -59,7 +59,8 @@ static const char *reporting_machine(const struct ad *slot)
 {
     const char *sender = slot != NULL ? ad_string(slot, ATTR_AUTHENTICATED_IDENTITY) : NULL;
 
-    if (slot == NULL || (sender != NULL && text_ends(sender, "@admin")))
+    if (slot == NULL || (sender != NULL && text_ends(sender, "@admin")) ||
+        ad_bool(slot, ATTR_OFFLINE, false))
         return NULL;
     return ad_string(slot, ATTR_MACHINE);
 }

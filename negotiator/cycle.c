@@ -3,6 +3,7 @@
 #include "negotiator/explain/answer.h"
 #include "negotiator/explain/figures.h"
 #include "negotiator/explain/idle_reasons.h"
+#include "negotiator/explain/offline_matches.h"
 #include "negotiator/explain/unused_cores.h"
 #include "negotiator/policy/policy_table.h"
 #include "negotiator/shares/claim_reuse.h"
@@ -72,6 +73,7 @@ static void cache_init(struct cycle_cache *cache, const struct policy *policy)
     };
     attribute_keys(cache->keys);
     usage_define_functions(cache->usage, match_index_evaluator(cache->index));
+    user_maps_define(policy->shares->maps, match_index_evaluator(cache->index));
     update_significant_attributes(cache);
 }
 
@@ -199,6 +201,7 @@ static void report(struct cycle_steps *steps)
 
     reservations_settle(cycle, steps->earlier.reservations);
     idle_reasons_settle(cycle);
+    offline_matches_find(cycle);
     figures_report(cycle);
     autocluster_cache_map(steps->cache->autoclusters, cycle->decision);
     if (cycle->input->count_unused)

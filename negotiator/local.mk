@@ -7,6 +7,7 @@ liballot_a_SOURCES += \
 	negotiator/explain/explain_machine.c \
 	negotiator/explain/figures.c negotiator/explain/figures.h \
 	negotiator/explain/idle_reasons.c negotiator/explain/idle_reasons.h \
+	negotiator/explain/offline_matches.c negotiator/explain/offline_matches.h \
 	negotiator/explain/question.h \
 	negotiator/explain/unused_cores.c negotiator/explain/unused_cores.h \
 	negotiator/match/analysis.c negotiator/match/analysis.h \

@@ -9,7 +9,7 @@ struct policy *policy_create(const struct config *config, struct ad_store *store
 {
     struct policy *policy = xcalloc(1, sizeof(*policy));
 
-    policy->match = match_rules_load(config, store);
+    policy->match = match_rules_load(config, store, &policy->warnings);
     policy->table = policy_table_load(config, store, &policy->warnings);
     policy->shares = share_rules_load(config, store, policy->match, &policy->warnings, err);
     if (policy->shares == NULL) {
@@ -52,4 +52,19 @@ const char *policy_find_group(const struct policy *policy, const char *name)
 double policy_factor_of(const struct policy *policy, const char *submitter)
 {
     return share_rules_factor(policy->shares, submitter);
+}
+
+bool policy_delegates_factor(const struct policy *policy, const char *identity,
+                             const char *submitter)
+{
+    struct buf prefixes = { 0 };
+    struct span rest, prefix;
+    bool fits = false;
+
+    user_maps_look_up(policy->shares->maps, "PRIORITY_FACTOR_AUTHORIZATION", identity, &prefixes);
+    rest = span_of(buf_text(&prefixes));
+    while (!fits && span_next_word(&rest, LIST_SEPARATORS, &prefix))
+        fits = strncmp(submitter, prefix.data, prefix.len) == 0;
+    buf_free(&prefixes);
+    return fits;
 }

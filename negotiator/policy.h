@@ -29,5 +29,8 @@ const char *policy_group_of(const struct policy *policy, const char *submitter);
 const char *policy_find_group(const struct policy *policy, const char *name);
 /* The priority factor of a submitter that has none stored. */
 double policy_factor_of(const struct policy *policy, const char *submitter);
+/* Whether the map PRIORITY_FACTOR_AUTHORIZATION lets this identity set the submitter's factor. */
+bool policy_delegates_factor(const struct policy *policy, const char *identity,
+                             const char *submitter);
 
 #endif

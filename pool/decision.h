@@ -99,6 +99,15 @@ struct reservation {
     int64_t ready_at; /* 0 if the run times of the slot's jobs are unknown */
 };
 
+/* Idle jobs that an offline slot could run, if it were woken. It starts nothing. */
+struct offline_match {
+    slot_id slot;
+    const char *slot_name;
+    const char *schedd_address; /* "" for the built-in queue */
+    int64_t autocluster;        /* the schedd's AutoClusterId, or -1 */
+    uint64_t idle_jobs;         /* of that autocluster, on whichever slot */
+};
+
 /* Claims of HTCondor's schedds that must end when their jobs do, and run no other. */
 struct reuse_stop {
     slot_id slot; /* a static slot, or the partitionable one of the claims */
@@ -183,6 +192,12 @@ struct group_figures {
     double debt;     /* in weight-seconds: for the ledger to store and give to the next cycle */
 };
 
+/* A concurrency limit that a running or idle job names. */
+struct limit_figures {
+    const char *name; /* in lower case */
+    double used;      /* after this cycle's matches, offers included */
+};
+
 enum cycle_phase {
     PHASE_SLOTS,    /* taking in what changed, and usage */
     PHASE_REQUESTS, /* sorting jobs to submitters */
@@ -211,6 +226,8 @@ struct decision {
     VEC(struct outcome) outcomes;             /* in the order in which their first jobs are tried */
     VEC(struct submitter_figures) submitters; /* by name */
     VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
+    VEC(struct limit_figures) limits;
+    VEC(struct offline_match) offline_matches; /* those of one slot together */
     VEC(struct bad_slot) bad_slots;
     VEC(struct reuse_stop) reuse_stops; /* all that stand, if `has_reuse_plan` */
     bool has_reuse_plan;

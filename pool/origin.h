@@ -4,6 +4,7 @@
 
 #include "pool/request.h"
 
+/* The numbers are stored. */
 enum ad_origin {
     ORIGIN_ALLOT,    /* a node, over Allot's protocol */
     ORIGIN_HTCONDOR, /* HTCondor's protocol */

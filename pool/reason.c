@@ -26,6 +26,7 @@ static const struct {
     [REASON_ROOM_RESERVED] = { "room_held", "the free cores are held for $s" },
     [REASON_AWAITING_ROOM] = { "awaiting_room", "room is being gathered on $s" },
     [REASON_BACK_OFF] = { "back_off", "$s refused a job like it, and is not asked again yet" },
+    [REASON_OFFLINE] = { "offline", "$s would take it, but is offline" },
 };
 
 static const struct {

@@ -26,6 +26,7 @@ enum reason_kind {
     REASON_ROOM_RESERVED,     /* the submitter for whom the free cores are held */
     REASON_AWAITING_ROOM,     /* the slot; cores: `used` of the `needed` are free and held */
     REASON_BACK_OFF, /* a slot that would take the job, but has lately refused one like it */
+    REASON_OFFLINE,  /* an offline slot that would take the job, and is marked to be woken */
     REASON_KIND_COUNT,
 };
 

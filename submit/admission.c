@@ -2,8 +2,8 @@
 
 #include "base/arena.h"
 #include "config/inspect.h"
+#include "config/user_map.h"
 #include "submit/transform.h"
-#include "submit/user_map.h"
 
 struct requirement {
     const char *name;
@@ -99,6 +99,14 @@ static int add_named(struct admission *admission, const struct config *config, c
     return rc;
 }
 
+/* Those that the site lists for the queue, or with no such list all that it defines. */
+static strvec map_names(const struct config *config)
+{
+    strvec names = config_list(config, KNOB_SCHEDD_CLASSAD_USER_MAP_NAMES);
+
+    return names.count > 0 ? names : user_maps_defined(config);
+}
+
 struct admission *admission_create(const struct config *config, struct ad_store *store,
                                    struct allot_err *err)
 {
@@ -106,7 +114,7 @@ struct admission *admission_create(const struct config *config, struct ad_store 
 
     admission->site = SETTINGS_EMPTY;
     admission->ev = evaluator_create();
-    admission->maps = user_maps_load(config, err);
+    admission->maps = user_maps_load(config, map_names(config), err);
     if (admission->maps == NULL ||
         add_named(admission, config, "JOB_TRANSFORM", add_transform, store, err) < 0 ||
         add_named(admission, config, "SUBMIT_REQUIREMENT", add_requirement, store, err) < 0) {
@@ -140,7 +148,7 @@ void admission_destroy(struct admission *admission)
 
 void admission_define_user_map(struct admission *admission, struct evaluator *ev)
 {
-    evaluator_define(ev, "userMap", user_maps_call, admission->maps);
+    user_maps_define(admission->maps, ev);
 }
 
 /* Takes over `text`. */

@@ -12,5 +12,4 @@ liballot_a_SOURCES += \
 	submit/resource_requests.c \
 	submit/simple_commands.c \
 	submit/submit.c submit/submit.h \
-	submit/transform.c submit/transform.h \
-	submit/user_map.c submit/user_map.h
+	submit/transform.c submit/transform.h

@@ -5,6 +5,7 @@
 #include "allotd/htcondor/ccb/ccb_server.h"
 #include "allotd/htcondor/collector/ad_queries.h"
 #include "allotd/htcondor/collector/ad_updates.h"
+#include "allotd/htcondor/command/config_commands.h"
 #include "allotd/htcondor/schedd/schedds.h"
 #include "base/log.h"
 #include "pool/attr_names.h"
@@ -50,6 +51,7 @@ command_table served_commands(void)
     ccb_server_register(&table);
     ccb_client_register(&table);
     priority_commands_register(&table);
+    config_commands_register(&table);
     command_table_add(&table, commands, ARRAY_SIZE(commands));
     return table;
 }

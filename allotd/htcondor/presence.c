@@ -5,6 +5,7 @@
 
 #include "allotd/htcondor/ccb/ccb_server.h"
 #include "base/clock.h"
+#include "collector/totals.h"
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
@@ -106,7 +107,6 @@ void presence_publish(struct htcondor *htcondor)
     const char *host = knob_text(server_config(htcondor->server), KNOB_FULL_HOSTNAME);
     const struct stored_ad *negotiator =
         collector_find(htcondor->collector, ADTYPE_NEGOTIATOR, host);
-    struct collector_counts counts = collector_counts(htcondor->collector);
     struct ad_builder *ad;
 
     /* Cycles describe it too, but after a restart the first may be minutes away. */
@@ -122,8 +122,7 @@ void presence_publish(struct htcondor *htcondor)
     ad_set_string(ad, ATTR_ALLOT_VERSION, PACKAGE_VERSION);
     ad_set_int(ad, ATTR_DAEMON_START_TIME, server_counters(htcondor->server)->started_at);
     ad_set_int(ad, ATTR_MY_CURRENT_TIME, clock_epoch());
-    ad_set_int(ad, ATTR_HOSTS_TOTAL, (int64_t)counts.slots);
-    ad_set_int(ad, ATTR_UPDATES_TOTAL, (int64_t)counts.updates);
+    totals_describe(htcondor->collector, ad);
     ccb_server_describe(htcondor->ccb_server, ad);
     presence_describe(htcondor, ad);
     collection_publish(htcondor->collection, ad);

@@ -110,6 +110,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
         if (htcondor->session_store == NULL)
             open_session_store(htcondor);
     }
+    schedds_configure(htcondor->schedds);
     forwarder_configure(htcondor->forwarder);
     shadow_configure(htcondor->shadow);
 }

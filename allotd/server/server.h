@@ -75,6 +75,7 @@ extern const struct service cedar_service;
 extern const struct service http_service;
 extern const struct service control_service;
 extern const struct service backup_service;
+extern const struct service persistent_ads_service; /* last, so that all hear of its ads */
 
 /* That service's `self`, or NULL unless it has started and not yet stopped. */
 void *server_service(const struct server *server, const struct service *service);

@@ -6,7 +6,7 @@
 static const struct service *const service_order[] = {
     &collector_service, &negotiation_service, &accountant_service, &reservation_service,
     &job_service,       &drain_service,       &why_service,        &cedar_service,
-    &http_service,      &control_service,     &backup_service,
+    &http_service,      &control_service,     &backup_service,     &persistent_ads_service,
 };
 
 int services_start(struct services *services, struct server *server, struct allot_err *err)

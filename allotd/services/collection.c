@@ -119,7 +119,7 @@ static void node_disconnected(void *self, const char *node)
 static void on_expiry_check(evutil_socket_t fd, short what, void *context)
 {
     struct collection *collection = context;
-    size_t count = collector_expire(collection->collector, clock_steady());
+    size_t count = collector_expire(collection->collector, clock_steady(), clock_epoch());
 
     (void)fd;
     (void)what;
@@ -132,10 +132,14 @@ static void configure(void *self, void *prepared)
     struct collection *collection = self;
     const struct config *config = server_config(collection->server);
     struct ad_store *store = server_store(collection->server);
+    int64_t absent_s = config_int(config, KNOB_ABSENT_EXPIRE_ADS_AFTER);
     struct collector_settings settings = {
         .lifetime_s = config_int(config, KNOB_CLASSAD_LIFETIME),
         .ads_max = (size_t)config_int(config, KNOB_COLLECTOR_MAX_ADS),
         .requirements = config_expr(config, KNOB_COLLECTOR_REQUIREMENTS, store),
+        .absent_requirements = config_expr(config, KNOB_ABSENT_REQUIREMENTS, store),
+        .absent_lifetime_s = absent_s > 0 ? absent_s : INT32_MAX,
+        .expires_invalidated = config_bool(config, KNOB_EXPIRE_INVALIDATED_ADS),
     };
 
     (void)prepared;
@@ -144,6 +148,7 @@ static void configure(void *self, void *prepared)
     else
         collector_configure(collection->collector, &settings);
     expr_release(settings.requirements);
+    expr_release(settings.absent_requirements);
 }
 
 static void *start(struct server *server, struct allot_err *err)

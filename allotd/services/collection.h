@@ -12,6 +12,8 @@ struct collector *collection_collector(const struct collection *collection);
 /* As collector_listen(), for any number of services. None is called once the daemon stops. */
 void collection_listen(struct collection *collection, collector_listener *listener, void *context);
 
+/* An identity that has proved itself by TLS, and may replace any ad, as of now. */
+struct ad_sender collection_sender(const char *identity, enum ad_origin origin);
 /* Ends `ad`, and stores it as one of allotd's own. A failure is logged. */
 void collection_publish(struct collection *collection, struct ad_builder *ad);
 /* Removes the ad whose key is just this name, in this case, if there is one. */

@@ -10,7 +10,5 @@ void collection_handle_invalidate(void *collection, struct call *call);
 void collection_handle_query(void *collection, struct call *call);
 
 struct server *collection_server(const struct collection *collection);
-/* An identity that has proved itself by TLS, and may replace any ad, as of now. */
-struct ad_sender collection_sender(const char *identity, enum ad_origin origin);
 
 #endif

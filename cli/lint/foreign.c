@@ -12,22 +12,16 @@ static const struct foreign_knobs families[] = {
       "allotd takes no token requests; issue tokens with condor_token_create" },
     { STANDING_UNSUPPORTED, "HOSTALLOW_* HOSTDENY_*",
       "HTCondor too has dropped this name; use ALLOW_* and DENY_*" },
-    { STANDING_UNSUPPORTED,
-      "ABSENT_* EXPIRE_INVALIDATED_ADS COLLECTOR_PERSISTENT_AD_LOG OFFLINE_* KEEP_POOL_HISTORY "
-      "POOL_HISTORY_*",
-      "allotd forgets ads when they expire; `allot usage` has the pool's history" },
+    { STANDING_UNSUPPORTED, "KEEP_POOL_HISTORY POOL_HISTORY_*",
+      "`allot usage` has the pool's history" },
     { STANDING_UNSUPPORTED, "ENABLE_RUNTIME_CONFIG ENABLE_PERSISTENT_CONFIG SETTABLE_ATTRS_*",
       "allotd's knobs cannot be set remotely; edit its files and run `allot reconfig`" },
     { STANDING_UNSUPPORTED, "SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES SUBMIT_REQUEST_MISSING_UNITS",
       "condor_submit obeys it, but `allot submit` does not" },
     { STANDING_UNSUPPORTED, "GROUP_DYNAMIC_MACH_CONSTRAINT",
       "it has been renamed; use NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT" },
-    { STANDING_UNSUPPORTED, "NEGOTIATOR_DEPTH_FIRST",
-      "allotd always carves a slot for as long as it ranks best; steer with "
-      "NEGOTIATOR_PRE_JOB_RANK" },
     { STANDING_UNSUPPORTED,
-      "NEGOTIATOR_CROSS_SLOT_PRIOS NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD "
-      "NEGOTIATOR_CLASSAD_USER_MAP_NAMES "
+      "NEGOTIATOR_CROSS_SLOT_PRIOS "
       "COLLECTOR_CLASSAD_USER_MAP_NAMES NEGOTIATOR_READ_CONFIG_BEFORE_CYCLE COLLECTOR_FORWARD_* "
       "NEGOTIATOR_ATTRS COLLECTOR_ATTRS CLASSAD_USER_LIBS CLASSAD_USER_PYTHON_*",
       IGNORED },

@@ -36,6 +36,8 @@ static const char *const remedies[REASON_KIND_COUNT] = {
     [REASON_AWAITING_ROOM] =
         "The first of its kind starts when enough of that slot's jobs have ended.",
     [REASON_BACK_OFF] = "No other free slot takes it. The log says why that one refused.",
+    [REASON_OFFLINE] =
+        "Its ad has MachineLastMatchTime, on which condor_rooster or a scaler wakes it.",
 };
 
 /* What a name such as 12, 12.3 or SCHEDD#12.3 stands for. */

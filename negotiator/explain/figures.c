@@ -106,11 +106,23 @@ static void report_slots(struct cycle *cycle)
     vec_sort(&decision->bad_slots, compare_bad_slots);
 }
 
+static void report_limits(struct cycle *cycle)
+{
+    map_foreach (entry, &cycle->usage->limits.limits) {
+        const struct limit *limit = entry->value;
+
+        vec_push(&cycle->decision->limits,
+                 (struct limit_figures){ cycle_keep_text(cycle, limit->name),
+                                         limit->running + limit->matched });
+    }
+}
+
 void figures_report(struct cycle *cycle)
 {
     report_submitters(cycle);
     report_outcomes(cycle);
     report_slots(cycle);
+    report_limits(cycle);
     vec_reserve(&cycle->decision->groups, cycle->group_count);
     for (size_t i = 0; i < cycle->group_count; i++)
         vec_push(&cycle->decision->groups, figures_of(&cycle->groups[i]));

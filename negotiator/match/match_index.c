@@ -79,6 +79,7 @@ static slotvec *list_for(struct match_index *index, const struct slot_record *re
         [LIST_WHOLE] = record_is_whole(record),
         [LIST_PARTITIONABLE] = slot->kind == SLOT_PARTITIONABLE,
         [LIST_OPEN] = record->is_idle && slot->cores > 0,
+        [LIST_OFFLINE] = slot->is_offline && record_is_whole(record),
     };
     return belongs[list] ? &index->lists[list] : NULL;
 }
@@ -334,6 +335,11 @@ struct slot_list match_index_partitionable_slots(const struct match_index *index
 struct slot_list match_index_open_slots(const struct match_index *index)
 {
     return list_of(&index->lists[LIST_OPEN]);
+}
+
+struct slot_list match_index_offline_slots(const struct match_index *index)
+{
+    return list_of(&index->lists[LIST_OFFLINE]);
 }
 
 struct slot_list match_index_children(const struct match_index *index, slot_id partitionable)

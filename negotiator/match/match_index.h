@@ -50,7 +50,11 @@ struct slot_facts {
     double pool_weight; /* what it adds to the size of the pool, from which quotas are cut */
     bool is_suspended;
     bool is_draining;
+    bool is_offline; /* it counts towards the pool's weight, but is never on offer */
 };
+
+/* How many machines an offline slot stands for: its GhostMultiplier, and at least 1. */
+double offline_machines(const struct ad *slot);
 
 struct slot_list {
     const slot_id *ids;
@@ -88,6 +92,7 @@ size_t match_index_id_count(const struct match_index *index);
 struct slot_list match_index_partitionable_slots(const struct match_index *index);
 /* Those that are not claimed and advertise free cores, whatever this cycle has taken since. */
 struct slot_list match_index_open_slots(const struct match_index *index);
+struct slot_list match_index_offline_slots(const struct match_index *index);
 struct slot_list match_index_children(const struct match_index *index, slot_id partitionable);
 /* The partitionable slot that a dynamic one was carved from, or NO_SLOT. */
 slot_id match_index_parent(const struct match_index *index, slot_id dynamic);
@@ -226,6 +231,9 @@ struct ad_view match_index_view(const struct match_index *index, slot_id slot);
  */
 bool match_index_would_accept(struct match_index *index, const struct job_query *query,
                               slot_id slot, struct placement *placement);
+/* How many such jobs a static or partitionable slot could run at once, if it were awake and free.
+ */
+double match_index_capacity(struct match_index *index, const struct job_query *query, slot_id slot);
 /* A quick look that evaluates nothing. True only where match_index_would_accept() is false. */
 bool match_index_known_to_refuse(struct match_index *index, const struct job_query *query,
                                  slot_id slot);

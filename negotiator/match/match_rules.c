@@ -1,10 +1,34 @@
 #include "negotiator/match/match_rules.h"
 
-struct match_rules *match_rules_load(const struct config *config, struct ad_store *store)
+#include "classad/eval.h"
+
+/* Sites derive it from the length of HTCondor's last cycle, and Allot's take no time to speak of.
+ */
+static int64_t shutdown_threshold_s(const struct config *config, struct ad_store *store,
+                                    strvec *warnings)
+{
+    const struct expr *expr = config_expr(config, KNOB_NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD, store);
+    struct evaluator *ev = evaluator_create();
+    struct allot_err warning;
+    int64_t seconds = 0;
+
+    if (expr != NULL && !value_to_int(eval_expr(ev, expr, NULL, NULL), &seconds)) {
+        config_fail(config, KNOB_NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD, &warning,
+                    "is no number without the Negotiator ad, so no slot is trimmed");
+        vec_push(warnings, xstrdup(warning.text));
+    }
+    evaluator_destroy(ev);
+    expr_release(expr);
+    return seconds > 0 ? seconds : 0;
+}
+
+struct match_rules *match_rules_load(const struct config *config, struct ad_store *store,
+                                     strvec *warnings)
 {
     struct match_rules rules = {
         .slot_constraint = config_expr(config, KNOB_NEGOTIATOR_SLOT_CONSTRAINT, store),
         .pool_size_constraint = config_expr(config, KNOB_NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT, store),
+        .shutdown_threshold_s = shutdown_threshold_s(config, store, warnings),
         .uses_weights = config_bool(config, KNOB_NEGOTIATOR_USE_SLOT_WEIGHTS),
         .forces_weight = config_bool(config, KNOB_FORCE_NEGOTIATOR_SLOT_WEIGHT),
         .slot_weight = config_expr(config, KNOB_SLOT_WEIGHT, store),

@@ -9,6 +9,7 @@
 struct match_rules {
     const struct expr *slot_constraint;
     const struct expr *pool_size_constraint;
+    int64_t shutdown_threshold_s; /* 0 if no slot is trimmed */
 
     bool uses_weights;
     bool forces_weight;
@@ -28,7 +29,8 @@ struct match_rules {
 };
 
 /* For the store's owner. The config has been validated, and is not needed afterwards. */
-struct match_rules *match_rules_load(const struct config *config, struct ad_store *store);
+struct match_rules *match_rules_load(const struct config *config, struct ad_store *store,
+                                     strvec *warnings);
 void match_rules_destroy(struct match_rules *rules); /* accepts NULL */
 
 #endif

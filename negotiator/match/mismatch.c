@@ -1,4 +1,6 @@
 /* mismatch.c - whether slots would take a job if they were free, and so why it has none. */
+#include <math.h>
+
 #include "negotiator/match/search_cache.h"
 
 /* In one cycle. Past it, jobs are told only that the slots which would take them are busy. */
@@ -28,6 +30,27 @@ bool match_index_would_accept(struct match_index *index, const struct job_query 
         .taken = *taken,
     };
     return true;
+}
+
+double match_index_capacity(struct match_index *index, const struct job_query *query, slot_id slot)
+{
+    const struct slot_record *record = record_of(index, slot);
+    const struct amounts *taken;
+    double count = INFINITY;
+
+    if (match_index_known_to_refuse(index, query, slot))
+        return 0;
+    search_cache_prepare(index->cache, &query->job);
+    taken = examiner_match(&index->cache->examiner, slot, AS_IF_FREE);
+    if (taken == NULL) {
+        memo_note_refusal(index->cache, query, slot);
+        return 0;
+    }
+    for (size_t i = 0; record_is_carvable(record) && i < record->resources->count; i++) {
+        if (taken->of[i] > 0)
+            count = fmin(count, floor(record_whole(index, record)->amounts.of[i] / taken->of[i]));
+    }
+    return isfinite(count) ? count : 1;
 }
 
 bool match_index_known_to_refuse(struct match_index *index, const struct job_query *query,

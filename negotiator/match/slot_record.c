@@ -3,6 +3,10 @@
 #include <math.h>
 #include <xxhash.h>
 
+#include "pool/attr_names.h"
+
+#define OFFLINE_MACHINES_MAX 1e6
+
 void record_seed(const struct match_index *index, const struct slot_record *record)
 {
     evaluator_set_seed(index->ev, index->seed ^ record->name_hash);
@@ -204,6 +208,27 @@ static void read_claim(const struct match_index *index, struct slot_record *reco
     read_evictability(index, record);
 }
 
+double offline_machines(const struct ad *slot)
+{
+    return fmin(fmax(ad_real(slot, ATTR_GHOST_MULTIPLIER, 1), 1), OFFLINE_MACHINES_MAX);
+}
+
+/* By the startd's own clock. As in HTCondor only CurrentTime moves ahead, and time() does not. */
+static bool shuts_down_soon(const struct match_index *index, const struct ad *ad)
+{
+    int64_t ahead_s = index->rules->shutdown_threshold_s;
+    struct ad_binding later = { 0 };
+    const struct ad_view view = { ad, &later, 1 };
+
+    if (ahead_s == 0)
+        return false;
+    later.key = ad_key(ATTR_CURRENT_TIME);
+    later.value = value_real(
+        ad_real(ad, ATTR_MY_CURRENT_TIME, ad_real(ad, ATTR_LAST_HEARD_FROM, 0)) + (double)ahead_s);
+    return value_is_true(eval_key(index->ev, ad_key(ATTR_DAEMON_SHUTDOWN), &view, NULL)) ||
+           value_is_true(eval_key(index->ev, ad_key(ATTR_DAEMON_SHUTDOWN_FAST), &view, NULL));
+}
+
 bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol)
 {
@@ -237,6 +262,16 @@ bool record_read(struct match_index *index, struct slot_record *record, slot_id 
     record->is_idle = !is_word(state, "Claimed") && !is_word(state, "Preempting");
     if (!record->is_idle)
         read_claim(index, record, state);
+    if (shuts_down_soon(index, ad)) {
+        if (record->is_idle)
+            return false;
+        record->is_evictable = false;
+    }
+    if (record->is_idle && flag(index, ad, KEY_OFFLINE)) {
+        slot->is_offline = true;
+        slot->pool_weight *= offline_machines(ad);
+        record->is_idle = false;
+    }
     if (record_can_match(record)) {
         read_resources(index, record);
         record->has_stand_in = has(index, ad, KEY_NEGOTIATOR_REQUIREMENTS);
@@ -251,9 +286,9 @@ bool record_equals(const struct slot_record *a, const struct slot_record *b)
     return a->slot.ad == b->slot.ad && a->slot.kind == b->slot.kind &&
            a->slot.fault == b->slot.fault && a->slot.cores == b->slot.cores &&
            a->slot.weight == b->slot.weight && a->slot.pool_weight == b->slot.pool_weight &&
-           a->slot.is_draining == b->slot.is_draining && a->is_evictable == b->is_evictable &&
-           a->weighs_its_cores == b->weighs_its_cores && a->is_only_merged == b->is_only_merged &&
-           a->may_yield_by_rank == b->may_yield_by_rank &&
+           a->slot.is_draining == b->slot.is_draining && a->slot.is_offline == b->slot.is_offline &&
+           a->is_evictable == b->is_evictable && a->weighs_its_cores == b->weighs_its_cores &&
+           a->is_only_merged == b->is_only_merged && a->may_yield_by_rank == b->may_yield_by_rank &&
            (a->current_rank == b->current_rank ||
             (isnan(a->current_rank) && isnan(b->current_rank)));
 }

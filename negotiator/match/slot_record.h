@@ -16,6 +16,7 @@ enum slot_list_kind {
     LIST_WHOLE, /* static and partitionable */
     LIST_PARTITIONABLE,
     LIST_OPEN,
+    LIST_OFFLINE,
     LIST_SIBLINGS, /* one a machine; the others are the match index's */
     LIST_COUNT,
 };

@@ -42,6 +42,7 @@ struct autocluster {
 
     /* turn.c, from where demand.c starts them */
     unsigned ways;
+    slot_id last_slot;              /* of its last match in this cycle, or NO_SLOT */
     enum search_result idle_search; /* what closed WAY_IDLE */
     double weight;                  /* what the next job is expected to cost */
     double too_heavy_at; /* the greatest bound under which no idle slot was cheap enough */

@@ -53,6 +53,7 @@ static void line_up(struct cycle *cycle, struct autocluster *autocluster)
     autocluster->backed_off = (struct slot_list){ 0 };
     autocluster->ways = WAY_IDLE | (cycle->rules->match->considers_preemption ? WAY_EVICT : 0) |
                         (cycle->rules->reserves_room ? WAY_RESERVE : 0);
+    autocluster->last_slot = NO_SLOT;
     autocluster->idle_search = SEARCH_FOUND;
     autocluster->weight = needs->weight;
     autocluster->too_heavy_at = -1;

@@ -136,10 +136,21 @@ void tree_free(struct group_tree *tree)
     map_free(&tree->by_name, NULL);
 }
 
-uint32_t tree_group_of(const struct group_tree *tree, const char *submitter)
+/* The name without its domain, behind the prefix that GROUP_PREFIX gives to that domain. */
+static char *path_of(const struct group_tree *tree, const char *submitter)
 {
     const char *at = strrchr(submitter, '@');
-    char *path = xstrndup(submitter, at != NULL ? (size_t)(at - submitter) : strlen(submitter));
+    struct buf path = { 0 };
+
+    if (at != NULL && user_maps_look_up(tree->maps, "GROUP_PREFIX", at + 1, &path))
+        buf_putc(&path, '.');
+    buf_add(&path, submitter, at != NULL ? (size_t)(at - submitter) : strlen(submitter));
+    return buf_take(&path);
+}
+
+uint32_t tree_group_of(const struct group_tree *tree, const char *submitter)
+{
+    char *path = path_of(tree, submitter);
     uint32_t deepest = 0;
 
     for (char *dot = strchr(path, '.'); dot != NULL; dot = strchr(dot + 1, '.')) {

@@ -3,7 +3,7 @@
 #define ALLOT_NEGOTIATOR_SHARES_GROUP_TREE_H
 
 #include "base/map.h"
-#include "config/config.h"
+#include "config/user_map.h"
 
 enum {
     GROUP_DEPTH_MAX = 32
@@ -24,10 +24,11 @@ struct group_node {
 struct group_tree {
     VEC(struct group_node) nodes; /* the root, then depth first, siblings by name */
     struct map by_name;           /* all but the root */
+    const struct user_maps *maps; /* borrowed; GROUP_PREFIX puts whole domains into groups */
     bool has_autoregroup;
 };
 
-/* Fills a zeroed tree, which needs tree_free() even after a failure. */
+/* Fills a tree that has only its `maps`, and needs tree_free() even after a failure. */
 int tree_load(struct group_tree *tree, const struct config *config, strvec *warnings,
               struct allot_err *err);
 void tree_free(struct group_tree *tree);

@@ -163,6 +163,9 @@ static void apply_constraints(struct needs_reader *reader)
 
     if (!passes(cycle, rules->submitter_constraint, &submitter))
         set_aside(&reader->needs, REASON_CONSTRAINT, KNOB_NEGOTIATOR_SUBMITTER_CONSTRAINT);
+    if (reader->request->submitter != NULL &&
+        ad_bool(reader->request->submitter, ATTR_SKIP_MATCHMAKING, false))
+        set_aside(&reader->needs, REASON_CONSTRAINT, ATTR_SKIP_MATCHMAKING " in its Submitter ad");
     if (!passes(cycle, rules->job_constraint, &(struct ad_view){ .ad = reader->request->job }))
         set_aside(&reader->needs, REASON_CONSTRAINT, KNOB_NEGOTIATOR_JOB_CONSTRAINT);
 }

@@ -149,7 +149,7 @@ static void count_bad_slot(struct pool_usage *usage, slot_id slot, int sign)
 static void count_slot(struct pool_usage *usage, const struct slot_facts *slot, int sign)
 {
     usage->slot_count += (size_t)sign;
-    usage->pool_cores += sign * weight_exact(slot->cores);
+    usage->pool_cores += slot->is_offline ? 0 : sign * weight_exact(slot->cores);
     usage->pool_weight += sign * weight_exact(slot->pool_weight);
     if (slot->fault != NULL)
         count_bad_slot(usage, slot->id, sign);

@@ -87,6 +87,8 @@ static size_t describe_holder(void *context, const struct slot_facts *slot,
     if (incumbent == NULL)
         return 0;
     *next++ = (struct ad_binding){ keys[KEY_REMOTE_USER_PRIO], value_real(incumbent->priority) };
+    *next++ = (struct ad_binding){ keys[KEY_REMOTE_USER_FLOOR],
+                                   value_of_amount(incumbent->account.floor) };
     *next++ = (struct ad_binding){ keys[KEY_REMOTE_USER_RESOURCES_IN_USE],
                                    value_real(incumbent->used.weight) };
     if (cycle->group_count > 1) {

@@ -94,6 +94,8 @@ struct share_rules *share_rules_load(const struct config *config, struct ad_stor
 
     *rules = (struct share_rules){
         .match = match,
+        .maps = user_maps_load(config, config_list(config, KNOB_NEGOTIATOR_CLASSAD_USER_MAP_NAMES),
+                               err),
         .factors = { .ordinary = config_real(config, KNOB_DEFAULT_PRIO_FACTOR),
                      .nice = config_real(config, KNOB_NICE_USER_PRIO_FACTOR),
                      .remote = config_real(config, KNOB_REMOTE_PRIO_FACTOR),
@@ -101,13 +103,15 @@ struct share_rules *share_rules_load(const struct config *config, struct ad_stor
         .groups = load_groups(config, store),
         .demand = load_demand(config, store),
         .reserves_room = config_bool(config, KNOB_NEGOTIATOR_HOLD_ROOM),
+        .is_depth_first = config_bool(config, KNOB_NEGOTIATOR_DEPTH_FIRST),
         .ignores_priorities = config_bool(config, KNOB_NEGOTIATOR_IGNORE_USER_PRIORITIES),
         .discounts_suspended = config_bool(config, KNOB_NEGOTIATOR_DISCOUNT_SUSPENDED_RESOURCES),
         .benchmark = copy_knob(config, KNOB_BENCHMARK_ATTRIBUTE),
     };
     find_job_attributes(rules);
     limit_caps_load(&rules->caps, config, store, warnings);
-    if (tree_load(&rules->tree, config, warnings, err) < 0) {
+    rules->tree.maps = rules->maps;
+    if (rules->maps == NULL || tree_load(&rules->tree, config, warnings, err) < 0) {
         share_rules_destroy(rules);
         return NULL;
     }
@@ -123,6 +127,7 @@ void share_rules_destroy(struct share_rules *rules)
     expr_release(rules->demand.job_weight);
     expr_release(rules->groups.sort_key);
     tree_free(&rules->tree);
+    user_maps_destroy(rules->maps);
     limit_caps_free(&rules->caps);
     strvec_free(&rules->demand.weighed_requests);
     name_set_free(&rules->job_attributes);

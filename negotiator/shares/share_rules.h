@@ -36,12 +36,14 @@ struct group_rules {
 
 struct share_rules {
     const struct match_rules *match;
+    struct user_maps *maps;
     struct group_tree tree;
     struct limit_caps caps;
     struct factor_rules factors;
     struct demand_rules demand;
     struct group_rules groups;
     bool reserves_room;
+    bool is_depth_first;
     bool ignores_priorities;
     bool discounts_suspended;
     char *benchmark;                /* a slot attribute, or NULL */

@@ -80,6 +80,7 @@ static void make_match(const struct slot_search *search, const struct placement 
     match_index_take(cycle->index, placement);
     vec_push(&cycle->decision->matches, match);
     autocluster->weight = placement->weight;
+    autocluster->last_slot = placement->slot;
 }
 
 static bool find_idle(struct slot_search *search, double room, struct placement *placement)
@@ -87,6 +88,10 @@ static bool find_idle(struct slot_search *search, double room, struct placement 
     struct autocluster *autocluster = search->autocluster;
 
     search->query.max_weight = room;
+    if (search->cycle->rules->is_depth_first && autocluster->last_slot != NO_SLOT &&
+        match_index_try(search->cycle->index, &search->query, autocluster->last_slot, placement) ==
+            SEARCH_FOUND)
+        return true;
     autocluster->idle_search = match_index_find(search->cycle->index, &search->query, placement);
     if (autocluster->idle_search == SEARCH_TOO_HEAVY) {
         autocluster->too_heavy_at = room;

@@ -92,6 +92,7 @@ enum cedar_command {
     ALIVE = 441,
     CONFIG_VAL = 457,
     DC_RECONFIG = 60004,
+    DC_CONFIG_VAL = 60007,
     DC_AUTHENTICATE = 60010,
     DC_NOP = 60011,
     DC_RECONFIG_FULL = 60012,

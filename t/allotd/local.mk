@@ -15,6 +15,7 @@ bats_tests += \
 	t/allotd/faults.bats \
 	t/allotd/install.bats \
 	t/allotd/negotiation.bats \
+	t/allotd/offline.bats \
 	t/allotd/operating.bats \
 	t/allotd/reconfig.bats \
 	t/allotd/trust.bats

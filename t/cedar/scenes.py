@@ -15,7 +15,7 @@ from cedar import Expr, Refused
 UPDATE_SLOT, UPDATE_SCHEDD, QUERY_SLOTS, QUERY_SCHEDDS, QUERY_CLAIMS = 0, 1, 5, 6, 10
 UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER = 11, 13, 50, 53, 58
 NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
-UPDATE_MASTER, NOP_WRITE = 2, 60021
+UPDATE_MASTER, UPDATE_SLOT_WITH_ACK, NOP_WRITE = 2, 60, 60021
 QUERY_SUBMITTERS, INVALIDATE_SUBMITTER, UPDATE_GRID, QUERY_GRID, INVALIDATE_GRID = 12, 18, 70, 71, 72
 GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 451, 512, 516, 60004, 60011
 
@@ -121,11 +121,11 @@ class Schedd(Daemon):
             job |= {"RequestCpus": 1, "RequestMemory": 1, "RequestDisk": 1, **more}
             self.jobs.setdefault(submitter, []).append(job | {"_condor_RESOURCE_COUNT": count})
 
-    def advertise(self):
+    def advertise(self, **more):
         wire = cedar.connect(PORT, UPDATE_SUBMITTER, token())
         for number, submitter in enumerate(self.jobs):
             ad = {"Name": submitter, "ScheddName": self.name, "ScheddIpAddr": self.address}
-            ad |= {"IdleJobs": 1, "SubmitterTag": "", "Capability": CAPABILITY}
+            ad |= {"IdleJobs": 1, "SubmitterTag": "", "Capability": CAPABILITY, **more}
             wire.send(*[UPDATE_SUBMITTER][:number], ad)
 
     def serve(self, wire, command):
@@ -179,6 +179,37 @@ class Schedd(Daemon):
     def await_matches(self, count):
         eventually(lambda: len(self.matches) >= count)
         return sorted((submitter, claim) for submitter, claim, _ in self.matches)
+
+
+def going_to_sleep():
+    wire = cedar.connect(PORT, UPDATE_SLOT_WITH_ACK, token())
+    wire.send(slot(State="Owner", LoadAvg=3))
+    assert wire.receive().int() == 1
+    assert allot("status", "-af", "Offline", "State", "LoadAvg", "ClassAdLifetime").split() == "true Unclaimed 0.0 5000".split()
+    tell(UPDATE_SLOT, slot())
+    assert allot("status", "-af", "Offline") == "undefined\n"
+
+
+def removed_attributes():
+    schedd = Schedd()
+    start = Expr("TARGET.Colour =?= 1 && TARGET.Slot7_Size =?= undefined && TARGET.Noise =?= undefined")
+    tell(UPDATE_SLOT, slot(MyAddress="<127.0.0.1:1>", Requirements=start), {"ClaimId": "<127.0.0.1:1>#1#1#x"})
+    schedd.submit("ann@pool.test", 1, Colour=1, Slot7_Size=1, Noise=1)
+    schedd.advertise()
+    eventually(lambda: "1.0" in schedd.reasons)
+    assert not schedd.matches
+    configure("REMOVE_SIGNIFICANT_ATTRIBUTES = noise")
+    schedd.await_matches(1)
+
+
+def skipped_submitter():
+    schedd = Schedd()
+    tell(UPDATE_SLOT, slot(MyAddress="<127.0.0.1:1>"), {"ClaimId": "<127.0.0.1:1>#1#1#x"})
+    schedd.submit("ann@pool.test", 1)
+    schedd.advertise(SkipMatchmaking=True)
+    eventually(lambda: "SkipMatchmaking" in schedd.reasons.get("1.0", ""))
+    schedd.advertise()
+    schedd.await_matches(1)
 
 
 def bad_tokens():

@@ -33,6 +33,21 @@ play() {
     play unparsed_attributes
 }
 
+@test "a startd that goes to sleep leaves an offline ad" {
+    serve "COLLECTOR_PERSISTENT_AD_LOG = $BATS_TEST_TMPDIR/log" 'OFFLINE_EXPIRE_ADS_AFTER = 5000'
+    play going_to_sleep
+}
+
+@test "schedds are not asked for the attributes that the site removes" {
+    serve
+    play removed_attributes
+}
+
+@test "a submitter with SkipMatchmaking waits, and is told so" {
+    serve
+    play skipped_submitter
+}
+
 @test "a replayed packet or connection changes nothing" {
     serve
     play replays

@@ -179,3 +179,28 @@ h.send_command(h.Collector().locate(h.DaemonType.Negotiator), h.DaemonCommands.R
     run ! condor_status
     eventually has_logged allotd 'HTCONDOR_PROTOCOL is false'
 }
+
+@test "tools find totals, limits in use, knobs, a StartD ad, and an ad's own type" {
+    pool_config 'NEGOTIATOR_CLASSAD_USER_MAP_NAMES = PRIORITY_FACTOR_AUTHORIZATION' \
+        'CLASSAD_USER_MAPDATA_PRIORITY_FACTOR_AUTHORIZATION = * bob@pool.test cms.,atlas.'
+    printf '%s\n' 'SlotID = 1' 'ConcurrencyLimits = "db.read:2"' >>"$POOL/slots"
+    printf '%s\n' 'MyType = "glideclient"' 'Name = "frontend"' 'MyAddress = "<127.0.0.1:9>"' >"$POOL/own"
+    allotd_start
+    advertise_slots
+    advertise UPDATE_MASTER_AD "$POOL/own"
+    eventually prints 'frontend glideclient' condor_status -any -constraint 'MyType == "glideclient"' -af Name MyType
+    same "$(condor_status -master -af Name)" frontend
+    eventually prints 'slot1@wn2 undefined' condor_status -startd -constraint 'MyType == "StartD"' -af Name State
+    shows_limit() { condor_userprio -negotiator -long | grep -x 'ConcurrencyLimit_db_read = 2.0'; }
+    eventually shows_limit
+    allot reconfig
+    same "$(condor_status -collector -af HostsTotal HostsClaimed HostsUnclaimed IdleJobs)" '2 1 1 0'
+
+    same "$(condor_config_val -negotiator GROUP_QUOTA_atlas)" 8
+    contains "$(condor_config_val -negotiator -verbose GROUP_QUOTA_atlas)" '50-test.conf'
+    contains "$(condor_config_val -negotiator -dump GROUP_)" 'GROUP_NAMES = atlas, atlas.prod'
+    contains "$(condor_config_val -negotiator NO_SUCH_KNOB 2>&1)" 'Not defined'
+
+    with_token '-identity bob@pool.test' condor_userprio -setfactor atlas.ann@pool.test 5
+    run ! with_token '-identity bob@pool.test' condor_userprio -setfactor ann@pool.test 5
+}

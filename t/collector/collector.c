@@ -12,7 +12,8 @@ static struct allot_err err;
 static int start(__attribute__((unused)) void **state)
 {
     store = ad_store_create();
-    collector = collector_create(store, &(struct collector_settings){ 900, 100000, NULL });
+    collector = collector_create(
+        store, &(struct collector_settings){ .lifetime_s = 900, .ads_max = 100000 });
     node = (struct ad_sender){ .identity = "node1", .method = "SSL", .now = 5000 };
     return 0;
 }
@@ -195,10 +196,10 @@ UNIT_TEST(expiry_counts_from_arrival)
     update("Machine", "renewed", "");
     node.steady_now = 500;
     update("Machine", "renewed", "");
-    assert_int_equal(collector_expire(collector, 899), 1);
-    assert_int_equal(collector_expire(collector, 900), 1);
+    assert_int_equal(collector_expire(collector, 899, 0), 1);
+    assert_int_equal(collector_expire(collector, 900, 0), 1);
     assert_non_null(collector_find(collector, "Machine", "renewed"));
-    assert_int_equal(collector_expire(collector, 1400), 1);
+    assert_int_equal(collector_expire(collector, 1400, 0), 1);
 }
 
 UNIT_TEST(queries_take_a_type_a_constraint_and_a_limit)

@@ -50,7 +50,7 @@ static void print_type(const struct knob *knob)
         [KNOB_TYPE_LIST] = "A list",        [KNOB_TYPE_CHOICE] = "One of",
         [KNOB_TYPE_BOOL] = "True or false", [KNOB_TYPE_INT] = "A whole number",
         [KNOB_TYPE_SECONDS] = "Seconds",    [KNOB_TYPE_REAL] = "A number",
-        [KNOB_TYPE_EXPR] = "An expression",
+        [KNOB_TYPE_EXPR] = "An expression", [KNOB_TYPE_REGEX] = "A regular expression",
     };
     strvec choices = text_split(knob->choices != NULL ? knob->choices : "", " ");
     struct buf text = { 0 };

@@ -541,7 +541,7 @@ static void step_manager(void)
     for (; world.submitted < JOB_COUNT && world.jobs[world.submitted].submitted_at <= world.now;
          world.submitted++)
         manager_trigger(cm.manager);
-    collector_expire(cm.collector, world.now);
+    collector_expire(cm.collector, world.now, 0);
     leases_advance(cm.leases, world.now);
     if (about_every(0.5))
         write_to_disk();

@@ -213,7 +213,7 @@ UNIT_TEST(random_pools_get_the_plain_matchers_answers)
         struct match_rules *policy;
 
         random_pool_init(&trial.pool, rng_next(&seeds), false);
-        policy = match_rules_load(trial.pool.config, trial.pool.store);
+        policy = match_rules_load(trial.pool.config, trial.pool.store, NULL);
         trial.fast = match_index_create(policy);
         for (int cycle = 0; cycle < CYCLES; cycle++) {
             run_cycle(&trial, policy);

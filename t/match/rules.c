@@ -81,7 +81,7 @@ static void open_index(struct fixture *pool, const char *knobs)
     struct config *config = config_create(NULL);
 
     assert_int_equal(config_read_text(config, knobs, "knobs", NULL), 0);
-    pool->policy = match_rules_load(config, pool->store);
+    pool->policy = match_rules_load(config, pool->store, NULL);
     config_destroy(config);
     pool->index = match_index_create(pool->policy);
     next_cycle(pool, 100);

@@ -111,3 +111,54 @@ load ../lib/cycle
     jobs_of 30 ann 'ConcurrencyLimits = TARGET.Network'
     prints 'ann=10' shares 'EAST_LIMIT = 2'
 }
+
+@test "a slot that is about to shut down gets no job" {
+    slot soon 'MyCurrentTime = 100' 'DaemonShutdown = CurrentTime > 500'
+    slot fast 'MyCurrentTime = 100' 'DaemonShutdownFast = CurrentTime > 700'
+    slot lasting
+    jobs_of 5 ann
+    prints 'ann=3' shares 'NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD = 400'
+    prints 'ann=2' shares 'NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD = 401'
+    prints 'ann=1' shares 'NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD = 20 * 60'
+    contains "$(shares 'NEGOTIATOR_TRIM_SHUTDOWN_THRESHOLD = LastNegotiationCycleDuration0' 2>&1)" 'no slot is trimmed'
+}
+
+@test "depth first fills one machine, though the ranks would spread the jobs" {
+    machine a 'Cpus = 3' 'Memory = 9999'
+    machine b 'Cpus = 3' 'Memory = 9999'
+    jobs_of 4 ann
+    echo 'NEGOTIATOR_PRE_JOB_RANK = Cpus' >config
+    same "$(match | cut -d' ' -f2 | xargs)" 'a b a b'
+    echo 'NEGOTIATOR_DEPTH_FIRST = true' >>config
+    same "$(match | cut -d' ' -f2 | xargs)" 'a a a b'
+}
+
+@test "the negotiator's maps serve userMap, and GROUP_PREFIX puts a domain into a group" {
+    pool 8
+    jobs_of 10 ann
+    jobs_of 10 bob
+    local maps=('CLASSAD_USER_MAPDATA_vip = * bob yes' 'CLASSAD_USER_MAPDATA_GROUP_PREFIX = * /^x$/ guests'
+        'GROUP_NAMES = guests' 'GROUP_QUOTA_guests = 3'
+        'NEGOTIATOR_JOB_CONSTRAINT = userMap("vip", AccountingGroup) =?= "yes"')
+    prints '' shares "${maps[@]}"
+    prints 'bob=8' shares "${maps[@]}" 'NEGOTIATOR_CLASSAD_USER_MAP_NAMES = vip' 'GROUP_QUOTA_guests = 0'
+    prints 'bob=3' shares "${maps[@]}" 'NEGOTIATOR_CLASSAD_USER_MAP_NAMES = vip GROUP_PREFIX'
+}
+
+@test "preemption can spare a user who is within their floor" {
+    running 1 bob
+    running 1 bob
+    jobs_of 1 ann
+    account bob 'Priority = 5000000.0' 'Floor = 2'
+    prints '' shares 'PREEMPTION_REQUIREMENTS = RemoteUserResourcesInUse > RemoteUserFloor'
+    prints 'ann=1' shares 'PREEMPTION_REQUIREMENTS = RemoteUserResourcesInUse >= RemoteUserFloor'
+}
+
+@test "an offline slot is never matched, and is not woken for a job that its quota stops" {
+    machine slot1@asleep 'Cpus = 8' 'Offline = true'
+    jobs_of 2 a.ann
+    prints '' shares 'GROUP_NAMES = a' 'GROUP_QUOTA_a = 1'
+    contains "$(why 1.0)" 'slot1@asleep would take it, but is offline'
+    prints '' shares 'GROUP_NAMES = a' 'GROUP_QUOTA_a = 0'
+    contains "$(why 1.0)" 'quota of a'
+}

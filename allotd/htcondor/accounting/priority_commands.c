@@ -1,5 +1,7 @@
 #include "allotd/htcondor/accounting/priority_commands.h"
 
+#include <ctype.h>
+
 #include "accountant/change.h"
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
@@ -55,6 +57,19 @@ static void roll_up(advec *ads)
     advec_free(&groups);
 }
 
+static void add_limits(struct ad_builder *heading, const struct decision *decision)
+{
+    for (size_t i = 0; decision != NULL && i < decision->limits.count; i++) {
+        char *name = xasprintf("ConcurrencyLimit_%s", decision->limits.items[i].name);
+
+        /* On the wire a name has no quotes. */
+        for (char *at = name; *at != '\0'; at++)
+            *at = (char)(isalnum((unsigned char)*at) ? *at : '_');
+        ad_set_real(heading, name, decision->limits.items[i].used);
+        free(name);
+    }
+}
+
 static enum command_result handle_priorities(const struct incoming_command *in,
                                              struct allot_err *err)
 {
@@ -65,6 +80,7 @@ static enum command_result handle_priorities(const struct incoming_command *in,
     accountant_ads(in->htcondor->accountant, &ads);
     if (in->entry->rule.number == GET_PRIORITY_ROLLUP)
         roll_up(&ads);
+    add_limits(heading, manager_last_decision(in->htcondor->manager));
     ad_set_int(heading, ATTR_NUM_SUBMITTORS, (int64_t)ads.count);
     ad_set_int(heading, ATTR_LAST_UPDATE, clock_epoch());
     return send_list(in->wire, heading, &ads);
@@ -122,6 +138,18 @@ static struct ledger_change get_change(struct wire *wire, enum change_kind kind)
     return change;
 }
 
+static int check_factor_right(const struct incoming_command *in, const char *submitter,
+                              struct allot_err *err)
+{
+    static const struct command_rule as_administrator = RULE(SET_PRIORITYFACTOR, ADMINISTRATOR);
+
+    if (peer_may(in->peer, as_administrator.needs) ||
+        policy_delegates_factor(manager_policy(in->htcondor->manager), in->identity->user,
+                                submitter))
+        return 0;
+    return err_denied(err, in->peer, &as_administrator);
+}
+
 static enum command_result handle_change(const struct incoming_command *in, struct allot_err *err)
 {
     struct ledger_change change = get_change(in->wire, in->entry->change);
@@ -129,7 +157,9 @@ static enum command_result handle_change(const struct incoming_command *in, stru
 
     if (wire_is_faulty(in->wire))
         return err_set(err, "its %s is malformed", in->entry->rule.name);
-    rc = accountant_change(in->htcondor->accountant, &change, in->peer->principal, err);
+    rc = change.kind == CHANGE_FACTOR ? check_factor_right(in, change.name, err) : 0;
+    if (rc == 0)
+        rc = accountant_change(in->htcondor->accountant, &change, in->peer->principal, err);
     /* Only this one has a reply. */
     if (change.kind == CHANGE_FACTOR) {
         struct ad_builder *reply = ad_begin(in->htcondor->store);
@@ -148,7 +178,7 @@ static const struct command_entry commands[] = {
     { BARE_RULE(GET_PRIORITY_ROLLUP, READ),      handle_priorities, { 0 } },
     { RULE(GET_RESLIST, READ),                   handle_slot_list,  { 0 } },
     { RULE(SET_PRIORITY, ADMINISTRATOR),         handle_change, .change = CHANGE_PRIORITY },
-    { RULE(SET_PRIORITYFACTOR, ADMINISTRATOR),   handle_change, .change = CHANGE_FACTOR },
+    { RULE(SET_PRIORITYFACTOR, WRITE),           handle_change, .change = CHANGE_FACTOR },
     { RULE(SET_ACCUMUSAGE, ADMINISTRATOR),       handle_change, .change = CHANGE_USAGE },
     { RULE(SET_BEGINTIME, ADMINISTRATOR),        handle_change, .change = CHANGE_FIRST_USED },
     { RULE(SET_LASTTIME, ADMINISTRATOR),         handle_change, .change = CHANGE_LAST_USED },

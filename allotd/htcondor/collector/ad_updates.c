@@ -1,6 +1,7 @@
 #include "allotd/htcondor/collector/ad_updates.h"
 
 #include "allotd/htcondor/collector/ad_commands.h"
+#include "allotd/htcondor/collector/startd_ads.h"
 #include "base/clock.h"
 #include "collector/ad_types.h"
 #include "pool/attr_names.h"
@@ -12,7 +13,7 @@ static bool has_looped(const struct htcondor *htcondor, const struct ad *ad)
     return strstr(ad_text(ad, ATTR_ALLOT_FORWARDED_BY), htcondor->instance) != NULL;
 }
 
-/* A command for one type, or the generic one, must not be a way round the right to another. */
+/* The generic command must not be a way round the right to one type. */
 static int check_type(const struct incoming_command *in, const char *type, struct allot_err *err)
 {
     if (!peer_may(in->peer, type_permission(type))) {
@@ -29,7 +30,7 @@ static int allows(void *context, const struct ad *ad, struct allot_err *err)
 
     if (has_looped(in->htcondor, ad))
         return err_set(err, "CONDOR_VIEW_HOST leads back to this collector");
-    return check_type(in, ad_text(ad, ATTR_MY_TYPE), err);
+    return in->entry->type != NULL ? 0 : check_type(in, ad_text(ad, ATTR_MY_TYPE), err);
 }
 
 static struct ad_sender sender_of(const struct incoming_command *in)
@@ -99,30 +100,60 @@ static const char *type_meant(const struct command_entry *command, const char *c
     return command->type;
 }
 
-static void settle_type(const struct command_entry *command, struct ad_builder *update)
+/* glideinWMS sends types of its own with a master's commands, and finds them by their MyType. */
+static bool keeps_own_type(const struct command_entry *command, const char *claimed)
 {
-    const struct ad *claimed = ad_extract(update, names_type);
-    const char *type = type_meant(command, ad_text(claimed, ATTR_MY_TYPE));
+    return command->type != NULL && !type_is_slot(command->type) && claimed[0] != '\0' &&
+           ad_command_rule(AD_UPDATE, claimed).number == UPDATE_AD_GENERIC;
+}
 
+/* Returns whether it is a slot. */
+static bool settle_type(const struct command_entry *command, struct ad_builder *update,
+                        struct ad_sender *sender)
+{
+    const struct ad *extracted = ad_extract(update, names_type);
+    const char *type = ad_text(extracted, ATTR_MY_TYPE);
+    bool is_slot;
+
+    if (keeps_own_type(command, type))
+        sender->type = command->type;
+    else
+        type = type_meant(command, type);
     if (type[0] != '\0')
         ad_set_string(update, ATTR_MY_TYPE, type);
-    ad_release(claimed);
+    is_slot = type_is_slot(type);
+    ad_release(extracted);
+    return is_slot;
+}
+
+static int store_update(const struct incoming_command *in, struct ad_builder *update,
+                        const struct ad *secrets, struct allot_err *err)
+{
+    struct collector *collector = in->htcondor->collector;
+    struct ad_sender sender = sender_of(in);
+    bool is_slot = settle_type(in->entry, update, &sender);
+    struct ad_builder *daemon_ad;
+
+    if (is_slot && in->entry->rule.number == UPDATE_STARTD_AD_WITH_ACK)
+        update = startd_ads_go_offline(update, server_config(in->htcondor->server), sender.now);
+    if (collector_update(collector, update, secrets, &sender, err) < 0)
+        return -1;
+    daemon_ad = is_slot ? startd_ads_daemon_ad(collector_latest(collector)) : NULL;
+    if (daemon_ad != NULL)
+        collector_update(collector, daemon_ad, NULL, &sender, NULL);
+    return 0;
 }
 
 static enum command_result handle_update(const struct incoming_command *in, struct allot_err *err)
 {
-    struct collector *collector = in->htcondor->collector;
-    struct ad_builder *update = collector_begin(collector);
-    struct ad_sender sender = sender_of(in);
+    struct ad_builder *update = collector_begin(in->htcondor->collector);
     const struct ad *secrets = NULL;
     int rc = -1;
 
-    if (get_attributes(in, update, err) < 0 || get_secrets(in, &secrets, err) < 0) {
+    if (get_attributes(in, update, err) < 0 || get_secrets(in, &secrets, err) < 0)
         ad_abandon(update);
-    } else {
-        settle_type(in->entry, update);
-        rc = collector_update(collector, update, secrets, &sender, err);
-    }
+    else
+        rc = store_update(in, update, secrets, err);
     ad_release(secrets);
     if (in->entry->rule.number == UPDATE_STARTD_AD_WITH_ACK)
         wire_send_int(in->wire, rc == 0);
@@ -156,6 +187,8 @@ static int invalidate(const struct incoming_command *in, const struct ad *which,
         return -1;
     /* An expression could hit anything, so it removes only what its sender advertised. */
     sender.may_replace_any = name_of_ad(which) != NULL;
+    if (type_is_slot(type) && sender.may_replace_any) /* that which was made from the slot */
+        collector_invalidate(in->htcondor->collector, ADTYPE_STARTD, which, &sender, NULL);
     return collector_invalidate(in->htcondor->collector, type, which, &sender, err);
 }
 

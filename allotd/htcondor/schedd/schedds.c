@@ -8,6 +8,7 @@
 #include "allotd/htcondor/startd/claim_worklife.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/pattern.h"
 #include "pool/attr_names.h"
 #include "pool/resources.h"
 
@@ -75,7 +76,7 @@ struct schedds {
 
     /* The significant attributes only grow, since each change has every schedd autocluster anew. */
     struct map attribute_set;
-    struct buf attributes;
+    struct buf attributes; /* without those that the site removes */
     uint64_t edition;
     uint64_t managers_edition;
 };
@@ -499,21 +500,41 @@ static void on_ad_change(void *context, const struct ad_change *change)
 
 /* As the manager's job source. */
 
+void schedds_configure(struct schedds *schedds)
+{
+    const struct config *config = server_config(schedds->htcondor->server);
+    const char *regex = config_string(config, KNOB_REMOVE_SIGNIFICANT_ATTRIBUTES_REGEX);
+    struct pattern *pattern = regex != NULL ? pattern_create(regex, true, NULL) : NULL;
+    strvec removed = config_list(config, KNOB_REMOVE_SIGNIFICANT_ATTRIBUTES);
+    struct map is_removed = { .ignore_case = true };
+    struct buf text = { 0 };
+
+    vec_foreach (name, &removed)
+        map_entry(&is_removed, *name);
+    map_foreach (entry, &schedds->attribute_set) {
+        if (!map_has(&is_removed, entry->key) &&
+            (pattern == NULL || !pattern_apply(pattern, entry->key, "", NULL)))
+            buf_printf(&text, "%s%s", text.len > 0 ? "," : "", entry->key);
+    }
+    schedds->edition += strcmp(buf_text(&text), buf_text(&schedds->attributes)) != 0;
+    buf_free(&schedds->attributes);
+    schedds->attributes = text;
+    map_free(&is_removed, NULL);
+    strvec_free(&removed);
+    pattern_destroy(pattern);
+}
+
 static void learn_attributes(struct schedds *schedds)
 {
     uint64_t edition;
     const strvec *names = manager_significant_attributes(schedds->htcondor->manager, &edition);
-    size_t known = map_count(&schedds->attribute_set);
 
     if (edition == schedds->managers_edition)
         return;
     schedds->managers_edition = edition;
-    vec_foreach (name, names) {
-        if (!map_has(&schedds->attribute_set, *name))
-            buf_printf(&schedds->attributes, "%s%s", schedds->attributes.len > 0 ? "," : "", *name);
+    vec_foreach (name, names)
         map_entry(&schedds->attribute_set, *name);
-    }
-    schedds->edition += map_count(&schedds->attribute_set) > known;
+    schedds_configure(schedds);
 }
 
 static void gather_submitter(const struct schedd *schedd, const struct schedd_submitter *submitter)

@@ -12,6 +12,8 @@
 /* Becomes a source of the manager's, and follows the Submitter ads. */
 struct schedds *schedds_create(struct htcondor *htcondor);
 void schedds_destroy(struct schedds *schedds);
+/* Works out anew by which attributes the schedds must tell jobs apart. */
+void schedds_configure(struct schedds *schedds);
 /* Starts the fetches and deliveries that are due. */
 void schedds_tick(struct schedds *schedds, double now);
 

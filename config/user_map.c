@@ -1,4 +1,4 @@
-#include "submit/user_map.h"
+#include "config/user_map.h"
 
 #include "base/file.h"
 #include "base/map.h"
@@ -39,11 +39,9 @@ static int load_map(struct user_maps *maps, const struct config *config, const c
     return rc;
 }
 
-/* Those that the site lists for the queue, or with no such list all that it defines. */
-static strvec map_names(const struct config *config)
+strvec user_maps_defined(const struct config *config)
 {
-    strvec names = config_list(config, KNOB_SCHEDD_CLASSAD_USER_MAP_NAMES);
-    strvec knobs = names.count == 0 ? config_names(config) : (strvec){ 0 };
+    strvec knobs = config_names(config), names = { 0 };
 
     vec_foreach (knob, &knobs) {
         if (text_starts_folded(*knob, FILE_PREFIX) || text_starts_folded(*knob, DATA_PREFIX))
@@ -53,10 +51,9 @@ static strvec map_names(const struct config *config)
     return names;
 }
 
-struct user_maps *user_maps_load(const struct config *config, struct allot_err *err)
+struct user_maps *user_maps_load(const struct config *config, strvec names, struct allot_err *err)
 {
     struct user_maps *maps = xcalloc(1, sizeof(*maps));
-    strvec names = map_names(config);
     int rc = 0;
 
     maps->by_name.ignore_case = true;
@@ -101,17 +98,29 @@ static struct value choose(struct buf *values, struct value preferred)
     return value_string(chosen.data);
 }
 
-struct value user_maps_call(void *context, const struct value *args, size_t count)
+bool user_maps_look_up(const struct user_maps *maps, const char *map, const char *key,
+                       struct buf *out)
+{
+    const struct mapfile *file = map_get(&maps->by_name, map);
+
+    return file != NULL && mapfile_look_up(file, key, out);
+}
+
+/* userMap(map, key [, preferred [, otherwise]]) */
+static struct value call_user_map(void *context, const struct value *args, size_t count)
 {
     struct user_maps *maps = context;
-    const struct mapfile *map;
 
     if (count < 2 || count > 4 || args[0].type == VALUE_ERROR || args[1].type == VALUE_ERROR)
         return value_error();
-    map = args[0].type == VALUE_STRING ? map_get(&maps->by_name, args[0].string) : NULL;
     buf_truncate(&maps->result, 0);
-    if (map == NULL || args[1].type != VALUE_STRING ||
-        !mapfile_look_up(map, args[1].string, &maps->result))
+    if (args[0].type != VALUE_STRING || args[1].type != VALUE_STRING ||
+        !user_maps_look_up(maps, args[0].string, args[1].string, &maps->result))
         return count == 4 ? args[3] : value_undefined();
     return count == 2 ? value_string(buf_text(&maps->result)) : choose(&maps->result, args[2]);
+}
+
+void user_maps_define(struct user_maps *maps, struct evaluator *ev)
+{
+    evaluator_define(ev, "userMap", call_user_map, maps);
 }
