@@ -180,7 +180,7 @@ static void on_lost(void *owner, struct job *job, const char *reason)
     manager_trigger(cm.manager);
 }
 
-static double patience_s(void *owner, const struct job *job)
+static double on_away(void *owner, struct job *job)
 {
     (void)owner;
     (void)job;
@@ -484,7 +484,7 @@ static void start_manager(void)
                                                   .charge = charge,
                                                   .discharge = discharge,
                                                   .lost = on_lost,
-                                                  .patience_s = patience_s };
+                                                  .away = on_away };
     struct collector_settings settings = { .lifetime_s = AD_LIFETIME_S, .ads_max = 999 };
     struct manager_setup setup = { .collector = collector_create(world.store, &settings),
                                    .barrier = restart_barrier_create(world.now, remember, NULL),
