@@ -5,4 +5,4 @@ liballot_a_SOURCES += \
 	collector/machine_index.c collector/machine_index.h \
 	collector/projection.c collector/projection.h \
 	collector/query.c collector/query.h \
-	collector/totals.c collector/totals.h
+	collector/collector_ad.c collector/collector_ad.h

@@ -1,5 +1,5 @@
 /*
- * sim_schedd.c - an HTCondor schedd, and allotd's dealings with it.
+ * sim_schedd.c - an HTCondor schedd, and how allotd negotiates with it.
  *
  * The manager learns of idle jobs only when it fetches them. A slot offers one claim id at a time,
  * so its matches wait in line: those of the first submitter go as one claim, and the next go when

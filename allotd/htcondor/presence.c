@@ -5,7 +5,7 @@
 
 #include "allotd/htcondor/ccb/ccb_server.h"
 #include "base/clock.h"
-#include "collector/totals.h"
+#include "collector/collector_ad.h"
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
@@ -122,7 +122,7 @@ void presence_publish(struct htcondor *htcondor)
     ad_set_string(ad, ATTR_ALLOT_VERSION, PACKAGE_VERSION);
     ad_set_int(ad, ATTR_DAEMON_START_TIME, server_counters(htcondor->server)->started_at);
     ad_set_int(ad, ATTR_MY_CURRENT_TIME, clock_epoch());
-    totals_describe(htcondor->collector, ad);
+    collector_ad_add_totals(htcondor->collector, ad);
     ccb_server_describe(htcondor->ccb_server, ad);
     presence_describe(htcondor, ad);
     collection_publish(htcondor->collection, ad);

@@ -121,7 +121,7 @@ static void visit(void *context, enum term_side side, const struct ad_name *name
     }
 }
 
-void check_shapes(struct lint *lint)
+void check_autoclusters(struct lint *lint)
 {
     static const char *const slot_rules[] = { "Requirements", "Start", "Rank" };
     struct walk walk = { lint, .judged.ignore_case = true };

@@ -66,7 +66,7 @@ static void run_checks(struct lint *lint)
     check_names(lint);
     check_groups(lint);
     check_undefined_rules(lint);
-    check_shapes(lint);
+    check_autoclusters(lint);
     check_htcondor_pool(lint);
 }
 

@@ -1,4 +1,4 @@
-#include "collector/totals.h"
+#include "collector/collector_ad.h"
 
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
@@ -25,7 +25,7 @@ static void count_ad(struct collector_totals *totals, const struct stored_ad *st
     }
 }
 
-void totals_describe(const struct collector *collector, struct ad_builder *ad)
+void collector_ad_add_totals(const struct collector *collector, struct ad_builder *ad)
 {
     struct collector_cursor *cursor = collector_cursor_create(collector, NULL, NULL);
     struct collector_totals totals = { 0 };
