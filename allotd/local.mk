@@ -32,6 +32,8 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/startd/claim_worklife.c allotd/htcondor/startd/claim_worklife.h \
 	allotd/htcondor/startd/drain_jobs.c allotd/htcondor/startd/drain_jobs.h \
 	allotd/htcondor/startd/startd_command.c allotd/htcondor/startd/startd_command.h \
+	allotd/htcondor/tokens/token_commands.c allotd/htcondor/tokens/token_commands.h \
+	allotd/htcondor/tokens/token_requests.c allotd/htcondor/tokens/token_requests.h \
 	allotd/http/api.c \
 	allotd/http/dashboard.c \
 	allotd/http/endpoint.c allotd/http/endpoint.h \

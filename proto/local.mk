@@ -20,6 +20,7 @@ liballot_a_SOURCES += \
 	proto/cedar/connection.c proto/cedar/connection.h \
 	proto/cedar/connector.c proto/cedar/connector.h \
 	proto/cedar/crypto.c proto/cedar/crypto.h \
+	proto/cedar/host_certificate.c proto/cedar/host_certificate.h \
 	proto/cedar/initiator.c proto/cedar/initiator.h \
 	proto/cedar/keyring.c \
 	proto/cedar/method.c proto/cedar/method.h \
@@ -44,4 +45,5 @@ liballot_a_SOURCES += \
 	proto/tls/dialer.c proto/tls/dialer.h \
 	proto/tls/link.c proto/tls/link.h \
 	proto/tls/pem.c proto/tls/pem.h \
-	proto/tls/route.c proto/tls/route.h
+	proto/tls/route.c proto/tls/route.h \
+	proto/tls/x509.c proto/tls/x509.h

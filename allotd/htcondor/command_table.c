@@ -7,6 +7,7 @@
 #include "allotd/htcondor/collector/ad_updates.h"
 #include "allotd/htcondor/command/config_commands.h"
 #include "allotd/htcondor/schedd/schedds.h"
+#include "allotd/htcondor/tokens/token_commands.h"
 #include "base/log.h"
 #include "pool/attr_names.h"
 
@@ -31,13 +32,7 @@ static const struct command_entry commands[] = {
 
     { RULE(UPDATE_HAD_AD, READ),                 refuse,         .feature = "HAD" },
     { RULE(UPDATE_OWN_SUBMITTOR_AD, READ),       refuse,         .feature = "flocking as a user" },
-    { RULE(IMPERSONATION_TOKEN_REQUEST, READ),   refuse_with_ad, .feature = "token requests" },
-    { RULE(DC_GET_SESSION_TOKEN, READ),          refuse_with_ad, .feature = "token requests" },
-    { RULE(DC_START_TOKEN_REQUEST, READ),        refuse_with_ad, .feature = "token requests" },
-    { RULE(DC_FINISH_TOKEN_REQUEST, READ),       refuse_with_ad, .feature = "token requests" },
-    { RULE(DC_LIST_TOKEN_REQUEST, READ),         refuse_with_ad, .feature = "token requests" },
-    { RULE(DC_APPROVE_TOKEN_REQUEST, READ),      refuse_with_ad, .feature = "token requests" },
-    { RULE(DC_AUTO_APPROVE_TOKEN_REQUEST, READ), refuse_with_ad, .feature = "token requests" },
+    { RULE(IMPERSONATION_TOKEN_REQUEST, READ),   refuse_with_ad, .feature = "impersonation tokens" },
 };
 /* clang-format on */
 
@@ -52,6 +47,7 @@ command_table served_commands(void)
     ccb_client_register(&table);
     priority_commands_register(&table);
     config_commands_register(&table);
+    token_commands_register(&table);
     command_table_add(&table, commands, ARRAY_SIZE(commands));
     return table;
 }
@@ -103,7 +99,6 @@ static enum command_result refuse_with_ad(const struct incoming_command *in, str
     ad_set_bool(reply, ATTR_RESULT, false);
     ad_set_int(reply, ATTR_ERROR_CODE, 1);
     ad_set_string(reply, ATTR_ERROR_STRING, err->text);
-    ad_set_int(reply, ATTR_OWNER, 0); /* marks the end of a list */
     wire_send_ad(in->wire, reply);
     return COMMAND_FAILED;
 }

@@ -15,9 +15,11 @@
 #include "allotd/htcondor/shadow/shadow_pool.h"
 #include "allotd/htcondor/startd/claim_worklife.h"
 #include "allotd/htcondor/startd/drain_jobs.h"
+#include "allotd/htcondor/tokens/token_requests.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/worker.h"
+#include "proto/cedar/host_certificate.h"
 #include "proto/shadow_verbs.h"
 
 #define SESSIONS_FILE "sessions.db"
@@ -60,6 +62,8 @@ static int read_setup(struct server *server, const struct config *config, struct
                            "shadow mode changes nothing, so HTCONDOR_PROTOCOL must be false");
     if (!serves && !shadows)
         return 0;
+    if (serves)
+        host_certificate_bootstrap(config);
     if (check_hosts(config, serves ? KNOB_CONDOR_VIEW_HOST : KNOB_HTCONDOR_SHADOW_POOL, err) < 0 ||
         (setup->security = security_create(config, server_store(server), err)) == NULL)
         return -1;
@@ -152,6 +156,7 @@ static struct htcondor *create(struct server *server)
         .accountant = server_service(server, &accountant_service),
         .resolver = worker_create(events),
         .evaluator = evaluator_create(),
+        .token_requests = token_requests_create(),
         .options.events = events,
         .server_security = { .access = server_access(server), .sessions = sessions_create() },
         .tick = must_alloc(event_new(events, -1, EV_PERSIST, on_tick, htcondor)),
@@ -209,6 +214,7 @@ static void stop(void *self)
     sessions_destroy(htcondor->server_security.sessions);
     security_destroy(htcondor->security);
     evaluator_destroy(htcondor->evaluator);
+    token_requests_destroy(htcondor->token_requests);
     free(htcondor->address);
     free(htcondor);
 }

@@ -8,8 +8,6 @@ static const struct foreign_knobs families[] = {
       "allotd does not fail over with HAD; run one, and keep copies with `allot backup`" },
     { STANDING_UNSUPPORTED, "KERBEROS_* SCITOKENS_* SEC_SCITOKENS_* GSI_*",
       "allotd takes only TOKEN, PASSWORD, SSL and FS from HTCondor's programs; give them tokens" },
-    { STANDING_UNSUPPORTED, "SEC_*TOKEN_REQUEST*",
-      "allotd takes no token requests; issue tokens with condor_token_create" },
     { STANDING_UNSUPPORTED, "HOSTALLOW_* HOSTDENY_*",
       "HTCondor too has dropped this name; use ALLOW_* and DENY_*" },
     { STANDING_UNSUPPORTED, "KEEP_POOL_HISTORY POOL_HISTORY_*",

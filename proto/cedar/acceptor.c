@@ -95,18 +95,13 @@ static const struct security *our_security(const struct acceptor *acceptor)
 
 static const struct sec_policy *our_policy(const struct acceptor *acceptor)
 {
-    const struct security *security = our_security(acceptor);
-
-    return acceptor->rule->is_open ? &security->open : &security->levels[acceptor->rule->needs];
+    return &our_security(acceptor)->levels[acceptor->rule->needs];
 }
 
 static bool is_permitted(struct acceptor *acceptor)
 {
     security_judge(acceptor->server->security, acceptor->server->access,
                    &acceptor->exchange.identity, acceptor->exchange.now, &acceptor->peer);
-    if (acceptor->rule->is_open)
-        return security_still_trusts(our_security(acceptor), &acceptor->exchange.identity,
-                                     acceptor->exchange.now);
     return peer_may_send(&acceptor->peer, acceptor->rule);
 }
 
@@ -256,7 +251,8 @@ static int settle_authentication(struct acceptor *acceptor, const struct ad *req
                         our_policy(acceptor)->authentication == SEC_PREFERRED;
     struct method_list offered = method_list_parse(ad_text(request, ATTR_AUTH_METHODS));
 
-    acceptor->must_authenticate = !is_permitted(acceptor) || says(request, level, "REQUIRED");
+    acceptor->must_authenticate = !is_permitted(acceptor) || says(request, level, "REQUIRED") ||
+                                  our_policy(acceptor)->authentication == SEC_REQUIRED;
     acceptor->untried = usable_methods(acceptor, &offered);
     if (says(request, level, "NEVER"))
         acceptor->untried = 0;

@@ -11,7 +11,7 @@ struct command_rule {
     enum permission needs;
     bool has_no_payload;
     unsigned alternatives; /* other permissions, as bits, any of which will do */
-    bool is_open;          /* to anyone, whatever `needs` says; its handler checks for itself */
+    bool is_open;          /* to anyone: `needs` only picks the handshake, and its handler judges */
 };
 
 /* Of a peer that has been judged, as the daemon that serves the command in HTCondor would. */

@@ -294,24 +294,52 @@ static void add_json(struct buf *text, json_t *object)
     json_decref(object);
 }
 
-static bool mint(const struct keyring *keyring, const char *issuer, const char *key_name,
-                 int64_t now, struct token *token)
+static void add_claims(struct buf *text, const struct token_order *order, int64_t now)
 {
-    struct buf id = { 0 }, text = { 0 };
-    bool minted;
+    struct span rest = span_of(order->levels), level;
+    struct buf id = { 0 }, scope = { 0 };
+    json_t *expiry = order->lifetime_s >= 0 ? json_integer(now + order->lifetime_s) : NULL;
 
     random_hex(&id, TOKEN_ID_BYTES);
-    add_json(&text, json_pack("{ssss}", "alg", "HS256", "kid", key_name));
-    buf_putc(&text, '.');
-    add_json(&text, json_pack("{sssssssIsI}", "iss", issuer, "sub", POOL_IDENTITY, "jti", id.data,
-                              "iat", (json_int_t)now, "exp", (json_int_t)now + MINTED_LIFETIME_S));
-    minted = token_parse(keyring->store, bytes_in(&text), token, NULL) == 0 &&
-             sign(keyring, token, NULL) == 0;
-    if (!minted)
-        token_free(token);
+    while (span_next_word(&rest, LIST_SEPARATORS, &level))
+        buf_printf(&scope, "%s" SCOPE_PREFIX "%.*s", scope.len > 0 ? " " : "", SPAN_ARGS(level));
+    add_json(text, json_pack("{ss ss ss sI so* ss*}", ATTR_TOKEN_ISSUER, order->issuer,
+                             ATTR_TOKEN_SUBJECT, order->subject, ATTR_TOKEN_ID, id.data,
+                             ATTR_TOKEN_ISSUED_AT, (json_int_t)now, ATTR_TOKEN_EXPIRY, expiry,
+                             ATTR_TOKEN_SCOPE, scope.data));
     buf_free(&id);
+    buf_free(&scope);
+}
+
+static int mint(const struct keyring *keyring, const struct token_order *order, int64_t now,
+                struct token *token, struct allot_err *err)
+{
+    struct buf text = { 0 };
+    int rc;
+
+    *token = (struct token){ 0 };
+    add_json(&text, json_pack("{ss ss}", ATTR_TOKEN_ALGORITHM, "HS256", ATTR_TOKEN_KEY_ID,
+                              order->key_name));
+    buf_putc(&text, '.');
+    add_claims(&text, order, now);
+    rc = token_parse(keyring->store, bytes_in(&text), token, err);
+    if (rc == 0 && (rc = sign(keyring, token, err)) < 0)
+        token_free(token);
     buf_free(&text);
-    return minted;
+    return rc;
+}
+
+int keyring_issue(const struct keyring *keyring, const struct token_order *order, int64_t now,
+                  struct buf *line, struct allot_err *err)
+{
+    struct token token;
+
+    if (mint(keyring, order, now, &token, err) < 0)
+        return -1;
+    buf_printf(line, "%s.", token.text);
+    base64_add(line, BYTES_OF(token.signature.bytes), BASE64_URL);
+    token_free(&token);
+    return 0;
 }
 
 static bool copy_own(const struct keyring *keyring, const char *issuer, const char *key_name,
@@ -337,9 +365,11 @@ bool keyring_choose(const struct keyring *keyring, const char *issuer, const cha
     *token = (struct token){ 0 };
     vec_foreach (name, &names)
         found = found || copy_own(keyring, issuer, *name, now, token);
-    vec_foreach (name, &names)
-        found =
-            found || (map_has(&keyring->keys, *name) && mint(keyring, issuer, *name, now, token));
+    vec_foreach (name, &names) {
+        struct token_order order = { issuer, *name, POOL_IDENTITY, "", MINTED_LIFETIME_S };
+
+        found = found || mint(keyring, &order, now, token, NULL) == 0;
+    }
     strvec_free(&names);
     return found;
 }

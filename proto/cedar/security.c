@@ -60,8 +60,7 @@ static int read_policies(struct security *security, const struct config *config,
         if (sec_policy_read(config, subsystem, permission_name(level), &levels[level], err) < 0)
             return -1;
     }
-    if (sec_policy_read(config, subsystem, "DEFAULT", &security->open, err) < 0 ||
-        sec_policy_read(config, subsystem, LEVEL_CLIENT, &security->client, err) < 0)
+    if (sec_policy_read(config, subsystem, LEVEL_CLIENT, &security->client, err) < 0)
         return -1;
     /* ALLOW_READ = * is for everyone; so is a method that proves nothing, for those who insist. */
     readers->is_host_based = readers->authentication != SEC_REQUIRED;
@@ -221,10 +220,15 @@ static bool read_scope(const struct security *security, const struct identity *i
     return holds;
 }
 
-bool security_still_trusts(const struct security *security, const struct identity *identity,
-                           int64_t now)
+bool security_vouches(const struct security *security, enum permission level,
+                      const struct identity *identity, int64_t now)
 {
-    return read_scope(security, identity, now, &(unsigned){ 0 });
+    const struct sec_policy *policy = &security->levels[level];
+
+    if (identity->method == AUTH_NONE)
+        return policy->authentication != SEC_REQUIRED;
+    return (method_list_bits(&policy->methods) & identity->method) != 0 &&
+           read_scope(security, identity, now, &(unsigned){ 0 });
 }
 
 typedef unsigned access_judge(const struct access *access, const struct peer *peer);

@@ -35,7 +35,6 @@ struct security {
     struct ssl_trust *ssl; /* NULL if there is no certificate to show */
     struct certificate_map *users;
     struct sec_policy levels[PERMISSION_COUNT];
-    struct sec_policy open;   /* for the commands that need no level */
     struct sec_policy client; /* for our calls */
     struct access_list *allowed_servers;
     struct access_list *denied_servers;
@@ -62,9 +61,12 @@ const struct security *security_of_command(const struct security *security, int 
 /* Sets the user that CERTIFICATE_MAPFILE gives the name that a method proved, else `unmapped`. */
 int security_identify(const struct security *security, enum auth_method method, const char *name,
                       const char *unmapped, struct identity *identity, struct allot_err *err);
-/* False once its certificate has expired, its token is revoked, or its key has changed. */
-bool security_still_trusts(const struct security *security, const struct identity *identity,
-                           int64_t now);
+/*
+ * For a command that is open to anyone: whether the identity was proved as this level asks, and the
+ * proof still holds. It does not once a certificate expires, a token is revoked or a key changes.
+ */
+bool security_vouches(const struct security *security, enum permission level,
+                      const struct identity *identity, int64_t now);
 
 /*
  * Fills in the principal and the permissions of a peer whose address is known. A stranger can at

@@ -21,7 +21,7 @@ static int use_certificate(SSL_CTX *context, const struct config *config, strvec
     strvec keys = config_list(config, KNOB_AUTH_SSL_SERVER_KEYFILE);
     int rc = 0;
 
-    for (size_t i = 0; rc == 0 && i < certificates.count && i < keys.count; i++) {
+    for (size_t i = 0; rc >= 0 && i < certificates.count && i < keys.count; i++) {
         if (access(certificates.items[i], R_OK) < 0 || access(keys.items[i], R_OK) < 0) {
             if (errno != ENOENT)
                 sec_warn(warnings, config, KNOB_AUTH_SSL_SERVER_CERTFILE,

@@ -7,8 +7,6 @@
 #include "proto/access.h"
 #include "proto/cedar/wire_ad.h"
 
-#define SCOPE_PREFIX "condor:/"
-
 enum {
     TOKEN_BYTES_MAX = 16 << 10
 };

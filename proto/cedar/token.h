@@ -13,6 +13,8 @@
 
 /* Who a daemon is that has only a signing key, and who every server is. */
 #define POOL_IDENTITY "condor@password"
+/* What stands before each level in a token's scope. */
+#define SCOPE_PREFIX "condor:/"
 
 struct token {
     char *text;              /* HEADER.CLAIMS */
@@ -47,6 +49,18 @@ int keyring_accept(const struct keyring *keyring, struct token *token, int64_t n
 /* Fails if it has expired or is older than SEC_TOKEN_MAX_AGE. */
 int keyring_check_age(const struct keyring *keyring, const struct token *token, int64_t now,
                       struct allot_err *err);
+
+struct token_order {
+    const char *issuer;
+    const char *key_name;
+    const char *subject;
+    const char *levels; /* a list of permissions' names; "" for no limit */
+    int64_t lifetime_s; /* negative for no limit */
+};
+
+/* Appends the line of a token file. */
+int keyring_issue(const struct keyring *keyring, const struct token_order *order, int64_t now,
+                  struct buf *line, struct allot_err *err);
 /* A token for a server of this trust domain that has these keys: one of ours, or one made now. */
 bool keyring_choose(const struct keyring *keyring, const char *issuer, const char *key_names,
                     int64_t now, struct token *token);

@@ -9,15 +9,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "proto/address.h"
+#include "proto/tls/x509.h"
 
 #define KEY_FILE "ca-key.pem"
 #define RECORD_FILE "issued.pem"
-
-enum {
-    SERIAL_BITS = 63,
-    BACKDATED_DAYS = 1, /* for machines whose clocks are behind */
-};
 
 struct authority {
     char *record_path;
@@ -28,52 +23,6 @@ struct authority {
 static X509 *own_certificate(const struct authority *authority)
 {
     return authority->own.certificates.items[0];
-}
-
-static EVP_PKEY *make_key(void)
-{
-    return must_alloc(EVP_EC_gen("P-256"));
-}
-
-static void add_to_subject(X509 *certificate, int field, const char *text)
-{
-    X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), field, MBSTRING_UTF8,
-                               (const unsigned char *)text, -1, -1, 0);
-}
-
-static X509 *begin_certificate(EVP_PKEY *key, int days)
-{
-    X509 *certificate = must_alloc(X509_new());
-    uint64_t serial;
-
-    arc4random_buf(&serial, sizeof(serial));
-    X509_set_version(certificate, X509_VERSION_3);
-    ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial >> (64 - SERIAL_BITS));
-    X509_time_adj_ex(X509_getm_notBefore(certificate), -BACKDATED_DAYS, 0, NULL);
-    X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, NULL);
-    X509_set_pubkey(certificate, key);
-    return certificate;
-}
-
-static bool add_extension(X509 *certificate, X509 *issuer, int kind, const char *value)
-{
-    X509V3_CTX context;
-    X509_EXTENSION *extension;
-    bool added;
-
-    X509V3_set_ctx(&context, issuer, certificate, NULL, NULL, 0);
-    extension = X509V3_EXT_conf_nid(NULL, &context, kind, value);
-    added = extension != NULL && X509_add_ext(certificate, extension, -1);
-    X509_EXTENSION_free(extension);
-    return added;
-}
-
-static bool sign(X509 *certificate, X509 *issuer, EVP_PKEY *key)
-{
-    return X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) &&
-           add_extension(certificate, issuer, NID_subject_key_identifier, "hash") &&
-           add_extension(certificate, issuer, NID_authority_key_identifier, "keyid") &&
-           X509_sign(certificate, key, EVP_sha256()) > 0;
 }
 
 static struct authority *lock_directory(const char *dir, struct allot_err *err)
@@ -91,17 +40,17 @@ static struct authority *lock_directory(const char *dir, struct allot_err *err)
 
 static int make_root(struct authority *authority, const char *key_path, struct allot_err *err)
 {
-    EVP_PKEY *key = authority->own.key = make_key();
-    X509 *root = begin_certificate(key, AUTHORITY_DAYS);
+    EVP_PKEY *key = authority->own.key = x509_make_key();
+    X509 *root = x509_begin(key, AUTHORITY_DAYS);
     char name[64];
 
     vec_push(&authority->own.certificates, root);
     /* The number keeps the CAs of two pools apart. */
     snprintf(name, sizeof(name), "Allot pool CA %08x", arc4random());
-    add_to_subject(root, NID_commonName, name);
-    if (!add_extension(root, root, NID_basic_constraints, "critical,CA:TRUE,pathlen:0") ||
-        !add_extension(root, root, NID_key_usage, "critical,keyCertSign,cRLSign") ||
-        !sign(root, root, key))
+    x509_add_to_subject(root, NID_commonName, name);
+    if (!x509_add_extension(root, root, NID_basic_constraints, "critical,CA:TRUE,pathlen:0") ||
+        !x509_add_extension(root, root, NID_key_usage, "critical,keyCertSign,cRLSign") ||
+        !x509_sign(root, root, key))
         return err_openssl(err, "cannot make the CA's certificate");
     if (file_create(authority->record_path, span_of(""), 0644, err) < 0)
         return -1;
@@ -159,39 +108,23 @@ int authority_write_certificate(const struct authority *authority, const char *p
     return pem_write(path, &public, err);
 }
 
-static bool add_hosts(X509 *certificate, const strvec *hosts)
-{
-    GENERAL_NAMES *names = must_alloc(GENERAL_NAMES_new());
-    bool added = true;
-
-    for (size_t i = 0; added && i < hosts->count; i++) {
-        bool is_address = address_is_numeric(hosts->items[i]);
-        GENERAL_NAME *name = a2i_GENERAL_NAME(NULL, NULL, NULL, is_address ? GEN_IPADD : GEN_DNS,
-                                              hosts->items[i], 0);
-
-        added = name != NULL && sk_GENERAL_NAME_push(names, name) > 0;
-    }
-    added = added && X509_add1_ext_i2d(certificate, NID_subject_alt_name, names, 0, 0) == 1;
-    GENERAL_NAMES_free(names);
-    return added;
-}
-
 static int make_leaf(const struct authority *authority, const struct certificate_order *order,
                      struct pem *made, struct allot_err *err)
 {
     X509 *root = own_certificate(authority);
-    X509 *leaf = begin_certificate(made->key = make_key(), order->days);
+    X509 *leaf = x509_begin(made->key = x509_make_key(), order->days);
     bool serves = order->role == ROLE_MANAGER;
     char unit[PEER_NAME_MAX];
 
     vec_push(&made->certificates, leaf);
     snprintf(unit, sizeof(unit), ROLE_UNIT_PREFIX "%s", role_name(order->role));
-    add_to_subject(leaf, NID_organizationalUnitName, unit);
-    add_to_subject(leaf, NID_commonName, order->name);
-    if (!add_extension(leaf, root, NID_basic_constraints, "critical,CA:FALSE") ||
-        !add_extension(leaf, root, NID_key_usage, "critical,digitalSignature") ||
-        !add_extension(leaf, root, NID_ext_key_usage, serves ? "serverAuth" : "clientAuth") ||
-        (serves && !add_hosts(leaf, &order->hosts)) || !sign(leaf, root, authority->own.key))
+    x509_add_to_subject(leaf, NID_organizationalUnitName, unit);
+    x509_add_to_subject(leaf, NID_commonName, order->name);
+    if (!x509_add_extension(leaf, root, NID_basic_constraints, "critical,CA:FALSE") ||
+        !x509_add_extension(leaf, root, NID_key_usage, "critical,digitalSignature") ||
+        !x509_add_extension(leaf, root, NID_ext_key_usage, serves ? "serverAuth" : "clientAuth") ||
+        (serves && !x509_add_hosts(leaf, &order->hosts)) ||
+        !x509_sign(leaf, root, authority->own.key))
         return err_openssl(err, "cannot make the certificate");
     return 0;
 }

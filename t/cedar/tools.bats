@@ -167,8 +167,6 @@ h.send_command(h.Collector().locate(h.DaemonType.Negotiator), h.DaemonCommands.R
 
 @test "what is not supported is refused in so many words" {
     allotd_start
-    run ! condor_token_request -identity bob@pool.test
-    contains "$output" 'Allot does not support token requests'
     _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=CLAIMTOBE run advertise_slots
     eventually has_logged allotd 'none of its methods \(CLAIMTOBE\) is enabled'
 }

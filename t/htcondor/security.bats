@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Pools that are not secured with tokens, with HTCondor's own schedd and startd.
+# Pools whose daemons start without a token, with HTCondor's own schedd and startd.
 load ../lib/common
 load ../lib/pool
 load ../lib/htcondor
@@ -52,4 +52,18 @@ runs_a_job_and_drains() {
     pool_config 'ALLOW_ADMINISTRATOR = 192.0.2.0/24 *@admin'
     allot reconfig
     run ! condor_userprio -setfactor ann@pool.test 3
+}
+
+@test "a startd with no credentials asks for a token, and joins when a rule approves it" {
+    htcondor_init
+    allotd_start
+    mkdir -m 700 "$CONDOR/own"
+    CREDENTIAL=holding_nothing startd_spawn wn1 1 'SEC_CLIENT_AUTHENTICATION_METHODS = IDTOKENS, SSL' \
+        SEC_TOKEN{,_SYSTEM}"_DIRECTORY = $CONDOR/own" "AUTH_SSL_CLIENT_CAFILE = $POOL/trust_domain_ca.pem" \
+        'SSL_SKIP_HOST_CHECK = true'
+    is_waiting() { condor_token_request_list | grep ADVERTISE_STARTD; }
+    eventually is_waiting
+    condor_token_request_auto_approve -netblock 127.0.0.0/8 -lifetime 600
+    await_daemons 1 0
+    same "$(of_machine AuthenticatedIdentity AuthenticationMethod)" 'condor@pool.test TOKEN'
 }

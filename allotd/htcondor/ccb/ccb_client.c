@@ -173,7 +173,7 @@ static enum command_result handle_reverse_connect(const struct incoming_command 
 void ccb_client_register(command_table *table)
 {
     vec_push(table, (struct command_entry){
-                        OPEN_RULE(CCB_REVERSE_CONNECT), handle_reverse_connect, { 0 } });
+                        OPEN_RULE(CCB_REVERSE_CONNECT, READ), handle_reverse_connect, { 0 } });
 }
 
 const struct ccb_caller *ccb_client_caller(const struct ccb_client *client)

@@ -51,7 +51,7 @@ typedef VEC(struct command_entry) command_table;
 /* clang-format off */
 #define RULE(number, level) { number, #number, PERMIT_##level, .has_no_payload = false }
 #define BARE_RULE(number, level) { number, #number, PERMIT_##level, .has_no_payload = true }
-#define OPEN_RULE(number) { number, #number, PERMIT_READ, .is_open = true }
+#define OPEN_RULE(number, level) { number, #number, PERMIT_##level, .is_open = true }
 /* clang-format on */
 
 static inline void command_table_add(command_table *table, const struct command_entry *entries,

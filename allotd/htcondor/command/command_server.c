@@ -148,7 +148,9 @@ static void hear_handshake(struct command_connection *connection, struct wire *w
         cedar_finish(connection->cedar, NULL);
         return;
     }
-    wire_set_limit(wire, command->rule.needs == PERMIT_READ ? WIRE_READER_MAX : WIRE_TRUSTED_MAX);
+    wire_set_limit(wire, command->rule.needs == PERMIT_READ || command->rule.is_open
+                             ? WIRE_READER_MAX
+                             : WIRE_TRUSTED_MAX);
     if (accepted.is_bare || command->rule.has_no_payload)
         run(connection, command, wire);
     else

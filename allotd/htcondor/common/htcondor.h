@@ -7,6 +7,7 @@
  *     accounting/   the commands of condor_userprio
  *     schedd/       fetching idle jobs for the cycles, and sending matches back
  *     startd/       commands to startds
+ *     tokens/       tokens on request
  *     shadow/       reading a pool that another central manager runs
  */
 #ifndef ALLOT_ALLOTD_HTCONDOR_COMMON_HTCONDOR_H
@@ -49,6 +50,7 @@ struct htcondor {
     struct session_store *session_store; /* NULL until we serve */
     struct ccb_server *ccb_server;
     struct ccb_client *ccb_client;
+    struct token_requests *token_requests;
     struct schedds *schedds;
     struct job_searches *job_searches;
     struct claim_worklife *claim_worklife;
