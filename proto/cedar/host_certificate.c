@@ -1,6 +1,7 @@
 #include "proto/cedar/host_certificate.h"
 
 #include <errno.h>
+#include <openssl/err.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -141,6 +142,7 @@ void host_certificate_bootstrap(const struct config *config)
         else
             log_warning("the SSL method has no certificate: %s", err.text);
     }
+    ERR_clear_error(); /* else the next TLS connection would take them for its own */
     pem_free(&ca);
     pem_free(&host);
     config_destroy(view);

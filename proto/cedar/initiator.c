@@ -88,19 +88,19 @@ static struct method_list our_methods(const struct initiator *initiator,
     return ours;
 }
 
-static void set_wishes(const struct initiator *initiator, const struct security *security,
-                       struct ad_builder *request)
+static void set_requirements(const struct initiator *initiator, const struct security *security,
+                             struct ad_builder *request)
 {
     /* Servers before 23.10 know only the first attribute, and encrypt only if they authenticate. */
-    enum sec_req old = SEC_REQUIRED, wish = initiator->only_reads ? SEC_OPTIONAL : SEC_REQUIRED;
+    enum sec_req old = SEC_REQUIRED, current = initiator->only_reads ? SEC_OPTIONAL : SEC_REQUIRED;
     enum sec_req sealing = initiator->is_host_based ? SEC_OPTIONAL : SEC_REQUIRED;
 
     if (initiator->is_host_based)
-        old = wish = (initiator->untried & ~(unsigned)AUTH_ANONYMOUS) != 0
-                         ? security->client.authentication
-                         : SEC_NEVER;
+        old = current = (initiator->untried & ~(unsigned)AUTH_ANONYMOUS) != 0
+                            ? security->client.authentication
+                            : SEC_NEVER;
     ad_set_string(request, ATTR_AUTHENTICATION, sec_req_name(old));
-    ad_set_string(request, ATTR_AUTHENTICATION_NEW, sec_req_name(wish));
+    ad_set_string(request, ATTR_AUTHENTICATION_NEW, sec_req_name(current));
     ad_set_string(request, ATTR_ENCRYPTION, sec_req_name(sealing));
     ad_set_string(request, ATTR_INTEGRITY, sec_req_name(sealing));
 }
@@ -117,7 +117,7 @@ static void ask_for_session(struct initiator *initiator, const struct security *
     ad_set_string(request, ATTR_NEW_SESSION, "YES");
     ad_set_string(request, ATTR_ENACT, "NO");
     ad_set_bool(request, ATTR_NEGOTIATED_SESSION, true);
-    set_wishes(initiator, security, request);
+    set_requirements(initiator, security, request);
     ad_set_string(request, ATTR_AUTH_METHODS, buf_text(&names));
     ad_set_string(request, ATTR_ECDH_PUBLIC_KEY, public_key.data);
     /* We never resume it, but a server may tie a kept connection to it. */

@@ -67,10 +67,12 @@ static int trust_authorities(SSL_CTX *context, const struct config *config, stru
 static int choose_ciphers(SSL_CTX *context, const struct config *config, struct allot_err *err)
 {
     const char *ciphers = config_string(config, KNOB_AUTH_SSL_CIPHERLIST);
+    struct allot_err cause;
 
-    if (ciphers != NULL && SSL_CTX_set_cipher_list(context, ciphers) <= 0)
-        return config_fail(config, KNOB_AUTH_SSL_CIPHERLIST, err, "OpenSSL has none of these");
-    return 0;
+    if (ciphers == NULL || SSL_CTX_set_cipher_list(context, ciphers) > 0)
+        return 0;
+    err_openssl(&cause, ciphers);
+    return config_fail(config, KNOB_AUTH_SSL_CIPHERLIST, err, "%s", cause.text);
 }
 
 int ssl_trust_load(const struct config *config, struct ssl_trust **loaded, strvec *warnings,

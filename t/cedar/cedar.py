@@ -11,7 +11,7 @@ import socket
 import struct
 
 VERSION = "$CondorVersion: 25.7.2 2026-03-16 scripted $"
-AUTHENTICATE, SHARED_PORT_CONNECT, TOKEN = 60010, 75, 2048
+AUTHENTICATE, SHARED_PORT_CONNECT, PASSWORD, TOKEN = 60010, 75, 512, 2048
 PATIENCE = int(os.environ.get("PATIENCE", 60))
 SEED = bytes.fromhex(
     "3e4a502047d5f4e5dc7c69bb5210cbb6167add8084f7dd9ef3ad2cca71d283dd"
@@ -212,9 +212,18 @@ class Wire:
             self.sock.close()
 
 
+def unscramble(key_file):
+    return bytes(byte ^ b"\xde\xad\xbe\xef"[at % 4] for at, byte in enumerate(key_file))
+
+
+def make_password(key_file, name):
+    """What stands for a token in PASSWORD, which has no text."""
+    return name, None, 2 * unscramble(key_file)
+
+
 def make_token(key_file, **claims):
     """Its text and its signature, given the content of the file POOL."""
-    secret = bytes(byte ^ b"\xde\xad\xbe\xef"[at % 4] for at, byte in enumerate(key_file))
+    secret = unscramble(key_file)
     claims = {"iss": "cm", "sub": "condor@cm", "jti": "1", **claims}
     parts = [json.dumps(part).encode() for part in ({"alg": "HS256", "kid": "POOL"}, claims)]
     text = b".".join(base64.urlsafe_b64encode(part).rstrip(b"=") for part in parts)
@@ -224,13 +233,13 @@ def make_token(key_file, **claims):
 
 def show_token(wire, name, text, signature):
     """Goes on whatever the server answers, as a client that lies would."""
-    wire.send(TOKEN)
-    assert wire.receive().int() == TOKEN
-    wire.send(0, len(name), name, text.decode(), os.urandom(256))
+    wire.send(method := TOKEN if text else PASSWORD)
+    assert wire.receive().int() == method
+    wire.send(0, len(name), name, *[text.decode()] if text else [], os.urandom(256))
     wire.receive().int()
     _, _, _, server = wire.int(), wire.string(), wire.int(), wire.string()
     ours, theirs, proof = wire.blob(), wire.blob(), wire.blob()
-    key = hkdf(signature, SEED + text, b"master ka")
+    key = hkdf(signature, SEED + text, b"master ka") if text else hmac.digest(SEED, signature, "sha1")
     wire.send(0, len(name), name, theirs, hmac.digest(key, name.encode() + b"\0" + theirs, "sha1"))
     if proof != hmac.digest(key, f"{name} {server}\0".encode() + ours + theirs, "sha1"):
         wire.send(0)  # no other method is left
@@ -248,7 +257,7 @@ def connect(port, command, token=None, source="127.0.0.1"):
         "Command": command,
         "NewSession": "YES",
         "AuthenticationNew": "REQUIRED" if token else "OPTIONAL",
-        "AuthMethods": "TOKEN" if token else "",
+        "AuthMethods": "TOKEN,PASSWORD" if token else "",
         "CryptoMethods": "AES",
         "ECDHPublicKey": share.public,
         "SessionDuration": "86400",

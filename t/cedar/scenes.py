@@ -15,7 +15,11 @@ from cedar import Expr, Refused
 UPDATE_SLOT, UPDATE_SCHEDD, QUERY_SLOTS, QUERY_SCHEDDS, QUERY_CLAIMS = 0, 1, 5, 6, 10
 UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER = 11, 13, 50, 53, 58
 NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
+<<<<<<< HEAD
 UPDATE_MASTER, UPDATE_SLOT_WITH_ACK, NOP_WRITE = 2, 60, 60021
+=======
+UPDATE_MASTER, NOP_WRITE, FETCH_TOKEN = 2, 60021, 60046
+>>>>>>> 23d072f (Check security against a stock collector)
 QUERY_SUBMITTERS, INVALIDATE_SUBMITTER, UPDATE_GRID, QUERY_GRID, INVALIDATE_GRID = 12, 18, 70, 71, 72
 GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 451, 512, 516, 60004, 60011
 
@@ -224,6 +228,28 @@ def bad_tokens():
     ]:
         assert refused(cedar.connect, PORT, UPDATE_SLOT, identity)
         logs(complaint)
+
+
+def old_password():
+    """These clients state no version, and so count as older than 23.9."""
+    key_file = Path(os.environ["POOL_KEY"])
+    daemon = cedar.make_password(key_file.read_bytes(), "condor_pool@elsewhere")
+    wire = tell(UPDATE_SLOT, slot(), identity=daemon)
+    assert query()[0]["AuthenticatedIdentity"] == "condor_pool@pool.test"
+    assert refused(cedar.connect, PORT, UPDATE_SLOT, ("root@pool.test", *daemon[1:]))
+    key_file.write_text("a new password")
+    allot("reconfig")
+    assert refused(cedar.resume, PORT, UPDATE_SLOT, wire.sid, wire.key)
+
+
+def fetch_after_revocation():
+    wire = cedar.connect(PORT, FETCH_TOKEN, token(jti="stolen"))
+    wire.send({})
+    assert wire.receive().ad()["Token"].startswith("eyJ")
+    configure('SEC_TOKEN_REVOCATION_EXPR = jti == "stolen"')
+    wire = cedar.resume(PORT, FETCH_TOKEN, wire.sid, wire.key)
+    wire.send({})
+    assert "Token" not in wire.receive().ad()
 
 
 def rights_on_a_kept_connection():

@@ -13,6 +13,16 @@ play() {
     play bad_tokens
 }
 
+@test "before 23.9 the pool's password proves condor_pool, until it is changed" {
+    serve 'SEC_DAEMON_AUTHENTICATION_METHODS = PASSWORD' "SEC_PASSWORD_FILE = $POOL_KEY" 'UID_DOMAIN = pool.test'
+    play old_password
+}
+
+@test "the session of a revoked token fetches no other" {
+    serve
+    play fetch_after_revocation
+}
+
 @test "each command on a kept connection is judged, and a bad ad spoils no other" {
     serve 'COLLECTOR_REQUIREMENTS = Cpus =!= 0' 'TCP_FORWARDING_HOST = 127.0.0.2'
     play rights_on_a_kept_connection

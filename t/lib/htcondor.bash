@@ -47,7 +47,7 @@ htcondor_init() {
     htcondor_isolate "$(command -v allot)" "$(command -v allotd)" "$HTCONDOR_PREFIX/bin/python" \
         "$HTCONDOR_PREFIX"/bin/condor_{status,config_val,q,userprio,submit,rm,hold,reconfig,ping,drain} \
         "$HTCONDOR_PREFIX"/bin/condor_token_{create,fetch,request{,_{list,approve,auto_approve}}} \
-        ${HTCONDOR_SBIN:+"$HTCONDOR_SBIN/condor_master"}
+        ${HTCONDOR_SBIN:+"$HTCONDOR_SBIN/condor_master" "$HTCONDOR_SBIN/condor_collector"}
     local common=('CONDOR_HOST = 127.0.0.1' 'NETWORK_INTERFACE = 127.0.0.1' 'UID_DOMAIN = pool.test'
         "${SECURITY:-use security : get_htcondor_idtokens}" "SEC_PASSWORD_DIRECTORY = $CONDOR/keys"
         "SEC_TOKEN_SYSTEM_DIRECTORY = $CONDOR/tokens" "FS_LOCAL_DIR = $CONDOR/run")
