@@ -84,8 +84,7 @@ static int fetch_job(struct fetch *fetch, const struct ad *job, struct allot_err
 {
     const char *me = ad_string(client_greeting(fetch->connection.client), ATTR_NAME);
     const char *owner = ad_string(job, ATTR_OWNER);
-    struct job_id id = { (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
-                         (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
+    struct job_id id = job_id_in(job);
     struct ad_builder *fields;
     char *text;
 

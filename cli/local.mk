@@ -11,7 +11,9 @@ bin_allot_SOURCES = \
 	cli/cmd_history.c \
 	cli/cmd_init.c \
 	cli/cmd_match.c \
+	cli/cmd_prio.c \
 	cli/cmd_q.c \
+	cli/cmd_qedit.c \
 	cli/cmd_rm.c \
 	cli/cmd_shadow.c \
 	cli/cmd_sim.c \
@@ -19,6 +21,7 @@ bin_allot_SOURCES = \
 	cli/cmd_submit.c \
 	cli/cmd_usage.c \
 	cli/cmd_userprio.c \
+	cli/cmd_wait.c \
 	cli/cmd_why.c \
 	cli/main.c \
 	cli/match_files.c cli/match_files.h \
@@ -29,6 +32,8 @@ bin_allot_SOURCES = \
 	cli/common/listing.c cli/common/listing.h \
 	cli/common/options.c cli/common/options.h \
 	cli/jobs/batches.c cli/jobs/batches.h \
+	cli/jobs/job_change.c cli/jobs/job_change.h \
+	cli/jobs/job_result.c cli/jobs/job_result.h \
 	cli/jobs/job_views.c cli/jobs/job_views.h \
 	cli/jobs/queue_query.c cli/jobs/queue_query.h \
 	cli/jobs/upload.c cli/jobs/upload.h \
@@ -46,4 +51,8 @@ bin_allot_SOURCES = \
 	cli/status/status_views.c cli/status/status_views.h \
 	cli/status/totals.c cli/status/totals.h \
 	cli/userprio/priorities.c cli/userprio/priorities.h \
-	cli/userprio/userprio_dump.c cli/userprio/userprio_dump.h
+	cli/userprio/userprio_dump.c cli/userprio/userprio_dump.h \
+	cli/wait/log_reader.c cli/wait/log_reader.h \
+	cli/wait/wait_in_log.c \
+	cli/wait/wait_in_pool.c \
+	cli/wait/waiting.c cli/wait/waiting.h

@@ -20,7 +20,9 @@ int command_hold(int argc, char **argv);
 int command_init(int argc, char **argv);
 int command_match(int argc, char **argv);
 int command_pause(int argc, char **argv);
+int command_prio(int argc, char **argv);
 int command_q(int argc, char **argv);
+int command_qedit(int argc, char **argv);
 int command_reconfig(int argc, char **argv);
 int command_release(int argc, char **argv);
 int command_resume(int argc, char **argv);
@@ -31,6 +33,7 @@ int command_status(int argc, char **argv);
 int command_submit(int argc, char **argv);
 int command_usage(int argc, char **argv);
 int command_userprio(int argc, char **argv);
+int command_wait(int argc, char **argv);
 int command_why(int argc, char **argv);
 
 #endif

@@ -31,6 +31,13 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_LIST,
       .help = "The owners who may submit jobs to this group and its subgroups, as names or shell "
               "patterns. If it is unset, anyone may. It is checked after the job transforms." },
+    { .name = KNOB_IMMUTABLE_JOB_ATTRS,
+      .type = KNOB_TYPE_LIST,
+      .help = "Attributes that nobody may edit in a queued job, beside those that never can be." },
+    { .name = KNOB_PROTECTED_JOB_ATTRS,
+      .type = KNOB_TYPE_LIST,
+      .help = "Attributes that only administrators may edit in a queued job. An edit does not run "
+              "the job transforms again, so list here what they set and users must not undo." },
     { .name = KNOB_MAX_TRANSFER_INPUT_MB,
       .type = KNOB_TYPE_INT,
       .initial = "10240",

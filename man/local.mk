@@ -12,7 +12,9 @@ dist_man_MANS = \
 	man/allot-match.1 \
 	man/allot-node.8 \
 	man/allot-pause.1 \
+	man/allot-prio.1 \
 	man/allot-q.1 \
+	man/allot-qedit.1 \
 	man/allot-reconfig.1 \
 	man/allot-release.1 \
 	man/allot-rm.1 \
@@ -23,6 +25,7 @@ dist_man_MANS = \
 	man/allot-submit.5 \
 	man/allot-usage.1 \
 	man/allot-userprio.1 \
+	man/allot-wait.1 \
 	man/allot-why.1 \
 	man/allot.1 \
 	man/allot.conf.5 \

@@ -25,6 +25,7 @@
 #define VERB_JOB_REMOVE "job-remove"
 #define VERB_JOB_HOLD "job-hold"
 #define VERB_JOB_RELEASE "job-release"
+#define VERB_JOB_EDIT "job-edit"
 #define VERB_JOB_FETCH "job-fetch"
 
 #endif

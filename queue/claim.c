@@ -8,6 +8,7 @@
 
 #include "pool/attr_names.h"
 #include "queue/internal.h"
+#include "queue/job_edit.h"
 #include "queue/lifecycle.h"
 #include "queue/user_log.h"
 
@@ -341,6 +342,19 @@ static void requeue(struct queue *queue, struct job *job, const struct claim_rep
     log_entry_add(queue->changes, job, &event);
 }
 
+static void hold_or_retry(struct queue *queue, struct job *job, const struct claim_report *report,
+                          int64_t now)
+{
+    char *raised =
+        job->status == JOB_RUNNING ? job_raise_request(queue, job, &report->reason, now) : NULL;
+
+    if (raised != NULL)
+        requeue(queue, job, &(struct claim_report){ .reason.text = raised }, now);
+    else
+        job_hold(queue, job, &report->reason, now);
+    free(raised);
+}
+
 enum job_status claim_end(struct queue *queue, struct job *job, const struct claim_report *report,
                           int64_t now)
 {
@@ -362,7 +376,7 @@ enum job_status claim_end(struct queue *queue, struct job *job, const struct cla
         complete(queue, job, report->ended_at, now);
         return JOB_COMPLETED;
     } else if (report->outcome == CLAIM_HELD) {
-        job_hold(queue, job, &report->reason, now);
+        hold_or_retry(queue, job, report, now);
     } else if (job->status == JOB_RUNNING) {
         requeue(queue, job, report, now);
     }

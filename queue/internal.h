@@ -6,6 +6,12 @@
 #include "classad/builder.h"
 #include "queue/queue.h"
 
+enum {
+    /* With its cluster's, and all that is added later, a job must still be an ad that can be read.
+     */
+    GIVEN_ATTRIBUTES_MAX = 5000
+};
+
 /* The requests of some consecutive procs. */
 struct request_block {
     request_idvec ids;
@@ -86,6 +92,11 @@ void job_retire(struct queue *queue, struct job *job, int64_t now);
 
 /* Begins the job's next ad, with this status. */
 struct ad_builder *job_begin_status(const struct job *job, enum job_status status, int64_t now);
+
+/* submission.c */
+
+/* What the queue says of a job, and no person may. */
+bool attr_is_reserved(const struct ad_name *name);
 
 /* claim.c */
 

@@ -3,6 +3,7 @@ liballot_a_SOURCES += \
 	queue/cluster.c \
 	queue/internal.h \
 	queue/job.h \
+	queue/job_edit.c queue/job_edit.h \
 	queue/job_files.c queue/job_files.h \
 	queue/job_history.c queue/job_history.h \
 	queue/leases.c queue/leases.h \

@@ -106,6 +106,8 @@ struct queue_rules *queue_rules_create(const struct config *config, struct ad_st
         .lease_s = config_int(config, KNOB_JOB_DEFAULT_LEASE_DURATION),
         .history_jobs_max = config_int(config, KNOB_MAX_HISTORY_JOBS),
         .spool_lifetime_s = config_int(config, KNOB_SPOOL_LIFETIME),
+        .immutable_names = config_list(config, KNOB_IMMUTABLE_JOB_ATTRS),
+        .protected_names = config_list(config, KNOB_PROTECTED_JOB_ATTRS),
         .admission = admission,
         .evaluator = evaluator_create(),
     };
@@ -132,6 +134,8 @@ void queue_rules_destroy(struct queue_rules *rules)
     evaluator_destroy(rules->evaluator);
     admission_destroy(rules->admission);
     map_free(&rules->group_submitters, free);
+    strvec_free(&rules->immutable_names);
+    strvec_free(&rules->protected_names);
     free(rules->domain);
     free(rules->queue_name);
     free(rules);

@@ -32,6 +32,8 @@ struct queue_rules {
     int64_t history_jobs_max;
     int64_t spool_lifetime_s;
     struct map group_submitters; /* a group, in any case, to a list of patterns as one string */
+    strvec immutable_names;
+    strvec protected_names;
     VEC(struct system_policy) policies[POLICY_ACTION_COUNT];
     struct admission *admission;
     struct evaluator *evaluator; /* knows userMap() */

@@ -10,13 +10,10 @@
 #include "submit/job_size.h"
 
 enum {
-    HEAVY_BYTES = 1 << 20,
-    /* With its cluster's, and all that is added later, a job must still be an ad that can be read.
-     */
-    GIVEN_ATTRIBUTES_MAX = 5000,
+    HEAVY_BYTES = 1 << 20
 };
 
-/* What the queue says of a job, and its owner may not. */
+/* Sorted, ignoring case. */
 static const char *const reserved_names[] = {
     ATTR_CLUSTER_ID,
     ATTR_COMMITTED_TIME,
@@ -164,15 +161,20 @@ static int compare_name(const void *name, const void *entry)
     return strcasecmp(name, *(const char *const *)entry);
 }
 
+bool attr_is_reserved(const struct ad_name *name)
+{
+    return attr_is_private(name) ||
+           bsearch(name->spelling, reserved_names, ARRAY_SIZE(reserved_names),
+                   sizeof(*reserved_names), compare_name) != NULL;
+}
+
 static void copy_unreserved(struct ad_builder *builder, const struct ad *from)
 {
     struct ad_cursor cursor = { .ad = from };
     struct ad_attr attr;
 
     while (ad_next(&cursor, &attr)) {
-        if (!attr_is_private(attr.name) &&
-            bsearch(attr.name->spelling, reserved_names, ARRAY_SIZE(reserved_names),
-                    sizeof(*reserved_names), compare_name) == NULL)
+        if (!attr_is_reserved(attr.name))
             ad_set_attr(builder, attr.name->spelling, &attr);
     }
 }

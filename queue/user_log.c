@@ -5,17 +5,6 @@
 
 #include "pool/attr_names.h"
 
-/* HTCondor's numbers. */
-enum event_number {
-    EVENT_SUBMIT = 0,
-    EVENT_EXECUTE = 1,
-    EVENT_EVICTED = 4,
-    EVENT_TERMINATED = 5,
-    EVENT_ABORTED = 9,
-    EVENT_HELD = 12,
-    EVENT_RELEASED = 13,
-};
-
 enum {
     DAY_S = 86400,
     HOUR_S = 3600,

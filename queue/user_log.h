@@ -10,6 +10,17 @@
 
 #define EVENT_END "\n...\n"
 
+/* HTCondor's numbers. */
+enum event_number {
+    EVENT_SUBMIT = 0,
+    EVENT_EXECUTE = 1,
+    EVENT_EVICTED = 4,
+    EVENT_TERMINATED = 5,
+    EVENT_ABORTED = 9,
+    EVENT_HELD = 12,
+    EVENT_RELEASED = 13,
+};
+
 void event_submitted(struct buf *out, const struct job *job, const char *address, int64_t now);
 void event_executing(struct buf *out, const struct job *job, const char *node, int64_t now);
 void event_evicted(struct buf *out, const struct job *job, const char *reason, int64_t now);

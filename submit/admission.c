@@ -188,6 +188,17 @@ static int check(struct evaluator *ev, const struct requirement *requirement, co
     return -1;
 }
 
+int admission_check(struct admission *admission, const struct ad *job, int64_t now,
+                    strvec *warnings, struct allot_err *err)
+{
+    evaluator_set_time(admission->ev, now);
+    vec_foreach (requirement, &admission->requirements) {
+        if (check(admission->ev, requirement, job, warnings, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 const struct ad *admission_apply(struct admission *admission, const struct ad *job, int64_t now,
                                  strvec *warnings, struct allot_err *err)
 {
@@ -201,11 +212,9 @@ const struct ad *admission_apply(struct admission *admission, const struct ad *j
         if (job == NULL)
             return NULL;
     }
-    vec_foreach (requirement, &admission->requirements) {
-        if (check(admission->ev, requirement, job, warnings, err) < 0) {
-            ad_release(job);
-            return NULL;
-        }
+    if (admission_check(admission, job, now, warnings, err) < 0) {
+        ad_release(job);
+        return NULL;
     }
     return job;
 }

@@ -24,6 +24,9 @@ void admission_destroy(struct admission *admission); /* accepts NULL */
  */
 const struct ad *admission_apply(struct admission *admission, const struct ad *job, int64_t now,
                                  strvec *warnings, struct allot_err *err);
+/* Only the requirements, for a job that is edited. */
+int admission_check(struct admission *admission, const struct ad *job, int64_t now,
+                    strvec *warnings, struct allot_err *err);
 
 /* Gives another evaluator, which must not outlive `admission`, the same userMap(). */
 void admission_define_user_map(struct admission *admission, struct evaluator *ev);

@@ -43,6 +43,10 @@ void draft_set(struct draft *draft, const char *attribute, struct given given);
 void draft_fail(struct draft *draft, struct given given, const char *format, ...) PRINTF_LIKE(3, 4);
 void draft_warn(struct draft *draft, struct given given, const char *text);
 
+/* Reads retry_COMMAND and its kin. `later` has the sizes after the first in the command itself. */
+void draft_retry_request(struct draft *draft, const char *command, const char *attribute,
+                         struct given later, int unit);
+
 /* The steps. */
 void draft_files(struct draft *draft);
 void draft_arguments(struct draft *draft);

@@ -10,6 +10,8 @@ liballot_a_SOURCES += \
 	submit/job_size.c submit/job_size.h \
 	submit/requirements.c \
 	submit/resource_requests.c \
+	submit/retry_requests.c \
 	submit/simple_commands.c \
+	submit/sizes.c submit/sizes.h \
 	submit/submit.c submit/submit.h \
 	submit/transform.c submit/transform.h

@@ -2,44 +2,14 @@
  * resource_requests.c - request_cpus, request_memory, request_disk, GPUs and a site's own
  * resources.
  */
-#include <math.h>
 #include <strings.h>
 
 #include "pool/attr_names.h"
 #include "submit/draft.h"
+#include "submit/sizes.h"
 
 #define REQUEST_PREFIX "request_"
 #define REQUIRE_PREFIX "require_"
-
-enum {
-    KIB = 1 << 10,
-    MIB = 1 << 20,
-    FRACTION_DIGITS = 3, /* HTCondor reads no more, and so rounds as we must */
-};
-
-/* Reads a size such as 1.5 GB, rounded up to `unit` bytes. Returns where it ends, or NULL. */
-static const char *read_size(const char *text, int unit, double *count)
-{
-    static const char letters[] = "kmgt";
-    const char *start = text += *text == '+', *letter;
-    double number = 0, fraction = 0, multiplier = unit;
-
-    for (; ascii_digit(*text); text++)
-        number = number * 10 + (*text - '0');
-    if (*text == '.') {
-        for (int place = 1; ascii_digit(*++text); place++)
-            fraction += place <= FRACTION_DIGITS ? (*text - '0') / pow(10, place) : 0;
-    }
-    if (text == start)
-        return NULL;
-    text += strspn(text, " \t");
-    if (*text != '\0' && (letter = strchr(letters, ascii_lower(*text))) != NULL) {
-        multiplier = pow(KIB, (double)(letter - letters + 1));
-        text += ascii_lower(text[1]) == 'b' ? 2 : 1;
-    }
-    *count = floor(((number + fraction) * multiplier + unit - 1) / unit);
-    return text + strspn(text, " \t");
-}
 
 static bool is_unwanted(struct given given)
 {
@@ -55,25 +25,32 @@ static void set_amount(struct draft *draft, const char *attribute, struct given 
     draft_set(draft, attribute, given);
 }
 
-static void set_size(struct draft *draft, const char *attribute, struct given given, int unit)
+/* Returns what follows a comma after the size, or NULL. */
+static const char *set_first_size(struct draft *draft, const char *attribute, struct given given,
+                                  int unit)
 {
     double count = 0;
-    const char *rest = given.text != NULL ? read_size(given.text, unit, &count) : NULL;
+    const char *rest = given.text != NULL ? size_read(given.text, unit, &count) : NULL;
 
     if (rest == NULL || (*rest != '\0' && *rest != ',')) {
         if (rest != NULL && expr_check(span_of(given.text), SYNTAX_OLD, NULL) < 0)
             draft_fail(draft, given,
                        "expected a size in K, M, G or T, or an expression, not \"%s\"", given.text);
         set_amount(draft, attribute, given);
-        return;
+        return NULL;
     }
     if (count * unit >= (double)INT64_MAX) {
         draft_fail(draft, given, "%s is too large", given.text);
-        return;
+        return NULL;
     }
-    if (*rest == ',')
-        draft_warn(draft, given, "has several sizes, and Allot uses only the first");
     ad_set_int(draft->builder, attribute, (int64_t)count);
+    return *rest == ',' ? rest + 1 : NULL;
+}
+
+static void set_size(struct draft *draft, const char *attribute, struct given given, int unit)
+{
+    if (set_first_size(draft, attribute, given, unit) != NULL)
+        draft_warn(draft, given, "has several sizes, and Allot uses only the first");
 }
 
 static struct given get_or_default(struct draft *draft, const char *command, const char *attribute,
@@ -160,18 +137,23 @@ static bool is_custom(const char *resource)
     return strlen(resource) > 1 && resource[0] != '_' && ad_name_is_plain(span_of(resource));
 }
 
+static void set_sized_request(struct draft *draft, const char *command, const char *attribute,
+                              const char *knob, int unit)
+{
+    struct given given = get_or_default(draft, command, attribute, knob);
+
+    given.text = set_first_size(draft, attribute, given, unit);
+    draft_retry_request(draft, command, attribute, given, unit);
+}
+
 void draft_resources(struct draft *draft)
 {
     set_amount(
         draft, ATTR_REQUEST_CPUS,
         get_or_default(draft, "request_cpus", ATTR_REQUEST_CPUS, KNOB_JOB_DEFAULT_REQUESTCPUS));
-    set_size(draft, ATTR_REQUEST_MEMORY,
-             get_or_default(draft, "request_memory", ATTR_REQUEST_MEMORY,
-                            KNOB_JOB_DEFAULT_REQUESTMEMORY),
-             MIB);
-    set_size(draft, ATTR_REQUEST_DISK,
-             get_or_default(draft, "request_disk", ATTR_REQUEST_DISK, KNOB_JOB_DEFAULT_REQUESTDISK),
-             KIB);
+    set_sized_request(draft, "request_memory", ATTR_REQUEST_MEMORY, KNOB_JOB_DEFAULT_REQUESTMEMORY,
+                      MIB);
+    set_sized_request(draft, "request_disk", ATTR_REQUEST_DISK, KNOB_JOB_DEFAULT_REQUESTDISK, KIB);
     set_size(draft, ATTR_IMAGE_SIZE, draft_get(draft, "image_size", ATTR_IMAGE_SIZE), KIB);
     set_gpus(draft);
     map_foreach (entry, &draft->description->settings.by_name) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/jobs/job_views.h"
+#include "cli/jobs/queue_query.h"
 #include "pool/attr_names.h"
 #include "pool/job_id.h"
 #include "report/table.h"
@@ -44,8 +45,7 @@ static struct job_batch *find_batch(struct job_batches *batches, const struct ad
 
 void job_batches_add(struct job_batches *batches, const struct ad *job)
 {
-    struct job_id id = { (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
-                         (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
+    struct job_id id = job_id_in(job);
     struct job_batch *batch = find_batch(batches, job, id);
     int64_t status = ad_int(job, ATTR_JOB_STATUS, 0);
 

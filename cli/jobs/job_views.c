@@ -115,6 +115,11 @@ static void print_hold_codes(const struct job_cell *cell)
                ad_int(cell->job, ATTR_HOLD_REASON_SUB_CODE, 0));
 }
 
+static void print_result(const struct job_cell *cell)
+{
+    job_result_print(cell->out, job_result_of(cell->job));
+}
+
 #define ID                                                                                         \
     {                                                                                              \
         { .heading = " ID" }, print_id                                                             \
@@ -161,6 +166,13 @@ static const struct job_column views[][COLUMNS_MAX] = {
                      STATUS,
                      RIGHT("COMPLETED", print_status_date),
                      { { .heading = "CMD" }, print_whole_command } },
+    [VIEW_RESULTS] = { ID,
+                       OWNER,
+                       RUN_TIME,
+                       RIGHT("COMPLETED", print_status_date),
+                       { { .heading = "RESULT" }, print_result },
+                       { { .heading = "HOST", .key = ATTR_LAST_REMOTE_HOST }, NULL },
+                       { { .heading = "CMD" }, print_command } },
 };
 
 void job_view_print(enum job_view view, const advec *jobs, int64_t now)

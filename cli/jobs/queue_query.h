@@ -4,6 +4,7 @@
 
 #include "cli/common/connect.h"
 #include "cli/common/listing.h"
+#include "pool/job_id.h"
 
 /* For `shared` in a struct options. */
 extern const struct option_spec *const queue_query_options[];
@@ -29,5 +30,6 @@ int queue_query_run(struct queue_query *query, const char *verb, struct ad_build
 
 /* Whether the operand is a job or a cluster, and not an owner. A malformed one is wrong usage. */
 bool operand_is_job(const struct options *options);
+struct job_id job_id_in(const struct ad *job);
 
 #endif

@@ -32,6 +32,35 @@ UNIT_TEST(another_executable_starts_another_cluster)
     assert_each(state, "ProcId", "0 1 0 1");
 }
 
+UNIT_TEST(each_way_to_ask_for_more_after_a_hold_becomes_one_list)
+{
+    static const char *const cases[][2] = {
+        { "request_memory = 1G, 2G, 3000", "{ 2048,3000 }" },
+        { "retry_request_memory = 1.5 GB, MemoryUsage * 2", "{ 1536,MemoryUsage * 2 }" },
+        { "retry_request_memory_max = 8G", "{ 8192 }" },
+        { "request_memory = 1G\nretry_request_memory_increase = 1G", "{ 2048 }" },
+        { "retry_request_memory_increase = 1G\nretry_request_memory_max = 8G",
+          "{ min({ RequestMemory + 1024,8192 }) }" },
+        { "retry_request_memory_increase = RequestMemory * 2\nretry_request_memory_max = 8G",
+          "{ min({ RequestMemory * 2,8192 }) }" },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        char *text = xasprintf(EXE "%s\nqueue", cases[i][0]);
+
+        submit_text(state, text);
+        assert_each(state, "RetryRequestMemory", cases[i][1]);
+        assert_string_equal(warnings(state), "");
+        free(text);
+    }
+    submit_text(state, EXE "request_disk = 1M, 2M\nretry_request_disk = 3M\nqueue");
+    assert_each(state, "RetryRequestDisk", "{ 2048 }");
+    assert_contains(warnings(state), "is ignored, since request_disk has the sizes");
+    assert_submit_refused(state, EXE "retry_request_memory = 2G, 1G\nqueue", "sizes that rise");
+    assert_submit_refused(state, EXE "retry_request_memory = 2 gigs\nqueue", "not \"2 gigs\"");
+    assert_submit_refused(state, EXE "retry_request_memory_increase = 1G\nqueue", "needs a _max");
+}
+
 UNIT_TEST(the_identity_cannot_be_set)
 {
     submit_text(state, EXE "+Owner = \"root\"\n+User = \"x\"\n+ClusterId = 1\n+ProcId = 9\nqueue");
@@ -194,6 +223,7 @@ int main(void)
         fixture_test(a_job_holds_only_what_differs_from_its_cluster),
         fixture_test(a_later_job_does_not_inherit_what_it_leaves_empty),
         fixture_test(another_executable_starts_another_cluster),
+        fixture_test(each_way_to_ask_for_more_after_a_hold_becomes_one_list),
         fixture_test(the_identity_cannot_be_set),
         fixture_test(paths_are_taken_from_the_right_directory),
         fixture_test(a_shell_command_needs_no_executable),

@@ -152,6 +152,7 @@ static const struct verb verbs[] = {
     { VERB_JOB_REMOVE, PERMIT_WRITE, handle_job_remove, false },
     { VERB_JOB_HOLD, PERMIT_WRITE, handle_job_hold, false },
     { VERB_JOB_RELEASE, PERMIT_WRITE, handle_job_release, false },
+    { VERB_JOB_EDIT, PERMIT_WRITE, handle_job_edit, false },
     { VERB_JOB_FETCH, PERMIT_WRITE, handle_job_fetch, false },
     { VERB_CLAIM_LIST, PERMIT_ADVERTISE_STARTD, handle_claim_list, true },
     { VERB_CLAIM_INPUT, PERMIT_ADVERTISE_STARTD, handle_claim_input, true },

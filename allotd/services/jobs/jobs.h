@@ -47,6 +47,7 @@ void handle_job_history(void *self, struct call *call);
 void handle_job_remove(void *self, struct call *call);
 void handle_job_hold(void *self, struct call *call);
 void handle_job_release(void *self, struct call *call);
+void handle_job_edit(void *self, struct call *call);
 
 /* output_fetch.c */
 void handle_job_fetch(void *self, struct call *call);
