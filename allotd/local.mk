@@ -34,6 +34,9 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/startd/startd_command.c allotd/htcondor/startd/startd_command.h \
 	allotd/htcondor/tokens/token_commands.c allotd/htcondor/tokens/token_commands.h \
 	allotd/htcondor/tokens/token_requests.c allotd/htcondor/tokens/token_requests.h \
+	allotd/htcondor/udp/lost_sessions.c allotd/htcondor/udp/lost_sessions.h \
+	allotd/htcondor/udp/sender_names.c allotd/htcondor/udp/sender_names.h \
+	allotd/htcondor/udp/udp_server.c allotd/htcondor/udp/udp_server.h \
 	allotd/http/api.c \
 	allotd/http/dashboard.c \
 	allotd/http/endpoint.c allotd/http/endpoint.h \

@@ -69,6 +69,22 @@ static const struct knob knobs[] = {
       .initial = "$(SPOOL)/*-collector.ccb_reconnect $(SPOOL)/*-$(COLLECTOR_PORT).ccb_reconnect",
       .help = "Where a condor_collector has kept its CCB ids; * stands for any text. The broker "
               "takes them up when it starts, and never writes there." },
+
+    { .name = KNOB_WANT_UDP_COMMAND_SOCKET,
+      .type = KNOB_TYPE_BOOL,
+      .initial = "true",
+      .help = "With HTCONDOR_PROTOCOL, also take updates and invalidations of up to 1 MB over UDP, "
+              "as a condor_collector forwards them. They need a session that was made over TCP, "
+              "and Blowfish, so not FIPS mode. HTCondor does not guard them against being altered "
+              "or replayed: across a network that is not trusted, turn this off and give the "
+              "senders UPDATE_VIEW_COLLECTOR_WITH_TCP." },
+    { .name = KNOB_COLLECTOR_SOCKET_BUFSIZE,
+      .type = KNOB_TYPE_INT,
+      .initial = "10000*1024",
+      .min = 1024,
+      .max = 2147483647,
+      .help = "The bytes of datagrams that may wait to be read. The kernel allows no more than "
+              "net.core.rmem_max." },
 };
 
 const struct knob_section knobs_network = { "Addresses, CCB and UDP", knobs, ARRAY_SIZE(knobs) };

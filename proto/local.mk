@@ -14,12 +14,14 @@ liballot_a_SOURCES += \
 	proto/verbs.h \
 	proto/why_verb.h \
 	proto/cedar/acceptor.c proto/cedar/acceptor.h \
+	proto/cedar/blowfish.c proto/cedar/blowfish.h \
 	proto/cedar/auth_method.c proto/cedar/auth_method.h \
 	proto/cedar/certificate_map.c proto/cedar/certificate_map.h \
 	proto/cedar/commands.h \
 	proto/cedar/connection.c proto/cedar/connection.h \
 	proto/cedar/connector.c proto/cedar/connector.h \
 	proto/cedar/crypto.c proto/cedar/crypto.h \
+	proto/cedar/datagram.c proto/cedar/datagram.h \
 	proto/cedar/host_certificate.c proto/cedar/host_certificate.h \
 	proto/cedar/initiator.c proto/cedar/initiator.h \
 	proto/cedar/keyring.c \

@@ -16,6 +16,7 @@
 #include "allotd/htcondor/startd/claim_worklife.h"
 #include "allotd/htcondor/startd/drain_jobs.h"
 #include "allotd/htcondor/tokens/token_requests.h"
+#include "allotd/htcondor/udp/udp_server.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/worker.h"
@@ -106,6 +107,7 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     htcondor->is_serving = setup.address != NULL;
     htcondor->enforces_matches = config_bool(config, KNOB_HTCONDOR_ENFORCE_MATCHES);
     htcondor->options.timeout_s = (int)config_int(config, KNOB_NEGOTIATOR_TIMEOUT);
+    udp_server_configure(htcondor->udp_server);
     ccb_server_configure(htcondor->ccb_server);
     if (htcondor->is_serving) {
         log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
@@ -176,6 +178,7 @@ static void *start(struct server *server, struct allot_err *err)
         return NULL;
     htcondor = create(server);
     htcondor->command_server = command_server_create(htcondor, served_commands());
+    htcondor->udp_server = udp_server_create(htcondor);
     htcondor->ccb_server = ccb_server_create(htcondor);
     htcondor->ccb_client = ccb_client_create(htcondor);
     htcondor->options.routing.ccb = ccb_client_caller(htcondor->ccb_client);
@@ -201,6 +204,7 @@ static void stop(void *self)
     struct htcondor *htcondor = self;
 
     event_free(htcondor->tick);
+    udp_server_destroy(htcondor->udp_server);
     command_server_destroy(htcondor->command_server);
     shadow_destroy(htcondor->shadow);
     forwarder_destroy(htcondor->forwarder);

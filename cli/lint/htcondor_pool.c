@@ -48,11 +48,6 @@ static void check_methods(struct lint *lint)
     strvec_free(&names);
 }
 
-static bool is_turned_off(const struct lint *lint, const char *knob)
-{
-    return config_is_set(lint->config, knob) && !config_bool(lint->config, knob);
-}
-
 void check_htcondor_pool(struct lint *lint)
 {
     struct buf daemons = { 0 };
@@ -61,9 +56,6 @@ void check_htcondor_pool(struct lint *lint)
     check_methods(lint);
     if (defrag_is_dormant(lint->config, &why))
         lint_report_placed(lint, SEVERITY_WARNING, why.text);
-    if (is_turned_off(lint, KNOB_UPDATE_COLLECTOR_WITH_TCP))
-        lint_report(lint, SEVERITY_WARNING, KNOB_UPDATE_COLLECTOR_WITH_TCP,
-                    "unsupported: allotd takes no updates over UDP; set this to true");
     pick_items(lint, KNOB_DAEMON_LIST, "HAD REPLICATION", &daemons);
     if (daemons.len > 0)
         lint_report(lint, SEVERITY_WARNING, KNOB_DAEMON_LIST,

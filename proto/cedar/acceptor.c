@@ -286,6 +286,8 @@ static void send_decision(const struct acceptor *acceptor, const struct ad *requ
 {
     struct ad_builder *decision = ad_begin(acceptor->server->security->store);
     char *duration = xasprintf("%lld", (long long)acceptor->duration_s);
+    bool may_use_udp = acceptor->server->takes_datagrams && our_policy(acceptor)->allows_blowfish &&
+                       strcasestr(ad_text(request, ATTR_CRYPTO_METHODS), "BLOWFISH") != NULL;
 
     ad_set_string(decision, ATTR_ENACT, "YES");
     ad_set_bool(decision, ATTR_NEGOTIATED_SESSION, true);
@@ -298,7 +300,7 @@ static void send_decision(const struct acceptor *acceptor, const struct ad *requ
                   says(request, ATTR_ENCRYPTION, "NEVER") ? "NO" : "YES");
     ad_set_string(decision, ATTR_INTEGRITY, says(request, ATTR_INTEGRITY, "NEVER") ? "NO" : "YES");
     ad_set_string(decision, ATTR_CRYPTO_METHODS, "AES");
-    ad_set_string(decision, ATTR_CRYPTO_METHODS_LIST, "AES");
+    ad_set_string(decision, ATTR_CRYPTO_METHODS_LIST, may_use_udp ? "AES,BLOWFISH" : "AES");
     ad_set_string(decision, ATTR_ECDH_PUBLIC_KEY, public_key);
     ad_set_string(decision, ATTR_SESSION_DURATION, duration);
     ad_set_int(decision, ATTR_SESSION_LEASE, SESSION_LEASE_S);

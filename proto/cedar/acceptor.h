@@ -24,6 +24,7 @@ struct server_security {
     struct sessions *sessions;
     const struct command_rule *rules; /* of the commands that are served */
     size_t rule_count;
+    bool takes_datagrams;
 };
 
 /* NULL if the command is not served. */

@@ -43,7 +43,7 @@ struct initiator {
     struct allot_err failure; /* why the last method was of no use */
 };
 
-static void send_preamble(struct wire *wire, const char *endpoint)
+void initiator_send_preamble(struct wire *wire, const char *endpoint)
 {
     wire_put_int(wire, SHARED_PORT_CONNECT);
     wire_put_string(wire, endpoint);
@@ -146,7 +146,7 @@ struct initiator *initiator_create(struct wire *wire, const struct security *sec
         .exchange = { .wire = wire, .token = &initiator->token, .identity = identity_of_nobody() },
     };
     if (outgoing->endpoint != NULL && outgoing->endpoint[0] != '\0')
-        send_preamble(wire, outgoing->endpoint);
+        initiator_send_preamble(wire, outgoing->endpoint);
     ad_set_int(request, ATTR_COMMAND, outgoing->command);
     ad_set_string(request, ATTR_CRYPTO_METHODS, "AES");
     ad_set_string(request, ATTR_REMOTE_VERSION, CEDAR_VERSION);

@@ -15,6 +15,9 @@ struct outgoing_command {
     bool only_reads;
 };
 
+/* What must come first for a daemon behind a shared port. initiator_create() sends it itself. */
+void initiator_send_preamble(struct wire *wire, const char *endpoint);
+
 struct initiator;
 
 /* Sends the opening. Borrows the wire, and nothing else. */

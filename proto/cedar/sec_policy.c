@@ -48,7 +48,8 @@ static int read_req(const struct config *config, const char *level, const char *
                        "\"%s\" is not REQUIRED, PREFERRED, OPTIONAL or NEVER", text);
 }
 
-static int check_ciphers(const struct config *config, const char *level, struct allot_err *err)
+static int read_ciphers(const struct config *config, const char *level, struct sec_policy *policy,
+                        struct allot_err *err)
 {
     struct knob_name knob = knob_of(config, level, "_CRYPTO_METHODS");
     const char *names = config_string(config, knob.text);
@@ -56,6 +57,7 @@ static int check_ciphers(const struct config *config, const char *level, struct 
     if (names != NULL && strcasestr(names, "AES") == NULL)
         return config_fail(config, knob.text, err,
                            "it leaves out AES, the only cipher of sessions");
+    policy->allows_blowfish = names == NULL || strcasestr(names, "BLOWFISH") != NULL;
     return 0;
 }
 
@@ -83,7 +85,7 @@ int sec_policy_read(const struct config *config, const char *subsystem, const ch
         read_req(config, level, "_ENCRYPTION", &encryption, err) < 0 ||
         read_req(config, level, "_INTEGRITY", &integrity, err) < 0 ||
         read_req(config, level, "_NEGOTIATION", &negotiation, err) < 0 ||
-        check_ciphers(config, level, err) < 0)
+        read_ciphers(config, level, policy, err) < 0)
         return -1;
     if (policy->authentication != SEC_NEVER)
         policy->methods = method_list_parse(

@@ -20,6 +20,7 @@ struct sec_policy {
     struct method_list methods; /* none, if authentication is NEVER */
     bool needs_handshake;       /* encryption, integrity or negotiation is REQUIRED */
     bool is_host_based;         /* the site says outright that an address may be proof enough */
+    bool allows_blowfish;       /* which datagrams need */
     int64_t session_s;          /* the longest that a session lasts */
 };
 

@@ -2,12 +2,21 @@
 
 #include "base/map.h"
 
+enum {
+    DATAGRAM_KEY_BYTES = 24
+};
+
 struct sessions {
     struct map of_strangers; /* both from ids to sessions, the oldest first */
     struct map authenticated;
     session_listener *listener;
     void *context;
 };
+
+struct span session_datagram_key(const struct session *session)
+{
+    return (struct span){ (const char *)session->key.bytes, DATAGRAM_KEY_BYTES };
+}
 
 struct sessions *sessions_create(void)
 {

@@ -18,6 +18,9 @@ struct session {
     bool may_write;     /* then it is no stranger's, even if only its host is known */
 };
 
+/* For Blowfish. Borrowed. */
+struct span session_datagram_key(const struct session *session);
+
 /* Hears of each session that is added, and with a NULL `session` of each that goes. */
 typedef void session_listener(void *context, const char *id, const struct session *session);
 

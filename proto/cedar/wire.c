@@ -33,6 +33,7 @@ struct wire {
     size_t checkpoint;
     struct span unread;
     bool is_faulty;
+    bool is_datagram;
 
     struct seal sending;
     struct buf draft;
@@ -44,6 +45,17 @@ struct wire *wire_create(void)
     struct wire *wire = xcalloc(1, sizeof(*wire));
 
     wire->message_max = WIRE_STRANGER_MAX;
+    return wire;
+}
+
+struct wire *wire_of_datagram(struct buf *plain)
+{
+    struct wire *wire = wire_create();
+
+    wire->is_datagram = true;
+    wire->message = *plain;
+    wire->unread = bytes_in(&wire->message);
+    *plain = (struct buf){ 0 };
     return wire;
 }
 
@@ -232,14 +244,15 @@ double wire_get_real(struct wire *wire)
 const char *wire_get_string(struct wire *wire)
 {
     /* A NUL follows the message, so strlen() stops there at the latest. */
-    int64_t len = wire_is_sealed(wire) ? wire_get_int(wire) : -1;
+    bool has_length = wire_is_sealed(wire) || wire->is_datagram;
+    int64_t len = has_length ? wire_get_int(wire) : -1;
     struct span bytes;
 
-    if ((len == 1 || !wire_is_sealed(wire)) && text_starts(wire->unread.data, NULL_STRING)) {
+    if ((len == 1 || !has_length) && text_starts(wire->unread.data, NULL_STRING)) {
         get_bytes(wire, 1);
         return "";
     }
-    bytes = get_bytes(wire, wire_is_sealed(wire) ? len : (int64_t)strlen(wire->unread.data) + 1);
+    bytes = get_bytes(wire, has_length ? len : (int64_t)strlen(wire->unread.data) + 1);
     if (bytes.len == 0 || bytes.data[bytes.len - 1] != '\0')
         return fault(wire).data;
     return bytes.data;

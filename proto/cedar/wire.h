@@ -23,6 +23,8 @@ struct wire;
 
 /* Clear, with the limit of WIRE_STRANGER_MAX. */
 struct wire *wire_create(void);
+/* Holds one message, which was encrypted as a whole. Takes over the buffer. */
+struct wire *wire_of_datagram(struct buf *plain);
 void wire_destroy(struct wire *wire); /* accepts NULL */
 void wire_set_limit(struct wire *wire, size_t message_max);
 

@@ -221,6 +221,23 @@ def make_password(key_file, name):
     return name, None, 2 * unscramble(key_file)
 
 
+def datagrams(session, command, *payload, return_address="", size=1000):
+    """A message in the session of that wire, as fragments of this size if it is longer."""
+    values = AUTHENTICATE, {"Command": command, "Sid": session.sid}, *payload
+    plain = b"".join(map(session.encode, values))
+    schedule, sealed = ctypes.create_string_buffer(8192), ctypes.create_string_buffer(len(plain))
+    iv, used = ctypes.create_string_buffer(8), ctypes.byref(ctypes.c_int())
+    crypto.BF_set_key(schedule, 24, session.key)
+    crypto.BF_cfb64_encrypt(plain, sealed, ctypes.c_long(len(plain)), schedule, iv, used, 1)
+    key_id = f"{session.sid},{return_address}".encode()
+    message = b"CRAP" + struct.pack(">3H", 2, 0, len(key_id)) + key_id + sealed.raw
+    parts, message_id = [message[at : at + size] for at in range(0, len(message), size)], os.urandom(12)
+    if len(parts) == 1:
+        return parts
+    headers = (struct.pack(">?2H", n == len(parts) - 1, n, len(part)) for n, part in enumerate(parts))
+    return [b"MaGic6.0" + header + message_id + part for header, part in zip(headers, parts)]
+
+
 def make_token(key_file, **claims):
     """Its text and its signature, given the content of the file POOL."""
     secret = unscramble(key_file)

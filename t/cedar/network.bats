@@ -43,3 +43,13 @@ play() {
     serve
     play calling
 }
+
+@test "the fragments of datagrams are joined in any order, and malformed ones are named" {
+    serve
+    play fragments
+}
+
+@test "a datagram is judged by its session, its sender's host and the ciphers allowed" {
+    serve
+    play datagram_rights
+}

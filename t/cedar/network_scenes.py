@@ -1,6 +1,7 @@
 """What network.bats plays against allotd: `network_scenes.py NAME`. A scene fails by raising."""
 
 import json
+import random
 import socket
 import subprocess
 import sys
@@ -8,10 +9,10 @@ import time
 from urllib.parse import quote
 
 import cedar
-from scenes import CAPABILITY, DRAIN, POOL, PORT, UPDATE_SLOT
-from scenes import allot, configure, eventually, logs, query, refused, slot, tell, token
+from scenes import CAPABILITY, DRAIN, INVALIDATE_SLOT, POOL, PORT, QUERY_CLAIMS, QUERY_SLOTS, UPDATE_SLOT
+from scenes import allot, configure, eventually, logs, names, query, refused, slot, tell, token
 
-QUERY_COLLECTORS, REGISTER, REQUEST, REVERSE_CONNECT, ALIVE = 20, 67, 68, 69, 441
+QUERY_COLLECTORS, REGISTER, REQUEST, REVERSE_CONNECT, ALIVE, INVALIDATE_KEY = 20, 67, 68, 69, 441, 60014
 
 
 def own_ad():
@@ -219,6 +220,76 @@ def calling():
 
     configure("NEGOTIATOR_TIMEOUT = 1")
     assert "timed out" in drain_failure(f"<127.0.0.1:1?CCBID={quote(target.contact)}>")
+
+
+def send_all(datagrams):
+    with socket.socket(type=socket.SOCK_DGRAM) as sock:
+        for datagram in datagrams:
+            sock.sendto(datagram, ("127.0.0.1", PORT))
+
+
+def send_slot(session, name, **how):
+    send_all(cedar.datagrams(session, UPDATE_SLOT, slot(name), **how))
+
+
+def fragments():
+    session = cedar.connect(PORT, UPDATE_SLOT, token())
+    text = "".join(map(str, range(600)))
+    sent = [cedar.datagrams(session, UPDATE_SLOT, slot(f"slot1@wn{n}", Text=text), {"ClaimId": "c"}, size=500)
+            for n in range(6)]
+    lost = sent[5].pop(2)
+    mixed = [part for parts in sent for part in parts + parts[:1]]
+    random.Random(1).shuffle(mixed)
+    send_all(mixed)
+    eventually(lambda: [ad["Text"] for ad in query()] == 5 * [text])
+    assert query(QUERY_CLAIMS, token())[0]["ClaimId"] == "c"
+    send_all([lost, *cedar.datagrams(session, INVALIDATE_SLOT, {"Name": "slot1@wn0"})])
+    eventually(lambda: names() == [f"slot1@wn{n}" for n in range(1, 6)])
+    for datagram, why in [
+        (b"", "is not encrypted with a session"),
+        (lost[:-1], "length is wrong"),
+        (lost[:9] + b"\xff\xff" + lost[11:], "2048 fragments"),
+        (b"CRAP\0\2\0\0\xff\xffx", "ends within its session"),
+    ]:
+        send_all([datagram])
+        logs(why)
+
+
+def udp_socket():
+    return subprocess.check_output(["ss", "-Huamn", f"src 127.0.0.1:{PORT}"], text=True)
+
+
+def datagram_rights():
+    session = cedar.connect(PORT, UPDATE_SLOT, token())
+    send_slot(cedar.connect(PORT, QUERY_SLOTS), "slot1@stranger")
+    logs("who lacks ADVERTISE_STARTD")
+    send_all(cedar.datagrams(session, QUERY_SLOTS, {}))
+    logs("the command 5 needs TCP")
+    key, session.key = session.key, bytes(32)
+    send_slot(session, "slot1@keyless")
+    logs("not encrypted with Blowfish and its session's key")
+    session.key = key
+
+    configure("DENY_ADVERTISE_STARTD = */*.elsewhere.test")
+    for name in "slot1@wn1", "slot1@wn2":
+        send_slot(session, name)
+    eventually(lambda: len(names()) == 2)
+    configure(f"DENY_ADVERTISE_STARTD = */{socket.gethostbyaddr('127.0.0.1')[0][:-1]}*")
+    send_slot(session, "slot1@denied")
+    logs("UPDATE_STARTD_AD is denied to condor@cm")
+    configure("DENY_ADVERTISE_STARTD =", "SEC_DAEMON_CRYPTO_METHODS = AES", "COLLECTOR_SOCKET_BUFSIZE = 5000")
+    send_slot(session, "slot1@weak")
+    logs("leave out BLOWFISH")
+    assert names() == ["slot1@wn1", "slot1@wn2"] and "rb10000," in udp_socket()
+
+    listener, port = listen()
+    session.sid = "forgotten"
+    send_slot(session, "slot1@wn3", return_address=f"<127.0.0.9:{port}?addrs=127.0.0.9-{port}&sock=child>")
+    wire = cedar.Wire(listener.accept()[0])
+    assert (wire.receive().int(), wire.string()) == (cedar.SHARED_PORT_CONNECT, "child")
+    assert (wire.receive().int(), wire.string()) == (INVALIDATE_KEY, "forgotten")
+    configure("WANT_UDP_COMMAND_SOCKET = false")
+    assert udp_socket() == ""
 
 
 globals()[sys.argv[1]]()

@@ -142,9 +142,9 @@ unsupported: KERBEROS_MAP_FILE'
 
 @test "each feature that Allot lacks gets a finding" {
     site 'SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS, SCITOKENS, MUNGE' \
-        'KERBEROS_MAP_FILE = /map' 'UPDATE_COLLECTOR_WITH_TCP = false' 'DAEMON_LIST = MASTER HAD'
+        'KERBEROS_MAP_FILE = /map' 'DAEMON_LIST = MASTER HAD'
     check 0
-    same "$(grep -c '^site.conf:[1-4]: warning: [A-Za-z_]*: unsupported: ' <<<"$output")" 4
+    same "$(grep -c '^site.conf:[1-3]: warning: [A-Za-z_]*: unsupported: ' <<<"$output")" 3
     contains "$output" 'refuses KERBEROS, SCITOKENS, MUNGE; add TOKEN, PASSWORD or SSL'
 }
 

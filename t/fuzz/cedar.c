@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "proto/cedar/acceptor.h"
+#include "proto/cedar/datagram.h"
 #include "proto/cedar/sinful.h"
 #include "proto/cedar/wire_ad.h"
 
@@ -76,6 +77,22 @@ static void read_payloads(struct ad_store *store, struct span input)
     wire_destroy(wire);
 }
 
+/* Each line is a datagram. */
+static void read_datagrams(struct span input)
+{
+    struct reassembly *reassembly = reassembly_create();
+    struct span datagram;
+
+    while (span_next_line(&input, &datagram)) {
+        struct buf message = { 0 };
+
+        if (reassembly_add(reassembly, "::1", datagram, 0, &message, NULL) > 0)
+            datagram_read_envelope(bytes_in(&message), &(struct datagram_envelope){ 0 }, NULL);
+        buf_free(&message);
+    }
+    reassembly_destroy(reassembly);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct server_security server_security;
@@ -86,6 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     server_security.sessions = sessions_create();
     shake_hands(&server_security, input);
     read_payloads(server_security.security->store, input);
+    read_datagrams(input);
     sessions_destroy(server_security.sessions);
     return 0;
 }

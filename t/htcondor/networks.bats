@@ -51,3 +51,31 @@ ccb_id() {
     eventually prints Drained of_machine State
     same "$(ccb_id)" "$id"
 }
+
+@test "over IPv6 alone, a stock collector forwards by UDP and is the broker of its startd" {
+    local child=('COLLECTOR_HOST = [fd00::1]:9620' 'UPDATE_INTERVAL = 2')
+    IPV6_ONLY=yes htcondor_init 'NETWORK_INTERFACE = *'
+    allotd_start
+    has_logged allotd "at <\[fd00::1\]:$POOL_PORT\?addrs=\[fd00--1\]-$POOL_PORT&"
+    # Without a name, each tool would spend minutes looking for its own.
+    htcondor_config 'NETWORK_HOSTNAME = cm.pool.test' 'NETWORK_INTERFACE = *' 'ENABLE_IPV4 = false' \
+        "COLLECTOR_HOST = [fd00::1]:$POOL_PORT"
+    htcondor_host child COLLECTOR "${child[@]}" "CONDOR_VIEW_HOST = [fd00::1]:$POOL_PORT" 'COLLECTOR_DEBUG = D_SECURITY'
+    schedd_spawn ap1
+    eventually condor_status -pool '[fd00::1]:9620' -collector
+    remotely startd_spawn wn1 2 "${child[@]}" 'CCB_ADDRESS = $(COLLECTOR_HOST)'
+    await_daemons 1 1
+    grep -q 'UDP: SWITCHING CRYPTO' "$CONDOR/hosts/child/log/CollectorLog"
+    eventually ccb_id
+    submit_sleepers 1
+    eventually prints 1 count_ads -constraint 'Activity == "Busy"'
+
+    # As after a switch from condor_collector, the child has a session that allotd does not know.
+    allotd_stop
+    rm "$POOL"/state/sessions.db*
+    allotd_start
+    eventually prints 2 count_ads
+    has_logged allotd 'datagram from fd00::1: its session is unknown'
+    allot drain -fast wn1.pool.test
+    eventually prints Drained condor_status -af State
+}

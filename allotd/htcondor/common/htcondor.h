@@ -4,6 +4,7 @@
  *     command/      connections from HTCondor's programs, and their sessions
  *     collector/    updates, queries and forwarding
  *     ccb/          the connection broker, and calling through one
+ *     udp/          updates that come as datagrams
  *     accounting/   the commands of condor_userprio
  *     schedd/       fetching idle jobs for the cycles, and sending matches back
  *     startd/       commands to startds
@@ -48,6 +49,7 @@ struct htcondor {
 
     struct command_server *command_server;
     struct session_store *session_store; /* NULL until we serve */
+    struct udp_server *udp_server;
     struct ccb_server *ccb_server;
     struct ccb_client *ccb_client;
     struct token_requests *token_requests;
