@@ -21,6 +21,7 @@ struct branch {
     bool is_active;
     bool is_decided; /* no later elif or else can be active */
     bool is_else;
+    bool asks_which_daemon; /* in its own condition, an earlier one, or one around it */
 };
 
 struct script {
@@ -138,10 +139,28 @@ static bool is_active(const struct script *script)
     return script->branches.count == 0 || vec_last(&script->branches).is_active;
 }
 
+static bool asks_which_daemon(const struct script *script)
+{
+    return script->branches.count > 0 && vec_last(&script->branches).asks_which_daemon;
+}
+
+/* The condition ends its line. */
+static bool names_a_daemon(struct span condition)
+{
+    static const char *const facts[] = { "IsCollector", "IsNegotiator", "IsSchedd", "SUBSYSTEM" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+        if (strcasestr(condition.data, facts[i]) != NULL)
+            return true;
+    }
+    return false;
+}
+
 static int enter_branch(struct script *script, struct span condition, struct allot_err *err)
 {
     struct branch *branch = &vec_last(&script->branches);
 
+    branch->asks_which_daemon |= names_a_daemon(condition);
     branch->is_active = !branch->is_decided;
     if (branch->is_active && !branch->is_else &&
         condition_test(script->options.scope, condition, &branch->is_active, err) < 0)
@@ -159,7 +178,8 @@ static int follow_branch(struct script *script, const char *line, struct allot_e
     bool is_else = span_equals_folded(word, "else"), is_end = span_equals_folded(word, "endif");
 
     if (span_equals_folded(word, "if")) {
-        struct branch branch = { source->lines.first_line, .is_decided = !is_active(script) };
+        struct branch branch = { source->lines.first_line, .is_decided = !is_active(script),
+                                 .asks_which_daemon = asks_which_daemon(script) };
 
         if (script->branches.count == SCRIPT_IF_DEPTH_MAX)
             return err_set(err, "`if` nests past the limit of %d", SCRIPT_IF_DEPTH_MAX);
@@ -411,6 +431,7 @@ int script_next(struct script *script, struct statement *statement, struct allot
         if (line != NULL) {
             set_origin(script, source, source->lines.first_line);
             *statement = (struct statement){ .origin = buf_text(&script->origin),
+                                             .is_for_one_daemon = asks_which_daemon(script),
                                              .from_template = source->is_template };
             rc = read_line(script, line, statement, err);
         } else if (source->open_branches > 0) {

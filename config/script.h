@@ -28,6 +28,7 @@ struct statement {
     const char *value;  /* not expanded; a command's whole line */
     const char *origin; /* "file:line" */
     bool from_template;
+    bool is_for_one_daemon; /* it stands under the likes of `if $(IsCollector)` */
 };
 
 struct script;

@@ -44,6 +44,7 @@ int settings_assign(struct settings *settings, struct macro_scope *scope,
     if (rc == 0) {
         setting = touch(settings, assignment->name, assignment->origin);
         setting->from_template = assignment->from_template;
+        setting->is_for_one_daemon |= assignment->is_for_one_daemon;
         buf_truncate(&setting->raw, kept);
         buf_puts(&setting->raw, buf_text(&added));
     }

@@ -10,7 +10,8 @@ struct setting {
     struct buf raw;
     char *origin; /* of the last assignment */
     bool from_template;
-    bool used; /* for the owner's lookups to set */
+    bool is_for_one_daemon; /* any of its assignments was */
+    bool used;              /* for the owner's lookups to set */
 };
 
 /* Names ignore case. The map's values are the settings, in the order first assigned. */

@@ -8,6 +8,7 @@ static const struct built_in_template *find_category(struct span name)
         const char *name;
         const struct built_in_template *templates;
     } categories[] = {
+        { "EXPERIMENTAL", experimental_templates },
         { "FEATURE", feature_templates },
         { "POLICY", policy_templates },
         { "ROLE", role_templates },

@@ -9,7 +9,7 @@ struct built_in_template {
 };
 
 extern const struct built_in_template role_templates[], security_templates[], feature_templates[],
-    policy_templates[];
+    policy_templates[], experimental_templates[];
 
 /* clang-format off */
 #define TEMPLATE_NEEDS(count, arguments) \

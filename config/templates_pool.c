@@ -1,4 +1,4 @@
-/* templates_pool.c - ROLE and SECURITY. They set what HTCondor's templates of these names set. */
+/* templates_pool.c - ROLE, SECURITY and EXPERIMENTAL. They set what HTCondor's templates do. */
 #include "config/templates.h"
 
 #define ADD_DAEMONS(names) "DAEMON_LIST = $(DAEMON_LIST) " names "\n"
@@ -75,6 +75,34 @@ const struct built_in_template security_templates[] = {
       "TRUST_DOMAIN = $(CONDOR_HOST)\n"
       "SEC_CLIENT_AUTHENTICATION_METHODS = $(SEC_DEFAULT_AUTHENTICATION_METHODS),ANONYMOUS\n"
       "SEC_READ_AUTHENTICATION_METHODS = $(SEC_DEFAULT_AUTHENTICATION_METHODS),ANONYMOUS\n" },
+    { 0 },
+};
+
+const struct built_in_template experimental_templates[] = {
+    { "CollectorNode",
+      ADD_DAEMONS("COLLECTOR$(1)")
+      "COLLECTOR$(1) = $(COLLECTOR)\n"
+      "COLLECTOR$(1)_ARGS = -f -local-name COLLECTOR$(1) -sock collector$(1)\n"
+      "if $(2?)\n"
+      "    COLLECTOR$(1)_ARGS = -f -local-name COLLECTOR$(1) -p $(2)\n"
+      "endif\n"
+      "COLLECTOR$(1).COLLECTOR_LOG = $(LOG)/Collector$(1)Log\n"
+      "COLLECTOR$(1).CCB_RECONNECT_FILE = $(SPOOL)/Collector$(1).ccb_reconnect\n" },
+    { "HAD",
+      ADD_DAEMONS("HAD REPLICATION")
+      "HAD_USE_REPLICATION = TRUE\n"
+      "MASTER_HAD_BACKOFF_CONSTANT = 360\n" },
+    { "HADReplication",
+      "HAD_CONTROLLEE = $(1)\n"
+      "MASTER_$(1)_CONTROLLER = HAD\n"
+      "HAD_LIST = $(HAD_LIST) $(2):$(3)\n"
+      "REPLICATION_LIST = $(REPLICATION_LIST) $(2):$(4)\n" },
+    { "HADFixedPort",
+      "use EXPERIMENTAL : HADReplication($(1), $(2), $(3), $(4))\n"
+      "HAD_ARGS = -p $(3)\n"
+      "REPLICATION_ARGS = -p $(4)\n" },
+    { "HADSharedPort",
+      "use EXPERIMENTAL : HADReplication($(1), $(2), $(SHARED_PORT_PORT), $(SHARED_PORT_PORT))\n" },
     { 0 },
 };
 /* clang-format on */

@@ -135,6 +135,26 @@ static int read_as(struct security *security, const struct config *whole, const 
     return rc;
 }
 
+/* A whole manager reads its files once, as both daemons, so such a condition holds for both. */
+static int check_conditions(const struct config *config, struct allot_err *err)
+{
+    static const char *const families[] = { KNOB_ALLOW_, KNOB_DENY_, KNOB_SEC_, "AUTH_",
+                                            "CERTIFICATE_" };
+
+    map_foreach (entry, &config_settings(config)->by_name) {
+        for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+            if (((const struct setting *)entry->value)->is_for_one_daemon &&
+                text_starts_folded(entry->key, families[i]))
+                return config_fail(
+                    config, entry->key, err,
+                    "it is set under a condition on the daemon, and allotd is several; "
+                    "use a prefix, as in COLLECTOR.%s",
+                    entry->key);
+        }
+    }
+    return 0;
+}
+
 struct security *security_create(const struct config *config, struct ad_store *store,
                                  struct allot_err *err)
 {
@@ -144,7 +164,8 @@ struct security *security_create(const struct config *config, struct ad_store *s
 
     security->negotiator = is_alone ? security : xcalloc(1, sizeof(*security));
     security->store = security->negotiator->store = store;
-    if (read_as(security, config, front, &security->warnings, err) == 0 &&
+    if ((is_alone || check_conditions(config, err) == 0) &&
+        read_as(security, config, front, &security->warnings, err) == 0 &&
         (is_alone || read_as(security->negotiator, config, SUBSYSTEM_NEGOTIATOR,
                              &security->warnings, err) == 0))
         return security;

@@ -287,6 +287,8 @@ UNIT_TEST(what_would_narrow_access_and_is_not_honoured_names_itself)
           "site.conf:1: SEC_DAEMON_CRYPTO_METHODS: it leaves out AES" },
         { "SEC_WRITE_NEGOTIATION = always",
           "site.conf:1: SEC_WRITE_NEGOTIATION: \"always\" is not" },
+        { "if $(IsNegotiator)\nif true\nALLOW_READ = *\nendif\nendif",
+          "site.conf:3: ALLOW_READ: it is set under" },
         { "CERTIFICATE_MAPFILE = $(ETC)", "site.conf:1: CERTIFICATE_MAPFILE: " },
     };
 
