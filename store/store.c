@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/map.h"
 #include "store/checksums.h"
 
@@ -296,6 +297,8 @@ static int create(const char *path, const struct store_schema *schema, struct al
     unlink(old_log); /* of a file that was moved away, and SQLite would apply it to this one */
     if (rc == 0 && rename(draft, path) < 0)
         rc = err_sys(err, "cannot create %s", path);
+    if (rc == 0)
+        log_info("there was no %s, so it begins empty", path);
     free(old_log);
     free(draft);
     return rc;
