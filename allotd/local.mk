@@ -1,6 +1,7 @@
 bin_PROGRAMS += bin/allotd
 bin_allotd_SOURCES = \
 	allotd/main.c \
+	allotd/htcondor/address_files.c allotd/htcondor/address_files.h \
 	allotd/htcondor/command_table.c allotd/htcondor/command_table.h \
 	allotd/htcondor/presence.c allotd/htcondor/presence.h \
 	allotd/htcondor/service.c \
@@ -17,9 +18,13 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/command/command_server.c allotd/htcondor/command/command_server.h \
 	allotd/htcondor/command/config_commands.c allotd/htcondor/command/config_commands.h \
 	allotd/htcondor/command/session_store.c allotd/htcondor/command/session_store.h \
+	allotd/htcondor/common/family.c allotd/htcondor/common/family.h \
 	allotd/htcondor/common/host_lookup.c allotd/htcondor/common/host_lookup.h \
 	allotd/htcondor/common/htcondor.h \
 	allotd/htcondor/common/rpc.c allotd/htcondor/common/rpc.h \
+	allotd/htcondor/mirror/ad_mirror.c allotd/htcondor/mirror/ad_mirror.h \
+	allotd/htcondor/mirror/poller.c allotd/htcondor/mirror/poller.h \
+	allotd/htcondor/mirror/pool_query.c allotd/htcondor/mirror/pool_query.h \
 	allotd/htcondor/schedd/fence.c allotd/htcondor/schedd/fence.h \
 	allotd/htcondor/schedd/job_search.c allotd/htcondor/schedd/job_search.h \
 	allotd/htcondor/schedd/match_ad.c allotd/htcondor/schedd/match_ad.h \
@@ -47,11 +52,17 @@ bin_allotd_SOURCES = \
 	allotd/http/site.h \
 	allotd/server/accept_queue.c allotd/server/accept_queue.h \
 	allotd/server/audit.c \
+	allotd/server/condor_account.c allotd/server/condor_account.h \
 	allotd/server/connections.c allotd/server/connections.h \
+	allotd/server/inheritance.c allotd/server/inheritance.h \
+	allotd/server/invocation.h \
 	allotd/server/listener.c allotd/server/listener.h \
+	allotd/server/own_certificates.c allotd/server/own_certificates.h \
 	allotd/server/server.c allotd/server/server.h \
 	allotd/server/services.c allotd/server/services.h \
+	allotd/server/shared_port.c allotd/server/shared_port.h \
 	allotd/server/timer.h \
+	allotd/services/accountant_log_service.c \
 	allotd/services/accountant_service.c allotd/services/accountant_service.h \
 	allotd/services/backup_service.c \
 	allotd/services/collection.c allotd/services/collection.h \

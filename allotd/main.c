@@ -8,6 +8,7 @@
 #include "allotd/server/server.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "config/daemon_role.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -15,11 +16,11 @@ enum {
 };
 
 #define USAGE                                                                                      \
-    "Usage: allotd [-config FILE]\n\n"                                                             \
+    "Usage: allotd [-config FILE] [-local-name NAME] [-name NAME] [-port N | -sock NAME]\n\n"      \
     "Runs the pool's collector, negotiator and job queue in the foreground.\n"                     \
     "SIGHUP reloads the configuration, and SIGTERM stops cleanly.\n"
 
-static const int caught_signals[] = { SIGHUP, SIGINT, SIGTERM };
+static const int caught_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
 static void on_signal(evutil_socket_t number, short what, void *context)
 {
@@ -35,12 +36,13 @@ static void on_signal(evutil_socket_t number, short what, void *context)
         log_info("SIGHUP: reconfigured");
 }
 
-static int serve(const char *given_config)
+static int serve(const struct invocation *invocation)
 {
     struct event_base *events = must_alloc(event_base_new());
     struct event *signals[ARRAY_SIZE(caught_signals)];
     struct server *server;
     struct allot_err err;
+    sigset_t none;
     bool started;
 
     /* Buffers come and go with each message. Without these, so do their pages. */
@@ -53,7 +55,10 @@ static int serve(const char *given_config)
         signals[i] = must_alloc(evsignal_new(events, caught_signals[i], on_signal, &server));
         evsignal_add(signals[i], NULL);
     }
-    server = server_create(events, given_config, &err);
+    /* condor_master starts its daemons with every signal blocked. */
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    server = server_create(events, invocation, &err);
     started = server != NULL;
     if (started) {
         log_info("allotd " PACKAGE_VERSION " is ready");
@@ -71,26 +76,61 @@ static int serve(const char *given_config)
     return started ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int main(int argc, char **argv)
+/* Takes what HTCondor's daemons take, so that a site's NEGOTIATOR_ARGS can stay. */
+static int read_options(int argc, char **argv, struct invocation *invocation)
 {
     static const struct option options[] = {
         { "config", required_argument, NULL, 'c' },
+        { "foreground", no_argument, NULL, 'f' },
         { "help", no_argument, NULL, 'h' },
+        { "local-name", required_argument, NULL, 'l' },
+        { "name", required_argument, NULL, 'n' },
+        { "port", required_argument, NULL, 'p' },
+        { "sock", required_argument, NULL, 's' },
         { "version", no_argument, NULL, 'v' },
         { 0 },
     };
-    const char *given_config = NULL;
+    int64_t port;
     int id;
 
-    while ((id = getopt_long_only(argc, argv, "", options, NULL)) == 'c')
-        given_config = optarg;
+    while ((id = getopt_long_only(argc, argv, "", options, NULL)) != -1) {
+        if (id == 'c')
+            invocation->config = optarg;
+        else if (id == 'l' && peer_name_is_valid(optarg))
+            invocation->local_name = optarg;
+        else if (id == 'n')
+            invocation->name = optarg;
+        else if (id == 'p' && text_to_int(optarg, &port) && port > 0 && port <= UINT16_MAX)
+            invocation->port = (uint16_t)port;
+        else if (id == 's' && peer_name_is_valid(optarg))
+            invocation->sock = optarg;
+        else if (id != 'f')
+            return id;
+    }
+    return optind < argc ? '?' : 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct invocation invocation = { 0 };
+    int id = read_options(argc, argv, &invocation), status = EXIT_FAILURE;
+    struct allot_err err;
+
     if (id == 'h' || id == 'v') {
         fputs(id == 'h' ? USAGE : "allotd " PACKAGE_VERSION "\n", stdout);
         return EXIT_SUCCESS;
     }
-    if (id != -1 || optind < argc) {
+    if (id != 0) {
         fputs(USAGE, stderr);
         return EXIT_USAGE;
     }
-    return serve(given_config);
+    if (inheritance_take(&invocation.inheritance, &err) < 0) {
+        fprintf(stderr, "allotd: %s\n", err.text);
+    } else {
+        if (inheritance_has_sockets(&invocation.inheritance))
+            invocation.config = site_config_path(invocation.config);
+        status = serve(&invocation);
+    }
+    inheritance_free(&invocation.inheritance);
+    return status;
 }

@@ -5,9 +5,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/file.h"
 
 enum {
@@ -45,6 +47,20 @@ int log_open(const char *path, struct allot_err *err)
     output = fd;
     pthread_mutex_unlock(&output_lock);
     return 0;
+}
+
+int log_rotate(const char *path, int64_t bytes_max, struct allot_err *err)
+{
+    struct stat status;
+    char *old;
+    int rc;
+
+    if (stat(path, &status) < 0 || status.st_size <= bytes_max)
+        return 0;
+    old = xasprintf("%s.old", path);
+    rc = rename(path, old) == 0 ? log_open(path, err) : err_sys(err, "cannot rotate %s", path);
+    free(old);
+    return rc;
 }
 
 void log_line(enum log_level level, const char *format, ...)

@@ -6,6 +6,7 @@
 #define ALLOT_BASE_LOG_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/err.h"
 
@@ -21,6 +22,9 @@ bool log_wants(enum log_level level);
 
 /* Appends to `path` from now on, or to standard error if it is NULL. Call again after rotation. */
 int log_open(const char *path, struct allot_err *err);
+
+/* If that file is longer, renames it to `path`.old and opens it anew. */
+int log_rotate(const char *path, int64_t bytes_max, struct allot_err *err);
 
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 

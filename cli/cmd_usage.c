@@ -36,7 +36,7 @@ static const struct option_spec usage_options[] = {
     { OPTION_CSV, "csv", NULL, "Print CSV.", false },
     { OPTION_JSON, "json", NULL, "Print JSON.", false },
     { OPTION_HTML, "html", "FILE", "Write a page with charts; - is standard output.", false },
-    { OPTION_LEDGER, "ledger", "FILE", "Read a ledger.db, in place of asking the pool.", false },
+    { OPTION_LEDGER, "ledger l", "FILE", "Read a ledger.db, in place of asking the pool.", false },
     { 0 },
 };
 

@@ -39,6 +39,13 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_PATH,
       .help = "The file to which allotd logs, in place of standard error. It is opened again at "
               "each reconfig, so send SIGHUP after rotating it." },
+    { .name = KNOB_MAX_ALLOTD_LOG,
+      .type = KNOB_TYPE_INT,
+      .initial = "0",
+      .min = 0,
+      .max = 1e15,
+      .help = "If above 0: past this many bytes, that file gets the suffix .old, and a new one is "
+              "begun." },
     { .name = KNOB_ALLOT_NODE_LOG,
       .type = KNOB_TYPE_PATH,
       .help = "As ALLOTD_LOG, for allot-node." },

@@ -37,8 +37,7 @@ static const struct knob knobs[] = {
       .min = 0,
       .max = 1e9,
       .help = "How many partitionable slots begin to drain each hour, whether or not a wide job "
-              "waits. 0 turns defragmentation off, and so does a DAEMON_LIST that is set and "
-              "starts no condor_defrag." },
+              "waits. 0 turns defragmentation off, and so may ALLOTD_DEFRAG." },
     { .name = KNOB_DEFRAG_INTERVAL,
       .type = KNOB_TYPE_SECONDS,
       .initial = "600",

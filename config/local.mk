@@ -3,6 +3,7 @@ liballot_a_SOURCES += \
 	config/condition.c config/condition.h \
 	config/config.c config/config.h \
 	config/daemon_list.c config/daemon_list.h \
+	config/daemon_role.c config/daemon_role.h \
 	config/defaults.c config/defaults.h \
 	config/host_facts.c config/host_facts.h \
 	config/inspect.h \
@@ -19,6 +20,7 @@ liballot_a_SOURCES += \
 	config/knobs_network.c \
 	config/knobs_node.c \
 	config/knobs_queue.c \
+	config/knobs_role.c \
 	config/knobs_security.c \
 	config/knobs_sim.c \
 	config/knobs_submit.c \

@@ -67,6 +67,7 @@ struct manager {
     struct rng seeds;
     bool counts_unused;
     bool is_dry_run;
+    char *delay; /* why its owner wants no cycle, or NULL */
 
     struct offers *offers;
     struct backoffs *backoffs;
@@ -178,6 +179,7 @@ void manager_destroy(struct manager *manager)
     vec_free(&manager->sources);
     vec_free(&manager->listeners);
     free(manager->complaint);
+    free(manager->delay);
     free(manager);
 }
 
@@ -243,7 +245,7 @@ static double cycle_due_at(const struct manager *manager)
     double allowed_at =
         fmax(manager->began_at + config->min_interval_s, manager->ended_at + config->cycle_delay_s);
 
-    if (manager->is_running || manager->is_stopping || is_barred(manager))
+    if (manager->is_running || manager->is_stopping || is_barred(manager) || manager->delay != NULL)
         return INFINITY;
     if (manager->last == NULL)
         return -INFINITY;
@@ -596,9 +598,16 @@ const struct decision *manager_last_decision(const struct manager *manager)
     return manager->last;
 }
 
+void manager_set_delay(struct manager *manager, const char *reason)
+{
+    free(manager->delay);
+    manager->delay = reason != NULL ? xstrdup(reason) : NULL;
+    wake(manager);
+}
+
 const char *manager_delay(struct manager *manager)
 {
-    return is_barred(manager) ? restart_barrier_describe(manager->setup.barrier) : NULL;
+    return is_barred(manager) ? restart_barrier_describe(manager->setup.barrier) : manager->delay;
 }
 
 struct manager_counters manager_counters(const struct manager *manager)

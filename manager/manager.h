@@ -122,6 +122,8 @@ void manager_ask(struct manager *manager, struct question *question, question_do
 void manager_count_unused(struct manager *manager);
 /* For shadow mode: while this is set, a cycle's matches and evictions are charged to nobody. */
 void manager_set_dry_run(struct manager *manager, bool is_dry_run);
+/* Unless `reason` is NULL, no cycle begins, and manager_delay() gives a copy of it. */
+void manager_set_delay(struct manager *manager, const char *reason);
 
 /* The ledger that cycles read and charge, brought up to now. The caller may change it. */
 struct ledger *manager_ledger(struct manager *manager, struct moment now);

@@ -1,5 +1,7 @@
 #include "allotd/htcondor/command_table.h"
 
+#include <event2/event.h>
+
 #include "allotd/htcondor/accounting/priority_commands.h"
 #include "allotd/htcondor/ccb/ccb_client.h"
 #include "allotd/htcondor/ccb/ccb_server.h"
@@ -12,7 +14,7 @@
 #include "pool/attr_names.h"
 
 static command_handler handle_nothing, handle_reschedule, handle_reconfig, handle_instance;
-static command_handler refuse, refuse_with_ad;
+static command_handler handle_off, refuse, refuse_with_ad;
 
 /* clang-format off */
 static const struct command_entry commands[] = {
@@ -34,9 +36,31 @@ static const struct command_entry commands[] = {
     { RULE(UPDATE_OWN_SUBMITTOR_AD, READ),       refuse,         .feature = "flocking as a user" },
     { RULE(IMPERSONATION_TOKEN_REQUEST, READ),   refuse_with_ad, .feature = "impersonation tokens" },
 };
+
+/* For condor_off and condor_restart, where they do not go through the master. */
+static const struct command_entry off_commands[] = {
+    { BARE_RULE(DC_OFF_GRACEFUL, ADMINISTRATOR), handle_off, { 0 } },
+    { BARE_RULE(DC_OFF_FAST, ADMINISTRATOR),     handle_off, { 0 } },
+    { BARE_RULE(DC_OFF_PEACEFUL, ADMINISTRATOR), handle_off, { 0 } },
+};
 /* clang-format on */
 
-command_table served_commands(void)
+/* A negotiator alone holds only copies, so nobody may send it ads or take it for a collector. */
+static void drop_collector_commands(command_table *table)
+{
+    size_t kept = 0;
+
+    vec_foreach (entry, table) {
+        int number = entry->rule.number;
+
+        if (number >= RESCHEDULE || number == QUERY_NEGOTIATOR_ADS ||
+            number == QUERY_ACCOUNTING_ADS || number == CCB_REVERSE_CONNECT)
+            table->items[kept++] = *entry;
+    }
+    table->count = kept;
+}
+
+command_table served_commands(enum daemon_role role)
 {
     command_table table = { 0 };
 
@@ -49,6 +73,10 @@ command_table served_commands(void)
     config_commands_register(&table);
     token_commands_register(&table);
     command_table_add(&table, commands, ARRAY_SIZE(commands));
+    if (role != DAEMON_ROLE_NONE)
+        command_table_add(&table, off_commands, ARRAY_SIZE(off_commands));
+    if (role == DAEMON_ROLE_NEGOTIATOR)
+        drop_collector_commands(&table);
     return table;
 }
 
@@ -74,6 +102,14 @@ static enum command_result handle_reconfig(const struct incoming_command *in, st
     if (server_reload(in->htcondor->server, err) < 0)
         return err_prefix(err, "keeping the old configuration");
     log_info("%s at %s reconfigured allotd", peer->principal, peer->address);
+    return COMMAND_CLOSE;
+}
+
+static enum command_result handle_off(const struct incoming_command *in, struct allot_err *err)
+{
+    (void)err;
+    log_info("%s at %s stops allotd", in->peer->principal, in->peer->address);
+    event_base_loopbreak(server_events(in->htcondor->server));
     return COMMAND_CLOSE;
 }
 

@@ -106,7 +106,7 @@ void presence_publish(struct htcondor *htcondor)
 {
     const char *host = knob_text(server_config(htcondor->server), KNOB_FULL_HOSTNAME);
     const struct stored_ad *negotiator =
-        collector_find(htcondor->collector, ADTYPE_NEGOTIATOR, host);
+        collector_find(htcondor->collector, ADTYPE_NEGOTIATOR, server_name(htcondor->server));
     struct ad_builder *ad;
 
     /* Cycles describe it too, but after a restart the first may be minutes away. */

@@ -1,14 +1,18 @@
 /* service.c - allotd's HTCondor side as a service: its parts, its knobs and its clock. */
 #include <event2/event.h>
+#include <math.h>
 #include <unistd.h>
 
+#include "allotd/htcondor/address_files.h"
 #include "allotd/htcondor/ccb/ccb_client.h"
 #include "allotd/htcondor/ccb/ccb_server.h"
 #include "allotd/htcondor/collector/forwarder.h"
 #include "allotd/htcondor/command/command_server.h"
 #include "allotd/htcondor/command/session_store.h"
 #include "allotd/htcondor/command_table.h"
+#include "allotd/htcondor/common/family.h"
 #include "allotd/htcondor/common/rpc.h"
+#include "allotd/htcondor/mirror/poller.h"
 #include "allotd/htcondor/presence.h"
 #include "allotd/htcondor/schedd/job_search.h"
 #include "allotd/htcondor/schedd/schedds.h"
@@ -17,9 +21,11 @@
 #include "allotd/htcondor/startd/drain_jobs.h"
 #include "allotd/htcondor/tokens/token_requests.h"
 #include "allotd/htcondor/udp/udp_server.h"
+#include "allotd/server/condor_account.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/worker.h"
+#include "config/daemon_role.h"
 #include "proto/cedar/host_certificate.h"
 #include "proto/shadow_verbs.h"
 
@@ -51,6 +57,29 @@ static int check_hosts(const struct config *config, const char *knob, struct all
     return rc;
 }
 
+static int check_collectors(const struct config *config, struct allot_err *err)
+{
+    addressvec hosts = { 0 };
+    int rc =
+        daemon_role_of(config) == DAEMON_ROLE_NEGOTIATOR ? address_list_of(config, &hosts, err) : 0;
+
+    vec_free(&hosts);
+    return rc;
+}
+
+static struct security *read_security(struct server *server, const struct config *config,
+                                      struct allot_err *err)
+{
+    struct security *security;
+
+    condor_account_use_root(true);
+    if (config_bool(config, KNOB_HTCONDOR_PROTOCOL))
+        host_certificate_bootstrap(config);
+    security = security_create(config, server_store(server), err);
+    condor_account_use_root(false);
+    return security;
+}
+
 static int read_setup(struct server *server, const struct config *config, struct setup *setup,
                       struct allot_err *err)
 {
@@ -63,10 +92,9 @@ static int read_setup(struct server *server, const struct config *config, struct
                            "shadow mode changes nothing, so HTCONDOR_PROTOCOL must be false");
     if (!serves && !shadows)
         return 0;
-    if (serves)
-        host_certificate_bootstrap(config);
     if (check_hosts(config, serves ? KNOB_CONDOR_VIEW_HOST : KNOB_HTCONDOR_SHADOW_POOL, err) < 0 ||
-        (setup->security = security_create(config, server_store(server), err)) == NULL)
+        check_collectors(config, err) < 0 ||
+        (setup->security = read_security(server, config, err)) == NULL)
         return -1;
     if (serves && (setup->address = presence_address(config, server_port(server), err)) == NULL) {
         security_destroy(setup->security);
@@ -88,6 +116,19 @@ static void open_session_store(struct htcondor *htcondor)
     free(path);
 }
 
+/* The shared port's address may change, as when it registers with a broker. */
+static void follow_shared_port(struct htcondor *htcondor)
+{
+    char *address;
+
+    if (!htcondor->is_serving ||
+        invocation_shared_port_id(server_invocation(htcondor->server)) == NULL)
+        return;
+    address = address_behind_shared_port(htcondor);
+    free(htcondor->address);
+    htcondor->address = address;
+}
+
 /* Takes over the setup. Connections that are under way keep a security to go on with. */
 static void apply_setup(struct htcondor *htcondor, struct setup setup)
 {
@@ -107,10 +148,12 @@ static void apply_setup(struct htcondor *htcondor, struct setup setup)
     htcondor->is_serving = setup.address != NULL;
     htcondor->enforces_matches = config_bool(config, KNOB_HTCONDOR_ENFORCE_MATCHES);
     htcondor->options.timeout_s = (int)config_int(config, KNOB_NEGOTIATOR_TIMEOUT);
+    follow_shared_port(htcondor);
     udp_server_configure(htcondor->udp_server);
     ccb_server_configure(htcondor->ccb_server);
     if (htcondor->is_serving) {
-        log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", setup.address,
+        address_file_write(htcondor);
+        log_info("speaking HTCondor's protocol at %s, with the signing keys: %s", htcondor->address,
                  keyring_key_names(htcondor->security->keyring));
         presence_publish(htcondor);
         if (htcondor->session_store == NULL)
@@ -133,9 +176,12 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     ccb_server_tick(htcondor->ccb_server, now);
     forwarder_tick(htcondor->forwarder, now);
     shadow_tick(htcondor->shadow, now);
+    if (htcondor->poller != NULL)
+        poller_tick(htcondor->poller, now);
     if (htcondor->is_serving && now >= htcondor->next_chores_at) {
         htcondor->next_chores_at = now + CHORES_S;
         sessions_expire(htcondor->server_security.sessions, clock_epoch());
+        follow_shared_port(htcondor);
         presence_publish(htcondor);
     }
     if (htcondor->session_store != NULL)
@@ -161,6 +207,7 @@ static struct htcondor *create(struct server *server)
         .token_requests = token_requests_create(),
         .options.events = events,
         .server_security = { .access = server_access(server), .sessions = sessions_create() },
+        .ads_read_at = INFINITY,
         .tick = must_alloc(event_new(events, -1, EV_PERSIST, on_tick, htcondor)),
     };
     random_hex(&instance, INSTANCE_ID_LEN / 2);
@@ -171,13 +218,14 @@ static struct htcondor *create(struct server *server)
 
 static void *start(struct server *server, struct allot_err *err)
 {
+    enum daemon_role role = daemon_role_of(server_config(server));
     struct htcondor *htcondor;
     struct setup setup;
 
     if (read_setup(server, server_config(server), &setup, err) < 0)
         return NULL;
     htcondor = create(server);
-    htcondor->command_server = command_server_create(htcondor, served_commands());
+    htcondor->command_server = command_server_create(htcondor, served_commands(role));
     htcondor->udp_server = udp_server_create(htcondor);
     htcondor->ccb_server = ccb_server_create(htcondor);
     htcondor->ccb_client = ccb_client_create(htcondor);
@@ -189,6 +237,9 @@ static void *start(struct server *server, struct allot_err *err)
     drain_relay_set_startds(server_service(server, &drain_service), drain_jobs, htcondor);
     htcondor->forwarder = forwarder_create(htcondor);
     htcondor->shadow = shadow_create(htcondor);
+    if (role == DAEMON_ROLE_NEGOTIATOR)
+        htcondor->poller = poller_create(htcondor);
+    family_admit(htcondor);
     negotiation_add_describer(server, presence_describe, htcondor);
     apply_setup(htcondor, setup);
     return htcondor;
@@ -206,6 +257,7 @@ static void stop(void *self)
     event_free(htcondor->tick);
     udp_server_destroy(htcondor->udp_server);
     command_server_destroy(htcondor->command_server);
+    poller_destroy(htcondor->poller);
     shadow_destroy(htcondor->shadow);
     forwarder_destroy(htcondor->forwarder);
     rpc_set_destroy(htcondor->drains, "allotd is stopping");

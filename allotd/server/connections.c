@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "allotd/server/accept_queue.h"
+#include "allotd/server/own_certificates.h"
 #include "allotd/server/services.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -90,6 +91,9 @@ static int grant(struct connections *all, struct link *link, struct allot_err *e
     struct peer *peer = link_peer(link);
 
     peer->permissions = access_granted(server_access(all->server), peer);
+    /* Its holder can read STATE_DIR, and the site's rules were not written for it. */
+    if (peer->role == ROLE_ADMIN && own_certificates_are_used(server_config(all->server)))
+        peer->permissions = (1U << PERMISSION_COUNT) - 1;
     if (peer->role == ROLE_NODE && !peer_may(peer, PERMIT_ADVERTISE_STARTD))
         return err_set(err, "permission denied: %s lacks ADVERTISE_STARTD at %s", peer->principal,
                        peer->address);

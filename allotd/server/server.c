@@ -4,14 +4,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "allotd/server/condor_account.h"
 #include "allotd/server/connections.h"
 #include "allotd/server/listener.h"
+#include "allotd/server/own_certificates.h"
 #include "allotd/server/services.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "config/daemon_role.h"
 #include "config/log_knobs.h"
+
+enum {
+    LOG_CHECK_S = 5
+};
 
 /* All that the core reads from a config. */
 struct server_settings {
@@ -21,25 +28,30 @@ struct server_settings {
 };
 
 struct server {
-    char *config_path;
+    const struct invocation *invocation;
+    char *name;
     struct server_settings settings;
     bool serves_tls;
     struct event_base *events;
     struct ad_store *store;
     char *state_dir;
     int state_lock;
+    struct event *log_check;
     struct listener *listener;
     struct connections *connections;
     struct services services;
     struct server_counters counters;
 };
 
-static const char *const restart_knobs[] = {
-    KNOB_STATE_DIR,           KNOB_COLLECTOR_PORT,
-    KNOB_NETWORK_INTERFACE,   KNOB_PRIVATE_NETWORK_INTERFACE,
-    KNOB_BIND_ALL_INTERFACES, KNOB_HTTP_PORT,
-    KNOB_HTTP_ADDRESS
-};
+static const char *const restart_knobs[] = { KNOB_STATE_DIR,
+                                             KNOB_COLLECTOR_PORT,
+                                             KNOB_NETWORK_INTERFACE,
+                                             KNOB_PRIVATE_NETWORK_INTERFACE,
+                                             KNOB_BIND_ALL_INTERFACES,
+                                             KNOB_HTTP_PORT,
+                                             KNOB_HTTP_ADDRESS,
+                                             KNOB_NEGOTIATOR_NAME,
+                                             KNOB_ACCOUNTANT_DATABASE_FILE };
 
 static void settings_free(struct server_settings *settings)
 {
@@ -56,11 +68,11 @@ static bool may_lack_tls(const struct server *server, const struct config *confi
            config_bool(config, KNOB_HTCONDOR_PROTOCOL);
 }
 
-static int settings_read(struct server_settings *settings, const struct server *server,
-                         struct allot_err *err)
+/* Fills in the rest from the config. */
+static int settings_derive(struct server_settings *settings, const struct server *server,
+                           struct allot_err *err)
 {
-    settings->config = config_load(server->config_path, SERVER_SUBSYSTEMS, err);
-    if (settings->config == NULL)
+    if (config_validate(settings->config, err) < 0)
         return -1;
     settings->access = access_create(settings->config, err);
     if (settings->access == NULL)
@@ -69,6 +81,23 @@ static int settings_read(struct server_settings *settings, const struct server *
         return 0;
     settings->credentials = credentials_load(settings->config, CREDENTIALS_MANAGER, err);
     return settings->credentials != NULL ? 0 : -1;
+}
+
+static int settings_read_again(struct server_settings *next, const struct server *server,
+                               struct allot_err *err)
+{
+    int rc = -1;
+
+    condor_account_use_root(true);
+    next->config =
+        daemon_config_read(server->invocation->config, server->invocation->local_name, err);
+    if (next->config != NULL &&
+        daemon_role_of(next->config) != daemon_role_of(server_config(server)))
+        config_fail(next->config, KNOB_ALLOTD_ROLE, err, "a change needs a restart");
+    else if (next->config != NULL)
+        rc = settings_derive(next, server, err);
+    condor_account_use_root(false);
+    return rc;
 }
 
 static struct credentials *take_credentials(struct server *server)
@@ -96,7 +125,7 @@ int server_reload(struct server *server, struct allot_err *err)
     struct server_settings old = server->settings;
     struct server_settings next = { 0 };
 
-    if (settings_read(&next, server, err) < 0 ||
+    if (settings_read_again(&next, server, err) < 0 ||
         services_prepare(&server->services, next.config, err) < 0 ||
         log_knobs_apply(next.config, KNOB_ALLOTD_LOG, err) < 0) {
         services_abort(&server->services);
@@ -118,40 +147,103 @@ static void on_accepted(void *server, int fd, const struct sockaddr *from)
     connections_accept(((struct server *)server)->connections, fd, from);
 }
 
+static void on_log_check(evutil_socket_t fd, short what, void *server)
+{
+    const char *path = config_string(server_config(server), KNOB_ALLOTD_LOG);
+    int64_t bytes_max = config_int(server_config(server), KNOB_MAX_ALLOTD_LOG);
+    struct allot_err err;
+
+    (void)fd;
+    (void)what;
+    if (path != NULL && bytes_max > 0 && log_rotate(path, bytes_max, &err) < 0)
+        log_refusal("%s", err.text);
+}
+
+static char *choose_name(const struct invocation *invocation, const struct config *config)
+{
+    const char *host = config_string(config, KNOB_FULL_HOSTNAME);
+    const char *name = invocation->name != NULL ? invocation->name
+                       : invocation->local_name != NULL
+                           ? invocation->local_name
+                           : config_string(config, KNOB_NEGOTIATOR_NAME);
+
+    if (host == NULL)
+        host = "localhost";
+    if (name == NULL || strcasecmp(name, host) == 0)
+        return xstrdup(host);
+    return strchr(name, '@') != NULL ? xstrdup(name) : xasprintf("%s@%s", name, host);
+}
+
+static int lock_state_dir(struct server *server, struct allot_err *err)
+{
+    server->state_lock = process_lock_dir(server->state_dir, 0700, err);
+    return server->state_lock;
+}
+
+/* The log comes early, since under a master it is the only way to tell of a fault. */
+static int start_in_role(struct server *server, struct allot_err *err)
+{
+    const struct config *config = server->settings.config;
+    int rc;
+
+    if (condor_account_enter(config, server->state_dir, err) < 0 ||
+        log_knobs_apply(config, KNOB_ALLOTD_LOG, err) < 0 || lock_state_dir(server, err) < 0 ||
+        own_certificates_make(config, err) < 0)
+        return -1;
+    condor_account_use_root(true);
+    rc = settings_derive(&server->settings, server, err);
+    condor_account_use_root(false);
+    return rc;
+}
+
+static int start_alone(struct server *server, struct allot_err *err)
+{
+    if (settings_derive(&server->settings, server, err) < 0 || lock_state_dir(server, err) < 0)
+        return -1;
+    return log_knobs_apply(server->settings.config, KNOB_ALLOTD_LOG, err);
+}
+
 static int server_start(struct server *server, struct allot_err *err)
 {
-    const struct config *config;
+    const struct invocation *invocation = server->invocation;
+    const struct config *config = server->settings.config =
+        daemon_config_read(invocation->config, invocation->local_name, err);
 
-    if (settings_read(&server->settings, server, err) < 0)
+    if (config == NULL)
         return -1;
-    config = server->settings.config;
     if (config_string(config, KNOB_STATE_DIR) == NULL)
         return config_fail(config, KNOB_STATE_DIR, err, "it must name a directory");
     server->state_dir = xstrdup(config_string(config, KNOB_STATE_DIR));
-    server->state_lock = process_lock_dir(server->state_dir, 0700, err);
-    if (server->state_lock < 0 || log_knobs_apply(config, KNOB_ALLOTD_LOG, err) < 0)
+    if ((daemon_role_of(config) == DAEMON_ROLE_NONE ? start_alone : start_in_role)(server, err) < 0)
         return -1;
-    server->listener = listener_create(server->events, config, on_accepted, server, err);
+    server->name = choose_name(invocation, config);
+    evtimer_add(server->log_check, &(struct timeval){ .tv_sec = LOG_CHECK_S });
+    server->listener =
+        listener_create(server->events, config, invocation, on_accepted, server, err);
     if (server->listener == NULL)
         return -1;
     server->connections = connections_create(server, take_credentials(server));
     return services_start(&server->services, server, err);
 }
 
-struct server *server_create(struct event_base *events, const char *given_config,
+struct server *server_create(struct event_base *events, const struct invocation *invocation,
                              struct allot_err *err)
 {
     struct server *server = xmalloc(sizeof(*server));
 
     *server = (struct server){
-        .config_path = xstrdup(config_path(given_config)),
+        .invocation = invocation,
         .events = events,
         .store = ad_store_create(),
         .state_lock = -1,
+        .log_check = must_alloc(event_new(events, -1, EV_PERSIST, on_log_check, server)),
         .counters.started_at = clock_epoch(),
     };
     if (server_start(server, err) == 0)
         return server;
+    /* condor_master throws standard error away. */
+    if (inheritance_has_sockets(&invocation->inheritance))
+        log_error("cannot start: %s", err->text);
     server_destroy(server);
     return NULL;
 }
@@ -168,7 +260,8 @@ void server_destroy(struct server *server)
     if (server->state_lock >= 0)
         close(server->state_lock);
     free(server->state_dir);
-    free(server->config_path);
+    event_free(server->log_check);
+    free(server->name);
     free(server);
 }
 
@@ -204,6 +297,16 @@ const struct config *server_config(const struct server *server)
 const struct access *server_access(const struct server *server)
 {
     return server->settings.access;
+}
+
+const struct invocation *server_invocation(const struct server *server)
+{
+    return server->invocation;
+}
+
+const char *server_name(const struct server *server)
+{
+    return server->name;
 }
 
 char *server_state_path(const struct server *server, const char *name)

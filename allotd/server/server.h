@@ -5,11 +5,9 @@
 #ifndef ALLOT_ALLOTD_SERVER_SERVER_H
 #define ALLOT_ALLOTD_SERVER_SERVER_H
 
+#include "allotd/server/invocation.h"
 #include "proto/access.h"
 #include "proto/tls/link.h"
-
-/* The prefixes under which allotd reads its knobs. */
-#define SERVER_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD DEFRAG"
 
 struct server;
 
@@ -67,6 +65,7 @@ struct service {
 extern const struct service collector_service;
 extern const struct service negotiation_service;
 extern const struct service accountant_service;
+extern const struct service accountant_log_service;
 extern const struct service reservation_service;
 extern const struct service job_service;
 extern const struct service drain_service;
@@ -85,6 +84,9 @@ struct event_base *server_events(const struct server *server);
 struct ad_store *server_store(const struct server *server);
 const struct config *server_config(const struct server *server);
 const struct access *server_access(const struct server *server);
+const struct invocation *server_invocation(const struct server *server);
+/* As the Negotiator ad has it. */
+const char *server_name(const struct server *server);
 /* A path in STATE_DIR, which exists and is locked. The caller frees it. */
 char *server_state_path(const struct server *server, const char *name);
 uint16_t server_port(const struct server *server);
@@ -92,8 +94,8 @@ uint16_t server_port(const struct server *server);
 /* The open link of the node with this name, which is the Machine in its ads, or NULL. */
 struct link *server_node(const struct server *server, const char *node);
 
-/* For main(). It serves while the caller runs the loop. */
-struct server *server_create(struct event_base *events, const char *given_config,
+/* For main(). It serves while the caller runs the loop, and borrows `invocation`. */
+struct server *server_create(struct event_base *events, const struct invocation *invocation,
                              struct allot_err *err);
 void server_destroy(struct server *server);
 /* Reads the config again. After a failure, nothing has changed. */

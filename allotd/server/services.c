@@ -4,9 +4,10 @@
 
 /* A service may use those above it from its start to its stop. */
 static const struct service *const service_order[] = {
-    &collector_service, &negotiation_service, &accountant_service, &reservation_service,
-    &job_service,       &drain_service,       &why_service,        &cedar_service,
-    &http_service,      &control_service,     &backup_service,     &persistent_ads_service,
+    &collector_service,      &negotiation_service, &accountant_service, &accountant_log_service,
+    &reservation_service,    &job_service,         &drain_service,      &why_service,
+    &cedar_service,          &http_service,        &control_service,    &backup_service,
+    &persistent_ads_service,
 };
 
 int services_start(struct services *services, struct server *server, struct allot_err *err)

@@ -100,8 +100,12 @@ static void save_if_possible(struct accountant *accountant, batch_done *done, vo
 static struct ad_builder *describe(const struct accountant *accountant,
                                    const struct ledger_entry *entry)
 {
-    return accounting_ad(accountant->ledger, entry, manager_policy(accountant->manager),
-                         server_store(accountant->server));
+    struct ad_builder *ad =
+        accounting_ad(accountant->ledger, entry, manager_policy(accountant->manager),
+                      server_store(accountant->server));
+
+    ad_set_string(ad, ATTR_NEGOTIATOR_NAME, server_name(accountant->server));
+    return ad;
 }
 
 static bool is_in_tree(const struct accountant *accountant, const struct ledger_entry *group)
@@ -193,6 +197,13 @@ int accountant_change(struct accountant *accountant, const struct ledger_change 
     free(description);
     manager_trigger(accountant->manager);
     return 0;
+}
+
+int64_t accountant_import(struct accountant *accountant, struct span text, const char *origin,
+                          struct allot_err *err)
+{
+    settle_soon(accountant);
+    return accountant_log_import(current_ledger(accountant), text, origin, err);
 }
 
 struct history_task {
@@ -302,8 +313,7 @@ static void handle_import(void *self, struct call *call)
 {
     struct accountant *accountant = self;
     struct allot_err err;
-    int64_t count =
-        accountant_log_import(current_ledger(accountant), call_body(call), "the log", &err);
+    int64_t count = accountant_import(accountant, call_body(call), "the log", &err);
 
     if (count < 0) {
         call_fail(call, "%s", err.text);

@@ -24,6 +24,10 @@ void accountant_ads(struct accountant *accountant, advec *ads);
 int accountant_change(struct accountant *accountant, const struct ledger_change *change,
                       const char *who, struct allot_err *err);
 
+/* As accountant_log_import(). */
+int64_t accountant_import(struct accountant *accountant, struct span text, const char *origin,
+                          struct allot_err *err);
+
 /* Called once, from the event loop. One of `history` and `failure` is NULL; both are borrowed. */
 typedef void history_receiver(void *context, const struct history *history, const char *failure);
 /* Reads on another thread. Whatever is outstanding is answered before any service stops. */

@@ -70,6 +70,7 @@ void collection_withdraw(struct collection *collection, const char *type, const 
     const struct ad *which;
 
     ad_set_string(builder, ATTR_NAME, name);
+    ad_set_string(builder, ATTR_NEGOTIATOR_NAME, server_name(collection->server));
     which = ad_finish(builder);
     collector_invalidate(collection->collector, type, which, &sender, NULL);
     ad_release(which);

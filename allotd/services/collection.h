@@ -16,7 +16,7 @@ void collection_listen(struct collection *collection, collector_listener *listen
 struct ad_sender collection_sender(const char *identity, enum ad_origin origin);
 /* Ends `ad`, and stores it as one of allotd's own. A failure is logged. */
 void collection_publish(struct collection *collection, struct ad_builder *ad);
-/* Removes the ad whose key is just this name, in this case, if there is one. */
+/* Removes allotd's own ad with this name, in this case, if there is one. */
 void collection_withdraw(struct collection *collection, const char *type, const char *name);
 
 #endif

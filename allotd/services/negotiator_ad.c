@@ -43,7 +43,7 @@ struct cycle_record *cycle_history_add(struct cycle_history *history,
     };
     memcpy(record->phase_seconds, decision->phase_seconds, sizeof(record->phase_seconds));
     vec_foreach (outcome, &decision->outcomes) {
-        record->idle_jobs += outcome->count;
+        record->idle_jobs += (int64_t)outcome->count;
         record->rejections += outcome->matched < outcome->count;
     }
     vec_foreach (submitter, &decision->submitters)
@@ -115,7 +115,7 @@ struct ad_builder *negotiator_ad_begin(struct server *server, const struct cycle
     const char *host = config_string(server_config(server), KNOB_FULL_HOSTNAME);
 
     ad_set_string(ad, ATTR_MY_TYPE, ADTYPE_NEGOTIATOR);
-    ad_set_string(ad, ATTR_NAME, host != NULL ? host : "localhost");
+    ad_set_string(ad, ATTR_NAME, server_name(server));
     ad_set_string(ad, ATTR_MACHINE, host != NULL ? host : "localhost");
     ad_set_string(ad, ATTR_ALLOT_VERSION, PACKAGE_VERSION);
     ad_set_int(ad, ATTR_DAEMON_START_TIME, server_counters(server)->started_at);

@@ -1,16 +1,24 @@
 #include "cli/common/connect.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "cli/common/diagnostics.h"
+#include "config/daemon_role.h"
 #include "config/inspect.h"
 #include "pool/attr_names.h"
 #include "proto/verbs.h"
 
+enum {
+    ADDRESS_FILE_MAX = 1024
+};
+
 const struct option_spec connect_options[] = {
     { OPTION_CONFIG, "config", "FILE", "Read this configuration", false },
     { OPTION_POOL, "pool", "HOST[:PORT]", "Ask this allotd, in place of COLLECTOR_HOST", false },
+    { OPTION_LOCAL_NAME, "local-name", "NAME", "Ask the allotd that has this local name", false },
     { 0 },
 };
 
@@ -20,25 +28,65 @@ bool connection_option(struct manager_connection *connection, int id, const stru
         connection->config_path = options->value;
     else if (id == OPTION_POOL)
         connection->pool = options->value;
-    return id == OPTION_CONFIG || id == OPTION_POOL;
+    else if (id == OPTION_LOCAL_NAME)
+        connection->local_name = options->value;
+    return id == OPTION_CONFIG || id == OPTION_POOL || id == OPTION_LOCAL_NAME;
 }
 
-int connection_open(struct manager_connection *connection, struct allot_err *err)
+/* A machine that has no configuration of Allot's may have HTCondor's. */
+static const char *path_to_read(const char *given)
 {
-    const char *hosts = connection->pool;
+    bool has_only_sites = access(config_path(given), F_OK) < 0 && getenv("ALLOT_CONFIG") == NULL &&
+                          access(site_config_path(given), F_OK) == 0;
+
+    return has_only_sites ? site_config_path(given) : given;
+}
+
+/* An allotd in a role is reached through files whose paths only its own view of the config has. */
+static int read_config(struct manager_connection *connection, struct allot_err *err)
+{
+    const char *path = path_to_read(connection->config_path);
+
+    /* A slip in the policy must not cut an administrator off from the daemon. */
+    if (connection->config == NULL)
+        connection->config = config_read_site(path, NULL, false, err);
+    if (connection->config != NULL && (connection->local_name != NULL ||
+                                       daemon_role_of(connection->config) != DAEMON_ROLE_NONE)) {
+        config_destroy(connection->config);
+        connection->config = daemon_config_read(path, connection->local_name, err);
+    }
+    if (connection->config == NULL)
+        return -1;
+    return config_validate_knob(connection->config, KNOB_PEER_TIMEOUT, err);
+}
+
+static int find_hosts(const struct manager_connection *connection, struct buf *hosts,
+                      struct allot_err *err)
+{
+    const struct config *config = connection->config;
+    const char *named = connection->pool;
+
+    if (named == NULL && daemon_role_of(config) != DAEMON_ROLE_NONE &&
+        config_string(config, KNOB_STATE_DIR) != NULL) {
+        char *path = path_join(config_string(config, KNOB_STATE_DIR), LOCAL_ADDRESS_FILE);
+        int rc = file_read_text(path, ADDRESS_FILE_MAX, hosts, err);
+
+        free(path);
+        return rc < 0 ? err_prefix(err, "allotd is not running here, or you may not read its state")
+                      : 0;
+    }
+    if (named == NULL && (named = config_string(config, KNOB_COLLECTOR_HOST)) == NULL)
+        return err_set(err, "COLLECTOR_HOST is not set, and no -pool is given");
+    buf_puts(hosts, named);
+    return 0;
+}
+
+static int connect_to(struct manager_connection *connection, const char *hosts,
+                      struct allot_err *err)
+{
     struct credentials *credentials;
     struct allot_err warning;
 
-    if (connection->store == NULL)
-        connection->store = ad_store_create();
-    /* A slip in the policy must not cut an administrator off from the daemon. */
-    if (connection->config == NULL)
-        connection->config = config_read_site(connection->config_path, NULL, false, err);
-    if (connection->config == NULL ||
-        config_validate_knob(connection->config, KNOB_PEER_TIMEOUT, err) < 0)
-        return -1;
-    if (hosts == NULL && (hosts = config_string(connection->config, KNOB_COLLECTOR_HOST)) == NULL)
-        return err_set(err, "COLLECTOR_HOST is not set, and no -pool is given");
     credentials = credentials_load(connection->config, CREDENTIALS_CLIENT, err);
     if (credentials == NULL)
         return -1;
@@ -50,6 +98,19 @@ int connection_open(struct manager_connection *connection, struct allot_err *err
                        connection->store, err);
     credentials_destroy(credentials);
     return connection->client != NULL ? 0 : -1;
+}
+
+int connection_open(struct manager_connection *connection, struct allot_err *err)
+{
+    struct buf hosts = { 0 };
+    int rc = -1;
+
+    if (connection->store == NULL)
+        connection->store = ad_store_create();
+    if (read_config(connection, err) == 0 && find_hosts(connection, &hosts, err) == 0)
+        rc = connect_to(connection, buf_text(&hosts), err);
+    buf_free(&hosts);
+    return rc;
 }
 
 void connection_close(struct manager_connection *connection)

@@ -11,12 +11,14 @@ extern const struct option_spec connect_options[];
 enum {
     OPTION_CONFIG = 1000,
     OPTION_POOL,
+    OPTION_LOCAL_NAME,
 };
 
 /* Start from `{ 0 }`, and end with connection_close() whatever happened. */
 struct manager_connection {
     const char *config_path; /* -config */
     const char *pool;        /* -pool, in place of COLLECTOR_HOST */
+    const char *local_name;  /* -local-name */
     struct config *config;
     struct ad_store *store;
     struct client *client;

@@ -18,7 +18,7 @@ const char *auth_method_name(enum auth_method method)
         if (method_names[i].method == method)
             return method_names[i].name;
     }
-    return "NONE";
+    return method == AUTH_FAMILY ? "FAMILY" : "NONE";
 }
 
 void method_list_add(struct method_list *list, enum auth_method method)

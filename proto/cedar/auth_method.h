@@ -12,6 +12,7 @@ enum auth_method {
     AUTH_SSL = 256,
     AUTH_PASSWORD = 512,
     AUTH_TOKEN = 2048,
+    AUTH_FAMILY = 1 << 30, /* never chosen: the session of a master's children */
 };
 
 enum {

@@ -32,6 +32,7 @@ struct initiator {
     int command;
     char address[PEER_ADDRESS_MAX];
     bool only_reads;
+    bool is_brief;
     bool is_host_based;
     unsigned last_resort; /* a method that is offered only when no other is left */
     EVP_PKEY *share;      /* NULL if the server has none, so that all stays in the clear */
@@ -120,8 +121,12 @@ static void ask_for_session(struct initiator *initiator, const struct security *
     set_requirements(initiator, security, request);
     ad_set_string(request, ATTR_AUTH_METHODS, buf_text(&names));
     ad_set_string(request, ATTR_ECDH_PUBLIC_KEY, public_key.data);
+    /* A busy collector answers a negotiator first. */
+    if (!initiator->only_reads)
+        ad_set_string(request, ATTR_SUBSYSTEM, "NEGOTIATOR");
     /* We never resume it, but a server may tie a kept connection to it. */
-    ad_set_string(request, ATTR_SESSION_DURATION, initiator->only_reads ? "60" : "86400");
+    ad_set_string(request, ATTR_SESSION_DURATION,
+                  initiator->is_brief || initiator->only_reads ? "60" : "86400");
     initiator->stage = AWAITING_DECISION;
     buf_free(&public_key);
     buf_free(&names);
@@ -140,6 +145,7 @@ struct initiator *initiator_create(struct wire *wire, const struct security *sec
         .store = security->store,
         .command = outgoing->command,
         .only_reads = outgoing->only_reads,
+        .is_brief = outgoing->is_brief,
         .is_host_based = ours->client.is_host_based,
         /* Only a negotiator alone is sure to run as the account that the pool knows. */
         .last_resort = security->negotiator == security ? AUTH_NONE : AUTH_FS,

@@ -13,6 +13,7 @@ struct outgoing_command {
     const char *capability; /* a session to resume; NULL or "" for a new one */
     /* Unless the pool is host-based, secrets follow only authentication. A reader does without. */
     bool only_reads;
+    bool is_brief; /* the server need not keep the session */
 };
 
 /* What must come first for a daemon behind a shared port. initiator_create() sends it itself. */

@@ -20,11 +20,16 @@ needs_htcondor_daemons() {
 # Puts commands of the same names first in the PATH, which run the given ones in the namespace.
 # $NETWORK_SETUP may name a script that has the right to add to that namespace.
 htcondor_isolate() {
-    local program
     # shellcheck disable=SC2016
     pool_spawn namespace "${ISOLATED[@]}" sh -c 'ip link set lo up && "$0" && echo up && exec sleep 7200' \
         "${NETWORK_SETUP:-true}"
     eventually has_logged namespace '^up$'
+    htcondor_wrap "$@"
+}
+
+# Adds more such commands.
+htcondor_wrap() {
+    local program
     for program in "$@"; do
         printf '#!/bin/sh\nexec nsenter -t %s -U -n --preserve-credentials "%s" "$@"\n' \
             "$(pool_pid namespace)" "$program" >"$CONDOR/bin/${program##*/}"

@@ -1,15 +1,26 @@
 #include "allotd/htcondor/collector/forwarder.h"
 
+#include <event2/event.h>
+#include <math.h>
+
 #include "allotd/htcondor/collector/ad_commands.h"
 #include "allotd/htcondor/collector/ad_queries.h"
+#include "allotd/htcondor/common/family.h"
 #include "allotd/htcondor/common/host_lookup.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "collector/ad_types.h"
 #include "collector/query.h"
+#include "config/daemon_role.h"
 #include "pool/attr_names.h"
 
 #define RETRY_S 5.0
+/* Our own ads change with each cycle. They go this often, or each NEGOTIATOR_INTERVAL if sooner. */
+#define OWN_ADS_GAP_S 20.0
+
+enum {
+    SIGN_OFF_TIMEOUT_S = 2
+};
 
 struct queued_ad {
     struct stored_ad stored; /* whose ads it keeps */
@@ -33,6 +44,8 @@ struct forwarder {
     struct map types;
     VEC(struct view_collector *) views;
     struct queued_ad *opening; /* the first on each connection */
+    bool sends_own_ads;
+    double own_ads_due_at;
 };
 
 static void queued_ad_destroy(void *value)
@@ -97,6 +110,10 @@ static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struc
     char *path = xasprintf("%s%s ", ad_text(whole, ATTR_ALLOT_FORWARDED_BY), htcondor->instance);
 
     ad_set_string(builder, ATTR_ALLOT_FORWARDED_BY, path);
+    if (htcondor->forwarder->sends_own_ads) {
+        ad_unset(builder, ATTR_CLASS_AD_LIFETIME);
+        ad_unset(builder, ATTR_LAST_HEARD_FROM);
+    }
     ad_release(whole);
     free(path);
     return ad_finish(builder);
@@ -170,6 +187,15 @@ static void on_closed(void *context, const char *failure)
     map_free(&view->queue, queued_ad_destroy);
 }
 
+static struct outgoing_command opening_command(const struct forwarder *forwarder,
+                                               const struct sinful *to)
+{
+    return (struct outgoing_command){
+        .command = command_of(forwarder->opening),
+        .capability = family_session_for(forwarder->htcondor, to),
+    };
+}
+
 static void on_found(void *context, const struct sinful *numeric, const char *failure)
 {
     static const struct cedar_handlers handlers = {
@@ -180,22 +206,29 @@ static void on_found(void *context, const struct sinful *numeric, const char *fa
     struct view_collector *view = context;
 
     view->lookup = NULL;
-    if (numeric == NULL)
+    if (numeric == NULL) {
         on_closed(view, failure);
-    else
-        view->connection =
-            cedar_dial(&view->forwarder->htcondor->options, numeric,
-                       (struct outgoing_command){ .command = command_of(view->forwarder->opening) },
-                       &handlers, view);
+        return;
+    }
+    view->connection = cedar_dial(&view->forwarder->htcondor->options, numeric,
+                                  opening_command(view->forwarder, numeric), &handlers, view);
 }
 
 void forwarder_tick(struct forwarder *forwarder, double now)
 {
+    const struct config *config = server_config(forwarder->htcondor->server);
+    bool is_due = forwarder->sends_own_ads && now >= forwarder->own_ads_due_at;
+
+    if (is_due)
+        forwarder->own_ads_due_at =
+            now + fmin(OWN_ADS_GAP_S, config_real(config, KNOB_NEGOTIATOR_INTERVAL));
     vec_foreach (each, &forwarder->views) {
         struct view_collector *view = *each;
 
         if (view->connection == NULL && view->lookup == NULL && now >= view->retry_at)
             view->lookup = lookup_begin(forwarder->htcondor, view->host, on_found, view);
+        if (view->is_open && is_due)
+            cedar_await_room(view->connection);
     }
 }
 
@@ -207,10 +240,11 @@ static void on_ad_change(void *context, const struct ad_change *change)
     if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, ATTR_MY_TYPE)))
         return;
     vec_foreach (view, &forwarder->views) {
-        if ((*view)->is_open) {
-            enqueue(*view, ad, change->secrets, change->after == NULL);
+        if (!(*view)->is_open)
+            continue;
+        enqueue(*view, ad, change->secrets, change->after == NULL);
+        if (!forwarder->sends_own_ads || change->before == NULL || change->after == NULL)
             cedar_await_room((*view)->connection);
-        }
     }
 }
 
@@ -245,8 +279,10 @@ static struct queued_ad *make_opening(const struct htcondor *htcondor, const cha
 void forwarder_configure(struct forwarder *forwarder)
 {
     const struct config *config = server_config(forwarder->htcondor->server);
-    strvec hosts = config_list(config, KNOB_CONDOR_VIEW_HOST);
-    strvec types = config_list(config, KNOB_CONDOR_VIEW_CLASSAD_TYPES);
+    bool is_own = forwarder->sends_own_ads;
+    strvec hosts = is_own ? collector_hosts(config) : config_list(config, KNOB_CONDOR_VIEW_HOST);
+    strvec types = is_own ? text_split(ADTYPE_NEGOTIATOR " " ADTYPE_ACCOUNTING, " ")
+                          : config_list(config, KNOB_CONDOR_VIEW_CLASSAD_TYPES);
 
     drop_views(forwarder);
     vec_foreach (type, &types)
@@ -269,12 +305,53 @@ struct forwarder *forwarder_create(struct htcondor *htcondor)
 
     forwarder->htcondor = htcondor;
     forwarder->types.ignore_case = true;
+    forwarder->sends_own_ads =
+        daemon_role_of(server_config(htcondor->server)) == DAEMON_ROLE_NEGOTIATOR;
     collection_listen(htcondor->collection, on_ad_change, forwarder);
     return forwarder;
 }
 
+static void on_opened_to_sign_off(void *context, struct wire *wire)
+{
+    struct view_collector *view = context;
+    const struct htcondor *htcondor = view->forwarder->htcondor;
+    const struct stored_ad *own =
+        collector_find(htcondor->collector, ADTYPE_NEGOTIATOR, server_name(htcondor->server));
+
+    view->has_sent = false;
+    if (own != NULL)
+        send_queued(view, &(struct queued_ad){ *own, .is_gone = true }, wire);
+    cedar_finish(view->connection, NULL);
+}
+
+/* Else schedds and tools would call us, and not a standby. allotd's own loop has ended. */
+static void sign_off(struct forwarder *forwarder)
+{
+    static const struct cedar_handlers handlers = { .opened = on_opened_to_sign_off,
+                                                    .closed = on_closed };
+    struct cedar_options options = forwarder->htcondor->options;
+
+    options.events = must_alloc(event_base_new());
+    options.timeout_s = SIGN_OFF_TIMEOUT_S;
+    vec_foreach (each, &forwarder->views) {
+        struct view_collector *view = *each;
+        struct sinful to;
+
+        if (sinful_parse(view->host, &to, NULL) < 0 || sinful_resolve(&to, NULL) < 0)
+            continue;
+        cedar_destroy(view->connection);
+        view->has_failed = true; /* a collector that stops with us is not worth a warning */
+        view->connection =
+            cedar_dial(&options, &to, opening_command(forwarder, &to), &handlers, view);
+    }
+    event_base_dispatch(options.events);
+    event_base_free(options.events);
+}
+
 void forwarder_destroy(struct forwarder *forwarder)
 {
+    if (forwarder->sends_own_ads)
+        sign_off(forwarder);
     drop_views(forwarder);
     free(forwarder);
 }

@@ -9,6 +9,7 @@
  *     schedd/       fetching idle jobs for the cycles, and sending matches back
  *     startd/       commands to startds
  *     tokens/       tokens on request
+ *     mirror/       copying the ads of HTCondor's collector
  *     shadow/       reading a pool that another central manager runs
  */
 #ifndef ALLOT_ALLOTD_HTCONDOR_COMMON_HTCONDOR_H
@@ -59,6 +60,9 @@ struct htcondor {
     struct rpc_set *drains;
     struct forwarder *forwarder;
     struct shadow *shadow;
+    struct poller *poller; /* NULL unless we are the negotiator alone */
+    double ads_read_at; /* steady; the ads show all that was sent before. INFINITY with no poller */
+    bool expects_news;  /* so the poller should not wait */
     struct event *tick;
     double next_chores_at;
 };

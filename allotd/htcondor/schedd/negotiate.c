@@ -44,7 +44,7 @@ static void begin_round(struct schedd_connection *connection, struct negotiate_h
     ad_set_string(opening, ATTR_OWNER, ad_text(header.submitter, ATTR_NAME));
     ad_set_string(opening, ATTR_SUBMITTER_TAG, ad_text(header.submitter, ATTR_SUBMITTER_TAG));
     ad_set_string(opening, ATTR_AUTO_CLUSTER_ATTRS, header.significant_attributes);
-    ad_set_string(opening, ATTR_NEGOTIATOR_NAME, "allotd");
+    ad_set_string(opening, ATTR_NEGOTIATOR_NAME, server_name(connection->htcondor->server));
     wire_send_ad(wire, opening);
 }
 

@@ -529,7 +529,8 @@ static void send_again(struct pending_claim *claim, double now)
 static void end_fruitless_claims(struct pending_claims *pending, struct matched_slot *slot,
                                  double now)
 {
-    bool settles = slot->first_changed_at != 0 && has_settled(slot, now);
+    double seen_at = fmin(now, pending->htcondor->ads_read_at);
+    bool settles = slot->first_changed_at != 0 && has_settled(slot, seen_at);
     bool has_no_id = slot->offered_ids[0] == '\0';
     bool first_was_taken;
 
@@ -549,7 +550,7 @@ static void end_fruitless_claims(struct pending_claims *pending, struct matched_
             send_again(claim, now);
             continue;
         }
-        if (!is_spent && !has_no_id && now < claim->ends_at)
+        if (!is_spent && !has_no_id && seen_at < claim->ends_at)
             continue;
         give_back_job(pending, claim);
         if (is_refused)
@@ -573,7 +574,7 @@ static void matched_slot_destroy(void *value)
     free(slot);
 }
 
-void pending_claims_tick(struct pending_claims *pending, double now)
+bool pending_claims_tick(struct pending_claims *pending, double now)
 {
     map_foreach (entry, &pending->slots) {
         struct matched_slot *slot = entry->value;
@@ -582,9 +583,11 @@ void pending_claims_tick(struct pending_claims *pending, double now)
             slot->kept_until = now + QUIET_S;
         end_fruitless_claims(pending, slot, now);
         announce_sendable(pending, slot, now);
-        if (slot->claims.count == 0 && now >= slot->kept_until)
+        if (slot->claims.count == 0 &&
+            fmin(now, pending->htcondor->ads_read_at) >= slot->kept_until)
             matched_slot_destroy(map_remove(&pending->slots, entry->key));
     }
+    return map_count(&pending->slots) > 0;
 }
 
 void pending_claims_forget(struct pending_claims *pending, struct offer *offer)

@@ -43,7 +43,8 @@ struct pending_claims *pending_claims_create(const struct htcondor *htcondor,
 /* Leaves the offers open. */
 void pending_claims_destroy(struct pending_claims *pending);
 /* Closes the offers that have come to nothing, and says who has matches to send. */
-void pending_claims_tick(struct pending_claims *pending, double now);
+/* Returns whether some slot's next ad is awaited. */
+bool pending_claims_tick(struct pending_claims *pending, double now);
 
 /*
  * Takes over the offer, unless its slot has gone. `widest_cores` is the most that any idle job of

@@ -704,7 +704,7 @@ static void drop_departed_submitters(struct schedd *schedd)
 
 void schedds_tick(struct schedds *schedds, double now)
 {
-    pending_claims_tick(schedds->pending, now);
+    schedds->htcondor->expects_news |= pending_claims_tick(schedds->pending, now);
     learn_attributes(schedds);
     map_foreach (entry, &schedds->by_name) {
         struct schedd *schedd = entry->value;
@@ -729,6 +729,7 @@ void schedds_tick(struct schedds *schedds, double now)
 
 void schedds_reschedule(struct schedds *schedds, const char *address)
 {
+    schedds->htcondor->expects_news = true;
     map_foreach (entry, &schedds->by_name) {
         struct schedd *schedd = entry->value;
 

@@ -5,7 +5,7 @@
 #ifndef ALLOT_ALLOTD_HTCONDOR_SHADOW_POOL_READING_H
 #define ALLOT_ALLOTD_HTCONDOR_SHADOW_POOL_READING_H
 
-#include "allotd/htcondor/common/htcondor.h"
+#include "allotd/htcondor/mirror/ad_mirror.h"
 
 /* What a daemon listed. */
 struct daemon_answer {
@@ -15,7 +15,7 @@ struct daemon_answer {
 };
 
 struct pool_state {
-    struct daemon_answer slots; /* the collector's failure is here, whatever it was asked */
+    char *failure; /* the collector's; NULL if the mirror has its slots */
     struct daemon_answer schedds;
     struct daemon_answer negotiators;
     struct daemon_answer priorities;
@@ -30,8 +30,9 @@ void pool_state_free(struct pool_state *state);
 typedef void pool_reading_done(void *context, struct pool_state *state);
 
 struct pool_reading *pool_reading_begin(struct htcondor *htcondor, const char *collector,
-                                        pool_reading_done *done, void *context);
-/* Accepts NULL. */
+                                        struct ad_mirror *mirror, pool_reading_done *done,
+                                        void *context);
+/* The mirror must be destroyed too. Accepts NULL. */
 void pool_reading_abandon(struct pool_reading *reading);
 
 #endif

@@ -15,8 +15,8 @@ struct shadow {
     struct pool_reading *reading;
     double due_at;
     char *failure;           /* of the last reading, or NULL */
-    struct pool_state state; /* of the last that succeeded, without the slots */
-    struct map copied_slots; /* their names */
+    struct pool_state state; /* of the last that succeeded */
+    struct ad_mirror *mirror;
 
     /* The report is of the first cycle that had the state. */
     enum {
@@ -27,39 +27,6 @@ struct shadow {
     advec summary;
     advec matches;
 };
-
-static void store_copy(const struct shadow *shadow, const struct ad *ad)
-{
-    /* The pool's own record of who sent the ad is what policies may read. */
-    struct ad_sender sender = {
-        .origin = ORIGIN_HTCONDOR,
-        .identity = ad_text(ad, ATTR_AUTHENTICATED_IDENTITY),
-        .method = ad_text(ad, ATTR_AUTHENTICATION_METHOD),
-        .may_replace_any = true,
-        .now = clock_epoch(),
-        .steady_now = clock_steady(),
-    };
-    struct allot_err err;
-
-    if (collector_update(shadow->htcondor->collector, ad_begin_copy(ad), NULL, &sender, &err) < 0)
-        log_refusal("passing over an ad of the shadowed pool: %s", err.text);
-}
-
-static void copy_slots(struct shadow *shadow, const advec *slots)
-{
-    struct map names = { 0 };
-
-    vec_foreach (slot, slots) {
-        store_copy(shadow, *slot);
-        map_entry(&names, ad_text(*slot, ATTR_NAME));
-    }
-    map_foreach (old, &shadow->copied_slots) {
-        if (!map_has(&names, old->key))
-            collection_withdraw(shadow->htcondor->collection, "Machine", old->key);
-    }
-    map_free(&shadow->copied_slots, NULL);
-    shadow->copied_slots = names;
-}
 
 static void copy_account(struct accountant *accountant, const struct ad *ad)
 {
@@ -81,7 +48,7 @@ static void copy_account(struct accountant *accountant, const struct ad *ad)
 static void on_pool_read(void *context, struct pool_state *state)
 {
     struct shadow *shadow = context;
-    const char *failure = state->slots.failure;
+    const char *failure = state->failure;
     int64_t wait_s =
         config_int(server_config(shadow->htcondor->server), KNOB_HTCONDOR_SHADOW_INTERVAL);
 
@@ -96,10 +63,6 @@ static void on_pool_read(void *context, struct pool_state *state)
         pool_state_free(state);
         return;
     }
-    copy_slots(shadow, &state->slots.ads);
-    advec_free(&state->slots.ads);
-    vec_foreach (schedd, &state->schedds.ads)
-        store_copy(shadow, *schedd);
     vec_foreach (account, &state->priorities.ads)
         copy_account(shadow->htcondor->accountant, *account);
     pool_state_free(&shadow->state);
@@ -111,7 +74,8 @@ static void on_pool_read(void *context, struct pool_state *state)
 void shadow_tick(struct shadow *shadow, double now)
 {
     if (shadow->pool != NULL && shadow->reading == NULL && now >= shadow->due_at)
-        shadow->reading = pool_reading_begin(shadow->htcondor, shadow->pool, on_pool_read, shadow);
+        shadow->reading = pool_reading_begin(shadow->htcondor, shadow->pool, shadow->mirror,
+                                             on_pool_read, shadow);
 }
 
 static void gather(void *self)
@@ -190,7 +154,7 @@ static void forget_pool(struct shadow *shadow)
     pool_state_free(&shadow->state);
     advec_free(&shadow->summary);
     advec_free(&shadow->matches);
-    map_free(&shadow->copied_slots, NULL);
+    ad_mirror_destroy(shadow->mirror);
     free(shadow->failure);
     free(shadow->pool);
     *shadow = (struct shadow){ .htcondor = shadow->htcondor };
@@ -198,17 +162,20 @@ static void forget_pool(struct shadow *shadow)
 
 void shadow_configure(struct shadow *shadow)
 {
-    const char *pool =
-        config_string(server_config(shadow->htcondor->server), KNOB_HTCONDOR_SHADOW_POOL);
+    strvec hosts = config_list(server_config(shadow->htcondor->server), KNOB_HTCONDOR_SHADOW_POOL);
+    const char *pool = hosts.count > 0 ? hosts.items[0] : NULL;
 
     if (shadow->pool != NULL && (pool == NULL || strcmp(pool, shadow->pool) != 0)) {
-        copy_slots(shadow, &(advec){ 0 });
+        ad_mirror_clear(shadow->mirror);
         forget_pool(shadow);
     }
-    if (shadow->pool == NULL && pool != NULL)
+    if (shadow->pool == NULL && pool != NULL) {
         shadow->pool = xstrdup(pool);
+        shadow->mirror = ad_mirror_create(shadow->htcondor, MIRROR_TO_LOOK);
+    }
     shadow->due_at = 0;
     manager_set_dry_run(shadow->htcondor->manager, pool != NULL);
+    strvec_free(&hosts);
 }
 
 struct shadow *shadow_create(struct htcondor *htcondor)
