@@ -21,6 +21,7 @@ void usage_add(struct usage *sum, const struct usage *more, double times)
     sum->pledged += times * more->pledged;
     sum->owed += times * more->owed;
     sum->delivered += times * more->delivered;
+    sum->gpus += times * more->gpus;
 }
 
 struct ledger *ledger_create(double halflife_s)
@@ -199,6 +200,7 @@ static void add_holding(struct holding *sum, const struct holding *more)
     sum->cores += more->cores;
     sum->benchmark += more->benchmark;
     sum->slots += more->slots;
+    sum->gpus += more->gpus;
 }
 
 static void hold_more(const struct ledger *ledger, struct ledger_entry *submitter,
@@ -206,7 +208,8 @@ static void hold_more(const struct ledger *ledger, struct ledger_entry *submitte
 {
     struct usage rate = { .weight = more->weight,
                           .cores = more->cores,
-                          .benchmark = more->benchmark };
+                          .benchmark = more->benchmark,
+                          .gpus = more->gpus };
 
     add_holding(&submitter->held, more);
     add_holding(&submitter->group->held, more);
@@ -245,7 +248,7 @@ void ledger_record(struct ledger *ledger, const struct decision *decision)
 
 /* A decision gives no benchmark for one slot, so take the submitter's mean. */
 static void hold_slot(struct ledger *ledger, const char *name, double sign, double weight,
-                      double cores)
+                      double cores, double gpus)
 {
     struct ledger_entry *submitter = ledger_enter(ledger, name, false);
     const struct holding *held = &submitter->held;
@@ -255,17 +258,18 @@ static void hold_slot(struct ledger *ledger, const char *name, double sign, doub
               &(struct holding){ .weight = sign * weight,
                                  .cores = sign * cores,
                                  .benchmark = sign * cores * per_core,
-                                 .slots = sign });
+                                 .slots = sign,
+                                 .gpus = sign * gpus });
 }
 
 void ledger_undo_matches(struct ledger *ledger, const struct decision *decision)
 {
     vec_foreach (match, &decision->matches) {
-        hold_slot(ledger, match->submitter, -1, match->weight, match->cores);
+        hold_slot(ledger, match->submitter, -1, match->weight, match->cores, match->gpus);
         for (size_t i = 0; i < match->victim_count; i++) {
             const struct eviction *victim = &match->victims[i];
 
-            hold_slot(ledger, victim->submitter, 1, victim->weight, victim->weight);
+            hold_slot(ledger, victim->submitter, 1, victim->weight, victim->weight, victim->gpus);
         }
     }
 }

@@ -30,6 +30,7 @@ struct usage {
     double pledged;   /* this and the next two are for groups, in weight: the computed quota */
     double owed;      /* the lesser of the quota and the demand */
     double delivered; /* as much of `owed` as was in use */
+    double gpus;
 };
 
 void usage_add(struct usage *sum, const struct usage *more, double times);

@@ -30,6 +30,10 @@ static const char *const migrations[] = {
     "  span INTEGER NOT NULL, start INTEGER NOT NULL, holder INTEGER NOT NULL,"
     "  weight REAL, cores REAL, benchmark REAL, pledged REAL, owed REAL, delivered REAL,"
     "  PRIMARY KEY (span, start, holder)) WITHOUT ROWID;",
+
+    "ALTER TABLE account ADD COLUMN held_gpus REAL NOT NULL DEFAULT 0;"
+    "ALTER TABLE account ADD COLUMN rate_gpus REAL NOT NULL DEFAULT 0;"
+    "ALTER TABLE usage ADD COLUMN gpus REAL NOT NULL DEFAULT 0;",
 };
 
 static const struct store_schema schema = {
@@ -71,13 +75,15 @@ static const size_t account_reals[] = {
     AT(rate.pledged),
     AT(rate.owed),
     AT(rate.delivered),
+    AT(held.gpus),
+    AT(rate.gpus),
 };
 
 #define ADD_ON_CONFLICT                                                                            \
     " ON CONFLICT (span, start, holder) DO UPDATE SET weight = weight + excluded.weight,"          \
     " cores = cores + excluded.cores, benchmark = benchmark + excluded.benchmark,"                 \
     " pledged = pledged + excluded.pledged, owed = owed + excluded.owed,"                          \
-    " delivered = delivered + excluded.delivered"
+    " delivered = delivered + excluded.delivered, gpus = gpus + excluded.gpus"
 
 /* Usage that waits to be added to one row of the file. */
 struct bucket {
@@ -236,9 +242,9 @@ struct store *ledger_file_open_reader(const char *path, struct allot_err *err)
 
     if (store != NULL && store_query_int(store, "PRAGMA application_id", NULL, &kind, err) == 0 &&
         store_query_int(store, "PRAGMA user_version", NULL, &version, err) == 0) {
-        if (kind == schema.application_id && version == (int64_t)schema.version)
+        if (kind == schema.application_id && version >= 1 && version <= (int64_t)schema.version)
             return store;
-        err_set(err, "%s is not a ledger of version %zu", path, schema.version);
+        err_set(err, "%s is not a ledger of version %zu or below", path, schema.version);
     }
     store_close(store);
     return NULL;
@@ -261,7 +267,7 @@ static void save_account(struct batch *batch, struct ledger_entry *entry, int64_
     for (size_t i = 0; i < ARRAY_SIZE(account_reals); i++)
         args[COLUMN_FIRST_REAL + i] = sql_real(*real_at(entry, i));
     batch_add(batch,
-              "REPLACE INTO account VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+              "REPLACE INTO account VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
               args);
     entry->unsaved = false;
 }
@@ -274,12 +280,13 @@ static void save_bucket(struct batch *batch, const struct bucket *bucket)
         batch, "INSERT OR IGNORE INTO holder (is_group, name, parent) VALUES (?, ?, ?)",
         SQL_ARGS(sql_int(bucket->is_group), sql_text(bucket->name), sql_text(bucket->parent)));
     batch_add(batch,
-              "INSERT INTO usage SELECT ?, ?, id, ?, ?, ?, ?, ?, ? FROM holder"
+              "INSERT INTO usage SELECT ?, ?, id, ?, ?, ?, ?, ?, ?, ? FROM holder"
               " WHERE is_group = ? AND name = ? AND parent = ?" ADD_ON_CONFLICT,
               SQL_ARGS(sql_int(bucket->span), sql_int(bucket->start), sql_real(sum->weight),
                        sql_real(sum->cores), sql_real(sum->benchmark), sql_real(sum->pledged),
-                       sql_real(sum->owed), sql_real(sum->delivered), sql_int(bucket->is_group),
-                       sql_text(bucket->name), sql_text(bucket->parent)));
+                       sql_real(sum->owed), sql_real(sum->delivered), sql_real(sum->gpus),
+                       sql_int(bucket->is_group), sql_text(bucket->name),
+                       sql_text(bucket->parent)));
 }
 
 static void roll_up(struct batch *batch, int64_t now)
@@ -288,11 +295,12 @@ static void roll_up(struct batch *batch, int64_t now)
         int64_t span = bucket_tiers[i].span_s, wider = bucket_tiers[i + 1].span_s;
         int64_t before = (now - bucket_tiers[i].kept_s) / wider * wider;
 
-        batch_add(batch,
-                  "INSERT INTO usage SELECT ?3, start - start % ?3, holder, sum(weight),"
-                  " sum(cores), sum(benchmark), sum(pledged), sum(owed), sum(delivered)"
-                  " FROM usage WHERE span = ?1 AND start < ?2 GROUP BY 2, 3" ADD_ON_CONFLICT,
-                  SQL_ARGS(sql_int(span), sql_int(before), sql_int(wider)));
+        batch_add(
+            batch,
+            "INSERT INTO usage SELECT ?3, start - start % ?3, holder, sum(weight),"
+            " sum(cores), sum(benchmark), sum(pledged), sum(owed), sum(delivered),"
+            " sum(gpus) FROM usage WHERE span = ?1 AND start < ?2 GROUP BY 2, 3" ADD_ON_CONFLICT,
+            SQL_ARGS(sql_int(span), sql_int(before), sql_int(wider)));
         batch_add(batch, "DELETE FROM usage WHERE span = ? AND start < ?",
                   SQL_ARGS(sql_int(span), sql_int(before)));
     }

@@ -13,6 +13,7 @@ static const struct {
     { ATTR_PLEDGED_SECONDS, offsetof(struct usage, pledged) },
     { ATTR_OWED_SECONDS, offsetof(struct usage, owed) },
     { ATTR_DELIVERED_SECONDS, offsetof(struct usage, delivered) },
+    { ATTR_GPU_SECONDS, offsetof(struct usage, gpus) },
 };
 
 static double *sum_at(struct usage *usage, size_t index)

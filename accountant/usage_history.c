@@ -16,6 +16,7 @@ enum {
     COLUMN_PLEDGED,
     COLUMN_OWED,
     COLUMN_DELIVERED,
+    COLUMN_GPUS,
 };
 
 struct history_reader {
@@ -128,7 +129,8 @@ static int add_bucket(void *context, struct row *row, struct allot_err *err)
     const struct history *history = reader->history;
     struct usage sum = { row_real(row, COLUMN_WEIGHT),    row_real(row, COLUMN_CORES),
                          row_real(row, COLUMN_BENCHMARK), row_real(row, COLUMN_PLEDGED),
-                         row_real(row, COLUMN_OWED),      row_real(row, COLUMN_DELIVERED) };
+                         row_real(row, COLUMN_OWED),      row_real(row, COLUMN_DELIVERED),
+                         row_real(row, COLUMN_GPUS) };
     int64_t start = row_int(row, COLUMN_START), end = start + row_int(row, COLUMN_SPAN), from, to;
     struct history_line *line;
 
@@ -148,15 +150,22 @@ static int add_bucket(void *context, struct row *row, struct allot_err *err)
     return 0;
 }
 
+#define SELECT_BUCKETS(gpus)                                                                       \
+    "SELECT span, start, id, is_group, name, parent, weight, cores, benchmark, pledged, owed,"     \
+    " delivered, " gpus " FROM usage CROSS JOIN holder ON id = holder"                             \
+    " WHERE span IN (?, ?, ?) AND start > ? AND start < ?"
+
 /* One statement, so that a roll-up between two tiers can neither hide nor repeat a bucket. */
 static int read_buckets(struct store *store, struct history_reader *reader, struct allot_err *err)
 {
     const struct history *history = reader->history;
+    int64_t has_gpus = 0; /* a reader migrates no file, so it may meet an old one */
 
-    return store_query(store,
-                       "SELECT span, start, id, is_group, name, parent, weight, cores, benchmark,"
-                       " pledged, owed, delivered FROM usage CROSS JOIN holder ON id = holder"
-                       " WHERE span IN (?, ?, ?) AND start > ? AND start < ?",
+    if (store_query_int(store,
+                        "SELECT count(*) FROM pragma_table_info('usage') WHERE name = 'gpus'", NULL,
+                        &has_gpus, err) < 0)
+        return -1;
+    return store_query(store, has_gpus ? SELECT_BUCKETS("gpus") : SELECT_BUCKETS("0"),
                        SQL_ARGS(sql_int(bucket_tiers[0].span_s), sql_int(bucket_tiers[1].span_s),
                                 sql_int(bucket_tiers[2].span_s),
                                 sql_int(history->since - bucket_tiers[2].span_s),

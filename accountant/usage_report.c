@@ -14,6 +14,7 @@ enum figure {
     PLEDGED_HOURS,
     USE_OF_PLEDGE,
     PLEDGE_MET,
+    GPU_HOURS,
     FIGURE_COUNT,
 };
 
@@ -28,6 +29,7 @@ static const struct column figure_columns[FIGURE_COUNT] = {
     { .heading = "Pledged hours", .key = "pledged_hours", .type = COLUMN_NUMBER, .decimals = 2 },
     { .heading = "Of pledge", .key = "use_of_pledge", .type = COLUMN_PERCENT, .decimals = 1 },
     { .heading = "Pledge met", .key = "pledge_met", .type = COLUMN_PERCENT, .decimals = 1 },
+    { .heading = "GPU-hours", .key = "gpu_hours", .type = COLUMN_NUMBER, .decimals = 2 },
 };
 
 static bool is_pool(const struct history_line *line)
@@ -53,6 +55,7 @@ static double figure_of(const struct history *history, const struct history_line
         [PLEDGED_HOURS] = line->is_group ? sum->pledged / HOUR_S : NAN,
         [USE_OF_PLEDGE] = ratio(sum->weight, sum->pledged),
         [PLEDGE_MET] = ratio(sum->delivered, sum->owed),
+        [GPU_HOURS] = sum->gpus / HOUR_S,
     };
 
     return figures[figure];
@@ -88,13 +91,14 @@ struct table *history_data(const struct history *history)
 
 static bool tells_something(const struct history *history, bool of_groups, enum figure figure)
 {
-    bool tells = figure != WEIGHT_HOURS && figure != BENCHMARK_HOURS;
+    bool tells = figure != WEIGHT_HOURS && figure != BENCHMARK_HOURS && figure != GPU_HOURS;
 
     vec_foreach (line, &history->lines) {
         tells |= figure == WEIGHT_HOURS && fabs(line->sum.weight - line->sum.cores) >= 1;
         tells |= figure == BENCHMARK_HOURS && line->sum.benchmark > 0;
+        tells |= figure == GPU_HOURS && line->sum.gpus > 0;
     }
-    return tells && (of_groups || figure < PLEDGED_HOURS);
+    return tells && (of_groups || figure < PLEDGED_HOURS || figure > PLEDGE_MET);
 }
 
 struct table *history_table(const struct history *history, bool of_groups)
@@ -265,9 +269,11 @@ static void write_headline(const struct history *history, const struct history_l
 {
     double hours = figure_of(history, top, CORE_HOURS);
     double benchmark = figure_of(history, top, BENCHMARK_HOURS);
+    double gpu_hours = figure_of(history, top, GPU_HOURS);
     const struct page_figure figures[] = {
         { "Core-hours", hours, hours < 100 ? 2 : 0, false },
         { "Benchmark-hours", benchmark > 0 ? benchmark : NAN, 0, false },
+        { "GPU-hours", gpu_hours > 0 ? gpu_hours : NAN, gpu_hours < 100 ? 2 : 0, false },
         { "Mean cores", figure_of(history, top, MEAN_CORES), 0, false },
         { is_pool(top) ? "Of the pool" : "Of the pledge", figure_of(history, top, USE_OF_PLEDGE), 1,
           true },

@@ -87,6 +87,18 @@ strvec text_split(const char *text, const char *separators)
     return words;
 }
 
+bool list_has_word(const char *list, const char *word)
+{
+    struct span item;
+
+    for (struct span rest = span_of(list != NULL ? list : "");
+         span_next_word(&rest, LIST_SEPARATORS, &item);) {
+        if (span_equals_folded(item, word))
+            return true;
+    }
+    return false;
+}
+
 bool text_starts(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;

@@ -55,6 +55,8 @@ bool span_next_word(struct span *rest, const char *separators, struct span *word
 #define LIST_SEPARATORS ", \t\r\n"
 
 strvec text_split(const char *text, const char *separators);
+/* Whether a list with LIST_SEPARATORS, which may be NULL, has the word in any letter case. */
+bool list_has_word(const char *list, const char *word);
 bool text_starts(const char *text, const char *prefix);
 bool text_starts_folded(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);

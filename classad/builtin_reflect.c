@@ -153,20 +153,6 @@ struct value builtin_unresolved(const struct builtin_call *call)
     return result;
 }
 
-static struct value evaluate_inside(struct evaluator *ev, const struct definition *expression,
-                                    struct value ad)
-{
-    struct scope *context;
-
-    if (ad.type != VALUE_RECORD)
-        return ad.type == VALUE_UNDEFINED ? ad : value_error();
-    if (expression->term == NULL)
-        return expression->value;
-    context = arena_copy(&ev->arena, ad.record, sizeof(*context));
-    context->sees_other = true;
-    return evaluate_nested(ev, expression->term, context);
-}
-
 /* (expression, list of ads). A reference stands for the expression that it names. */
 struct value builtin_eval_in_each(const struct builtin_call *call)
 {

@@ -123,6 +123,8 @@ static inline bool view_defines(const struct scope *scope, struct ad_key key,
         if (scope->view.bindings[i].key.hash == key.hash &&
             ad_key_equals(scope->view.bindings[i].key, key)) {
             found->value = scope->view.bindings[i].value;
+            if (found->value.type == VALUE_LIST)
+                found->term = found->value.bound_list;
             return true;
         }
     }
@@ -319,6 +321,20 @@ struct value evaluate_choice(struct evaluator *ev, const struct term *term,
     return evaluate(ev, &term->operands[truth ? 1 : 2], scope);
 }
 
+struct value evaluate_inside(struct evaluator *ev, const struct definition *expression,
+                             struct value ad)
+{
+    struct scope *context;
+
+    if (ad.type != VALUE_RECORD)
+        return ad.type == VALUE_UNDEFINED ? ad : value_error();
+    if (expression->term == NULL)
+        return expression->value;
+    context = arena_copy(&ev->arena, ad.record, sizeof(*context));
+    context->sees_other = true;
+    return evaluate_nested(ev, expression->term, context);
+}
+
 static struct value evaluate_binary(struct evaluator *ev, const struct term *term,
                                     const struct scope *scope)
 {
@@ -425,6 +441,15 @@ struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_v
     begin(ev, my, target);
     return view_defines(&ev->my, key, &found) ? outcome(ev, value_of(ev, &found))
                                               : value_undefined();
+}
+
+struct value eval_in_record(struct evaluator *ev, const struct term *term,
+                            const struct term *record, const struct ad_view *my,
+                            const struct ad_view *target)
+{
+    begin(ev, my, target);
+    return outcome(ev, evaluate_inside(ev, &(struct definition){ .term = term },
+                                       evaluate_nested(ev, record, &ev->my)));
 }
 
 struct value eval_expr(struct evaluator *ev, const struct expr *expr, const struct ad *my,

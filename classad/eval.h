@@ -36,7 +36,10 @@ struct value eval_expr(struct evaluator *ev, const struct expr *expr, const stru
 struct value eval_attr(struct evaluator *ev, const char *name, const struct ad *my,
                        const struct ad *target);
 
-/* An attribute that is laid over an ad, such as what is left of Cpus. Not a list or record. */
+/*
+ * An attribute that is laid over an ad, such as what is left of Cpus. Not a record. A list is given
+ * as a TERM_LIST in `bound_list`, and evaluated as if the ad had it.
+ */
 struct ad_binding {
     struct ad_key key;
     struct value value;
@@ -53,6 +56,10 @@ struct value eval_term(struct evaluator *ev, const struct term *term, const stru
                        const struct ad_view *target);
 struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_view *my,
                       const struct ad_view *target);
+/* As countMatches() evaluates `term` for the item `record` of a list in MY. */
+struct value eval_in_record(struct evaluator *ev, const struct term *term,
+                            const struct term *record, const struct ad_view *my,
+                            const struct ad_view *target);
 
 /* Hears of each name that is looked up in MY or TARGET, found or not. `view` is as it was passed.
  */

@@ -91,6 +91,10 @@ bool scope_defines(const struct scope *scope, struct ad_key key, struct definiti
 bool reference_definition(struct evaluator *ev, const struct term *reference,
                           const struct scope *scope, struct definition *found);
 
+/* Evaluates the expression with the names of `ad`, a record, before all others. */
+struct value evaluate_inside(struct evaluator *ev, const struct definition *expression,
+                             struct value ad);
+
 /* A copy of the text that lasts as long as the evaluation. */
 struct value evaluator_string(struct evaluator *ev, struct span text);
 /* A list of `count` undefined items, for the caller to fill in through `*items`. */

@@ -32,6 +32,7 @@ struct value {
         const char *string; /* ends in a NUL, and holds no other */
         const struct list *list;
         const struct scope *record;
+        const struct term *bound_list; /* in a binding only; see eval.h */
     };
 };
 

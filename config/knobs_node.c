@@ -41,14 +41,20 @@ static const struct knob knobs[] = {
       .help = "If set, the only custom resources that the node offers." },
     { .name = "MACHINE_RESOURCE_INVENTORY_<name>",
       .type = KNOB_TYPE_STRING,
-      .help = "A command that finds a custom resource when the node starts. It prints attributes "
-              "for the node's ads, and among them Detected<name>, which stands for "
-              "MACHINE_RESOURCE_<name>." },
+      .help = "A command that finds a custom resource when the node starts, as "
+              "condor_gpu_discovery -properties does. It prints attributes for the node's ads, and "
+              "among them Detected<name>, which stands for MACHINE_RESOURCE_<name>. A nested ad "
+              "whose name or id is that of a device gives its properties, and one named Common "
+              "those of all." },
     { .name = "MACHINE_RESOURCE_<name>",
       .type = KNOB_TYPE_STRING,
       .help = "A custom resource, which jobs ask for with request_<name>. A number counts it. A "
               "list names its parts, such as GPUs: each goes to one job at a time, and is shown in "
               "Assigned<name>." },
+    { .name = "OFFLINE_MACHINE_RESOURCE_<name>",
+      .type = KNOB_TYPE_LIST,
+      .help = "The ids of devices that no new job gets, from the next reconfig on. So do those in "
+              "Offline<name>, if the inventory or a cron script prints it." },
     { .name = KNOB_NUM_SLOTS,
       .type = KNOB_TYPE_INT,
       .max = SLOTS_MAX,

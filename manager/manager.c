@@ -20,10 +20,11 @@ static const struct {
     const char *name;
     bool is_policy; /* the slot may then accept what it has refused */
 } watched_attributes[] = {
-    { ATTR_STATE, false },       { ATTR_CPUS, false },        { ATTR_MEMORY, false },
-    { ATTR_DISK, false },        { "GPUs", false },           { ATTR_RANK, false },
-    { ATTR_REMOTE_USER, false }, { ATTR_OFFLINE, true },      { ATTR_DRAINING, true },
-    { ATTR_START, true },        { ATTR_REQUIREMENTS, true }, { ATTR_POLICY_EDITION, true },
+    { ATTR_STATE, false },         { ATTR_CPUS, false },        { ATTR_MEMORY, false },
+    { ATTR_DISK, false },          { ATTR_GPUS, false },        { ATTR_AVAILABLE_GPUS, false },
+    { ATTR_RANK, false },          { ATTR_REMOTE_USER, false }, { ATTR_OFFLINE, true },
+    { ATTR_DRAINING, true },       { ATTR_START, true },        { ATTR_REQUIREMENTS, true },
+    { ATTR_POLICY_EDITION, true },
 };
 
 struct added_source {

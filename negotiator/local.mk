@@ -30,6 +30,7 @@ liballot_a_SOURCES += \
 	negotiator/match/search_cache.c negotiator/match/search_cache.h \
 	negotiator/match/significant_attributes.c negotiator/match/significant_attributes.h \
 	negotiator/match/slot_class.c negotiator/match/slot_class.h \
+	negotiator/match/slot_devices.c negotiator/match/slot_devices.h \
 	negotiator/match/slot_record.c negotiator/match/slot_record.h \
 	negotiator/policy/defrag.c \
 	negotiator/policy/pledge.c \

@@ -55,8 +55,8 @@ static int explain_refusal(const struct node *node, const struct slot_view *slot
 }
 
 /* Fills in what the claim would take and how the slot regards it, or says why it cannot be. */
-static int judge(struct node *node, const struct job_offer *offer, struct claim_state *claim_state,
-                 struct allot_err *err)
+static int judge(struct node *node, const struct job_offer *offer, const struct ad *with_devices,
+                 struct claim_state *claim_state, struct allot_err *err)
 {
     const struct partition *partition = claim_state->partition;
     struct amounts room = partition_on_offer(node, partition);
@@ -67,10 +67,12 @@ static int judge(struct node *node, const struct job_offer *offer, struct claim_
     if (add_victims_room(partition, offer, &room, err) < 0)
         return -1;
     slot_view_fill(node, &partition->slot, &room, &slot);
+    if (with_devices != NULL)
+        slot.view.ad = with_devices;
     if (!value_is_true(slot_view_eval(node, &slot, KEY_REQUIREMENTS, &job)))
         return explain_refusal(node, &slot, &job, err);
     if (!partition->partitionable)
-        claim->amounts = partition->total;
+        claim->amounts = devices_online_total(node, partition);
     else if (!resources_consumed(node->settings->evaluator, node->resources, &slot.view, &job,
                                  &claim->amounts))
         return err_set(err, "the job's requests are not usable numbers");
@@ -88,7 +90,7 @@ static int judge(struct node *node, const struct job_offer *offer, struct claim_
     claim->oversubscribed =
         partition->extra_cpus > 0 &&
         claim->amounts.of[RESOURCE_CPUS] > room.of[RESOURCE_CPUS] - partition->extra_cpus;
-    return 0;
+    return devices_promise(node, offer, claim_state, &slot.view, err);
 }
 
 static void start(struct node *node, struct claim_state *claim_state)
@@ -100,6 +102,7 @@ static void start(struct node *node, struct claim_state *claim_state)
     node->job_starts++;
     devices_assign(node, claim_state);
     slot_occupy(node, claim_state);
+    devices_show(node, claim_state->slot);
     evict_read_promises(node, claim_state);
     evict_review(node, claim_state);
     node_act(node, ACTION_START, claim_state);
@@ -124,6 +127,7 @@ static void book(struct node *node, const struct job_offer *offer, struct claim_
     vec_push(&node->claims, claim_state);
     claim_state->partition->claim_count++;
     amounts_subtract(&claim_state->partition->free, &booked);
+    devices_show(node, &claim_state->partition->slot);
     slot_touch(node, &claim_state->partition->slot);
 }
 
@@ -131,7 +135,9 @@ struct node_claim *node_offer(struct node *node, const struct job_offer *offer, 
                               struct allot_err *err)
 {
     const struct slot *slot = slot_find(node, offer->slot_name);
+    const struct ad *with_devices;
     struct claim_state *claim_state;
+    int rc;
 
     node_set_time(node, now);
     if (slot == NULL) {
@@ -140,7 +146,10 @@ struct node_claim *node_offer(struct node *node, const struct job_offer *offer, 
     }
     claim_state = xcalloc(1, sizeof(*claim_state));
     claim_state->partition = slot->partition;
-    if (judge(node, offer, claim_state, err) < 0) {
+    with_devices = devices_show_to_offer(node, slot->partition, offer);
+    rc = judge(node, offer, with_devices, claim_state, err);
+    ad_release(with_devices);
+    if (rc < 0) {
         free(claim_state);
         return NULL;
     }
@@ -220,6 +229,7 @@ static void unbook(struct node *node, struct claim_state *claim_state)
     if (claim_state->pin.width > 0)
         pinning_remove(node->pinning, &claim_state->pin);
     devices_release(node, claim_state);
+    devices_show(node, &partition->slot);
     slot_touch(node, &partition->slot);
 }
 

@@ -29,8 +29,8 @@ static const struct ad *merge_policy(const struct node *node, int type)
         const struct resource *resource = &node->resources->items[i];
 
         ad_set_formula(ad, resource->consumption.text,
-                       node->resource_attrs[i].assigned != NULL ? "ceiling(TARGET.%s ?: 0)"
-                                                                : "TARGET.%s ?: 0",
+                       node->resource_attrs[i].has_devices ? "ceiling(TARGET.%s ?: 0)"
+                                                           : "TARGET.%s ?: 0",
                        resource->request.text);
     }
     ad_set_all(ad, policy->defaults);
@@ -49,6 +49,8 @@ static const struct ad *merge_policy(const struct node *node, int type)
 static void publish_resources(const struct node *node, const struct partition *partition,
                               struct ad_builder *ad)
 {
+    struct amounts of_machine = devices_online_total(node, NULL);
+    struct amounts of_slot = devices_online_total(node, partition);
     struct buf name = { 0 };
     struct buf fits = { 0 };
 
@@ -57,8 +59,8 @@ static void publish_resources(const struct node *node, const struct partition *p
 
         buf_truncate(&name, 0);
         buf_printf(&name, "Total%s", resource->name.text);
-        ad_set_value(ad, buf_text(&name), amount_value(node->total.of[i]));
-        ad_set_value(ad, node->resource_attrs[i].total_slot, amount_value(partition->total.of[i]));
+        ad_set_value(ad, buf_text(&name), amount_value(of_machine.of[i]));
+        ad_set_value(ad, node->resource_attrs[i].total_slot, amount_value(of_slot.of[i]));
         buf_printf(&fits, "%s(TARGET.%s ?: 0) <= MY.%s", i > 0 ? " && " : "",
                    resource->request.text, resource->name.text);
         if (!partition->partitionable)
@@ -126,13 +128,20 @@ static bool are_twins(const struct partition *a, const struct partition *b)
 
 void machine_ads_rebuild(struct node *node)
 {
+    devices_review(node);
     vec_foreach (partition, &node->partitions) {
         ad_release(partition->common);
         ad_release(partition->common_children);
-        if (partition > node->partitions.items && are_twins(partition, partition - 1))
+        if (partition > node->partitions.items && node->devices.count == 0 &&
+            are_twins(partition, partition - 1))
             partition->common = ad_keep(partition[-1].common);
         else
             build(node, partition);
+        devices_show(node, &partition->slot);
+        vec_foreach (child, &partition->children) {
+            if ((*child)->claim_state != NULL)
+                devices_show(node, *child);
+        }
     }
     slot_touch_all(node);
 }

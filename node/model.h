@@ -35,6 +35,7 @@ struct slot {
     bool changed;   /* and so in the node's list */
     bool published; /* the caller has an ad of it */
     slot_id caller_id;
+    const struct ad *with_devices; /* its common ad and the devices that it has now; or NULL */
 };
 
 /* A fixed part of the machine: a static slot, or a partitionable one with its dynamic slots. */
@@ -90,14 +91,16 @@ struct claim_state {
 struct device {
     size_t resource;
     char *id;
+    char *attribute; /* that has its properties, if it has any */
     const struct partition *partition;
     const struct claim_state *holder;
+    const struct claim_state *next_holder; /* has been promised it, and has yet to start */
+    bool is_offline;
 };
 
-/* The attributes that are named after a resource. */
 struct resource_attrs {
-    char *total_slot;
-    char *assigned; /* NULL unless its parts have names */
+    char *total_slot; /* the name of that attribute */
+    bool has_devices;
 };
 
 struct node_drain {
@@ -171,6 +174,12 @@ static inline bool claim_is_leaving(const struct claim_state *claim_state)
     return claim_state->activity >= ACTIVITY_VACATING;
 }
 
+static inline const struct ad *slot_common_ad(const struct slot *slot)
+{
+    return slot == &slot->partition->slot ? slot->partition->common
+                                          : slot->partition->common_children;
+}
+
 static inline bool node_is_draining(const struct node *node)
 {
     return node->drain.is_ordered || node->lifetime.phase != LIFE_OPEN;
@@ -210,12 +219,26 @@ struct slot *slot_find(const struct node *node, const char *name);
 struct amounts partition_on_offer(const struct node *node, const struct partition *partition);
 
 /* devices.c */
+/* Before node_open(). */
+void devices_add(struct node *node, size_t resource, struct span id);
 void devices_distribute(struct node *node);
+/* Finds out which are offline, from the machine's attributes and the knobs. */
+void devices_review(struct node *node);
+/* What a partition, or with NULL the machine, has without its offline devices. */
+struct amounts devices_online_total(const struct node *node, const struct partition *partition);
 /* Rounds up what is asked of named resources, which come only whole. */
 void devices_round_up(const struct node *node, struct amounts *amounts);
+/* Promises the claim devices that suit its job: its victims' first, and then free ones. */
+int devices_promise(struct node *node, const struct job_offer *offer,
+                    const struct claim_state *claim_state, const struct ad_view *slot,
+                    struct allot_err *err);
 void devices_assign(struct node *node, const struct claim_state *claim_state);
 void devices_release(struct node *node, const struct claim_state *claim_state);
-void devices_publish(const struct node *node, const struct slot *slot, struct ad_builder *ad);
+/* After a change in a slot's devices or its common ad, renews its `with_devices`. */
+void devices_show(const struct node *node, struct slot *slot);
+/* That ad once the offer's victims have gone, for the caller to release. NULL if it is the same. */
+const struct ad *devices_show_to_offer(const struct node *node, const struct partition *partition,
+                                       const struct job_offer *offer);
 
 /* claim_lifecycle.c */
 void claim_state_free(struct claim_state *claim_state);

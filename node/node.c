@@ -92,8 +92,7 @@ struct node *node_create(const struct node_settings *settings, const struct mach
         return NULL;
     }
     vec_foreach (device, &settings->devices)
-        vec_push(&node->devices,
-                 (struct device){ .resource = device->resource, .id = xstrdup(device->id) });
+        devices_add(node, device->resource, span_of(device->id));
     node_open(node);
     return node;
 }
@@ -101,12 +100,14 @@ struct node *node_create(const struct node_settings *settings, const struct mach
 static void partition_free(struct partition *partition)
 {
     vec_foreach (child, &partition->children) {
+        ad_release((*child)->with_devices);
         free((*child)->name);
         free(*child);
     }
     vec_free(&partition->children);
     ad_release(partition->common);
     ad_release(partition->common_children);
+    ad_release(partition->slot.with_devices);
     free(partition->slot.name);
 }
 
@@ -118,12 +119,12 @@ void node_destroy(struct node *node)
         claim_state_free(*claim_state);
     vec_foreach (partition, &node->partitions)
         partition_free(partition);
-    vec_foreach (device, &node->devices)
+    vec_foreach (device, &node->devices) {
         free(device->id);
-    for (size_t i = 0; i < node->resources->count; i++) {
-        free(node->resource_attrs[i].total_slot);
-        free(node->resource_attrs[i].assigned);
+        free(device->attribute);
     }
+    for (size_t i = 0; i < node->resources->count; i++)
+        free(node->resource_attrs[i].total_slot);
     vec_free(&node->claims);
     vec_free(&node->partitions);
     vec_free(&node->devices);

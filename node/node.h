@@ -205,4 +205,11 @@ void node_refresh(struct node *node, int64_t now);
 /* Adds the cores that do no work to `cores`. Those that any job may take are UNUSED_NO_MATCH. */
 void node_count_unused(struct node *node, double cores[UNUSED_KIND_COUNT]);
 
+struct gpu_count {
+    double online;
+    double claimed; /* of those, by jobs that have started */
+};
+
+struct gpu_count node_count_gpus(const struct node *node);
+
 #endif

@@ -41,17 +41,6 @@ static int load_amount(struct node_settings *settings, const struct config *conf
     return 0;
 }
 
-static bool lists_name(const char *list, const char *name)
-{
-    struct span word;
-
-    for (struct span rest = span_of(list); span_next_word(&rest, LIST_SEPARATORS, &word);) {
-        if (span_equals_folded(word, name))
-            return true;
-    }
-    return false;
-}
-
 static int load_resources(struct node_settings *settings, const struct config *config,
                           struct buf *layout, struct allot_err *err)
 {
@@ -65,9 +54,9 @@ static int load_resources(struct node_settings *settings, const struct config *c
     vec_foreach (knob, &knobs) {
         const char *name = declared_resource(config, *knob);
 
-        if (rc < 0 || name == NULL || (only != NULL && !lists_name(only, name)))
+        if (rc < 0 || name == NULL || (only != NULL && !list_has_word(only, name)))
             continue;
-        if (!ad_name_is_plain(span_of(name)) || lists_name("Cpus Memory Disk Swap", name))
+        if (!ad_name_is_plain(span_of(name)) || list_has_word("Cpus Memory Disk Swap", name))
             rc = config_fail(config, *knob, err, "\"%s\" cannot name a custom resource", name);
         else if (count == RESOURCES_MAX)
             rc = config_fail(config, *knob, err, "a node has at most %d custom resources",

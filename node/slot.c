@@ -116,6 +116,11 @@ struct amounts partition_on_offer(const struct node *node, const struct partitio
 {
     struct amounts room = partition->free;
 
+    vec_foreach (device, &node->devices) {
+        if (device->partition == partition && device->is_offline && device->holder == NULL &&
+            device->next_holder == NULL)
+            room.of[device->resource]--;
+    }
     for (size_t i = 0; i < RESOURCES_MAX; i++)
         room.of[i] = room.of[i] > 0 ? room.of[i] : 0;
     room.of[RESOURCE_CPUS] += partition->extra_cpus;

@@ -118,7 +118,7 @@ void slot_view_fill(const struct node *node, const struct slot *slot, const stru
     else
         amounts = room != NULL ? *room : partition_on_offer(node, partition);
     out->view = (struct ad_view){
-        .ad = is_dynamic ? partition->common_children : partition->common,
+        .ad = slot->with_devices != NULL ? slot->with_devices : slot_common_ad(slot),
         .bindings = out->bindings,
     };
     for (size_t i = 0; i < node->resources->count; i++)
@@ -270,7 +270,6 @@ const struct ad *slot_ad_make(struct node *node, const struct slot *slot)
     for (size_t i = 0; i < seen.view.count; i++)
         ad_set_value(ad, seen.bindings[i].key.text, seen.bindings[i].value);
     ad_set_int(ad, ATTR_MY_CURRENT_TIME, node->now);
-    devices_publish(node, slot, ad);
     if (slot == &slot->partition->slot)
         publish_partition(node, slot->partition, ad);
     return ad_finish(ad);

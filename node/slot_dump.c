@@ -59,6 +59,16 @@ static double total_of(const struct node *node, const struct ad *slot, size_t re
                    ad_real(slot, name.text, configured));
 }
 
+/* The devices that the slot owned. Their number counts in place of its total. */
+static void add_devices(struct node *node, const struct ad *slot, size_t resource)
+{
+    struct span rest = span_of(ad_text(slot, node->resources->items[resource].assigned.text)), id;
+    double count = 0;
+
+    for (; span_next_word(&rest, LIST_SEPARATORS, &id); node->total.of[resource] = ++count)
+        devices_add(node, resource, id);
+}
+
 struct node *node_create_like(const struct node_settings *settings, const struct ad *slot,
                               int64_t now, struct allot_err *err)
 {
@@ -81,6 +91,8 @@ struct node *node_create_like(const struct node_settings *settings, const struct
     }
     for (size_t i = 0; i < node->resources->count; i++)
         node->total.of[i] = total_of(node, slot, i);
+    for (size_t i = STANDARD_RESOURCES; i < node->resources->count; i++)
+        add_devices(node, slot, i);
     node_add_partition(node, xstrdup(name), (int)ad_int(slot, ATTR_SLOT_ID, 1), &slot_type,
                        &node->total);
     node_open(node);

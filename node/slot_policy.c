@@ -101,6 +101,20 @@ static int publish_consumption(struct slot_policy_loader *loader, const struct r
     return rc;
 }
 
+static void publish_offline(struct slot_policy_loader *loader, const struct resource *resource)
+{
+    const char *ids = find_knob(loader, "OFFLINE_MACHINE_RESOURCE_", resource->name.text);
+    struct buf list = { 0 };
+    struct span id;
+
+    for (struct span rest = span_of(ids != NULL ? ids : "");
+         span_next_word(&rest, LIST_SEPARATORS "\"", &id);)
+        buf_printf(&list, "%s%.*s", list.len > 0 ? "," : "", SPAN_ARGS(id));
+    if (list.len > 0)
+        ad_set_string(loader->site, resource->offline.text, buf_text(&list));
+    buf_free(&list);
+}
+
 static int publish_listed(struct slot_policy_loader *loader, const char *list_knob)
 {
     const char *list = find_knob(loader, "", list_knob);
@@ -134,6 +148,7 @@ static int publish_all(struct slot_policy_loader *loader)
     for (size_t i = 0; i < settings->resources->count; i++) {
         if (publish_consumption(loader, &settings->resources->items[i]) < 0)
             return -1;
+        publish_offline(loader, &settings->resources->items[i]);
     }
     label = find_knob(loader, "", KNOB_BACKGROUND_JOB_LABEL);
     return publish(loader, ATTR_IS_BACKGROUND_JOB,

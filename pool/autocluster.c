@@ -5,7 +5,9 @@
 /* What the expressions of one set of jobs refer to, beyond the table's own names. */
 struct job_references {
     struct name_set names;
-    bool are_unknown; /* as with eval(), so that only the very same ad is alike */
+    bool are_unknown;   /* as with eval(), so that only the very same ad is alike */
+    bool of_both_sides; /* past countMatches() or its like, any name may be the job's or the slot's
+                         */
 };
 
 /*
@@ -68,16 +70,34 @@ static void note_reference(void *context, enum term_side side, const struct ad_n
 {
     struct new_step *new = context;
     struct autocluster_table *table = new->table;
+    bool of_both_sides = new->step.next.of_both_sides;
 
-    if (side == SIDE_TARGET || (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0))
+    if (of_both_sides || side == SIDE_TARGET ||
+        (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0))
         name_set_add(&table->slot_names, name->key);
-    if (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))
+    if (!of_both_sides && (side == SIDE_TARGET || name_set_has(&table->first.names, name->key)))
         return;
     for (uint32_t at = new->step.previous; at != NO_STEP; at = table->steps.items[at].previous) {
-        if (name_set_has(&table->steps.items[at].next.names, name->key))
+        const struct job_references *taken = &table->steps.items[at].next;
+
+        if (taken->of_both_sides == of_both_sides && name_set_has(&taken->names, name->key))
             return;
     }
     name_set_add(&new->step.next.names, name->key);
+}
+
+/* Returns the enum term_reads bits of the job's expressions for these names. */
+static unsigned visit_references(const struct job_references *taken, term_visitor *visit,
+                                 struct new_step *new)
+{
+    unsigned reads = 0;
+    struct ad_attr attr;
+
+    vec_foreach (key, &taken->names.keys) {
+        if (!taken->are_unknown && ad_find(new->job, *key, &attr) && !attr.is_constant)
+            reads |= term_reads(expr_term(attr.expr), visit, new);
+    }
+    return reads;
 }
 
 static bool is_last(const struct autocluster_step *step)
@@ -89,14 +109,11 @@ static void add_step(struct autocluster_table *table, uint32_t previous, const s
 {
     const struct job_references *taken = references_after(table, previous);
     struct new_step new = { table, job, { .previous = previous } };
-    struct ad_attr attr;
+    unsigned reads = visit_references(taken, NULL, &new);
 
-    vec_foreach (key, &taken->names.keys) {
-        if (!taken->are_unknown && ad_find(job, *key, &attr) && !attr.is_constant &&
-            (term_reads(expr_term(attr.expr), note_reference, &new) &
-             (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
-            new.step.next.are_unknown = true;
-    }
+    new.step.next.are_unknown = (reads & READS_UNKNOWN) != 0;
+    new.step.next.of_both_sides = taken->of_both_sides || (reads & READS_BOTH_SIDES) != 0;
+    visit_references(taken, note_reference, &new);
     if (is_last(&new.step))
         new.step.autocluster = table->autocluster_count++;
     vec_push(&table->steps, new.step);

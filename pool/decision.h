@@ -22,6 +22,7 @@ struct eviction {
     const char *slot_name;
     const char *submitter;
     double weight;
+    double gpus;
 };
 
 enum match_kind {
@@ -44,6 +45,7 @@ struct match {
     const char *limits;            /* the ConcurrencyLimits that it was counted under, or NULL */
     double weight;                 /* what the submitter is charged */
     double cores;
+    double gpus;
     const double *amounts; /* what it takes of each resource, in the order of resources.h */
     size_t amount_count;
     const struct eviction *victims; /* the slot itself, or dynamic slots of the partitionable one */
@@ -56,8 +58,8 @@ struct match *match_copy(const struct match *match);
 /*
  * A match is an offer until slot ads show the claim. The caller keeps it meanwhile and passes it to
  * each cycle, which counts its room and its victims as taken, and charges its weight and limits.
- * The cycle reads only `submitter`, `limits`, `weight`, `cores` and the victims' slots, so the
- * caller may also make up a match for a claim that it remembers from before a restart.
+ * The cycle reads only `submitter`, `limits`, `weight`, `cores`, `gpus` and the victims' slots, so
+ * the caller may also make up a match for a claim that it remembers from before a restart.
  */
 struct offer_view {
     const struct match *match;
@@ -151,6 +153,7 @@ struct holding {
     double cores;
     double benchmark; /* cores, each times its slot's BENCHMARK_ATTRIBUTE */
     double slots;
+    double gpus;
 };
 
 /* Everyone who holds a slot or has an idle job. */

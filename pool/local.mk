@@ -5,6 +5,7 @@ liballot_a_SOURCES += \
 	pool/autocluster.c pool/autocluster.h \
 	pool/cycle_input.h \
 	pool/decision.c pool/decision.h \
+	pool/device.c pool/device.h \
 	pool/hold_code.h \
 	pool/job_id.c pool/job_id.h \
 	pool/name_set.c pool/name_set.h \

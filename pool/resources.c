@@ -40,6 +40,10 @@ static void list_add(struct resource_list *list, struct span name)
         .name = ad_key(span_dup(name)),
         .consumption = ad_key(xasprintf("Consumption%.*s", SPAN_ARGS(name))),
         .request = ad_key(xasprintf("Request%.*s", SPAN_ARGS(name))),
+        .assigned = ad_key(xasprintf("Assigned%.*s", SPAN_ARGS(name))),
+        .offline = ad_key(xasprintf("Offline%.*s", SPAN_ARGS(name))),
+        .available = ad_key(xasprintf("Available%.*s", SPAN_ARGS(name))),
+        .require = ad_key(xasprintf("Require%.*s", SPAN_ARGS(name))),
     };
 }
 
@@ -71,6 +75,10 @@ void resource_list_destroy(struct resource_list *list)
         free((char *)list->items[i].name.text);
         free((char *)list->items[i].consumption.text);
         free((char *)list->items[i].request.text);
+        free((char *)list->items[i].assigned.text);
+        free((char *)list->items[i].offline.text);
+        free((char *)list->items[i].available.text);
+        free((char *)list->items[i].require.text);
     }
     free(list);
 }

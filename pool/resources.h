@@ -37,6 +37,11 @@ struct resource {
     struct ad_key name;        /* GPUs, in the slot */
     struct ad_key consumption; /* ConsumptionGPUs, in the slot */
     struct ad_key request;     /* RequestGPUs, in the job */
+    /* Where the resource is made of devices: */
+    struct ad_key assigned;  /* AssignedGPUs, in the slot: the ids of all that it owns */
+    struct ad_key offline;   /* OfflineGPUs: the ids that no job may get */
+    struct ad_key available; /* AvailableGPUs: a list of the properties of each that is free */
+    struct ad_key require;   /* RequireGPUs, in the job: a condition on those properties */
 };
 
 struct resource_list {

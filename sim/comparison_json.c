@@ -89,6 +89,8 @@ static json_t *result_json(const struct sim_result *result)
         { "allocated", number(result_allocated(result)) },
         { "used", number(result_used(result)) },
         { "capacity_core_hours", number(result_core_hours(result, result->sum.capacity)) },
+        { "gpus_allocated", number(result_gpus_allocated(result)) },
+        { "capacity_gpu_hours", number(result_core_hours(result, result->sum.gpus)) },
         { "unused_core_hours", unused_json(result) },
         { "groups", groups_json(result) },
         { "waits", widths_json(result) },

@@ -77,6 +77,29 @@ static struct table *pledges(const resultvec *results)
     return table;
 }
 
+static struct table *gpus(const resultvec *results)
+{
+    const struct column columns[] = {
+        policy_column,
+        { "GPUs", .type = COLUMN_NUMBER },
+        { "Allocated", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "Unused GPU-h", .type = COLUMN_NUMBER },
+    };
+    struct table *table = table_create(columns, ARRAY_SIZE(columns));
+
+    vec_foreach (result, results) {
+        const struct pool_cores *sum = &(*result)->sum;
+
+        if (sum->gpus <= 0)
+            continue;
+        table_text(table, (*result)->policy);
+        table_real(table, result_mean(*result, sum->gpus));
+        table_real(table, result_gpus_allocated(*result));
+        table_real(table, result_core_hours(*result, sum->gpus - sum->allocated_gpus));
+    }
+    return table;
+}
+
 bool comparison_has_unused(const resultvec *results, size_t kind)
 {
     vec_foreach (result, results) {
@@ -205,6 +228,7 @@ static struct table *spreads(const resultvec *results)
 const struct comparison_table comparison_tables[] = {
     { "Comparison", overview },
     { "Pledges", pledges },
+    { "GPUs", gpus },
     { "Unused core-hours by reason", unused },
     { "Waits by job width", waits },
     { "Spread over seeds", spreads },

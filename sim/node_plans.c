@@ -23,6 +23,7 @@ static int add_settings(struct node_plans *plans, const struct scenario *scenari
         plan->claim_worklife = config_string(config, KNOB_CLAIM_WORKLIFE) != NULL
                                    ? config_int(config, KNOB_CLAIM_WORKLIFE)
                                    : -1;
+        plans->has_gpus |= config_string(config, "MACHINE_RESOURCE_" ATTR_GPUS) != NULL;
         *lifetime = config_int(config, KNOB_NODE_LIFETIME);
     }
     config_destroy(config);
@@ -93,6 +94,7 @@ static int add_dumped_slot(void *context, const struct ad *slot, struct allot_er
         .disk_kb = ad_real(slot, ATTR_TOTAL_SLOT_DISK, ad_real(slot, ATTR_DISK, 0)),
         .attributes = ad_keep(slot),
     };
+    reader->plans->has_gpus |= ad_real(slot, ATTR_TOTAL_SLOT_GPUS, ad_real(slot, ATTR_GPUS, 0)) > 0;
     add_plan(reader->plans, plan);
     return 0;
 }

@@ -20,6 +20,7 @@ struct node_plan {
 struct node_plans {
     VEC(struct node_plan) each;
     VEC(struct node_settings *) settings;
+    bool has_gpus;
     double cores;
     int64_t last_join;
     int64_t dumped_at; /* 0 without a dump */

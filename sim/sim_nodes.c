@@ -467,6 +467,10 @@ struct pool_cores sim_nodes_cores(struct sim_nodes *nodes)
         pool_cores_add(&nodes->cores, &node->counted, -1);
         node->counted = (struct pool_cores){ 0 };
         if (node->model != NULL) {
+            struct gpu_count gpus = node_count_gpus(node->model);
+
+            node->counted.gpus = gpus.online;
+            node->counted.allocated_gpus = gpus.claimed;
             node->counted.capacity = node->plan->machine.cpus;
             node->counted.allocated = fmin(node->claimed_cores, node->counted.capacity);
             node_count_unused(node->model, node->counted.unused);

@@ -41,6 +41,8 @@ void pool_cores_add(struct pool_cores *sum, const struct pool_cores *more, doubl
 {
     sum->capacity += times * more->capacity;
     sum->allocated += times * more->allocated;
+    sum->gpus += times * more->gpus;
+    sum->allocated_gpus += times * more->allocated_gpus;
     for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++)
         sum->unused[kind] += times * more->unused[kind];
 }
@@ -193,7 +195,7 @@ static void add_value(struct sim_result *result, char *name, bool is_fraction, d
         vec_push(&result->spreads, (struct spread){ xstrdup(name), .is_fraction = is_fraction });
         found = &vec_last(&result->spreads);
     }
-    if (!isnan(value))
+    if (found != NULL && !isnan(value))
         vec_push(&found->values, value);
     free(name);
 }
@@ -202,6 +204,7 @@ static void add_to_spreads(struct sim_result *result, const struct sim_result *r
 {
     add_value(result, xstrdup("allocated"), true, result_allocated(run));
     add_value(result, xstrdup("used"), true, result_used(run));
+    add_value(result, xstrdup("gpus_allocated"), true, result_gpus_allocated(run));
     add_value(result, xstrdup("jobs_done"), false, (double)run->completed);
     vec_foreach (group, &run->groups) {
         if (group->depth == 0)
@@ -264,6 +267,11 @@ static double fraction_of(double part, double whole)
 double result_allocated(const struct sim_result *result)
 {
     return fraction_of(result->sum.allocated, result->sum.capacity);
+}
+
+double result_gpus_allocated(const struct sim_result *result)
+{
+    return fraction_of(result->sum.allocated_gpus, result->sum.gpus);
 }
 
 double result_used(const struct sim_result *result)

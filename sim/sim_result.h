@@ -16,6 +16,8 @@ struct pool_cores {
     double capacity;
     double allocated;
     double unused[UNUSED_KIND_COUNT];
+    double gpus; /* these two in GPUs */
+    double allocated_gpus;
 };
 
 void pool_cores_add(struct pool_cores *sum, const struct pool_cores *more, double times);
@@ -120,6 +122,7 @@ double result_timeline_span(const struct sim_result *result, size_t point);
 
 /* Each of these is NAN if there was nothing to measure. */
 double result_allocated(const struct sim_result *result);
+double result_gpus_allocated(const struct sim_result *result);
 double result_used(const struct sim_result *result);
 double result_pledge_met(const struct group_result *group);
 /* A sum over time as a mean. */

@@ -140,8 +140,8 @@ static int add_history_job(void *context, const struct ad *job, struct allot_err
     } else if (!job_submitter(&key, job, "")) {
         note_bad(reader, " ad ", "the job has no Owner");
     } else {
-        buf_printf(&key, " %" PRId64 " %g %g %g", ad_int(job, ATTR_CLUSTER_ID, 0), size[0], size[1],
-                   size[2]);
+        buf_printf(&key, " %" PRId64 " %g %g %g %g", ad_int(job, ATTR_CLUSTER_ID, 0), size[0],
+                   size[1], size[2], ad_real(job, ATTR_REQUEST_GPUS, 0));
         if (!map_has(&reader->templates, key.data)) {
             struct ad_builder *ad = ad_begin_child(job);
 

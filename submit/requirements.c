@@ -109,13 +109,16 @@ static void add_custom_request(struct clauses *clauses, const char *request)
     struct draft *draft = clauses->draft;
     const char *resource = request + strlen(REQUEST_PREFIX);
     const char *pattern = ad_string(clauses->job, request);
+    bool picks_devices = ad_has(clauses->job, draft_printf(draft, "Require%s", resource));
 
-    if (mentions(clauses, resource) || !asks_above(clauses, request, 0) ||
-        (pattern != NULL && *pattern == '\0'))
+    /* A job's own clause on the count says nothing of which devices are free. */
+    if (mentions(clauses,
+                 picks_devices ? draft_printf(draft, "Available%s", resource) : resource) ||
+        !asks_above(clauses, request, 0) || (pattern != NULL && *pattern == '\0'))
         return;
     if (pattern != NULL)
         add(clauses, draft_printf(draft, "regexp(%s, TARGET.%s)", request, resource));
-    else if (ad_has(clauses->job, draft_printf(draft, "Require%s", resource)))
+    else if (picks_devices)
         add(clauses, draft_printf(draft, "(countMatches(MY.Require%s, TARGET.Available%s) >= %s)",
                                   resource, resource, request));
     else

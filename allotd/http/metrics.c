@@ -88,6 +88,9 @@ static void write_plain_families(struct buf *out, struct site *site)
         { "slots", (double)pool->slots, "Slots of every kind." },
         { "cores", (double)pool->cores, "Cores in the pool." },
         { "claimed_cores", (double)pool->claimed_cores, "Cores that jobs hold." },
+        { "gpus", (double)pool->gpus, "GPUs that are on offer or claimed." },
+        { "claimed_gpus", (double)pool->claimed_gpus, "GPUs that jobs hold." },
+        { "offline_gpus", (double)pool->offline_gpus, "GPUs that slots have taken offline." },
         { "running_jobs", (double)pool->claimed_slots, "Claimed slots." },
         { "paused", decision->paused, "1 while matching is paused for the whole pool." },
         { "cycles_total", (double)cycles.cycles, "Negotiation cycles." },
@@ -133,7 +136,7 @@ static void write_cycle_families(struct buf *out, const struct site *site)
                        decision->unused_cores[kind]);
     vec_foreach (outcome, &decision->outcomes) {
         if (outcome->reason != NULL)
-            idle[outcome->reason->kind] += outcome->count - outcome->matched;
+            idle[outcome->reason->kind] += (double)(outcome->count - outcome->matched);
     }
     declare(out, "idle_jobs", "Jobs that the last cycle left idle, by reason.");
     for (size_t kind = 0; kind < REASON_KIND_COUNT; kind++)

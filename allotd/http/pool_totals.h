@@ -12,6 +12,9 @@ struct machine_totals {
     int64_t cores;
     int64_t claimed_cores;
     int64_t claimed_slots;
+    int64_t gpus; /* but for those offline */
+    int64_t claimed_gpus;
+    int64_t offline_gpus;
     int64_t free_memory_mb;
     int64_t draining_slots;
     int64_t disconnected_slots;

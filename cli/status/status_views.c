@@ -334,7 +334,7 @@ const struct view views[VIEW_COUNT] = {
                      &totals_by_activity, 70 },
     [VIEW_CLAIMED] = { "claimed", ADTYPE_SLOT, NULL, claimed_columns, compact_claimed_columns,
                        &totals_of_load, 63 },
-    [VIEW_GPUS] = { "gpus", ADTYPE_SLOT, "(PartitionableSlot && AssignedGPUs =!= undefined) ?: Gpus",
+    [VIEW_GPUS] = { "gpus", ADTYPE_SLOT, "(PartitionableSlot && AssignedGPUs =!= undefined) || Gpus",
                     gpu_columns, NULL, &totals_by_activity, 0 },
     [VIEW_ABSENT] = { "absent", ADTYPE_SLOT, "Absent", absent_columns, NULL, &totals_by_platform, 0 },
     [VIEW_HELD] = { "held", "HeldRoom", NULL, held_columns, NULL, &totals_of_held_room, 0 },

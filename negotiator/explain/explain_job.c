@@ -3,6 +3,7 @@
  */
 #include "negotiator/explain/answer.h"
 #include "negotiator/shares/slot_search.h"
+#include "pool/attr_names.h"
 
 enum {
     CLAUSES_SHOWN = 12,
@@ -135,11 +136,14 @@ static void show_standing(struct answer *answer, const struct autocluster *autoc
 {
     const struct submitter *submitter = autocluster->needs.submitter;
     const struct group *group = submitter->group;
+    double gpus = ad_real(autocluster->sample.job, ATTR_REQUEST_GPUS, 0);
 
     say_gap(answer);
     say(answer, "Requests   %.10g cores, %.10g MB of memory, %.10g KB of disk",
         autocluster->needs.requests[RESOURCE_CPUS], autocluster->needs.requests[RESOURCE_MEMORY],
         autocluster->needs.requests[RESOURCE_DISK]);
+    if (gpus > 0)
+        say(answer, "           %.10g GPU%s", gpus, gpus == 1 ? "" : "s");
     say(answer, "Submitter  %s: priority %.10g, share %.10g, in use %.10g", submitter->name,
         tidy(submitter->priority), tidy(submitter->share), tidy(submitter->used.weight));
     if (group->parent != NULL)

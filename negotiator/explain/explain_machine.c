@@ -139,6 +139,27 @@ static json_t *explain_free_slot(struct answer *answer, const struct slot_facts 
                      in_depth ? show_obstacles(answer, slot->id) : json_array());
 }
 
+static void show_gpus(struct answer *answer, const slotvec *slots)
+{
+    const struct match_index *index = answer->cycle->index;
+    double gpus = 0, unused = 0;
+
+    vec_foreach (slot, slots) {
+        struct amounts free_now = match_index_free(index, (*slot)->id);
+        const char *offline = ad_text((*slot)->ad, ATTR_OFFLINE_GPUS);
+
+        gpus += ad_real((*slot)->ad, ATTR_GPUS, 0);
+        unused += match_index_gpus_in(index, (*slot)->id, &free_now);
+        if (offline[0] != '\0' && (*slot)->kind != SLOT_DYNAMIC)
+            conclude(answer, "%s has GPUs offline: %s.", (*slot)->name, offline);
+    }
+    if (gpus > 0) {
+        conclude(answer, "Of its %.10g GPUs, %.10g are free.", gpus, unused);
+        json_object_update_new(answer->json,
+                               json_pack("{sf sf}", "gpus", gpus, "free_gpus", unused));
+    }
+}
+
 bool explain_machine(struct answer *answer, const char *subject)
 {
     slotvec slots = slots_named(answer->cycle->index, subject);
@@ -172,6 +193,7 @@ bool explain_machine(struct answer *answer, const char *subject)
     json_object_update_new(answer->json,
                            json_pack("{sf sf sf so}", "cores", cores, "free_cores", unused,
                                      "claimed_idle_cores", claimed_idle, "free_slots", free_slots));
+    show_gpus(answer, &slots);
     vec_free(&slots);
     return true;
 }

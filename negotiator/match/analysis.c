@@ -4,6 +4,7 @@
 
 #include "classad/print.h"
 #include "negotiator/match/choice.h"
+#include "negotiator/match/classifier.h"
 #include "negotiator/match/clause.h"
 #include "pool/attr_names.h"
 
@@ -115,6 +116,117 @@ static struct clause_bound bound_in(const struct analyst *analyst, const struct 
     return bound;
 }
 
+/* A job's Require<R>, and the devices that it is tried on. */
+struct device_need {
+    const struct resource *resource;
+    const struct term *devices; /* a list */
+    size_t wanted;
+};
+
+struct name_search {
+    struct ad_key key;
+    bool is_found;
+};
+
+static void note_name(void *context, enum term_side side, const struct ad_name *name)
+{
+    struct name_search *search = context;
+
+    (void)side;
+    search->is_found |= ad_key_equals(name->key, search->key);
+}
+
+/* False unless the clause reads a Require<R>, and the slot has enough devices of any sort. */
+static bool find_device_need(const struct analyst *analyst, const struct term *clause,
+                             struct device_need *need)
+{
+    const struct resource_list *resources = analyst->record->resources;
+
+    for (size_t i = STANDARD_RESOURCES; i < resources->count; i++) {
+        const struct resource *resource = &resources->items[i];
+        const struct ad_binding *list = binding_for(&analyst->slot, resource->available);
+        struct name_search search = { .key = resource->require };
+        double wanted = 0;
+
+        term_reads(clause, note_name, &search);
+        value_to_amount(
+            eval_key(analyst->index->ev, resource->request, &analyst->demand.job, &analyst->slot),
+            &wanted);
+        if (search.is_found && list != NULL && wanted >= 1 &&
+            wanted <= list->value.bound_list->count) {
+            *need = (struct device_need){ resource, list->value.bound_list, (size_t)wanted };
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct value evaluate_in_device(const struct analyst *analyst, const struct term *term,
+                                       const struct device_need *need, size_t device)
+{
+    return eval_in_record(analyst->index->ev, term, &need->devices->operands[device],
+                          &analyst->slot, &analyst->demand.job);
+}
+
+static int compare_descending(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)b, *(const double *)a);
+}
+
+/* For Capability >= X and its like: the highest X that enough of the devices meet. */
+static struct clause_bound bound_on_devices(const struct analyst *analyst, const struct term *term,
+                                            const struct device_need *need)
+{
+    VEC(double) values = { 0 };
+    struct clause_bound bound = { 0 };
+    double value;
+
+    if (term->kind != TERM_BINARY || term->op != OP_GREATER_EQUAL ||
+        term->operands[0].kind != TERM_ATTRIBUTE ||
+        (term->operands[1].kind != TERM_ATTRIBUTE && term->operands[1].kind != TERM_LITERAL))
+        return bound;
+    for (size_t i = 0; i < need->devices->count; i++) {
+        if (value_to_amount(evaluate_in_device(analyst, term->operands, need, i), &value))
+            vec_push(&values, value);
+    }
+    vec_sort(&values, compare_descending);
+    if (values.count >= need->wanted) {
+        bound.is_on_number = term->operands[1].kind == TERM_LITERAL;
+        bound.attribute = term->operands[bound.is_on_number ? 0 : 1].name->spelling;
+        bound.most = values.items[need->wanted - 1];
+    }
+    vec_free(&values);
+    return bound;
+}
+
+/* Blames the parts of Require<R> that too few devices meet. False if there is no such part. */
+static bool check_devices(struct analyst *analyst, const struct term *clause)
+{
+    size_t failures = analyst->failures;
+    struct device_need need;
+    clausevec parts = { 0 };
+
+    if (!find_device_need(analyst, clause, &need))
+        return false;
+    clauses_of_attribute(&parts, analyst->query->job.ad, need.resource->require, NULL);
+    vec_foreach (part, &parts) {
+        size_t met = 0;
+
+        if (part->term == NULL)
+            continue;
+        for (size_t i = 0; i < need.devices->count; i++)
+            met += value_is_true(evaluate_in_device(analyst, part->term, &need, i));
+        if (met >= need.wanted)
+            continue;
+        buf_truncate(&analyst->text, 0);
+        term_print(&analyst->text, part->term, SYNTAX_OLD);
+        fail(analyst, CLAUSE_OF_JOB, part->attribute.text,
+             bound_on_devices(analyst, part->term, &need));
+    }
+    vec_free(&parts);
+    return analyst->failures > failures;
+}
+
 static void check_clauses(struct analyst *analyst, const clausevec *clauses,
                           enum clause_origin origin)
 {
@@ -123,6 +235,8 @@ static void check_clauses(struct analyst *analyst, const clausevec *clauses,
 
     vec_foreach (clause, clauses) {
         if (clause->term != NULL && value_is_true(evaluate(analyst, clause->term, job_is_my)))
+            continue;
+        if (clause->term != NULL && job_is_my && check_devices(analyst, clause->term))
             continue;
         buf_truncate(&analyst->text, 0);
         if (clause->term != NULL)

@@ -1,6 +1,6 @@
 #include "negotiator/match/classifier.h"
 
-#include "base/buf.h"
+#include "classad/print.h"
 
 static void classifier_destroy(void *item)
 {
@@ -57,16 +57,27 @@ struct classifier *classifier_widen(struct classifiers *classifiers, struct clas
     return entry->value;
 }
 
+static void words_add_term(wordvec *words, const struct term *term)
+{
+    struct buf text = { 0 };
+
+    term_print(&text, term, SYNTAX_NEW);
+    words_add_text(words, buf_text(&text));
+    buf_free(&text);
+}
+
 void words_add_value(wordvec *words, struct value value)
 {
     vec_push(words, value.type);
     if (value.type == VALUE_STRING)
         words_add_text(words, value.string);
+    else if (value.type == VALUE_LIST)
+        words_add_term(words, value.bound_list);
     else
         vec_push(words, (uint64_t)value.integer);
 }
 
-static const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key)
+const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key)
 {
     for (size_t i = 0; i < view->count; i++) {
         if (ad_key_equals(view->bindings[i].key, key))

@@ -76,7 +76,9 @@ static inline uint32_t classifier_cached_class(struct classifiers *classifiers,
                              : classifier_cache_class(classifiers, classifier, view, handle);
 }
 
-/* Appends the value so that equal words mean equal values. */
+/* NULL if the view has none of that name. */
+const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key);
+/* Appends a binding's value so that equal words mean equal values. */
 void words_add_value(wordvec *words, struct value value);
 
 /* Collects the names that evaluations read, beyond those known. A NULL set ignores that side. */

@@ -58,8 +58,10 @@ static struct consumption_class *consumption_create(const struct slot_record *re
     struct consumption_class *consumption = xcalloc(1, sizeof(*consumption));
 
     consumption->bit = number < 64 ? (uint64_t)1 << number : 0;
-    for (size_t i = 0; i < record->resources->count; i++)
+    for (size_t i = 0; i < record->resources->count; i++) {
         name_set_add(&consumption->varying, record->resources->items[i].name);
+        name_set_add(&consumption->varying, record->resources->items[i].available);
+    }
     name_set_add(&consumption->varying, record->weight.key);
     return consumption;
 }
@@ -376,7 +378,8 @@ uint64_t examiner_profile_basis(const struct examiner *examiner)
 static bool reads_what_is_free(const struct name_set *names, const struct slot_record *record)
 {
     for (size_t i = 0; i < record->resources->count; i++) {
-        if (name_set_has(names, record->resources->items[i].name))
+        if (name_set_has(names, record->resources->items[i].name) ||
+            name_set_has(names, record->resources->items[i].available))
             return true;
     }
     return name_set_has(names, record->weight.key);

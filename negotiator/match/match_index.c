@@ -43,6 +43,7 @@ void match_index_destroy(struct match_index *index)
     vec_foreach (record, &index->records) {
         if (record->slot.ad != NULL && record_is_carvable(record) && record->pslot->name == NULL)
             pslot_destroy(record->pslot);
+        record_free_devices(record);
     }
     map_free(&index->pslots, pslot_destroy);
     map_free(&index->resource_lists, destroy_resource_list);
@@ -167,6 +168,7 @@ static void enlist(struct match_index *index, struct slot_record *record)
     }
     count_record(index, record, 1);
     if (record_can_match(record)) {
+        record_read_devices(record);
         search_cache_note_change(index->cache, record->slot.id);
         scan_note_change(index->scan, record->slot.id);
     }
@@ -187,6 +189,7 @@ static void delist(struct match_index *index, const struct slot_record *record)
     if (record->slot.kind != SLOT_STATIC)
         leave_pslot(index, record);
     count_record(index, record, -1);
+    record_free_devices(record);
     if (record_can_match(record))
         search_cache_note_change(index->cache, record->slot.id);
 }
@@ -371,6 +374,10 @@ void match_index_end(struct match_index *index)
         if (record->use->is_gone || record->use->left != NULL)
             search_cache_note_change(index->cache, *slot);
         record->use = NULL;
+        if (record->devices != NULL) {
+            record->devices->free = *slot_devices_advertised(record->devices->all);
+            record->devices->releasing = (struct device_set){ 0 };
+        }
     }
     index->used_slots.count = 0;
     index->has_merged = false;
@@ -406,6 +413,15 @@ void match_index_reserve(struct match_index *index, slot_id slot, const struct a
     amounts_add(&use_of(index, slot)->reserved, room);
 }
 
+static void release_devices(struct record_devices *devices, const struct ad *victim)
+{
+    struct device_set unheld = devices->free, freed;
+
+    device_set_add(&unheld, &devices->releasing);
+    freed = slot_devices_of_child(devices->all, victim, &unheld);
+    device_set_add(&devices->releasing, &freed);
+}
+
 static void evict(struct match_index *index, slot_id victim, const struct slot_record *for_slot)
 {
     if (record_is_carvable(for_slot)) {
@@ -414,20 +430,43 @@ static void evict(struct match_index *index, slot_id victim, const struct slot_r
             resources_of_slot(index->ev, for_slot->resources, record_of(index, victim)->slot.ad);
 
         amounts_add(&use->releasing, &freed);
+        if (for_slot->devices != NULL)
+            release_devices(for_slot->devices, record_of(index, victim)->slot.ad);
         use->has_victims = index->has_merged = true;
     }
     match_index_close(index, victim);
 }
 
+/* Lowers `releasable` by the free devices that the job takes. */
+static void carve_devices(const struct match_index *index, const struct slot_record *record,
+                          const struct ad_view *job, bool waits, struct amounts *releasable)
+{
+    struct record_devices *devices = record->devices;
+    struct amounts wanted = *releasable;
+
+    record_seed(index, record);
+    if (waits)
+        slot_devices_take(devices->all, index->ev, job, &devices->releasing, &wanted);
+    amounts_subtract(releasable, &wanted);
+    slot_devices_take(devices->all, index->ev, job, &devices->free, &wanted);
+    amounts_add(releasable, &wanted);
+    /* Too few suit a job whose Requirements did not ask. The lists must still match the counts. */
+    if (waits)
+        slot_devices_take(devices->all, index->ev, NULL, &devices->releasing, &wanted);
+    slot_devices_take(devices->all, index->ev, NULL, &devices->free, &wanted);
+}
+
 /* A job that waits for evictions uses what they release first, and leaves the rest free. */
 static void carve(struct match_index *index, const struct slot_record *record,
-                  const struct amounts *taken, bool waits)
+                  const struct ad_view *job, const struct amounts *taken, bool waits)
 {
     struct slot_use *use = use_of(index, record->slot.id);
-    struct amounts left = *record_free(record);
+    struct amounts left = *record_free(record), releasable = *taken;
 
+    if (record->devices != NULL)
+        carve_devices(index, record, job, waits, &releasable);
     for (size_t i = 0; i < record->resources->count; i++) {
-        double released = waits ? fmin(use->releasing.of[i], taken->of[i]) : 0;
+        double released = waits ? fmin(use->releasing.of[i], releasable.of[i]) : 0;
 
         use->releasing.of[i] -= released;
         left.of[i] = fmax(left.of[i] - (taken->of[i] - released), 0);
@@ -435,17 +474,20 @@ static void carve(struct match_index *index, const struct slot_record *record,
     if (use->left == NULL)
         use->left = arena_alloc(&index->arena, 1, sizeof(*use->left));
     portion_fill(index, record, &left, use->left);
+    if (record->devices != NULL)
+        portion_add_devices(record, DEVICES_LEFT, &record->devices->free, use->left);
     search_cache_note_change(index->cache, record->slot.id);
 }
 
-void match_index_take(struct match_index *index, const struct placement *placement)
+void match_index_take(struct match_index *index, const struct ad_view *job,
+                      const struct placement *placement)
 {
     const struct slot_record *record = record_of(index, placement->slot);
 
     for (size_t i = 0; i < placement->victim_count; i++)
         evict(index, placement->victims[i].slot, record);
     if (record_is_carvable(record))
-        carve(index, record, &placement->taken, placement->waits);
+        carve(index, record, job, &placement->taken, placement->waits);
     else
         match_index_close(index, placement->slot);
 }
@@ -453,6 +495,7 @@ void match_index_take(struct match_index *index, const struct placement *placeme
 void match_index_take_pending(struct match_index *index, const struct ad *job, slot_id slot,
                               struct slot_list victims)
 {
+    const struct ad_view offered = { .ad = job };
     const struct slot_record *record;
     struct amounts taken;
     struct ad_view view;
@@ -471,10 +514,10 @@ void match_index_take_pending(struct match_index *index, const struct ad *job, s
     }
     view = record_view(record);
     record_seed(index, record);
-    if (!resources_consumed(index->ev, record->resources, &view, &(struct ad_view){ .ad = job },
-                            &taken))
+    if (!resources_consumed(index->ev, record->resources, &view, &offered, &taken))
         return;
-    carve(index, record, &taken, victims.count > 0 || !amounts_fit(&taken, record_free(record)));
+    carve(index, record, &offered, &taken,
+          victims.count > 0 || !amounts_fit(&taken, record_free(record)));
 }
 
 struct amounts match_index_free(const struct match_index *index, slot_id slot)
@@ -494,6 +537,18 @@ double match_index_free_cores(const struct match_index *index, slot_id slot)
 
     return record_is_carvable(record) ? record_free(record)->of[RESOURCE_CPUS]
                                       : match_index_free(index, slot).of[RESOURCE_CPUS];
+}
+
+double match_index_gpus_in(const struct match_index *index, slot_id slot,
+                           const struct amounts *amounts)
+{
+    const struct resource_list *resources = record_of(index, slot)->resources;
+
+    for (size_t i = STANDARD_RESOURCES; i < resources->count; i++) {
+        if (ad_key_equals(resources->items[i].name, index->keys[KEY_GPUS]))
+            return amounts->of[i];
+    }
+    return 0;
 }
 
 struct ad_view match_index_view(const struct match_index *index, slot_id slot)

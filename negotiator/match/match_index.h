@@ -46,6 +46,7 @@ struct slot_facts {
     const char *preempting_limits;
     const char *fault;  /* why the slot is set aside, as static text */
     double cores;       /* Cpus */
+    double gpus;        /* 0 unless it has a holder */
     double weight;      /* of a partitionable slot: the weight of what is free */
     double pool_weight; /* what it adds to the size of the pool, from which quotas are cut */
     bool is_suspended;
@@ -212,7 +213,8 @@ enum search_result match_index_find_eviction(struct match_index *index,
 enum search_result match_index_try(struct match_index *index, const struct job_query *query,
                                    slot_id slot, struct placement *placement);
 /* Carves or uses up the slot, and takes the victims off offer. */
-void match_index_take(struct match_index *index, const struct placement *placement);
+void match_index_take(struct match_index *index, const struct ad_view *job,
+                      const struct placement *placement);
 /*
  * Takes, without asking either side, what an earlier cycle offered and the ads do not show yet.
  * Slots that are gone are passed over.
@@ -223,6 +225,9 @@ void match_index_take_pending(struct match_index *index, const struct ad *job, s
 /* What is left of a slot now, reserved room included. */
 struct amounts match_index_free(const struct match_index *index, slot_id slot);
 double match_index_free_cores(const struct match_index *index, slot_id slot);
+/* The GPUs among amounts of this slot's resources. */
+double match_index_gpus_in(const struct match_index *index, slot_id slot,
+                           const struct amounts *amounts);
 /* The slot as expressions now see it. Borrowed until it is next taken from. */
 struct ad_view match_index_view(const struct match_index *index, slot_id slot);
 /*

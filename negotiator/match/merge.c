@@ -7,6 +7,7 @@ struct prospect {
     const struct slot_record *record;
     double spare_cores; /* that it would free beyond what the job lacks */
     double preemption_rank;
+    struct device_set devices; /* known once it is a victim */
 };
 
 struct merge {
@@ -14,7 +15,8 @@ struct merge {
     const struct slot_record *parent;
     VEC(struct prospect) prospects; /* once victims are chosen, theirs are the first */
     victimvec victims;
-    struct portion freed; /* the parent once the victims have gone */
+    struct portion freed;      /* the parent once the victims have gone */
+    struct device_set devices; /* that are free then */
     struct slot_demand demand;
 };
 
@@ -73,6 +75,8 @@ static bool matches_with(struct merge *merge, const struct amounts *available)
     const struct match_index *index = merge->choice->index;
 
     portion_fill(index, merge->parent, available, &merge->freed);
+    if (merge->parent->devices != NULL)
+        portion_add_devices(merge->parent, DEVICES_AFTER_EVICTION, &merge->devices, &merge->freed);
     return demand_on(index, merge->parent, &merge->freed.view, &merge->choice->query->job,
                      &merge->demand) &&
            amounts_fit(&merge->demand.taken, available) &&
@@ -98,6 +102,11 @@ static bool choose_victims(struct merge *merge, struct amounts *available)
             continue;
         freed = freed_by(merge, prospect);
         amounts_add(available, &freed);
+        if (merge->parent->devices != NULL) {
+            prospect->devices = slot_devices_of_child(merge->parent->devices->all,
+                                                      prospect->record->slot.ad, &merge->devices);
+            device_set_add(&merge->devices, &prospect->devices);
+        }
         merge->prospects.items[merge->victims.count] = *prospect;
         vec_push(&merge->victims, victim);
         if (matches_with(merge, available))
@@ -114,8 +123,11 @@ static void spare_victims(struct merge *merge, struct amounts *available)
         struct amounts without = *available;
 
         amounts_subtract(&without, &freed);
-        if (!matches_with(merge, &without))
+        device_set_subtract(&merge->devices, &merge->prospects.items[i].devices);
+        if (!matches_with(merge, &without)) {
+            device_set_add(&merge->devices, &merge->prospects.items[i].devices);
             continue;
+        }
         *available = without;
         merge->victims.count--;
         for (size_t later = i; later < merge->victims.count; later++) {
@@ -163,6 +175,10 @@ void choice_weigh_merge(struct choice *choice, const struct slot_record *parent,
     struct merge merge = { .choice = choice, .parent = parent };
     struct amounts available = *record_free(parent);
 
+    if (parent->devices != NULL) {
+        merge.devices = parent->devices->free;
+        device_set_add(&merge.devices, &parent->devices->releasing);
+    }
     if (record_is_releasing(parent)) {
         amounts_add(&available, &parent->use->releasing);
         if (matches_with(&merge, &available)) {

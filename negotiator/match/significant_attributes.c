@@ -1,6 +1,7 @@
 #include "negotiator/match/significant_attributes.h"
 
 #include "base/numbering.h"
+#include "negotiator/match/classifier.h"
 #include "negotiator/match/slot_record.h"
 
 struct attribute_scan {
@@ -60,11 +61,29 @@ static void note_name(void *context, enum term_side side, const struct ad_name *
         name_set_add(&visit->scan->found.names, name->key);
 }
 
+static void visit_term(struct slot_visit *visit, const struct term *term)
+{
+    if ((term_reads(term, note_name, visit) & (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
+        visit->scan->found.is_incomplete = true;
+}
+
 static void visit_expr(struct slot_visit *visit, const struct expr *expr)
 {
-    if (expr != NULL &&
-        (term_reads(expr_term(expr), note_name, visit) & (READS_UNKNOWN | READS_BOTH_SIDES)) != 0)
-        visit->scan->found.is_incomplete = true;
+    if (expr != NULL)
+        visit_term(visit, expr_term(expr));
+}
+
+static void visit_attribute(struct slot_visit *visit, const struct slot_record *record,
+                            struct ad_key key)
+{
+    const struct ad_binding *binding =
+        record->devices != NULL ? binding_for(&record->devices->view, key) : NULL;
+    struct ad_attr attr;
+
+    if (binding != NULL && binding->value.type == VALUE_LIST)
+        visit_term(visit, binding->value.bound_list);
+    else if (ad_find(visit->slot, key, &attr) && !attr.is_constant)
+        visit_expr(visit, attr.expr);
 }
 
 static void visit_slot(const struct match_index *index, const struct slot_record *record)
@@ -74,13 +93,14 @@ static void visit_slot(const struct match_index *index, const struct slot_record
                                                  KEY_STATED_RUN_TIME };
     const struct match_rules *rules = index->rules;
     struct slot_visit visit = { .scan = index->scan, .slot = record->slot.ad };
-    struct ad_attr attr;
 
     for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
         name_set_add(&visit.reached, index->keys[starts[i]]);
     for (size_t i = 0; i < record->resources->count; i++) {
         name_set_add(&visit.reached, record->resources->items[i].consumption);
         name_set_add(&visit.scan->found.names, record->resources->items[i].request);
+        if (record->devices != NULL && i >= STANDARD_RESOURCES)
+            name_set_add(&visit.scan->found.names, record->resources->items[i].require);
     }
     name_set_add_all(&visit.reached, &visit.scan->found.read_by_jobs);
     visit_expr(&visit, rules->pre_job_rank);
@@ -89,10 +109,8 @@ static void visit_slot(const struct match_index *index, const struct slot_record
         visit_expr(&visit, rules->preemption_requirements);
         visit_expr(&visit, rules->preemption_rank);
     }
-    for (size_t i = 0; i < visit.reached.keys.count; i++) {
-        if (ad_find(visit.slot, visit.reached.keys.items[i], &attr) && !attr.is_constant)
-            visit_expr(&visit, attr.expr);
-    }
+    for (size_t i = 0; i < visit.reached.keys.count; i++)
+        visit_attribute(&visit, record, visit.reached.keys.items[i]);
     name_set_add_all(&visit.scan->of_slots, &visit.reached);
     name_set_free(&visit.reached);
 }
@@ -106,7 +124,7 @@ static bool has_new_outline(struct attribute_scan *scan, const struct slot_recor
 
     outline->count = 0;
     vec_push(outline, (uintptr_t)record->resources);
-    vec_push(outline, record->is_evictable);
+    vec_push(outline, record->is_evictable | (record->devices != NULL) << 1);
     vec_foreach (key, &scan->of_slots.keys) {
         bool is_there = ad_find(record->slot.ad, *key, &attr);
 

@@ -202,6 +202,8 @@ static void read_claim(const struct match_index *index, struct slot_record *reco
     if (successor == NULL)
         successor = text(index, slot->ad, KEY_PREEMPTING_USER);
     slot->incumbent = successor != NULL ? successor : slot->holder;
+    value_to_amount(value_at(index, slot->ad, index->keys[KEY_GPUS]), &slot->gpus);
+    slot->gpus = fmin(slot->gpus, CORES_MAX);
     slot->is_suspended = is_word(activity, "Suspended");
     record->is_leaving =
         successor != NULL || is_word(state, "Preempting") || is_word(activity, "Retiring");
@@ -281,6 +283,30 @@ bool record_read(struct match_index *index, struct slot_record *record, slot_id 
     return true;
 }
 
+void record_read_devices(struct slot_record *record)
+{
+    struct slot_devices *all = slot_devices_read(record->resources, record->slot.ad);
+    struct record_devices *devices;
+
+    if (all == NULL)
+        return;
+    devices = record->devices = xcalloc(1, sizeof(*devices));
+    devices->all = all;
+    devices->free = *slot_devices_advertised(all);
+    devices->view = (struct ad_view){ record->slot.ad, devices->bindings,
+                                      slot_devices_bind(all, DEVICES_ADVERTISED, &devices->free,
+                                                        devices->bindings) };
+    if (record->lacks_weight)
+        devices->bindings[devices->view.count++] = record->weight;
+}
+
+void record_free_devices(const struct slot_record *record)
+{
+    if (record->devices != NULL)
+        slot_devices_destroy(record->devices->all);
+    free(record->devices);
+}
+
 bool record_equals(const struct slot_record *a, const struct slot_record *b)
 {
     return a->slot.ad == b->slot.ad && a->slot.kind == b->slot.kind &&
@@ -328,6 +354,13 @@ void portion_fill(const struct match_index *index, const struct slot_record *rec
         portion->bindings[portion->view.count++] =
             (struct ad_binding){ record->weight.key, value_of_amount(portion->weight) };
     }
+}
+
+void portion_add_devices(const struct slot_record *record, enum device_view view,
+                         const struct device_set *set, struct portion *portion)
+{
+    portion->view.count +=
+        slot_devices_bind(record->devices->all, view, set, portion->bindings + portion->view.count);
 }
 
 static double weight_with(const struct match_index *index, const struct slot_record *record,
@@ -390,6 +423,9 @@ const struct portion *record_whole(const struct match_index *index,
             total.of[i] = total_of(index, record, i);
         pslot->whole = xmalloc(sizeof(*pslot->whole));
         portion_fill(index, record, &total, pslot->whole);
+        if (record->devices != NULL)
+            portion_add_devices(record, DEVICES_WHOLE, slot_devices_online(record->devices->all),
+                                pslot->whole);
     }
     return pslot->whole;
 }

@@ -6,6 +6,7 @@
 #include "base/buf.h"
 #include "base/map.h"
 #include "negotiator/match/match_index.h"
+#include "negotiator/match/slot_devices.h"
 #include "pool/name_set.h"
 
 typedef VEC(slot_id) slotvec;
@@ -44,7 +45,17 @@ struct portion {
     struct amounts amounts;
     double weight;
     struct ad_view view;
-    struct ad_binding bindings[RESOURCES_MAX + 1]; /* one a resource, then SlotWeight */
+    /* One a resource, then SlotWeight, then the lists of devices. */
+    struct ad_binding bindings[RESOURCES_MAX + 1 + DEVICE_RESOURCES_MAX];
+};
+
+/* What a record has beside if its slot has devices. */
+struct record_devices {
+    struct slot_devices *all;
+    struct device_set free;      /* as this cycle has left them */
+    struct device_set releasing; /* as in a struct slot_use */
+    struct ad_view view;         /* of the slot as it is advertised */
+    struct ad_binding bindings[1 + DEVICE_RESOURCES_MAX];
 };
 
 /* What this cycle has done to a slot. */
@@ -59,12 +70,13 @@ struct slot_use {
 struct slot_record {
     struct slot_facts slot; /* its ad is NULL where no slot is listed */
     const struct resource_list *resources;
-    struct pslot *pslot;      /* NULL for a static slot */
-    struct slot_use *use;     /* NULL if none */
-    struct ad_binding weight; /* stands in for a missing SlotWeight */
-    double current_rank;      /* NAN if it is no number */
-    uint64_t name_hash;       /* the same in every run */
-    uint64_t reading;         /* new each time that the ad is read; 0 where no slot is listed */
+    struct pslot *pslot;            /* NULL for a static slot */
+    struct slot_use *use;           /* NULL if none */
+    struct record_devices *devices; /* NULL if none */
+    struct ad_binding weight;       /* stands in for a missing SlotWeight */
+    double current_rank;            /* NAN if it is no number */
+    uint64_t name_hash;             /* the same in every run */
+    uint64_t reading; /* new each time that the ad is read; 0 where no slot is listed */
     uint32_t places[LIST_COUNT];
     uint16_t consumed; /* a bit for each resource that has a Consumption<R> */
     bool lacks_weight;
@@ -168,13 +180,17 @@ static inline struct ad_view record_view(const struct slot_record *record)
 
     if (left != NULL)
         return left->view;
+    if (record->devices != NULL)
+        return record->devices->view;
     return (struct ad_view){ record->slot.ad, &record->weight, record->lacks_weight };
 }
 
 bool may_preempt_by_priority(const struct match_index *index);
-/* Fills in all but `pslot`, `places` and `reading`. False if the policy hides the slot. */
+/* Fills in all but `pslot`, `devices`, `places` and `reading`. False if the policy hides it. */
 bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol);
+void record_read_devices(struct slot_record *record);
+void record_free_devices(const struct slot_record *record);
 /* Whether two readings of one ad, at different times, came out the same. */
 bool record_equals(const struct slot_record *a, const struct slot_record *b);
 /* Makes random() give what it gives for this slot throughout the cycle. */
@@ -182,6 +198,9 @@ void record_seed(const struct match_index *index, const struct slot_record *reco
 
 void portion_fill(const struct match_index *index, const struct slot_record *record,
                   const struct amounts *amounts, struct portion *portion);
+/* After that, for a slot that has devices. */
+void portion_add_devices(const struct slot_record *record, enum device_view view,
+                         const struct device_set *set, struct portion *portion);
 /* The slot as it would be with no jobs. Borrowed until the next follow. */
 const struct portion *record_whole(const struct match_index *index,
                                    const struct slot_record *record);

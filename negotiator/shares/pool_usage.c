@@ -96,11 +96,12 @@ static void add_holding(struct holding *sum, struct holding part, double sign)
     sum->cores += sign * part.cores;
     sum->benchmark += sign * part.benchmark;
     sum->slots += sign * part.slots;
+    sum->gpus += sign * part.gpus;
 }
 
 /* One job's worth. `slot` is NULL if it is absent. */
 static struct holding holding_on(const struct pool_usage *usage, const struct slot_facts *slot,
-                                 double weight, double cores)
+                                 double weight, double cores, double gpus)
 {
     const char *attribute = usage->rules->benchmark;
     double per_core = attribute != NULL && slot != NULL ? ad_real(slot->ad, attribute, 0) : 0;
@@ -110,6 +111,7 @@ static struct holding holding_on(const struct pool_usage *usage, const struct sl
         .cores = weight_exact(cores),
         .benchmark = per_core > 0 && per_core < BENCHMARK_MAX ? weight_exact(per_core * cores) : 0,
         .slots = 1,
+        .gpus = weight_exact(gpus),
     };
 }
 
@@ -124,7 +126,7 @@ static void count_claim(struct pool_usage *usage, const struct slot_facts *slot,
 
     if (is_charged(usage, slot))
         add_holding(&usage_submitter(usage, slot->holder)->running,
-                    holding_on(usage, slot, slot->weight, slot->cores), sign);
+                    holding_on(usage, slot, slot->weight, slot->cores, slot->gpus), sign);
     if (ad_find(slot->ad, usage->keys[KEY_ACTIVITY], &attr) && attr.is_constant &&
         attr.constant.type == VALUE_STRING && strcasecmp(attr.constant.string, "Idle") == 0)
         usage->claimed_idle_cores += sign * weight_exact(slot->cores);
@@ -184,7 +186,8 @@ static void charge(struct cycle *cycle, struct submitter *submitter, const struc
     const struct slot_facts *slot =
         match->slot != NO_SLOT ? match_index_slot(cycle->index, match->slot) : NULL;
 
-    move_usage(submitter, holding_on(cycle->usage, slot, match->weight, match->cores), 1);
+    move_usage(submitter, holding_on(cycle->usage, slot, match->weight, match->cores, match->gpus),
+               1);
 }
 
 void usage_charge_match(struct cycle *cycle, struct submitter *submitter, const struct match *match)
@@ -198,7 +201,8 @@ void usage_release_victim(struct cycle *cycle, const struct slot_facts *victim)
 {
     if (is_charged(cycle->usage, victim))
         move_usage(usage_find(cycle->usage, victim->holder),
-                   holding_on(cycle->usage, victim, victim->weight, victim->cores), -1);
+                   holding_on(cycle->usage, victim, victim->weight, victim->cores, victim->gpus),
+                   -1);
 }
 
 void usage_charge_reservation(struct submitter *submitter, double weight)

@@ -23,6 +23,7 @@ static void record_victims(struct cycle *cycle, struct match *match,
             .slot_name = cycle_keep_text(cycle, slot->name),
             .submitter = cycle_keep_text(cycle, slot->holder != NULL ? slot->holder : ""),
             .weight = slot->weight,
+            .gpus = slot->gpus,
         };
         if (placement->victims[i].kind == EVICT_BY_PRIORITY)
             match->kind = MATCH_PRIORITY_PREEMPTION;
@@ -71,13 +72,14 @@ static void make_match(const struct slot_search *search, const struct placement 
         .negotiating_group = search->is_regrouped ? ROOT_GROUP : submitter->group->reported_name,
         .limits = charge_limits(search, placement->slot),
         .weight = placement->weight,
+        .gpus = match_index_gpus_in(cycle->index, placement->slot, &placement->taken),
     };
 
     record_amounts(cycle, &match, &placement->taken);
     if (placement->victim_count > 0)
         record_victims(cycle, &match, placement);
     usage_charge_match(cycle, submitter, &match);
-    match_index_take(cycle->index, placement);
+    match_index_take(cycle->index, &search->query.job, placement);
     vec_push(&cycle->decision->matches, match);
     autocluster->weight = placement->weight;
     autocluster->last_slot = placement->slot;

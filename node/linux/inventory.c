@@ -1,8 +1,11 @@
 /* inventory.c - custom resources that a script finds, as condor_gpu_discovery does. */
 #include <stdio.h>
+#include <strings.h>
 
-#include "base/buf.h"
+#include "classad/print.h"
 #include "node/linux/host.h"
+#include "pool/attr_names.h"
+#include "pool/device.h"
 
 static const char INVENTORY_PREFIX[] = "MACHINE_RESOURCE_INVENTORY_";
 
@@ -15,11 +18,12 @@ static int read_command(const char *command, struct ad_builder *ad, struct allot
 
     if (output == NULL)
         return err_sys(err, "cannot run it");
-    while (rc == 0 && getline(&line, &capacity, output) > 0) {
-        struct span text = span_trim(span_of(line));
+    for (size_t number = 1; rc == 0 && getline(&line, &capacity, output) > 0; number++) {
+        struct span text = span_trim(span_without_bom(span_of(line)));
 
-        if (text.len > 0 && text.data[0] != '#' && text.data[0] != '-')
-            rc = ad_set_line(ad, text, SYNTAX_OLD, err);
+        if (text.len > 0 && text.data[0] != '#' && text.data[0] != '-' &&
+            ad_set_line(ad, text, SYNTAX_OLD, err) < 0)
+            rc = err_prefix(err, "line %zu of its output", number);
     }
     free(line);
     if (pclose(output) != 0 && rc == 0)
@@ -50,6 +54,84 @@ static int declare(struct config *config, const char *knob, const struct ad *fou
     return rc;
 }
 
+static const struct term *record_in(const struct ad_attr *attr)
+{
+    return attr->expr != NULL && expr_term(attr->expr)->kind == TERM_RECORD ? expr_term(attr->expr)
+                                                                            : NULL;
+}
+
+/* Whether a nested ad is about this device, by its id or else by its name. */
+static bool describes(const struct ad_attr *attr, const char *id)
+{
+    const struct term *record = record_in(attr);
+    const char *own_id = record != NULL ? device_property_text(record, ATTR_ID) : NULL;
+
+    return record != NULL && strcasecmp(own_id != NULL ? own_id : attr->name->spelling, id) == 0;
+}
+
+/* Those that `overriding`, which may be NULL, has as well are left out. */
+static void print_properties(struct buf *out, const struct term *record,
+                             const struct term *overriding)
+{
+    for (size_t i = 0; record != NULL && i < record->count; i++) {
+        const struct ad_name *name = record->operands[i].name;
+
+        if (ad_key_equals(name->key, ad_key(ATTR_ID)) ||
+            (overriding != NULL && device_property(overriding, name->key) != NULL))
+            continue;
+        buf_puts(out, "; ");
+        ad_name_print(out, name->spelling);
+        buf_puts(out, " = ");
+        term_print(out, record->operands[i].operands, SYNTAX_NEW);
+    }
+}
+
+/* Joins the device's own nested ad and Common into the attribute that a slot has for it. */
+static int publish_device(const char *resource, const char *id, const struct ad *found,
+                          struct ad_builder *all, struct allot_err *err)
+{
+    char *attribute = device_attribute(resource, span_of(id));
+    const struct term *common = NULL, *own = NULL;
+    struct buf text = { 0 };
+    struct ad_attr attr;
+    int rc = 0;
+
+    for (struct ad_cursor cursor = { .ad = found }; ad_next(&cursor, &attr);) {
+        if (describes(&attr, "Common"))
+            common = record_in(&attr);
+        else if (describes(&attr, id))
+            own = record_in(&attr);
+        else
+            continue;
+        ad_unset(all, attr.name->spelling);
+    }
+    buf_puts(&text, "[ " ATTR_ID " = ");
+    value_print(&text, value_string(id), SYNTAX_NEW);
+    print_properties(&text, own, NULL);
+    print_properties(&text, common, own);
+    buf_puts(&text, " ]");
+    if (own != NULL || common != NULL)
+        rc = ad_set_text(all, attribute, span_of(buf_text(&text)), SYNTAX_NEW, err);
+    buf_free(&text);
+    free(attribute);
+    return rc;
+}
+
+static int publish_found(const char *resource, const struct ad *found, struct ad_builder *all,
+                         struct allot_err *err)
+{
+    char *detected = xasprintf("Detected%s", resource);
+    strvec ids = text_split(ad_text(found, detected), LIST_SEPARATORS);
+    int rc = 0;
+
+    ad_set_all(all, found);
+    for (size_t i = 0; rc == 0 && i < ids.count; i++)
+        rc = publish_device(resource, ids.items[i], found, all, err);
+    strvec_free(&ids);
+    free(detected);
+    return rc;
+}
+
 static int take_one(struct config *config, const char *knob, struct ad_store *store,
                     struct ad_builder *all, struct allot_err *err)
 {
@@ -58,7 +140,8 @@ static int take_one(struct config *config, const char *knob, struct ad_store *st
     int rc = read_command(config_string(config, knob), printed, &cause);
     const struct ad *found = ad_finish(printed);
 
-    ad_set_all(all, found);
+    if (rc == 0)
+        rc = publish_found(knob + strlen(INVENTORY_PREFIX), found, all, &cause);
     rc = rc < 0 ? config_fail(config, knob, err, "%s", cause.text)
                 : declare(config, knob, found, err);
     ad_release(found);

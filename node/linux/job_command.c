@@ -8,6 +8,7 @@
 #include "classad/print.h"
 #include "node/linux/scratch.h"
 #include "pool/attr_names.h"
+#include "pool/device.h"
 
 /* Libraries that would otherwise start a thread for every core of the machine. */
 static const char *const thread_count_variables[] = {
@@ -101,35 +102,50 @@ static void put(strvec *variables, char *variable, bool overrides)
     vec_push(variables, variable);
 }
 
-/* CUDA wants "0,1" where HTCondor's discovery says "CUDA0,CUDA1", and takes UUIDs as they are. */
-static char *visible_gpus(const char *assigned)
+/* CUDA wants "0" for HTCondor's "CUDA0", and in a list only whole UUIDs. */
+static void put_visible_gpus(const struct ad *slot, const strvec *ids, strvec *variables)
 {
-    struct buf variable = { 0 };
+    struct buf list = { 0 };
 
-    buf_puts(&variable, "CUDA_VISIBLE_DEVICES=");
-    for (const char *at = assigned; *at != '\0';) {
-        if (text_starts(at, "CUDA"))
-            at += strlen("CUDA");
+    vec_foreach (id, ids) {
+        char *attribute = device_attribute(ATTR_GPUS, span_of(*id));
+        const char *uuid =
+            device_property_text(device_properties(slot, attribute), ATTR_DEVICE_UUID);
+
+        buf_puts(&list, list.len > 0 ? "," : "");
+        if (uuid != NULL && text_starts(*id, "GPU-"))
+            buf_printf(&list, "GPU-%s", uuid);
         else
-            buf_putc(&variable, *at++);
+            buf_puts(&list, *id + (text_starts(*id, "CUDA") ? strlen("CUDA") : 0));
+        free(attribute);
     }
-    return buf_take(&variable);
+    put(variables, xasprintf("CUDA_VISIBLE_DEVICES=%s", buf_text(&list)), true);
+    put(variables, xasprintf("NVIDIA_VISIBLE_DEVICES=%s", list.len > 0 ? list.data : "none"), true);
+    buf_free(&list);
 }
 
 static void put_devices(const struct ad *slot, strvec *variables)
 {
-    const char *gpus = ad_string(slot, ATTR_ASSIGNED_GPUS);
-    struct ad_attr attr;
+    struct resource_list *resources = resource_list_parse(ad_string(slot, ATTR_MACHINE_RESOURCES));
 
-    for (struct ad_cursor cursor = { .ad = slot, .own_only = true }; ad_next(&cursor, &attr);) {
-        const char *name = attr.name->spelling;
+    for (size_t i = STANDARD_RESOURCES; i < resources->count; i++) {
+        const struct resource *resource = &resources->items[i];
+        strvec ids = device_ids_online(slot, resource);
+        struct buf list = { 0 };
 
-        if (text_starts(name, "Assigned") && ad_string(slot, name) != NULL)
-            put(variables, xasprintf("_CONDOR_%s=%s", name, ad_string(slot, name)), true);
+        vec_foreach (id, &ids)
+            buf_printf(&list, "%s%s", list.len > 0 ? "," : "", *id);
+        if (ids.count > 0)
+            put(variables, xasprintf("_CONDOR_%s=%s", resource->assigned.text, list.data), true);
+        /* A job that asked for none must see none. */
+        if (strcasecmp(resource->name.text, ATTR_GPUS) == 0 &&
+            (ad_has(slot, ATTR_AVAILABLE_GPUS) ||
+             (ad_real(slot, ATTR_TOTAL_GPUS, 0) > 0 && ad_real(slot, ATTR_GPUS, 0) == 0)))
+            put_visible_gpus(slot, &ids, variables);
+        buf_free(&list);
+        strvec_free(&ids);
     }
-    /* A job that asked for none must see none. */
-    if (ad_real(slot, ATTR_TOTAL_GPUS, 0) > 0 && (gpus != NULL || ad_real(slot, ATTR_GPUS, 0) == 0))
-        put(variables, visible_gpus(gpus != NULL ? gpus : ""), true);
+    resource_list_destroy(resources);
 }
 
 int job_environment(const struct ad *job, const struct ad *slot, const char *claim_dir,

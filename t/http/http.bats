@@ -80,6 +80,14 @@ chromium_at() {
     promtool check metrics <busy
 }
 
+@test "GPUs are counted as claimed, free and offline" {
+    site_start
+    printf '%s\n' 'MyType = "Machine"' 'Name = "slot1@a"' 'Machine = "a"' 'GPUs = 1' 'AssignedGPUs = "A,B,C,D"' \
+        'OfflineGPUs = "B"' '' 'MyType = "Machine"' 'Name = "slot1_1@a"' 'Machine = "a"' 'GPUs = 2' \
+        'State = "Claimed"' | allot advertise -
+    same "$(metric gpus) $(metric claimed_gpus) $(metric offline_gpus)" '3 2 1'
+}
+
 @test "the API gives groups, submitters, nodes, idle jobs and why" {
     busy_pool
     prints '[["a",6,6],["b",2,0]]' api groups '[.rows[] | [.name, .pledge, .used]]'

@@ -12,6 +12,7 @@
 #define ANN "a.mc.ann@lab.example"
 #define BOB "b.bob@lab.example"
 #define PER_CORE 10.0
+#define GPUS_PER_CORE 0.25
 #define MIDNIGHT INT64_C(1767225600)
 
 #define assert_near(actual, expected)                                                              \
@@ -23,7 +24,7 @@
 
 static inline struct holding cores_held(double cores)
 {
-    return (struct holding){ cores, cores, cores * PER_CORE, cores };
+    return (struct holding){ cores, cores, cores * PER_CORE, cores, cores * GPUS_PER_CORE };
 }
 
 /* Ann wants 50 cores and has a quota of 40. Bob wants no more than he has, and his quota is 60. */

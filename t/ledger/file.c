@@ -188,6 +188,7 @@ UNIT_TEST(years_of_history_add_up_and_stay_small)
     ledger_advance(fixture->ledger, now);
     assert_near(used(fixture, ANN, EVER)->sum.cores, total);
     assert_near(used(fixture, "a", EVER)->sum.benchmark, total * PER_CORE);
+    assert_near(used(fixture, "a", EVER)->sum.gpus, total * GPUS_PER_CORE);
     assert_near(used(fixture, "a", EVER)->sum.pledged, 40 * (double)(now - MIDNIGHT));
     first_part = used(fixture, ANN, (struct history_query){ .until = middle + 1234 })->sum.cores;
     assert_near(used(fixture, ANN, (struct history_query){ .since = middle + 1234 })->sum.cores,

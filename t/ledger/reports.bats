@@ -65,7 +65,7 @@ b 1920.00 40.0 19200.00 2880.00 66.7 % 100.0 %'
     contains "$(usage -json -groups a.mc)" '{"kind": "group", "name": "a.mc", "group": "a", '\
 '"since": 1767225600, "until": 1767398400, "core_hours": 1920, "mean_cores": 40, '\
 '"weight_hours": 1920, "benchmark_hours": 19200, "pledged_hours": 1920, "use_of_pledge": 1, '\
-'"pledge_met": 0.875}'
+'"pledge_met": 0.875, "gpu_hours": 0}'
     same "$(usage -json nobody)" '[]'
 }
 

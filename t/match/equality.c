@@ -87,8 +87,8 @@ static enum search_result find_and_take(struct trial *trial, const struct job_qu
     if (result == SEARCH_FOUND || result == SEARCH_TOO_HEAVY)
         assert_same_placement(&fast, &plain);
     if (result == SEARCH_FOUND) {
-        match_index_take(trial->fast, &fast);
-        match_index_take(trial->plain, &plain);
+        match_index_take(trial->fast, &query->job, &fast);
+        match_index_take(trial->plain, &query->job, &plain);
         trial->usage[user_of(query->submitter)] += fast.weight;
         trial->merges += fast.victim_count > 1;
     }

@@ -25,6 +25,7 @@ static const char *const start_clauses[] = {
     "Extra",
     "(TARGET.RequestGpus ?: 0) > 0 == ((Gpus ?: 0) > 0)",
     "TARGET.Flexible",
+    "countMatches(Capability > 3, AvailableGpus) != 1",
 };
 
 static const char *const job_clauses[] = {
@@ -44,6 +45,7 @@ static const char *const job_clauses[] = {
     "Picky",
     "random(10) > 0",
     "TARGET.SlotWeight < 1#",
+    "size(TARGET.AvailableGpus ?: {}) != 2",
 };
 
 static const char *const slot_ranks[] = {
@@ -67,6 +69,7 @@ static const char *const job_ranks[] = {
     "random(3)",
     "(Speed + ProcId + 10 * ClusterId) % 7",
     "TARGET.RemoteUserPrio",
+    "sum(TARGET.AvailableGpus.Capability)",
 };
 
 static const char *const consumptions[] = {
@@ -207,12 +210,31 @@ static void add_slot(struct random_pool *pool, struct random_machine *machine, s
     ad_release(ad);
 }
 
+/* As a startd has them: the slot owns the GPUs from `first` to `end`, and has those from `free`. */
+static void describe_gpus(const int *capabilities, int first, int free, int end, struct buf *text)
+{
+    buf_printf(text, "MachineResources = \"Cpus Memory Disk Swap Gpus\"\nGpus = %d\n", end - free);
+    for (int i = first; i < end; i++)
+        buf_printf(text, "Gpus_G_%c = [ Capability = %d ]\n", 'a' + i, capabilities[i]);
+    buf_puts(text, "AssignedGpus = \"");
+    for (int i = first; i < end; i++)
+        buf_printf(text, "%sG-%c", i > first ? "," : "", 'a' + i);
+    buf_puts(text, "\"\nAvailableGpus = {");
+    for (int i = free; i < end; i++)
+        buf_printf(text, "%sGpus_G_%c", i > free ? "," : "", 'a' + i);
+    buf_puts(text, "}\n");
+}
+
 static void build_machine(struct random_pool *pool, size_t number)
 {
     struct random_machine *machine = &pool->machines.items[number];
     bool is_partitionable = below(pool, 3) > 0;
     struct buf common = { 0 }, text = { 0 };
+    bool has_gpus = pool->theme % 3 == 0 && below(pool, 4) > 0;
+    int capabilities[6], gpus_taken = 0;
 
+    for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++)
+        capabilities[i] = 2 + 3 * (int)below(pool, 3);
     describe_machine(pool, number, &common);
     for (uint64_t i = below(pool, 5); i > 0; i--) {
         buf_printf(&text, "%sName = \"slot1_%d@m%zu\"\n", common.data, (int)i, number);
@@ -220,6 +242,12 @@ static void build_machine(struct random_pool *pool, size_t number)
         if (is_partitionable)
             buf_printf(&text, "DynamicSlot = true\nPslotRollupInformation = %d\n",
                        (int)(number % 2));
+        if (has_gpus) {
+            int first = gpus_taken;
+
+            gpus_taken += (int)below(pool, 2);
+            describe_gpus(capabilities, first, first, gpus_taken, &text);
+        }
         if (is_partitionable || below(pool, 2) == 0)
             describe_claim(pool, &text);
         add_slot(pool, machine, &text);
@@ -230,6 +258,8 @@ static void build_machine(struct random_pool *pool, size_t number)
         buf_printf(&text, "Cpus = %d\nMemory = %d\nDisk = #00\n",
                    (int)below(pool, pool->is_steady ? 3 : 17), 2000 * (int)below(pool, 17));
         buf_puts(&text, PICK(pool, consumptions));
+        if (has_gpus)
+            describe_gpus(capabilities, 0, gpus_taken, gpus_taken + (int)below(pool, 3), &text);
         add_slot(pool, machine, &text);
     }
     buf_free(&common);
@@ -239,6 +269,7 @@ static void build_cluster(struct random_pool *pool)
 {
     int64_t cluster = pool->jobs.count > 0 ? ad_int(vec_last(&pool->jobs), "ClusterId", 0) + 1 : 1;
     int user = (int)below(pool, 4);
+    bool wants_gpus = pool->theme % 3 == 0 && below(pool, 2) > 0;
     struct buf common = { 0 };
 
     buf_printf(&common, "ClusterId = %d\nOwner = \"u%d\"\nUser = \"u%d@x\"\nJobStatus = 1\n",
@@ -253,7 +284,13 @@ static void build_cluster(struct random_pool *pool)
     buf_puts(&common, "Flexible = TARGET.Speed != Alpha\n");
     buf_puts(&common, PICK(pool, requests));
     buf_printf(&common, "Rank = %s\n", PICK(pool, job_ranks));
-    buf_printf(&common, "Requirements = (%s) && ", PICK(pool, job_clauses));
+    if (wants_gpus)
+        buf_printf(&common, "RequestGpus = %d\nRequireGpus = Capability >= %s\n",
+                   1 + (int)below(pool, 3) / 2, below(pool, 2) > 0 ? "Alpha" : "TARGET.Gamma");
+    buf_printf(&common, "Requirements = (%s) && ",
+               wants_gpus && below(pool, 5) > 0
+                   ? "countMatches(MY.RequireGpus, TARGET.AvailableGpus) >= RequestGpus"
+                   : PICK(pool, job_clauses));
     buf_printf(&common, "(%s)\n", PICK(pool, job_clauses));
     for (int proc = 0, count = 1 + (int)below(pool, 4); proc < count; proc++) {
         struct buf text = { 0 };

@@ -98,7 +98,7 @@ static const char *take(struct fixture *pool, enum search_result result)
 {
     if (result != SEARCH_FOUND)
         return "nothing";
-    match_index_take(pool->index, &pool->placement);
+    match_index_take(pool->index, &pool->query.job, &pool->placement);
     return match_index_slot(pool->index, pool->placement.slot)->name;
 }
 
@@ -299,6 +299,99 @@ POOL_TEST(analysis_counts_each_clause_and_suggests_a_change)
     match_analysis_free(&analysis);
 }
 
+/* A machine whose GPUs a and c are small, and b and d large. */
+#define GPU_HOST                                                                                   \
+    PARTITIONABLE "Cpus = 8; TotalSlotGPUs = 4; MachineResources = \"Cpus Memory Disk GPUs\";"     \
+                  "AssignedGPUs = \"G-a,G-b,G-c,G-d\"; GPUs_G_a = [Capability = 6];"               \
+                  "GPUs_G_b = [Capability = 8]; GPUs_G_c = [Capability = 6];"                      \
+                  "GPUs_G_d = [Capability = 7.5];"
+#define ALL_FREE "GPUs = 4; AvailableGPUs = { GPUs_G_a, GPUs_G_b, GPUs_G_c, GPUs_G_d };"
+#define HOLDING(id) DYNAMIC "Cpus = 1; GPUs = 1; AssignedGPUs = \"" id "\""
+#define ANY_GPU "RequestGPUs = 1;"
+#define GPU_WITH(condition)                                                                        \
+    ANY_GPU "RequireGPUs = " condition ";"                                                         \
+            "Requirements = countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs;"
+#define LARGE_GPU GPU_WITH("Capability >= Least") "Least = 7;"
+
+POOL_TEST(each_match_takes_the_first_gpu_that_suits_it)
+{
+    slot_id slot = add_slot(pool, "a", GPU_HOST ALL_FREE);
+
+    open_index(pool, "");
+    assert_string_equal(place(pool, LARGE_GPU), "a");
+    assert_string_equal(place(pool, ANY_GPU), "a");
+    assert_string_equal(place(pool, GPU_WITH("Capability == 8")), "nothing");
+    assert_string_equal(place(pool, LARGE_GPU), "a");
+    assert_string_equal(place(pool, LARGE_GPU), "nothing");
+    assert_string_equal(place(pool, GPU_WITH("Capability == 6")), "a");
+    next_cycle(pool, 101);
+    match_index_take_pending(pool->index, ad_of(pool, LARGE_GPU), slot, (struct slot_list){ 0 });
+    assert_string_equal(place(pool, LARGE_GPU), "a");
+    assert_string_equal(place(pool, LARGE_GPU), "nothing");
+}
+
+POOL_TEST(a_shared_gpu_counts_as_often_as_it_is_listed)
+{
+    add_slot(pool, "a",
+             GPU_HOST "AssignedGPUs = \"G-a,G-b,G-a,G-b\"; GPUs = 3;"
+                      "AvailableGPUs = { GPUs_G_b, GPUs_G_a, GPUs_G_b }");
+    open_index(pool, "");
+    assert_string_equal(place(pool, LARGE_GPU), "a");
+    assert_string_equal(place(pool, LARGE_GPU), "a");
+    assert_string_equal(place(pool, LARGE_GPU), "nothing");
+}
+
+POOL_TEST(an_eviction_frees_its_victims_own_gpus)
+{
+    slot_id holder;
+
+    add_slot(pool, "slot1@a", GPU_HOST "GPUs = 1; AvailableGPUs = { GPUs_G_c }");
+    add_slot(pool, "slot1_1@a", HOLDING("G-a"));
+    holder = add_slot(pool, "slot1_2@a", HOLDING("G-b,G-d") "; GPUs = 2");
+    open_index(pool, MERGING);
+    assert_string_equal(place(pool, LARGE_GPU), "nothing");
+    assert_string_equal(evict_for(pool, LARGE_GPU), "slot1@a");
+    assert_int_equal(pool->placement.victim_count, 1);
+    assert_int_equal(pool->placement.victims[0].slot, holder);
+    assert_string_equal(evict_for(pool, LARGE_GPU), "slot1@a");
+    assert_int_equal(pool->placement.victim_count, 0);
+    assert_string_equal(evict_for(pool, LARGE_GPU), "nothing");
+    assert_string_equal(place(pool, ANY_GPU), "slot1@a");
+}
+
+POOL_TEST(a_busy_gpu_is_worth_waiting_for_and_an_offline_one_is_not)
+{
+    struct match_analysis analysis;
+
+    add_slot(pool, "slot1@a",
+             GPU_HOST
+             "Cpus = 0; TotalSlotCpus = 8; GPUs = 0; AvailableGPUs = {}; OfflineGPUs = \"G-b\"");
+    open_index(pool, "");
+    assert_int_equal(match_index_mismatch(pool->index, query(pool, LARGE_GPU)), MISMATCH_BUSY);
+    assert_int_equal(match_index_mismatch(pool->index, query(pool, LARGE_GPU "Least = 8")),
+                     MISMATCH_REJECTED);
+    analysis = match_index_analyse(pool->index, &pool->query);
+    assert_int_equal(analysis.clauses.count, 1);
+    assert_string_equal(analysis.clauses.items[0].attribute, "RequireGPUs");
+    assert_string_equal(analysis.clauses.items[0].suggestion, "Least = 7.5 would match 1 slot");
+    match_analysis_free(&analysis);
+}
+
+POOL_TEST(jobs_that_want_the_same_gpus_are_one_autocluster)
+{
+    strvec names = text_split("Requirements RequireGPUs", " ");
+    struct autocluster_table *table = autocluster_table_create(&names);
+
+    assert_int_equal(autocluster_of(table, ad_of(pool, LARGE_GPU "Other = 1")), 0);
+    assert_int_equal(autocluster_of(table, ad_of(pool, LARGE_GPU "Other = 2")), 0);
+    assert_int_equal(autocluster_of(table, ad_of(pool, LARGE_GPU "Least = 8")), 1);
+    /* Inside countMatches(), TARGET is the job. */
+    assert_int_equal(autocluster_of(table, ad_of(pool, GPU_WITH("Id == TARGET.A") "A = 1")), 2);
+    assert_int_equal(autocluster_of(table, ad_of(pool, GPU_WITH("Id == TARGET.A") "A = 2")), 3);
+    autocluster_table_destroy(table);
+    strvec_free(&names);
+}
+
 static bool reads(struct fixture *pool, const char *attribute)
 {
     struct name_set names = { 0 };
@@ -363,6 +456,11 @@ int main(void)
         RULE(nobody_preempts_their_own_job_by_priority),
         RULE(each_mismatch_is_told_apart),
         RULE(analysis_counts_each_clause_and_suggests_a_change),
+        RULE(each_match_takes_the_first_gpu_that_suits_it),
+        RULE(a_shared_gpu_counts_as_often_as_it_is_listed),
+        RULE(an_eviction_frees_its_victims_own_gpus),
+        RULE(a_busy_gpu_is_worth_waiting_for_and_an_offline_one_is_not),
+        RULE(jobs_that_want_the_same_gpus_are_one_autocluster),
         RULE(job_attributes_are_foreseen_or_else_learnt),
         RULE(autoclusters_follow_a_jobs_own_references),
     };

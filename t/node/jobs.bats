@@ -104,6 +104,29 @@ Name = "slot1_1@wn1"' cat all.err
     eventually prints 0 ended c ExitCode
 }
 
+@test "a job gets the GPU that it requires, and is shown and charged for it" {
+    printf '%s\r\n' 'DetectedGPUs="GPU-a1, GPU-b2, GPU-c3"' 'Common=[ DriverVersion=12.2; Capability=8.0; ]' \
+        'GPU_a1=[ id="GPU-a1"; Capability=6.1; ]' \
+        'GPU_b2=[ id="GPU-b2"; DeviceName="Big"; DeviceUuid="b2-00"; GlobalMemoryMb=40960; ]' >inventory
+    wn "MACHINE_RESOURCE_INVENTORY_GPUs = cat $PWD/inventory" 'OFFLINE_MACHINE_RESOURCE_GPUs = GPU-c3'
+    running a 'echo "$CUDA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES"; await' 'request_gpus = 1' \
+        'gpus_minimum_capability = 7' 'requirements = TARGET.GPUs > 0'
+    same "$(slot slot1_1 GPUs_DriverVersion GPUs_Capability Common)" '12.2 8.0 undefined'
+    contains "$(allot status -gpus | grep slot1_1 | xargs)" '1 40.0 GB Big'
+    job b true 'request_gpus = 1' 'gpus_minimum_capability = 7'
+    job c true 'request_gpus = 1' 'gpus_minimum_capability = 9'
+    passed_over b
+    contains "$(allot why 2.0)" "1 fail the job's RequireGPUs: Capability >= GPUsMinCapability"
+    contains "$(allot why 3.0)" 'GPUsMinCapability = 8 would match 1 slot'
+    contains "$(allot why wn1)" 'Of its 2 GPUs, 1 are free.'
+    node_config wn1 'OFFLINE_MACHINE_RESOURCE_GPUs ='
+    kill -HUP "$(pool_pid wn1)"
+    eventually prints '0 GPU-c3' ended b ExitCode AssignedGPUs
+    eventually sh -c 'allot usage -json | jq -e ".[0].gpu_hours > 0"'
+    finish a
+    eventually prints 'GPU-b2-00 GPU-b2-00' cat a.out
+}
+
 @test "a health script decides START, and a reload changes the policy" {
     echo 'Healthy = false' >"$MEET/verdict"
     wn 'STARTD_CRON_JOBLIST = health, feed' 'START = NodeHealthy =?= true' \

@@ -138,6 +138,76 @@ UNIT_TEST(a_named_resource_goes_to_one_job_at_a_time)
     bench_close(&b);
 }
 
+#define MIXED_GPUS                                                                                 \
+    "MACHINE_RESOURCE_GPUs = S, L-1, L-2\nSTARTD_ATTRS = GPUs_S GPUs_L_1 GPUs_L_2\n"               \
+    "GPUs_S = [Capability = 6; Driver = 12]\nGPUs_L_1 = [Capability = 8; Driver = 12]\n"           \
+    "GPUs_L_2 = $(GPUs_L_1)\n"
+#define LARGE_GPU "RequestGPUs = 1; RequireGPUs = Capability >= Least; Least = 7"
+
+UNIT_TEST(a_job_gets_a_gpu_that_suits_it)
+{
+    struct bench b;
+
+    bench_open(&b, MIXED_GPUS "START = size(AvailableGPUs) > 0", NULL);
+    assert_slot(&b, "slot1", "GPUs_Driver GPUs_Capability size(AvailableGPUs)", "12 undefined 3");
+    start_job(&b, LARGE_GPU);
+    assert_slot(&b, "slot1_1", "AssignedGPUs GPUs_Capability AvailableGPUs[0].Driver", "L-1 8 12");
+    assert_contains(refusal_of(&b, LARGE_GPU "; RequestGPUs = 2"), "1 that suit it are free");
+    start_job(&b, LARGE_GPU);
+    assert_slot(&b, "slot1", "AssignedGPUs max(AvailableGPUs.Capability)", "S,L-1,L-2 6");
+    start_job(&b, "RequestGPUs = 1");
+    assert_contains(refusal_of(&b, ""), "START");
+    bench_close(&b);
+}
+
+UNIT_TEST(a_job_that_waits_for_its_victim_keeps_the_gpus_promised_to_it)
+{
+    struct bench b;
+    struct node_claim *victim;
+
+    bench_open(&b, MIXED_GPUS "MACHINE_RESOURCE_GPUs = L-1, L-2, S", NULL);
+    victim = start_job(&b, LARGE_GPU);
+    assert_non_null(offer_to(&b, "slot1", LARGE_GPU "; RequestGPUs = 2", victim, NULL));
+    assert_slot(&b, "slot1", "max(AvailableGPUs.Capability)", "6");
+    end_job(&b, victim);
+    assert_slot(&b, "slot1_1", "AssignedGPUs", "L-1,L-2");
+    assert_slot(&b, "slot1", "GPUs size(AvailableGPUs)", "1 1");
+    bench_close(&b);
+}
+
+static void set_attributes(struct bench *b, const char *lines)
+{
+    const struct ad *attributes = bench_ad(b, lines);
+
+    node_set_attributes(b->node, attributes, b->now);
+    ad_release(attributes);
+}
+
+UNIT_TEST(an_offline_gpu_goes_to_no_new_job)
+{
+    struct bench b;
+    struct node_claim *running;
+
+    bench_open(&b, MIXED_GPUS "OFFLINE_MACHINE_RESOURCE_GPUs = \"s\", elsewhere", NULL);
+    assert_slot(&b, "slot1", "GPUs TotalSlotGPUs TotalGPUs OfflineGPUs", "2 2 2 S");
+    running = start_job(&b, "RequestGPUs = 1");
+    set_attributes(&b, "OfflineGPUs = \"L-1\"");
+    assert_slot(&b, "slot1_1", "AssignedGPUs State", "L-1 Claimed");
+    assert_slot(&b, "slot1", "GPUs OfflineGPUs", "1 S,L-1");
+    end_job(&b, running);
+    assert_slot(&b, "slot1", "GPUs size(AvailableGPUs)", "1 1");
+    set_attributes(&b, "Healthy = true");
+    assert_slot(&b, "slot1", "GPUs OfflineGPUs", "2 S");
+    bench_close(&b);
+
+    bench_open(&b, MIXED_GPUS "NUM_SLOTS = 3\nOFFLINE_MACHINE_RESOURCE_GPUs = S", NULL);
+    assert_slot(&b, "slot2", "GPUs TotalSlotGPUs OfflineGPUs", "1 1 undefined");
+    assert_contains(refusal_of(&b, "RequestGPUs = 1"), "Requirements");
+    start_job(&b, "");
+    assert_slot(&b, "slot1", "GPUs TotalSlotGPUs size(AvailableGPUs)", "0 0 0");
+    bench_close(&b);
+}
+
 UNIT_TEST(requests_are_modified_as_configured)
 {
     struct bench b;
@@ -286,6 +356,7 @@ UNIT_TEST(a_dumped_slot_becomes_an_empty_node_under_both_starts)
                      "MachineResources = \"Cpus Memory Disk Swap GPUs\"; Cpus = 1; Site = 4;"
                      "TotalSlotCpus = 32; Memory = 64000; Disk = 1e9; GPUs = 0; TotalSlotGPUs = 2;"
                      "Start = TARGET.Site =!= MY.Site; ChildCpus = {31}; Draining = true;"
+                     "AssignedGPUs = \"A,B\"; AvailableGPUs = {}; GPUs_B = [Capability = 8];"
                      "MaxJobRetirementTime = 70; State = \"Drained\"");
     node_destroy(b.node);
     b.node = node_create_like(b.settings, dumped, b.now, NULL);
@@ -294,8 +365,8 @@ UNIT_TEST(a_dumped_slot_becomes_an_empty_node_under_both_starts)
                 "32 2 2 Unclaimed false undefined");
     assert_contains(refusal_of(&b, "Site = 4"), "START");
     assert_contains(refusal_of(&b, "RequestCpus = 9"), "START");
-    start_job(&b, "RequestGPUs = 2");
-    assert_slot(&b, "slot1_1", "GPUs RetirementTimeRemaining", "2 70");
+    start_job(&b, LARGE_GPU);
+    assert_slot(&b, "slot1_1", "AssignedGPUs RetirementTimeRemaining", "B 70");
     bench_close(&b);
 }
 
@@ -309,6 +380,9 @@ int main(void)
         cmocka_unit_test(a_static_slot_is_taken_whole),
         cmocka_unit_test(bad_settings_name_their_knob),
         cmocka_unit_test(a_named_resource_goes_to_one_job_at_a_time),
+        cmocka_unit_test(a_job_gets_a_gpu_that_suits_it),
+        cmocka_unit_test(a_job_that_waits_for_its_victim_keeps_the_gpus_promised_to_it),
+        cmocka_unit_test(an_offline_gpu_goes_to_no_new_job),
         cmocka_unit_test(requests_are_modified_as_configured),
         cmocka_unit_test(unusable_requests_are_refused),
         cmocka_unit_test(start_sees_what_is_left_and_the_sites_attributes),

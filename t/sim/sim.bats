@@ -20,6 +20,16 @@ swf_job() { # SUBMITTED RUN CORES USER GROUP [REQUESTED_TIME]
     echo "1 $1 0 $2 $3 -1 -1 $3 ${6:--1} -1 1 $4 $5 -1 -1 -1 -1 -1"
 }
 
+@test "jobs run only on GPUs that suit them, and GPUs are counted" {
+    local gpus=('SIM_NODE_TYPES = wn gpu' 'gpu.MACHINE_RESOURCE_GPUs = A B C D'
+        'SIM_NODES_gpu_ATTRIBUTES = GPUs_A = [Capability = 8]; GPUs_B = [Capability = 6]')
+    local figures='[.gpus_allocated, .capacity_gpu_hours, .jobs_done]'
+    prints '[1,40,36]' figure "$figures" "${gpus[@]}" 'SIM_JOBS_a_ATTRIBUTES = RequestGPUs = 1'
+    prints '[0.25,40,9]' figure "$figures" "${gpus[@]}" \
+        'SIM_JOBS_a_ATTRIBUTES = RequestGPUs = 1; RequireGPUs = Capability > 7'
+    contains "$(allot sim base.conf -policy policy.conf)" 'Unused GPU-h'
+}
+
 @test "endless demand fills the pool, and each core does a job an hour" {
     prints '[1,1,160,144]' figure '[.allocated, .used, .capacity_core_hours, .jobs_done]'
     prints 80 figure .capacity_core_hours 'SIM_WARMUP = 5h'
