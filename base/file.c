@@ -56,6 +56,7 @@ int file_read_text(const char *path, size_t limit, struct buf *out, struct allot
 
     if (file_read(path, limit, out, err) < 0)
         return -1;
+    text_mend_line_ends(out->data + start, out->len - start);
     text = span_without_bom((struct span){ out->data + start, out->len - start });
     nul = memchr(text.data, '\0', text.len);
     if (nul != NULL) {

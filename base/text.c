@@ -39,6 +39,21 @@ struct span span_without_bom(struct span text)
     return text.len >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? span_after(text, 3) : text;
 }
 
+void text_mend_line_ends(char *text, size_t len)
+{
+    char *end = text + len;
+
+    for (char *run = text; run < end && (run = memchr(run, '\r', (size_t)(end - run))) != NULL;) {
+        char *after = run;
+
+        while (after < end && *after == '\r')
+            after++;
+        if (after < end && *after != '\n')
+            memset(run, '\n', (size_t)(after - run));
+        run = after;
+    }
+}
+
 bool span_next_line(struct span *rest, struct span *line)
 {
     const char *newline;

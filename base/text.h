@@ -46,6 +46,8 @@ bool span_equals_folded(struct span span, const char *text);
 char *span_dup(struct span span);
 struct span span_without_bom(struct span text);
 
+/* In place, makes an LF of each CR that ends a line alone. Those that end the text are left. */
+void text_mend_line_ends(char *text, size_t len);
 /* Cuts the next line, without its LF or CRLF, off `rest`. False when nothing is left. */
 bool span_next_line(struct span *rest, struct span *line);
 /* Cuts the next word off `rest`, skipping any run of `separators`. False when there is none. */

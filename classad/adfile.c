@@ -166,6 +166,13 @@ static int read_more(const struct ad_reading *reading, int fd, struct buf *text)
     return got > 0;
 }
 
+/* Where there are LFs, a CR may be part of a string. */
+static void mend_line_ends(struct buf *text)
+{
+    if (memchr(text->data, '\n', text->len) == NULL)
+        text_mend_line_ends(text->data, text->len);
+}
+
 static int stream_long(const struct ad_reading *reading, int fd, struct buf *text)
 {
     struct long_reader reader = { .reading = reading };
@@ -173,9 +180,12 @@ static int stream_long(const struct ad_reading *reading, int fd, struct buf *tex
     int more = 1;
 
     while (more > 0) {
-        const char *newline = memrchr(unread.data, '\n', unread.len);
-        size_t whole = newline != NULL ? (size_t)(newline + 1 - unread.data) : 0;
+        const char *newline;
+        size_t whole;
 
+        mend_line_ends(text);
+        newline = memrchr(unread.data, '\n', unread.len);
+        whole = newline != NULL ? (size_t)(newline + 1 - unread.data) : 0;
         if (read_long_lines(&reader, (struct span){ unread.data, whole }) < 0)
             return end_long(&reader, -1);
         if (unread.len - whole > LINE_BYTES_MAX) {
@@ -210,6 +220,7 @@ static int read_descriptor(const struct ad_reading *reading, int fd, enum ad_for
                            "%s: larger than the limit of %d bytes; only the long form may be",
                            reading->origin, WHOLE_FILE_BYTES_MAX);
     }
+    mend_line_ends(text);
     return more < 0 ? -1 : read_text(reading, (struct span){ text->data, text->len }, form);
 }
 

@@ -74,6 +74,9 @@ static bool fail(const struct parser *parser, const char *cause)
     if (token->kind == TOKEN_BAD)
         cause = token->fault;
     rest.len = rest.len < EXCERPT_BYTES ? rest.len : EXCERPT_BYTES;
+    while (rest.len > 0 && rest.len < parser->text.len - column &&
+           (rest.data[rest.len] & 0xc0) == 0x80)
+        rest.len--; /* not in the middle of a UTF-8 character */
     if (span_next_line(&rest, &excerpt))
         err_set(parser->err, "syntax error at column %zu, near '%.*s': %s", column + 1,
                 SPAN_ARGS(excerpt), cause);

@@ -96,6 +96,7 @@ static int read_output(char **argv, size_t limit, struct buf *text, struct allot
         return err_set(err, "%s failed with status %d", argv[0], WEXITSTATUS(status));
     if (strlen(buf_text(text)) != text->len)
         return err_set(err, "%s printed a NUL byte, which is not text", argv[0]);
+    text_mend_line_ends(text->data, text->len);
     return 0;
 }
 

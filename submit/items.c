@@ -5,9 +5,9 @@
 #include <sys/param.h>
 
 #include "config/source.h"
+#include "submit/item_table.h"
 
 #define BLANKS " \t"
-#define UNIT_SEPARATOR "\x1f"
 
 enum list_kind {
     LIST_NONE,
@@ -25,7 +25,7 @@ struct slice {
 struct list_options {
     enum list_kind kind;
     bool skips_files, skips_dirs;
-    bool is_table; /* comma-separated, under a heading that can name the variables */
+    bool is_table; /* under a heading that can name the variables */
     struct slice slice;
 };
 
@@ -128,8 +128,7 @@ static void add_rows(strvec *rows, enum list_kind kind, struct span line)
 {
     struct span word;
 
-    line = span_trim(line);
-    if (kind == LIST_FROM && line.len > 0)
+    if (kind == LIST_FROM && span_trim(line).len > 0)
         vec_push(rows, span_dup(line));
     while (kind != LIST_FROM && span_next_word(&line, LIST_SEPARATORS, &word))
         vec_push(rows, span_dup(word));
@@ -225,16 +224,6 @@ static int read_list(struct items *items, struct list_options *options, const ch
     return rc;
 }
 
-static void take_heading(struct items *items)
-{
-    char *heading = items->rows.items[0];
-
-    if (items->variables.count == 0)
-        items->variables = text_split(heading, LIST_SEPARATORS);
-    memmove(items->rows.items, items->rows.items + 1, --items->rows.count * sizeof(heading));
-    free(heading);
-}
-
 static int read_expanded(struct items *items, const char *text, bool is_sealed,
                          struct script *script, struct allot_err *err)
 {
@@ -248,11 +237,12 @@ static int read_expanded(struct items *items, const char *text, bool is_sealed,
     if (read_count(head, &items->jobs_each, err) < 0 ||
         (options.kind != LIST_NONE && read_list(items, &options, text, is_sealed, script, err) < 0))
         return -1;
-    if (options.is_table && items->rows.count > 0)
-        take_heading(items);
+    if (options.is_table && items->rows.count > 0 &&
+        item_table_read(&items->rows, &items->variables, &items->warnings, err) < 0)
+        return -1;
     if (options.kind != LIST_NONE && items->variables.count == 0)
         vec_push(&items->variables, xstrdup("Item"));
-    items->separators = options.is_table ? "," : "," BLANKS;
+    items->separators = options.is_table ? UNIT_SEPARATOR : "," BLANKS;
     items->first = slice_bound(&options.slice, 0, items->rows.count, 0);
     items->end = slice_bound(&options.slice, 1, items->rows.count, items->rows.count);
     items->stride = MAX(slice_bound(&options.slice, 2, items->rows.count, 1), 1);
@@ -284,10 +274,13 @@ void items_assign(const struct items *items, const char *row, struct settings *s
     const char *separators =
         strstr(row, UNIT_SEPARATOR) != NULL ? UNIT_SEPARATOR : items->separators;
 
+    row += strspn(row, BLANKS);
     for (size_t i = 0; i < items->variables.count; i++) {
         struct span value = { row, strcspn(row, i + 1 < items->variables.count ? separators : "") };
 
-        settings_put(settings, items->variables.items[i], span_trim(value), origin)->used = true;
+        if (items->variables.items[i][0] != '\0')
+            settings_put(settings, items->variables.items[i], span_trim(value), origin)->used =
+                true;
         row += value.len;
         /* `a , b` is two values, as are `a,b` and `a b`. */
         row += strspn(row, BLANKS);
@@ -300,5 +293,6 @@ void items_free(struct items *items)
 {
     strvec_free(&items->variables);
     strvec_free(&items->rows);
+    strvec_free(&items->warnings);
     *items = (struct items){ 0 };
 }

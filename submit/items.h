@@ -11,6 +11,7 @@ struct items {
     strvec rows;
     size_t first, end, stride; /* the rows that the slice selects */
     const char *separators;    /* between the values in a row */
+    strvec warnings;           /* which do not name the line */
 };
 
 /*

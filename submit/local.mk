@@ -4,6 +4,7 @@ liballot_a_SOURCES += \
 	submit/description.c submit/description.h \
 	submit/draft.c submit/draft.h \
 	submit/files.c \
+	submit/item_table.c submit/item_table.h \
 	submit/items.c submit/items.h \
 	submit/jdl.c submit/jdl.h \
 	submit/job_arguments.c \

@@ -159,6 +159,8 @@ static int begin_statement(struct submit *submit, const char *arguments, const c
     choose_cluster(submit);
     if (items_read(items, submit->description, arguments, submit->script, err) < 0)
         return err_prefix(err, "%s: queue", submit->statement_origin);
+    vec_foreach (warning, &items->warnings)
+        description_warn(submit->description, "%s: queue: %s", submit->statement_origin, *warning);
     rows = items->jobs_each > 0 ? items_selected(items) : 0;
     if (rows > 0 && (size_t)items->jobs_each > (SUBMIT_JOBS_MAX - submit->jobs) / rows)
         return err_set(err, "%s: queue: that is more than the limit of %d jobs in one file",

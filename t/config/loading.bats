@@ -22,6 +22,15 @@ write() {
     ALLOT_CONFIG='' prints condor allot config A
 }
 
+@test "a CR alone ends a line, in configs, submit files, lists and ads" {
+    printf '# policy\rA = 1 \\\r2\r\rB = 3\r\r\n' >main.conf
+    prints $'1 2\n3' allot config A B
+    printf '# job\rexecutable = /bin/echo\rarguments = $(Item)\rqueue from list\r' >job
+    printf 'a\rb\r' >list
+    allot submit -dry-run - job | tr '\n' '\r' >ads
+    prints $'a\nb' allot status -ads ads -af Args
+}
+
 @test "the environment comes last, and may be all there is" {
     write main.conf 'A = file' 'B = <$(A)>'
     _condor_a='$(A) and more' prints '<file and more>' allot config B

@@ -169,6 +169,34 @@ UNIT_TEST(items_may_be_sliced_and_may_be_commands)
     assert_each(state, "S", "0 1 2 3");
 }
 
+#define TABLE(rows) EXE "+N = \"$(a)/$(b)\"\nqueue from table (\n" rows "\n)"
+
+UNIT_TEST(a_table_is_read_as_spreadsheets_write_it)
+{
+    static const char *const alike[] = {
+        TABLE("\"a\",\"b\"\n\"1\", \"x y\""),
+        TABLE("\"\",a,b\n\"row\",1,x y"),
+        TABLE("a;b\n1;x y\n;"),
+        TABLE("a\tb\n1\tx y"),
+        TABLE("sep=;\nA;B;\n1;x y;"),
+        TABLE("a b\n1,x y"),
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(alike); i++) {
+        submit_text(state, alike[i]);
+        assert_each(state, "N", "\"1/x y\"");
+        assert_string_equal(warnings(state), "");
+    }
+    submit_text(state, EXE "+N = $(b)\nqueue from table (\na,b\n\"1,5\",\"\"\"x\"\"\"\n)");
+    assert_each(state, "N", "\"x\"");
+    submit_text(state, TABLE("a,time (s),b\n1,2,3"));
+    assert_each(state, "N", "\"1/3\"");
+    assert_contains(warnings(state), "job:3: queue: the table's heading \"time (s)\" cannot name");
+    submit_text(state, TABLE("Runs\na,b\n1,2"));
+    assert_contains(warnings(state), "heading has 1 cell, and this row 2: a,b");
+    assert_submit_refused(state, TABLE("a,b\n1,\"x\ny\""), "a quote does not close");
+}
+
 UNIT_TEST(what_has_no_effect_is_named_once)
 {
     submit_text(
@@ -232,6 +260,7 @@ int main(void)
         fixture_test(the_site_gives_defaults_and_adds_its_own),
         fixture_test(the_command_line_comes_before_and_after_the_file),
         fixture_test(items_may_be_sliced_and_may_be_commands),
+        fixture_test(a_table_is_read_as_spreadsheets_write_it),
         fixture_test(what_has_no_effect_is_named_once),
         fixture_test(faults_name_the_line_and_the_cause),
     };
