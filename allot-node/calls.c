@@ -27,6 +27,9 @@ static int claim_room(struct run *run, struct allot_err *err)
         .job = run->job,
         .public_id = run->id,
         .submitter = ad_string(run->offer, ATTR_SUBMITTER),
+        .group = ad_string(run->offer, ATTR_GROUP),
+        .negotiating_group = ad_string(run->offer, ATTR_NEGOTIATING_GROUP),
+        .autoregroup = ad_bool(run->offer, ATTR_AUTOREGROUP, false),
         .limits = ad_string(run->offer, ATTR_CONCURRENCY_LIMITS),
         .context = run,
     };

@@ -92,6 +92,7 @@ static bool recover(struct agent *agent, const char *dir)
 
     if (run != NULL) {
         take_ads(run, &ads);
+        scratch_find_account(dir, &run->account);
         run->stage = RUN_ENDED;
         log_info("job %s ended before this start, and is still to be reported: %s", run->job_id,
                  ad_text(run->ending, ATTR_OUTCOME));
@@ -127,6 +128,7 @@ void runs_recover(struct agent *agent)
     if (strays > 0)
         log_warning("killed %zu processes that an earlier allot-node left", strays);
     vec_foreach (dir, &dirs) {
+        scratch_close(*dir);
         if (!recover(agent, *dir)) {
             log_info("removing %s, which an earlier allot-node left", *dir);
             scratch_remove(*dir);

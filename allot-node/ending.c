@@ -133,6 +133,7 @@ static void announce(const struct run *run)
 static void free_slot(struct run *run)
 {
     announce(run);
+    scratch_close(run->dir);
     run->stage = RUN_ENDED;
     run->file_at = 0;
     run->offset = 0;

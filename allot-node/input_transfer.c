@@ -70,12 +70,12 @@ static int store(const struct run *run, const struct ad *file, struct span bytes
 
     if (strcmp(name, ad_string(run->offer, ATTR_EXECUTABLE)) == 0)
         mode |= S_IXUSR;
-    local_account_enter(&run->agent->host.account, NULL);
+    local_account_enter(&run->account, NULL);
     if (ad_bool(file, ATTR_IS_FOLDER, false))
         rc = mkdir(path, mode | S_IRWXU) < 0 && errno != EEXIST ? -1 : 0;
     else
         rc = write_piece(run, path, mode, bytes);
-    local_account_leave(&run->agent->host.account);
+    local_account_leave(&run->account);
     free(path);
     return rc;
 }

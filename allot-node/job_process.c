@@ -1,4 +1,5 @@
 /* job_process.c - a run's processes: starting them, and hearing from their shepherd. */
+#include <bsd/stdlib.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,6 +12,7 @@
 #include "node/linux/cgroup.h"
 #include "node/linux/job_command.h"
 #include "node/linux/scratch.h"
+#include "node/match_macros.h"
 #include "pool/attr_names.h"
 #include "pool/private.h"
 #include "proto/job_verbs.h"
@@ -43,6 +45,7 @@ const struct ad *job_measurements(const struct run *run)
     char *cpu_list = cpus_of_job(run->agent->host.cpus, node, run->claim);
     double cpu_seconds = usage->user_seconds + usage->system_seconds;
 
+    ad_set_all(ad, run->of_match);
     publish_provisions(slot, ad);
     ad_set_string(ad, ATTR_ASSIGNED_CPU_LIST, cpu_list);
     if (run->claim->in_background)
@@ -156,7 +159,7 @@ static int write_ad(const struct run *run, const char *name, const struct ad *ad
     char *path = path_join(run->dir, name);
     struct buf text = { 0 };
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
-    struct local_account account = run->agent->host.account;
+    struct local_account account = run->account;
     int rc = 0;
 
     ad_writer_add(&writer, &text, ad, &(struct ad_selection){ .hides = attr_is_private });
@@ -170,13 +173,52 @@ static int write_ad(const struct run *run, const char *name, const struct ad *ad
     return rc;
 }
 
+static void record_machine_attrs(const struct run *run, const struct ad *slot, struct evaluator *ev,
+                                 struct ad_builder *record)
+{
+    strvec names = text_split(ad_text(run->offer, ATTR_MACHINE_ATTRS), LIST_SEPARATORS);
+
+    vec_foreach (name, &names) {
+        char *attribute = xasprintf(MACHINE_ATTR_PREFIX "%s0", *name);
+
+        ad_set_value(record, attribute, eval_attr(ev, *name, slot, NULL));
+        free(attribute);
+    }
+    strvec_free(&names);
+}
+
+/* From here on, the run's job has its $$() macros filled in. */
+static int fit_job_to_slot(struct run *run, const struct ad *slot, struct allot_err *err)
+{
+    struct ad_builder *record = ad_begin(run->agent->store);
+    struct evaluator *ev = evaluator_create();
+    const struct ad *expanded;
+
+    evaluator_set_time(ev, clock_epoch());
+    evaluator_set_seed(ev, arc4random());
+    expanded = match_macros_expand(ev, run->job, slot, record, err);
+    record_machine_attrs(run, slot, ev, record);
+    run->of_match = ad_finish(record);
+    evaluator_destroy(ev);
+    if (expanded == NULL)
+        return -1;
+    ad_release(run->job);
+    run->job = expanded;
+    return 0;
+}
+
 /* What fails here is the job's fault. */
-static int compose_command(const struct run *run, const struct ad *slot, struct launch *launch,
+static int compose_command(struct run *run, const struct ad *slot, struct launch *launch,
                            struct allot_err *err)
 {
+    const char *program = ad_string(run->offer, ATTR_EXECUTABLE);
+    bool is_on_node = strcmp(program, ad_text(run->job, ATTR_CMD)) == 0;
+
+    if (fit_job_to_slot(run, slot, err) < 0)
+        return -1;
     vec_push(&launch->arguments,
-             path_join(launch->directory, ad_string(run->offer, ATTR_EXECUTABLE)));
-    if (job_arguments(run->job, slot, &launch->arguments, err) < 0)
+             path_join(launch->directory, is_on_node ? ad_text(run->job, ATTR_CMD) : program));
+    if (job_arguments(run->job, &launch->arguments, err) < 0)
         return -1;
     return job_environment(run->job, slot, run->dir, &launch->environment, err);
 }
@@ -204,11 +246,21 @@ static int start_shepherd(struct run *run, const struct ad *slot, const struct s
     return 0;
 }
 
+static const struct ad *slot_with_scratch(const struct run *run, const char *scratch)
+{
+    const struct ad *slot = node_job_slot_ad(run->agent->node, run->claim);
+    struct ad_builder *ad = ad_begin_copy(slot);
+
+    ad_set_string(ad, ATTR_CONDOR_SCRATCH_DIR, scratch);
+    ad_release(slot);
+    return ad_finish(ad);
+}
+
 void job_launch(struct run *run)
 {
     const struct agent *agent = run->agent;
-    const struct ad *slot = node_job_slot_ad(agent->node, run->claim);
     char *scratch = path_join(run->dir, "scratch");
+    const struct ad *slot = slot_with_scratch(run, scratch);
     char *out = path_join(run->dir, "stdout");
     char *errors = path_join(run->dir, "stderr");
     char *cgroup = host_claim_cgroup(&agent->host, run->id);
@@ -217,7 +269,7 @@ void job_launch(struct run *run)
     const char *kept_out = ad_bool(run->offer, ATTR_KEEP_STDOUT, false) ? out : "/dev/null";
     struct shepherd_task task = {
         .launch = {
-            .account = &agent->host.account,
+            .account = &run->account,
             .directory = scratch,
             .stdin_path = ad_string(run->offer, ATTR_STDIN),
             .stdout_path = kept_out,

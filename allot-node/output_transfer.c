@@ -169,13 +169,13 @@ int output_list(struct run *run, bool all, struct allot_err *err)
     const char *named = ad_string(run->job, ATTR_TRANSFER_OUTPUT);
     int rc;
 
-    local_account_enter(&run->agent->host.account, NULL);
+    local_account_enter(&run->account, NULL);
     rc = add_stream(&listing, "stdout", ATTR_KEEP_STDOUT);
     if (rc == 0 && !ad_bool(run->offer, ATTR_MERGE_STDERR, false))
         rc = add_stream(&listing, "stderr", ATTR_KEEP_STDERR);
     if (rc == 0 && all)
         rc = named != NULL ? add_named(&listing, named) : add_new_files(&listing);
-    local_account_leave(&run->agent->host.account);
+    local_account_leave(&run->account);
     advec_free(&run->files);
     run->files = listing.files;
     return rc;
@@ -195,9 +195,9 @@ static int read_piece(const struct run *run, const struct ad *file, struct buf *
     int rc = -1;
     int fd;
 
-    local_account_enter(&run->agent->host.account, NULL);
+    local_account_enter(&run->account, NULL);
     fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    local_account_leave(&run->agent->host.account);
+    local_account_leave(&run->account);
     free(path);
     if (fd < 0)
         return -1;

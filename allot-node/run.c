@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "node/linux/scratch.h"
+#include "node/linux/slot_users.h"
 #include "pool/attr_names.h"
 
 enum {
@@ -50,6 +51,7 @@ struct run *run_create(struct agent *agent, const struct ad *fields, struct allo
     run->id = id;
     run->job_id = job_id;
     run->dir = host_claim_dir(&agent->host, id);
+    run->account = agent->host.account;
     run->lease_timer = timer_new(agent->events, on_lease_over, run);
     run->retry_timer = timer_new(agent->events, on_retry, run);
     map_put(&agent->runs, id, run);
@@ -67,6 +69,7 @@ void run_free(struct run *run)
     advec_free(&run->files);
     ad_release(run->offer);
     ad_release(run->job);
+    ad_release(run->of_match);
     ad_release(run->ending);
     ad_release(run->measurements);
     free(run->stop_reason);
@@ -104,7 +107,8 @@ static void begin(struct run *run)
     struct allot_err err;
 
     run->stage = RUN_FETCHING;
-    if (scratch_create(run->dir, run->agent->host.account, &err) < 0)
+    if (slot_user_find(run->agent->config, run->claim->slot_name, &run->account, &err) < 0 ||
+        scratch_create(run->dir, run->account, &err) < 0)
         run_end_by_node_fault(run, err.text);
 }
 

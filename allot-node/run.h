@@ -32,6 +32,7 @@ struct run {
     struct node_claim *claim; /* NULL once it has ended */
     enum run_stage stage;
     char *dir;
+    struct local_account account; /* whose rights its job has, once it has a folder */
     char *stop_reason; /* what to report if it is evicted, where the model does not know */
     bool is_forgotten; /* allotd has no use for it */
     struct event *lease_timer;
@@ -48,6 +49,7 @@ struct run {
     int64_t started_at;     /* 0 if it has not */
     double launched_at;     /* by the steady clock */
     struct meter_reading usage;
+    const struct ad *of_match; /* MATCH_* and MachineAttr* for the job's ad, once it is launched */
 
     const struct ad *ending;       /* the fields of claim-end */
     const struct ad *measurements; /* and its body */

@@ -45,6 +45,7 @@ bin_allot_SOURCES = \
 	cli/lint/lint.c cli/lint/lint.h \
 	cli/lint/lint_report.c \
 	cli/lint/names.c \
+	cli/lint/own_pool.c \
 	cli/lint/undefined.c \
 	cli/lint/value_checks.c \
 	cli/status/compact.c cli/status/compact.h \

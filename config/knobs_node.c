@@ -179,6 +179,14 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_STRING,
       .initial = "nobody",
       .help = "The account that runs jobs when allot-node is root. It must not be root." },
+    { .name = "SLOT<n>_USER",
+      .type = KNOB_TYPE_STRING,
+      .help = "The account that runs one slot's jobs in place of JOB_USER, so that others cannot "
+              "read or signal them. For a dynamic slot <n> is such as 1_2." },
+    { .name = KNOB_NOBODY_SLOT_USER,
+      .type = KNOB_TYPE_STRING,
+      .help = "The same for each slot that has no SLOT<n>_USER. In it, $(STARTER_SLOT_NAME) is "
+              "such as slot1_2." },
     { .name = KNOB_NODE_CGROUP,
       .type = KNOB_TYPE_STRING,
       .help =

@@ -71,6 +71,18 @@ static const struct knob knobs[] = {
       .max = 604800,
       .help = "How long a job without JobLeaseDuration runs on while its node cannot reach allotd. "
               "After that and PEER_TIMEOUT, allotd queues the job again." },
+    { .name = KNOB_SYSTEM_JOB_MACHINE_ATTRS,
+      .type = KNOB_TYPE_LIST,
+      .initial = "Cpus, SlotWeight",
+      .help = "Up to 32 attributes of its slot that each job keeps, as MachineAttr<name>0." },
+    { .name = KNOB_SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH,
+      .type = KNOB_TYPE_INT,
+      .initial = "1",
+      .min = 0,
+      .max = INT_MAX,
+      .help =
+          "For how many runs a job keeps those, as MachineAttr<name>1 and so on, unless it asks "
+          "for more. Above 32 it counts as 32." },
     { .name = KNOB_PERIODIC_EXPR_INTERVAL,
       .type = KNOB_TYPE_SECONDS,
       .initial = "60",

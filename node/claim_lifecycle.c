@@ -55,8 +55,8 @@ static int explain_refusal(const struct node *node, const struct slot_view *slot
 }
 
 /* Fills in what the claim would take and how the slot regards it, or says why it cannot be. */
-static int judge(struct node *node, const struct job_offer *offer, const struct ad *with_devices,
-                 struct claim_state *claim_state, struct allot_err *err)
+static int judge(struct node *node, const struct job_offer *offer, struct claim_state *claim_state,
+                 struct allot_err *err)
 {
     const struct partition *partition = claim_state->partition;
     struct amounts room = partition_on_offer(node, partition);
@@ -66,9 +66,7 @@ static int judge(struct node *node, const struct job_offer *offer, const struct 
 
     if (add_victims_room(partition, offer, &room, err) < 0)
         return -1;
-    slot_view_fill(node, &partition->slot, &room, &slot);
-    if (with_devices != NULL)
-        slot.view.ad = with_devices;
+    slot_view_fill_whole(node, &partition->slot, &room, &slot);
     if (!value_is_true(slot_view_eval(node, &slot, KEY_REQUIREMENTS, &job)))
         return explain_refusal(node, &slot, &job, err);
     if (!partition->partitionable)
@@ -102,10 +100,15 @@ static void start(struct node *node, struct claim_state *claim_state)
     node->job_starts++;
     devices_assign(node, claim_state);
     slot_occupy(node, claim_state);
-    devices_show(node, claim_state->slot);
+    devices_show(node, claim_state->slot, NULL);
     evict_read_promises(node, claim_state);
     evict_review(node, claim_state);
     node_act(node, ACTION_START, claim_state);
+}
+
+static char *copy_or_null(const char *text)
+{
+    return text != NULL ? xstrdup(text) : NULL;
 }
 
 static void book(struct node *node, const struct job_offer *offer, struct claim_state *claim_state)
@@ -115,9 +118,13 @@ static void book(struct node *node, const struct job_offer *offer, struct claim_
     claim_state->claim.job = ad_keep(offer->job);
     claim_state->claim.id = offer->id;
     claim_state->claim.context = offer->context;
-    claim_state->public_id = offer->public_id != NULL ? xstrdup(offer->public_id) : NULL;
+    claim_state->public_id = copy_or_null(offer->public_id);
     claim_state->submitter = xstrdup(offer->submitter);
-    claim_state->limits = offer->limits != NULL ? xstrdup(offer->limits) : NULL;
+    claim_state->limits = copy_or_null(offer->limits);
+    if (offer->group != NULL && strcmp(offer->group, ROOT_GROUP) != 0)
+        claim_state->group = xstrdup(offer->group);
+    claim_state->negotiating_group = copy_or_null(offer->negotiating_group);
+    claim_state->autoregroup = offer->autoregroup;
     snprintf(claim_state->job_id, sizeof(claim_state->job_id), JOB_ID_FORMAT,
              JOB_ID_ARGS(offer->id));
     claim_state->accepted_while_draining = node->drain.is_ordered;
@@ -127,7 +134,7 @@ static void book(struct node *node, const struct job_offer *offer, struct claim_
     vec_push(&node->claims, claim_state);
     claim_state->partition->claim_count++;
     amounts_subtract(&claim_state->partition->free, &booked);
-    devices_show(node, &claim_state->partition->slot);
+    devices_show(node, &claim_state->partition->slot, NULL);
     slot_touch(node, &claim_state->partition->slot);
 }
 
@@ -135,9 +142,7 @@ struct node_claim *node_offer(struct node *node, const struct job_offer *offer, 
                               struct allot_err *err)
 {
     const struct slot *slot = slot_find(node, offer->slot_name);
-    const struct ad *with_devices;
     struct claim_state *claim_state;
-    int rc;
 
     node_set_time(node, now);
     if (slot == NULL) {
@@ -146,10 +151,9 @@ struct node_claim *node_offer(struct node *node, const struct job_offer *offer, 
     }
     claim_state = xcalloc(1, sizeof(*claim_state));
     claim_state->partition = slot->partition;
-    with_devices = devices_show_to_offer(node, slot->partition, offer);
-    rc = judge(node, offer, with_devices, claim_state, err);
-    ad_release(with_devices);
-    if (rc < 0) {
+    devices_show(node, &slot->partition->slot, offer);
+    if (judge(node, offer, claim_state, err) < 0) {
+        devices_show(node, &slot->partition->slot, NULL);
         free(claim_state);
         return NULL;
     }
@@ -182,6 +186,8 @@ void claim_state_free(struct claim_state *claim_state)
     ad_release(claim_state->claim.job);
     free(claim_state->public_id);
     free(claim_state->submitter);
+    free(claim_state->group);
+    free(claim_state->negotiating_group);
     free(claim_state->limits);
     free(claim_state);
 }
@@ -229,7 +235,7 @@ static void unbook(struct node *node, struct claim_state *claim_state)
     if (claim_state->pin.width > 0)
         pinning_remove(node->pinning, &claim_state->pin);
     devices_release(node, claim_state);
-    devices_show(node, &partition->slot);
+    devices_show(node, &partition->slot, NULL);
     slot_touch(node, &partition->slot);
 }
 

@@ -223,20 +223,12 @@ static const struct ad *ad_with_devices(const struct node *node, const struct sl
     return ad_finish(ad);
 }
 
-void devices_show(const struct node *node, struct slot *slot)
+void devices_show(const struct node *node, struct slot *slot, const struct job_offer *offer)
 {
     if (node->devices.count == 0)
         return;
     ad_release(slot->with_devices);
-    slot->with_devices = ad_with_devices(node, slot, NULL);
-}
-
-const struct ad *devices_show_to_offer(const struct node *node, const struct partition *partition,
-                                       const struct job_offer *offer)
-{
-    return node->devices.count > 0 && offer->victim_count > 0
-               ? ad_with_devices(node, &partition->slot, offer)
-               : NULL;
+    slot->with_devices = ad_with_devices(node, slot, offer);
 }
 
 struct gpu_count node_count_gpus(const struct node *node)

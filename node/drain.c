@@ -160,7 +160,7 @@ bool node_satisfies(struct node *node, const struct expr *condition, int64_t now
 
     node_set_time(node, now);
     vec_foreach (partition, &node->partitions) {
-        slot_view_fill(node, &partition->slot, NULL, &slot);
+        slot_view_fill_whole(node, &partition->slot, NULL, &slot);
         if (!value_is_true(
                 eval_term(node->settings->evaluator, expr_term(condition), &slot.view, &nobody)))
             return false;

@@ -77,19 +77,22 @@ void node_stop_job(struct node *node, struct node_claim *claim, bool at_once, in
 struct policy_views {
     struct slot_view slot;
     struct ad_view job;
-    struct ad_binding usage[3];
+    struct ad_binding usage[5];
 };
 
-static void scene_fill(const struct node *node, const struct claim_state *claim_state,
+static void scene_fill(struct node *node, const struct claim_state *claim_state,
                        struct policy_views *views)
 {
     const struct ad_key *keys = node->settings->keys;
     const struct job_usage *usage = &claim_state->claim.usage;
 
-    slot_view_fill(node, claim_state->slot, NULL, &views->slot);
+    slot_view_fill_whole(node, claim_state->slot, NULL, &views->slot);
     views->usage[0] = (struct ad_binding){ keys[KEY_CPUS_USAGE], value_real(usage->load) };
     views->usage[1] = (struct ad_binding){ keys[KEY_MEMORY_USAGE], amount_value(usage->memory_mb) };
     views->usage[2] = (struct ad_binding){ keys[KEY_DISK_USAGE], amount_value(usage->disk_kb) };
+    views->usage[3] =
+        (struct ad_binding){ keys[KEY_IMAGE_SIZE], amount_value(usage->memory_mb * 1024) };
+    views->usage[4] = (struct ad_binding){ keys[KEY_RESIDENT_SET_SIZE], views->usage[3].value };
     views->job = (struct ad_view){
         .ad = claim_state->claim.job,
         .bindings = views->usage,
@@ -136,7 +139,7 @@ void evict_poll_policy(struct node *node)
     vec_foreach (partition, &node->partitions) {
         bool was_owned = partition->is_owned;
 
-        slot_view_fill(node, &partition->slot, NULL, &views.slot);
+        slot_view_fill_whole(node, &partition->slot, NULL, &views.slot);
         partition->is_owned = value_is_true(slot_view_eval(node, &views.slot, KEY_IS_OWNER, NULL));
         if (partition->is_owned != was_owned)
             slot_touch(node, &partition->slot);

@@ -9,6 +9,7 @@ liballot_a_SOURCES += \
 	node/lifetime.c \
 	node/machine.c \
 	node/machine_ad.c \
+	node/match_macros.c node/match_macros.h \
 	node/model.h \
 	node/node.c node/node.h \
 	node/node_settings.c node/node_settings.h \
@@ -22,6 +23,7 @@ liballot_a_SOURCES += \
 	node/unused.c \
 	node/usage.c \
 	node/linux/cgroup.c node/linux/cgroup.h \
+	node/linux/cpu_features.c node/linux/cpu_features.h \
 	node/linux/cpus.c node/linux/cpus.h \
 	node/linux/host.c node/linux/host.h \
 	node/linux/inventory.c \
@@ -32,4 +34,5 @@ liballot_a_SOURCES += \
 	node/linux/procs.c node/linux/procs.h \
 	node/linux/scratch.c node/linux/scratch.h \
 	node/linux/shepherd.c node/linux/shepherd.h \
+	node/linux/slot_users.c node/linux/slot_users.h \
 	node/linux/sysfile.c node/linux/sysfile.h

@@ -137,10 +137,10 @@ void machine_ads_rebuild(struct node *node)
             partition->common = ad_keep(partition[-1].common);
         else
             build(node, partition);
-        devices_show(node, &partition->slot);
+        devices_show(node, &partition->slot, NULL);
         vec_foreach (child, &partition->children) {
             if ((*child)->claim_state != NULL)
-                devices_show(node, *child);
+                devices_show(node, *child, NULL);
         }
     }
     slot_touch_all(node);

@@ -72,7 +72,10 @@ struct claim_state {
     struct slot *slot;
     char *public_id;
     char *submitter;
+    char *group; /* this and the next two may be NULL */
+    char *negotiating_group;
     char *limits;
+    bool autoregroup;
     char job_id[sizeof("-2147483648.-2147483648")];
     double rank;
     int64_t stated_run_time; /* 0 if unknown */
@@ -129,7 +132,8 @@ struct node {
     char *name;
     const struct ad *attributes;
     bool lacks_cpu_weights;
-    bool lists_children;
+    bool has_full_ads;
+    const struct ad *viewed; /* kept for slot_view_fill_whole() */
     int64_t now;
     int64_t born_at;
     int64_t wake_at;
@@ -234,11 +238,11 @@ int devices_promise(struct node *node, const struct job_offer *offer,
                     struct allot_err *err);
 void devices_assign(struct node *node, const struct claim_state *claim_state);
 void devices_release(struct node *node, const struct claim_state *claim_state);
-/* After a change in a slot's devices or its common ad, renews its `with_devices`. */
-void devices_show(const struct node *node, struct slot *slot);
-/* That ad once the offer's victims have gone, for the caller to release. NULL if it is the same. */
-const struct ad *devices_show_to_offer(const struct node *node, const struct partition *partition,
-                                       const struct job_offer *offer);
+/*
+ * Renews a slot's `with_devices`, after a change in its devices or its common ad. With an offer,
+ * they are shown as they will be once its victims have gone.
+ */
+void devices_show(const struct node *node, struct slot *slot, const struct job_offer *offer);
 
 /* claim_lifecycle.c */
 void claim_state_free(struct claim_state *claim_state);
@@ -294,6 +298,9 @@ struct slot_view {
 /* `room` is what a slot with no job should seem to have; NULL for what it has. */
 void slot_view_fill(const struct node *node, const struct slot *slot, const struct amounts *room,
                     struct slot_view *out);
+/* The same with all else that its ad has, for the site's policy. Valid until the next such call. */
+void slot_view_fill_whole(struct node *node, const struct slot *slot, const struct amounts *room,
+                          struct slot_view *out);
 /* `job` may be NULL. */
 struct value slot_view_eval(const struct node *node, const struct slot_view *slot,
                             enum node_attr attr, const struct ad_view *job);

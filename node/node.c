@@ -18,7 +18,7 @@ struct node *node_begin(const struct node_settings *settings, const struct machi
     node->name = xstrdup(machine->name);
     node->attributes = ad_keep(machine->attributes);
     node->lacks_cpu_weights = machine->lacks_cpu_weights;
-    node->lists_children = machine->lists_children;
+    node->has_full_ads = machine->has_full_ads;
     node->born_at = now;
     node->resource_names = resource_names;
     node->resources = resources;
@@ -133,6 +133,7 @@ void node_destroy(struct node *node)
     drain_clear(&node->drain);
     pinning_destroy(node->pinning);
     resource_list_destroy(node->resources);
+    ad_release(node->viewed);
     ad_release(node->attributes);
     free(node->resource_names);
     free(node->name);

@@ -39,7 +39,7 @@ struct machine {
     const struct ad *attributes;
     const struct topology *topology; /* borrowed for good; without one, no job is pinned */
     bool lacks_cpu_weights;          /* then a job that uses more cores than it asked is pinned */
-    bool lists_children;             /* publish ChildCpus and the like, which costs time */
+    bool has_full_ads;               /* with ChildCpus, ClockMin and more, which costs time */
 };
 
 /* Takes the amounts that were detected, and leaves those that NUM_CPUS and the like offer. */
@@ -96,6 +96,7 @@ struct machine_usage {
     double load; /* of everything on it */
     double free_memory_mb;
     double free_disk_kb;
+    int64_t utc_offset_s; /* of its local time */
 };
 
 /* One job's hold on resources, from node_offer() to node_job_ended(). Only the node changes it. */
@@ -118,6 +119,9 @@ struct job_offer {
     struct job_id id;
     const char *public_id; /* PublicClaimId, or NULL */
     const char *submitter;
+    const char *group;             /* the submitter's; NULL or ROOT_GROUP for none */
+    const char *negotiating_group; /* whose share it was matched under, or NULL if unknown */
+    bool autoregroup;
     const char *limits;                /* or NULL */
     struct node_claim *const *victims; /* the job starts when these have retired and ended */
     size_t victim_count;

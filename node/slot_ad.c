@@ -1,6 +1,7 @@
 /* slot_ad.c - a slot's ad: what expressions see of it, and the figures that only others read. */
 #include <math.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "classad/print.h"
 #include "node/model.h"
@@ -86,6 +87,12 @@ static void bind_job(const struct node *node, const struct claim_state *claim_st
     bind_string(node, out, KEY_REMOTE_OWNER, user);
     if (strcmp(user, claim_state->submitter) != 0)
         bind_string(node, out, KEY_ACCOUNTING_GROUP, claim_state->submitter);
+    bind_string(node, out, KEY_REMOTE_GROUP, claim_state->group);
+    bind_string(node, out, KEY_REMOTE_NEGOTIATING_GROUP, claim_state->negotiating_group);
+    bind_value(node, out, KEY_REMOTE_AUTOREGROUP, value_bool(claim_state->autoregroup));
+    bind_value(
+        node, out, KEY_RETIREMENT_TIME_REMAINING,
+        value_int(claim_is_leaving(claim_state) ? 0 : MAX(claim_state->retires_at - node->now, 0)));
     bind_string(node, out, KEY_CONCURRENCY_LIMITS, claim_state->limits);
     bind_value(node, out, KEY_JOB_START, value_int(claim->started_at));
     bind_value(node, out, KEY_TOTAL_JOB_RUN_TIME, value_int(node->now - claim->started_at));
@@ -167,13 +174,20 @@ static void publish_preemptor(const struct node *node, const struct claim_state 
         ad_set_string(ad, ATTR_PREEMPTING_CONCURRENCY_LIMITS, preemptor->limits);
 }
 
-static void publish_job(const struct node *node, const struct claim_state *claim_state,
-                        struct ad_builder *ad)
+/* Only a plain value, and none in place of the slot's own: a job must not rewrite policy. */
+static void copy_from_job(const struct claim_state *claim_state, const char *name,
+                          struct ad_builder *ad)
 {
     struct ad_attr attr;
 
-    ad_set_int(ad, ATTR_RETIREMENT_TIME_REMAINING,
-               claim_is_leaving(claim_state) ? 0 : MAX(claim_state->retires_at - node->now, 0));
+    if (ad_find(claim_state->claim.job, ad_key(name), &attr) && attr.is_constant &&
+        !ad_has(claim_state->partition->common, name))
+        ad_set_attr(ad, name, &attr);
+}
+
+static void publish_job(const struct node *node, const struct claim_state *claim_state,
+                        struct ad_builder *ad)
+{
     for (size_t i = 0; i < node->resources->count; i++)
         ad_set_value(ad, node->resource_attrs[i].total_slot,
                      amount_value(claim_state->claim.amounts.of[i]));
@@ -181,65 +195,60 @@ static void publish_job(const struct node *node, const struct claim_state *claim
         ad_set_string(ad, ATTR_PUBLIC_CLAIM_ID, claim_state->public_id);
     if (claim_state->preemptor != NULL)
         publish_preemptor(node, claim_state->preemptor, ad);
-    /* Only plain values, and none in place of the slot's own: a job must not rewrite policy. */
-    vec_foreach (name, &node->settings->job_attributes) {
-        if (ad_find(claim_state->claim.job, ad_key(*name), &attr) && attr.is_constant &&
-            !ad_has(claim_state->partition->common, *name))
-            ad_set_attr(ad, *name, &attr);
-    }
+    vec_foreach (name, &node->settings->job_attributes)
+        copy_from_job(claim_state, *name, ad);
 }
 
-enum child_list {
-    CHILD_NAME,
-    CHILD_STATE,
-    CHILD_ACTIVITY,
-    CHILD_USER,
-    CHILD_CPUS,
-    CHILD_MEMORY,
-    CHILD_DISK,
-    CHILD_LIST_COUNT,
+/* A partitionable slot lists each of these, and each resource, for its dynamic slots. */
+static const char *const child_attributes[] = {
+    ATTR_NAME,
+    ATTR_STATE,
+    ATTR_ACTIVITY,
+    ATTR_REMOTE_USER,
+    ATTR_REMOTE_OWNER,
+    ATTR_ACCOUNTING_GROUP,
+    ATTR_CURRENT_RANK,
+    ATTR_DSLOT_ID,
+    ATTR_ENTERED_CURRENT_STATE,
+    ATTR_RETIREMENT_TIME_REMAINING,
 };
+
+static const char *child_attribute(const struct node *node, size_t index)
+{
+    return index < ARRAY_SIZE(child_attributes)
+               ? child_attributes[index]
+               : node->resources->items[index - ARRAY_SIZE(child_attributes)].name.text;
+}
 
 static void publish_children(const struct node *node, const struct partition *partition,
                              struct ad_builder *ad)
 {
-    static const char *const names[CHILD_LIST_COUNT] = {
-        [CHILD_NAME] = ATTR_CHILD_NAME,         [CHILD_STATE] = ATTR_CHILD_STATE,
-        [CHILD_ACTIVITY] = ATTR_CHILD_ACTIVITY, [CHILD_USER] = ATTR_CHILD_REMOTE_USER,
-        [CHILD_CPUS] = ATTR_CHILD_CPUS,         [CHILD_MEMORY] = ATTR_CHILD_MEMORY,
-        [CHILD_DISK] = ATTR_CHILD_DISK,
-    };
-    struct buf lists[CHILD_LIST_COUNT] = { 0 };
+    struct buf lists[ARRAY_SIZE(child_attributes) + RESOURCES_MAX] = { 0 };
+    size_t count = ARRAY_SIZE(child_attributes) + node->resources->count;
+    struct slot_view seen;
 
-    vec_foreach (each, &partition->children) {
-        const struct slot *child = *each;
-
-        if (child->claim_state == NULL)
+    vec_foreach (child, &partition->children) {
+        if ((*child)->claim_state == NULL)
             continue;
-        const double *amounts = child->claim_state->claim.amounts.of;
-        const struct value items[CHILD_LIST_COUNT] = {
-            [CHILD_NAME] = value_string(child->name),
-            [CHILD_STATE] = value_string(slot_state_name(child->state)),
-            [CHILD_ACTIVITY] = value_string(slot_activity_name(child->activity)),
-            [CHILD_USER] = value_string(claim_user(node, child->claim_state)),
-            [CHILD_CPUS] = amount_value(amounts[RESOURCE_CPUS]),
-            [CHILD_MEMORY] = amount_value(amounts[RESOURCE_MEMORY]),
-            [CHILD_DISK] = amount_value(amounts[RESOURCE_DISK]),
-        };
+        slot_view_fill(node, *child, NULL, &seen);
+        for (size_t i = 0; i < count; i++) {
+            struct ad_key name = ad_key(child_attribute(node, i));
 
-        for (size_t i = 0; i < CHILD_LIST_COUNT; i++) {
             buf_puts(&lists[i], lists[i].len > 0 ? "," : "");
-            value_print(&lists[i], items[i], SYNTAX_OLD);
+            value_print(&lists[i], eval_key(node->settings->evaluator, name, &seen.view, NULL),
+                        SYNTAX_OLD);
         }
     }
-    for (size_t i = 0; i < CHILD_LIST_COUNT; i++) {
-        ad_set_formula(ad, names[i], "{ %s }", buf_text(&lists[i]));
+    for (size_t i = 0; i < count; i++) {
+        char *name = xasprintf("Child%s", child_attribute(node, i));
+
+        ad_set_formula(ad, name, "{ %s }", buf_text(&lists[i]));
         buf_free(&lists[i]);
+        free(name);
     }
 }
 
-static void publish_partition(struct node *node, const struct partition *partition,
-                              struct ad_builder *ad)
+static void publish_machine(const struct node *node, struct ad_builder *ad)
 {
     double load = 0;
 
@@ -249,13 +258,56 @@ static void publish_partition(struct node *node, const struct partition *partiti
     ad_set_value(ad, ATTR_TOTAL_LOAD_AVG, load_value(node->measured.load));
     ad_set_int(ad, ATTR_JOB_STARTS, (int64_t)node->job_starts);
     drain_publish_outlook(node, ad);
+}
+
+static void publish_job_details(const struct node *node, const struct claim_state *claim_state,
+                                struct ad_builder *ad)
+{
+    static const char *const copied[] = { ATTR_JOB_UNIVERSE, ATTR_EXECUTABLE_SIZE, ATTR_IMAGE_SIZE,
+                                          ATTR_NICE_USER };
+    struct value memory_kb = amount_value(claim_state->claim.usage.memory_mb * 1024);
+
+    for (size_t i = 0; i < ARRAY_SIZE(copied); i++)
+        copy_from_job(claim_state, copied[i], ad);
+    if (claim_state->measured) {
+        ad_set_value(ad, ATTR_IMAGE_SIZE, memory_kb);
+        ad_set_value(ad, ATTR_RESIDENT_SET_SIZE, memory_kb);
+    }
+    ad_set_int(ad, ATTR_TOTAL_CLAIM_RUN_TIME, node->now - claim_state->claim.started_at);
+}
+
+/* The rest of what a startd has. */
+static void publish_details(const struct node *node, const struct slot *slot, struct ad_builder *ad)
+{
+    const struct partition *partition = slot->partition;
+    time_t local = node->now + node->measured.utc_offset_s;
+    size_t slots = node->partitions.count;
+    struct tm date = { 0 };
+
+    vec_foreach (each, &node->partitions)
+        slots += each->children_in_use;
+    ad_set_int(ad, ATTR_TOTAL_SLOTS, (int64_t)slots);
+    gmtime_r(&local, &date);
+    ad_set_int(ad, ATTR_CLOCK_MIN, date.tm_hour * 60 + date.tm_min);
+    ad_set_int(ad, ATTR_CLOCK_DAY, date.tm_wday);
+    ad_set_bool(ad, ATTR_ACCEPTED_WHILE_DRAINING, false);
+    ad_set_int(ad, ATTR_RETIREMENT_TIME_REMAINING, 0);
+    if (slot->claim_state != NULL)
+        publish_job_details(node, slot->claim_state, ad);
+    if (slot != &partition->slot)
+        ad_set_int(ad, ATTR_PARENT_SLOT_ID, partition->slot.number);
+    else if (partition->partitionable)
+        publish_children(node, partition, ad);
+}
+
+static void publish_partition(struct node *node, const struct partition *partition,
+                              struct ad_builder *ad)
+{
     unused_publish(node, partition, ad);
     if (partition->extra_limit != NULL) {
         ad_set_value(ad, ATTR_EXTRA_CPUS, amount_value(partition->extra_cpus));
         ad_set_string(ad, ATTR_EXTRA_CPUS_LIMIT, partition->extra_limit);
     }
-    if (partition->partitionable && node->lists_children)
-        publish_children(node, partition, ad);
 }
 
 const struct ad *slot_ad_make(struct node *node, const struct slot *slot)
@@ -267,10 +319,24 @@ const struct ad *slot_ad_make(struct node *node, const struct slot *slot)
     ad = ad_begin_child(seen.view.ad);
     if (slot->claim_state != NULL)
         publish_job(node, slot->claim_state, ad);
+    if (node->has_full_ads)
+        publish_details(node, slot, ad);
     for (size_t i = 0; i < seen.view.count; i++)
         ad_set_value(ad, seen.bindings[i].key.text, seen.bindings[i].value);
     ad_set_int(ad, ATTR_MY_CURRENT_TIME, node->now);
+    if (slot == &slot->partition->slot || node->has_full_ads)
+        publish_machine(node, ad);
     if (slot == &slot->partition->slot)
         publish_partition(node, slot->partition, ad);
     return ad_finish(ad);
+}
+
+void slot_view_fill_whole(struct node *node, const struct slot *slot, const struct amounts *room,
+                          struct slot_view *out)
+{
+    slot_view_fill(node, slot, room, out);
+    if (node->has_full_ads) {
+        ad_release(node->viewed);
+        out->view.ad = node->viewed = slot_ad_make(node, slot);
+    }
 }

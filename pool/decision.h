@@ -42,6 +42,7 @@ struct match {
     const char *submitter;         /* name@domain */
     const char *group;             /* the submitter's, or ROOT_GROUP */
     const char *negotiating_group; /* the same, but ROOT_GROUP for a match by autoregroup */
+    bool autoregroup;              /* whether its group may have such matches */
     const char *limits;            /* the ConcurrencyLimits that it was counted under, or NULL */
     double weight;                 /* what the submitter is charged */
     double cores;

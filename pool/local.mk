@@ -20,4 +20,5 @@ liballot_a_SOURCES += \
 	pool/resources.c pool/resources.h \
 	pool/rollup.c pool/rollup.h \
 	pool/snapshot.c pool/snapshot.h \
-	pool/transfer.h
+	pool/transfer.h \
+	pool/unpublished.c pool/unpublished.h

@@ -10,6 +10,7 @@
 #include "queue/internal.h"
 #include "queue/job_edit.h"
 #include "queue/lifecycle.h"
+#include "queue/machine_attrs.h"
 #include "queue/user_log.h"
 
 enum {
@@ -143,7 +144,8 @@ static bool is_measurement(const char *name)
         if (strcasecmp(name, names[i]) == 0)
             return true;
     }
-    return text_starts(name, "Assigned") || text_ends(name, "Provisioned");
+    return text_starts(name, "Assigned") || text_ends(name, "Provisioned") ||
+           text_starts(name, "MATCH_") || text_starts(name, MACHINE_ATTR_PREFIX);
 }
 
 static void note_usage(struct queue *queue, struct job *job, const struct ad *usage)
@@ -185,6 +187,15 @@ static void note_start(struct queue *queue, struct job *job, const struct claim_
 
     ad_set_string(builder, ATTR_REMOTE_HOST, report->slot);
     ad_set_int(builder, ATTR_JOB_START_DATE, ad_int(job->ad, ATTR_JOB_START_DATE, started_at));
+    machine_attrs_note_slot(job->ad, report->slot, builder);
+    if (text_starts(report->slot, "slot"))
+        ad_set_int(builder, ATTR_REMOTE_SLOT_ID, strtol(report->slot + strlen("slot"), NULL, 10));
+    if (ad_has(job->ad, ATTR_JOB_CURRENT_START_DATE))
+        ad_set_int(builder, ATTR_JOB_LAST_START_DATE,
+                   ad_int(job->ad, ATTR_JOB_CURRENT_START_DATE, 0));
+    ad_set_int(builder, ATTR_LAST_MATCH_TIME, started_at);
+    ad_set_string(builder, ATTR_PUBLIC_CLAIM_ID, job->claim->name);
+    ad_set_int(builder, ATTR_CURRENT_HOSTS, 1);
     ad_set_int(builder, ATTR_JOB_CURRENT_START_DATE, started_at);
     ad_set_int(builder, ATTR_JOB_CURRENT_START_EXECUTING_DATE, started_at);
     ad_set_int(builder, ATTR_SHADOW_BDAY, started_at);
@@ -274,6 +285,9 @@ static void add_run(struct ad_builder *builder, const struct job *job, double wa
     ad_set_real(builder, ATTR_LAST_REMOTE_WALL_CLOCK_TIME, wall_s);
     ad_set_string(builder, ATTR_LAST_REMOTE_HOST, slot != NULL ? slot : claim->node);
     ad_unset(builder, ATTR_REMOTE_HOST);
+    ad_unset(builder, ATTR_REMOTE_SLOT_ID);
+    ad_unset(builder, ATTR_PUBLIC_CLAIM_ID);
+    ad_set_int(builder, ATTR_CURRENT_HOSTS, 0);
 }
 
 static void add_exit(struct ad_builder *builder, const struct job *job,
@@ -284,6 +298,8 @@ static void add_exit(struct ad_builder *builder, const struct job *job,
     ad_unset(builder, report->by_signal ? ATTR_EXIT_CODE : ATTR_EXIT_SIGNAL);
     ad_set_int(builder, ATTR_NUM_JOB_COMPLETIONS, ad_int(job->ad, ATTR_NUM_JOB_COMPLETIONS, 0) + 1);
     add_real(builder, job->ad, ATTR_COMMITTED_TIME, report->wall_s);
+    add_real(builder, job->ad, ATTR_COMMITTED_SLOT_TIME,
+             report->wall_s * job->claim->match->weight);
 }
 
 /* Leaves the job's status as it is. */
@@ -355,13 +371,23 @@ static void hold_or_retry(struct queue *queue, struct job *job, const struct cla
     free(raised);
 }
 
+static void rotate_machine_attrs(struct queue *queue, struct job *job)
+{
+    struct ad_builder *builder = ad_begin_copy(job->ad);
+
+    machine_attrs_rotate(queue->rules, job->ad, builder);
+    job_replace_ad(queue, job, builder);
+}
+
 enum job_status claim_end(struct queue *queue, struct job *job, const struct claim_report *report,
                           int64_t now)
 {
     bool has_exited = report->outcome == CLAIM_EXITED;
     struct policy_verdict verdict = { 0 };
+    bool has_run;
 
     claim_update(queue, job, report, now);
+    has_run = job->claim->has_started;
     close_claim(queue, job, report, now);
     if (job->status == JOB_REMOVED) {
         job_retire(queue, job, now);
@@ -380,6 +406,8 @@ enum job_status claim_end(struct queue *queue, struct job *job, const struct cla
     } else if (job->status == JOB_RUNNING) {
         requeue(queue, job, report, now);
     }
+    if (has_run)
+        rotate_machine_attrs(queue, job);
     job_write(queue->changes, job);
     return job->status;
 }

@@ -1,5 +1,7 @@
 #include "queue/lifecycle.h"
 
+#include <inttypes.h>
+
 #include "pool/attr_names.h"
 #include "queue/internal.h"
 #include "queue/user_log.h"
@@ -14,6 +16,52 @@ struct ad_builder *job_begin_status(const struct job *job, enum job_status statu
     return builder;
 }
 
+static const char *hold_code_name(int64_t code)
+{
+    static const char *const names[] = {
+        [HOLD_BY_USER] = "UserRequest",
+        [HOLD_BY_JOB_POLICY] = "JobPolicy",
+        [HOLD_CANNOT_START] = "FailedToCreateProcess",
+        [HOLD_OUTPUT_FAILED] = "TransferOutputError",
+        [HOLD_INPUT_FAILED] = "TransferInputError",
+        [HOLD_BY_SYSTEM_POLICY] = "SystemPolicy",
+        [HOLD_OVER_REQUEST] = "JobOutOfResources",
+        [HOLD_JOB_DURATION] = "JobDurationExceeded",
+        [HOLD_EXECUTE_DURATION] = "JobExecuteExceeded",
+    };
+
+    return (uint64_t)code < ARRAY_SIZE(names) && names[code] != NULL ? names[code] : "Unspecified";
+}
+
+/* NumHoldsByReason is a nested ad, such as [ JobOutOfResources = 2 ]. */
+static void count_hold(struct ad_builder *builder, const struct ad *job, int64_t code)
+{
+    struct ad_key name = ad_key(hold_code_name(code));
+    struct buf text = { 0 };
+    struct ad_attr attr;
+    int64_t count = 0;
+
+    buf_putc(&text, '[');
+    if (ad_find(job, ad_key(ATTR_NUM_HOLDS_BY_REASON), &attr) && attr.expr != NULL) {
+        const struct term *counts = expr_term(attr.expr);
+
+        for (size_t i = 0; counts->kind == TERM_RECORD && i < counts->count; i++) {
+            const struct term *field = &counts->operands[i];
+            int64_t its = 0;
+
+            if (field->operands->kind == TERM_LITERAL)
+                value_to_int(field->operands->literal, &its);
+            if (ad_key_equals(field->name->key, name))
+                count = its < INT32_MAX ? its : 0;
+            else
+                buf_printf(&text, " %s = %" PRId64 ";", field->name->spelling, its);
+        }
+    }
+    buf_printf(&text, " %s = %" PRId64 " ]", name.text, count + 1);
+    ad_set_text(builder, ATTR_NUM_HOLDS_BY_REASON, span_of(text.data), SYNTAX_NEW, NULL);
+    buf_free(&text);
+}
+
 bool job_hold(struct queue *queue, struct job *job, const struct hold_reason *reason, int64_t now)
 {
     struct ad_builder *builder;
@@ -26,6 +74,7 @@ bool job_hold(struct queue *queue, struct job *job, const struct hold_reason *re
     ad_set_int(builder, ATTR_HOLD_REASON_CODE, reason->code);
     ad_set_int(builder, ATTR_HOLD_REASON_SUB_CODE, reason->subcode);
     ad_set_int(builder, ATTR_NUM_HOLDS, ad_int(job->ad, ATTR_NUM_HOLDS, 0) + 1);
+    count_hold(builder, job->ad, reason->code);
     if (reason->code != HOLD_BY_USER)
         ad_set_int(builder, ATTR_NUM_SYSTEM_HOLDS, ad_int(job->ad, ATTR_NUM_SYSTEM_HOLDS, 0) + 1);
     job_save(queue, job, builder);

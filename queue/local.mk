@@ -9,6 +9,7 @@ liballot_a_SOURCES += \
 	queue/leases.c queue/leases.h \
 	queue/lifecycle.c queue/lifecycle.h \
 	queue/log_entries.c queue/log_entries.h \
+	queue/machine_attrs.c queue/machine_attrs.h \
 	queue/output_files.c queue/output_files.h \
 	queue/queue.c queue/queue.h \
 	queue/requests.c \

@@ -89,6 +89,7 @@ struct queue_rules *queue_rules_create(const struct config *config, struct ad_st
 {
     struct admission *admission = admission_create(config, store, err);
     size_t per_submission = (size_t)config_int(config, KNOB_MAX_JOBS_PER_SUBMISSION);
+    const char *machine_attrs = config_string(config, KNOB_SYSTEM_JOB_MACHINE_ATTRS);
     struct queue_rules *rules;
 
     if (admission == NULL)
@@ -104,6 +105,8 @@ struct queue_rules *queue_rules_create(const struct config *config, struct ad_st
         .input_bytes_max = megabytes_knob(config, KNOB_MAX_TRANSFER_INPUT_MB),
         .output_bytes_max = megabytes_knob(config, KNOB_MAX_TRANSFER_OUTPUT_MB),
         .lease_s = config_int(config, KNOB_JOB_DEFAULT_LEASE_DURATION),
+        .machine_attrs = xstrdup(machine_attrs != NULL ? machine_attrs : ""),
+        .machine_attrs_history = config_int(config, KNOB_SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH),
         .history_jobs_max = config_int(config, KNOB_MAX_HISTORY_JOBS),
         .spool_lifetime_s = config_int(config, KNOB_SPOOL_LIFETIME),
         .immutable_names = config_list(config, KNOB_IMMUTABLE_JOB_ATTRS),
@@ -136,6 +139,7 @@ void queue_rules_destroy(struct queue_rules *rules)
     map_free(&rules->group_submitters, free);
     strvec_free(&rules->immutable_names);
     strvec_free(&rules->protected_names);
+    free(rules->machine_attrs);
     free(rules->domain);
     free(rules->queue_name);
     free(rules);

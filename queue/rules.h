@@ -29,6 +29,8 @@ struct queue_rules {
     int64_t input_bytes_max;
     int64_t output_bytes_max;
     int64_t lease_s;
+    char *machine_attrs; /* a list */
+    int64_t machine_attrs_history;
     int64_t history_jobs_max;
     int64_t spool_lifetime_s;
     struct map group_submitters; /* a group, in any case, to a list of patterns as one string */

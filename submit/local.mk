@@ -8,6 +8,7 @@ liballot_a_SOURCES += \
 	submit/items.c submit/items.h \
 	submit/jdl.c submit/jdl.h \
 	submit/job_arguments.c \
+	submit/job_review.c submit/job_review.h \
 	submit/job_size.c submit/job_size.h \
 	submit/requirements.c \
 	submit/resource_requests.c \

@@ -5,6 +5,7 @@
 #include "submit/draft.h"
 #include "submit/items.h"
 #include "submit/jdl.h"
+#include "submit/job_review.h"
 
 struct submit {
     struct description *description;
@@ -230,6 +231,8 @@ static int redraft(struct submit *submit, struct allot_err *err)
     description->varies = false;
     description->scope.work = 0;
     job = draft_job(description, submit->statement_origin, err);
+    if (job != NULL && submit->row == submit->items.first && submit->step == 0)
+        job_review(description, job, submit->statement_origin);
     ad_release(submit->job);
     submit->job = job;
     if (submit->cluster == NULL)

@@ -14,6 +14,8 @@
 enum {
     SUBMIT_FILE_BYTES_MAX = 64 << 20,
     SUBMIT_JOBS_MAX = 1000000, /* in one file */
+    MACHINE_ATTRS_MAX = 32,    /* that a job may ask to keep of its slots, and for how many runs */
+    MACHINE_ATTRS_HISTORY_MAX = 32,
 };
 
 /* All of it is borrowed until submit_close(). */

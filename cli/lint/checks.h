@@ -63,6 +63,7 @@ void check_groups(struct lint *lint);
 void check_undefined_rules(struct lint *lint);
 void check_autoclusters(struct lint *lint);
 void check_htcondor_pool(struct lint *lint);
+void check_own_pool(struct lint *lint);
 
 void lint_print(struct lint *lint);
 

@@ -68,6 +68,7 @@ static void run_checks(struct lint *lint)
     check_undefined_rules(lint);
     check_autoclusters(lint);
     check_htcondor_pool(lint);
+    check_own_pool(lint);
 }
 
 static int load_ads(struct lint *lint, const char *path, advec *ads, struct allot_err *err)

@@ -70,6 +70,7 @@ static void make_match(const struct slot_search *search, const struct placement 
         .submitter = submitter->reported_name,
         .group = submitter->group->reported_name,
         .negotiating_group = search->is_regrouped ? ROOT_GROUP : submitter->group->reported_name,
+        .autoregroup = submitter->group->node->autoregroup,
         .limits = charge_limits(search, placement->slot),
         .weight = placement->weight,
         .gpus = match_index_gpus_in(cycle->index, placement->slot, &placement->taken),

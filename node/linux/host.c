@@ -2,12 +2,17 @@
 
 #include <math.h>
 #include <strings.h>
+#include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "node/linux/cgroup.h"
+#include "node/linux/cpu_features.h"
 #include "node/linux/procs.h"
 #include "node/linux/scratch.h"
+#include "node/linux/slot_users.h"
+#include "node/match_macros.h"
 #include "pool/attr_names.h"
 
 /* Returns the limits around the place where jobs will run. */
@@ -57,6 +62,9 @@ int host_open(struct host *host, const struct config *config, const char *name,
 
     if (job_account_find(config_string(config, KNOB_JOB_USER), &host->account, &cause) < 0)
         return config_fail(config, KNOB_JOB_USER, err, "%s", cause.text);
+    if (slot_users_check(config, err) < 0)
+        return -1;
+    host->cpu_info = cpu_features_read();
     host->cpus = cpus_discover(err);
     if (host->cpus == NULL)
         return -1;
@@ -68,7 +76,7 @@ int host_open(struct host *host, const struct config *config, const char *name,
         .name = name,
         .topology = cpus_topology(host->cpus),
         .lacks_cpu_weights = host->cgroup == NULL,
-        .lists_children = true,
+        .has_full_ads = true,
     };
     return find_resources(host, config, limits, err);
 }
@@ -76,9 +84,22 @@ int host_open(struct host *host, const struct config *config, const char *name,
 void host_close(struct host *host)
 {
     cpus_destroy(host->cpus);
+    free(host->cpu_info);
     free(host->execute_dir);
     free(host->cgroup);
     free(host->cgroup_problem);
+}
+
+static void describe_kernel(struct ad_builder *ad)
+{
+    struct utsname names = { 0 };
+
+    uname(&names);
+    ad_set_string(ad, ATTR_UTSNAME_SYSNAME, names.sysname);
+    ad_set_string(ad, ATTR_UTSNAME_NODENAME, names.nodename);
+    ad_set_string(ad, ATTR_UTSNAME_RELEASE, names.release);
+    ad_set_string(ad, ATTR_UTSNAME_VERSION, names.version);
+    ad_set_string(ad, ATTR_UTSNAME_MACHINE, names.machine);
 }
 
 void host_describe(const struct host *host, const struct config *config, struct ad_builder *ad)
@@ -90,6 +111,7 @@ void host_describe(const struct host *host, const struct config *config, struct 
     } facts[] = {
         { ATTR_ARCH, "ARCH", false },
         { ATTR_OPSYS, "OPSYS", false },
+        { ATTR_OPSYS_LEGACY, "OPSYS", false },
         { ATTR_OPSYS_AND_VER, "OPSYSANDVER", false },
         { ATTR_OPSYS_NAME, "OPSYSNAME", false },
         { ATTR_OPSYS_SHORT_NAME, "OPSYSSHORTNAME", false },
@@ -109,6 +131,9 @@ void host_describe(const struct host *host, const struct config *config, struct 
         else if (text != NULL)
             ad_set_string(ad, facts[i].attribute, text);
     }
+    describe_kernel(ad);
+    cpu_features_describe(host->cpu_info, ad);
+    ad_set_string(ad, ATTR_CONDOR_SCRATCH_DIR, SCRATCH_PLACEHOLDER);
     ad_set_int(ad, ATTR_DETECTED_CPUS, (int64_t)host->detected_cpus);
     ad_set_int(ad, ATTR_DETECTED_MEMORY, (int64_t)host->detected_memory_mb);
     ad_set_int(ad, ATTR_NUMA_DOMAINS, (int64_t)host->machine.topology->domain_count);
@@ -124,7 +149,11 @@ struct machine_usage host_measure(const struct host *host)
         .free_memory_mb = procs_available_memory_mb(),
         .free_disk_kb = scratch_free_kb(host->execute_dir),
     };
+    time_t now = time(NULL);
+    struct tm date = { 0 };
 
+    localtime_r(&now, &date);
+    usage.utc_offset_s = date.tm_gmtoff;
     getloadavg(&usage.load, 1);
     return usage;
 }

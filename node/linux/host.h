@@ -9,6 +9,7 @@
 struct host {
     struct local_account account;
     struct cpus *cpus;
+    char *cpu_info;       /* for cpu_features.h */
     char *execute_dir;    /* this node's own */
     char *cgroup;         /* where jobs' cgroups go; NULL if there is no such place */
     char *cgroup_problem; /* then, why not */

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <strings.h>
 
+#include "base/buf.h"
 #include "classad/arguments.h"
-#include "classad/print.h"
 #include "node/linux/scratch.h"
 #include "pool/attr_names.h"
 #include "pool/device.h"
@@ -16,53 +16,9 @@ static const char *const thread_count_variables[] = {
     "ROOT_MAX_THREADS", "GOMAXPROCS",           "JULIA_NUM_THREADS", "PYTHON_CPU_COUNT",
 };
 
-/* `reference` is "Name" or "Name:default". */
-static int add_slot_value(struct buf *out, struct span reference, const struct ad *slot,
-                          struct allot_err *err)
-{
-    char *name = span_dup(reference);
-    char *otherwise = strchr(name, ':');
-    struct ad_attr attr;
-    int rc = 0;
-
-    if (otherwise != NULL)
-        *otherwise++ = '\0';
-    if (ad_string(slot, name) != NULL)
-        buf_puts(out, ad_string(slot, name));
-    else if (ad_find(slot, ad_key(name), &attr))
-        ad_attr_print(out, &attr, SYNTAX_OLD);
-    else if (otherwise != NULL)
-        buf_puts(out, otherwise);
-    else
-        rc = err_set(err, "cannot expand $$(%s): the slot has no such attribute", name);
-    free(name);
-    return rc;
-}
-
-static int expand(char **word, const struct ad *slot, struct allot_err *err)
-{
-    struct buf out = { 0 };
-    const char *rest = *word;
-    const char *open;
-    const char *close;
-    int rc = 0;
-
-    while (rc == 0 && (open = strstr(rest, "$$(")) != NULL && (close = strchr(open, ')')) != NULL) {
-        buf_add(&out, rest, (size_t)(open - rest));
-        open += strlen("$$(");
-        rc = add_slot_value(&out, (struct span){ open, (size_t)(close - open) }, slot, err);
-        rest = close + 1;
-    }
-    buf_puts(&out, rest);
-    free(*word);
-    *word = buf_take(&out);
-    return rc;
-}
-
 /* HTCondor has each list under two names: a new one with quoting, and an old one without. */
 static int add_list(const struct ad *job, const char *name, const char *old_name,
-                    const char *old_separators, const struct ad *slot, strvec *words,
-                    struct allot_err *err)
+                    const char *old_separators, strvec *words, struct allot_err *err)
 {
     const char *text = ad_string(job, name);
     const char *old_text = ad_string(job, old_name);
@@ -75,16 +31,12 @@ static int add_list(const struct ad *job, const char *name, const char *old_name
         for (struct span rest = span_of(old_text); span_next_word(&rest, old_separators, &word);)
             vec_push(words, span_dup(word));
     }
-    for (size_t i = first; i < words->count; i++) {
-        if (expand(&words->items[i], slot, err) < 0)
-            return -1;
-    }
     return 0;
 }
 
-int job_arguments(const struct ad *job, const struct ad *slot, strvec *words, struct allot_err *err)
+int job_arguments(const struct ad *job, strvec *words, struct allot_err *err)
 {
-    return add_list(job, ATTR_ARGUMENTS, ATTR_ARGS, " \t\r\n", slot, words, err);
+    return add_list(job, ATTR_ARGUMENTS, ATTR_ARGS, " \t\r\n", words, err);
 }
 
 /* Takes over `variable`, which gives way to one of the same name unless `overrides`. */
@@ -156,7 +108,7 @@ int job_environment(const struct ad *job, const struct ad *slot, const char *cla
     bool in_background = ad_bool(slot, ATTR_RUNS_IN_BACKGROUND, false);
     double threads = ceil(ad_real(slot, in_background ? ATTR_TOTAL_CPUS : ATTR_CPUS, 1));
 
-    if (add_list(job, ATTR_ENVIRONMENT, ATTR_ENV, ";", slot, variables, err) < 0)
+    if (add_list(job, ATTR_ENVIRONMENT, ATTR_ENV, ";", variables, err) < 0)
         return -1;
     put(variables, xstrdup("PATH=/usr/local/bin:/usr/bin:/bin"), false);
     for (size_t i = 0; i < ARRAY_SIZE(temporary); i++)

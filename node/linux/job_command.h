@@ -4,9 +4,8 @@
 
 #include "classad/ad.h"
 
-/* Appends the words after the program's name. `slot` fills in each $$(Attribute). */
-int job_arguments(const struct ad *job, const struct ad *slot, strvec *words,
-                  struct allot_err *err);
+/* Appends the words after the program's name. */
+int job_arguments(const struct ad *job, strvec *words, struct allot_err *err);
 /* Appends NAME=value strings: the job's own, and those by which HTCondor tells a job where it is.
  */
 int job_environment(const struct ad *job, const struct ad *slot, const char *claim_dir,

@@ -16,6 +16,9 @@
 
 static const char SHARED_TEMPORARY[] = "/var/tmp";
 
+/* It once stood for -1, so no system gives it to anyone. */
+static gid_t agent_group = 65535;
+
 enum {
     STAT_BLOCK_BYTES = 512
 };
@@ -87,12 +90,45 @@ static int give_to_job(const char *claim_dir, const char *name, mode_t mode,
 
 int scratch_create(const char *claim_dir, struct local_account account, struct allot_err *err)
 {
-    if (mkdir(claim_dir, 0711) < 0)
+    if (mkdir(claim_dir, 0711) < 0 ||
+        (account.groups.count > 0 && chown(claim_dir, (uid_t)-1, agent_group) < 0))
         return err_sys(err, "cannot make %s", claim_dir);
+    if (account.groups.count > 0 && !is_reachable(claim_dir, account))
+        return err_set(err, "the slot's user cannot reach %s", claim_dir);
     if (give_to_job(claim_dir, "scratch", S_IFDIR | 0700, account, err) < 0 ||
         give_to_job(claim_dir, "stdout", S_IFREG | 0600, account, err) < 0)
         return -1;
     return give_to_job(claim_dir, "stderr", S_IFREG | 0600, account, err);
+}
+
+void scratch_make_exclusive(struct local_account *account)
+{
+    account->groups = (struct group_ids){ &agent_group, 1 };
+}
+
+static bool is_exclusive(const char *claim_dir)
+{
+    struct stat info;
+
+    return stat(claim_dir, &info) == 0 && info.st_gid == agent_group;
+}
+
+void scratch_close(const char *claim_dir)
+{
+    if (is_exclusive(claim_dir))
+        chmod(claim_dir, 0710);
+}
+
+void scratch_find_account(const char *claim_dir, struct local_account *account)
+{
+    char *path = path_join(claim_dir, "scratch");
+    struct stat info;
+
+    if (is_exclusive(claim_dir) && lstat(path, &info) == 0) {
+        *account = (struct local_account){ .uid = info.st_uid, .gid = info.st_gid };
+        scratch_make_exclusive(account);
+    }
+    free(path);
 }
 
 /* Changes into each folder, so it needs a process of its own, and no depth or link misleads it. */

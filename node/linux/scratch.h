@@ -21,6 +21,14 @@ char *scratch_open_base(const struct config *config, const char *node, struct lo
 
 /* Makes a claim's folder, with empty files for the job's two streams. */
 int scratch_create(const char *claim_dir, struct local_account account, struct allot_err *err);
+/*
+ * A slot's next job has the same account, while this one's output is still to be sent. So the agent
+ * enters such an account with one more group, to which scratch_close() leaves the claim's folder.
+ */
+void scratch_make_exclusive(struct local_account *account);
+void scratch_close(const char *claim_dir);
+/* Leaves `*account` alone unless the folder was made for an exclusive one. */
+void scratch_find_account(const char *claim_dir, struct local_account *account);
 /* In a child process, since it can take long. */
 void scratch_remove(const char *claim_dir);
 /* Kills whatever was started in this folder or below it. Returns how many processes that was. */

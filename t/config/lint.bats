@@ -45,6 +45,20 @@ unsupported: KERBEROS_MAP_FILE'
     contains "$output" 'site.conf:16: LEFTOVER'
 }
 
+@test "policy that only HTCondor's daemons follow is named where they do not read it" {
+    local policy=('START = MY.KeyboardIdle > 60 && Mips > 1' 'Mips = 5' 'STARTD_ATTRS = Mips' 'SUSPEND = false'
+        'WANT_HOLD = Memory > 1' 'SYSTEM_PERIODIC_HOLD = ExitReason =!= "x"' 'SHADOW_WORKLIFE = 1')
+    findings() { allot config -check -json | jq -r '[.findings[] | .severity + ":" + .knob] | sort | join(" ")'; }
+    site "${policy[@]}" 'TLS_NODE_CERT = x'
+    prints 'warning:SHADOW_WORKLIFE warning:START warning:SYSTEM_PERIODIC_HOLD warning:WANT_HOLD' findings
+    check 0
+    contains "$output" "it reads KeyboardIdle, which Allot's own slots do not have"
+    site "${policy[@]}"
+    prints 'note:START note:SYSTEM_PERIODIC_HOLD note:WANT_HOLD' findings
+    site "${policy[@]}" 'DAEMON_LIST = MASTER STARTD'
+    prints '' findings
+}
+
 @test "a typo gets the nearest name" {
     site 'START_ATTRS = $(START_ATTRS) Longitude' 'NEGOTIATOR_INTERVALL = 1' 'GROUP_NAMES = a' \
         'GROUP_ACEPT_SURPLUS_a = true'

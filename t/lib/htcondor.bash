@@ -49,8 +49,9 @@ htcondor_init() {
     pool_init
     export CONDOR=$POOL/condor CONDOR_CONFIG=$POOL/condor/condor_config
     mkdir -p "$CONDOR"/{bin,keys,tokens,none,log,run}
-    htcondor_isolate "$(command -v allot)" "$(command -v allotd)" "$HTCONDOR_PREFIX/bin/python" \
-        "$HTCONDOR_PREFIX"/bin/condor_{status,config_val,q,userprio,submit,rm,hold,reconfig,ping,drain} \
+    htcondor_isolate "$(command -v allot)" "$(command -v allotd)" "$(command -v allot-node)" \
+        "$HTCONDOR_PREFIX/bin/python" \
+        "$HTCONDOR_PREFIX"/bin/condor_{status,config_val,q,userprio,submit,rm,hold,release,history,reconfig,ping,drain} \
         "$HTCONDOR_PREFIX"/bin/condor_token_{create,fetch,request{,_{list,approve,auto_approve}}} \
         ${HTCONDOR_SBIN:+"$HTCONDOR_SBIN/condor_master" "$HTCONDOR_SBIN/condor_collector"}
     local common=('CONDOR_HOST = 127.0.0.1' 'NETWORK_INTERFACE = 127.0.0.1' 'UID_DOMAIN = pool.test'

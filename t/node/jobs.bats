@@ -171,6 +171,56 @@ Name = "slot1_1@wn1"' cat all.err
     eventually prints daemon cat "$MEET/who"
 }
 
+@test "slot users keep jobs from each other, and from the slot's last job" {
+    [ "$(id -u)" = 0 ] || skip 'needs root'
+    wn 'SLOT1_1_USER = daemon' 'NOBODY_SLOT_USER = $($(STARTER_SLOT_NAME)_ACCOUNT)' 'slot1_2_ACCOUNT = bin'
+    running a 'id -un; echo secret >result; echo $PWD >$MEET/a.dir; await'
+    eventually test -s "$MEET/a.dir"
+    job b 'id -un; cat $(<$MEET/a.dir)/result || kill -0 $(<$MEET/a.pids) || echo apart'
+    eventually prints $'bin\napart' cat b.out
+
+    # With allotd away, a's output stays on the node, also over a restart.
+    allotd_stop
+    finish a
+    eventually has_logged wn1 'job 1.0 exited'
+    run ! setpriv --reuid=daemon --regid=daemon --clear-groups cat "$(<"$MEET/a.dir")/result"
+    node_kill wn1
+    allotd_start
+    node_start wn1
+    eventually prints $'daemon\nsecret' cat a.out result
+
+    node_stop wn1
+    run -1 env _CONDOR_SLOT2_USER=root allot-node -config "$(config_of node wn1)"
+    contains "$output" 'slot2_USER: root: jobs never run as root'
+}
+
+@test "macros take their values from the slot, and a retry avoids the last one" {
+    pool_config 'SYSTEM_JOB_MACHINE_ATTRS = SlotID' 'SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH = 3'
+    allot reconfig
+    wn 'NUM_SLOTS = 2'
+    job a 'echo "$@"; test $V = $PWD -a $_CONDOR_SLOT = slot2' 'max_retries = 1' \
+        'arguments = $$([size(Name) + TARGET.SlotID * 10]) $$(No:none) $$(DOLLARDOLLAR)(x)' \
+        'environment = V=$$(CondorScratchDir)' '+Where = "$$(Name)"' '+Loose = "$$(No)"' \
+        'job_machine_attrs = SlotWeight' 'match_list_length = 2' \
+        'requirements = TARGET.SlotID =!= MachineAttrSlotID1'
+    eventually prints '0 2 1 2 slot1@wn1 slot2@wn1 undefined' ended a ExitCode MachineAttrSlotID{0,1} \
+        MachineAttrSlotWeight0 LastMatchName1 MATCH_EXP_Where MATCH_EXP_Args
+    same "$(cat a.out)" '21 none $$(x)'
+    job b true 'arguments = $$([No + 1])'
+    contains "$(held b)" 'cannot expand $$([No + 1]): it is undefined'
+    allot release 2.0
+    eventually prints 2 queued b NumHoldsByReason.FailedToCreateProcess
+}
+
+@test "slots show under which group's share their jobs were matched" {
+    pool_config 'GROUP_NAMES = a' 'GROUP_QUOTA_a = 1' 'GROUP_AUTOREGROUP = true'
+    allot reconfig
+    wn
+    running first await 'accounting_group = a'
+    running second await 'accounting_group = a'
+    prints $'a a true\na <none> true' allot status -constraint DynamicSlot -af Remote{Group,NegotiatingGroup,Autoregroup}
+}
+
 @test "a job of higher RANK preempts, and the evicted one runs again" {
     wn 'NUM_CPUS = 1' 'NUM_SLOTS = 1' 'RANK = TARGET.Name == "urgent"'
     running filler await

@@ -332,7 +332,7 @@ UNIT_TEST(idle_cores_are_offered_again_up_to_the_scarcest_resource)
     assert_slot(&b, "slot1", EXTRA, "5 5 Cpus");
     report_load(&b, regular, 0);
     assert_slot(&b, "slot1", EXTRA, "6 6 MaxFraction");
-    node_report_machine(b.node, (struct machine_usage){ 0, 4096, 1e9 }, b.now);
+    node_report_machine(b.node, (struct machine_usage){ 0, 4096, 1e9, 0 }, b.now);
     assert_slot(&b, "slot1", EXTRA, "4 4 Memory");
     assert_true(start_job(&b, "RequestDisk = 97000000")->oversubscribed);
     assert_slot(&b, "slot1", EXTRA, "2 2 Disk");

@@ -6,7 +6,7 @@ UNIT_TEST(a_partitionable_slot_makes_and_takes_back_dynamic_slots)
     struct bench b;
     struct node_claim *second;
 
-    bench_open(&b, "", &(struct machine){ .memory_mb = 15976, .lists_children = true });
+    bench_open(&b, "", &(struct machine){ .memory_mb = 15976, .has_full_ads = true });
     start_job(&b, "RequestCpus = 2; RequestMemory = 2048");
     second = start_job(&b, "RequestCpus = 3; RequestMemory = 1024");
     start_job(&b, "RequestCpus = 3; RequestMemory = 1024");
@@ -19,6 +19,25 @@ UNIT_TEST(a_partitionable_slot_makes_and_takes_back_dynamic_slots)
     assert_slot(&b, "slot1_2", "Cpus", "gone");
     assert_slot(&b, "slot1", "Cpus Memory", "3 12904");
     assert_string_equal(start_job(&b, "")->slot_name, "slot1_2@wn");
+    bench_close(&b);
+}
+
+UNIT_TEST(policy_on_the_node_sees_all_that_the_ad_has)
+{
+    struct bench b;
+
+    bench_open(
+        &b,
+        "START = TotalLoadAvg < 5 && sum(ChildCpus) < 2 && ClockMin == 886 && ClockDay == 1\n"
+        "PREEMPT = MY.JobUniverse == 5 && TARGET.ImageSize > 1024",
+        &(struct machine){ .has_full_ads = true });
+    assert_contains(refusal_of(&b, ""), "START");
+    node_report_machine(b.node, (struct machine_usage){ 1, 1e9, 1e9, .utc_offset_s = 3600 }, b.now);
+    node_report_usage(b.node, start_job(&b, "RequestCpus = 2; JobUniverse = 5"),
+                      (struct job_usage){ .memory_mb = 2 }, b.now);
+    assert_contains(refusal_of(&b, ""), "START");
+    pass_time(&b, 10);
+    assert_actions(&b, "vacate 2");
     bench_close(&b);
 }
 
@@ -335,10 +354,10 @@ UNIT_TEST(a_node_with_a_full_disk_takes_no_job)
         struct bench b;
 
         bench_open(&b, layouts[i], NULL);
-        node_report_machine(b.node, (struct machine_usage){ 0, 16000, 0 }, b.now);
+        node_report_machine(b.node, (struct machine_usage){ 0, 16000, 0, 0 }, b.now);
         assert_slot(&b, "slot1", "Disk UnusedCpusLowDisk", "0 8");
         refusal_of(&b, "");
-        node_report_machine(b.node, (struct machine_usage){ 0, 16000, 5000 }, b.now);
+        node_report_machine(b.node, (struct machine_usage){ 0, 16000, 5000, 0 }, b.now);
         assert_slot(&b, "slot1", "Disk", "100000000");
         start_job(&b, "");
         bench_close(&b);
@@ -374,6 +393,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_partitionable_slot_makes_and_takes_back_dynamic_slots),
+        cmocka_unit_test(policy_on_the_node_sees_all_that_the_ad_has),
         cmocka_unit_test(only_slots_that_changed_are_reported),
         cmocka_unit_test(a_claimed_slot_shows_its_job),
         cmocka_unit_test(slot_types_divide_the_machine),

@@ -197,6 +197,16 @@ UNIT_TEST(a_table_is_read_as_spreadsheets_write_it)
     assert_submit_refused(state, TABLE("a,b\n1,\"x\ny\""), "a quote does not close");
 }
 
+UNIT_TEST(what_a_job_counts_on_in_vain_is_named)
+{
+    submit_text(state, EXE "rank = KFlops\nperiodic_hold = BlockReads > 1\n+BlockReads = 0\n"
+                           "output = $$(Name)\nmatch_list_length = 33\nqueue 2");
+    assert_contains(warnings(state), "job:7: Rank reads KFlops, which Allot's slots do not have");
+    assert_contains(warnings(state), "Out names a file on this machine, so its $$() stays");
+    assert_contains(warnings(state), "its last 32 slots");
+    assert_null(strstr(warnings(state), "BlockReads"));
+}
+
 UNIT_TEST(what_has_no_effect_is_named_once)
 {
     submit_text(
@@ -261,6 +271,7 @@ int main(void)
         fixture_test(the_command_line_comes_before_and_after_the_file),
         fixture_test(items_may_be_sliced_and_may_be_commands),
         fixture_test(a_table_is_read_as_spreadsheets_write_it),
+        fixture_test(what_a_job_counts_on_in_vain_is_named),
         fixture_test(what_has_no_effect_is_named_once),
         fixture_test(faults_name_the_line_and_the_cause),
     };

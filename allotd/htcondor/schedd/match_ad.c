@@ -70,18 +70,14 @@ static void add_match_exprs(const struct config *config, struct ad_builder *buil
 }
 
 /* The schedd passes these on to the startd, in whose ads the next cycles find them. */
-static void add_charges(const struct htcondor *htcondor, const struct match *match,
-                        struct ad_builder *builder)
+static void add_charges(const struct match *match, struct ad_builder *builder)
 {
-    const struct group_figures *group =
-        decision_group(manager_last_decision(htcondor->manager), match->group);
-
     if (match->limits != NULL)
         ad_set_string(builder, ATTR_MATCHED_CONCURRENCY_LIMITS, match->limits);
     if (strcmp(match->group, ROOT_GROUP) != 0)
         ad_set_string(builder, ATTR_REMOTE_GROUP, match->group);
     ad_set_string(builder, ATTR_REMOTE_NEGOTIATING_GROUP, match->negotiating_group);
-    ad_set_bool(builder, ATTR_REMOTE_AUTOREGROUP, group != NULL && group->autoregroup);
+    ad_set_bool(builder, ATTR_REMOTE_AUTOREGROUP, match->autoregroup);
 }
 
 int match_message_make(const struct htcondor *htcondor, const struct offer *offer,
@@ -108,7 +104,7 @@ int match_message_make(const struct htcondor *htcondor, const struct offer *offe
     ad_set_int(builder, ATTR_CONDOR_RESOURCE_CLUSTER,
                ad_int(offer_job(offer), ATTR_CLUSTER_ID, -1));
     ad_set_int(builder, ATTR_CONDOR_RESOURCE_PROC, ad_int(offer_job(offer), ATTR_PROC_ID, -1));
-    add_charges(htcondor, match, builder);
+    add_charges(match, builder);
     add_match_exprs(server_config(htcondor->server), builder);
     if (fence != NULL)
         fence_add(builder, slot->ad, ad_text(offer_job(offer), ATTR_OWNER), fence);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "pool/attr_names.h"
 #include "proto/job_verbs.h"
+#include "queue/machine_attrs.h"
 
 enum {
     DISK_RETRY_S = 1,
@@ -67,12 +68,13 @@ static void set_streams(struct ad_builder *fields, const struct ad *job)
     free(error);
 }
 
-static const struct ad *offer_fields(const struct job *job)
+static const struct ad *offer_fields(const struct queue *queue, const struct job *job)
 {
     const struct match *match = job->claim->match;
     struct ad_builder *fields = ad_begin(ad_store_of(job->ad));
     const char *global_id = ad_string(job->ad, ATTR_GLOBAL_JOB_ID);
     char *id = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(job->id));
+    char *machine_attrs = machine_attrs_wanted(queue_rules(queue), job->ad);
 
     ad_set_string(fields, ATTR_CLAIM, job->claim->name);
     ad_set_string(fields, ATTR_JOB_ID, id);
@@ -81,6 +83,9 @@ static const struct ad *offer_fields(const struct job *job)
     ad_set_string(fields, ATTR_SUBMITTER, match->submitter);
     if (strcmp(match->group, ROOT_GROUP) != 0)
         ad_set_string(fields, ATTR_GROUP, match->group);
+    ad_set_string(fields, ATTR_NEGOTIATING_GROUP, match->negotiating_group);
+    ad_set_bool(fields, ATTR_AUTOREGROUP, match->autoregroup);
+    ad_set_string(fields, ATTR_MACHINE_ATTRS, machine_attrs);
     if (match->limits != NULL)
         ad_set_string(fields, ATTR_CONCURRENCY_LIMITS, match->limits);
     ad_set_int(fields, ATTR_LEASE_SECONDS, job->claim->lease_s);
@@ -88,6 +93,7 @@ static const struct ad *offer_fields(const struct job *job)
     set_victims(fields, match);
     set_inputs(fields, job->ad);
     set_streams(fields, job->ad);
+    free(machine_attrs);
     free(id);
     return ad_finish(fields);
 }
@@ -208,7 +214,7 @@ static void send_claim(void *self, struct lease *lease)
     struct sent_claim sent = { .leases = dispatcher->leases };
     struct buf body = { 0 };
     struct allot_err err;
-    const struct ad *fields = offer_fields(job);
+    const struct ad *fields = offer_fields(queue, job);
     int rc = check_fields(fields, &err) < 0 ? -1 : offer_body(queue, job, &body, &err);
 
     if (rc == SPOOL_UNREADABLE) {
