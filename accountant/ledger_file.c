@@ -34,6 +34,11 @@ static const char *const migrations[] = {
     "ALTER TABLE account ADD COLUMN held_gpus REAL NOT NULL DEFAULT 0;"
     "ALTER TABLE account ADD COLUMN rate_gpus REAL NOT NULL DEFAULT 0;"
     "ALTER TABLE usage ADD COLUMN gpus REAL NOT NULL DEFAULT 0;",
+
+    "ALTER TABLE clock ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE account ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE holder ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE usage ADD COLUMN checksum INTEGER;",
 };
 
 static const struct store_schema schema = {
@@ -266,9 +271,10 @@ static void save_account(struct batch *batch, struct ledger_entry *entry, int64_
         return;
     for (size_t i = 0; i < ARRAY_SIZE(account_reals); i++)
         args[COLUMN_FIRST_REAL + i] = sql_real(*real_at(entry, i));
-    batch_add(batch,
-              "REPLACE INTO account VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-              args);
+    batch_add(
+        batch,
+        "REPLACE INTO account VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL)",
+        args);
     entry->unsaved = false;
 }
 
@@ -280,7 +286,7 @@ static void save_bucket(struct batch *batch, const struct bucket *bucket)
         batch, "INSERT OR IGNORE INTO holder (is_group, name, parent) VALUES (?, ?, ?)",
         SQL_ARGS(sql_int(bucket->is_group), sql_text(bucket->name), sql_text(bucket->parent)));
     batch_add(batch,
-              "INSERT INTO usage SELECT ?, ?, id, ?, ?, ?, ?, ?, ?, ? FROM holder"
+              "INSERT INTO usage SELECT ?, ?, id, ?, ?, ?, ?, ?, ?, ?, NULL FROM holder"
               " WHERE is_group = ? AND name = ? AND parent = ?" ADD_ON_CONFLICT,
               SQL_ARGS(sql_int(bucket->span), sql_int(bucket->start), sql_real(sum->weight),
                        sql_real(sum->cores), sql_real(sum->benchmark), sql_real(sum->pledged),
@@ -295,12 +301,12 @@ static void roll_up(struct batch *batch, int64_t now)
         int64_t span = bucket_tiers[i].span_s, wider = bucket_tiers[i + 1].span_s;
         int64_t before = (now - bucket_tiers[i].kept_s) / wider * wider;
 
-        batch_add(
-            batch,
-            "INSERT INTO usage SELECT ?3, start - start % ?3, holder, sum(weight),"
-            " sum(cores), sum(benchmark), sum(pledged), sum(owed), sum(delivered),"
-            " sum(gpus) FROM usage WHERE span = ?1 AND start < ?2 GROUP BY 2, 3" ADD_ON_CONFLICT,
-            SQL_ARGS(sql_int(span), sql_int(before), sql_int(wider)));
+        batch_add(batch,
+                  "INSERT INTO usage SELECT ?3, start - start % ?3, holder, sum(weight),"
+                  " sum(cores), sum(benchmark), sum(pledged), sum(owed), sum(delivered),"
+                  " sum(gpus), NULL FROM usage WHERE span = ?1 AND start < ?2 GROUP BY 2, "
+                  "3" ADD_ON_CONFLICT,
+                  SQL_ARGS(sql_int(span), sql_int(before), sql_int(wider)));
         batch_add(batch, "DELETE FROM usage WHERE span = ? AND start < ?",
                   SQL_ARGS(sql_int(span), sql_int(before)));
     }

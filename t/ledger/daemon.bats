@@ -159,6 +159,17 @@ refuses_ledger() {
     install -m 600 "$BATS_TEST_DIRNAME/ledger-v1.db" "$LEDGER"
     printf '%09000d' 0 | dd of="$LEDGER" bs=1 seek=8192 conv=notrunc status=none
     refuses_ledger damaged
+    : >"$LEDGER"
+    refuses_ledger 'it has only 0 bytes'
+
+    rm "$LEDGER"*
+    install -m 600 "$BATS_TEST_DIRNAME/ledger-v1.db" "$LEDGER"
+    for _ in migrates checks; do
+        allotd_start
+        allotd_stop
+    done
+    sqlite3 "$LEDGER" 'UPDATE account SET factor = factor + 1'
+    refuses_ledger 'the row of account with is_group = 0 and name = '
 }
 
 @test "on a full disk a change says that it is not stored, and is stored when there is room" {
