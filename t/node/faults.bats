@@ -109,8 +109,8 @@ load jobs
     running twin 'flock -n $MEET/twin.lock sleep 300 || touch $MEET/overlap; await'
     kill -STOP "$(pool_pid wn1)"
     job late true 'executable = /bin/sh' 'transfer_executable = false' "arguments = \"-c 'echo >>$MEET/late'\""
-    node_start wn2 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none' 'NUM_CPUS = 2' \
-        'START = LastRejMatchReason =!= undefined || VacateReason =!= undefined'
+    eventually has_logged allotd 'node wn1 disconnected'
+    node_start wn2 "EXECUTE = $MEET/execute" 'NODE_CGROUP = none' 'NUM_CPUS = 2'
     eventually prints 2 starts_of twin
     is_gone "$(head -n 1 "$MEET/twin.pids")"
     eventually prints 0 ended late ExitCode
@@ -134,7 +134,7 @@ load jobs
     eventually prints '0 undefined' ended large ExitCode NumHolds
 
     as user bob running wiped await
-    rm -r "$MEET"/execute/wn1/*
+    rm -rf "$MEET"/execute/wn1/*
     finish wiped
     eventually prints '0 2 undefined' ended wiped ExitCode NumJobStarts NumHolds
 }
@@ -176,6 +176,7 @@ load jobs
     pool_spawn wn1 "${SHIFTED[@]}" FAKETIME_TIMESTAMP_FILE="$POOL/node-clock" \
         allot-node -config "$(config_of node wn1)"
     running steady await 'allowed_job_duration = 600'
+    eventually prints 2 queued steady JobStatus
     clock_shift +20d
     job witness true 'requirements = false'
     held witness
