@@ -39,6 +39,7 @@ bin_allot_SOURCES = \
 	cli/jobs/upload.c cli/jobs/upload.h \
 	cli/lint/autoclusters.c \
 	cli/lint/checks.h \
+	cli/lint/daemon_checks.c \
 	cli/lint/foreign.c cli/lint/foreign.h \
 	cli/lint/groups.c \
 	cli/lint/htcondor_pool.c \
@@ -46,6 +47,8 @@ bin_allot_SOURCES = \
 	cli/lint/lint_report.c \
 	cli/lint/names.c \
 	cli/lint/own_pool.c \
+	cli/lint/security_checks.c \
+	cli/lint/start_faults.c cli/lint/start_faults.h \
 	cli/lint/undefined.c \
 	cli/lint/value_checks.c \
 	cli/status/compact.c cli/status/compact.h \

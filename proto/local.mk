@@ -23,12 +23,14 @@ liballot_a_SOURCES += \
 	proto/cedar/crypto.c proto/cedar/crypto.h \
 	proto/cedar/datagram.c proto/cedar/datagram.h \
 	proto/cedar/host_certificate.c proto/cedar/host_certificate.h \
+	proto/cedar/host_knobs.c proto/cedar/host_knobs.h \
 	proto/cedar/initiator.c proto/cedar/initiator.h \
 	proto/cedar/keyring.c \
 	proto/cedar/method.c proto/cedar/method.h \
 	proto/cedar/method_fs.c \
 	proto/cedar/method_passwd.c \
 	proto/cedar/method_ssl.c \
+	proto/cedar/own_address.c proto/cedar/own_address.h \
 	proto/cedar/seal.c proto/cedar/seal.h \
 	proto/cedar/sec_policy.c proto/cedar/sec_policy.h \
 	proto/cedar/security.c proto/cedar/security.h \
@@ -45,6 +47,7 @@ liballot_a_SOURCES += \
 	proto/tls/client.c proto/tls/client.h \
 	proto/tls/credentials.c proto/tls/credentials.h \
 	proto/tls/dialer.c proto/tls/dialer.h \
+	proto/tls/https_context.c proto/tls/https_context.h \
 	proto/tls/link.c proto/tls/link.h \
 	proto/tls/pem.c proto/tls/pem.h \
 	proto/tls/route.c proto/tls/route.h \

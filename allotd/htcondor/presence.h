@@ -4,8 +4,6 @@
 
 #include "allotd/htcondor/common/htcondor.h"
 
-/* Our sinful string, which the caller frees. NULL with `err` filled. It may wait for DNS. */
-char *presence_address(const struct config *config, uint16_t port, struct allot_err *err);
 /* Adds what a tool needs to call a daemon. It is an ad_describer. */
 void presence_describe(void *self, struct ad_builder *ad);
 /* Publishes the Collector ad. */

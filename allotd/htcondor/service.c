@@ -27,6 +27,7 @@
 #include "base/worker.h"
 #include "config/daemon_role.h"
 #include "proto/cedar/host_certificate.h"
+#include "proto/cedar/own_address.h"
 #include "proto/shadow_verbs.h"
 
 #define SESSIONS_FILE "sessions.db"
@@ -41,31 +42,6 @@ struct setup {
     struct security *security;
     char *address;
 };
-
-static int check_hosts(const struct config *config, const char *knob, struct allot_err *err)
-{
-    strvec hosts = config_list(config, knob);
-    struct allot_err fault;
-    struct sinful sinful;
-    int rc = 0;
-
-    vec_foreach (host, &hosts) {
-        if (rc == 0 && sinful_parse(*host, &sinful, &fault) < 0)
-            rc = config_fail(config, knob, err, "%s", fault.text);
-    }
-    strvec_free(&hosts);
-    return rc;
-}
-
-static int check_collectors(const struct config *config, struct allot_err *err)
-{
-    addressvec hosts = { 0 };
-    int rc =
-        daemon_role_of(config) == DAEMON_ROLE_NEGOTIATOR ? address_list_of(config, &hosts, err) : 0;
-
-    vec_free(&hosts);
-    return rc;
-}
 
 static struct security *read_security(struct server *server, const struct config *config,
                                       struct allot_err *err)
@@ -87,16 +63,11 @@ static int read_setup(struct server *server, const struct config *config, struct
     bool shadows = config_string(config, KNOB_HTCONDOR_SHADOW_POOL) != NULL;
 
     *setup = (struct setup){ 0 };
-    if (serves && shadows)
-        return config_fail(config, KNOB_HTCONDOR_SHADOW_POOL, err,
-                           "shadow mode changes nothing, so HTCONDOR_PROTOCOL must be false");
     if (!serves && !shadows)
         return 0;
-    if (check_hosts(config, serves ? KNOB_CONDOR_VIEW_HOST : KNOB_HTCONDOR_SHADOW_POOL, err) < 0 ||
-        check_collectors(config, err) < 0 ||
-        (setup->security = read_security(server, config, err)) == NULL)
+    if ((setup->security = read_security(server, config, err)) == NULL)
         return -1;
-    if (serves && (setup->address = presence_address(config, server_port(server), err)) == NULL) {
+    if (serves && (setup->address = own_address(config, server_port(server), err)) == NULL) {
         security_destroy(setup->security);
         return -1;
     }

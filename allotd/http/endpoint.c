@@ -8,12 +8,12 @@
 #include <event2/listener.h>
 #include <fcntl.h>
 #include <netdb.h>
-#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "proto/address.h"
+#include "proto/tls/https_context.h"
 
 enum {
     HEADERS_BYTES_MAX = 16 * 1024,
@@ -36,26 +36,6 @@ struct http_request {
     struct evkeyvalq parameters;
 };
 
-/* `*tls` is NULL if no certificate is asked for. */
-static int load_tls(const struct config *config, SSL_CTX **tls, struct allot_err *err)
-{
-    const char *certificate = config_string(config, KNOB_HTTP_TLS_CERT);
-    const char *key = config_string(config, KNOB_HTTP_TLS_KEY);
-
-    *tls = certificate != NULL ? must_alloc(SSL_CTX_new(TLS_server_method())) : NULL;
-    if (*tls == NULL ||
-        (SSL_CTX_set_min_proto_version(*tls, TLS1_2_VERSION) &&
-         SSL_CTX_use_certificate_chain_file(*tls, certificate) == 1 &&
-         SSL_CTX_use_PrivateKey_file(*tls, key ? key : certificate, SSL_FILETYPE_PEM) == 1))
-        return 0;
-    SSL_CTX_free(*tls);
-    *tls = NULL;
-    ERR_clear_error();
-    return config_fail(config, KNOB_HTTP_TLS_CERT, err,
-                       "cannot read a PEM certificate from %s with its key from %s", certificate,
-                       key ? key : certificate);
-}
-
 struct endpoint_config {
     SSL_CTX *tls;
 };
@@ -65,7 +45,7 @@ struct endpoint_config *endpoint_prepare(const struct endpoint *endpoint,
 {
     struct endpoint_config next = { 0 };
 
-    if (endpoint != NULL && load_tls(config, &next.tls, err) < 0)
+    if (endpoint != NULL && https_context_load(config, &next.tls, err) < 0)
         return NULL;
     return xmemdup(&next, sizeof(next));
 }
@@ -187,7 +167,8 @@ struct endpoint *endpoint_open(struct event_base *events, const struct config *c
     evhttp_set_timeout(endpoint->http, IDLE_TIMEOUT_S);
     evhttp_set_bevcb(endpoint->http, on_connection, endpoint);
     evhttp_set_gencb(endpoint->http, on_request, endpoint);
-    if (load_tls(config, &endpoint->tls, err) == 0 && bind_port(endpoint, events, config, err) == 0)
+    if (https_context_load(config, &endpoint->tls, err) == 0 &&
+        bind_port(endpoint, events, config, err) == 0)
         return endpoint;
     endpoint_close(endpoint);
     return NULL;

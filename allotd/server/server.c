@@ -15,6 +15,7 @@
 #include "base/process.h"
 #include "config/daemon_role.h"
 #include "config/log_knobs.h"
+#include "proto/cedar/host_knobs.h"
 
 enum {
     LOG_CHECK_S = 5
@@ -72,7 +73,7 @@ static bool may_lack_tls(const struct server *server, const struct config *confi
 static int settings_derive(struct server_settings *settings, const struct server *server,
                            struct allot_err *err)
 {
-    if (config_validate(settings->config, err) < 0)
+    if (config_validate(settings->config, err) < 0 || host_knobs_check(settings->config, err) < 0)
         return -1;
     settings->access = access_create(settings->config, err);
     if (settings->access == NULL)

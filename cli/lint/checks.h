@@ -23,6 +23,7 @@ struct finding {
 enum standing {
     STANDING_HONOURED,
     STANDING_MACRO,
+    STANDING_RELIED_ON,
     STANDING_ELSEWHERE,
     STANDING_NEEDLESS,
     STANDING_UNSUPPORTED,
@@ -55,15 +56,22 @@ void lint_report_placed(struct lint *lint, enum severity severity, const char *m
 
 /* Whether the name fits one of the shell patterns, which spaces separate, in any case. */
 bool lint_fits_any(const char *patterns, const char *name);
+/* Appends the items of the knob's list that fit, and returns whether any other is left. */
+bool lint_pick_items(const struct lint *lint, const char *knob, const char *patterns,
+                     struct buf *picked);
+/* Whether, by ALLOTD_ROLE, the site's own collector and HAD go on running. */
+bool lint_keeps_collector(const struct lint *lint);
 
-/* check_values() comes first: it finds out which macros are used. */
-void check_values(struct lint *lint);
+/* check_values() comes first: it finds out which macros are used. False if a knob is at fault. */
+bool check_values(struct lint *lint);
+void check_daemons(struct lint *lint);
 void check_names(struct lint *lint);
 void check_groups(struct lint *lint);
 void check_undefined_rules(struct lint *lint);
 void check_autoclusters(struct lint *lint);
 void check_htcondor_pool(struct lint *lint);
 void check_own_pool(struct lint *lint);
+void check_security(struct lint *lint);
 
 void lint_print(struct lint *lint);
 

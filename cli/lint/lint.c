@@ -2,6 +2,7 @@
 
 #include "cli/common/diagnostics.h"
 #include "cli/lint/checks.h"
+#include "config/daemon_role.h"
 
 /* One configuration often serves the manager and its nodes alike. */
 #define ALL_SUBSYSTEMS "NEGOTIATOR COLLECTOR SCHEDD DEFRAG STARTD"
@@ -29,6 +30,11 @@ void lint_report_placed(struct lint *lint, enum severity severity, const char *m
 
     if (lint->config == NULL || !macro_name_is_valid(knob) || !text_starts(text + knob.len, ": "))
         knob.len = 0;
+    vec_foreach (known, &lint->findings) {
+        if (known->severity == severity && span_equals(origin, known->origin) &&
+            text_ends(text, known->text))
+            return; /* two parts of allotd read that knob */
+    }
     vec_push(&lint->findings,
              (struct finding){ severity, span_dup(origin), span_dup(knob),
                                xstrdup(knob.len > 0 ? text + knob.len + strlen(": ") : text) });
@@ -51,6 +57,29 @@ bool lint_fits_any(const char *patterns, const char *name)
     return fits;
 }
 
+bool lint_pick_items(const struct lint *lint, const char *knob, const char *patterns,
+                     struct buf *picked)
+{
+    strvec items = config_list(lint->config, knob);
+    bool has_others = false;
+
+    vec_foreach (item, &items) {
+        if (lint_fits_any(patterns, *item))
+            buf_printf(picked, "%s%s", picked->len > 0 ? ", " : "", *item);
+        else
+            has_others = true;
+    }
+    strvec_free(&items);
+    return has_others;
+}
+
+bool lint_keeps_collector(const struct lint *lint)
+{
+    enum daemon_role role = daemon_role_of(lint->config);
+
+    return role == DAEMON_ROLE_SHADOW || role == DAEMON_ROLE_NEGOTIATOR;
+}
+
 static void run_checks(struct lint *lint)
 {
     struct allot_err err;
@@ -62,13 +91,15 @@ static void run_checks(struct lint *lint)
     }
     for (size_t i = 0; i < config_warnings(lint->config)->count; i++)
         lint_report_placed(lint, SEVERITY_WARNING, config_warnings(lint->config)->items[i]);
-    check_values(lint);
+    if (check_values(lint))
+        check_daemons(lint);
     check_names(lint);
     check_groups(lint);
     check_undefined_rules(lint);
     check_autoclusters(lint);
     check_htcondor_pool(lint);
     check_own_pool(lint);
+    check_security(lint);
 }
 
 static int load_ads(struct lint *lint, const char *path, advec *ads, struct allot_err *err)

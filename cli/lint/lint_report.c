@@ -20,6 +20,8 @@ static const struct {
 } standings[] = {
     [STANDING_HONOURED] = { "honoured", "Honoured" },
     [STANDING_MACRO] = { "macro", "Macros for other values, and attributes" },
+    [STANDING_RELIED_ON] = { "relied-on",
+                             "For HTCondor's daemons, but Allot's work depends on them" },
     [STANDING_ELSEWHERE] = { "other-daemon", "Only for HTCondor's own daemons and tools" },
     [STANDING_NEEDLESS] = { "needless", "Without effect, and not needed" },
     [STANDING_UNSUPPORTED] = { "unsupported", "Unsupported" },

@@ -2,6 +2,11 @@
 #include "base/arena.h"
 #include "base/spelling.h"
 #include "cli/lint/foreign.h"
+#include "config/daemon_role.h"
+
+#define LEFT_TO_THE_COLLECTOR                                                                      \
+    "COLLECTOR_* HAD HAD_* REPLICATION REPLICATION_* MASTER_HAD_* MASTER_*_CONTROLLER "            \
+    "KEEP_POOL_HISTORY POOL_HISTORY_* IGNORE_INVALIDATE"
 
 static bool differs_in_underscores(const char *a, const char *b)
 {
@@ -133,6 +138,15 @@ static void check_listed(struct lint *lint, const struct setting *setting, const
     free(list);
 }
 
+/* ALLOTD_ROLE puts allotd's files where the daemon that it replaces had its own. */
+static bool is_read_in_role(const struct lint *lint, const char *name)
+{
+    return daemon_role_of(lint->config) != DAEMON_ROLE_NONE &&
+           lint_fits_any("LOG LOCK SPOOL COLLECTOR_LOG NEGOTIATOR_LOG COLLECTOR_ADDRESS_FILE "
+                         "NEGOTIATOR_ADDRESS_FILE",
+                         name);
+}
+
 static struct knob_verdict judge(struct lint *lint, const struct setting *setting)
 {
     const char *plain = plain_name(lint, setting->name);
@@ -147,8 +161,10 @@ static struct knob_verdict judge(struct lint *lint, const struct setting *settin
     verdict.row = honouring_row(setting, plain);
     family = foreign_find(plain);
     is_used = setting->used || map_has(&lint->attributes, plain);
-    if (verdict.row != NULL)
+    if (verdict.row != NULL || is_read_in_role(lint, plain))
         verdict.standing = STANDING_HONOURED;
+    else if (lint_keeps_collector(lint) && lint_fits_any(LEFT_TO_THE_COLLECTOR, plain))
+        verdict.standing = STANDING_ELSEWHERE;
     else if (!is_used && !foreign_is_named(plain) && report_typo(lint, setting->name, plain))
         verdict.standing = STANDING_UNKNOWN;
     else if (family != NULL && family->standing == STANDING_UNSUPPORTED)

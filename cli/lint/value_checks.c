@@ -1,8 +1,5 @@
-/* value_checks.c - values that do not expand, do not parse, or that a daemon would refuse. */
+/* value_checks.c - values that do not expand or do not parse. */
 #include "cli/lint/checks.h"
-#include "negotiator/policy.h"
-#include "node/node.h"
-#include "submit/admission.h"
 
 /* Not Allot's knobs, but a fault in one breaks the HTCondor daemon that reads it. */
 #define FOREIGN_EXPRESSIONS                                                                        \
@@ -86,28 +83,7 @@ static void collect_attributes(struct lint *lint, const char *list)
     strvec_free(&names);
 }
 
-/* Some faults show only when the daemons read their knobs. */
-static void try_the_daemons(struct lint *lint)
-{
-    struct allot_err err;
-    struct policy *policy = policy_create(lint->config, lint->store, &err);
-    struct admission *admission;
-    struct node_settings *node;
-
-    if (policy == NULL)
-        lint_report_placed(lint, SEVERITY_ERROR, err.text);
-    admission = admission_create(lint->config, lint->store, &err);
-    if (admission == NULL)
-        lint_report_placed(lint, SEVERITY_ERROR, err.text);
-    node = node_settings_create(lint->config, lint->store, &err);
-    if (node == NULL)
-        lint_report_placed(lint, SEVERITY_ERROR, err.text);
-    node_settings_destroy(node);
-    admission_destroy(admission);
-    policy_destroy(policy);
-}
-
-void check_values(struct lint *lint)
+bool check_values(struct lint *lint)
 {
     strvec names = config_names(lint->config), defaults = config_default_names(lint->config);
     bool is_sound = true;
@@ -144,8 +120,7 @@ void check_values(struct lint *lint)
         if (knob_find(*name) != NULL)
             config_string(lint->config, *name);
     }
-    if (is_sound)
-        try_the_daemons(lint);
     strvec_free(&names);
     strvec_free(&defaults);
+    return is_sound;
 }

@@ -222,6 +222,16 @@ const char *keyring_key_names(const struct keyring *keyring)
     return buf_text(&keyring->key_names);
 }
 
+const char *keyring_other_issuer(const struct keyring *keyring, const char *issuer)
+{
+    vec_foreach (own, &keyring->tokens) {
+        if (strcmp(ad_text(own->claims, ATTR_TOKEN_ISSUER), issuer) == 0)
+            return NULL;
+    }
+    return keyring->tokens.count > 0 ? ad_text(keyring->tokens.items[0].claims, ATTR_TOKEN_ISSUER)
+                                     : NULL;
+}
+
 struct span keyring_password(const struct keyring *keyring)
 {
     return bytes_in(&keyring->password);

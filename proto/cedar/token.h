@@ -40,6 +40,8 @@ struct keyring *keyring_load(const struct config *config, struct ad_store *store
 void keyring_destroy(struct keyring *keyring); /* accepts NULL */
 /* Separated by commas, and borrowed. */
 const char *keyring_key_names(const struct keyring *keyring);
+/* If we hold tokens and none is of this issuer, that of the first, borrowed; else NULL. */
+const char *keyring_other_issuer(const struct keyring *keyring, const char *issuer);
 /* As the PASSWORD method uses it. Borrowed; empty if there is none. */
 struct span keyring_password(const struct keyring *keyring);
 

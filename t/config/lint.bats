@@ -194,3 +194,90 @@ unsupported: KERBEROS_MAP_FILE'
     run -1 allot config -config site.conf -check
     (($(grep -c 'limit of' <<<"$output") < 10))
 }
+
+@test "whatever stops allotd is an error" {
+    local line
+    allot init pool >/dev/null
+    ALLOT_CONFIG=pool/allot.conf
+    check 0
+    touch file
+    while read -r line; do
+        printf '%b\n' "$line" >pool/conf.d/site.conf
+        run -1 timeout 60 allotd
+        check 1
+        same "$(grep -c ': error: ' <<<"$output")" 1
+    done <<'END'
+ALLOW_READ = $(ALLOW_READ) 192.0.2.0/99
+DENY_READ_COLLECTOR = +guests
+LOCAL_ACCOUNTS = a:
+NEGOTIATOR_INTERVAL = soon\nSTARTD.NEGOTIATOR_INTERVAL = 5
+TLS_CA_FILE = /no/such
+STATE_DIR = file
+ALLOTD_LOG = /no/such/log
+NETWORK_INTERFACE = 192.0.2.1
+HTTP_PORT = 1\nHTTP_ADDRESS = here
+HTTP_PORT = 1\nHTTP_TLS_CERT = /no/such
+HTCONDOR_SHADOW_POOL = cm:port
+HTCONDOR_PROTOCOL = true\nHTCONDOR_SHADOW_POOL = cm
+HTCONDOR_PROTOCOL = true\nSEC_DEFAULT_CRYPTO_METHODS = 3DES
+HTCONDOR_PROTOCOL = true\nPRIVATE_NETWORK_INTERFACE = none*
+END
+}
+
+@test "what HTCondor accepts is no error" {
+    site 'use ROLE : Execute' 'use EXPERIMENTAL : HAD' 'SEC_DEFAULT_AUTHENTICATION = True' \
+        'CERTIFICATE_MAPFILE = /no/such' 'SEC_DEFAULT_CRYPTO_METHODS = AES' 'ALLOW_READ = +staff' \
+        'NETWORK_INTERFACE = 192.0.2.1' 'NUM_SLOTS_TYPE_1 = 1' 'SLOT_TYPE_1 = memory=4G gpus=1:Capability > 7'
+    check 0
+    contains "$output" 'site.conf:4: warning: CERTIFICATE_MAPFILE: there is no /no/such'
+    contains "$output" 'site.conf:6: warning: ALLOW_READ: unsupported: allotd admits nobody by a netgroup'
+    contains "$output" 'condor_startd may take it'
+    site 'use FEATURE : GPUs' 'NUM_SLOTS_TYPE_1 = 1' 'SLOT_TYPE_1 = cpus=100%,gpus=100%' 'TLS_NODE_CERT = x'
+    check 0
+    lacks "$output" 'warning:'
+    echo 'SLOT_TYPE_1 = memory=4G' >>site.conf
+    check 1
+}
+
+@test "what would keep a pool's daemons out is a warning" {
+    site 'use ROLE : CentralManager' 'ALLOW_DAEMON = 192.0.2.*' 'SEC_ENABLE_RESUME_SERVER_RESPONSE = false'
+    check 0
+    contains "$output" 'site.conf:2: warning: ALLOW_DAEMON: HTCondor admits its hosts without authentication'
+    contains "$output" 'site.conf:3: warning: SEC_ENABLE_RESUME_SERVER_RESPONSE: allotd refuses'
+    site 'use SECURITY : HOST_BASED'
+    check 0
+    contains "$output" 'warning: LEGACY_ALLOW_SEMANTICS: host-based security'
+    site 'SEC_DEFAULT_AUTHENTICATION_METHODS = PASSWORD' 'ALLOW_DAEMON = condor_pool@site'
+    check 0
+    contains "$output" 'they are condor@password'
+    echo 'ALLOW_DAEMON = condor_pool@*/192.0.2.*' >>site.conf
+    check 0
+    contains "$output" '0 warnings'
+}
+
+@test "a token issuer that has changed in the move to Allot's config is a warning" {
+    allot init pool >/dev/null
+    ALLOT_CONFIG=pool/allot.conf
+    echo 'TRUST_DOMAIN = $(COLLECTOR_HOST)' >pool/conf.d/site.conf
+    check 0
+    contains "$output" 'warning: TRUST_DOMAIN: it follows COLLECTOR_HOST'
+    mkdir pool/tokens.d
+    (umask 077 && printf '%s.%s.%s' "$(printf '{}' | base64)" "$(printf '{"iss":"cm"}' | base64)" \
+        "$(head -c 32 /dev/zero | base64)" >pool/tokens.d/pool)
+    echo 'TRUST_DOMAIN = cm.site' >pool/conf.d/site.conf
+    check 0
+    contains "$output" 'tokens were issued by cm;'
+    echo 'TRUST_DOMAIN = cm' >pool/conf.d/site.conf
+    check 0
+    contains "$output" '0 warnings'
+}
+
+@test "a knob that Allot's work depends on is not filed as another daemon's" {
+    standings() { allot config -check -json | jq -r '[.knobs[].standing] | join(" ")'; }
+    site 'DAEMON_LIST = MASTER HAD' 'CLAIM_WORKLIFE = 60' 'IGNORE_INVALIDATE = true' 'HAD_LIST = cm' 'SPOOL = /s'
+    same "$(standings)" 'honoured relied-on unsupported unsupported other-daemon'
+    printf '%s\n' 'ALLOTD_ROLE = negotiator' 'COLLECTOR_HOST = cm' >>site.conf
+    same "$(standings)" 'honoured relied-on other-daemon other-daemon honoured honoured honoured'
+    check 0
+    lacks "$output" 'does not fail over'
+}
