@@ -26,7 +26,7 @@ struct pair_place {
 
 static bool is_missing(const char *path)
 {
-    return access(path, F_OK) < 0 && errno == ENOENT;
+    return euidaccess(path, F_OK) < 0 && errno == ENOENT;
 }
 
 static int write_file(const char *path, const struct pem *content, struct allot_err *err)

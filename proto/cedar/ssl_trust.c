@@ -22,7 +22,7 @@ static int use_certificate(SSL_CTX *context, const struct config *config, strvec
     int rc = 0;
 
     for (size_t i = 0; rc >= 0 && i < certificates.count && i < keys.count; i++) {
-        if (access(certificates.items[i], R_OK) < 0 || access(keys.items[i], R_OK) < 0) {
+        if (euidaccess(certificates.items[i], R_OK) < 0 || euidaccess(keys.items[i], R_OK) < 0) {
             if (errno != ENOENT)
                 sec_warn(warnings, config, KNOB_AUTH_SSL_SERVER_CERTFILE,
                          "the SSL method cannot use %s and its key: %s", certificates.items[i],
@@ -44,7 +44,8 @@ static int use_certificate(SSL_CTX *context, const struct config *config, strvec
 }
 
 /* Of a list of files, HTCondor takes the last that it can read. */
-static int trust_authorities(SSL_CTX *context, const struct config *config, struct allot_err *err)
+static int trust_authorities(SSL_CTX *context, const struct config *config, strvec *warnings,
+                             struct allot_err *err)
 {
     const char *dir = config_string(config, KNOB_AUTH_SSL_SERVER_CADIR), *file = NULL;
     strvec files = config_list(config, KNOB_AUTH_SSL_SERVER_CAFILE);
@@ -52,7 +53,9 @@ static int trust_authorities(SSL_CTX *context, const struct config *config, stru
     int rc = 0;
 
     vec_foreach (path, &files)
-        file = access(*path, R_OK) == 0 ? *path : file;
+        file = euidaccess(*path, R_OK) == 0 ? *path : file;
+    if (file == NULL && files.count > 0)
+        sec_warn(warnings, config, KNOB_AUTH_SSL_SERVER_CAFILE, "none of these files can be read");
     if ((file != NULL || dir != NULL) && SSL_CTX_load_verify_locations(context, file, dir) <= 0) {
         err_openssl(&cause, file != NULL ? file : dir);
         rc = config_fail(config,
@@ -88,7 +91,7 @@ int ssl_trust_load(const struct config *config, struct ssl_trust **loaded, strve
     SSL_CTX_set_session_cache_mode(trust->context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_default_passwd_cb_userdata(trust->context, ""); /* never ask a terminal */
     found = use_certificate(trust->context, config, warnings, err);
-    if (found > 0 && (trust_authorities(trust->context, config, err) < 0 ||
+    if (found > 0 && (trust_authorities(trust->context, config, warnings, err) < 0 ||
                       choose_ciphers(trust->context, config, err) < 0))
         found = -1;
     *loaded = found > 0 ? trust : NULL;

@@ -95,11 +95,28 @@ both_give() {
     both_give READ showing stranger
     both_give ''
 
-    under "${site[@]}" 'AUTH_SSL_REQUIRE_CLIENT_MAPPING = true' 'SEC_DAEMON_AUTHENTICATION_METHODS = SSL, TOKEN'
+    mkdir "$POOL/hashed" && cp "$POOL"/{wn1,stranger}.crt "$POOL/hashed" && openssl rehash "$POOL/hashed"
+    under "${site[@]}" 'AUTH_SSL_REQUIRE_CLIENT_MAPPING = true' 'SEC_DAEMON_AUTHENTICATION_METHODS = SSL, TOKEN' \
+        'AUTH_SSL_SERVER_CAFILE = /no/such' "AUTH_SSL_SERVER_CADIR = $POOL/hashed"
+    has_logged allotd 'AUTH_SSL_SERVER_CAFILE: none of these files can be read'
+    both_give 'READ DAEMON' showing wn1
     both_give '' showing stranger
     _CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=SSL,TOKEN both_give 'READ DAEMON' showing stranger
 
     echo 'AUTH_SSL_CIPHERLIST = ROT13' >"$SITE"
     run -1 allot reconfig
     contains "$output" 'AUTH_SSL_CIPHERLIST: ROT13: no cipher match'
+}
+
+@test "as negotiator alone, allotd reaches the collector by a password, by FS or by its address" {
+    local way
+    published() { _CONDOR_COLLECTOR_HOST=127.0.0.1:$STOCK_PORT count_ads -negotiator; }
+    for way in 'REQUIRED PASSWORD' 'REQUIRED FS' 'OPTIONAL KERBEROS'; do
+        under 'ALLOW_NEGOTIATOR = 127.0.0.1' 'ALLOW_DAEMON = 127.0.0.1' 'ALLOW_ADMINISTRATOR = *@admin' \
+            "SEC_DEFAULT_AUTHENTICATION = ${way% *}" SEC_{DEFAULT,CLIENT}"_AUTHENTICATION_METHODS = ${way#* }"
+        prints 0 published
+        _CONDOR_ALLOTD_ROLE=negotiator pool_spawn negotiator allotd -config "$CONDOR/collector"
+        eventually prints 1 published
+        pool_end negotiator TERM
+    done
 }
