@@ -77,7 +77,8 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_STRING,
       .help = "What each slot of the type has, such as \"cpus=2, memory=25%, disk=1/4, GPUs=1\". A "
               "share with no name is for every resource not named. The default, auto, is an equal "
-              "part of what the other slots leave." },
+              "part of what the other slots leave. \"GPUs=2 : Capability >= 8\" takes only devices "
+              "that meet the condition, which may also be an id in quotes." },
     { .name = KNOB_MODIFY_REQUEST_EXPR_REQUESTCPUS,
       .type = KNOB_TYPE_EXPR,
       .initial = "quantize(RequestCpus,{1})",

@@ -18,17 +18,59 @@ void devices_add(struct node *node, size_t resource, struct span id)
     node->resource_attrs[resource].has_devices = true;
 }
 
+static bool meets(const struct node *node, const struct device *device,
+                  const struct device_condition *condition)
+{
+    const struct ad *site = settings_policy(node->settings, condition->type)->site;
+    const struct ad_view machine = { .ad = ad_has(site, device->attribute) ? site
+                                                                           : node->attributes };
+    const struct term *term = expr_term(condition->expr);
+
+    if (term->kind == TERM_LITERAL && term->literal.type == VALUE_STRING)
+        return strcasecmp(term->literal.string, device->id) == 0;
+    return value_is_true(eval_in_record(node->settings->evaluator, term,
+                                        device_properties(machine.ad, device->attribute), &machine,
+                                        NULL));
+}
+
+/* Returns how many more the partition needs. `condition` may be NULL. */
+static double hand_out(struct node *node, const struct partition *partition, size_t resource,
+                       const struct device_condition *condition)
+{
+    double wanted = partition->total.of[resource];
+
+    vec_foreach (device, &node->devices)
+        wanted -= device->resource == resource && device->partition == partition;
+    vec_foreach (device, &node->devices) {
+        if (device->resource == resource && device->partition == NULL && wanted >= 1 &&
+            (condition == NULL || meets(node, device, condition))) {
+            device->partition = partition;
+            wanted--;
+        }
+    }
+    return wanted;
+}
+
+int devices_meet_conditions(struct node *node, struct allot_err *err)
+{
+    vec_foreach (condition, &node->settings->device_conditions) {
+        vec_foreach (partition, &node->partitions) {
+            if (partition->type == condition->type &&
+                hand_out(node, partition, condition->resource, condition) >= 1)
+                return err_set(err, "SLOT_TYPE_%d: too few %s are left for %s that meet %s",
+                               partition->type,
+                               node->resources->items[condition->resource].name.text,
+                               partition->slot.name, expr_source(condition->expr));
+        }
+    }
+    return 0;
+}
+
 void devices_distribute(struct node *node)
 {
     vec_foreach (partition, &node->partitions) {
-        struct amounts wanted = partition->total;
-
-        vec_foreach (device, &node->devices) {
-            if (device->partition == NULL && wanted.of[device->resource] >= 1) {
-                device->partition = partition;
-                wanted.of[device->resource]--;
-            }
-        }
+        for (size_t i = STANDARD_RESOURCES; i < node->resources->count; i++)
+            hand_out(node, partition, i, NULL);
     }
 }
 

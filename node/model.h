@@ -225,6 +225,8 @@ struct amounts partition_on_offer(const struct node *node, const struct partitio
 /* devices.c */
 /* Before node_open(). */
 void devices_add(struct node *node, size_t resource, struct span id);
+/* Gives devices first to the slots whose type has a condition on them, and then to the rest. */
+int devices_meet_conditions(struct node *node, struct allot_err *err);
 void devices_distribute(struct node *node);
 /* Finds out which are offline, from the machine's attributes and the knobs. */
 void devices_review(struct node *node);

@@ -87,12 +87,12 @@ struct node *node_create(const struct node_settings *settings, const struct mach
     node->total.of[RESOURCE_CPUS] = machine->cpus;
     node->total.of[RESOURCE_MEMORY] = machine->memory_mb;
     node->total.of[RESOURCE_DISK] = machine->disk_kb;
-    if (add_slots(node, err) < 0) {
+    vec_foreach (device, &settings->devices)
+        devices_add(node, device->resource, span_of(device->id));
+    if (add_slots(node, err) < 0 || devices_meet_conditions(node, err) < 0) {
         node_destroy(node);
         return NULL;
     }
-    vec_foreach (device, &settings->devices)
-        devices_add(node, device->resource, span_of(device->id));
     node_open(node);
     return node;
 }

@@ -72,6 +72,25 @@ static int load_resources(struct node_settings *settings, const struct config *c
     return rc;
 }
 
+/* Takes the conditions out of the shares, which must not outlive the config with them. */
+static int load_conditions(struct node_settings *settings, struct slot_type *slot_type,
+                           struct allot_err *err)
+{
+    for (size_t i = STANDARD_RESOURCES; i < settings->resources->count; i++) {
+        struct span *text = &slot_type->shares[i].condition;
+        struct device_condition condition = { slot_type->number, .resource = i };
+
+        if (text->len == 0)
+            continue;
+        condition.expr = expr_parse(settings->store, *text, SYNTAX_OLD, err);
+        if (condition.expr == NULL)
+            return -1;
+        vec_push(&settings->device_conditions, condition);
+        *text = (struct span){ 0 };
+    }
+    return 0;
+}
+
 static int load_slot_type(struct node_settings *settings, const struct config *config, int type,
                           struct buf *layout, struct allot_err *err)
 {
@@ -88,7 +107,8 @@ static int load_slot_type(struct node_settings *settings, const struct config *c
     slot_type.partitionable = config_bool(config, knob);
     snprintf(knob, sizeof(knob), "SLOT_TYPE_%d", type);
     shares = config_string(config, knob) != NULL ? config_string(config, knob) : "auto";
-    if (layout_parse_shares(shares, settings->resources, slot_type.shares, &cause) < 0)
+    if (layout_parse_shares(shares, settings->resources, slot_type.shares, &cause) < 0 ||
+        load_conditions(settings, &slot_type, &cause) < 0)
         return config_fail(config, knob, err, "%s", cause.text);
     vec_push(&settings->slot_types, slot_type);
     buf_printf(layout, "%d %zu %d %s\n", type, slot_type.count, slot_type.partitionable, shares);
@@ -190,6 +210,9 @@ void node_settings_destroy(struct node_settings *settings)
     }
     vec_foreach (device, &settings->devices)
         free(device->id);
+    vec_foreach (condition, &settings->device_conditions)
+        expr_release(condition->expr);
+    vec_free(&settings->device_conditions);
     vec_free(&settings->policies);
     vec_free(&settings->devices);
     vec_free(&settings->slot_types);

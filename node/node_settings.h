@@ -19,6 +19,13 @@ struct device_name {
     char *id;
 };
 
+/* Which devices the slots of a type may have: an expression on their properties, or an id. */
+struct device_condition {
+    int type;
+    size_t resource;
+    const struct expr *expr;
+};
+
 struct node_settings {
     struct ad_store *store;
     struct evaluator *evaluator;
@@ -29,6 +36,7 @@ struct node_settings {
     struct amounts custom_amounts;
     VEC(struct device_name) devices;
     VEC(struct slot_type) slot_types;
+    VEC(struct device_condition) device_conditions;
     char *layout_text; /* all the knobs behind those, for comparison */
 
     VEC(struct slot_policy) policies; /* the first is for slots of no type */

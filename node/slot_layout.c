@@ -77,6 +77,29 @@ static int resource_named(const struct resource_list *resources, struct span nam
     }
 }
 
+/* As span_next_word() for commas and line ends, but not inside a condition's brackets or quotes. */
+static bool next_item(struct span *rest, struct span *item)
+{
+    bool is_quoted = false;
+    int depth = 0;
+    size_t len = 0;
+
+    if (rest->len == 0)
+        return false;
+    for (; len < rest->len && rest->data[len] != '\n'; len++) {
+        char c = rest->data[len];
+
+        is_quoted ^= c == '"';
+        if (!is_quoted && c == ',' && depth <= 0)
+            break;
+        if (!is_quoted)
+            depth += (c == '(' || c == '{') - (c == ')' || c == '}');
+    }
+    *item = (struct span){ rest->data, len };
+    *rest = span_after(*rest, len + (len < rest->len));
+    return true;
+}
+
 int layout_parse_shares(const char *text, const struct resource_list *resources,
                         struct resource_share shares[RESOURCES_MAX], struct allot_err *err)
 {
@@ -84,15 +107,18 @@ int layout_parse_shares(const char *text, const struct resource_list *resources,
     struct resource_share others = { .kind = SHARE_AUTO };
     struct span item;
 
-    for (struct span rest = span_of(text); span_next_word(&rest, ",\n", &item);) {
+    for (struct span rest = span_of(text); next_item(&rest, &item);) {
         struct span name;
         struct span value = span_trim(item);
+        struct span condition = { 0 };
         struct resource_share share;
         bool has_name = split_at(item, '=', &name, &value);
         int resource;
 
         if (!has_name && value.len == 0)
             continue;
+        if (has_name)
+            split_at(value, ':', &value, &condition);
         if (!read_share(value, &share) || (!has_name && share.kind == SHARE_AMOUNT))
             return err_set(err, "\"%.*s\" is not a share such as cpus=2, memory=25%%, 1/4 or auto",
                            SPAN_ARGS(span_trim(item)));
@@ -104,6 +130,10 @@ int layout_parse_shares(const char *text, const struct resource_list *resources,
         if (resource == NO_SUCH_RESOURCE)
             return err_set(err, "\"%.*s\" is not cpus, memory, disk or a MACHINE_RESOURCE_<name>",
                            SPAN_ARGS(name));
+        if (condition.len > 0 && resource < STANDARD_RESOURCES)
+            return err_set(err, "only a custom resource takes a condition, and not \"%.*s\"",
+                           SPAN_ARGS(name));
+        share.condition = condition;
         if (resource != SWAP) {
             shares[resource] = share;
             named[resource] = true;

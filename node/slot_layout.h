@@ -12,6 +12,7 @@ struct resource_share {
         SHARE_AMOUNT,
     } kind;
     double value;
+    struct span condition; /* on its devices, as after "GPUs=1 :"; empty if there is none */
 };
 
 struct slot_type {
@@ -21,7 +22,10 @@ struct slot_type {
     struct resource_share shares[RESOURCES_MAX];
 };
 
-/* Reads "cpus=2, memory=25%, disk=1/4, GPUs=1, auto". A share with no name is for all the rest. */
+/*
+ * Reads "cpus=2, memory=25%, disk=1/4, GPUs=1, auto". A share with no name is for all the rest.
+ * Conditions are borrowed from the text.
+ */
 int layout_parse_shares(const char *text, const struct resource_list *resources,
                         struct resource_share shares[RESOURCES_MAX], struct allot_err *err);
 

@@ -87,15 +87,14 @@ static void note_reference(void *context, enum term_side side, const struct ad_n
 }
 
 /* Returns the enum term_reads bits of the job's expressions for these names. */
-static unsigned visit_references(const struct job_references *taken, term_visitor *visit,
-                                 struct new_step *new)
+static unsigned note_references(const struct job_references *taken, struct new_step *new)
 {
     unsigned reads = 0;
     struct ad_attr attr;
 
     vec_foreach (key, &taken->names.keys) {
         if (!taken->are_unknown && ad_find(new->job, *key, &attr) && !attr.is_constant)
-            reads |= term_reads(expr_term(attr.expr), visit, new);
+            reads |= term_reads(expr_term(attr.expr), note_reference, new);
     }
     return reads;
 }
@@ -109,11 +108,15 @@ static void add_step(struct autocluster_table *table, uint32_t previous, const s
 {
     const struct job_references *taken = references_after(table, previous);
     struct new_step new = { table, job, { .previous = previous } };
-    unsigned reads = visit_references(taken, NULL, &new);
+    unsigned reads;
 
+    new.step.next.of_both_sides = taken->of_both_sides;
+    reads = note_references(taken, &new);
     new.step.next.are_unknown = (reads & READS_UNKNOWN) != 0;
-    new.step.next.of_both_sides = taken->of_both_sides || (reads & READS_BOTH_SIDES) != 0;
-    visit_references(taken, note_reference, &new);
+    if (!taken->of_both_sides && (reads & READS_BOTH_SIDES) != 0) {
+        new.step.next.of_both_sides = true;
+        note_references(taken, &new);
+    }
     if (is_last(&new.step))
         new.step.autocluster = table->autocluster_count++;
     vec_push(&table->steps, new.step);

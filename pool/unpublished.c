@@ -15,8 +15,9 @@ static const char *const of_slots[] = {
     "GPUs*Usage", "slot[0-9]*_*",
     /* Statistics. */
     "ActivationRequests", "ClaimRequests", "DaemonCore*", "DaemonLastReconfigTime", "JobBusyTime*",
-    "JobDuration[ACM]*", "Job*Preemptions", "MonitorSelf*", "NewDSlot*", "NumDynamicSlotsTime",
-    "Recent*", "TotalTime*", "UpdateSequenceNumber", "Updates[HLST]*",
+    "JobDurationAvg", "JobDurationCount", "JobDurationM??", "Job*Preemptions", "MonitorSelf*",
+    "NewDSlot*", "NumDynamicSlotsTime", "Recent*", "TotalTime*", "UpdateSequenceNumber",
+    "Updates[HLST]*",
     /* The startd, and what it can do. */
     "AddressV1", "COLLECTOR_HOST_STRING", "CondorPlatform", "CondorVersion", "MyAddress",
     "StartdIpAddr", "IsLocalStartd", "*FetchWork*", "HasIOProxy", "HasStartDaemonAd",
@@ -39,6 +40,7 @@ static const char *const of_jobs[] = {
     /* The schedd and condor_submit. */
     "AutoCluster*", "CondorPlatform", "CondorVersion", "JobSubmitFile", "JobSubmitMethod",
     "OrigMaxHosts", "MATCH_EXP_Arg*", "MATCH_EXP_Env*", "x509UserProxy*", "AuthToken*",
+    "JobLeaseDuration", /* unless the job sets it */
 };
 /* clang-format on */
 

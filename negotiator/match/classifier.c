@@ -77,15 +77,6 @@ void words_add_value(wordvec *words, struct value value)
         vec_push(words, (uint64_t)value.integer);
 }
 
-const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key)
-{
-    for (size_t i = 0; i < view->count; i++) {
-        if (ad_key_equals(view->bindings[i].key, key))
-            return &view->bindings[i];
-    }
-    return NULL;
-}
-
 static void add_attribute(wordvec *words, const struct ad_view *view, struct ad_key key)
 {
     const struct ad_binding *binding = binding_for(view, key);

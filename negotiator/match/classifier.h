@@ -77,7 +77,15 @@ static inline uint32_t classifier_cached_class(struct classifiers *classifiers,
 }
 
 /* NULL if the view has none of that name. */
-const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key);
+static inline const struct ad_binding *binding_for(const struct ad_view *view, struct ad_key key)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        if (ad_key_equals(view->bindings[i].key, key))
+            return &view->bindings[i];
+    }
+    return NULL;
+}
+
 /* Appends a binding's value so that equal words mean equal values. */
 void words_add_value(wordvec *words, struct value value);
 

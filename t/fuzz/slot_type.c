@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct resource_list *resources = resource_list_parse("Cpus Memory Disk GPUs");
-    struct slot_shape shapes[] = { { .count = 2 }, { .count = 1 } };
+    struct slot_type shapes[] = { { .count = 2 }, { .count = 1 } };
     struct amounts machine = { { 16, 32000, 1e8, 3 } };
     struct amounts slots[3] = { 0 };
     char *text = xstrndup((const char *)data, size);

@@ -23,7 +23,7 @@ follow_job() {
         'request_disk = 10240' 'request_gpus = 1' 'gpus_minimum_capability = 7' \
         'accounting_group = atlas' 'concurrency_limits = x' '+Site = "$$(OpSys)"' \
         'job_machine_attrs = Machine' 'job_machine_attrs_history_length = 2' 'match_list_length = 2' \
-        'job_lease_duration = 600' 'should_transfer_files = yes' 'output = out' queue >job.sub
+        'should_transfer_files = yes' 'output = out' queue >job.sub
     slots "$1" true -long >"$1.slots"
     "$1" submit job.sub
     eventually prints GPU-b2 slots "$1" 'Activity == "Busy"' -af AssignedGPUs

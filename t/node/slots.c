@@ -194,6 +194,26 @@ UNIT_TEST(a_job_that_waits_for_its_victim_keeps_the_gpus_promised_to_it)
     bench_close(&b);
 }
 
+UNIT_TEST(a_slot_type_may_choose_its_gpus)
+{
+    struct bench b;
+
+    bench_open(&b,
+               MIXED_GPUS "NUM_SLOTS_TYPE_1 = 1\nNUM_SLOTS_TYPE_2 = 1\nNUM_SLOTS_TYPE_3 = 1\n"
+                          "MACHINE_RESOURCE_GPUs = L-2, L-1, S\nSLOT_TYPE_3 = GPUs = 1 : \"L-2\"\n"
+                          "SLOT_TYPE_2 = GPUs=1 : member(Capability, {5, 6}), cpus=3",
+               NULL);
+    assert_slot(&b, "slot1", "AssignedGPUs", "L-1");
+    assert_slot(&b, "slot2", "AssignedGPUs Cpus", "S 3");
+    assert_slot(&b, "slot3", "AssignedGPUs", "L-2");
+    bench_close(&b);
+    assert_contains(
+        bench_try(&b, MIXED_GPUS "NUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1 = GPUs=3 : Capability > 7",
+                  NULL),
+        "SLOT_TYPE_1: too few GPUs are left for slot1@wn that meet Capability > 7");
+    bench_close(&b);
+}
+
 static void set_attributes(struct bench *b, const char *lines)
 {
     const struct ad *attributes = bench_ad(b, lines);
@@ -402,6 +422,7 @@ int main(void)
         cmocka_unit_test(a_named_resource_goes_to_one_job_at_a_time),
         cmocka_unit_test(a_job_gets_a_gpu_that_suits_it),
         cmocka_unit_test(a_job_that_waits_for_its_victim_keeps_the_gpus_promised_to_it),
+        cmocka_unit_test(a_slot_type_may_choose_its_gpus),
         cmocka_unit_test(an_offline_gpu_goes_to_no_new_job),
         cmocka_unit_test(requests_are_modified_as_configured),
         cmocka_unit_test(unusable_requests_are_refused),
