@@ -62,7 +62,7 @@ static bool is_unfollowed(const struct lint *lint, const struct knob_verdict *ve
         lint_fits_any("SLOT[0-9]*_USER", name))
         return false;
     return lint_fits_any(UNFOLLOWED_POLICY, name) ||
-           (only_allot && verdict->standing == STANDING_ELSEWHERE &&
+           (only_allot && verdict->standing == STANDING_ELSEWHERE && !verdict->setting->used &&
             !verdict->setting->from_template);
 }
 

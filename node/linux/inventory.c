@@ -9,25 +9,41 @@
 
 static const char INVENTORY_PREFIX[] = "MACHINE_RESOURCE_INVENTORY_";
 
-static int read_command(const char *command, struct ad_builder *ad, struct allot_err *err)
+enum {
+    OUTPUT_BYTES_MAX = 4 << 20
+};
+
+static int run_command(const char *command, struct buf *text, struct allot_err *err)
 {
     FILE *output = popen(command, "re");
-    char *line = NULL;
-    size_t capacity = 0;
-    int rc = 0;
+    size_t got;
+    int status;
 
     if (output == NULL)
         return err_sys(err, "cannot run it");
-    for (size_t number = 1; rc == 0 && getline(&line, &capacity, output) > 0; number++) {
-        struct span text = span_trim(span_without_bom(span_of(line)));
+    while (text->len <= OUTPUT_BYTES_MAX &&
+           (got = fread(buf_reserve(text, BUFSIZ), 1, BUFSIZ, output)) > 0)
+        buf_commit(text, got);
+    status = pclose(output);
+    if (text->len > OUTPUT_BYTES_MAX)
+        return err_set(err, "the command printed more than %d bytes", OUTPUT_BYTES_MAX);
+    text_mend_line_ends(text->data, text->len);
+    return status == 0 ? 0 : err_set(err, "the command failed");
+}
 
-        if (text.len > 0 && text.data[0] != '#' && text.data[0] != '-' &&
-            ad_set_line(ad, text, SYNTAX_OLD, err) < 0)
+static int read_command(const char *command, struct ad_builder *ad, struct allot_err *err)
+{
+    struct buf text = { 0 };
+    int rc = run_command(command, &text, err);
+    struct span rest = span_without_bom((struct span){ buf_text(&text), text.len }), line;
+
+    for (size_t number = 1; rc == 0 && span_next_line(&rest, &line); number++) {
+        line = span_trim(line);
+        if (line.len > 0 && line.data[0] != '#' && line.data[0] != '-' &&
+            ad_set_line(ad, line, SYNTAX_OLD, err) < 0)
             rc = err_prefix(err, "line %zu of its output", number);
     }
-    free(line);
-    if (pclose(output) != 0 && rc == 0)
-        rc = err_set(err, "the command failed");
+    buf_free(&text);
     return rc;
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "config/inspect.h"
 #include "node/linux/scratch.h"
 
@@ -60,8 +61,11 @@ int slot_users_check(const struct config *config, struct allot_err *err)
 
     vec_foreach (knob, &knobs) {
         char *slot = text_lower(xstrdup(*knob));
+        bool is_of_one = fnmatch("slot[0-9]*_user", slot, 0) == 0;
 
-        if (rc == 0 && fnmatch("slot[0-9]*_user", slot, 0) == 0) {
+        if (geteuid() != 0 && (is_of_one || strcasecmp(slot, KNOB_NOBODY_SLOT_USER) == 0))
+            log_warning("%s has no effect, as allot-node is not root", *knob);
+        if (rc == 0 && is_of_one) {
             *strrchr(slot, '_') = '\0';
             rc = slot_user_find(config, slot, &account, err);
         }

@@ -5,7 +5,7 @@
 #include "base/local_account.h"
 #include "config/config.h"
 
-/* Fails if the agent is root, and a SLOT<n>_USER names no account that may run jobs. */
+/* Fails if a SLOT<n>_USER names no account that may run jobs. Without root it only warns. */
 int slot_users_check(const struct config *config, struct allot_err *err);
 /* Leaves `*account` alone unless the agent is root, and the slot has a user. */
 int slot_user_find(const struct config *config, const char *slot_name,
