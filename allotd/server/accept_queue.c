@@ -10,7 +10,10 @@
 #include "proto/address.h"
 
 enum {
-    HANDSHAKES_PER_TURN = 2 /* each takes the event loop for one to five milliseconds */
+    /* For how long handshakes may take the event loop in one turn, and what each kind takes. */
+    TURN_US = 4000,
+    TLS_HANDSHAKE_US = 2000,
+    CEDAR_HANDSHAKE_US = 250,
 };
 
 enum accept_stage {
@@ -95,14 +98,16 @@ static void admit_some(evutil_socket_t fd, short what, void *context)
     struct accept_queue *queue = context;
     struct queued_socket *queued;
     struct queued_socket *next;
-    int admitted = 0;
+    int spent_us = 0;
 
     (void)fd;
     (void)what;
     TAILQ_FOREACH_SAFE (queued, &queue->stages[STAGE_READY], entry, next) {
-        if (has_hung_up(queued)) {
+        /* One of HTCondor's commands may have come whole, with no handshake. */
+        if (queued->speaks_tls && has_hung_up(queued)) {
             turn_away(queued, "it left before the handshake");
-        } else if (admitted++ < HANDSHAKES_PER_TURN) {
+        } else if (spent_us < TURN_US) {
+            spent_us += queued->speaks_tls ? TLS_HANDSHAKE_US : CEDAR_HANDSHAKE_US;
             let_in(queued);
         } else {
             admit_next_turn(queue);
@@ -115,12 +120,8 @@ static void become_ready(void *context)
 {
     struct queued_socket *queued = context;
 
-    if (queued->speaks_tls) {
-        move_to(queued, STAGE_READY);
-        admit_next_turn(queued->queue);
-    } else {
-        let_in(queued);
-    }
+    move_to(queued, STAGE_READY);
+    admit_next_turn(queued->queue);
 }
 
 static void find_host(void *queued)

@@ -1,6 +1,6 @@
 /*
  * accept_queue.h - sockets that have been accepted and are not yet worth a handshake. It waits for
- * the first byte, which tells the protocol, and then lets TLS clients in a few at a time, so that a
+ * the first byte, which tells the protocol, and then lets clients in a few at a time, so that a
  * whole pool that reconnects at once does not hold up those who are already served.
  */
 #ifndef ALLOT_ALLOTD_SERVER_ACCEPT_QUEUE_H

@@ -74,6 +74,10 @@ def read_ads(path: Path) -> Iterator[Ad]:
                 ad = {}
 
 
+def resident_kb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1024
+
+
 class Daemons(contextlib.ExitStack):
     """A scratch folder, and processes that end with it."""
 
@@ -103,9 +107,6 @@ class Daemons(contextlib.ExitStack):
             time.sleep(0.5)
 
     def time_collector(self, pid: int, status: Command, advertise: Callable[[], None], ads: int) -> CollectorCost:
-        def resident_kb() -> float:
-            return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1024
-
         def cpu_s() -> float:
             user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
             return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
@@ -116,9 +117,9 @@ class Daemons(contextlib.ExitStack):
             return time.monotonic() - started
 
         self.wait_until(lambda: self.ask(status, check=False).returncode == 0)
-        empty_kb = resident_kb()
+        empty_kb = resident_kb(pid)
         advertise()
-        full_kb, before = resident_kb(), cpu_s()
+        full_kb, before = resident_kb(pid), cpu_s()
         advertise()
         spent = cpu_s() - before
         return CollectorCost(spent / ads, (full_kb - empty_kb) / ads, statistics.median(status_s() for _ in range(3)))

@@ -170,4 +170,5 @@ class LargeQueue(LivePool):
 def time_large_queue(build: Path, jobs: int, autoclusters: int) -> list[tuple[float, float]]:
     """An update that changes nothing; one that starts no job; a job's end, and the next one's start."""
     with LargeQueue(build, jobs, autoclusters) as pool:
-        return [pool.cost_of(change) for change in (lambda _: pool.update_slot(0), pool.update_slot, pool.end_job)]
+        costs = [pool.cost_of(change) for change in (lambda _: pool.update_slot(0), pool.update_slot, pool.end_job)]
+    return costs

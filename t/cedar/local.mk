@@ -8,3 +8,8 @@ t_cedar_handshake_t_SOURCES = t/cedar/handshake.c
 t_cedar_handshake_t_LDADD = $(UNIT_LIBS)
 t_cedar_token_requests_t_SOURCES = t/cedar/token_requests.c allotd/htcondor/tokens/token_requests.c
 t_cedar_token_requests_t_LDADD = $(UNIT_LIBS)
+
+# The benchmark of the broker.
+check_PROGRAMS += t/bench/ccb_targets
+t_bench_ccb_targets_SOURCES = t/bench/ccb_targets.c
+EXTRA_DIST += t/bench/broker.py
