@@ -1,5 +1,7 @@
 #include "proto/cedar/session.h"
 
+#include <openssl/evp.h>
+
 #include "base/map.h"
 
 enum {
@@ -15,6 +17,8 @@ struct sessions {
 
 struct span session_datagram_key(const struct session *session)
 {
+    if (session->has_datagram_key)
+        return BYTES_OF(session->datagram_key);
     return (struct span){ (const char *)session->key.bytes, DATAGRAM_KEY_BYTES };
 }
 
@@ -28,7 +32,7 @@ static void session_destroy(void *value)
     struct session *session = value;
 
     identity_free(&session->identity);
-    explicit_bzero(&session->key, sizeof(session->key));
+    explicit_bzero(session, sizeof(*session));
     free(session);
 }
 
@@ -99,6 +103,14 @@ bool capability_parse(const char *text, struct capability *capability)
     if (policy_end == NULL || policy_end[1] == '\0')
         return false;
     capability->id = (struct span){ text, (size_t)(id_end - text) };
-    capability->key = derive_session_key(span_of(policy_end + 1));
+    capability->secret = span_of(policy_end + 1);
+    capability->key = derive_session_key(capability->secret);
     return true;
+}
+
+void capability_open(const struct capability *capability, struct session *session)
+{
+    session->key = capability->key;
+    session->has_datagram_key = EVP_Digest(capability->secret.data, capability->secret.len,
+                                           session->datagram_key, NULL, EVP_md5(), NULL) == 1;
 }

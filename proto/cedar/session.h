@@ -13,6 +13,9 @@ enum {
 
 struct session {
     struct secret key;
+    /* For Blowfish, if the session comes of a capability. Else that uses part of `key`. */
+    unsigned char datagram_key[16];
+    bool has_datagram_key;
     struct identity identity;
     int64_t expires_at; /* epoch seconds */
     bool may_write;     /* then it is no stranger's, even if only its host is known */
@@ -39,10 +42,13 @@ void sessions_expire(struct sessions *sessions, int64_t now);
 
 /* A session that a daemon hands out in an ad: ID#[POLICY]SECRET. */
 struct capability {
-    struct span id; /* borrowed from the text */
+    struct span id; /* borrowed from the text, like the next */
+    struct span secret;
     struct secret key;
 };
 
 bool capability_parse(const char *text, struct capability *capability);
+/* Gives the session its keys. */
+void capability_open(const struct capability *capability, struct session *session);
 
 #endif

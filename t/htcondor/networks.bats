@@ -79,3 +79,21 @@ ccb_id() {
     allot drain -fast wn1.pool.test
     eventually prints Drained condor_status -af State
 }
+
+@test "under a master, allotd is the broker behind its shared port and hears its child collector" {
+    local allotd
+    allotd=$(command -v allotd)
+    htcondor_init
+    unset ALLOT_CONFIG
+    htcondor_config 'NETWORK_INTERFACE = *' 'COLLECTOR_HOST = 10.1.0.1:9620'
+    htcondor_host cm COLLECTOR 'use feature : ChildCollector(1)' "COLLECTOR1 = $HTCONDOR_SBIN/condor_collector" \
+        'COLLECTOR1.COLLECTOR_DEBUG = D_SECURITY' 'COLLECTOR1.COLLECTOR_LOG = $(LOG)/ChildLog' \
+        "COLLECTOR = $allotd" 'ALLOTD_ROLE = manager' 'DC_DAEMON_LIST = +COLLECTOR1'
+    eventually condor_status -pool '10.1.0.1:9620?sock=collector1' -collector
+    remotely startd_spawn wn1 1 'COLLECTOR_HOST = 10.1.0.1:9620?sock=collector1' 'CCB_ADDRESS = 10.1.0.1:9620' \
+        'UPDATE_INTERVAL = 2'
+    eventually ccb_id
+    grep -q 'UDP: SWITCHING CRYPTO' "$CONDOR/hosts/cm/log/ChildLog"
+    CONDOR_CONFIG=$CONDOR/hosts/cm/config allot drain wn1.pool.test
+    eventually prints Drained of_machine State
+}

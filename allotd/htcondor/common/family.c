@@ -21,7 +21,7 @@ void family_admit(struct htcondor *htcondor)
     if (own_session(htcondor) == NULL || !capability_parse(own_session(htcondor), &capability))
         return;
     id = span_dup(capability.id);
-    session.key = capability.key;
+    capability_open(&capability, &session);
     identity_set(&session.identity, AUTH_FAMILY, "condor@family", NULL);
     sessions_add(htcondor->server_security.sessions, id, &session);
     free(id);
