@@ -560,6 +560,13 @@ def claim_id_lists():
     assert len(schedd.matches) == 4
 
 
+def pool_without_slots():
+    schedd = Schedd()
+    schedd.submit("ann@pool.test", 1)
+    schedd.advertise()
+    eventually(lambda: "1.0" in schedd.reasons)
+
+
 def dedicated_scheduler():
     name = "DedicatedScheduler@ap1"
     tell(UPDATE_SLOT, slot(), {"ClaimId": "c1"})

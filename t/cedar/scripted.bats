@@ -139,6 +139,11 @@ play() {
     play claim_id_lists
 }
 
+@test "a pool without slots rejects jobs, so that they flock at once" {
+    serve
+    play pool_without_slots
+}
+
 @test "a dedicated scheduler that has enough is sent no more" {
     serve
     play dedicated_scheduler

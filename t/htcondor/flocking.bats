@@ -27,7 +27,8 @@ away() { ALLOT_CONFIG=$AWAY/allot.conf "$@"; }
     htcondor_init
     start_other_pool 'ACCOUNTANT_LOCAL_DOMAIN = away.test' 'REMOTE_PRIO_FACTOR = 5000'
     allotd_start
-    schedd_spawn ap1 "FLOCK_TO = $AWAY_HOST"
+    # As a foreign schedd would, it takes no credential of a negotiator's but its own capability.
+    schedd_spawn ap1 "FLOCK_TO = $AWAY_HOST" 'SEC_NEGOTIATOR_AUTHENTICATION_METHODS = KERBEROS'
     startd_spawn wn1 1
     startd_spawn wn2 4 "COLLECTOR_HOST = $AWAY_HOST"
     await_daemons 1 1

@@ -20,7 +20,11 @@ teardown() { htcondor_stop; }
     eventually prints 1 count_running
     startd_spawn wn2 3 "${dedicated[@]}"
     await_daemons 2 1
+    allot pause
     submit_sleepers 1 'universe = parallel' 'machine_count = 4'
+    says_why() { allot why 2.0 | grep -F "$scheduler"; }
+    eventually says_why
+    allot resume
     eventually prints 4 count_ads -constraint 'Activity == "Busy" && JobUniverse == 11'
     same "$(count_running 'JobUniverse == 11') $(count_running 'JobUniverse == 5')" '1 0'
     same "$(logged allotd fence)" 0

@@ -118,7 +118,7 @@ static void send_query(void *context, struct wire *wire)
     ad_set_text(query, ATTR_REQUIREMENTS, span_of(requirements), SYNTAX_OLD, NULL);
     ad_set_string(query, ATTR_PROJECTION,
                   "ClusterId ProcId JobStatus AutoClusterId Owner User AccountingGroup RemoteHost "
-                  "HoldReason");
+                  "HoldReason JobUniverse");
     ad_set_int(query, ATTR_LIMIT_RESULTS, 1);
     wire_send_ad(wire, query);
     free(requirements);

@@ -21,6 +21,10 @@
 /* For so long, `why` speaks of a schedd that has passed a fence, and the log does not again. */
 #define FENCE_WARNING_S 3600.0
 
+enum {
+    UNIVERSE_PARALLEL = 11
+};
+
 /* The idle jobs of one autocluster, as the schedd listed them. */
 struct resource_request {
     const struct ad *job;
@@ -751,13 +755,15 @@ bool schedds_find_request(const struct schedds *schedds, const char *name, const
 {
     const struct schedd *schedd = map_get(&schedds->by_name, name);
     const struct resource_request *request = NULL;
+    bool is_parallel = ad_int(job, ATTR_JOB_UNIVERSE, 0) == UNIVERSE_PARALLEL;
     struct buf submitter = { 0 };
 
     if (schedd != NULL && job_submitter(&submitter, job, "")) {
         /* The schedd's ACCOUNTING_DOMAIN is not in the job. */
         submitter.data[strcspn(submitter.data, "@") + 1] = '\0';
         map_foreach (entry, &schedd->submitters) {
-            if (request == NULL && text_starts(entry->key, submitter.data))
+            if (request == NULL &&
+                text_starts(entry->key, is_parallel ? DEDICATED_SCHEDULER_PREFIX : submitter.data))
                 request = request_like(entry->value, job);
         }
     }
