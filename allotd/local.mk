@@ -12,6 +12,7 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/collector/ad_commands.c allotd/htcondor/collector/ad_commands.h \
 	allotd/htcondor/collector/ad_queries.c allotd/htcondor/collector/ad_queries.h \
 	allotd/htcondor/collector/ad_updates.c allotd/htcondor/collector/ad_updates.h \
+	allotd/htcondor/collector/collector_dump.c allotd/htcondor/collector/collector_dump.h \
 	allotd/htcondor/collector/forwarder.c allotd/htcondor/collector/forwarder.h \
 	allotd/htcondor/collector/startd_ads.c allotd/htcondor/collector/startd_ads.h \
 	allotd/htcondor/command/command.h \

@@ -11,6 +11,7 @@ bin_allot_SOURCES = \
 	cli/cmd_history.c \
 	cli/cmd_init.c \
 	cli/cmd_match.c \
+	cli/cmd_migrate.c \
 	cli/cmd_prio.c \
 	cli/cmd_q.c \
 	cli/cmd_qedit.c \
@@ -51,6 +52,11 @@ bin_allot_SOURCES = \
 	cli/lint/start_faults.c cli/lint/start_faults.h \
 	cli/lint/undefined.c \
 	cli/lint/value_checks.c \
+	cli/migrate/condor_site.c cli/migrate/condor_site.h \
+	cli/migrate/condor_tools.c cli/migrate/condor_tools.h \
+	cli/migrate/readiness.c cli/migrate/readiness.h \
+	cli/migrate/role_file.c cli/migrate/role_file.h \
+	cli/migrate/switchover.c cli/migrate/switchover.h \
 	cli/status/compact.c cli/status/compact.h \
 	cli/status/status_views.c cli/status/status_views.h \
 	cli/status/totals.c cli/status/totals.h \

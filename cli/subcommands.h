@@ -19,6 +19,7 @@ int command_history(int argc, char **argv);
 int command_hold(int argc, char **argv);
 int command_init(int argc, char **argv);
 int command_match(int argc, char **argv);
+int command_migrate(int argc, char **argv);
 int command_pause(int argc, char **argv);
 int command_prio(int argc, char **argv);
 int command_q(int argc, char **argv);

@@ -33,7 +33,7 @@ struct role_value {
 
 /* For knobs that the site has not set. */
 static const struct role_value defaults[] = {
-    { AS_SHADOW, KNOB_HTCONDOR_SHADOW_POOL, "$(COLLECTOR_HOST)" },
+    { AS_SHADOW, KNOB_HTCONDOR_SHADOW_POOL, "$(COLLECTOR_HOST) $(FULL_HOSTNAME)" },
     { AS_SHADOW, KNOB_STATE_DIR, STATE_DIRS "/$(LOCALNAME).shadow" },
     { AS_SHADOW, KNOB_ALLOTD_LOG, "$(LOG)/AllotShadowLog" },
     { AS_NEGOTIATOR | AS_MANAGER, KNOB_STATE_DIR, STATE_DIRS "/$(LOCALNAME)" },
@@ -80,6 +80,13 @@ const char *site_config_path(const char *given)
     return named != NULL && named[0] != '\0' ? named : SITE_CONFIG;
 }
 
+char *collector_dump_path(const struct config *config)
+{
+    const char *spool = config_string(config, KNOB_SPOOL);
+
+    return xasprintf("%s/collector_dump.ads", spool != NULL ? spool : "");
+}
+
 bool knob_is_from_role(const struct config *config, const char *name)
 {
     return strcmp(config_origin(config, name), KNOB_ALLOTD_ROLE) == 0;
@@ -96,14 +103,15 @@ static void assign(struct config *config, const char *knob, const char *value)
     free(name);
 }
 
-/* Whether the site set it for this local name, and not for every negotiator. */
+/* Whether the site set it for this local name or process, and not for every negotiator. */
 static bool is_own(const struct config *config, const char *knob)
 {
     const struct setting *setting = config_setting(config, knob);
     char *prefix = xasprintf("%s.", config_subsystems(config)->items[0]);
     bool is_named =
-        setting != NULL && (text_starts_folded(setting->name, prefix) ||
-                            strcasestr(buf_text(&setting->raw), "$(LOCALNAME)") != NULL);
+        setting != NULL &&
+        (text_starts_folded(setting->name, prefix) || strcmp(setting->origin, "environment") == 0 ||
+         strcasestr(buf_text(&setting->raw), "$(LOCALNAME)") != NULL);
 
     free(prefix);
     return is_named;
@@ -112,7 +120,7 @@ static bool is_own(const struct config *config, const char *knob)
 /* A second negotiator must not share a file or a port with the first. */
 static void set_apart(struct config *config)
 {
-    if (!is_own(config, KNOB_ACCOUNTANT_DATABASE_FILE) && !is_own(config, "SPOOL"))
+    if (!is_own(config, KNOB_ACCOUNTANT_DATABASE_FILE) && !is_own(config, KNOB_SPOOL))
         assign(config, KNOB_ACCOUNTANT_DATABASE_FILE, "");
     if (knob_is_from_role(config, KNOB_ALLOTD_LOG) && !is_own(config, "NEGOTIATOR_LOG"))
         assign(config, KNOB_ALLOTD_LOG, "$(NEGOTIATOR_LOG).$(LOCALNAME)");

@@ -34,6 +34,8 @@ struct config *daemon_config_read_as(enum daemon_role role, const char *given,
                                      const char *local_name, struct allot_err *err);
 /* COLLECTOR_HOST with ports, the one that a negotiator asks first in front. The caller frees it. */
 strvec collector_hosts(const struct config *config);
+/* Where `allot migrate` leaves the old collector's ads for allotd. The caller frees it. */
+char *collector_dump_path(const struct config *config);
 /* Whether the knob has the value that the role gives it, and not one of the site's. */
 bool knob_is_from_role(const struct config *config, const char *name);
 

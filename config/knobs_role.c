@@ -48,6 +48,13 @@ static const struct knob knobs[] = {
       .initial = "true",
       .help = "Whether allotd and the other children of its condor_master trust each other as "
               "condor@family, with every permission and no other credential." },
+    { .name = KNOB_NOT_RESPONDING_TIMEOUT,
+      .type = KNOB_TYPE_SECONDS,
+      .initial = "3600",
+      .min = 1,
+      .max = 1e9,
+      .help = "allotd reports to its condor_master each minute, and asks to be restarted if it is "
+              "ever silent for this long, or for three minutes if that is longer." },
     { .name = KNOB_DAEMON_SOCKET_DIR,
       .type = KNOB_TYPE_PATH,
       .initial = "auto",

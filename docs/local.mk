@@ -3,6 +3,7 @@ dist_manual_DATA = \
 	docs/architecture.md \
 	docs/classads.md \
 	docs/dashboard.png \
+	docs/enforcement.md \
 	docs/htcondor.md \
 	docs/install.md \
 	docs/jobs.md \

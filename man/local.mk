@@ -10,6 +10,7 @@ dist_man_MANS = \
 	man/allot-hold.1 \
 	man/allot-init.1 \
 	man/allot-match.1 \
+	man/allot-migrate.1 \
 	man/allot-node.8 \
 	man/allot-pause.1 \
 	man/allot-prio.1 \

@@ -6,6 +6,7 @@
 #include "allotd/htcondor/address_files.h"
 #include "allotd/htcondor/ccb/ccb_client.h"
 #include "allotd/htcondor/ccb/ccb_server.h"
+#include "allotd/htcondor/collector/collector_dump.h"
 #include "allotd/htcondor/collector/forwarder.h"
 #include "allotd/htcondor/command/command_server.h"
 #include "allotd/htcondor/command/session_store.h"
@@ -153,6 +154,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         htcondor->next_chores_at = now + CHORES_S;
         sessions_expire(htcondor->server_security.sessions, clock_epoch());
         follow_shared_port(htcondor);
+        family_keep_alive(htcondor);
         presence_publish(htcondor);
     }
     if (htcondor->session_store != NULL)
@@ -205,6 +207,7 @@ static void *start(struct server *server, struct allot_err *err)
     htcondor->schedds = schedds_create(htcondor);
     htcondor->job_searches = job_searches_create(htcondor);
     htcondor->drains = rpc_set_create(&htcondor->options);
+    htcondor->keep_alives = rpc_set_create(&htcondor->options);
     drain_relay_set_startds(server_service(server, &drain_service), drain_jobs, htcondor);
     htcondor->forwarder = forwarder_create(htcondor);
     htcondor->shadow = shadow_create(htcondor);
@@ -213,6 +216,8 @@ static void *start(struct server *server, struct allot_err *err)
     family_admit(htcondor);
     negotiation_add_describer(server, presence_describe, htcondor);
     apply_setup(htcondor, setup);
+    if (role == DAEMON_ROLE_MANAGER)
+        collector_dump_take(htcondor);
     return htcondor;
 }
 
@@ -231,6 +236,7 @@ static void stop(void *self)
     poller_destroy(htcondor->poller);
     shadow_destroy(htcondor->shadow);
     forwarder_destroy(htcondor->forwarder);
+    rpc_set_destroy(htcondor->keep_alives, NULL);
     rpc_set_destroy(htcondor->drains, "allotd is stopping");
     schedds_destroy(htcondor->schedds);
     claim_worklife_destroy(htcondor->claim_worklife);

@@ -77,6 +77,8 @@ int inheritance_take(struct inheritance *inheritance, struct allot_err *err)
         if (text_starts(*word, FAMILY_MARK) && inheritance->family_session == NULL)
             inheritance->family_session = xstrdup(*word + strlen(FAMILY_MARK));
     }
+    if (sockets.count > 1)
+        inheritance->master_address = xstrdup(sockets.items[1]);
     rc = take_sockets(inheritance, &sockets, err);
     strvec_free(&sockets);
     strvec_free(&secrets);
@@ -85,6 +87,7 @@ int inheritance_take(struct inheritance *inheritance, struct allot_err *err)
 
 void inheritance_free(struct inheritance *inheritance)
 {
+    free(inheritance->master_address);
     free(inheritance->shared_port_id);
     vec_free(&inheritance->tcp_fds);
     free(inheritance->family_session);

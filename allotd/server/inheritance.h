@@ -9,6 +9,7 @@
 
 /* All zero for a daemon that anything else has started. */
 struct inheritance {
+    char *master_address;
     char *shared_port_id; /* its name behind condor_shared_port, or NULL */
     int shared_port_fd;   /* listens under that name */
     VEC(int) tcp_fds;     /* they listen too */

@@ -21,7 +21,8 @@
 #define LEDGER_FILE "ledger.db"
 
 enum {
-    SETTLE_DELAY_S = 1,      /* cycles may come much faster than is worth a commit */
+    SETTLE_DELAY_S = 1, /* cycles may come much faster than is worth a commit */
+    ALL_PUBLISHED_GAP_S = 10,
     PUBLISHED_FOR_S = DAY_S, /* after a submitter's last use, as condor_userprio shows them */
 };
 
@@ -35,6 +36,7 @@ struct accountant {
     size_t saves_pending;
     bool disk_is_failing;
     struct event *settling; /* a timer: the ledger has changed since it was saved and published */
+    double all_published_at;
 
     struct worker *history_worker;
     struct store *reader; /* for that thread */
@@ -114,10 +116,8 @@ static bool is_in_tree(const struct accountant *accountant, const struct ledger_
            policy_find_group(manager_policy(accountant->manager), group->name) != NULL;
 }
 
-static void publish(struct accountant *accountant)
+static void publish_since(struct accountant *accountant, int64_t active_since)
 {
-    int64_t active_since = ledger_clock(accountant->ledger) - PUBLISHED_FOR_S;
-
     map_foreach (item, ledger_groups(accountant->ledger)) {
         if (is_in_tree(accountant, item->value))
             collection_publish(accountant->collection, describe(accountant, item->value));
@@ -128,6 +128,20 @@ static void publish(struct accountant *accountant)
         if (submitter->unsaved || submitter->last_used >= active_since)
             collection_publish(accountant->collection, describe(accountant, submitter));
     }
+}
+
+static void publish(struct accountant *accountant)
+{
+    publish_since(accountant, ledger_clock(accountant->ledger) - PUBLISHED_FOR_S);
+}
+
+void accountant_publish_all(struct accountant *accountant)
+{
+    if (clock_steady() < accountant->all_published_at + ALL_PUBLISHED_GAP_S)
+        return;
+    accountant->all_published_at = clock_steady();
+    current_ledger(accountant);
+    publish_since(accountant, INT64_MIN);
 }
 
 /* Saves and publishes now. `done` hears whether it is on disk. */
@@ -417,6 +431,7 @@ static void *start(struct server *server, struct allot_err *err)
     struct accountant *accountant = xcalloc(1, sizeof(*accountant));
 
     accountant->server = server;
+    accountant->all_published_at = -HUGE_VAL;
     accountant->manager = server_manager(server);
     accountant->collection = server_service(server, &collector_service);
     accountant->ledger = current_ledger(accountant);

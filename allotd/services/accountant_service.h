@@ -14,6 +14,8 @@ struct accountant;
 /* When a background job has ended. */
 void accountant_correct(struct accountant *accountant, const struct correction *correction);
 
+/* The collector has only those who were lately active. This adds the rest, for a while. */
+void accountant_publish_all(struct accountant *accountant);
 /* Appends an Accounting ad for each group, the root first, and then for each submitter. */
 void accountant_ads(struct accountant *accountant, advec *ads);
 

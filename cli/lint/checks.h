@@ -53,6 +53,7 @@ void lint_report(struct lint *lint, enum severity severity, const char *knob, co
                  ...) PRINTF_LIKE(4, 5);
 /* For a message that starts with its own "file:line: ". */
 void lint_report_placed(struct lint *lint, enum severity severity, const char *message);
+void lint_findings_free(struct lint *lint);
 
 /* Whether the name fits one of the shell patterns, which spaces separate, in any case. */
 bool lint_fits_any(const char *patterns, const char *name);

@@ -40,6 +40,16 @@ void lint_report_placed(struct lint *lint, enum severity severity, const char *m
                                xstrdup(knob.len > 0 ? text + knob.len + strlen(": ") : text) });
 }
 
+void lint_findings_free(struct lint *lint)
+{
+    vec_foreach (finding, &lint->findings) {
+        free(finding->origin);
+        free(finding->knob);
+        free(finding->text);
+    }
+    vec_free(&lint->findings);
+}
+
 bool lint_fits_any(const char *patterns, const char *name)
 {
     struct span rest = span_of(patterns), word;
@@ -123,11 +133,8 @@ int lint_run(const struct lint_request *request)
     vec_foreach (finding, &lint.findings) {
         if (finding->severity == SEVERITY_ERROR)
             status = EXIT_FAILURE;
-        free(finding->origin);
-        free(finding->knob);
-        free(finding->text);
     }
-    vec_free(&lint.findings);
+    lint_findings_free(&lint);
     vec_free(&lint.verdicts);
     map_free(&lint.attributes, NULL);
     advec_free(&lint.slots);

@@ -362,6 +362,10 @@ static enum progress resume_session(struct acceptor *acceptor, const struct ad *
     /* A client that has lost its right forgets the session, and may do better with a new one. */
     if (wants_answer)
         answer_resumption(acceptor, permitted && is_resumable(acceptor->rule));
+    if (session == NULL && text_starts(ad_text(request, ATTR_SID), "family:"))
+        return err_set(err,
+                       "it takes allotd for a child of its own master; if it goes on doing so, "
+                       "set SEC_USE_FAMILY_SESSION = false for it");
     if (session == NULL)
         return err_set(err, "it resumed a session that is unknown, for %s", acceptor->rule->name);
     if (!permitted)

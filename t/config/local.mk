@@ -1,5 +1,5 @@
 bats_tests += t/config/command.bats t/config/conformance.bats t/config/lint.bats t/config/loading.bats \
-	t/config/manual.bats
+	t/config/manual.bats t/config/migrate.bats
 EXTRA_DIST += t/config/cases
 
 unit_tests += t/config/language.t

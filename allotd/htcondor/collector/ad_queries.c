@@ -1,9 +1,11 @@
 #include "allotd/htcondor/collector/ad_queries.h"
 
 #include "allotd/htcondor/collector/ad_commands.h"
+#include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "collector/projection.h"
 #include "collector/query.h"
+#include "config/daemon_role.h"
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
@@ -13,6 +15,7 @@ enum {
 
 struct query_answer {
     struct collector *collector;
+    struct evaluator *evaluator;
     const struct ad *request;
     strvec types;
     size_t next_type;
@@ -24,6 +27,8 @@ struct query_answer {
     /* For the type that is being sent. */
     struct query *query;
     struct projection *projection;
+    char *projection_term; /* if that is an expression, to be evaluated for each ad; else NULL */
+    struct buf projection_names; /* what it last came to, unless that was everything */
     bool is_of_claims;
 };
 
@@ -72,6 +77,9 @@ static void end_type(struct query_answer *answer)
 {
     query_end(answer->query);
     projection_destroy(answer->projection);
+    free(answer->projection_term);
+    buf_free(&answer->projection_names);
+    answer->projection_term = NULL;
     answer->query = NULL;
     answer->projection = NULL;
 }
@@ -127,10 +135,32 @@ static void begin_type(struct query_answer *answer, const char *type)
         terms.type = ADTYPE_SLOT;
     answer->query = query_begin(answer->collector, &terms);
     answer->projection = projection_create(ad_string(answer->request, projection));
+    /* It costs an evaluation for each ad, and only negotiators have a use for it. */
+    if (answer->shows_secrets && ad_has(answer->request, projection) &&
+        ad_string(answer->request, projection) == NULL)
+        answer->projection_term = xstrdup(projection);
     expr_release(terms.constraint);
     free(requirements);
     free(projection);
     free(limit_name);
+}
+
+static const struct ad_selection *selection_for(struct query_answer *answer, const struct ad *ad)
+{
+    if (answer->projection_term != NULL) {
+        struct value names =
+            eval_attr(answer->evaluator, answer->projection_term, answer->request, ad);
+
+        if (names.type != VALUE_STRING || names.len == 0)
+            return NULL;
+        if (strcmp(names.string, buf_text(&answer->projection_names)) != 0) {
+            buf_truncate(&answer->projection_names, 0);
+            buf_puts(&answer->projection_names, names.string);
+            projection_destroy(answer->projection);
+            answer->projection = projection_create(names.string);
+        }
+    }
+    return projection_select(answer->projection, ad);
 }
 
 static void put_found(struct query_answer *answer, const struct stored_ad *found, struct wire *wire)
@@ -140,7 +170,7 @@ static void put_found(struct query_answer *answer, const struct stored_ad *found
                                                   : ad_keep(found->ad);
 
     wire_put_int(wire, 1);
-    wire_put_ad(wire, ad, projection_select(answer->projection, ad));
+    wire_put_ad(wire, ad, selection_for(answer, ad));
     wire_spill(wire);
     ad_release(ad);
     answer->sent++;
@@ -196,9 +226,14 @@ static enum command_result handle_query(const struct incoming_command *in, struc
     if (request == NULL)
         return COMMAND_FAILED;
     server_counters(in->htcondor->server)->queries++;
+    /* condor_userprio asks a negotiator so, and expects every account. */
+    if (number == QUERY_ACCOUNTING_ADS &&
+        daemon_role_of(server_config(in->htcondor->server)) != DAEMON_ROLE_NONE)
+        accountant_publish_all(in->htcondor->accountant);
     answer = xcalloc(1, sizeof(*answer));
     *in->stream = (struct reply_stream){ send_more, answer_destroy, .state = answer };
     answer->collector = in->htcondor->collector;
+    answer->evaluator = in->htcondor->evaluator;
     answer->request = request;
     answer->types = text_split(types_asked(in->entry, answer), LIST_SEPARATORS);
     answer->is_per_type = number == QUERY_MULTIPLE_ADS || number == QUERY_MULTIPLE_PVT_ADS;

@@ -22,9 +22,15 @@ enum {
     SIGN_OFF_TIMEOUT_S = 2
 };
 
+enum ad_news {
+    NEWS_UPDATED,
+    NEWS_GONE,
+    NEWS_MARKED, /* a cycle of ours has marked the copy of an offline slot */
+};
+
 struct queued_ad {
     struct stored_ad stored; /* whose ads it keeps */
-    bool is_gone;
+    enum ad_news news;
 };
 
 struct view_collector {
@@ -60,9 +66,9 @@ static void queued_ad_destroy(void *value)
 }
 
 static void enqueue(struct view_collector *view, const struct ad *ad, const struct ad *secrets,
-                    bool is_gone)
+                    enum ad_news news)
 {
-    struct queued_ad queued = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, is_gone };
+    struct queued_ad queued = { { .ad = ad_keep(ad), .secrets = ad_keep(secrets) }, news };
     char *key = key_of_ad(ad_text(ad, ATTR_MY_TYPE), ad);
 
     queued_ad_destroy(map_put(&view->queue, key, xmemdup(&queued, sizeof(queued))));
@@ -81,7 +87,7 @@ static void add_everything(struct view_collector *view)
 
         while ((step = query_next(query, &found)) != QUERY_DONE) {
             if (step == QUERY_FOUND)
-                enqueue(view, found->ad, found->secrets, false);
+                enqueue(view, found->ad, found->secrets, NEWS_UPDATED);
         }
         query_end(query);
     }
@@ -103,10 +109,35 @@ static struct ad_builder *begin_invalidation(const struct ad *ad)
     return builder;
 }
 
+static bool is_mark(const struct ad_name *name)
+{
+    return text_ends(name->spelling, ATTR_MACHINE_LAST_MATCH_TIME) ||
+           strcmp(name->spelling, ATTR_MACHINE_MATCH_COUNT) == 0 ||
+           strcmp(name->spelling, ATTR_OFFLINE_MATCHES) == 0;
+}
+
+static struct ad_builder *begin_marks(const struct ad *slot)
+{
+    struct ad_builder *builder = ad_begin(ad_store_of(slot));
+    struct ad_cursor cursor = { .ad = slot };
+    struct ad_attr attr;
+
+    key_copy(ADTYPE_SLOT, slot, builder);
+    ad_set_string(builder, ATTR_STARTD_IP_ADDR, ad_text(slot, ATTR_STARTD_IP_ADDR));
+    ad_set_string(builder, ATTR_MY_ADDRESS, ad_text(slot, ATTR_MY_ADDRESS));
+    while (ad_next(&cursor, &attr)) {
+        if (is_mark(attr.name))
+            ad_set_attr(builder, attr.name->spelling, &attr);
+    }
+    return builder;
+}
+
 static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struct queued_ad *queued)
 {
     const struct ad *whole = stored_with_secrets(&queued->stored);
-    struct ad_builder *builder = queued->is_gone ? begin_invalidation(whole) : ad_begin_copy(whole);
+    struct ad_builder *builder = queued->news == NEWS_GONE     ? begin_invalidation(whole)
+                                 : queued->news == NEWS_MARKED ? begin_marks(whole)
+                                                               : ad_begin_copy(whole);
     char *path = xasprintf("%s%s ", ad_text(whole, ATTR_ALLOT_FORWARDED_BY), htcondor->instance);
 
     ad_set_string(builder, ATTR_ALLOT_FORWARDED_BY, path);
@@ -121,7 +152,9 @@ static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struc
 
 static int command_of(const struct queued_ad *queued)
 {
-    return ad_command_rule(queued->is_gone ? AD_INVALIDATE : AD_UPDATE,
+    if (queued->news == NEWS_MARKED)
+        return MERGE_STARTD_AD;
+    return ad_command_rule(queued->news == NEWS_GONE ? AD_INVALIDATE : AD_UPDATE,
                            ad_text(queued->stored.ad, ATTR_MY_TYPE))
         .number;
 }
@@ -137,7 +170,7 @@ static void send_queued(struct view_collector *view, const struct queued_ad *que
     view->has_sent = true;
     wire_put_ad(wire, ad, NULL);
     ad_release(ad);
-    if (!queued->is_gone &&
+    if (queued->news == NEWS_UPDATED &&
         strcasecmp(ad_text(queued->stored.ad, ATTR_MY_TYPE), ADTYPE_SLOT) == 0) {
         ad = stored_claims(&queued->stored);
         wire_put_ad(wire, ad, NULL);
@@ -196,6 +229,15 @@ static struct outgoing_command opening_command(const struct forwarder *forwarder
     };
 }
 
+/* A tree's collectors often share one CONDOR_VIEW_HOST, which HTCondor's root passes over. */
+static bool is_own_address(const struct htcondor *htcondor, const struct sinful *numeric)
+{
+    return daemon_role_of(server_config(htcondor->server)) == DAEMON_ROLE_MANAGER &&
+           numeric->address.port == server_port(htcondor->server) &&
+           (numeric->endpoint[0] == '\0' || strcmp(numeric->endpoint, "collector") == 0) &&
+           address_is_local(numeric->address.host);
+}
+
 static void on_found(void *context, const struct sinful *numeric, const char *failure)
 {
     static const struct cedar_handlers handlers = {
@@ -208,6 +250,10 @@ static void on_found(void *context, const struct sinful *numeric, const char *fa
     view->lookup = NULL;
     if (numeric == NULL) {
         on_closed(view, failure);
+        return;
+    }
+    if (is_own_address(view->forwarder->htcondor, numeric)) {
+        view->retry_at = INFINITY;
         return;
     }
     view->connection = cedar_dial(&view->forwarder->htcondor->options, numeric,
@@ -232,18 +278,41 @@ void forwarder_tick(struct forwarder *forwarder, double now)
     }
 }
 
+/* What the mirror stores has a new stamp, or else the same marks. */
+static bool is_newly_marked(const struct ad_change *change)
+{
+    struct ad_cursor cursor = { .ad = change->after };
+    struct ad_attr attr;
+
+    if (change->slot == NO_SLOT || change->before == NULL || change->after == NULL ||
+        !ad_bool(change->after, ATTR_OFFLINE, false) ||
+        ad_int(change->before, ATTR_LAST_HEARD_FROM, 0) !=
+            ad_int(change->after, ATTR_LAST_HEARD_FROM, 0))
+        return false;
+    while (ad_next(&cursor, &attr)) {
+        const char *name = attr.name->spelling;
+
+        if (is_mark(attr.name) && ad_int(change->before, name, 0) != ad_int(change->after, name, 0))
+            return true;
+    }
+    return false;
+}
+
 static void on_ad_change(void *context, const struct ad_change *change)
 {
     struct forwarder *forwarder = context;
     const struct ad *ad = change->after != NULL ? change->after : change->before;
+    enum ad_news news = change->after != NULL ? NEWS_UPDATED : NEWS_GONE;
 
-    if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, ATTR_MY_TYPE)))
+    if (forwarder->sends_own_ads && is_newly_marked(change))
+        news = NEWS_MARKED;
+    else if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, ATTR_MY_TYPE)))
         return;
     vec_foreach (view, &forwarder->views) {
         if (!(*view)->is_open)
             continue;
-        enqueue(*view, ad, change->secrets, change->after == NULL);
-        if (!forwarder->sends_own_ads || change->before == NULL || change->after == NULL)
+        enqueue(*view, ad, change->secrets, news);
+        if (!forwarder->sends_own_ads || change->before == NULL || news != NEWS_UPDATED)
             cedar_await_room((*view)->connection);
     }
 }
@@ -267,7 +336,7 @@ static void drop_views(struct forwarder *forwarder)
 static struct queued_ad *make_opening(const struct htcondor *htcondor, const char *type)
 {
     struct ad_builder *builder = ad_begin(htcondor->store);
-    struct queued_ad queued = { .is_gone = true };
+    struct queued_ad queued = { .news = NEWS_GONE };
 
     ad_set_string(builder, ATTR_MY_TYPE, type);
     ad_set_string(builder, ATTR_NAME, htcondor->instance);
@@ -320,7 +389,7 @@ static void on_opened_to_sign_off(void *context, struct wire *wire)
 
     view->has_sent = false;
     if (own != NULL)
-        send_queued(view, &(struct queued_ad){ *own, .is_gone = true }, wire);
+        send_queued(view, &(struct queued_ad){ *own, .news = NEWS_GONE }, wire);
     cedar_finish(view->connection, NULL);
 }
 

@@ -1,9 +1,13 @@
 #include "allotd/htcondor/common/family.h"
 
-#include <netdb.h>
 #include <unistd.h>
 
+#include "allotd/htcondor/common/rpc.h"
 #include "config/daemon_list.h"
+
+enum {
+    SILENCE_MIN_S = 180
+};
 
 static const char *own_session(const struct htcondor *htcondor)
 {
@@ -27,26 +31,33 @@ void family_admit(struct htcondor *htcondor)
     free(id);
 }
 
-/* Only an address of this machine can be bound. */
-static bool is_local(const struct address *numeric)
-{
-    struct addrinfo *found = address_resolve(numeric->host, 0, NULL);
-    int fd = found != NULL ? socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
-    bool is_bound = fd >= 0 && bind(fd, found->ai_addr, found->ai_addrlen) == 0;
-
-    if (fd >= 0)
-        close(fd);
-    if (found != NULL)
-        freeaddrinfo(found);
-    return is_bound;
-}
-
 const char *family_session_for(const struct htcondor *htcondor, const struct sinful *to)
 {
     const char *session = own_session(htcondor);
 
     return session != NULL && daemon_is_listed(server_config(htcondor->server), "COLLECTOR") &&
-                   address_is_numeric(to->address.host) && is_local(&to->address)
+                   address_is_local(to->address.host)
                ? session
                : NULL;
+}
+
+static void send_alive(void *context, struct wire *wire)
+{
+    const struct htcondor *htcondor = context;
+    int64_t timeout_s = config_int(server_config(htcondor->server), KNOB_NOT_RESPONDING_TIMEOUT);
+
+    wire_put_int(wire, getpid());
+    wire_send_int(wire, timeout_s > SILENCE_MIN_S ? timeout_s : SILENCE_MIN_S);
+}
+
+void family_keep_alive(struct htcondor *htcondor)
+{
+    static const struct rpc_handlers handlers = { .send = send_alive };
+    const struct inheritance *inheritance = &server_invocation(htcondor->server)->inheritance;
+    struct outgoing_command outgoing = { DC_CHILDALIVE, .capability = own_session(htcondor) };
+    struct sinful master;
+
+    if (inheritance_has_sockets(inheritance) && outgoing.capability != NULL &&
+        sinful_parse(inheritance->master_address, &master, NULL) == 0)
+        rpc_start(htcondor->keep_alives, &master, outgoing, &handlers, htcondor);
 }

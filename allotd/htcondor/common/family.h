@@ -11,5 +11,7 @@
 void family_admit(struct htcondor *htcondor);
 /* Its capability, if the daemon at this numeric address may be of the family. Else NULL. */
 const char *family_session_for(const struct htcondor *htcondor, const struct sinful *to);
+/* Tells the master, if there is one, that we are alive. It restarts a child that falls silent. */
+void family_keep_alive(struct htcondor *htcondor);
 
 #endif

@@ -17,6 +17,7 @@
 
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
+#include "base/clock.h"
 #include "pool/attr_names.h"
 #include "proto/cedar/acceptor.h"
 #include "proto/cedar/commands.h"
@@ -58,6 +59,7 @@ struct htcondor {
     struct job_searches *job_searches;
     struct claim_worklife *claim_worklife;
     struct rpc_set *drains;
+    struct rpc_set *keep_alives;
     struct forwarder *forwarder;
     struct shadow *shadow;
     struct poller *poller; /* NULL unless we are the negotiator alone */
@@ -66,6 +68,19 @@ struct htcondor {
     struct event *tick;
     double next_chores_at;
 };
+
+/* For another collector's ad. Its record of who sent it, and when, is what policies may read. */
+static inline struct ad_sender sender_of_copy(const struct ad *ad)
+{
+    return (struct ad_sender){
+        .origin = ORIGIN_HTCONDOR,
+        .identity = ad_text(ad, ATTR_AUTHENTICATED_IDENTITY),
+        .method = ad_text(ad, ATTR_AUTHENTICATION_METHOD),
+        .may_replace_any = true,
+        .now = ad_int(ad, ATTR_LAST_HEARD_FROM, clock_epoch()),
+        .steady_now = clock_steady(),
+    };
+}
 
 static inline struct job_id job_id_in(const struct ad *job)
 {

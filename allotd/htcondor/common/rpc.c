@@ -28,7 +28,7 @@ void rpc_set_destroy(struct rpc_set *set, const char *failure)
 
     LIST_FOREACH_SAFE (rpc, &set->under_way, entry, next) {
         cedar_destroy(rpc->connection);
-        if (failure != NULL)
+        if (failure != NULL && rpc->handlers->done != NULL)
             rpc->handlers->done(rpc->context, failure);
         free(rpc);
     }
@@ -46,6 +46,8 @@ static void on_opened(void *context, struct wire *wire)
 
     if (rpc->handlers->send != NULL)
         rpc->handlers->send(rpc->context, wire);
+    if (rpc->handlers->hear == NULL)
+        cedar_finish(rpc->connection, NULL);
 }
 
 static void on_heard(void *context, struct wire *wire)
@@ -68,9 +70,10 @@ static void on_closed(void *context, const char *failure)
     LIST_REMOVE(rpc, entry);
     rpc->set->count--;
     free(rpc);
-    ended.handlers->done(ended.context, ended.is_answered ? NULL
-                                        : failure != NULL ? failure
-                                                          : "it hung up");
+    if (ended.handlers->done != NULL)
+        ended.handlers->done(ended.context, ended.is_answered ? NULL
+                                            : failure != NULL ? failure
+                                                              : "it hung up");
 }
 
 void rpc_start(struct rpc_set *set, const struct sinful *to, struct outgoing_command outgoing,

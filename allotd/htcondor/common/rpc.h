@@ -7,7 +7,10 @@
 struct rpc_handlers {
     /* Puts the command's payload. May be NULL. */
     void (*send)(void *context, struct wire *wire);
-    /* Takes a message. Returns 1 at the end of the answer, 0 if more will come, or -1. */
+    /*
+     * Takes a message. Returns 1 at the end of the answer, 0 if more will come, or -1. This and
+     * `done` are NULL for a command that has no answer.
+     */
     int (*hear)(void *context, struct wire *wire, struct allot_err *err);
     /* The last callback, and never before rpc_start() returns. NULL if it was answered. */
     void (*done)(void *context, const char *failure);

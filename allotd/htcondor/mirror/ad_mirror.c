@@ -96,22 +96,9 @@ static void ask_again_for(struct ad_mirror *mirror, const struct ad *ad)
         mirror->next_since = stamp_of(ad).heard_at;
 }
 
-/* The pool's own record of who sent the ad, and when, is what policies may read. */
-static struct ad_sender sender_of(const struct ad *ad)
-{
-    return (struct ad_sender){
-        .origin = ORIGIN_HTCONDOR,
-        .identity = ad_text(ad, ATTR_AUTHENTICATED_IDENTITY),
-        .method = ad_text(ad, ATTR_AUTHENTICATION_METHOD),
-        .may_replace_any = true,
-        .now = ad_int(ad, ATTR_LAST_HEARD_FROM, clock_epoch()),
-        .steady_now = clock_steady(),
-    };
-}
-
 static void withdraw(const struct ad_mirror *mirror, const struct ad_copy *copy)
 {
-    struct ad_sender sender = sender_of(copy->key);
+    struct ad_sender sender = sender_of_copy(copy->key);
 
     collector_invalidate(mirror->htcondor->collector, copy->step->type, copy->key, &sender, NULL);
 }
@@ -157,7 +144,7 @@ static void store_copy(struct ad_mirror *mirror, struct ad_copy *copy, const str
     const struct ad *secrets =
         type_is_slot(copy->step->type) ? prepare_slot(mirror, copy, ad) : NULL;
     struct ad_builder *update = ad_begin_copy(ad);
-    struct ad_sender sender = sender_of(ad);
+    struct ad_sender sender = sender_of_copy(ad);
     struct allot_err err;
 
     ad_set_string(update, ATTR_MY_TYPE, copy->step->type);

@@ -367,8 +367,12 @@ static struct pending_claim *claim_of_child(struct pending_claims *pending,
         offer_sent(claim->offer); /* only now, since a schedd may take no leftovers */
         return claim;
     }
-    if (slot->last_sent.job == NULL || strcmp(slot->last_sent.submitter, submitter) != 0)
-        return find_claim(slot, CLAIM_SENT, NULL); /* the startd may spell the name otherwise */
+    if (slot->last_sent.job == NULL || strcmp(slot->last_sent.submitter, submitter) != 0) {
+        /* The startd may spell the name otherwise. Or another negotiator was faster. */
+        if ((claim = find_claim(slot, CLAIM_SENT, NULL)) != NULL)
+            recount(pending, request_of(claim), 0);
+        return claim;
+    }
     if (slot->was_fenced)
         pending->listener.passed_fence(pending->listener.context, slot->last_sent, slot->name);
     if ((claim = find_claim(slot, CLAIM_UNSENT, submitter)) == NULL)
