@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "pool/run_times.h"
+
 struct ledger {
     double halflife_s;
     bool has_clock;
@@ -9,6 +11,7 @@ struct ledger {
     int64_t clock_set_at;
     struct map submitters;
     struct map groups;
+    struct run_time_table run_times;
     struct ledger_listener listener;
     VEC(struct ledger_entry *) tree; /* scratch: the entry of each group in a decision */
 };
@@ -40,6 +43,7 @@ void ledger_destroy(struct ledger *ledger)
         return;
     map_free(&ledger->submitters, free);
     map_free(&ledger->groups, free);
+    run_times_free(&ledger->run_times);
     vec_free(&ledger->tree);
     free(ledger);
 }
@@ -272,6 +276,11 @@ void ledger_undo_matches(struct ledger *ledger, const struct decision *decision)
             hold_slot(ledger, victim->submitter, 1, victim->weight, victim->weight, victim->gpus);
         }
     }
+}
+
+struct run_time_table *ledger_run_times(struct ledger *ledger)
+{
+    return &ledger->run_times;
 }
 
 const struct map *ledger_submitters(const struct ledger *ledger)

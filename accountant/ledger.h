@@ -81,6 +81,9 @@ void ledger_undo_matches(struct ledger *ledger, const struct decision *decision)
 /* Stops charging anyone until the next decision. */
 void ledger_release_all(struct ledger *ledger);
 
+/* Borrowed, for cycles to read and for the caller to teach between them. */
+struct run_time_table *ledger_run_times(struct ledger *ledger);
+
 /* Names to entries, each in the order first seen. Groups' names ignore case. */
 const struct map *ledger_submitters(const struct ledger *ledger);
 const struct map *ledger_groups(const struct ledger *ledger);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "accountant/buckets.h"
+#include "accountant/run_time_rows.h"
 
 static const char *const migrations[] = {
     /* began is the earliest time that was charged, or NULL. */
@@ -39,6 +40,12 @@ static const char *const migrations[] = {
     "ALTER TABLE account ADD COLUMN checksum INTEGER;"
     "ALTER TABLE holder ADD COLUMN checksum INTEGER;"
     "ALTER TABLE usage ADD COLUMN checksum INTEGER;",
+
+    /* A histogram of pool/run_times.h, at its place among its submitter's. */
+    "CREATE TABLE run_time ("
+    "  submitter TEXT NOT NULL, place INTEGER NOT NULL, serial INTEGER NOT NULL,"
+    "  cores INTEGER, memory_class INTEGER, stated_class INTEGER, weights TEXT NOT NULL,"
+    "  checksum INTEGER, PRIMARY KEY (submitter, place)) WITHOUT ROWID;",
 };
 
 static const struct store_schema schema = {
@@ -107,6 +114,7 @@ struct ledger_file {
     int64_t earliest; /* that any of the buckets was charged for */
     strvec forgotten;
     int64_t rolled_up_hour;
+    int64_t saved_run_times; /* their serial */
 };
 
 static double *real_at(struct ledger_entry *entry, size_t index)
@@ -203,6 +211,8 @@ static int load(struct store *store, struct ledger *ledger, struct allot_err *er
     if (store_query_int(store, "SELECT now FROM clock", NULL, &saved_at, err) < 0)
         return -1;
     ledger_set_clock(ledger, saved_at);
+    if (run_time_rows_load(store, ledger_run_times(ledger), err) < 0)
+        return -1;
     return store_query(store, "SELECT * FROM account", NULL, load_account, ledger, err);
 }
 
@@ -218,6 +228,7 @@ struct ledger_file *ledger_file_open(const char *path, struct ledger *ledger, in
     }
     file = xcalloc(1, sizeof(*file));
     file->ledger = ledger;
+    file->saved_run_times = ledger_run_times(ledger)->serial;
     file->writer = writer_create(store);
     ledger_listen(ledger, (struct ledger_listener){ take_charge, take_forgotten, file });
     if (now - LEDGER_ABSENCE_CHARGED_S > ledger_clock(ledger)) {
@@ -335,6 +346,8 @@ void ledger_file_save(struct ledger_file *file, batch_done *done, void *context)
         roll_up(batch, now);
         file->rolled_up_hour = now / HOUR_S;
     }
+    run_time_rows_save(batch, ledger_run_times(file->ledger), file->saved_run_times);
+    file->saved_run_times = ledger_run_times(file->ledger)->serial;
     strvec_free(&file->forgotten);
     map_free(&file->buckets, free);
     writer_commit(file->writer, batch, BATCH_RETRY, done, context);

@@ -18,6 +18,7 @@ enum {
     OPTION_NO_BATCH,
     OPTION_RUN,
     OPTION_IDLE,
+    OPTION_EXPECTED,
     OPTION_HOLD,
     OPTION_TOTALS,
     OPTION_WIDE,
@@ -29,6 +30,7 @@ static const struct option_spec own_options[] = {
     { OPTION_NO_BATCH, "nobatch", NULL, "One row a job.", false },
     { OPTION_RUN, "run", NULL, "Running jobs, and where they run.", false },
     { OPTION_IDLE, "idle", NULL, "Idle jobs, and why they wait.", false },
+    { OPTION_EXPECTED, "expected", NULL, "Idle jobs, and when they are likely to start.", false },
     { OPTION_HOLD, "hold held", NULL, "Held jobs, and why they are held.", false },
     { OPTION_TOTALS, "totals", NULL, "Only the totals.", false },
     { OPTION_WIDE, "wide", NULL, "Cut no line short, as is always the case.", true },
@@ -69,6 +71,8 @@ static void read_options(struct q *q, int argc, char **argv)
             show_only(q, VIEW_RUNNING, "JobStatus == 2");
         else if (id == OPTION_IDLE)
             show_only(q, VIEW_QUEUED, "JobStatus == 1");
+        else if (id == OPTION_EXPECTED)
+            show_only(q, VIEW_STARTS, "JobStatus == 1");
         else if (id == OPTION_HOLD)
             show_only(q, VIEW_HELD, "JobStatus == 5");
         else if (id == OPTION_TOTALS)

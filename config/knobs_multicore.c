@@ -6,10 +6,10 @@ static const struct knob knobs[] = {
     { .name = KNOB_NEGOTIATOR_HOLD_ROOM,
       .type = KNOB_TYPE_BOOL,
       .initial = "false",
-      .help = "If true, and a group or submitter is below its share with jobs that fit nowhere, "
-              "the free resources of the slots that will fit them soonest are kept from other "
-              "jobs. Background jobs, and jobs that will end before the room is ready, may still "
-              "use them." },
+      .help = "If true, and it is the turn of a job that fits nowhere, free resources are kept "
+              "from other jobs on the slot where learned run times say that this costs least. "
+              "Background jobs, and jobs that are unlikely to delay it, may still use them. A "
+              "submitter that has long waited for room goes first, up to its share." },
 
     { .name = KNOB_GROUP_SURPLUS_TO_WIDEST,
       .type = KNOB_TYPE_BOOL,

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/rng.h"
 #include "manager/cycle_log.h"
+#include "manager/ended_runs.h"
 #include "manager/offline_marks.h"
 #include "pool/attr_names.h"
 
@@ -73,6 +74,7 @@ struct manager {
     struct offers *offers;
     struct backoffs *backoffs;
     struct ledger *ledger;
+    struct ended_runs ended;
     double clock_offset; /* the epoch less the steady clock */
     strvec attributes;   /* the significant ones */
     uint64_t edition;
@@ -163,6 +165,7 @@ void manager_destroy(struct manager *manager)
     offers_destroy(manager->offers);
     backoffs_destroy(manager->backoffs);
     ledger_destroy(manager->ledger);
+    ended_runs_free(&manager->ended);
     cycle_cache_destroy(manager->task.cache);
     request_table_destroy(manager->requests);
     if (manager->config != manager->cycles_config)
@@ -228,6 +231,7 @@ void manager_note_ad(void *self, const struct ad_change *change)
 
     if (change->slot == NO_SLOT)
         return;
+    ended_runs_note_slot(&manager->ended, change);
     if (manager->setup.barrier != NULL)
         restart_barrier_note_slot(manager->setup.barrier, change);
     if (was_barred && !is_barred(manager))
@@ -238,6 +242,12 @@ void manager_note_ad(void *self, const struct ad_change *change)
         note_update(manager, change->before, change->after);
     else
         manager_trigger(manager);
+}
+
+void manager_note_run(struct manager *manager, const struct match *match, const struct ad *job,
+                      double run_s)
+{
+    ended_runs_add(&manager->ended, match, job, run_s);
 }
 
 static double cycle_due_at(const struct manager *manager)
@@ -352,7 +362,9 @@ bool manager_begin_cycle(struct manager *manager, struct moment now)
     manager->is_running = true;
     manager->began_at = now.steady;
     apply_config(manager);
+    ended_runs_teach(&manager->ended, ledger_run_times(manager->ledger), now.epoch);
     task->input = (struct cycle_input){
+        .run_times = ledger_run_times(manager->ledger),
         .memory = manager->last != NULL ? manager->last->memory : NULL,
         .now = now.epoch,
         .seed = rng_next(&manager->seeds),
@@ -592,6 +604,12 @@ const strvec *manager_significant_attributes(const struct manager *manager, uint
 const struct policy *manager_policy(const struct manager *manager)
 {
     return manager->config->policy;
+}
+
+struct start_estimate manager_start_estimate(const struct manager *manager,
+                                             const struct outcome *outcome, struct job_id job)
+{
+    return start_estimate(manager->last, ledger_run_times(manager->ledger), outcome, job);
 }
 
 const struct decision *manager_last_decision(const struct manager *manager)

@@ -22,6 +22,7 @@
 #include "manager/offers.h"
 #include "manager/restart_barrier.h"
 #include "negotiator/cycle.h"
+#include "pool/start_estimate.h"
 
 /* One moment, by both clocks. */
 struct moment {
@@ -97,6 +98,9 @@ void manager_listen(struct manager *manager, decision_listener *listener, void *
 
 /* A collector_listener for the manager. A change that may let a job run asks for a cycle. */
 void manager_note_ad(void *self, const struct ad_change *change);
+/* A job has left a slot of Allot's own. The run times on other slots are read from their ads. */
+void manager_note_run(struct manager *manager, const struct match *match, const struct ad *job,
+                      double run_s);
 /* Asks for a cycle. Triggers merge, and changes in slots, offers and the config need none. */
 void manager_trigger(struct manager *manager);
 
@@ -129,6 +133,9 @@ void manager_set_delay(struct manager *manager, const char *reason);
 struct ledger *manager_ledger(struct manager *manager, struct moment now);
 /* Borrowed until the next manager_configure(). */
 const struct policy *manager_policy(const struct manager *manager);
+/* As of the last decision, for a job of one of its outcomes that has a reason. */
+struct start_estimate manager_start_estimate(const struct manager *manager,
+                                             const struct outcome *outcome, struct job_id job);
 /* NULL before the first cycle. Borrowed until the next one ends. */
 const struct decision *manager_last_decision(const struct manager *manager);
 /* Why no cycle can run yet, as a sentence, or NULL. Borrowed until the next call. */

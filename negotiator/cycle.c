@@ -11,6 +11,7 @@
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/quota.h"
 #include "negotiator/shares/reservation.h"
+#include "negotiator/shares/room_wait.h"
 #include "negotiator/shares/rounds.h"
 
 struct cycle_cache {
@@ -35,6 +36,7 @@ struct cycle_memory {
     const struct policy_memory *policies;
     const struct attribute_memory *attributes;
     struct reservation_list reservations;
+    struct room_waits room_waits;
 };
 
 struct cycle_steps {
@@ -179,6 +181,8 @@ static void divide_pool(struct cycle_steps *steps)
 
 static void match_jobs(struct cycle_steps *steps)
 {
+    reservations_begin_cycle(&steps->cycle, steps->earlier.reservations);
+    room_waits_recall(&steps->cycle, steps->earlier.room_waits);
     rounds_serve(&steps->cycle);
 }
 
@@ -189,7 +193,8 @@ static void remember(struct cycle_steps *steps)
         .cycle = decision->cycle,
         .policies = policies_after_matches(steps->policies, &steps->cycle),
         .attributes = autocluster_cache_remember(steps->cache->autoclusters, &decision->arena),
-        .reservations = { decision->reservations.items, decision->reservations.count },
+        .reservations = reservations_remember(&steps->cycle),
+        .room_waits = room_waits_remember(&steps->cycle),
     };
 
     decision->memory = arena_copy(&decision->arena, &memory, sizeof(memory));
@@ -199,7 +204,7 @@ static void report(struct cycle_steps *steps)
 {
     struct cycle *cycle = &steps->cycle;
 
-    reservations_settle(cycle, steps->earlier.reservations);
+    reservations_settle(cycle);
     idle_reasons_settle(cycle);
     offline_matches_find(cycle);
     figures_report(cycle);

@@ -38,6 +38,7 @@ liballot_a_SOURCES += \
 	negotiator/policy/policy_table.c negotiator/policy/policy_table.h \
 	negotiator/policy/surplus_switch.c \
 	negotiator/shares/autocluster_cache.c negotiator/shares/autocluster_cache.h \
+	negotiator/shares/backfill.c negotiator/shares/backfill.h \
 	negotiator/shares/claim_reuse.c negotiator/shares/claim_reuse.h \
 	negotiator/shares/concurrency_limits.c negotiator/shares/concurrency_limits.h \
 	negotiator/shares/cycle_state.h \
@@ -48,13 +49,17 @@ liballot_a_SOURCES += \
 	negotiator/shares/group_tree.c negotiator/shares/group_tree.h \
 	negotiator/shares/head_start.c negotiator/shares/head_start.h \
 	negotiator/shares/job_needs.c negotiator/shares/job_needs.h \
+	negotiator/shares/overdue.c negotiator/shares/overdue.h \
 	negotiator/shares/pie.c negotiator/shares/pie.h \
 	negotiator/shares/pool_usage.c negotiator/shares/pool_usage.h \
 	negotiator/shares/preempt.c negotiator/shares/preempt.h \
 	negotiator/shares/quota.c negotiator/shares/quota.h \
 	negotiator/shares/reservation.c negotiator/shares/reservation.h \
+	negotiator/shares/room_choice.c negotiator/shares/room_choice.h \
+	negotiator/shares/room_wait.c negotiator/shares/room_wait.h \
 	negotiator/shares/rounds.c negotiator/shares/rounds.h \
 	negotiator/shares/share_rules.c negotiator/shares/share_rules.h \
+	negotiator/shares/slot_forecast.c negotiator/shares/slot_forecast.h \
 	negotiator/shares/slot_search.c negotiator/shares/slot_search.h \
 	negotiator/shares/submitter.h \
 	negotiator/shares/turn.c negotiator/shares/turn.h \

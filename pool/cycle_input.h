@@ -13,6 +13,7 @@ struct refused_pair {
 };
 
 struct question;
+struct run_time_table;
 
 /* All of it is borrowed, and must stand still until the cycle ends. */
 struct cycle_input {
@@ -23,8 +24,9 @@ struct cycle_input {
     size_t offer_count;
     const struct refused_pair *refusals;
     size_t refusal_count;
-    const struct accounts *accounts;   /* NULL if everybody is new */
-    const struct cycle_memory *memory; /* of the last decision that was kept, or NULL */
+    const struct accounts *accounts;        /* NULL if everybody is new */
+    const struct run_time_table *run_times; /* NULL if none have been learnt */
+    const struct cycle_memory *memory;      /* of the last decision that was kept, or NULL */
     int64_t now;
     uint64_t seed;             /* for random() in expressions */
     bool count_unused;         /* fill in `unused_cores`, at the cost of a look at each free slot */

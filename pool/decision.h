@@ -99,7 +99,9 @@ struct reservation {
     double idle_cores; /* the cost */
     double needed_cores;
     int64_t since;
-    int64_t ready_at; /* 0 if the run times of the slot's jobs are unknown */
+    int64_t ready_at;    /* at the latest, by the ends that the slot's jobs state; or 0 */
+    double least_wait_s; /* in its forecast; both are 0 if there is none, or it has no basis */
+    double most_wait_s;
 };
 
 /* Idle jobs that an offline slot could run, if it were woken. It starts nothing. */
@@ -131,6 +133,15 @@ struct outcome {
     uint64_t count;
     uint64_t matched;
     const struct reason *reason; /* for the others; NULL if there are none */
+
+    /* For start_estimate.h. */
+    uint32_t reservation; /* 1 more than the index of its first in `reservations`, or 0 */
+    int32_t last_cluster;
+    float cores;
+    float memory;
+    float stated_s;
+    float weight;       /* of one job */
+    float weight_ahead; /* of the submitter's idle jobs in earlier outcomes */
 };
 
 /* The part of an outcome that is one request's. */

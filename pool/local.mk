@@ -19,6 +19,8 @@ liballot_a_SOURCES += \
 	pool/request_table.c pool/request_table.h \
 	pool/resources.c pool/resources.h \
 	pool/rollup.c pool/rollup.h \
+	pool/run_times.c pool/run_times.h \
 	pool/snapshot.c pool/snapshot.h \
+	pool/start_estimate.c pool/start_estimate.h \
 	pool/transfer.h \
 	pool/unpublished.c pool/unpublished.h

@@ -28,12 +28,22 @@ static bool on_match(void *self, struct offer *offer)
     return true;
 }
 
+static void expect_start(void *manager, request_id request, struct sim_job *job)
+{
+    const struct outcome *outcome =
+        decision_outcome(manager_last_decision(manager), request, job->id);
+
+    if (outcome != NULL && outcome->reason != NULL)
+        job->expected = manager_start_estimate(manager, outcome, job->id);
+}
+
 /* No claim goes out until all the jobs are taken, since one may evict others back into line. */
 static void send_claims(void *self, const struct decision *decision)
 {
     struct builtin_source *source = self;
 
     (void)decision;
+    sim_queue_tell_new(source->setup.queue, expect_start, source->setup.manager);
     vec_foreach (matched, &source->matched)
         matched->was_accepted =
             sim_nodes_claim(source->setup.nodes, offer_match(matched->offer), matched->job);

@@ -64,6 +64,15 @@ static json_t *widths_json(const struct sim_result *result)
     return widths;
 }
 
+static json_t *expected_starts_json(const struct sim_result *result)
+{
+    return json_pack("{so so so so}", "in_range",
+                     number(result_verdict_part(result, STARTED_IN_RANGE)), "earlier",
+                     number(result_verdict_part(result, STARTED_EARLIER)), "later",
+                     number(result_verdict_part(result, STARTED_LATER)), "jobs_without",
+                     count_json(result, result->verdicts[HAD_NO_ESTIMATE]));
+}
+
 static json_t *spreads_json(const struct sim_result *result)
 {
     json_t *spreads = json_object();
@@ -95,6 +104,7 @@ static json_t *result_json(const struct sim_result *result)
         { "groups", groups_json(result) },
         { "waits", widths_json(result) },
         { "all_waits", waits_json(result, &result->all_waits) },
+        { "expected_starts", expected_starts_json(result) },
         { "jobs_done", count_json(result, result->completed) },
         { "jobs_oversubscribed", count_json(result, result->oversubscribed) },
         { "evictions", count_json(result, result->evictions) },

@@ -188,6 +188,29 @@ static struct table *waits(const resultvec *results)
     return table;
 }
 
+static struct table *expected_starts(const resultvec *results)
+{
+    const struct column columns[] = {
+        policy_column,
+        { "In range", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "Earlier", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "Later", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "Jobs without one", .type = COLUMN_NUMBER },
+    };
+    struct table *table = table_create(columns, ARRAY_SIZE(columns));
+
+    vec_foreach (result, results) {
+        if (isnan(result_verdict_part(*result, STARTED_IN_RANGE)))
+            continue;
+        table_text(table, (*result)->policy);
+        table_real(table, result_verdict_part(*result, STARTED_IN_RANGE));
+        table_real(table, result_verdict_part(*result, STARTED_EARLIER));
+        table_real(table, result_verdict_part(*result, STARTED_LATER));
+        table_real(table, result_per_run(*result, (double)(*result)->verdicts[HAD_NO_ESTIMATE]));
+    }
+    return table;
+}
+
 static void add_spread_cell(struct table *table, const struct spread *spread, double value)
 {
     if (isnan(value))
@@ -231,6 +254,7 @@ const struct comparison_table comparison_tables[] = {
     { "GPUs", gpus },
     { "Unused core-hours by reason", unused },
     { "Waits by job width", waits },
+    { "Expected starts", expected_starts },
     { "Spread over seeds", spreads },
 };
 const size_t comparison_table_count = ARRAY_SIZE(comparison_tables);

@@ -315,7 +315,7 @@ static void on_job_end(void *context)
 
     stop_job(claim);
     setup->result->completed += is_measuring(node);
-    setup->completed(setup->context, &claim->job);
+    setup->completed(setup->context, claim->match, &claim->job);
     if (!reuse(claim))
         release(claim);
     obey(node);

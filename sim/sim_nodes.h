@@ -19,7 +19,7 @@ struct sim_nodes_setup {
     double job_overhead_s; /* a job holds its slot for this much longer than it runs */
     /* A job has been given a slot, and a job has run to its end. */
     void (*placed)(void *context, const struct match *match);
-    void (*completed)(void *context, const struct sim_job *job);
+    void (*completed)(void *context, const struct match *match, const struct sim_job *job);
     void *context;
 };
 

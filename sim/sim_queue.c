@@ -27,7 +27,8 @@ struct sim_queue {
 
     struct request_table *table; /* or NULL */
     void *source;
-    VEC(struct idle_batch *) by_request;
+    VEC(struct idle_batch *) by_request; /* NULL where there is none */
+    request_idvec new_requests;
 };
 
 struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim_result *result,
@@ -40,8 +41,10 @@ struct sim_queue *sim_queue_create(const struct virtual_clock *clock, struct sim
 
 static void remove_batch(struct sim_queue *queue, struct idle_batch *batch)
 {
-    if (queue->table != NULL)
+    if (queue->table != NULL) {
         request_table_remove(queue->table, batch->request);
+        queue->by_request.items[batch->request] = NULL;
+    }
     TAILQ_REMOVE(&batch->first.template->idle, batch, link);
     free(batch);
 }
@@ -68,6 +71,7 @@ void sim_queue_destroy(struct sim_queue *queue)
     vec_free(&queue->templates);
     vec_free(&queue->waiting);
     vec_free(&queue->by_request);
+    vec_free(&queue->new_requests);
     free(queue);
 }
 
@@ -155,6 +159,7 @@ static void add_request(struct sim_queue *queue, struct idle_batch *batch)
     while (queue->by_request.count <= batch->request)
         vec_push(&queue->by_request, NULL);
     queue->by_request.items[batch->request] = batch;
+    vec_push(&queue->new_requests, batch->request);
 }
 
 static void add_batch(struct sim_queue *queue, struct sim_job first, uint32_t count, bool in_front)
@@ -181,6 +186,7 @@ void sim_queue_submit(struct sim_queue *queue, struct sim_job job, uint32_t coun
     queue->last_cluster = queue->last_cluster % INT32_MAX + 1;
     job.id = (struct job_id){ queue->last_cluster, 0 };
     job.submitted_at = queue->clock->now;
+    job.expected = (struct start_estimate){ 0 };
     add_batch(queue, job, count, false);
 }
 
@@ -190,8 +196,20 @@ void sim_queue_submit_endless(struct sim_queue *queue, struct sim_job job, uint3
     sim_queue_submit(queue, job, count);
 }
 
+void sim_queue_tell_new(struct sim_queue *queue,
+                        void (*expect)(void *context, request_id request, struct sim_job *job),
+                        void *context)
+{
+    vec_foreach (request, &queue->new_requests) {
+        if (queue->by_request.items[*request] != NULL)
+            expect(context, *request, &queue->by_request.items[*request]->first);
+    }
+    queue->new_requests.count = 0;
+}
+
 void sim_queue_return(struct sim_queue *queue, struct sim_job job)
 {
+    job.expected = (struct start_estimate){ 0 };
     add_batch(queue, job, 1, true);
 }
 
@@ -200,6 +218,8 @@ void sim_queue_end_wait(struct sim_queue *queue, const struct sim_job *job, uint
 {
     const struct run_times *times = &job->template->run_times;
 
+    result_judge_estimate(queue->result, queue->clock->now, &job->expected,
+                          virtual_clock_epoch(queue->clock), ending);
     result_add_wait(queue->result, queue->clock->now,
                     (struct job_wait){
                         .ending = ending,
@@ -267,6 +287,7 @@ static struct sim_job take_first(struct sim_queue *queue, struct idle_batch *bat
 
     template->idle_count--;
     batch->first.id.proc++;
+    batch->first.expected = (struct start_estimate){ 0 };
     if (--batch->count == 0)
         remove_batch(queue, batch);
     else if (queue->table != NULL)

@@ -8,6 +8,7 @@
 #include "classad/builder.h"
 #include "pool/request_table.h"
 #include "pool/resources.h"
+#include "pool/start_estimate.h"
 #include "sim/sim_result.h"
 #include "sim/virtual_clock.h"
 
@@ -41,6 +42,7 @@ struct sim_job {
     double submitted_at;
     double run_s; /* 0 until it is drawn */
     double efficiency;
+    struct start_estimate expected; /* what it was first told; zeros if it was told nothing */
 };
 
 struct sim_queue;
@@ -76,6 +78,10 @@ struct request sim_queue_request(const struct job_template *template);
 struct sim_job sim_queue_take(struct sim_queue *queue, struct job_template *template);
 /* The same for the first job of one of its requests in the table. */
 struct sim_job sim_queue_take_matched(struct sim_queue *queue, request_id request);
+/* Has `expect` fill in `expected` for the first job of each request that is new since last time. */
+void sim_queue_tell_new(struct sim_queue *queue,
+                        void (*expect)(void *context, request_id request, struct sim_job *job),
+                        void *context);
 /* An evicted or refused job goes back to the front. */
 void sim_queue_return(struct sim_queue *queue, struct sim_job job);
 

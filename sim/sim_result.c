@@ -169,6 +169,28 @@ void result_add_wait(struct sim_result *result, double now, struct job_wait wait
     add_wait(&result->all_waits, &wait);
 }
 
+void result_judge_estimate(struct sim_result *result, double now,
+                           const struct start_estimate *estimate, int64_t epoch,
+                           enum wait_ending ending)
+{
+    if (!result_is_measuring(result, now) || (estimate->no_basis == NULL && estimate->latest == 0))
+        return;
+    if (estimate->no_basis != NULL)
+        result->verdicts[HAD_NO_ESTIMATE]++;
+    else if (epoch > estimate->latest)
+        result->verdicts[STARTED_LATER]++;
+    else if (ending == WAIT_STARTED)
+        result->verdicts[epoch < estimate->earliest ? STARTED_EARLIER : STARTED_IN_RANGE]++;
+}
+
+double result_verdict_part(const struct sim_result *result, enum estimate_verdict verdict)
+{
+    uint64_t judged = result->verdicts[STARTED_IN_RANGE] + result->verdicts[STARTED_EARLIER] +
+                      result->verdicts[STARTED_LATER];
+
+    return judged > 0 ? (double)result->verdicts[verdict] / (double)judged : NAN;
+}
+
 static void merge_waits(struct wait_figures *waits, const struct wait_figures *more)
 {
     if (more->widest > 0)
@@ -239,6 +261,8 @@ void result_merge(struct sim_result *result, struct sim_result *run)
     merge_waits(&result->all_waits, &run->all_waits);
     for (size_t i = 0; i < WIDTH_CLASSES; i++)
         merge_waits(&result->widths[i], &run->widths[i]);
+    for (size_t i = 0; i < VERDICT_COUNT; i++)
+        result->verdicts[i] += run->verdicts[i];
     result->completed += run->completed;
     result->evictions += run->evictions;
     result->oversubscribed += run->oversubscribed;

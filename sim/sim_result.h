@@ -2,7 +2,7 @@
 #ifndef ALLOT_SIM_SIM_RESULT_H
 #define ALLOT_SIM_SIM_RESULT_H
 
-#include "pool/decision.h"
+#include "pool/start_estimate.h"
 
 enum {
     TIMELINE_POINTS = 312,
@@ -60,6 +60,15 @@ struct wait_figures {
     uint64_t bins[WAIT_BINS];
 };
 
+/* What became of the expected start that a job was given when it first had to wait. */
+enum estimate_verdict {
+    STARTED_IN_RANGE,
+    STARTED_EARLIER,
+    STARTED_LATER,
+    HAD_NO_ESTIMATE,
+    VERDICT_COUNT,
+};
+
 /* How one figure varied from seed to seed. */
 struct spread {
     char *name; /* its path in the JSON */
@@ -92,6 +101,7 @@ struct sim_result {
     VEC(struct group_result) groups; /* in the decisions' order, so the root is first */
     struct wait_figures all_waits;
     struct wait_figures widths[WIDTH_CLASSES];
+    uint64_t verdicts[VERDICT_COUNT];
     uint64_t completed;
     uint64_t evictions;
     uint64_t oversubscribed; /* jobs that started so */
@@ -113,6 +123,10 @@ void result_pass_time(struct sim_result *result, double until, struct pool_cores
                       const struct decision *decision);
 bool result_is_measuring(const struct sim_result *result, double now);
 void result_add_wait(struct sim_result *result, double now, struct job_wait wait);
+/* The job's wait has ended at `epoch`. One that never started counts only if it is late by then. */
+void result_judge_estimate(struct sim_result *result, double now,
+                           const struct start_estimate *estimate, int64_t epoch,
+                           enum wait_ending ending);
 /* Adds a run with another seed, and destroys it. */
 void result_merge(struct sim_result *result, struct sim_result *run);
 
@@ -125,6 +139,8 @@ double result_allocated(const struct sim_result *result);
 double result_gpus_allocated(const struct sim_result *result);
 double result_used(const struct sim_result *result);
 double result_pledge_met(const struct group_result *group);
+/* Of the jobs that had an estimate. */
+double result_verdict_part(const struct sim_result *result, enum estimate_verdict verdict);
 /* A sum over time as a mean. */
 double result_mean(const struct sim_result *result, double sum);
 double result_per_run(const struct sim_result *result, double sum);

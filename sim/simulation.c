@@ -71,10 +71,12 @@ static void plan_end_of_trace(struct simulation *sim)
     sim->ends_at = sim->traced_jobs_left > 0 ? patience_ends : sim->clock.now;
 }
 
-static void on_completed(void *context, const struct sim_job *job)
+static void on_completed(void *context, const struct match *match, const struct sim_job *job)
 {
     struct simulation *sim = context;
 
+    if (sim->builtin != NULL)
+        manager_note_run(sim->manager, match, job->template->ad, job->run_s);
     if (sim->ends_with_trace && job->template->is_traced) {
         sim->traced_jobs_left--;
         plan_end_of_trace(sim);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "allotd/http/site.h"
+#include "base/clock.h"
 
 enum {
     ROWS_MAX = 10000
@@ -179,11 +180,12 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
         { "Jobs", "count", .type = COLUMN_NUMBER },
         { "Submitter", "submitter", .type = COLUMN_TEXT },
         { "Waiting because", "reason", .type = COLUMN_TEXT },
+        { "First expected start", "expected_start", .type = COLUMN_TEXT },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
     const struct decision *decision = site_decision(site);
     request_outcomevec requests = decision_list_requests(decision, ALL_CLUSTERS);
-    struct buf reason = { 0 };
+    struct buf text = { 0 };
 
     for (size_t i = 0; i < requests.count;) {
         const struct request_outcome *first = &requests.items[i++];
@@ -192,7 +194,6 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
                                     ? decision->submitters.items[outcome->submitter].name
                                     : "";
         int64_t count = first->count - first->matched;
-        char *name;
 
         if (count == 0)
             continue;
@@ -200,18 +201,23 @@ struct table *list_idle_jobs(const struct site *site, struct listing_range *rang
             count += requests.items[i].count - requests.items[i].matched;
         if (!takes_row(range, submitter))
             continue;
-        buf_truncate(&reason, 0);
-        reason_print(&reason, outcome->reason);
-        name =
-            outcome_job_name(outcome, (struct job_id){ first->first.cluster,
-                                                       first->first.proc + (int)first->matched });
+
+        struct job_id job = { first->first.cluster, first->first.proc + (int)first->matched };
+        struct start_estimate start = manager_start_estimate(site->manager, outcome, job);
+        char *name = outcome_job_name(outcome, job);
+
         table_text(table, name);
         free(name);
         table_int(table, count);
         table_text(table, submitter);
-        table_text(table, buf_text(&reason));
+        buf_truncate(&text, 0);
+        reason_print(&text, outcome->reason);
+        table_text(table, buf_text(&text));
+        buf_truncate(&text, 0);
+        start_estimate_print(&text, &start, clock_epoch());
+        table_text(table, buf_text(&text));
     }
-    buf_free(&reason);
+    buf_free(&text);
     vec_free(&requests);
     return table;
 }

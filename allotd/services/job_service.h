@@ -12,5 +12,7 @@ const struct queue *jobs_queue(const struct jobs *jobs);
 /* Appends a few words on why an idle job is not running yet, or nothing before a cycle has seen it.
  */
 void jobs_idle_reason(const struct jobs *jobs, const struct job *job, struct buf *out);
+/* Sets ExpectedStart and its bounds, if the last cycle left the job idle. */
+void jobs_add_expected_start(const struct jobs *jobs, const struct job *job, struct ad_builder *ad);
 
 #endif

@@ -9,6 +9,7 @@ enum job_view {
     VIEW_QUEUED,
     VIEW_RUNNING,
     VIEW_HELD,
+    VIEW_STARTS,
     VIEW_ENDED,
     VIEW_RESULTS,
 };
@@ -17,7 +18,7 @@ enum job_view {
 #define JOB_VIEW_READS                                                                             \
     "ClusterId ProcId Owner QDate JobStatus JobPrio RemoteWallClockTime JobCurrentStartDate "      \
     "MemoryUsage ImageSize Cmd Args Arguments RemoteHost EnteredCurrentStatus HoldReason "         \
-    "HoldReasonCode HoldReasonSubCode IdleReason LastRemoteHost " JOB_RESULT_READS
+    "HoldReasonCode HoldReasonSubCode IdleReason ExpectedStart LastRemoteHost " JOB_RESULT_READS
 
 void job_view_print(enum job_view view, const advec *jobs, int64_t now);
 

@@ -4,6 +4,7 @@
 #include "negotiator/explain/answer.h"
 #include "negotiator/shares/slot_search.h"
 #include "pool/attr_names.h"
+#include "pool/start_estimate.h"
 
 enum {
     CLAUSES_SHOWN = 12,
@@ -33,7 +34,7 @@ static const char *const remedies[REASON_KIND_COUNT] = {
     [REASON_CONCURRENCY_LIMIT] =
         "It starts when a job under that limit ends, or its _LIMIT knob is raised.",
     [REASON_ROOM_RESERVED] =
-        "A job that states a run time which ends before that room is ready may use it.",
+        "A job may use that room if it is likely, or states, that it will end in time.",
     [REASON_AWAITING_ROOM] =
         "The first of its kind starts when enough of that slot's jobs have ended.",
     [REASON_BACK_OFF] = "No other free slot takes it. The log says why that one refused.",
@@ -129,6 +130,23 @@ static void explain_reason(struct answer *answer, const struct reason *reason)
     conclude(answer, "%s", remedies[reason->kind]);
     json_object_update_new(answer->json,
                            json_pack("{ss so}", "status", "idle", "reason", reason_json(reason)));
+    buf_free(&text);
+}
+
+static void explain_start(struct answer *answer, const struct outcome *outcome, struct job_id job)
+{
+    const struct cycle *cycle = answer->cycle;
+    struct start_estimate start =
+        start_estimate(cycle->decision, cycle->input->run_times, outcome, job);
+    struct buf text = { 0 };
+
+    start_estimate_print(&text, &start, cycle->decision->now);
+    conclude(answer, "Its expected start is %s.", buf_text(&text));
+    json_object_set_new(answer->json, "expected_start",
+                        start.no_basis != NULL
+                            ? json_null()
+                            : json_pack("{sI sI}", "earliest", (json_int_t)start.earliest, "latest",
+                                        (json_int_t)start.latest));
     buf_free(&text);
 }
 
@@ -238,7 +256,8 @@ static void show_slots(struct answer *answer, struct autocluster *autocluster)
         show_unfit_room(answer, &search);
 }
 
-static void explain_idle_jobs(struct answer *answer, const struct outcome *outcome)
+static void explain_idle_jobs(struct answer *answer, const struct outcome *outcome,
+                              struct job_id job)
 {
     struct autocluster *autocluster =
         answer->cycle->autoclusters[outcome - answer->cycle->decision->outcomes.items];
@@ -248,6 +267,7 @@ static void explain_idle_jobs(struct answer *answer, const struct outcome *outco
         return;
     }
     explain_reason(answer, outcome->reason);
+    explain_start(answer, outcome, job);
     if (autocluster->needs.submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
         show_standing(answer, autocluster);
         show_slots(answer, autocluster);
@@ -257,11 +277,14 @@ static void explain_idle_jobs(struct answer *answer, const struct outcome *outco
 bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as)
 {
     const struct outcome *outcome = seek(answer->cycle->decision, listed_as).found.outcome;
+    const char *mark = strrchr(subject, '#');
+    struct job_id id = { 0 };
 
     if (outcome == NULL)
         return false;
     say_heading(answer, "job", subject);
-    explain_idle_jobs(answer, outcome);
+    job_id_parse(mark != NULL ? mark + 1 : subject, &id);
+    explain_idle_jobs(answer, outcome, id);
     return true;
 }
 
@@ -286,6 +309,6 @@ bool explain_job(struct answer *answer, const char *subject)
     say_heading(answer, "job", name);
     free(name);
     if (!explain_match(answer, outcome->queue, id))
-        explain_idle_jobs(answer, outcome);
+        explain_idle_jobs(answer, outcome, id);
     return true;
 }

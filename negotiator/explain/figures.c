@@ -24,10 +24,17 @@ static void report_outcomes(struct cycle *cycle)
                      .count = autocluster->job_count,
                      .matched = autocluster->job_count - autocluster->idle_jobs,
                      .reason = autocluster->idle_jobs > 0 ? autocluster->reason : NULL,
+                     .reservation = autocluster->reservation,
+                     .last_cluster = autocluster->last_cluster,
+                     .cores = (float)autocluster->needs.requests[RESOURCE_CPUS],
+                     .memory = (float)autocluster->needs.requests[RESOURCE_MEMORY],
+                     .stated_s = (float)autocluster->needs.stated_s,
+                     .weight = (float)autocluster->needs.weight,
                  });
         if (submitter != NULL) {
             struct submitter_figures *figures = &decision->submitters.items[submitter->index];
 
+            vec_last(&decision->outcomes).weight_ahead = (float)figures->idle_weight;
             figures->idle_jobs += autocluster->idle_jobs;
             figures->idle_weight +=
                 weight_exact(autocluster->needs.weight) * (double)autocluster->idle_jobs;

@@ -39,8 +39,7 @@ static enum search_result judge(const struct choice *choice, const struct placem
         return SEARCH_TOO_HEAVY;
     if (needs_reserved_room(record_of(choice->index, placement->slot), &placement->taken,
                             available) &&
-        (query->may_use_reserved == NULL ||
-         !query->may_use_reserved(query->context, placement->slot)))
+        (query->may_use_reserved == NULL || !query->may_use_reserved(query->context, placement)))
         return SEARCH_RESERVED;
     if (query->allows != NULL && !query->allows(query->context, placement))
         return SEARCH_REFUSED;

@@ -359,6 +359,26 @@ slot_id match_index_parent(const struct match_index *index, slot_id dynamic)
     return record->slot.kind == SLOT_DYNAMIC ? record->pslot->parent : NO_SLOT;
 }
 
+slot_id match_index_partitionable_named(const struct match_index *index, const char *name)
+{
+    const struct pslot *pslot = map_get(&index->pslots, name);
+
+    return pslot != NULL ? pslot->parent : NO_SLOT;
+}
+
+size_t match_index_resource_count(const struct match_index *index, slot_id partitionable)
+{
+    return record_of(index, partitionable)->resources->count;
+}
+
+struct amounts match_index_held(const struct match_index *index, slot_id dynamic)
+{
+    const struct slot_record *record = record_of(index, dynamic);
+
+    return resources_of_slot(index->ev, record_of(index, record->pslot->parent)->resources,
+                             record->slot.ad);
+}
+
 void match_index_begin(struct match_index *index, int64_t now, uint64_t seed)
 {
     index->cycle++;

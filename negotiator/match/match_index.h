@@ -97,6 +97,11 @@ struct slot_list match_index_offline_slots(const struct match_index *index);
 struct slot_list match_index_children(const struct match_index *index, slot_id partitionable);
 /* The partitionable slot that a dynamic one was carved from, or NO_SLOT. */
 slot_id match_index_parent(const struct match_index *index, slot_id dynamic);
+/* NO_SLOT if there is none. */
+slot_id match_index_partitionable_named(const struct match_index *index, const char *name);
+size_t match_index_resource_count(const struct match_index *index, slot_id partitionable);
+/* What a dynamic slot will give back to its parent, which it must have. */
+struct amounts match_index_held(const struct match_index *index, slot_id dynamic);
 
 /* A cycle. Whatever it takes or holds is given back at its end. */
 
@@ -183,7 +188,7 @@ struct job_query {
     bool (*allows)(void *context, const struct placement *placement);
     /* Whether the job may use what match_index_reserve() has set aside on this slot. NULL means no.
      */
-    bool (*may_use_reserved)(void *context, slot_id slot);
+    bool (*may_use_reserved)(void *context, const struct placement *placement);
     /* Writes RemoteUserPrio etc., which depend only on the slot's incumbent. Returns how many. */
     size_t (*describe_holder)(void *context, const struct slot_facts *slot,
                               struct ad_binding bindings[HOLDER_BINDINGS_MAX]);

@@ -242,6 +242,7 @@ static void refresh(struct autocluster_cache *cache, struct cycle *cycle,
                     struct autocluster *autocluster)
 {
     autocluster->first = start_of(RB_MIN(request_tree, &autocluster->requests));
+    autocluster->last_cluster = RB_MAX(request_tree, &autocluster->requests)->first.cluster;
     autocluster->sample = cycle->input->requests->requests[autocluster->first.request];
     if (!autocluster->has_needs || autocluster->needs.varies) {
         job_needs_free(&autocluster->needs);

@@ -47,13 +47,16 @@ struct autocluster {
     double weight;                  /* what the next job is expected to cost */
     double too_heavy_at; /* the greatest bound under which no idle slot was cheap enough */
 
-    struct job_memo memo; /* the match index */
+    uint32_t reservation;           /* reservation.c: as in struct outcome */
+    const struct expected_run *run; /* backfill.c; NULL until a cycle needs it */
+    struct job_memo memo;           /* the match index */
 
     /* autocluster_cache.c */
     uint32_t id;     /* small and dense, and used again afterwards */
     uint32_t number; /* the same for alike jobs of any queue; see autocluster_cache_number() */
     uint64_t job_count;
     struct job_position first;
+    int32_t last_cluster;
     struct request sample; /* the first request, whose ad stands for all */
     struct job_needs needs;
     struct request_tree requests;

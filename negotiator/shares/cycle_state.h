@@ -16,7 +16,11 @@ struct cycle {
     const struct ad_key *keys; /* by enum attribute_key */
     struct arena *scratch;     /* lasts until the cycle ends */
     struct pool_usage *usage;
-    struct reservations *reservations; /* NULL unless room may be reserved */
+
+    /* NULL unless room may be reserved. */
+    struct reservations *reservations;
+    struct slot_forecasts *forecasts;
+    struct room_wait *room_waits; /* by the index of a submitter */
 
     struct group *groups; /* the root first */
     size_t group_count;

@@ -50,6 +50,8 @@ static void line_up(struct cycle *cycle, struct autocluster *autocluster)
     autocluster->first_idle = autocluster->first.job;
     autocluster->idle_jobs = autocluster->job_count;
     autocluster->reason = NULL;
+    autocluster->reservation = 0;
+    autocluster->run = NULL;
     autocluster->backed_off = (struct slot_list){ 0 };
     autocluster->ways = WAY_IDLE | (cycle->rules->match->considers_preemption ? WAY_EVICT : 0) |
                         (cycle->rules->reserves_room ? WAY_RESERVE : 0);

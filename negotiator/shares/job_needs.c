@@ -181,6 +181,8 @@ static void read_all(struct needs_reader *reader)
     if (reader->needs.aside_subject != NULL)
         return;
     read_limits(reader);
+    value_to_amount(job_value(reader, reader->cycle->keys[KEY_MAX_RUNTIME]),
+                    &reader->needs.stated_s);
     for (size_t i = 0; i < JOB_PRIORITY_COUNT; i++)
         value_to_int(job_value(reader, reader->cycle->keys[KEY_PRE_JOB_PRIO_1 + i]),
                      &reader->needs.priorities[i]);
@@ -205,4 +207,10 @@ void job_needs_free(struct job_needs *needs)
         usage_release_submitter(needs->submitter);
     limits_release(needs->limits);
     free(needs->limits_text);
+}
+
+struct job_profile job_needs_profile(const struct job_needs *needs)
+{
+    return (struct job_profile){ needs->submitter->name, needs->requests[RESOURCE_CPUS],
+                                 needs->requests[RESOURCE_MEMORY], needs->stated_s };
 }

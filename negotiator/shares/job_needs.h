@@ -3,6 +3,7 @@
 #define ALLOT_NEGOTIATOR_SHARES_JOB_NEEDS_H
 
 #include "negotiator/shares/cycle_state.h"
+#include "pool/run_times.h"
 
 enum {
     JOB_PRIORITY_COUNT = 5 /* PreJobPrio1 to PostJobPrio2 */
@@ -12,6 +13,7 @@ struct job_needs {
     struct submitter *submitter;         /* NULL if the job names none */
     double requests[STANDARD_RESOURCES]; /* as far as they are known without a slot */
     double weight;                       /* by its requests */
+    double stated_s;                     /* its MaxRuntime, or 0 */
     struct limit_uses limits;
     char *limits_text;
     bool limits_need_slot;
@@ -25,5 +27,7 @@ struct job_needs {
 /* Before usage_enrol(). The submitter and the limits stay known until job_needs_free(). */
 struct job_needs job_needs_read(struct cycle *cycle, const struct request *request);
 void job_needs_free(struct job_needs *needs);
+/* For a job that has a submitter, whose name it borrows. */
+struct job_profile job_needs_profile(const struct job_needs *needs);
 
 #endif

@@ -1,154 +1,76 @@
 #include "negotiator/shares/reservation.h"
 
-#include "base/heap.h"
+#include "negotiator/shares/backfill.h"
 #include "negotiator/shares/demand.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/quota.h"
+#include "negotiator/shares/room_choice.h"
+#include "negotiator/shares/room_wait.h"
+#include "negotiator/shares/slot_forecast.h"
 
-/* How many pairs of an autocluster and a slot one cycle may look at. Those most owed come first. */
-enum {
-    LOOKS_MAX = 200000
-};
+/* Once this part of the pool stands idle, only pledges and the overdue get more room. */
+#define IDLE_PART_MAX 0.05
+/* Room is cheap if gathering it idles at most this part of the core-time that the job will use. */
+#define CHEAP_PART 0.25
 
 struct reservations {
+    struct room_chooser *chooser;
     VEC(uint32_t) by_slot; /* 1 more than the index in the decision's; 0 if there is none */
-    VEC(const struct slot_facts *) candidates; /* partitionable, with free cores, by name */
-    bool has_candidates;
-    VEC(struct heap *) places; /* by autocluster id: the candidates, the soonest ready first */
-    VEC(uint32_t) ranked;      /* the ids that have places */
-    const struct timetable **timetables; /* by slot, read when first needed */
-    size_t looks;
+    VEC(struct reserved_room) rooms; /* beside the decision's */
+    struct map earlier;              /* the last cycle's, by their slots' names */
+    double idle_cores;               /* when they were made, and without those for pledges */
+    bool had_pledges;                /* in the last cycle */
+    bool has_pledges;
 };
-
-struct readiness {
-    double wait_s; /* a guess, unless `at` is known */
-    int64_t at;    /* 0 unless enough of the jobs say when they will end */
-};
-
-/* Matters only where some slots know their jobs' run times and others do not. */
-#define TYPICAL_RUN_S (6 * 3600.0)
-
-struct job_ending {
-    int64_t at;
-    double frees[STANDARD_RESOURCES];
-};
-
-/* The ends that a slot's jobs announce, the earliest first. */
-struct timetable {
-    size_t count;
-    struct job_ending endings[];
-};
-
-static int compare_endings(const void *a, const void *b)
-{
-    return COMPARE(((const struct job_ending *)a)->at, ((const struct job_ending *)b)->at);
-}
-
-static struct timetable *read_timetable(struct cycle *cycle, slot_id slot)
-{
-    struct slot_list children = match_index_children(cycle->index, slot);
-    struct timetable *table =
-        arena_alloc(cycle->scratch, 1, sizeof(*table) + children.count * sizeof(struct job_ending));
-
-    for (size_t i = 0; i < children.count; i++) {
-        struct ad_view child = { .ad = match_index_slot(cycle->index, children.ids[i])->ad };
-        struct job_ending *ending = &table->endings[table->count];
-
-        if (!value_to_int(eval_key(cycle->ev, cycle->keys[KEY_EXPECTED_END_TIME], &child, NULL),
-                          &ending->at) ||
-            ending->at <= 0)
-            continue;
-        for (size_t r = 0; r < STANDARD_RESOURCES; r++)
-            value_to_real(eval_key(cycle->ev, cycle->keys[KEY_CPUS + r], &child, NULL),
-                          &ending->frees[r]);
-        table->count++;
-    }
-    qsort(table->endings, table->count, sizeof(struct job_ending), compare_endings);
-    return table;
-}
-
-static const struct timetable *timetable_of(struct cycle *cycle, slot_id slot)
-{
-    if (cycle->reservations->timetables == NULL)
-        cycle->reservations->timetables =
-            arena_alloc(cycle->scratch, match_index_id_count(cycle->index),
-                        sizeof(*cycle->reservations->timetables));
-    if (cycle->reservations->timetables[slot] == NULL)
-        cycle->reservations->timetables[slot] = read_timetable(cycle, slot);
-    return cycle->reservations->timetables[slot];
-}
-
-/* The part of the scarcest resource that is still missing. */
-static double missing_part(const struct amounts *need, const struct amounts *free_now)
-{
-    double part = 0;
-
-    for (size_t r = 0; r < STANDARD_RESOURCES; r++) {
-        if (need->of[r] > free_now->of[r])
-            part = fmax(part, 1 - free_now->of[r] / need->of[r]);
-    }
-    return part;
-}
-
-static int64_t announced_time(const struct timetable *table, const struct amounts *need,
-                              struct amounts free_then)
-{
-    for (size_t i = 0; i < table->count; i++) {
-        for (size_t r = 0; r < STANDARD_RESOURCES; r++)
-            free_then.of[r] += table->endings[i].frees[r];
-        if (missing_part(need, &free_then) == 0)
-            return table->endings[i].at;
-    }
-    return 0;
-}
-
-static struct readiness readiness_of(struct cycle *cycle, slot_id slot, const struct amounts *need)
-{
-    struct amounts free_now = match_index_free(cycle->index, slot);
-    int64_t at = cycle->usage->timed_slots > 0
-                     ? announced_time(timetable_of(cycle, slot), need, free_now)
-                     : 0;
-
-    if (at != 0)
-        return (struct readiness){ fmax(0, (double)at - (double)cycle->input->now), at };
-
-    /* Jobs end at random, so the wait grows with what is missing, and shrinks with their number. */
-    double jobs = (double)match_index_children(cycle->index, slot).count;
-    double missing_cores = missing_part(need, &free_now) * need->of[RESOURCE_CPUS];
-
-    return (struct readiness){ .wait_s = TYPICAL_RUN_S * missing_cores / (jobs + 1) };
-}
 
 struct reservations *reservations_create(void)
 {
-    return xcalloc(1, sizeof(struct reservations));
+    return xmemdup(&(struct reservations){ .chooser = room_chooser_create() },
+                   sizeof(struct reservations));
 }
 
 void reservations_destroy(struct reservations *reservations)
 {
     if (reservations == NULL)
         return;
+    room_chooser_destroy(reservations->chooser);
     vec_free(&reservations->by_slot);
-    vec_free(&reservations->candidates);
-    vec_free(&reservations->places);
-    vec_free(&reservations->ranked);
+    vec_free(&reservations->rooms);
     free(reservations);
 }
 
-void reservations_settle(struct cycle *cycle, struct reservation_list earlier)
+void reservations_begin_cycle(struct cycle *cycle, struct reservation_list earlier)
 {
-    struct map by_name = { 0 };
-
+    if (cycle->reservations == NULL)
+        return;
+    cycle->forecasts = arena_copy(cycle->scratch, &(struct slot_forecasts){ .cycle = cycle },
+                                  sizeof(struct slot_forecasts));
+    cycle->reservations->had_pledges = earlier.has_pledges;
+    cycle->reservations->has_pledges = false;
+    vec_reserve(&cycle->reservations->by_slot, match_index_id_count(cycle->index));
     for (size_t i = 0; i < earlier.count; i++)
-        map_put(&by_name, earlier.items[i].slot_name, (void *)&earlier.items[i]);
-    vec_foreach (reservation, &cycle->decision->reservations) {
-        const struct reservation *before = map_get(&by_name, reservation->slot_name);
+        map_put(&cycle->reservations->earlier, earlier.items[i].slot_name,
+                (void *)&earlier.items[i]);
+}
 
-        reservation->since = before != NULL ? before->since : cycle->input->now;
+void reservations_settle(struct cycle *cycle)
+{
+    vec_foreach (reservation, &cycle->decision->reservations)
         reservation->idle_cores = fmin(match_index_free_cores(cycle->index, reservation->slot),
                                        reservation->needed_cores);
-    }
-    map_free(&by_name, NULL);
+}
+
+struct reservation_list reservations_remember(const struct cycle *cycle)
+{
+    return (struct reservation_list){ cycle->decision->reservations.items,
+                                      cycle->decision->reservations.count,
+                                      .has_pledges = cycle->reservations != NULL &&
+                                                     cycle->reservations->has_pledges };
+}
+
+bool reservations_gather_pledges(const struct cycle *cycle)
+{
+    return cycle->reservations->had_pledges || cycle->reservations->has_pledges;
 }
 
 void reservations_end_cycle(struct cycle *cycle)
@@ -159,198 +81,269 @@ void reservations_end_cycle(struct cycle *cycle)
         return;
     vec_foreach (reservation, &cycle->decision->reservations)
         reservations->by_slot.items[reservation->slot] = 0;
-    vec_foreach (id, &reservations->ranked) {
-        heap_free(reservations->places.items[*id]);
-        reservations->places.items[*id] = NULL;
-    }
-    reservations->ranked.count = 0;
-    reservations->candidates.count = 0;
-    reservations->has_candidates = false;
-    reservations->timetables = NULL;
-    reservations->looks = 0;
+    reservations->rooms.count = 0;
+    reservations->idle_cores = 0;
+    map_free(&reservations->earlier, NULL);
+    room_chooser_end_cycle(reservations->chooser);
 }
 
 const struct reservation *reservation_on(const struct cycle *cycle, slot_id slot)
 {
-    const struct reservations *reservations = cycle->reservations;
-
-    if (reservations == NULL || slot >= reservations->by_slot.capacity ||
-        reservations->by_slot.items[slot] == 0)
+    if (cycle->reservations == NULL || cycle->reservations->by_slot.items[slot] == 0)
         return NULL;
-    return &cycle->decision->reservations.items[reservations->by_slot.items[slot] - 1];
+    return &cycle->decision->reservations.items[cycle->reservations->by_slot.items[slot] - 1];
 }
 
-static int compare_slot_names(const void *a, const void *b)
+const struct reserved_room *reserved_room_on(const struct cycle *cycle, slot_id slot)
 {
-    return strcmp((*(const struct slot_facts *const *)a)->name,
-                  (*(const struct slot_facts *const *)b)->name);
+    if (reservation_on(cycle, slot) == NULL)
+        return NULL;
+    return &cycle->reservations->rooms.items[cycle->reservations->by_slot.items[slot] - 1];
 }
 
-/* A slot with no free core needs no reservation yet: nothing can start there. */
-static void list_candidates(struct cycle *cycle)
-{
-    struct reservations *reservations = cycle->reservations;
-    struct slot_list open = match_index_open_slots(cycle->index);
+/* Who is owed what. */
 
-    for (size_t i = 0; i < open.count; i++) {
-        const struct slot_facts *slot = match_index_slot(cycle->index, open.ids[i]);
-
-        if (slot->kind == SLOT_PARTITIONABLE && !slot->is_draining &&
-            match_index_free_cores(cycle->index, slot->id) > 0)
-            vec_push(&reservations->candidates, slot);
-    }
-    vec_sort(&reservations->candidates, compare_slot_names);
-    vec_reserve(&reservations->by_slot, match_index_id_count(cycle->index));
-    reservations->has_candidates = true;
-}
-
-static bool can_be_reserved(const struct cycle *cycle, slot_id slot)
-{
-    return reservation_on(cycle, slot) == NULL && match_index_free_cores(cycle->index, slot) > 0;
-}
-
-/* Orders the candidates for these jobs, and drops those that have since been filled or reserved. */
-static struct heap *rank_places(const struct slot_search *search)
-{
-    struct cycle *cycle = search->cycle;
-    struct reservations *reservations = cycle->reservations;
-    struct heap *places = NULL;
-    size_t kept = 0;
-
-    vec_foreach (slot, &reservations->candidates) {
-        if (!can_be_reserved(cycle, (*slot)->id))
-            continue;
-        reservations->candidates.items[kept++] = *slot;
-        if (match_index_known_to_refuse(cycle->index, &search->query, (*slot)->id))
-            continue;
-
-        struct amounts need = { 0 };
-
-        memcpy(need.of, search->autocluster->needs.requests,
-               sizeof(search->autocluster->needs.requests));
-        if (places == NULL)
-            places = arena_alloc(cycle->scratch, 1, sizeof(*places));
-        heap_push(places, readiness_of(cycle, (*slot)->id, &need).wait_s, (void *)*slot);
-    }
-    reservations->candidates.count = kept;
-    reservations->looks += kept;
-    return places;
-}
-
-/* NULL if there are none, or the cycle has looked enough. */
-static struct heap *places_for(const struct slot_search *search)
-{
-    struct reservations *reservations = search->cycle->reservations;
-    uint32_t id = search->autocluster->id;
-
-    if (!reservations->has_candidates)
-        list_candidates(search->cycle);
-    vec_reserve(&reservations->places, (size_t)id + 1);
-    if (reservations->places.items[id] == NULL && reservations->looks < LOOKS_MAX &&
-        (reservations->places.items[id] = rank_places(search)) != NULL)
-        vec_push(&reservations->ranked, id);
-    return reservations->places.items[id];
-}
-
-static bool find_place(struct slot_search *search, struct placement *placement)
-{
-    struct cycle *cycle = search->cycle;
-    struct heap *places = places_for(search);
-    const struct slot_facts *slot;
-
-    search->query.max_weight = INFINITY;
-    while (places != NULL && (slot = heap_pop(places)) != NULL) {
-        if (!can_be_reserved(cycle, slot->id) ||
-            !match_index_would_accept(cycle->index, &search->query, slot->id, placement))
-            continue;
-
-        /* If nothing is missing, it is not for want of room that the slot refuses. */
-        struct amounts free_now = match_index_free(cycle->index, slot->id);
-
-        if (!amounts_fit(&placement->taken, &free_now) &&
-            slot_search_within_limits(search, placement))
-            return true;
-    }
-    return false;
-}
-
-static bool submitter_is_owed(const struct submitter *submitter, double weight)
+static bool share_has_room_for(const struct submitter *submitter, double weight)
 {
     return share_fits(weight, submitter->share - submitter_load(submitter));
 }
 
-static bool is_owed(const struct submitter *submitter, double weight)
+static bool pledge_has_room_for(const struct group *group, double weight)
 {
-    const struct group *group = submitter->group;
-
-    if (!weight_fits(weight, submitter_ceiling_room(submitter)))
-        return false;
-    return submitter_is_owed(submitter, weight) ||
-           (weight_fits(weight, group->owed.own - group_own_load(group)) &&
-            weight_fits(weight, quota_hard_bound(group).room));
+    return group->parent != NULL && weight_fits(weight, group->owed.own - group_own_load(group));
 }
 
-static void record_reservation(struct cycle *cycle, struct autocluster *autocluster,
-                               const struct placement *placement)
+/* What its ceiling and its groups' hard quotas leave. */
+static double hard_room(const struct submitter *submitter)
 {
-    const struct submitter *submitter = autocluster->needs.submitter;
-    const char *slot_name = match_index_slot(cycle->index, placement->slot)->name;
+    return fmin(submitter_ceiling_room(submitter), quota_hard_bound(submitter->group).room);
+}
+
+static bool is_beyond_hard_bounds(const struct submitter *submitter, double weight)
+{
+    struct quota_bound bound = quota_hard_bound(submitter->group);
+    double others = bound.is_closed_surplus ? group_own_load(bound.group) : group_load(bound.group);
+
+    return !weight_fits(weight, submitter_ceiling_room(submitter) + submitter_load(submitter)) ||
+           !weight_fits(weight, bound.room + others);
+}
+
+static bool could_ever_start(const struct slot_search *search)
+{
+    enum mismatch mismatch = match_index_mismatch(search->cycle->index, &search->query);
+
+    return mismatch == MISMATCH_FRAGMENTED || mismatch == MISMATCH_BUSY;
+}
+
+/* Making one. */
+
+static int64_t standing_since(const struct cycle *cycle, const struct reservation *reservation)
+{
+    const struct reservation *before =
+        map_get(&cycle->reservations->earlier, reservation->slot_name);
+
+    return before != NULL && strcmp(before->submitter, reservation->submitter) == 0
+               ? before->since
+               : cycle->input->now;
+}
+
+static void add_forecast(struct cycle *cycle, struct reservation *reservation,
+                         const struct amounts *need)
+{
+    const struct slot_forecast *forecast = forecast_of(cycle->forecasts, reservation->slot);
+    struct amounts free_now = match_index_free(cycle->index, reservation->slot);
+    struct room_outlook outlook = forecast_room(forecast, need, &free_now);
+
+    reservation->ready_at = forecast_stated_time(forecast, need, &free_now);
+    if (!forecast_has_basis(forecast))
+        return;
+    reservation->least_wait_s = INFINITY;
+    for (size_t i = 0; i < FUTURES; i++) {
+        reservation->least_wait_s = fmin(reservation->least_wait_s, outlook.wait_s[i]);
+        reservation->most_wait_s = fmax(reservation->most_wait_s, outlook.wait_s[i]);
+    }
+}
+
+static void make_reservation(struct cycle *cycle, struct autocluster *autocluster,
+                             const struct placement *placement, enum reservation_kind kind)
+{
+    struct submitter *submitter = autocluster->needs.submitter;
+    const struct room_wait *wait = room_wait_of(cycle, autocluster);
     struct reservation reservation = {
         .slot = placement->slot,
-        .slot_name = cycle_keep_text(cycle, slot_name),
+        .slot_name = cycle_keep_text(cycle, match_index_slot(cycle->index, placement->slot)->name),
         .submitter = submitter->reported_name,
         .group = submitter->group->reported_name,
         .queue = autocluster->sample.queue,
         .job = autocluster->next.job,
-        .idle_cores = match_index_free_cores(cycle->index, placement->slot),
         .needed_cores = placement->taken.of[RESOURCE_CPUS],
-        .ready_at = readiness_of(cycle, placement->slot, &placement->taken).at,
     };
 
+    reservation.idle_cores =
+        fmin(match_index_free_cores(cycle->index, placement->slot), reservation.needed_cores);
+    reservation.since = standing_since(cycle, &reservation);
+    if (cycle->usage->timed_slots > 0
+            ? forecast_is_within(cycle->forecasts, placement->slot, JOBS_READ_MAX)
+            : autocluster->reason == NULL &&
+                  forecast_is_within(cycle->forecasts, placement->slot, JOBS_READ_FREELY))
+        add_forecast(cycle, &reservation, &placement->taken);
     vec_push(&cycle->decision->reservations, reservation);
+    vec_push(&cycle->reservations->rooms,
+             (struct reserved_room){ placement->taken, kind,
+                                     wait != NULL ? wait->began_at : reservation.since });
     cycle->reservations->by_slot.items[reservation.slot] =
         (uint32_t)cycle->decision->reservations.count;
+    if (autocluster->reservation == 0)
+        autocluster->reservation = (uint32_t)cycle->decision->reservations.count;
     if (autocluster->reason == NULL)
-        autocluster_blame(
-            cycle, autocluster,
-            (struct reason){ .kind = REASON_AWAITING_ROOM,
-                             .subject = slot_name,
-                             .used = fmin(reservation.idle_cores, reservation.needed_cores),
-                             .needed = reservation.needed_cores });
+        autocluster_blame(cycle, autocluster,
+                          (struct reason){ .kind = REASON_AWAITING_ROOM,
+                                           .subject = reservation.slot_name,
+                                           .used = reservation.idle_cores,
+                                           .needed = reservation.needed_cores });
+    room_wait_note(cycle, autocluster, reservation.slot_name);
+    match_index_reserve(cycle->index, placement->slot, &placement->taken);
+    usage_charge_reservation(submitter, placement->weight);
+    limits_charge(autocluster->needs.limits);
 }
 
 /*
- * The group's hard quota has less room than the job needs, so a slot would be of no use yet. Narrow
- * jobs of the same group would fill that room again each time, so it is the quota's that is
- * reserved.
+ * A ceiling or a hard quota has less room than the job needs, so a slot would be of no use yet.
+ * Narrow jobs would fill that room again each time, so it is the quota's that is reserved.
  */
-static bool reserve_quota(struct autocluster *autocluster)
+static bool reserve_quota(const struct slot_search *search)
 {
+    struct autocluster *autocluster = search->autocluster;
     struct submitter *submitter = autocluster->needs.submitter;
 
-    if (!submitter_is_owed(submitter, autocluster->weight) ||
-        quota_hard_bound(submitter->group).room <= WEIGHT_SLACK)
+    if (hard_room(submitter) <= WEIGHT_SLACK ||
+        is_beyond_hard_bounds(submitter, autocluster->weight) || !could_ever_start(search))
         return false;
+    room_wait_note(search->cycle, autocluster, NULL);
     usage_charge_reservation(submitter, autocluster->weight);
     return true;
 }
 
-bool reserve_room(struct slot_search *search)
+static bool reserve_firmly(struct slot_search *search, const struct room_wait *wait)
+{
+    struct room_choice choice;
+
+    if ((wait->slot_name == NULL || !room_choose_named(search, wait->slot_name, &choice)) &&
+        !room_choose(search->cycle->reservations->chooser, search, ROOM_CHEAPEST, &choice))
+        return false;
+    make_reservation(search->cycle, search->autocluster, &choice.placement, RESERVED_FIRMLY);
+    return true;
+}
+
+/* A full slot would do only if it ran the group's own wide jobs, and then the group gains nothing.
+ */
+static bool reserve_for_pledge(struct slot_search *search)
+{
+    struct room_choice choice;
+
+    if (!room_choose(search->cycle->reservations->chooser, search, ROOM_SOONEST_OPEN, &choice))
+        return false;
+    make_reservation(search->cycle, search->autocluster, &choice.placement, RESERVED_FOR_PLEDGE);
+    search->cycle->reservations->has_pledges = true;
+    return true;
+}
+
+static bool is_cheap(const struct slot_search *search, const struct room_choice *choice)
+{
+    double run_s = time_spread_mean(&expected_run_of(search->cycle, search->autocluster)->spread);
+
+    return choice->idle_core_s <= CHEAP_PART * run_s * choice->placement.taken.of[RESOURCE_CPUS];
+}
+
+static bool reserve_for_share(struct slot_search *search, bool is_overdue)
+{
+    struct cycle *cycle = search->cycle;
+    struct reservations *reservations = cycle->reservations;
+    const struct job_needs *needs = &search->autocluster->needs;
+    bool must_be_cheap = !is_overdue && needs->submitter->reserved > 0;
+    struct room_choice choice;
+
+    if (!is_overdue && reservations->idle_cores > fmax(IDLE_PART_MAX * cycle->usage->pool_cores,
+                                                       needs->requests[RESOURCE_CPUS]))
+        return false;
+    if (!room_choose(reservations->chooser, search,
+                     must_be_cheap ? ROOM_CHEAPEST_OPEN : ROOM_CHEAPEST, &choice) ||
+        (must_be_cheap && !is_cheap(search, &choice)))
+        return false;
+    make_reservation(cycle, search->autocluster, &choice.placement, RESERVED_FOR_SHARE);
+    reservations->idle_cores += vec_last(&cycle->decision->reservations).idle_cores;
+    return true;
+}
+
+/* It is the job's turn. */
+static bool reserve(struct slot_search *search, bool is_overdue)
 {
     struct autocluster *autocluster = search->autocluster;
-    struct placement placement;
+    const struct submitter *submitter = autocluster->needs.submitter;
+    const struct room_wait *wait = room_wait_of(search->cycle, autocluster);
 
-    if (!is_owed(autocluster->needs.submitter, autocluster->weight))
+    if ((autocluster->ways & WAY_IDLE) || !weight_fits(autocluster->weight, hard_room(submitter)))
+        return reserve_quota(search);
+    if (room_wait_is_firm(wait) && reserve_firmly(search, wait))
+        return true;
+    if (pledge_has_room_for(submitter->group, autocluster->weight) && reserve_for_pledge(search))
+        return true;
+    if ((!reservations_gather_pledges(search->cycle) || room_wait_is_long(wait) ||
+         share_has_room_for(submitter, autocluster->weight)) &&
+        reserve_for_share(search, is_overdue))
+        return true;
+    if (submitter->reserved == 0 && autocluster->needs.requests[RESOURCE_CPUS] > 1 &&
+        could_ever_start(search))
+        room_wait_note(search->cycle, autocluster, NULL);
+    return false;
+}
+
+bool reserve_room(struct slot_search *search, bool is_overdue)
+{
+    struct autocluster *autocluster = search->autocluster;
+    const struct submitter *submitter = autocluster->needs.submitter;
+    double weight = autocluster->weight;
+
+    if ((submitter->reserved == 0 && submitter_is_below_share(submitter)) ||
+        share_has_room_for(submitter, weight))
+        return reserve(search, is_overdue);
+    if (pledge_has_room_for(submitter->group, weight) && !(autocluster->ways & WAY_IDLE) &&
+        weight_fits(weight, hard_room(submitter)) && reserve_for_pledge(search))
+        return true;
+    if (submitter->blocked == NULL && submitter->reserved == 0 && could_ever_start(search))
+        reservation_note_blocked(autocluster);
+    return false;
+}
+
+void reservation_note_blocked(struct autocluster *autocluster)
+{
+    if (autocluster->needs.submitter->blocked == NULL)
+        autocluster->needs.submitter->blocked = autocluster;
+}
+
+bool reserve_before_passing(const struct slot_search *search)
+{
+    struct submitter *submitter = search->autocluster->needs.submitter;
+    struct autocluster *blocked = submitter->blocked;
+    struct slot_search earlier;
+
+    submitter->blocked = NULL;
+    if (blocked == NULL || submitter->reserved > 0 || blocked->next.node == NULL ||
+        autocluster_compare(blocked, blocked->next.job, search->autocluster,
+                            search->autocluster->next.job) >= 0)
         return false;
-    if ((autocluster->ways & WAY_IDLE) ||
-        !weight_fits(autocluster->weight,
-                     quota_hard_bound(autocluster->needs.submitter->group).room))
-        return reserve_quota(autocluster);
-    if (!find_place(search, &placement))
+    if (blocked->ways & WAY_IDLE) {
+        room_wait_note(search->cycle, blocked, NULL);
         return false;
-    record_reservation(search->cycle, autocluster, &placement);
-    match_index_reserve(search->cycle->index, placement.slot, &placement.taken);
-    usage_charge_reservation(autocluster->needs.submitter, placement.weight);
-    limits_charge(autocluster->needs.limits);
-    return true;
+    }
+    slot_search_init(&earlier, search->cycle, blocked, search->is_regrouped);
+    return limits_first_exceeded(blocked->needs.limits) == NULL && reserve(&earlier, false);
+}
+
+bool reservation_is_due(const struct cycle *cycle, const struct autocluster *autocluster)
+{
+    const struct room_wait *wait = room_wait_of(cycle, autocluster);
+
+    return wait != NULL &&
+           (wait->was_waiting || submitter_is_below_share(autocluster->needs.submitter));
 }

@@ -2,6 +2,7 @@
 
 #include "negotiator/shares/autocluster_cache.h"
 #include "negotiator/shares/group_order.h"
+#include "negotiator/shares/overdue.h"
 #include "negotiator/shares/pie.h"
 #include "negotiator/shares/quota.h"
 
@@ -110,6 +111,8 @@ static void serve_round(struct cycle *cycle, unsigned ways)
     /* Demand is only an estimate, so a group that wants less than its quota may still reach it. */
     for (size_t i = 0; i < cycle->group_count; i++)
         cycle->groups[i].limit = fmax(cycle->groups[i].allocated.own, cycle->groups[i].quota.own);
+    if (ways == FIRST_ROUND_WAYS)
+        overdue_serve(cycle);
     serve_groups(cycle, ways);
 }
 

@@ -1,7 +1,7 @@
 #include "negotiator/shares/slot_search.h"
 
+#include "negotiator/shares/backfill.h"
 #include "negotiator/shares/pool_usage.h"
-#include "negotiator/shares/reservation.h"
 
 const char *slot_search_limits_on(const struct slot_search *search, slot_id slot)
 {
@@ -29,26 +29,6 @@ bool slot_search_within_limits(void *context, const struct placement *placement)
         (noted->limit == NULL || strcmp(exceeded->limit->name, noted->limit->name) < 0))
         *noted = *exceeded;
     return exceeded == NULL;
-}
-
-/* For background jobs, and those that end before the room is ready. */
-static bool may_use_reserved(void *context, slot_id slot)
-{
-    const struct slot_search *search = context;
-    const struct cycle *cycle = search->cycle;
-    const struct ad_view *job = &search->query.job;
-    const struct reservation *reservation = reservation_on(cycle, slot);
-    struct ad_view view = match_index_view(cycle->index, slot);
-    double run_time = 0;
-
-    if (value_is_true(eval_key(cycle->ev, cycle->keys[KEY_IS_BACKGROUND_JOB], &view, job)))
-        return true;
-    if (reservation == NULL || reservation->ready_at == 0)
-        return false;
-    if (!value_to_real(eval_key(cycle->ev, cycle->keys[KEY_STATED_RUN_TIME], &view, job),
-                       &run_time))
-        value_to_real(eval_key(cycle->ev, cycle->keys[KEY_MAX_RUNTIME], job, &view), &run_time);
-    return run_time > 0 && (double)cycle->input->now + run_time <= (double)reservation->ready_at;
 }
 
 static size_t bind_submitter(struct slot_search *search)
@@ -99,7 +79,7 @@ void slot_search_init(struct slot_search *search, struct cycle *cycle,
         .job = { .bindings = search->bindings, .count = bind_submitter(search) },
         .submitter = autocluster->needs.submitter->name,
         .context = search,
-        .may_use_reserved = cycle->reservations != NULL ? may_use_reserved : NULL,
+        .may_use_reserved = cycle->reservations != NULL ? backfill_allows : NULL,
     };
     slot_search_switch(search, autocluster);
 }

@@ -35,11 +35,19 @@ struct submitter {
 
     /* pie.c */
     double share; /* by priority, after those who want less are satisfied */
+
+    /* reservation.c */
+    struct autocluster *blocked; /* its first job that found no room, and got none reserved */
 };
 
 static inline double submitter_load(const struct submitter *submitter)
 {
     return submitter->used.weight + submitter->reserved;
+}
+
+static inline bool submitter_is_below_share(const struct submitter *submitter)
+{
+    return !weight_fits(submitter->share, submitter_load(submitter));
 }
 
 static inline double submitter_ceiling_room(const struct submitter *submitter)

@@ -149,7 +149,10 @@ static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
                               struct slot_search *search)
 {
     struct autocluster *autocluster = search->autocluster;
-    double room = rooms->least + WEIGHT_SLACK;
+    bool may_reserve = turn->cycle->reservations != NULL;
+    bool is_due =
+        may_reserve && (turn->ways & WAY_RESERVE) && reservation_is_due(turn->cycle, autocluster);
+    double room = (is_due ? rooms->hard : rooms->least) + WEIGHT_SLACK;
     struct placement placement;
 
     if (limits_first_exceeded(autocluster->needs.limits) != NULL) {
@@ -157,12 +160,16 @@ static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
         return NOT_SERVED;
     }
     if ((autocluster->ways & WAY_IDLE) && room > autocluster->too_heavy_at &&
-        find_idle(search, room, &placement)) {
+        find_idle(search, room, &placement) &&
+        (!reserve_before_passing(search) || find_idle(search, room, &placement))) {
         make_match(search, &placement);
         return SERVED_BY_MATCH;
     }
-    if ((autocluster->ways & WAY_IDLE) && awaits_idle_slot(turn, rooms))
+    if ((autocluster->ways & WAY_IDLE) && !is_due && awaits_idle_slot(turn, rooms)) {
+        if (may_reserve)
+            reservation_note_blocked(autocluster);
         return NOT_SERVED;
+    }
     if (autocluster->ways & turn->ways & WAY_EVICT) {
         if (match_index_has_victims(turn->cycle->index) && preempt_find(search, &placement)) {
             make_match(search, &placement);
@@ -171,7 +178,7 @@ static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
         autocluster->ways &= ~(unsigned)WAY_EVICT;
     }
     if (autocluster->ways & turn->ways & WAY_RESERVE) {
-        if (reserve_room(search))
+        if (reserve_room(search, turn->is_overdue))
             return SERVED_BY_RESERVATION;
         autocluster->ways &= ~(unsigned)WAY_RESERVE;
     }

@@ -11,6 +11,7 @@ struct turn {
     double slice_room; /* the most that an idle slot may cost, as far as the pie goes */
     unsigned ways;     /* the enum way bits that may be tried */
     bool is_regrouped; /* no quota binds it */
+    bool is_overdue;   /* see overdue.h */
 
     /* The turn sets these when a job has an idle slot, but cannot afford it: */
     bool outgrew_slice; /* a larger slice might help */

@@ -94,6 +94,7 @@ chromium_at() {
     prints '["a",3]' api submitters '.rows[0] | [.group, .idle_jobs]'
     prints '["wn1",2,3,"partly free"]' api nodes '.rows[0] | [.name, .free_cores, .jobs, .state]'
     prints '["1.3",3]' api idle '.rows[0] | [.job, .count]'
+    contains "$(api idle '.rows[0].expected_start')" 'unknown: '
     prints '[2,["b"]]' api 'groups?offset=1&limit=1' '[.total, [.rows[].name]]'
     prints 0 api 'nodes?q=other' .total
     contains "$(get '/api/v1/why?subject=1.3')" quota

@@ -4,6 +4,7 @@
 #include "accountant/ledger_file.h"
 #include "accountant/usage_history.h"
 #include "base/file.h"
+#include "pool/run_times.h"
 
 struct fixture {
     char *dir;
@@ -231,6 +232,33 @@ UNIT_TEST(a_background_job_is_corrected_in_history_and_not_in_fair_share)
     assert_near(ledger_find(fixture->ledger, ANN)->weight_seconds, 2 * DAY_S);
 }
 
+static double expected_run_s(struct fixture *fixture, const struct job_profile *job)
+{
+    struct run_time_estimate estimate = run_times_estimate(ledger_run_times(fixture->ledger), job);
+    struct time_spread spread = run_time_left(&estimate, 0);
+
+    return time_spread_mean(&spread);
+}
+
+UNIT_TEST(learned_run_times_outlast_restarts)
+{
+    struct fixture *fixture = *state;
+    struct job_profile jobs[] = { { ANN, .cores = 1 },
+                                  { ANN, .cores = 8 },
+                                  { "new@x", .cores = 1 } };
+    double before[ARRAY_SIZE(jobs)];
+
+    for (int round = 0; round < 4; round++) {
+        run_times_learn(ledger_run_times(fixture->ledger), &jobs[round % 2], 100 << 3 * round);
+        for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
+            before[i] = expected_run_s(fixture, &jobs[i]);
+        restart_at(fixture, MIDNIGHT);
+        for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
+            assert_float_equal(expected_run_s(fixture, &jobs[i]) / before[i], 1, 0.01);
+    }
+    assert_int_equal(ledger_run_times(fixture->ledger)->serial, 4);
+}
+
 #define FILE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -242,6 +270,7 @@ int main(void)
         FILE_TEST(nothing_is_lost_when_the_clock_goes_back),
         FILE_TEST(a_clock_that_was_ahead_for_a_moment_spoils_no_report),
         FILE_TEST(years_of_history_add_up_and_stay_small),
+        FILE_TEST(learned_run_times_outlast_restarts),
         FILE_TEST(a_series_gives_the_mean_of_each_step),
         FILE_TEST(a_background_job_is_corrected_in_history_and_not_in_fair_share),
     };

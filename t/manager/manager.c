@@ -527,6 +527,43 @@ UNIT_TEST(a_question_is_ended_once_by_a_kept_cycle_or_by_the_stop)
     buf_free(&answers);
 }
 
+/* A startd's slot, in which Bob's job began at that time. */
+static void advertise_job(int64_t began)
+{
+    struct ad_builder *ad = with_lines(ad_begin(store), "MyType = \"Machine\"\nName = \"a\"\n"
+                                                        "Cpus = 1\nRemoteUser = \"bob@x\"\n");
+    struct ad_sender from = sender();
+
+    from.origin = ORIGIN_HTCONDOR;
+    if (began >= 0)
+        ad_set_int(ad, "JobStart", EPOCH + began);
+    assert_int_equal(collector_update(collector, ad, NULL, &from, NULL), 0);
+    manager_trigger(manager);
+    run_until(now);
+}
+
+UNIT_TEST(a_startds_ads_teach_how_long_its_jobs_run)
+{
+    const struct run_time_table *table;
+    struct run_time_estimate estimate;
+    struct time_spread run;
+
+    start("");
+    table = ledger_run_times(manager_ledger(manager, moment()));
+    for (int job = 0; job < 12; job++) {
+        advertise_job((int64_t)now);
+        run_until(now + 400);
+        advertise_job((int64_t)now - 400);
+        run_until(now + 400);
+        if (job % 2 == 1) /* else the claim is reused */
+            advertise_job(-1);
+    }
+    assert_int_equal(table->serial, 12);
+    estimate = run_times_estimate(table, &(struct job_profile){ "bob@x", .cores = 1 });
+    run = run_time_left(&estimate, 0);
+    assert_in_range(time_spread_median(&run), 600, 1000);
+}
+
 #define MANAGER_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -551,6 +588,7 @@ int main(void)
         MANAGER_TEST(a_cycle_that_finds_a_new_significant_attribute_is_dropped),
         MANAGER_TEST(only_a_kept_cycle_uses_up_the_budget_for_drains),
         MANAGER_TEST(a_match_is_charged_by_the_time_that_has_really_passed),
+        MANAGER_TEST(a_startds_ads_teach_how_long_its_jobs_run),
         MANAGER_TEST(a_question_is_ended_once_by_a_kept_cycle_or_by_the_stop),
     };
 

@@ -50,14 +50,14 @@ static size_t describe_holder(void *context, const struct slot_facts *slot,
     return 2;
 }
 
-static bool likes_slot(void *context, slot_id slot)
+static bool likes_slot(void *context, const struct placement *placement)
 {
-    return (slot + ((const struct trial *)context)->whim) % 3 != 0;
+    return (placement->slot + ((const struct trial *)context)->whim) % 3 != 0;
 }
 
 static bool allows(void *context, const struct placement *placement)
 {
-    return likes_slot(context, placement->slot + 1);
+    return likes_slot(context, &(struct placement){ .slot = placement->slot + 1 });
 }
 
 static void assert_same_placement(const struct placement *fast, const struct placement *plain)

@@ -61,3 +61,34 @@ spared() {
     prints 'bob=6' shares "$HOLD" 'GROUP_NAMES = g' 'GROUP_QUOTA_g = 8'
     same "$(why 3.0 -json | jq -r .reason.name)" quota
 }
+
+@test "a full slot is held if it is ready first, and then no core stands idle" {
+    END=1500 node a 0
+    END=900000 node b 7
+    jobs_of 1 ann 'RequestCpus = 8'
+    jobs_of 9 bob
+    prints bob=7 shares "$HOLD"
+    same "$(why 3.0 -now 1000 -json | jq -r .reason.subject)" slot1@a
+}
+
+@test "a job that waits only for a GPU leaves others the cores that its GPU will come free with" {
+    local gpus='MachineResources = "Cpus Memory Disk GPUs"'
+    machine slot1@a 'Cpus = 4' 'Memory = 100000' 'TotalSlotCpus = 8' "$gpus" 'GPUs = 0' 'TotalSlotGPUs = 1'
+    running 4 cat 'Name = "slot1_1@a"' 'DynamicSlot = true' 'GPUs = 1'
+    jobs_of 1 ann 'RequestCpus = 6' 'RequestGPUs = 1'
+    jobs_of 9 bob
+    prints bob=2 shares "$HOLD"
+}
+
+@test "a submitter's later jobs do not pass its wide one, beyond its share or under its ceiling" {
+    node a 3
+    jobs_of 1 bob 'RequestCpus = 8'
+    jobs_of 9 bob
+    jobs_of 99 ann 'Requirements = false'
+    prints bob=3 shares
+    prints '' shares "$HOLD"
+    node b 7
+    account bob 'Ceiling = 8'
+    prints bob=2 shares
+    prints '' shares "$HOLD"
+}

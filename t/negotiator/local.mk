@@ -1,5 +1,5 @@
 bats_tests += t/negotiator/groups.bats t/negotiator/holding.bats t/negotiator/long_run.bats \
-	t/negotiator/shares.bats t/negotiator/why.bats
+	t/negotiator/shares.bats t/negotiator/starvation.bats t/negotiator/why.bats
 
 unit_tests += t/negotiator/properties.t
 t_negotiator_properties_t_SOURCES = t/negotiator/properties.c

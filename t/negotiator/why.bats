@@ -110,3 +110,15 @@ blames() {
     allot hold 1.1
     contains "$(allot why 1.1)" held
 }
+
+@test "an expected start follows the held slot's jobs, or is said to be unknown" {
+    machine slot1@a 'Cpus = 4' 'Memory = 100000' 'TotalSlotCpus = 8'
+    running 4 bob 'Name = "slot1_1@a"' 'DynamicSlot = true' 'JobStart = 1' 'ExpectedEndTime = 8200'
+    jobs_of 2 ann 'RequestCpus = 8'
+    jobs_of 1 ann 'Requirements = false'
+    echo 'NEGOTIATOR_HOLD_ROOM = true' >config
+    same "$(why 2.0 -now 1000 -json | jq -c '.expected_start | [.earliest > 1000, .latest]')" '[true,8200]'
+    contains "$(why 2.0 -now 1000)" ' min to 2 h.'
+    contains "$(why 2.1 -now 1000)" 'Its expected start is unknown: no job of its submitter has ended yet.'
+    same "$(why 3.0 -json | jq .expected_start)" null
+}

@@ -159,3 +159,19 @@ for event in htcondor2.JobEventLog("job.log").events(0): print(event.type.name, 
     run -1 submit "${many[@]}"
     contains "$output" 'at most 5000 attributes'
 }
+
+@test "run times are learnt from the jobs that end, and give an expected start after a restart too" {
+    pool_start
+    worker wn1 'NUM_CPUS = 1'
+    submit 'queue 3'
+    eventually prints 1.0 starts
+    eventually prints 'unknown: no job of its submitter has ended yet' queued 1.2 -af ExpectedStart
+    allot rm 1.0
+    eventually prints '1.0 1.1' starts
+    eventually prints true queued 1.2 -af 'ExpectedStartEarliest < ExpectedStartLatest'
+    allotd_stop
+    allotd_start
+    eventually prints true queued 1.2 -af 'ExpectedStartEarliest < ExpectedStartLatest'
+    [[ $(allot q -expected) =~ 1\.2\ .*\ in\ [0-9]+\ min\ to\ [0-9]+ ]]
+    contains "$(allot why 1.2)" 'Its expected start is in '
+}

@@ -252,3 +252,10 @@ trace_figure() {
 @test "a job that is evicted as soon as it starts does not stop the clock" {
     prints true figure '.evictions > 0 and .jobs_done == 0' 'PREEMPT = true' 'SIM_DURATION = 1m'
 }
+
+@test "expected starts are judged, once there are run times to go by" {
+    local lines=('SIM_DURATION = 20d' 'SIM_JOBS_a_PER_HOUR = 15' 'SIM_JOBS_a_RUN_TIME_SIGMA = 0.5')
+    prints '[true,1]' figure '.expected_starts | [.in_range > 0.8, .in_range + .earlier + .later]' "${lines[@]}"
+    prints '[null,true]' figure '.expected_starts | [.in_range, .jobs_without > 0]' "${lines[@]}" \
+        'SIM_JOBS_a_RUN_TIME = 100d' 'SIM_DURATION = 1d'
+}

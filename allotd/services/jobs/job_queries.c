@@ -77,6 +77,7 @@ static const struct ad *with_idle_reason(const struct jobs *jobs, const struct j
         return ad_keep(job->ad);
     builder = ad_begin_copy(job->ad);
     ad_set_string(builder, ATTR_IDLE_REASON, buf_text(&reason));
+    jobs_add_expected_start(jobs, job, builder);
     buf_free(&reason);
     return ad_finish(builder);
 }

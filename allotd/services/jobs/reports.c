@@ -205,6 +205,9 @@ static void finish_ending(struct ending *ending)
 
     log_end(ending->lease->job, &ending->report);
     correct_usage(ending->jobs, ending->lease, &ending->report);
+    if (ending->report.wall_s > 0)
+        manager_note_run(ending->jobs->manager, ending->lease->job->claim->match,
+                         ending->lease->job->ad, ending->report.wall_s);
     dispatcher_end(ending->jobs->dispatcher, ending->lease, &ending->report);
     queue_commit(queue, answer_when_stored, ending->call);
     ad_release(ending->report.usage);
