@@ -31,7 +31,7 @@ enum bench_option {
 static const struct option_spec bench_options[] = {
     { OPT_KIND, "kind", "KIND", "site, grid or static.", false },
     { OPT_TWIST, "twist", "TWIST",
-      "own-shapes, global-job-id, two-sided-ranks, preemption or merges.", false },
+      "own-shapes, global-job-id, two-sided-ranks, preemption, merges or held-room.", false },
     { OPT_SLOTS, "slots", "N", "How many slots.", false },
     { OPT_JOBS, "jobs", "N", "How many idle jobs.", false },
     { OPT_SUBMITTERS, "submitters", "N", "How many submitters.", false },
@@ -73,9 +73,10 @@ static unsigned choose(const struct options *options, const char *const *names)
 static void read_options(int argc, char **argv, struct bench *bench)
 {
     static const char *const kinds[] = { "site", "grid", "static", NULL };
-    static const char *const twists[] = {
-        "none", "own-shapes", "global-job-id", "two-sided-ranks", "preemption", "merges", NULL
-    };
+    static const char *const twists[] = { "none",          "own-shapes",
+                                          "global-job-id", "two-sided-ranks",
+                                          "preemption",    "merges",
+                                          "held-room",     NULL };
     struct options options = { argc, argv, "cycle [OPTION]...", .own = bench_options };
     struct pool_plan *plan = &bench->plan;
     size_t *const counts[] = {

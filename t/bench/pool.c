@@ -80,6 +80,8 @@ void pool_config(const struct pool_plan *plan, struct buf *out)
                       "SubmitterUserResourcesInUse\n");
     else
         buf_puts(out, "NEGOTIATOR_CONSIDER_PREEMPTION = false\n");
+    if (plan->twist == TWIST_HELD_ROOM)
+        buf_puts(out, "NEGOTIATOR_HOLD_ROOM = true\n");
     if (plan->twist == TWIST_MERGES)
         buf_puts(out, "ALLOW_PSLOT_PREEMPTION = true\n");
     if (plan->twist == TWIST_TWO_SIDED_RANKS)

@@ -19,6 +19,7 @@ enum pool_twist {
     TWIST_TWO_SIDED_RANKS, /* each shape ranks the slots in its own way */
     TWIST_PREEMPTION,      /* half the submitters are new, and may evict the others */
     TWIST_MERGES,          /* the same, with several dynamic slots for one job */
+    TWIST_HELD_ROOM,
 };
 
 struct pool_plan {
