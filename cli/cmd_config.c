@@ -8,6 +8,7 @@
 #include "cli/common/connect.h"
 #include "cli/lint/lint.h"
 #include "cli/subcommands.h"
+#include "config/daemon_role.h"
 #include "config/inspect.h"
 #include "pool/attr_names.h"
 #include "proto/verbs.h"
@@ -151,8 +152,11 @@ static void dump_files(struct config_command *request, const struct config *conf
 
 static int read_files(struct config_command *request, struct allot_err *err)
 {
-    struct config *config =
-        config_read_site(request->connection.config_path, request->subsystem, true, err);
+    const char *path = request->connection.config_path,
+               *local_name = request->connection.local_name;
+    struct config *config = local_name != NULL
+                                ? daemon_config_read(path, local_name, err)
+                                : config_read_site(path, request->subsystem, true, err);
 
     if (config == NULL)
         return -1;

@@ -53,6 +53,7 @@ static const struct role_value overrides[] = {
     { AS_SHADOW, KNOB_HTCONDOR_PROTOCOL, "false" },
     { AS_NEGOTIATOR | AS_MANAGER, KNOB_HTCONDOR_PROTOCOL, "true" },
     { BESIDE_A_COLLECTOR, KNOB_COLLECTOR_REQUIREMENTS, "" },
+    { BESIDE_A_COLLECTOR, KNOB_CLASSAD_LIFETIME, "1000000000" }, /* a copy goes when its ad does */
     { BESIDE_A_COLLECTOR, KNOB_CONDOR_VIEW_HOST, "" },
     { BESIDE_A_COLLECTOR, KNOB_ABSENT_REQUIREMENTS, "" },
     { BESIDE_A_COLLECTOR, KNOB_COLLECTOR_PERSISTENT_AD_LOG, "" },
@@ -107,14 +108,14 @@ static void assign(struct config *config, const char *knob, const char *value)
 static bool is_own(const struct config *config, const char *knob)
 {
     const struct setting *setting = config_setting(config, knob);
-    char *prefix = xasprintf("%s.", config_subsystems(config)->items[0]);
-    bool is_named =
-        setting != NULL &&
-        (text_starts_folded(setting->name, prefix) || strcmp(setting->origin, "environment") == 0 ||
-         strcasestr(buf_text(&setting->raw), "$(LOCALNAME)") != NULL);
+    const char *local_name = config_subsystems(config)->items[0];
 
-    free(prefix);
-    return is_named;
+    if (setting == NULL || knob_is_from_role(config, knob))
+        return false;
+    return (text_starts_folded(setting->name, local_name) &&
+            setting->name[strlen(local_name)] == '.') ||
+           strcmp(setting->origin, "environment") == 0 ||
+           strcasestr(buf_text(&setting->raw), "$(LOCALNAME)") != NULL;
 }
 
 /* A second negotiator must not share a file or a port with the first. */

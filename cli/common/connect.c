@@ -43,27 +43,24 @@ static const char *path_to_read(const char *given)
 }
 
 /* An allotd in a role is reached through files whose paths only its own view of the config has. */
-static int read_config(struct manager_connection *connection, struct allot_err *err)
+static const struct config *read_config(struct manager_connection *connection,
+                                        struct allot_err *err)
 {
     const char *path = path_to_read(connection->config_path);
 
     /* A slip in the policy must not cut an administrator off from the daemon. */
     if (connection->config == NULL)
         connection->config = config_read_site(path, NULL, false, err);
-    if (connection->config != NULL && (connection->local_name != NULL ||
-                                       daemon_role_of(connection->config) != DAEMON_ROLE_NONE)) {
-        config_destroy(connection->config);
-        connection->config = daemon_config_read(path, connection->local_name, err);
-    }
-    if (connection->config == NULL)
-        return -1;
-    return config_validate_knob(connection->config, KNOB_PEER_TIMEOUT, err);
+    if (connection->config == NULL ||
+        (connection->local_name == NULL && daemon_role_of(connection->config) == DAEMON_ROLE_NONE))
+        return connection->config;
+    connection->daemons_config = daemon_config_read(path, connection->local_name, err);
+    return connection->daemons_config;
 }
 
-static int find_hosts(const struct manager_connection *connection, struct buf *hosts,
-                      struct allot_err *err)
+static int find_hosts(const struct manager_connection *connection, const struct config *config,
+                      struct buf *hosts, struct allot_err *err)
 {
-    const struct config *config = connection->config;
     const char *named = connection->pool;
 
     if (named == NULL && daemon_role_of(config) != DAEMON_ROLE_NONE &&
@@ -81,34 +78,36 @@ static int find_hosts(const struct manager_connection *connection, struct buf *h
     return 0;
 }
 
-static int connect_to(struct manager_connection *connection, const char *hosts,
-                      struct allot_err *err)
+static int connect_to(struct manager_connection *connection, const struct config *config,
+                      const char *hosts, struct allot_err *err)
 {
     struct credentials *credentials;
     struct allot_err warning;
 
-    credentials = credentials_load(connection->config, CREDENTIALS_CLIENT, err);
+    credentials = credentials_load(config, CREDENTIALS_CLIENT, err);
     if (credentials == NULL)
         return -1;
     if (credentials_check_expiry(credentials, clock_epoch(), &warning) < 0)
         command_warn("%s", warning.text);
     signal(SIGPIPE, SIG_IGN);
-    connection->client =
-        client_connect(hosts, credentials, (int)config_int(connection->config, KNOB_PEER_TIMEOUT),
-                       connection->store, err);
+    connection->client = client_connect(
+        hosts, credentials, (int)config_int(config, KNOB_PEER_TIMEOUT), connection->store, err);
     credentials_destroy(credentials);
     return connection->client != NULL ? 0 : -1;
 }
 
 int connection_open(struct manager_connection *connection, struct allot_err *err)
 {
+    const struct config *config;
     struct buf hosts = { 0 };
     int rc = -1;
 
     if (connection->store == NULL)
         connection->store = ad_store_create();
-    if (read_config(connection, err) == 0 && find_hosts(connection, &hosts, err) == 0)
-        rc = connect_to(connection, buf_text(&hosts), err);
+    config = read_config(connection, err);
+    if (config != NULL && config_validate_knob(config, KNOB_PEER_TIMEOUT, err) == 0 &&
+        find_hosts(connection, config, &hosts, err) == 0)
+        rc = connect_to(connection, config, buf_text(&hosts), err);
     buf_free(&hosts);
     return rc;
 }
@@ -117,6 +116,7 @@ void connection_close(struct manager_connection *connection)
 {
     client_close(connection->client);
     config_destroy(connection->config);
+    config_destroy(connection->daemons_config);
     ad_store_destroy(connection->store);
     *connection = (struct manager_connection){ 0 };
 }

@@ -20,6 +20,7 @@ struct manager_connection {
     const char *pool;        /* -pool, in place of COLLECTOR_HOST */
     const char *local_name;  /* -local-name */
     struct config *config;
+    struct config *daemons_config; /* NULL unless allotd has a role or a local name */
     struct ad_store *store;
     struct client *client;
 };

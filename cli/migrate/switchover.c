@@ -1,11 +1,15 @@
 /*
  * A master whose daemon has a new program restarts it only after MASTER_NEW_BINARY_DELAY, two
  * minutes. So each is turned off before the master reads the file, and on again afterwards.
+ *
+ * Under HAD that would end HAD's lead too, and an election takes minutes. There the daemon is sent
+ * SIGTERM, and the master reads the file in the ten seconds before it starts the daemon again.
  */
 #include "cli/migrate/switchover.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -25,6 +29,7 @@ enum {
 
 enum switch_action_kind {
     ACTION_OFF,
+    ACTION_TERMINATE,
     ACTION_DUMP,
     ACTION_WRITE,
     ACTION_RECONFIG,
@@ -66,8 +71,14 @@ static void plan_stops(struct switchover *switchover, enum daemon_role from, enu
     if (from == DAEMON_ROLE_SHADOW && to != from)
         add(switchover, ACTION_OFF, SHADOW_DAEMON);
     vec_foreach (daemon, &switchover->site->daemons) {
-        if (daemon != collector && is_restarted(daemon, from, to))
+        if (daemon != collector && is_restarted(daemon, from, to) &&
+            site_controller(switchover->site, daemon->name) == NULL)
             add(switchover, ACTION_OFF, daemon->name);
+    }
+    vec_foreach (daemon, &switchover->site->daemons) {
+        if (daemon != collector && is_restarted(daemon, from, to) &&
+            site_controller(switchover->site, daemon->name) != NULL)
+            add(switchover, ACTION_TERMINATE, daemon->name);
     }
     if (to == DAEMON_ROLE_MANAGER && to != from)
         add(switchover, ACTION_DUMP, NULL);
@@ -81,7 +92,8 @@ static void plan_starts(struct switchover *switchover, enum daemon_role from, en
     const struct condor_site *site = switchover->site;
 
     vec_foreach (daemon, &site->daemons) {
-        if (is_restarted(daemon, from, to) && program_of(daemon, to) != PROGRAM_NONE)
+        if (is_restarted(daemon, from, to) && program_of(daemon, to) != PROGRAM_NONE &&
+            site_controller(site, daemon->name) == NULL)
             add(switchover, ACTION_ON, daemon->name);
     }
     if (to == DAEMON_ROLE_SHADOW)
@@ -139,6 +151,10 @@ void switchover_print(const struct switchover *switchover)
         if (action->kind == ACTION_OFF || action->kind == ACTION_ON)
             printf("condor_%s -daemon %s\n", action->kind == ACTION_ON ? "on" : "off",
                    action->subject);
+        else if (action->kind == ACTION_TERMINATE)
+            printf(
+                "condor_who -quick | awk '$1 == \"%s_PID\" && $3 { print $3 }' | xargs -r kill\n",
+                action->subject);
         else if (action->kind == ACTION_DUMP)
             printf("condor_status -any -long >%s\n", switchover->dump_path);
         else if (action->kind == ACTION_RECONFIG)
@@ -152,31 +168,29 @@ void switchover_print(const struct switchover *switchover)
 
 /* Running. */
 
-static bool has_pid(const struct ad *report, const char *daemon)
+static pid_t pid_in(const struct ad *report, const char *daemon)
 {
     char *name = xasprintf("%s_PID", daemon);
-    bool has_one = ad_int(report, name, 0) != 0;
+    int64_t pid = ad_int(report, name, 0);
 
     free(name);
-    return has_one;
+    return pid > 0 && pid <= INT32_MAX ? (pid_t)pid : 0;
 }
 
-/* 1 if it, or the daemon that controls it, is running. */
-static int ask_master(const struct condor_site *site, const char *daemon, struct allot_err *err)
+/* As the master has it: 0 unless the daemon is running. -1 for a failure. */
+static pid_t pid_of(const char *daemon, struct allot_err *err)
 {
-    const char *controller = site_controller(site, daemon);
     struct ad_store *store = ad_store_create();
     advec reports = { 0 };
-    int rc = tool_read_ads(TOOL_WORDS("condor_who", "-quick"), store, &reports, err);
+    pid_t pid = tool_read_ads(TOOL_WORDS("condor_who", "-quick"), store, &reports, err);
 
-    if (rc == 0 && (reports.count == 0 || !has_pid(reports.items[0], "MASTER")))
-        rc = err_set(err, "condor_who finds no condor_master; -offline only writes the file");
-    else if (rc == 0)
-        rc = has_pid(reports.items[0], daemon) ||
-             (controller != NULL && has_pid(reports.items[0], controller));
+    if (pid == 0 && (reports.count == 0 || pid_in(reports.items[0], "MASTER") == 0))
+        pid = err_set(err, "condor_who finds no condor_master; -offline only writes the file");
+    else if (pid == 0)
+        pid = pid_in(reports.items[0], daemon);
     advec_free(&reports);
     ad_store_destroy(store);
-    return rc;
+    return pid;
 }
 
 static int turn(const char *tool, const char *daemon, struct allot_err *err)
@@ -184,17 +198,26 @@ static int turn(const char *tool, const char *daemon, struct allot_err *err)
     return tool_run(TOOL_WORDS(tool, "-daemon", daemon), STDERR_FILENO, err);
 }
 
-static int stop_daemon(const struct condor_site *site, const char *daemon, struct allot_err *err)
+static int await_end(const char *daemon, struct allot_err *err)
 {
     double deadline = clock_steady() + STOP_PATIENCE_S;
-    int rc = turn("condor_off", daemon, err);
+    pid_t pid;
 
-    while (rc >= 0 && (rc = ask_master(site, daemon, err)) > 0) {
+    while ((pid = pid_of(daemon, err)) > 0) {
         if (clock_steady() > deadline)
             return err_set(err, "%s has not stopped", daemon);
         usleep(RETRY_US);
     }
-    return rc;
+    return pid;
+}
+
+static int terminate(const char *daemon, struct allot_err *err)
+{
+    pid_t pid = pid_of(daemon, err);
+
+    if (pid <= 0)
+        return pid;
+    return kill(pid, SIGTERM) < 0 ? err_sys(err, "cannot stop %s", daemon) : await_end(daemon, err);
 }
 
 /* The switch works without it. */
@@ -232,9 +255,9 @@ static int await_allotd(const struct condor_site *site, const char *local_name,
         int rc = connection_open(&connection, err);
         bool gives_up = rc < 0 && clock_steady() > deadline;
 
-        if (gives_up && connection.config != NULL)
+        if (gives_up && connection.daemons_config != NULL)
             err_set(err, "allotd has not started; see %s, or go back with -undo",
-                    config_string(connection.config, KNOB_ALLOTD_LOG));
+                    config_string(connection.daemons_config, KNOB_ALLOTD_LOG));
         connection_close(&connection);
         if (rc == 0 || gives_up)
             return rc;
@@ -247,7 +270,9 @@ static int act(const struct switchover *switchover, const struct switch_action *
 {
     switch (action->kind) {
     case ACTION_OFF:
-        return stop_daemon(switchover->site, action->subject, err);
+        return turn("condor_off", action->subject, err) < 0 ? -1 : await_end(action->subject, err);
+    case ACTION_TERMINATE:
+        return terminate(action->subject, err);
     case ACTION_DUMP:
         dump_collector(switchover->dump_path);
         return 0;

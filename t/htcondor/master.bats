@@ -97,7 +97,7 @@ advertise_slot() {
     eventually prints '2 2' running_by_group
     condor_userprio -name cm.pool.test -setfactor ann@pool.test 88
 
-    # The schedd is known at once, from the dump, and goes on sharing the port.
+    # An ad that is never sent again can only come from the dump.
     advertise_slot quiet 'ClassAdLifetime = 600'
     at cm migrate -to manager -yes
     same "$(condor_status -collector -af 'AllotVersion isnt undefined')" true
@@ -117,13 +117,15 @@ advertise_slot() {
     same "$(count_running)" 6
 }
 
-@test "HAD starts and stops allotd, which reads a collector on another machine" {
+@test "HAD keeps its lead through the switch, and then controls allotd, which reads another machine's collector" {
     htcondor_host cm1 COLLECTOR
-    htcondor_host cm2 'NEGOTIATOR HAD' "NEGOTIATOR = $ALLOTD" 'ALLOTD_ROLE = negotiator' \
+    htcondor_host cm2 'NEGOTIATOR HAD' "LOCAL_CONFIG_DIR = $CONDOR/config.d" \
         "HAD = $HTCONDOR_SBIN/condor_had" 'HAD_ARGS = -p 51450' 'HAD_LIST = 127.0.0.1:51450' \
         'HAD_CONNECTION_TIMEOUT = 1' 'MASTER_NEGOTIATOR_CONTROLLER = HAD' 'HAD_CONTROLLEE = NEGOTIATOR'
+    eventually prints 'cm2.pool.test false' negotiators
+    at cm2 migrate -to negotiator -yes
     eventually prints 'cm2.pool.test true' negotiators
-    contains "$(<"$CONDOR/hosts/cm2/log/MasterLog")" 'CHILD_ON command for NEGOTIATOR'
+    same "$(grep -c 'CHILD_ON command for NEGOTIATOR' "$CONDOR/hosts/cm2/log/MasterLog")" 1
     same "$(condor_status -negotiator -af AuthenticationMethod)" IDTOKENS
     contains "$(at cm2 allot why -machine none 2>&1)" 'no machine'
     at cm2 condor_off -daemon HAD
@@ -135,8 +137,11 @@ advertise_slot() {
     copy() { at cm allot status -af Machine Mark | sort | xargs; }
     htcondor_host cm 'COLLECTOR NEGOTIATOR SCHEDD' "NEGOTIATOR = $ALLOTD" 'ALLOTD_ROLE = negotiator' \
         'USE_SHARED_PORT = false' 'ALLOW_WRITE = *' 'NEGOTIATOR_SLOT_CONSTRAINT = Machine != "others"' \
-        'COLLECTOR_PERSISTENT_AD_LOG = $(SPOOL)/offline' 'MAX_ALLOTD_LOG = 100'
+        'COLLECTOR_PERSISTENT_AD_LOG = $(SPOOL)/offline' 'MAX_ALLOTD_LOG = 100' \
+        'NOT_RESPONDING_TIMEOUT = 777' 'MASTER_DEBUG = D_DAEMONCORE'
     eventually prints 'cm.pool.test true' negotiators
+    eventually grep "childalive, pid=$(at cm condor_who -quick | awk '$1 == "NEGOTIATOR_PID" { print $3 }'), secs=777," \
+        "$CONDOR/hosts/cm/log/MasterLog"
     advertise_slot others 'Mark = 1'
     advertise_slot a 'Mark = 1'
     advertise_slot late 'Mark = 1' "LastHeardFrom = $((now - 300))"
@@ -152,6 +157,11 @@ advertise_slot() {
     submit_sleepers 2 'requirements = Machine == "asleep" && (Arch =!= 0 || OpSys =!= 0 || FileSystemDomain =!= 0)'
     eventually prints 'asleep 2' condor_status -constraint 'MachineLastMatchTime > 0' -af Machine MachineMatchCount
     eventually test -e "$CONDOR/hosts/cm/log/NegotiatorLog.old"
+
+    same "$(condor_status -negotiator -af AuthenticationMethod)" FAMILY
+    echo 'NEGOTIATOR.SEC_USE_FAMILY_SESSION = false' >>"$CONDOR/hosts/cm/config"
+    at cm condor_reconfig
+    eventually eval 'condor_status -negotiator -af AuthenticationMethod | grep IDTOKENS'
 
     at cm condor_off -collector
     eventually eval "at cm allot why -machine late 2>&1 | grep 'waiting for the collector'"

@@ -69,6 +69,9 @@ const struct ad *stored_claims(const struct stored_ad *stored)
     ad_set_string(builder, ATTR_MY_ADDRESS, ad_text(stored->ad, ATTR_MY_ADDRESS));
     if (ad_has(stored->ad, ATTR_NUM_DYNAMIC_SLOTS))
         ad_set_int(builder, ATTR_NUM_DYNAMIC_SLOTS, ad_int(stored->ad, ATTR_NUM_DYNAMIC_SLOTS, 0));
+    if (ad_has(stored->ad, ATTR_UPDATE_SEQUENCE_NUMBER))
+        ad_set_int(builder, ATTR_UPDATE_SEQUENCE_NUMBER,
+                   ad_int(stored->ad, ATTR_UPDATE_SEQUENCE_NUMBER, 0));
     add_secrets(builder, stored->secrets, true);
     return ad_finish(builder);
 }

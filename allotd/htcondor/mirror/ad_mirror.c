@@ -132,8 +132,9 @@ static const struct ad *prepare_slot(struct ad_mirror *mirror, struct ad_copy *c
         secrets = ad_extract(builder, attr_is_private);
         ad_abandon(builder);
     }
-    copy->lacks_claim_ids = mirror->use == MIRROR_TO_NEGOTIATE &&
-                            (ids == NULL || stamp_of(ids).sequence != stamp_of(slot).sequence);
+    /* After a query for all ids, a slot that has none is not worth reading the pool again. */
+    copy->lacks_claim_ids = ids != NULL ? stamp_of(ids).sequence != stamp_of(slot).sequence
+                                        : mirror->use == MIRROR_TO_NEGOTIATE && mirror->since > 0;
     if (before != NULL && is_successor(slot, before->ad))
         withdraw(mirror, copy);
     return secrets;
