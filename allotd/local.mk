@@ -55,6 +55,7 @@ bin_allotd_SOURCES = \
 	allotd/server/audit.c \
 	allotd/server/condor_account.c allotd/server/condor_account.h \
 	allotd/server/connections.c allotd/server/connections.h \
+	allotd/server/host_cache.c allotd/server/host_cache.h \
 	allotd/server/inheritance.c allotd/server/inheritance.h \
 	allotd/server/invocation.h \
 	allotd/server/listener.c allotd/server/listener.h \

@@ -1,4 +1,4 @@
-/* clock.h - the two clocks. Policy never reads them: it takes the time as an argument. */
+/* clock.h - the clocks. Policy never reads them: it takes the time as an argument. */
 #ifndef ALLOT_BASE_CLOCK_H
 #define ALLOT_BASE_CLOCK_H
 
@@ -21,6 +21,15 @@ static inline double clock_steady(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* The processor time of the calling thread, in seconds. */
+static inline double clock_thread_cpu(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
 #endif

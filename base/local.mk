@@ -14,6 +14,7 @@ liballot_a_SOURCES += \
 	base/map.c base/map.h \
 	base/mapfile.c base/mapfile.h \
 	base/numbering.c base/numbering.h \
+	base/pace.c base/pace.h \
 	base/pattern.c base/pattern.h \
 	base/process.c base/process.h \
 	base/rng.h \

@@ -192,7 +192,7 @@ static struct value number_of(const struct ad *ad, const char *name)
 
     if (cell_expr(cell) == NULL)
         return cell != 0 ? cell_value(cell) : value_undefined();
-    ev = (struct evaluator){ 0 };
+    ev = (struct evaluator){ .steps_withheld = EVAL_STEPS_MAX - AD_NUMBER_STEPS_MAX };
     value = eval_key(&ev, key, &(struct ad_view){ .ad = ad }, NULL);
     evaluator_clear(&ev);
     return value;

@@ -56,6 +56,10 @@ bool ad_equals(const struct ad *a, const struct ad *b);
 const char *ad_string(const struct ad *ad, const char *name);
 /* The same, but "" in place of NULL, and the ad may be NULL. */
 const char *ad_text(const struct ad *ad, const char *name);
+enum {
+    AD_NUMBER_STEPS_MAX = 5000 /* so few that nobody need account for them */
+};
+
 /* These evaluate with no TARGET and no clock, and give `otherwise` if that yields no number. */
 int64_t ad_int(const struct ad *ad, const char *name, int64_t otherwise);
 double ad_real(const struct ad *ad, const char *name, double otherwise);

@@ -64,6 +64,11 @@ unsigned evaluator_reads(const struct evaluator *ev)
     return ev->reads;
 }
 
+void evaluator_add_reads(struct evaluator *ev, unsigned reads)
+{
+    ev->reads |= reads;
+}
+
 struct value evaluator_string(struct evaluator *ev, struct span text)
 {
     if (!evaluator_spend(ev, text.len / BYTES_PER_STEP))
@@ -409,7 +414,7 @@ static void begin(struct evaluator *ev, const struct ad_view *my, const struct a
 
     if (ev->arena.total > 0)
         arena_reset(&ev->arena);
-    ev->steps_left = EVAL_STEPS_MAX;
+    ev->steps_left = EVAL_STEPS_MAX - ev->steps_withheld;
     ev->straying_call = NULL;
     ev->my.view = my != NULL ? *my : (struct ad_view){ 0 };
     ev->my.given = my;
@@ -426,11 +431,40 @@ static struct value outcome(const struct evaluator *ev, struct value value)
     return ev->steps_left >= 0 ? value : value_error();
 }
 
+static struct eval_account *account_of(const struct evaluator *ev)
+{
+    return ev->my.view.account != NULL || ev->my.other == NULL ? ev->my.view.account
+                                                               : ev->target.view.account;
+}
+
+static struct value evaluate_whole(struct evaluator *ev, const struct term *term,
+                                   const struct scope *scope)
+{
+    struct eval_account *account = account_of(ev);
+    struct value value;
+    size_t steps;
+
+    if (account != NULL && account->steps_left < 0) {
+        ev->reads |= READS_HOST;
+        return value_error();
+    }
+    value = outcome(ev, evaluate_nested(ev, term, scope));
+    if (account == NULL)
+        return value;
+    steps = evaluator_steps(ev);
+    account->steps_left -= (int64_t)steps;
+    if (steps > account->most_steps) {
+        account->most_steps = steps;
+        account->costliest = term;
+    }
+    return value;
+}
+
 struct value eval_term(struct evaluator *ev, const struct term *term, const struct ad_view *my,
                        const struct ad_view *target)
 {
     begin(ev, my, target);
-    return outcome(ev, evaluate_nested(ev, term, &ev->my));
+    return evaluate_whole(ev, term, &ev->my);
 }
 
 struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_view *my,
@@ -439,8 +473,9 @@ struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_v
     struct definition found;
 
     begin(ev, my, target);
-    return view_defines(&ev->my, key, &found) ? outcome(ev, value_of(ev, &found))
-                                              : value_undefined();
+    if (!view_defines(&ev->my, key, &found))
+        return value_undefined();
+    return found.term != NULL ? evaluate_whole(ev, found.term, found.scope) : found.value;
 }
 
 struct value eval_in_record(struct evaluator *ev, const struct term *term,

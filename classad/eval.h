@@ -45,11 +45,22 @@ struct ad_binding {
     struct value value;
 };
 
+/*
+ * What one user's expressions may still cost. Once it is overdrawn, each evaluation that is charged
+ * to it is ERROR at once, and counts as READS_HOST so that nobody keeps that result.
+ */
+struct eval_account {
+    int64_t steps_left;
+    size_t most_steps;            /* of one evaluation */
+    const struct term *costliest; /* borrowed from its ad */
+};
+
 /* An ad as a worker thread sees it, with changes of its own. The ad may be NULL. */
 struct ad_view {
     const struct ad *ad;
     const struct ad_binding *bindings;
     size_t count;
+    struct eval_account *account; /* pays for evaluations with this as MY or TARGET; may be NULL */
 };
 
 struct value eval_term(struct evaluator *ev, const struct term *term, const struct ad_view *my,
@@ -71,6 +82,7 @@ void evaluator_watch(struct evaluator *ev, eval_watcher *watcher, void *context)
  * READS_UNKNOWN means that one took MY or TARGET as a whole, which a watcher does not hear of.
  */
 unsigned evaluator_reads(const struct evaluator *ev);
+void evaluator_add_reads(struct evaluator *ev, unsigned reads);
 
 /* The work of the last evaluation, for callers that share their time out. */
 size_t evaluator_steps(const struct evaluator *ev);

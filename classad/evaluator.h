@@ -37,7 +37,8 @@ struct host_function {
 struct evaluator {
     struct scope my;
     struct scope target;
-    int64_t steps_left; /* negative once the evaluation has been given up */
+    int64_t steps_left;     /* negative once the evaluation has been given up */
+    int64_t steps_withheld; /* of EVAL_STEPS_MAX, from each evaluation */
     unsigned depth;
     struct arena arena; /* holds what one evaluation computes */
     struct value now;

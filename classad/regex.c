@@ -8,6 +8,8 @@
 enum {
     CACHE_SIZE = 64,
     COMPILE_STEPS = 50,
+    STEPS_PER_ITEM = 4, /* a callout takes as long as so many of the evaluator's own steps */
+    FIRST_MATCH_LIMIT = 64,
     MATCH_HEAP_KB = 16 * 1024,
 };
 
@@ -16,6 +18,7 @@ struct regex {
     uint32_t flags;
     pcre2_code *code; /* NULL if the pattern is bad */
     pcre2_match_data *match;
+    bool has_callouts; /* they make the code larger, and PCRE2 limits its size */
 };
 
 struct regex_cache {
@@ -75,6 +78,9 @@ struct regex *regex_compile(struct evaluator *ev, const char *pattern, const cha
         regex->flags = flags;
         regex->code = pcre2_compile((PCRE2_SPTR)pattern, len, flags | PCRE2_AUTO_CALLOUT, &error,
                                     &error_at, NULL);
+        regex->has_callouts = regex->code != NULL;
+        if (regex->code == NULL && error == PCRE2_ERROR_PATTERN_TOO_LARGE)
+            regex->code = pcre2_compile((PCRE2_SPTR)pattern, len, flags, &error, &error_at, NULL);
         if (regex->code != NULL)
             regex->match = must_alloc(pcre2_match_data_create_from_pattern(regex->code, NULL));
     }
@@ -89,7 +95,32 @@ static int charge_step(pcre2_callout_block *step, void *context)
     size_t moved = now > meter->position ? now - meter->position : meter->position - now;
 
     meter->position = now;
-    return evaluator_spend(meter->ev, 1 + moved / BYTES_PER_STEP) ? 0 : PCRE2_ERROR_CALLOUT;
+    return evaluator_spend(meter->ev, STEPS_PER_ITEM + moved / BYTES_PER_STEP)
+               ? 0
+               : PCRE2_ERROR_CALLOUT;
+}
+
+static int match_within(struct evaluator *ev, struct regex *regex, struct span subject,
+                        size_t start, uint32_t limit)
+{
+    pcre2_set_match_limit(ev->regexes->context, limit);
+    return pcre2_match(regex->code, (PCRE2_SPTR)subject.data, subject.len, start, 0, regex->match,
+                       ev->regexes->context);
+}
+
+/* With no callouts to count, each attempt pays beforehand for the most that its limit allows. */
+static int match_under_rising_limits(struct evaluator *ev, struct regex *regex, struct span subject,
+                                     size_t start)
+{
+    size_t len = subject.len - start;
+    int groups = PCRE2_ERROR_MATCHLIMIT;
+
+    for (uint32_t limit = FIRST_MATCH_LIMIT;
+         groups == PCRE2_ERROR_MATCHLIMIT &&
+         evaluator_spend(ev, limit * (len + 1) * (1 + len / ((size_t)8 * BYTES_PER_STEP)));
+         limit *= 2)
+        groups = match_within(ev, regex, subject, start, limit);
+    return groups;
 }
 
 int regex_match(struct evaluator *ev, struct regex *regex, struct span subject, size_t start)
@@ -98,8 +129,8 @@ int regex_match(struct evaluator *ev, struct regex *regex, struct span subject, 
     int groups;
 
     pcre2_set_callout(ev->regexes->context, charge_step, &meter);
-    groups = pcre2_match(regex->code, (PCRE2_SPTR)subject.data, subject.len, start, 0, regex->match,
-                         ev->regexes->context);
+    groups = regex->has_callouts ? match_within(ev, regex, subject, start, UINT32_MAX)
+                                 : match_under_rising_limits(ev, regex, subject, start);
     return groups == PCRE2_ERROR_NOMATCH ? 0 : groups > 0 ? groups : -1;
 }
 

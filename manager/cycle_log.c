@@ -61,6 +61,19 @@ static void log_bad_slots(const struct decision *decision, const struct decision
     map_free(&before, NULL);
 }
 
+static void log_overdrafts(const struct decision *decision, const struct decision *previous)
+{
+    struct map before = { 0 };
+
+    vec_foreach (subject, &previous->overdrafts)
+        map_entry(&before, *subject);
+    vec_foreach (subject, &decision->overdrafts) {
+        if (!map_has(&before, *subject))
+            log_warning("putting jobs off, for the cost of the expressions of %s", *subject);
+    }
+    map_free(&before, NULL);
+}
+
 void log_decision(const struct decision *decision, const struct decision *previous, size_t matches,
                   double seconds)
 {
@@ -76,6 +89,7 @@ void log_decision(const struct decision *decision, const struct decision *previo
         log_info("%s %s", drain->cancel ? "no longer draining" : "draining", drain->slot_name);
     deeds += log_holds(decision, previous);
     log_bad_slots(decision, previous);
+    log_overdrafts(decision, previous);
     vec_foreach (outcome, &decision->outcomes)
         idle_jobs += outcome->count - outcome->matched;
     log_line(deeds > 0 ? LEVEL_INFO : LEVEL_DEBUG,

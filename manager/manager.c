@@ -369,6 +369,7 @@ bool manager_begin_cycle(struct manager *manager, struct moment now)
         .now = now.epoch,
         .seed = rng_next(&manager->seeds),
         .count_unused = manager->counts_unused,
+        .limits_work = manager->setup.limits_work,
         .stopwatch = manager->setup.stopwatch,
     };
     gather_requests(manager);

@@ -36,6 +36,7 @@ struct manager_setup {
     struct restart_barrier *barrier;
     uint64_t seed;             /* for random() in expressions */
     double (*stopwatch)(void); /* as in struct cycle_input */
+    bool limits_work;          /* likewise */
     /* manager_due_at() may have come nearer. This must not call the manager. */
     void (*wake)(void *context);
     void *context;

@@ -22,6 +22,7 @@ struct cycle_cache {
     struct pool_usage *usage;
     struct autocluster_cache *autoclusters;
     struct reservations *reservations;
+    struct work_accounts work;
     struct arena scratch;
 
     /* The significant attributes that were foreseen in this edition, and any read since. */
@@ -83,6 +84,7 @@ static void cache_free(struct cycle_cache *cache)
 {
     reservations_destroy(cache->reservations);
     autocluster_cache_destroy(cache->autoclusters);
+    work_accounts_free(&cache->work);
     usage_destroy(cache->usage);
     match_index_destroy(cache->index);
     arena_free(&cache->scratch);
@@ -153,6 +155,7 @@ static void take_in_slots(struct cycle_steps *steps)
     list_groups(cycle);
     match_index_begin(cycle->index, input->now, input->seed);
     usage_begin_cycle(cycle);
+    work_accounts_begin_cycle(cycle->work, input);
 }
 
 static void take_in_requests(struct cycle_steps *steps)
@@ -217,6 +220,7 @@ static void report(struct cycle_steps *steps)
     for (size_t i = 0; i < cycle->input->question_count; i++)
         question_answer(cycle->input->questions[i], cycle);
     reservations_end_cycle(cycle);
+    work_accounts_end_cycle(cycle->work, cycle->decision);
     match_index_end(cycle->index);
     usage_end_cycle(cycle->usage);
     update_significant_attributes(steps->cache);
@@ -251,6 +255,7 @@ static struct cycle begin_cycle(struct cycle_cache *cache, const struct cycle_in
         .keys = cache->keys,
         .scratch = &cache->scratch,
         .usage = cache->usage,
+        .work = &cache->work,
         .reservations = cache->reservations,
     };
 }

@@ -63,4 +63,5 @@ liballot_a_SOURCES += \
 	negotiator/shares/slot_search.c negotiator/shares/slot_search.h \
 	negotiator/shares/submitter.h \
 	negotiator/shares/turn.c negotiator/shares/turn.h \
-	negotiator/shares/weight.h
+	negotiator/shares/weight.h \
+	negotiator/shares/work_accounts.c negotiator/shares/work_accounts.h

@@ -17,6 +17,7 @@ struct job_references {
 struct autocluster_step {
     struct job_references next;
     uint32_t previous;    /* NO_STEP for the first */
+    size_t names_before;  /* that the earlier steps refer to */
     uint32_t autocluster; /* if nothing is next */
 };
 
@@ -64,18 +65,37 @@ struct new_step {
     struct autocluster_table *table;
     const struct ad *job;
     struct autocluster_step step;
+    size_t known_slot_names;
+    bool has_given_up;
 };
+
+static bool has_too_many_names(const struct new_step *new)
+{
+    size_t slot_names = new->table->slot_names.keys.count;
+
+    return slot_names > NAMES_OF_ALL_JOBS_MAX ||
+           slot_names - new->known_slot_names > NAMES_OF_ONE_JOB_MAX ||
+           new->step.names_before + new->step.next.names.keys.count > NAMES_OF_ONE_JOB_MAX;
+}
+
+static void give_up(struct new_step *new)
+{
+    name_set_truncate(&new->table->slot_names, new->known_slot_names);
+    name_set_free(&new->step.next.names);
+    new->step.next.are_unknown = new->has_given_up = true;
+}
 
 static void note_reference(void *context, enum term_side side, const struct ad_name *name)
 {
     struct new_step *new = context;
     struct autocluster_table *table = new->table;
     bool of_both_sides = new->step.next.of_both_sides;
+    bool may_be_slots = of_both_sides || side == SIDE_TARGET ||
+        (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0);
 
-    if (of_both_sides || side == SIDE_TARGET ||
-        (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0))
-        name_set_add(&table->slot_names, name->key);
-    if (!of_both_sides && (side == SIDE_TARGET || name_set_has(&table->first.names, name->key)))
+    if (!new->has_given_up && may_be_slots && name_set_add(&table->slot_names, name->key) && has_too_many_names(new))
+        give_up(new);
+    if (new->has_given_up || (!of_both_sides && (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))))
         return;
     for (uint32_t at = new->step.previous; at != NO_STEP; at = table->steps.items[at].previous) {
         const struct job_references *taken = &table->steps.items[at].next;
@@ -83,7 +103,8 @@ static void note_reference(void *context, enum term_side side, const struct ad_n
         if (taken->of_both_sides == of_both_sides && name_set_has(&taken->names, name->key))
             return;
     }
-    name_set_add(&new->step.next.names, name->key);
+    if (name_set_add(&new->step.next.names, name->key) && has_too_many_names(new))
+        give_up(new);
 }
 
 /* Returns the enum term_reads bits of the job's expressions for these names. */
@@ -107,12 +128,14 @@ static bool is_last(const struct autocluster_step *step)
 static void add_step(struct autocluster_table *table, uint32_t previous, const struct ad *job)
 {
     const struct job_references *taken = references_after(table, previous);
-    struct new_step new = { table, job, { .previous = previous } };
+    struct new_step new = { table, job, { .previous = previous }, table->slot_names.keys.count, false };
     unsigned reads;
 
+    if (previous != NO_STEP)
+        new.step.names_before = table->steps.items[previous].names_before + taken->names.keys.count;
     new.step.next.of_both_sides = taken->of_both_sides;
     reads = note_references(taken, &new);
-    new.step.next.are_unknown = (reads & READS_UNKNOWN) != 0;
+    new.step.next.are_unknown |= (reads & READS_UNKNOWN) != 0;
     if (!taken->of_both_sides && (reads & READS_BOTH_SIDES) != 0) {
         new.step.next.of_both_sides = true;
         note_references(taken, &new);

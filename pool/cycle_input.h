@@ -30,6 +30,7 @@ struct cycle_input {
     int64_t now;
     uint64_t seed;             /* for random() in expressions */
     bool count_unused;         /* fill in `unused_cores`, at the cost of a look at each free slot */
+    bool limits_work;          /* put off a user whose expressions would hold up the others */
     bool plans_reuse;          /* fill in `reuse_stops`, at the cost of a look at each claim */
     double (*stopwatch)(void); /* such as clock_steady; only for `phase_seconds`; may be NULL */
     struct question *const *questions; /* the one thing that a cycle writes to: it answers them */

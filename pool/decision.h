@@ -243,6 +243,7 @@ struct decision {
     VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
     VEC(struct limit_figures) limits;
     VEC(struct offline_match) offline_matches; /* those of one slot together */
+    VEC(const char *) overdrafts; /* the subject of REASON_COSTLY, for each user who is put off */
     VEC(struct bad_slot) bad_slots;
     VEC(struct reuse_stop) reuse_stops; /* all that stand, if `has_reuse_plan` */
     bool has_reuse_plan;

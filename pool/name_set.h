@@ -4,6 +4,15 @@
 
 #include "classad/name.h"
 
+/*
+ * Real jobs name some tens of attributes, and all of a pool's jobs a few hundred. Past these bounds
+ * a job still matches as it should, but is evaluated for each slot, at its own user's cost.
+ */
+enum {
+    NAMES_OF_ONE_JOB_MAX = 256,
+    NAMES_OF_ALL_JOBS_MAX = 1024,
+};
+
 /* The set owns the text of its keys. */
 struct name_set {
     VEC(struct ad_key) keys;

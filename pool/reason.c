@@ -27,6 +27,7 @@ static const struct {
     [REASON_AWAITING_ROOM] = { "awaiting_room", "room is being gathered on $s" },
     [REASON_BACK_OFF] = { "back_off", "$s refused a job like it, and is not asked again yet" },
     [REASON_OFFLINE] = { "offline", "$s would take it, but is offline" },
+    [REASON_COSTLY] = { "costly", "put off, for the cost of the expressions of $s" },
 };
 
 static const struct {

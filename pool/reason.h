@@ -27,6 +27,7 @@ enum reason_kind {
     REASON_AWAITING_ROOM,     /* the slot; cores: `used` of the `needed` are free and held */
     REASON_BACK_OFF, /* a slot that would take the job, but has lately refused one like it */
     REASON_OFFLINE,  /* an offline slot that would take the job, and is marked to be woken */
+    REASON_COSTLY,   /* the user and the clause, whose evaluation has used up its part of a cycle */
     REASON_KIND_COUNT,
 };
 

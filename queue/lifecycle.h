@@ -7,6 +7,7 @@
 #ifndef ALLOT_QUEUE_LIFECYCLE_H
 #define ALLOT_QUEUE_LIFECYCLE_H
 
+#include "classad/eval.h"
 #include "queue/queue.h"
 
 /* Each returns false, and does nothing, if the job's status does not allow it. */
@@ -24,7 +25,7 @@ struct policy_verdict {
 
 /* Judges by the job's Periodic* attributes and limits on its run time, and by SYSTEM_PERIODIC_*. */
 bool job_periodic_verdict(const struct queue *queue, const struct job *job, int64_t now,
-                          struct policy_verdict *verdict);
+                          struct eval_account *account, struct policy_verdict *verdict);
 /* For a job that has just exited: OnExitHold, and OnExitRemove. */
 bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t now,
                     struct policy_verdict *verdict);

@@ -51,7 +51,7 @@ static void subject_init(struct policy_view *subject, const struct queue *queue,
         .running_s = running_s,
         .bindings = { { ad_key(ATTR_SERVER_TIME), value_int(job_now) },
                       { ad_key(ATTR_REMOTE_WALL_CLOCK_TIME), value_real(wall_s) } },
-        .view = { job->ad, subject->bindings, ARRAY_SIZE(subject->bindings) },
+        .view = { job->ad, subject->bindings, ARRAY_SIZE(subject->bindings), NULL },
     };
     evaluator_set_time(subject->evaluator, job_now);
 }
@@ -142,7 +142,7 @@ static bool has_overrun(const struct policy_view *subject, struct policy_verdict
 
 /* The order is HTCondor's, and so is the rule that no policy undoes a person's hold. */
 bool job_periodic_verdict(const struct queue *queue, const struct job *job, int64_t now,
-                          struct policy_verdict *verdict)
+                          struct eval_account *account, struct policy_verdict *verdict)
 {
     const struct queue_rules *rules = queue->rules;
     struct policy_view subject;
@@ -152,6 +152,7 @@ bool job_periodic_verdict(const struct queue *queue, const struct job *job, int6
         (job->status == JOB_RUNNING && job->claim != NULL && !job->claim->is_known_to_run))
         return false;
     subject_init(&subject, queue, job, now);
+    subject.view.account = account;
     if (job->status != JOB_HELD) {
         if (has_overrun(&subject, verdict) ||
             any_policy_fires(&subject, rules, POLICY_HOLD, verdict))

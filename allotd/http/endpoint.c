@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <event2/keyvalq_struct.h>
@@ -116,6 +117,9 @@ static void on_request(struct evhttp_request *wire, void *context)
     struct http_request *request = xcalloc(1, sizeof(*request));
     struct endpoint *endpoint = context;
 
+    /* libevent goes on reading while it answers, however much a client sends ahead. */
+    bufferevent_setwatermark(evhttp_connection_get_bufferevent(evhttp_request_get_connection(wire)),
+                             EV_READ, 0, (size_t)2 * HEADERS_BYTES_MAX);
     request->wire = wire;
     if (evhttp_parse_query_str(query != NULL ? query : "", &request->parameters) < 0)
         http_answer_text(request, HTTP_BADREQUEST, "The query string is malformed.");

@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "base/worker.h"
+#include "allotd/server/host_cache.h"
 #include "proto/address.h"
 
 enum {
@@ -14,11 +14,13 @@ enum {
     TURN_US = 4000,
     TLS_HANDSHAKE_US = 2000,
     CEDAR_HANDSHAKE_US = 250,
+
+    DNS_TIMEOUT_S = 10,
 };
 
 enum accept_stage {
     STAGE_SILENT,
-    STAGE_RESOLVING, /* the resolver's thread has its origin */
+    STAGE_RESOLVING,
     STAGE_READY,
     STAGE_COUNT,
 };
@@ -29,7 +31,7 @@ struct queued_socket {
     enum accept_stage stage;
     int fd;
     bool speaks_tls;
-    struct event *first_byte;
+    struct event *first_byte; /* and then the timer of the DNS */
     struct peer origin;
 };
 
@@ -39,7 +41,7 @@ struct accept_queue {
     void *context;
     TAILQ_HEAD(, queued_socket) stages[STAGE_COUNT]; /* oldest first */
     size_t count;
-    struct worker *resolver;
+    struct host_cache *hosts;
     struct event *admission;
 };
 
@@ -116,17 +118,39 @@ static void admit_some(evutil_socket_t fd, short what, void *context)
     }
 }
 
-static void become_ready(void *context)
+static void become_ready(struct queued_socket *queued)
 {
-    struct queued_socket *queued = context;
-
+    event_del(queued->first_byte);
     move_to(queued, STAGE_READY);
     admit_next_turn(queued->queue);
 }
 
-static void find_host(void *queued)
+static void on_host_found(void *context, const char *address)
 {
-    address_find_host(&((struct queued_socket *)queued)->origin);
+    struct accept_queue *queue = context;
+    struct queued_socket *queued, *next;
+
+    TAILQ_FOREACH_SAFE (queued, &queue->stages[STAGE_RESOLVING], entry, next) {
+        if (strcmp(queued->origin.address, address) == 0 &&
+            host_cache_find(queue->hosts, &queued->origin))
+            become_ready(queued);
+    }
+}
+
+/* With no name it might escape a DENY_*, so it cannot just go on. */
+static void on_dns_timeout(evutil_socket_t fd, short what, void *queued)
+{
+    (void)fd;
+    (void)what;
+    turn_away(queued, "the DNS did not give its name in time");
+}
+
+static void await_host(struct queued_socket *queued)
+{
+    move_to(queued, STAGE_RESOLVING);
+    evtimer_assign(queued->first_byte, server_events(queued->queue->server), on_dns_timeout,
+                   queued);
+    evtimer_add(queued->first_byte, &(struct timeval){ .tv_sec = DNS_TIMEOUT_S });
 }
 
 static void on_first_byte(evutil_socket_t fd, short what, void *context)
@@ -140,12 +164,11 @@ static void on_first_byte(evutil_socket_t fd, short what, void *context)
         return;
     }
     queued->speaks_tls = first == SSL3_RT_HANDSHAKE;
-    if (access_needs_hosts(server_access(queued->queue->server))) {
-        move_to(queued, STAGE_RESOLVING);
-        worker_submit(queued->queue->resolver, find_host, become_ready, queued);
-    } else {
+    if (access_needs_hosts(server_access(queued->queue->server)) &&
+        !host_cache_find(queued->queue->hosts, &queued->origin))
+        await_host(queued);
+    else
         become_ready(queued);
-    }
 }
 
 void accept_queue_add(struct accept_queue *queue, int fd, const struct sockaddr *from)
@@ -175,6 +198,8 @@ void accept_queue_evict(struct accept_queue *queue, const char *why)
 {
     struct queued_socket *oldest = TAILQ_FIRST(&queue->stages[STAGE_SILENT]);
 
+    if (oldest == NULL)
+        oldest = TAILQ_FIRST(&queue->stages[STAGE_RESOLVING]);
     if (oldest != NULL)
         turn_away(oldest, why);
 }
@@ -188,7 +213,7 @@ struct accept_queue *accept_queue_create(struct server *server, accept_handler *
         .server = server,
         .leave = leave,
         .context = context,
-        .resolver = worker_create(server_events(server)),
+        .hosts = host_cache_create(server_events(server), on_host_found, queue),
         .admission = must_alloc(evtimer_new(server_events(server), admit_some, queue)),
     };
     for (size_t i = 0; i < STAGE_COUNT; i++)
@@ -198,7 +223,7 @@ struct accept_queue *accept_queue_create(struct server *server, accept_handler *
 
 void accept_queue_destroy(struct accept_queue *queue)
 {
-    worker_destroy(queue->resolver);
+    host_cache_destroy(queue->hosts);
     for (size_t i = 0; i < STAGE_COUNT; i++) {
         struct queued_socket *queued;
         struct queued_socket *next;

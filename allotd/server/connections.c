@@ -28,6 +28,11 @@ struct connection {
 
 TAILQ_HEAD(connection_list, connection);
 
+struct holder {
+    size_t connections;
+    struct link_share share;
+};
+
 struct connections {
     struct server *server;
     struct server_counters *counters;
@@ -39,7 +44,7 @@ struct connections {
     struct connection_list trusted;
     uint64_t sockets_max;
     struct map nodes;   /* a name to its struct link */
-    struct map holders; /* a principal to the size_t that counts its connections */
+    struct map holders; /* a principal to its struct holder */
     struct event *file_check;
     struct event *review;
 };
@@ -77,12 +82,12 @@ static void add_node(struct connections *all, struct link *link)
     services_tell(server_services(all->server), node_connected, peer->name, link);
 }
 
-static size_t *connections_of(struct connections *all, const struct peer *peer)
+static struct holder *holder_of(struct connections *all, const struct peer *peer)
 {
     struct map_entry *entry = map_entry(&all->holders, peer->principal);
 
     if (entry->value == NULL)
-        entry->value = xcalloc(1, sizeof(size_t));
+        entry->value = xcalloc(1, sizeof(struct holder));
     return entry->value;
 }
 
@@ -131,12 +136,14 @@ static void on_opened(void *context, struct link *link)
         link_close(link, err.text);
         return;
     }
-    if (*connections_of(all, peer) >= CONNECTIONS_PER_HOLDER_MAX) {
+    if (holder_of(all, peer)->connections >= CONNECTIONS_PER_HOLDER_MAX) {
         err_set(&err, "%s has %d connections already", peer->principal, CONNECTIONS_PER_HOLDER_MAX);
         link_close(link, err.text);
         return;
     }
-    ++*connections_of(all, peer);
+    holder_of(all, peer)->connections++;
+    if (peer->role != ROLE_NODE) /* which has one link, and only requests that are soon done */
+        link_set_share(link, &holder_of(all, peer)->share);
     TAILQ_REMOVE(&all->strangers, connection, entry);
     TAILQ_INSERT_TAIL(&all->trusted, connection, entry);
     all->stranger_count--;
@@ -177,7 +184,7 @@ static void on_closed(void *context, struct link *link, const char *why)
         log_debug("%s at %s disconnected: %s", peer->principal, peer->address, why);
     }
     services_tell(server_services(all->server), link_closed, link);
-    if (--*connections_of(all, peer) == 0)
+    if (--holder_of(all, peer)->connections == 0)
         free(map_remove(&all->holders, peer->principal));
     forget(connection);
 }

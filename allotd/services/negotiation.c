@@ -69,21 +69,13 @@ static void wake(void *self)
     timer_set_at(((struct negotiation *)self)->due, -INFINITY);
 }
 
-static double thread_cpu_s(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
 static void run_cycle(void *self)
 {
     struct negotiation *negotiation = self;
-    double before_s = thread_cpu_s();
+    double before_s = clock_thread_cpu();
 
     manager_run_cycle(negotiation->manager);
-    negotiation->cpu_s = thread_cpu_s() - before_s;
+    negotiation->cpu_s = clock_thread_cpu() - before_s;
 }
 
 /* A match counts when it is sent, which may be well after its cycle. */
@@ -162,6 +154,7 @@ static void *start(struct server *server, struct allot_err *err)
         .barrier = known_machines_barrier(machines),
         .seed = arc4random(),
         .stopwatch = clock_steady,
+        .limits_work = true,
         .wake = wake,
         .context = negotiation,
     };

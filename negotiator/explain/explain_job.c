@@ -40,6 +40,8 @@ static const char *const remedies[REASON_KIND_COUNT] = {
     [REASON_BACK_OFF] = "No other free slot takes it. The log says why that one refused.",
     [REASON_OFFLINE] =
         "Its ad has MachineLastMatchTime, on which condor_rooster or a scaler wakes it.",
+    [REASON_COSTLY] =
+        "It is tried again within a minute. Simplify that clause to be served at once.",
 };
 
 /* What a name such as 12, 12.3 or SCHEDD#12.3 stands for. */
@@ -250,7 +252,10 @@ static void show_slots(struct answer *answer, struct autocluster *autocluster)
 
     slot_search_init(&search, answer->cycle, autocluster, false);
     analysis = match_index_analyse(answer->cycle->index, &search.query);
-    show_clauses(answer, &analysis);
+    if (work_account_is_overdrawn(autocluster->needs.work))
+        say(answer, "Its expressions cost too much to be tried on each slot now.");
+    else
+        show_clauses(answer, &analysis);
     match_analysis_free(&analysis);
     if (autocluster->reason->kind == REASON_ROOM_UNFIT)
         show_unfit_room(answer, &search);

@@ -56,7 +56,8 @@ static char *obstacle_for(struct cycle *cycle, struct autocluster *autocluster, 
     struct slot_search search;
     char *text;
 
-    if (autocluster->needs.submitter != NULL && autocluster->reason->kind != REASON_BAD_JOB) {
+    if (autocluster->needs.submitter != NULL && autocluster->reason->kind != REASON_BAD_JOB &&
+        autocluster->reason->kind != REASON_COSTLY) {
         slot_search_init(&search, cycle, autocluster, false);
         analysis = match_index_analyse_slot(cycle->index, &search.query, slot);
     }

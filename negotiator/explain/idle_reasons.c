@@ -209,6 +209,17 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
     return busy_reason(findings, autocluster);
 }
 
+static struct reason judge_within_account(struct pool_findings *findings,
+                                          struct autocluster *autocluster)
+{
+    struct work_account *work = autocluster->needs.work;
+    struct reason reason = { 0 };
+
+    if (!work_account_is_overdrawn(work))
+        reason = judge(findings, autocluster);
+    return work_account_is_overdrawn(work) ? work_account_reason(work) : reason;
+}
+
 void idle_reasons_settle(struct cycle *cycle)
 {
     struct pool_findings findings = {
@@ -230,7 +241,7 @@ void idle_reasons_settle(struct cycle *cycle)
 
         autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, i);
         if (autocluster->idle_jobs > 0 && autocluster->reason == NULL)
-            autocluster_blame(cycle, autocluster, judge(&findings, autocluster));
+            autocluster_blame(cycle, autocluster, judge_within_account(&findings, autocluster));
     }
     vec_free(&findings.draining);
 }

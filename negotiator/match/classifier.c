@@ -125,15 +125,27 @@ static void note_read(void *context, const struct ad_view *view, struct ad_key k
     struct read_trace *trace = context;
     bool is_job = view == trace->job;
     const struct name_set *known = is_job ? trace->known_of_job : trace->known_of_slot;
+    struct name_set *new = is_job ? &trace->new_of_job : &trace->new_of_slot;
 
     trace->has_read_job |= is_job;
     trace->has_read_slot |= !is_job;
-    if (known != NULL && !name_set_has(known, key))
-        name_set_add(is_job ? &trace->new_of_job : &trace->new_of_slot, key);
+    if (known != NULL && !name_set_has(known, key) && name_set_add(new, key) &&
+        (new->keys.count > NAMES_OF_ONE_JOB_MAX ||
+         known->keys.count + new->keys.count > NAMES_OF_ALL_JOBS_MAX))
+        trace_give_up(trace);
+}
+
+void trace_give_up(struct read_trace *trace)
+{
+    name_set_free(&trace->new_of_job);
+    name_set_free(&trace->new_of_slot);
+    trace->known_of_job = trace->known_of_slot = NULL;
+    evaluator_add_reads(trace->ev, READS_UNKNOWN);
 }
 
 void trace_start(struct read_trace *trace, struct evaluator *ev)
 {
+    trace->ev = ev;
     evaluator_watch(ev, note_read, trace);
 }
 

@@ -98,6 +98,7 @@ struct read_trace {
     struct name_set new_of_slot;
     bool has_read_job;
     bool has_read_slot;
+    struct evaluator *ev;
 };
 
 /* Results that may change within a cycle, or that depend on what no classifier can see. */
@@ -106,6 +107,8 @@ enum {
 };
 
 void trace_start(struct read_trace *trace, struct evaluator *ev);
+/* Drops the new names, and has the trace give READS_UNKNOWN. Too many names do so by themselves. */
+void trace_give_up(struct read_trace *trace);
 /* Returns the enum term_reads bits of what was evaluated. */
 unsigned trace_stop(struct evaluator *ev);
 

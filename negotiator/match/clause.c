@@ -4,6 +4,7 @@
 enum {
     REFERENCE_DEPTH_MAX = 8,
     REFERENCES_MAX = 64,
+    CLAUSES_MAX = 256, /* and past this a conjunction does, since each slot costs a look at each */
 };
 
 struct splitter {
@@ -39,7 +40,7 @@ static void split(struct splitter *splitter, const struct term *term, struct cla
                   size_t depth)
 {
     term = term_without_parentheses(term);
-    if (term->kind == TERM_AND) {
+    if (term->kind == TERM_AND && splitter->clauses->count + term->count <= CLAUSES_MAX) {
         for (size_t i = 0; i < term->count; i++)
             split(splitter, &term->operands[i], origin, depth);
         return;

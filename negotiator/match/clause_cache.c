@@ -306,6 +306,15 @@ static void store_result(struct clause_cache *clause_cache, struct clause_entry 
     bits->items[word] |= (uint64_t)result << cell % RESULTS_PER_WORD * RESULT_BITS;
 }
 
+static bool has_room_for(const struct classifier *classifier, const struct name_set *more)
+{
+    size_t count = classifier->names.keys.count;
+
+    vec_foreach (key, &more->keys)
+        count += !name_set_has(&classifier->names, *key);
+    return count <= NAMES_OF_ALL_JOBS_MAX;
+}
+
 static enum clause_result evaluate(struct clause_cache *clause_cache, const struct clause_ref *ref,
                                    const struct slot_subject *slot)
 {
@@ -321,6 +330,11 @@ static enum clause_result evaluate(struct clause_cache *clause_cache, const stru
     trace_start(&trace, ev);
     value = entry->is_of_job ? eval_term(ev, ref->term, job, &slot->view)
                              : eval_term(ev, ref->term, &slot->view, job);
+    if (!has_room_for(clause_cache->autoclusters, &trace.new_of_job) ||
+        !has_room_for(clause_cache->slot_reads, &trace.new_of_slot)) {
+        trace_give_up(&trace);
+        clause_cache->is_full = true;
+    }
     reads = trace_stop(ev);
     count_cost(clause_cache, entry, COST_EVALUATIONS);
     if (value_is_true(value))

@@ -34,6 +34,7 @@ struct clause_cache {
     struct classifier *slot_reads;
     const struct name_set *refusal_names; /* what the last refusal read of the slot; may be NULL */
     bool refuses_any_job;                 /* the last refusal read nothing but the slot */
+    bool is_full;                         /* its classifiers have had no room for a name */
     size_t bytes;
 
     const struct ad_view *job;

@@ -17,7 +17,7 @@ void incumbent_describe(const struct job_query *query, const struct slot_record 
 struct ad_view incumbent_view(const struct match_index *index, struct incumbent *incumbent,
                               const struct slot_record *record)
 {
-    struct ad_view view = { record->slot.ad, incumbent->bindings, incumbent->count };
+    struct ad_view view = { record->slot.ad, incumbent->bindings, incumbent->count, NULL };
 
     if (record->lacks_weight)
         incumbent->bindings[view.count++] = record->weight;

@@ -120,7 +120,8 @@ bool examiner_update(struct examiner *examiner, slot_id slot)
 static bool is_current_job(const struct examiner *examiner, const struct ad_view *job)
 {
     if (examiner->job_serial != ad_serial(job->ad) ||
-        examiner->job_cycle != examiner->index->cycle || examiner->job.count != job->count)
+        examiner->job_cycle != examiner->index->cycle || examiner->job.count != job->count ||
+        examiner->job.account != job->account)
         return false;
     for (size_t i = 0; i < job->count; i++) {
         const struct ad_binding *old = &examiner->job_bindings[i], *new = &job->bindings[i];
@@ -138,7 +139,7 @@ void examiner_set_job(struct examiner *examiner, const struct ad_view *job)
         return;
     for (size_t i = 0; i < job->count; i++)
         examiner->job_bindings[i] = job->bindings[i];
-    examiner->job = (struct ad_view){ job->ad, examiner->job_bindings, job->count };
+    examiner->job = (struct ad_view){ job->ad, examiner->job_bindings, job->count, job->account };
     examiner->job_serial = ad_serial(job->ad);
     examiner->job_cycle = examiner->index->cycle;
     examiner->turn++;

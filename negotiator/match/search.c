@@ -216,7 +216,7 @@ static bool is_safe_from_priority(const struct choice *choice, const struct slot
                                   const struct incumbent *incumbent)
 {
     const struct match_index *index = choice->index;
-    const struct ad_view slot = { sample->slot.ad, incumbent->bindings, incumbent->count };
+    const struct ad_view slot = { sample->slot.ad, incumbent->bindings, incumbent->count, NULL };
     bool is_safe = !index->preempts_by_priority || !incumbent->may_lose_by_priority;
 
     vec_foreach (clause, &index->cache->preemption_clauses) {

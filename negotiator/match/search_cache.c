@@ -7,13 +7,14 @@
 enum {
     BYTES_ALLOWED = 64 << 20,
     BYTES_ALLOWED_PER_SLOT = 2048,
+    FULL_FOR_S = 60,                         /* the jobs that filled it with names may have gone */
     EVALUATIONS_WORTH_A_COMPLAINT = 1000000, /* some tenths of a second */
     JOB_CLASSES_WORTH_A_COMPLAINT = 10000,
 };
 
 static void search_cache_init(struct search_cache *cache, struct match_index *index)
 {
-    *cache = (struct search_cache){ .index = index };
+    *cache = (struct search_cache){ .index = index, .begun_at = index->followed_at };
     examiner_init(&cache->examiner, index);
     for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
         cache->rank_classifiers[end] =
@@ -162,7 +163,9 @@ void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
     /* Handles have 32-bit versions, which must not come round again. */
     if (cache->bytes + examiner_bytes(&cache->examiner) >
             BYTES_ALLOWED + BYTES_ALLOWED_PER_SLOT * cache->index->records.count ||
-        cache->examiner.clause_cache.job_handle.version > INT32_MAX || cache->changes > INT32_MAX)
+        cache->examiner.clause_cache.job_handle.version > INT32_MAX || cache->changes > INT32_MAX ||
+        (cache->examiner.clause_cache.is_full &&
+         cache->index->followed_at >= cache->begun_at + FULL_FOR_S))
         start_afresh(cache);
     search_cache_take_in_changes(cache);
     examiner_set_job(&cache->examiner, job);

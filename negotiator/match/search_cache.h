@@ -51,6 +51,7 @@ struct search_cost {
 
 struct search_cache {
     struct match_index *index;
+    int64_t begun_at;
     struct examiner examiner;
     size_t bytes; /* beyond the examiner's */
     wordvec words;

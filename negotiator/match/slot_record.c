@@ -220,7 +220,7 @@ static bool shuts_down_soon(const struct match_index *index, const struct ad *ad
 {
     int64_t ahead_s = index->rules->shutdown_threshold_s;
     struct ad_binding later = { 0 };
-    const struct ad_view view = { ad, &later, 1 };
+    const struct ad_view view = { ad, &later, 1, NULL };
 
     if (ahead_s == 0)
         return false;
@@ -340,7 +340,7 @@ void portion_fill(const struct match_index *index, const struct slot_record *rec
     const struct resource_list *resources = record->resources;
 
     portion->amounts = *amounts;
-    portion->view = (struct ad_view){ record->slot.ad, portion->bindings, resources->count };
+    portion->view = (struct ad_view){ record->slot.ad, portion->bindings, resources->count, NULL };
     for (size_t i = 0; i < resources->count; i++) {
         portion->bindings[i] =
             (struct ad_binding){ resources->items[i].name, value_of_amount(amounts->of[i]) };

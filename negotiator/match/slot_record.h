@@ -182,7 +182,7 @@ static inline struct ad_view record_view(const struct slot_record *record)
         return left->view;
     if (record->devices != NULL)
         return record->devices->view;
-    return (struct ad_view){ record->slot.ad, &record->weight, record->lacks_weight };
+    return (struct ad_view){ record->slot.ad, &record->weight, record->lacks_weight, NULL };
 }
 
 bool may_preempt_by_priority(const struct match_index *index);

@@ -5,6 +5,7 @@
 #include "negotiator/match/match_index.h"
 #include "negotiator/shares/share_rules.h"
 #include "negotiator/shares/submitter.h"
+#include "negotiator/shares/work_accounts.h"
 #include "pool/cycle_input.h"
 
 struct cycle {
@@ -16,6 +17,7 @@ struct cycle {
     const struct ad_key *keys; /* by enum attribute_key */
     struct arena *scratch;     /* lasts until the cycle ends */
     struct pool_usage *usage;
+    struct work_accounts *work;
 
     /* NULL unless room may be reserved. */
     struct reservations *reservations;

@@ -59,7 +59,9 @@ static void line_up(struct cycle *cycle, struct autocluster *autocluster)
     autocluster->idle_search = SEARCH_FOUND;
     autocluster->weight = needs->weight;
     autocluster->too_heavy_at = -1;
-    if (needs->aside_subject != NULL)
+    if (needs->aside_subject != NULL && needs->aside_for == REASON_COSTLY)
+        autocluster_blame(cycle, autocluster, work_account_reason(needs->work));
+    else if (needs->aside_subject != NULL)
         autocluster_blame(
             cycle, autocluster,
             (struct reason){ .kind = needs->aside_for, .subject = needs->aside_subject });

@@ -24,6 +24,7 @@ static const struct {
 struct needs_reader {
     struct cycle *cycle;
     const struct request *request;
+    struct ad_view job;
     struct job_needs needs;
 };
 
@@ -38,7 +39,7 @@ static void set_aside(struct job_needs *needs, enum reason_kind why, const char 
 
 static struct value job_value(const struct needs_reader *reader, struct ad_key key)
 {
-    return eval_key(reader->cycle->ev, key, &(struct ad_view){ .ad = reader->request->job }, NULL);
+    return eval_key(reader->cycle->ev, key, &reader->job, NULL);
 }
 
 static void read_submitter(struct needs_reader *reader)
@@ -118,7 +119,7 @@ static void read_weight(struct needs_reader *reader)
         weight = 1;
     else if (rules->demand.job_weight != NULL)
         value_to_real(
-            eval_expr(reader->cycle->ev, rules->demand.job_weight, reader->request->job, NULL),
+            eval_term(reader->cycle->ev, expr_term(rules->demand.job_weight), &reader->job, NULL),
             &weight);
     else if (rules->match->slot_weight != NULL)
         value_to_real(weigh_requests(reader), &weight);
@@ -159,14 +160,14 @@ static void apply_constraints(struct needs_reader *reader)
     struct cycle *cycle = reader->cycle;
     const struct demand_rules *rules = &cycle->rules->demand;
     struct ad_binding name = { cycle->keys[KEY_NAME], value_string(reader->needs.submitter->name) };
-    struct ad_view submitter = { reader->request->submitter, &name, 1 };
+    struct ad_view submitter = { reader->request->submitter, &name, 1, NULL };
 
     if (!passes(cycle, rules->submitter_constraint, &submitter))
         set_aside(&reader->needs, REASON_CONSTRAINT, KNOB_NEGOTIATOR_SUBMITTER_CONSTRAINT);
     if (reader->request->submitter != NULL &&
         ad_bool(reader->request->submitter, ATTR_SKIP_MATCHMAKING, false))
         set_aside(&reader->needs, REASON_CONSTRAINT, ATTR_SKIP_MATCHMAKING " in its Submitter ad");
-    if (!passes(cycle, rules->job_constraint, &(struct ad_view){ .ad = reader->request->job }))
+    if (!passes(cycle, rules->job_constraint, &reader->job))
         set_aside(&reader->needs, REASON_CONSTRAINT, KNOB_NEGOTIATOR_JOB_CONSTRAINT);
 }
 
@@ -175,6 +176,9 @@ static void read_all(struct needs_reader *reader)
     read_submitter(reader);
     if (reader->needs.submitter == NULL)
         return;
+    reader->needs.work = work_account_keep(reader->cycle->work, reader->request->job);
+    reader->job =
+        (struct ad_view){ .ad = reader->request->job, .account = &reader->needs.work->eval };
     apply_constraints(reader);
     read_requests(reader);
     read_weight(reader);
@@ -197,6 +201,11 @@ struct job_needs job_needs_read(struct cycle *cycle, const struct request *reque
     evaluator_watch(cycle->ev, NULL, NULL);
     read_all(&reader);
     reader.needs.varies = (evaluator_reads(cycle->ev) & (READS_CLOCK | READS_RANDOM)) != 0;
+    if (reader.needs.work != NULL && work_account_is_overdrawn(reader.needs.work)) {
+        reader.needs.varies = true;
+        reader.needs.aside_for = REASON_COSTLY;
+        reader.needs.aside_subject = reader.needs.work->user;
+    }
     reader.needs.queue_rank = cycle->rules->demand.orders_across_queues ? 0 : request->queue;
     return reader.needs;
 }
@@ -205,6 +214,7 @@ void job_needs_free(struct job_needs *needs)
 {
     if (needs->submitter != NULL)
         usage_release_submitter(needs->submitter);
+    work_account_release(needs->work);
     limits_release(needs->limits);
     free(needs->limits_text);
 }

@@ -11,6 +11,7 @@ enum {
 
 struct job_needs {
     struct submitter *submitter;         /* NULL if the job names none */
+    struct work_account *work;           /* NULL likewise */
     double requests[STANDARD_RESOURCES]; /* as far as they are known without a slot */
     double weight;                       /* by its requests */
     double stated_s;                     /* its MaxRuntime, or 0 */

@@ -62,6 +62,7 @@ void slot_search_switch(struct slot_search *search, struct autocluster *autoclus
     search->autocluster = autocluster;
     search->refusing_limit.limit = NULL;
     search->query.job.ad = autocluster->sample.job;
+    search->query.job.account = &autocluster->needs.work->eval;
     search->query.protocols = autocluster->sample.protocol;
     search->query.max_weight = INFINITY;
     search->query.backed_off = autocluster->backed_off;

@@ -144,6 +144,21 @@ enum turn_result {
     SERVED_BY_RESERVATION,
 };
 
+/* A search that overdrew its account may have missed a better slot, or a limit. */
+static enum turn_result accept_placement(const struct slot_search *search,
+                                         const struct placement *placement)
+{
+    struct work_account *work = search->autocluster->needs.work;
+
+    if (work_account_is_overdrawn(work)) {
+        search->autocluster->ways = 0;
+        return NOT_SERVED;
+    }
+    work->has_match = true;
+    make_match(search, placement);
+    return SERVED_BY_MATCH;
+}
+
 /* Tries one way after the other, and closes those that fail for good. */
 static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
                               struct slot_search *search)
@@ -155,26 +170,23 @@ static enum turn_result serve(struct turn *turn, const struct rooms *rooms,
     double room = (is_due ? rooms->hard : rooms->least) + WEIGHT_SLACK;
     struct placement placement;
 
-    if (limits_first_exceeded(autocluster->needs.limits) != NULL) {
+    if (limits_first_exceeded(autocluster->needs.limits) != NULL ||
+        work_account_is_overdrawn(autocluster->needs.work)) {
         autocluster->ways = 0;
         return NOT_SERVED;
     }
     if ((autocluster->ways & WAY_IDLE) && room > autocluster->too_heavy_at &&
         find_idle(search, room, &placement) &&
-        (!reserve_before_passing(search) || find_idle(search, room, &placement))) {
-        make_match(search, &placement);
-        return SERVED_BY_MATCH;
-    }
+        (!reserve_before_passing(search) || find_idle(search, room, &placement)))
+        return accept_placement(search, &placement);
     if ((autocluster->ways & WAY_IDLE) && !is_due && awaits_idle_slot(turn, rooms)) {
         if (may_reserve)
             reservation_note_blocked(autocluster);
         return NOT_SERVED;
     }
     if (autocluster->ways & turn->ways & WAY_EVICT) {
-        if (match_index_has_victims(turn->cycle->index) && preempt_find(search, &placement)) {
-            make_match(search, &placement);
-            return SERVED_BY_MATCH;
-        }
+        if (match_index_has_victims(turn->cycle->index) && preempt_find(search, &placement))
+            return accept_placement(search, &placement);
         autocluster->ways &= ~(unsigned)WAY_EVICT;
     }
     if (autocluster->ways & turn->ways & WAY_RESERVE) {

@@ -56,6 +56,8 @@ struct link {
     TAILQ_HEAD(, awaited) awaited;
     uint32_t last_tag;
     unsigned silent_ticks;
+    struct link_share *share; /* may be NULL */
+    size_t shared_bytes;      /* its part of that */
     struct event *readable;
     struct event *writable;
     struct event *next_turn;
@@ -150,8 +152,16 @@ static void lose_answers(struct link *link)
     ad_release(lost.fields);
 }
 
+static void count_bytes(struct link *link, size_t bytes)
+{
+    if (link->share != NULL)
+        link->share->bytes += bytes - link->shared_bytes;
+    link->shared_bytes = bytes;
+}
+
 static void finish(struct link *link)
 {
+    count_bytes(link, 0);
     link->in_turn = true;
     event_free(link->readable);
     event_free(link->writable);
@@ -316,8 +326,6 @@ static void transmit(struct link *link)
     struct allot_err err;
     int rc;
 
-    if (callset_is_streaming(&link->calls) && channel_unsent(&link->channel) < MESSAGE_PART_BYTES)
-        callset_advance(&link->calls);
     rc = channel_flush(&link->channel, &err);
     if (rc < 0) {
         end_silently(link, err.text);
@@ -341,6 +349,41 @@ static void watch(struct event *event, bool wanted)
         event_del(event);
 }
 
+/* Returns what receive() does. */
+static bool exchange(struct link *link)
+{
+    struct pace *pace = link->share != NULL ? &link->share->pace : NULL;
+    double began = pace != NULL ? clock_thread_cpu() : 0;
+    bool has_input = receive(link);
+
+    if (pace != NULL)
+        pace_charge(pace, began);
+    if (link->ending == NULL && callset_is_streaming(&link->calls) &&
+        channel_unsent(&link->channel) < MESSAGE_PART_BYTES) {
+        began = pace != NULL ? clock_thread_cpu() : 0;
+        callset_advance(&link->calls);
+        if (pace != NULL)
+            pace_charge_slice(pace, began);
+    }
+    if (link->ending == NULL)
+        transmit(link);
+    return has_input;
+}
+
+static void keep_to_share(struct link *link)
+{
+    size_t bytes = link->channel.expected + channel_unsent(&link->channel);
+    bool has_grown = bytes > link->shared_bytes;
+    struct allot_err why;
+
+    count_bytes(link, bytes);
+    if (!has_grown || bytes <= CONGESTED_BYTES || link->share->bytes <= LINK_SHARE_BYTES_MAX)
+        return;
+    err_set(&why, "the connections of %s hold more than %d MiB of unfinished messages",
+            link->peer.principal, LINK_SHARE_BYTES_MAX >> 20);
+    link_close(link, why.text);
+}
+
 static void take_turn(evutil_socket_t fd, short what, void *argument)
 {
     struct link *link = argument;
@@ -348,13 +391,19 @@ static void take_turn(evutil_socket_t fd, short what, void *argument)
 
     (void)fd;
     (void)what;
+    if (link->ending == NULL && link->share != NULL &&
+        pace_defers(&link->share->pace, link->next_turn)) {
+        event_del(link->readable);
+        event_del(link->writable);
+        return;
+    }
     link->in_turn = true;
     if (link->ending == NULL && link->state == LINK_HANDSHAKE)
         shake_hands(link);
     if (link->ending == NULL && link->state != LINK_HANDSHAKE)
-        has_input = receive(link);
-    if (link->ending == NULL && link->state != LINK_HANDSHAKE)
-        transmit(link);
+        has_input = exchange(link);
+    if (link->ending == NULL && link->share != NULL)
+        keep_to_share(link);
     if (link->ending != NULL) {
         finish(link);
         return;
@@ -417,6 +466,11 @@ struct link *link_create(const struct link_options *options, int fd, const char 
     schedule_tick(link);
     link_wake(link);
     return link;
+}
+
+void link_set_share(struct link *link, struct link_share *share)
+{
+    link->share = share;
 }
 
 bool link_is_open(const struct link *link)

@@ -5,6 +5,7 @@
 #ifndef ALLOT_PROTO_TLS_LINK_H
 #define ALLOT_PROTO_TLS_LINK_H
 
+#include "base/pace.h"
 #include "proto/message.h"
 #include "proto/tls/call.h"
 #include "proto/tls/credentials.h"
@@ -40,6 +41,19 @@ struct link *link_create(const struct link_options *options, int fd, const char 
 void link_close(struct link *link, const char *why);
 /* At once, for a program that stops: fails what is unanswered, and calls `closed`. */
 void link_destroy(struct link *link, const char *why);
+
+enum {
+    LINK_SHARE_BYTES_MAX = 2 * MESSAGE_BODY_MAX
+};
+
+/* What all links of one peer have in common. Start from `{ 0 }`. */
+struct link_share {
+    struct pace pace;
+    size_t bytes; /* of half-received frames and of unsent output; past the limit a link closes */
+};
+
+/* From `opened`, for a peer that must not crowd others out. Borrows `share` until `closed`. */
+void link_set_share(struct link *link, struct link_share *share);
 
 /* From `opened` until it begins to close. */
 bool link_is_open(const struct link *link);

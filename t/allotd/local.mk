@@ -18,5 +18,6 @@ bats_tests += \
 	t/allotd/offline.bats \
 	t/allotd/operating.bats \
 	t/allotd/reconfig.bats \
+	t/allotd/stalls.bats \
 	t/allotd/trust.bats
 EXTRA_DIST += t/allotd/helpers.bash t/allotd/machines-v1.sql t/allotd/stranger.py

@@ -4,7 +4,9 @@
 Usage: stranger.py CERTIFICATE ACT [ARGUMENT]...   It talks only to the test's own pool.
 """
 
+import contextlib
 import os
+import select
 import socket
 import ssl
 import sys
@@ -103,6 +105,34 @@ def idlers(_: str, count: str) -> None:
     stay(*[socket.create_connection(ADDRESS, PATIENCE_S) for _ in range(int(count))])
 
 
+def half_frames(certificate: str, count: str) -> None:
+    """Begins a frame of 30 MB on each of so many connections, and hears of the last."""
+    clients = [Client(certificate) for _ in range(int(count))]
+    for client in clients:
+        client.socket.sendall(b"allot/1 request 1 query 0 30000000\n")
+    ready, _, _ = select.select([client.socket for client in clients], [], [], PATIENCE_S)
+    next(client for client in clients if client.socket is ready[0]).receive()
+
+
+def pipeline(_: str, host: str) -> None:
+    """Sends HTTP requests and reads nothing. Prints how many MB were taken, up to 100."""
+    with socket.create_connection((host, ADDRESS[1]), 3) as connection:
+        requests, sent = b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n" * 1000, 0
+        with contextlib.suppress(TimeoutError):
+            while sent < 10**8:
+                connection.sendall(requests)
+                sent += len(requests)
+    print(sent // 10**6)
+
+
+def silent_dns(_: str) -> None:
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as server:
+        server.bind(("127.0.0.1", 53))
+        server.settimeout(PATIENCE_S)
+        with socket.create_connection(ADDRESS, PATIENCE_S, ("127.0.0.9", 0)) as connection:
+            connection.sendall(b"\x16")
+            server.recv(512)
+            stay(connection)
 
 
 def deaf(certificate: str, count: str) -> None:
@@ -136,7 +166,7 @@ def notify_socket(_: str, path: str) -> None:
 
 
 ACTS: list[Callable[..., None]] = [
-    call, rights, raw, plain, old_tls, idlers, deaf, mute_node, notify_socket,
+    call, rights, raw, plain, old_tls, idlers, half_frames, pipeline, silent_dns, deaf, mute_node, notify_socket,
 ]  # fmt: skip
 
 if __name__ == "__main__":

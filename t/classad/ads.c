@@ -215,7 +215,7 @@ UNIT_TEST(bindings_hide_attributes_and_a_watcher_hears_every_lookup)
         ad_of_lines(store, "Cpus = 8\nFits = eval(\"Wants\") <= Cpus || time()\n");
     const struct ad *job = ad_of_lines(store, "Wants = 4\n");
     struct ad_binding left = { ad_key("CPUS"), value_int(2) };
-    struct ad_view my = { slot, &left, 1 }, target = { job, NULL, 0 };
+    struct ad_view my = { slot, &left, 1, NULL }, target = { .ad = job };
     struct evaluator *ev = evaluator_create();
     struct buf names = { 0 };
 

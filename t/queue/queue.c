@@ -432,7 +432,7 @@ static void assert_verdict(struct queue *queue, const struct job *job, int64_t n
 {
     struct policy_verdict verdict;
 
-    assert_true(job_periodic_verdict(queue, job, now, &verdict));
+    assert_true(job_periodic_verdict(queue, job, now, NULL, &verdict));
     assert_int_equal(verdict.action, action);
     assert_contains(verdict.reason, reason);
     assert_int_equal(verdict.subcode, subcode);
@@ -457,7 +457,7 @@ UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
 
     claim(queue, job);
     claim_update(queue, job, &started, NOW);
-    assert_false(job_periodic_verdict(queue, job, NOW + 5, &verdict));
+    assert_false(job_periodic_verdict(queue, job, NOW + 5, NULL, &verdict));
     assert_verdict(queue, job, NOW + 6, POLICY_HOLD, "SYSTEM_PERIODIC_HOLD expression", 0);
     assert_verdict(queue, job, NOW + 11, POLICY_HOLD, "ann is slow", 42);
     assert_verdict(queue, job, NOW + 21, POLICY_HOLD, "execute duration of 20 seconds", 0);
@@ -468,7 +468,7 @@ UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
     assert_verdict(queue, job, NOW, POLICY_RELEASE, "NumHolds > 1", 0);
     job_release(queue, job, "soon", NOW);
     job_hold(queue, job, &(struct hold_reason){ "mine", HOLD_BY_USER, 0 }, NOW);
-    assert_false(job_periodic_verdict(queue, job, NOW, &verdict));
+    assert_false(job_periodic_verdict(queue, job, NOW, NULL, &verdict));
     assert_verdict(queue, job, NOW + 1001, POLICY_REMOVE, "SYSTEM_PERIODIC_REMOVE_old", 0);
     queue_close(queue);
 }
@@ -486,18 +486,18 @@ UNIT_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older)
     claim(queue, running);
     claim_update(queue, running, &started, NOW);
     queue_note_clock_step(queue, STEP);
-    assert_false(job_periodic_verdict(queue, idle, NOW + STEP + 50, &verdict));
+    assert_false(job_periodic_verdict(queue, idle, NOW + STEP + 50, NULL, &verdict));
     assert_verdict(queue, idle, NOW + STEP + 51, POLICY_REMOVE, "SYSTEM_PERIODIC_REMOVE", 0);
-    assert_false(job_periodic_verdict(queue, running, NOW + STEP + 20, &verdict));
+    assert_false(job_periodic_verdict(queue, running, NOW + STEP + 20, NULL, &verdict));
     assert_verdict(queue, running, NOW + STEP + 21, POLICY_HOLD, "job duration", 0);
 
     queue_note_clock_step(queue, -2 * STEP);
     job_hold(queue, idle, &(struct hold_reason){ "mine", HOLD_BY_USER, 0 }, NOW - STEP);
     queue_note_clock_step(queue, STEP);
-    assert_false(job_periodic_verdict(queue, idle, NOW + 10, &verdict));
+    assert_false(job_periodic_verdict(queue, idle, NOW + 10, NULL, &verdict));
 
     claim_stop_clock(queue, running->claim, NOW + 10);
-    assert_false(job_periodic_verdict(queue, running, NOW + 2400, &verdict));
+    assert_false(job_periodic_verdict(queue, running, NOW + 2400, NULL, &verdict));
     assert_int_equal(claim_wall_s(queue, running->claim, NOW + 2400), 10);
     queue_close(queue);
 }

@@ -1,8 +1,11 @@
 #include "allotd/htcondor/command/command_server.h"
 
 #include <bsd/sys/queue.h>
+#include <event2/event.h>
 
 #include "base/clock.h"
+#include "base/map.h"
+#include "base/pace.h"
 
 enum {
     STRANGERS_MAX = 16384, /* past it, the oldest gives way */
@@ -22,6 +25,13 @@ struct command_connection {
         *awaited; /* whose payload comes next; else a command's number does */
     const struct command_entry *attached; /* whose handler has kept the connection */
     struct reply_stream stream;           /* once a long reply has begun */
+    struct event *rest;                   /* of that reply; NULL until it has had room */
+};
+
+/* All long replies to one address keep one pace. */
+struct reader {
+    struct pace pace;
+    size_t connections;
 };
 
 TAILQ_HEAD(command_connection_list, command_connection);
@@ -34,6 +44,7 @@ struct command_server {
         strangers; /* in their handshakes or anonymous, the oldest first */
     size_t stranger_count;
     struct command_connection_list admitted;
+    struct map readers; /* by address */
 };
 
 static void admit(struct command_connection *connection)
@@ -44,6 +55,16 @@ static void admit(struct command_connection *connection)
     TAILQ_REMOVE(&server->strangers, connection, entry);
     TAILQ_INSERT_TAIL(&server->admitted, connection, entry);
     server->stranger_count--;
+}
+
+static void leave_reader(struct command_connection *connection)
+{
+    struct map *readers = &connection->server->readers;
+    struct reader *reader = map_get(readers, connection->peer.address);
+
+    event_free(connection->rest);
+    if (--reader->connections == 0)
+        free(map_remove(readers, connection->peer.address));
 }
 
 static void on_closed(void *context, const char *failure)
@@ -64,6 +85,8 @@ static void on_closed(void *context, const char *failure)
     TAILQ_REMOVE(&connection->server->admitted, connection, entry);
     if (connection->stream.end != NULL)
         connection->stream.end(connection->stream.state);
+    if (connection->rest != NULL)
+        leave_reader(connection);
     identity_free(&connection->identity);
     free(connection);
 }
@@ -148,7 +171,8 @@ static void hear_handshake(struct command_connection *connection, struct wire *w
         cedar_finish(connection->cedar, NULL);
         return;
     }
-    wire_set_limit(wire, command->rule.needs == PERMIT_READ || command->rule.is_open
+    wire_set_limit(wire, command->rule.needs == PERMIT_READ ||
+                                 command->rule.needs == PERMIT_WRITE || command->rule.is_open
                              ? WIRE_READER_MAX
                              : WIRE_TRUSTED_MAX);
     if (accepted.is_bare || command->rule.has_no_payload)
@@ -182,13 +206,40 @@ static void on_heard(void *context, struct wire *wire)
         run(connection, command, wire);
 }
 
+static void on_rested(evutil_socket_t fd, short what, void *connection)
+{
+    (void)fd;
+    (void)what;
+    cedar_await_room(((struct command_connection *)connection)->cedar);
+}
+
+static struct pace *pace_of(struct command_connection *connection)
+{
+    struct map_entry *reader = map_entry(&connection->server->readers, connection->peer.address);
+
+    if (reader->value == NULL)
+        reader->value = xcalloc(1, sizeof(struct reader));
+    if (connection->rest == NULL) {
+        connection->rest = must_alloc(
+            evtimer_new(connection->server->htcondor->options.events, on_rested, connection));
+        ((struct reader *)reader->value)->connections++;
+    }
+    return &((struct reader *)reader->value)->pace;
+}
+
 static void on_room(void *context, struct wire *wire)
 {
     struct command_connection *connection = context;
+    struct pace *pace = pace_of(connection);
+    double began_cpu_s = clock_thread_cpu();
+    enum command_result next;
 
     (void)wire;
-    go_on(connection, connection->stream.send_more(connection->stream.state, connection->cedar),
-          NULL);
+    if (pace_defers(pace, connection->rest))
+        return;
+    next = connection->stream.send_more(connection->stream.state, connection->cedar);
+    pace_charge_slice(pace, began_cpu_s);
+    go_on(connection, next, NULL);
 }
 
 bool command_server_shed(struct command_server *server, size_t others)
@@ -274,6 +325,7 @@ void command_server_destroy(struct command_server *server)
     drop_all(&server->strangers);
     drop_all(&server->admitted);
     vec_free(&server->commands);
+    map_free(&server->readers, NULL);
     vec_free(&server->rules);
     free(server);
 }

@@ -206,7 +206,8 @@ static void start_change(struct jobs *jobs, struct call *call, enum policy_actio
         .code = HOLD_BY_USER,
         .subcode = ad_int(fields, ATTR_SUB_CODE, 0),
     };
-    sweep_start(jobs, change->selection.range, &sweeper, change);
+    sweep_start(jobs, call_peer(change->call)->principal, change->selection.range, &sweeper,
+                change);
 }
 
 void handle_job_remove(void *self, struct call *call)
@@ -255,5 +256,6 @@ void handle_job_edit(void *self, struct call *call)
     }
     change->apply = edit;
     change->past = "edited";
-    sweep_start(self, change->selection.range, &sweeper, change);
+    sweep_start(self, call_peer(change->call)->principal, change->selection.range, &sweeper,
+                change);
 }

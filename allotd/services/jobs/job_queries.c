@@ -18,6 +18,8 @@ struct job_listing {
     int64_t left; /* of the Limit */
     struct job_id next;
     struct history_cursor cursor;
+    advec ended;   /* read from the history, */
+    size_t judged; /* and how many of those have been tried */
 };
 
 /* After a failure, the call has been ended. */
@@ -51,6 +53,7 @@ static void end_reading(void *state)
 
     projection_destroy(query->projection);
     selection_free(&query->selection);
+    advec_free(&query->ended);
     free(query);
 }
 
@@ -131,16 +134,21 @@ static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
                       struct allot_err *err)
 {
     struct job_listing *query = state;
-    advec ended = { 0 };
-    int rc = job_history_read(query->jobs->queue, &query->cursor, &ended, err);
+    double deadline = clock_steady() + PART_S;
 
     (void)fields;
-    vec_foreach (job, &ended)
-        add_if_selected(query, *job, body);
-    if (rc == 0)
-        rc = ended.count > 0 && query->left > 0;
-    advec_free(&ended);
-    return rc;
+    if (query->judged == query->ended.count) {
+        advec_free(&query->ended);
+        query->judged = 0;
+        if (job_history_read(query->jobs->queue, &query->cursor, &query->ended, err) < 0)
+            return -1;
+    }
+    while (query->judged < query->ended.count) {
+        add_if_selected(query, query->ended.items[query->judged++], body);
+        if (clock_steady() >= deadline)
+            break;
+    }
+    return query->ended.count > 0 && query->left > 0;
 }
 
 /* A history that lags behind a failing disk is better than none. */

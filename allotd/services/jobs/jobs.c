@@ -6,6 +6,7 @@
 #include "allotd/services/jobs/delivery.h"
 #include "allotd/services/jobs/dispatch.h"
 #include "allotd/services/jobs/periodic.h"
+#include "allotd/services/jobs/sweep.h"
 #include "base/clock.h"
 #include "base/clock_step.h"
 #include "base/log.h"
@@ -77,6 +78,7 @@ static void *start(struct server *server, struct allot_err *err)
         .manager = server_manager(server),
         .queue = queue,
         .submits = submits_create(),
+        .sweeps = sweeps_create(),
         .delivery = delivery,
         .trim_timer = must_alloc(event_new(events, -1, EV_PERSIST, trim, jobs)),
         .clock_offset = (double)clock_epoch() - clock_steady(),
@@ -101,10 +103,13 @@ static void stop(void *self)
 {
     struct jobs *jobs = self;
 
+    jobs->is_stopping = true;
+    sweeps_stop(jobs->sweeps);
     delivery_destroy(jobs->delivery);
     queue_commit(jobs->queue, NULL, NULL);
     writer_finish(queue_writer(jobs->queue));
     periodic_destroy(jobs->periodic);
+    sweeps_destroy(jobs->sweeps);
     dispatcher_destroy(jobs->dispatcher);
     submits_destroy(jobs->submits);
     event_free(jobs->trim_timer);

@@ -4,31 +4,126 @@
 
 #include "allotd/services/jobs/sweep.h"
 #include "base/log.h"
+#include "base/map.h"
+#include "classad/print.h"
 
+/* In the evaluator's steps, for one owner's jobs in one sweep. */
+enum {
+    STEPS_ALLOWED = 500000,
+    STEPS_ALLOWED_PER_JOB = 2000,
+};
+
+/*
+ * An owner who overdraws is left out of the rest of the sweep. A second sweep, which may take as
+ * long as it likes, then judges all jobs of such owners.
+ */
 struct periodic {
     struct jobs *jobs;
     struct event *timer;
     bool is_sweeping;
     bool has_changed_jobs;
+    struct map accounts;      /* in this sweep: an owner to its struct eval_account */
+    struct map costly_owners; /* those of the second sweep, while it runs */
+    struct map named_owners;  /* in the log */
 };
 
-static void judge(void *context, struct job *job)
+static const char *owner_of(const struct job *job)
+{
+    const char *owner = job_owner(job->ad);
+
+    return owner != NULL ? owner : "";
+}
+
+static void judge(struct periodic *periodic, struct job *job, struct eval_account *account)
 {
     static const char *const outcomes[POLICY_ACTION_COUNT] = {
         [POLICY_REMOVE] = "removed",
         [POLICY_HOLD] = "held",
         [POLICY_RELEASE] = "released",
     };
-    struct periodic *periodic = context;
     struct jobs *jobs = periodic->jobs;
     struct policy_verdict verdict;
 
-    if (jobs->is_stopping || !job_periodic_verdict(jobs->queue, job, jobs_now(jobs), &verdict))
+    if (jobs->is_stopping ||
+        !job_periodic_verdict(jobs->queue, job, jobs_now(jobs), account, &verdict))
         return;
     log_info("job " JOB_ID_FORMAT " is %s: %s", JOB_ID_ARGS(job->id), outcomes[verdict.action],
              verdict.reason);
     periodic->has_changed_jobs |= jobs_apply(jobs, job, &verdict);
     free(verdict.reason);
+    if (account != NULL)
+        account->costliest = NULL; /* its ad may have gone */
+}
+
+static void name_in_log(struct periodic *periodic, const char *owner, struct job_id job,
+                        const struct term *costliest)
+{
+    struct buf text = { 0 };
+
+    if (costliest == NULL || map_has(&periodic->named_owners, owner))
+        return;
+    map_entry(&periodic->named_owners, owner);
+    term_print(&text, costliest, SYNTAX_OLD);
+    log_warning("the periodic expressions of %s are evaluated less often, for their cost: "
+                "job " JOB_ID_FORMAT " has %.200s",
+                owner, JOB_ID_ARGS(job), text.data);
+    buf_free(&text);
+}
+
+static void visit_within_account(void *context, struct job *job)
+{
+    struct periodic *periodic = context;
+    struct map_entry *entry = map_entry(&periodic->accounts, owner_of(job));
+    struct job_id id = job->id;
+    struct eval_account *account;
+
+    if (entry->value == NULL)
+        entry->value =
+            xmemdup(&(struct eval_account){ .steps_left = STEPS_ALLOWED }, sizeof(*account));
+    account = entry->value;
+    if (account->steps_left < 0)
+        return;
+    *account = (struct eval_account){ .steps_left = account->steps_left + STEPS_ALLOWED_PER_JOB };
+    judge(periodic, job, account);
+    if (account->steps_left < 0)
+        name_in_log(periodic, entry->key, id, account->costliest);
+}
+
+static void visit_if_costly(void *context, struct job *job)
+{
+    struct periodic *periodic = context;
+
+    if (map_has(&periodic->costly_owners, owner_of(job)))
+        judge(periodic, job, NULL);
+}
+
+static void announce_changes(struct periodic *periodic)
+{
+    if (periodic->has_changed_jobs)
+        manager_trigger(periodic->jobs->manager);
+    periodic->has_changed_jobs = false;
+}
+
+static void finish_costly(void *context, const char *failure)
+{
+    struct periodic *periodic = context;
+
+    (void)failure;
+    map_free(&periodic->costly_owners, NULL);
+    announce_changes(periodic);
+}
+
+static void sweep_costly_owners(struct periodic *periodic)
+{
+    static const struct sweeper sweeper = { visit_if_costly, finish_costly };
+
+    map_foreach (entry, &periodic->accounts) {
+        if (((struct eval_account *)entry->value)->steps_left < 0)
+            map_entry(&periodic->costly_owners, entry->key);
+    }
+    if (map_count(&periodic->costly_owners) > 0)
+        sweep_start(periodic->jobs, "costly periodic expressions", (struct job_id){ 0 }, &sweeper,
+                    periodic);
 }
 
 static void finish(void *context, const char *failure)
@@ -36,22 +131,23 @@ static void finish(void *context, const char *failure)
     struct periodic *periodic = context;
 
     (void)failure;
-    if (periodic->has_changed_jobs)
-        manager_trigger(periodic->jobs->manager);
-    periodic->has_changed_jobs = false;
+    if (map_count(&periodic->costly_owners) == 0 && !periodic->jobs->is_stopping)
+        sweep_costly_owners(periodic);
+    map_free(&periodic->accounts, free);
+    announce_changes(periodic);
     periodic->is_sweeping = false;
     periodic_schedule(periodic);
 }
 
 static void on_timer(evutil_socket_t fd, short what, void *context)
 {
-    static const struct sweeper sweeper = { judge, finish };
+    static const struct sweeper sweeper = { visit_within_account, finish };
     struct periodic *periodic = context;
 
     (void)fd;
     (void)what;
     periodic->is_sweeping = true;
-    sweep_start(periodic->jobs, (struct job_id){ 0 }, &sweeper, periodic);
+    sweep_start(periodic->jobs, "periodic expressions", (struct job_id){ 0 }, &sweeper, periodic);
 }
 
 void periodic_schedule(struct periodic *periodic)
@@ -77,5 +173,6 @@ struct periodic *periodic_create(struct jobs *jobs)
 void periodic_destroy(struct periodic *periodic)
 {
     event_free(periodic->timer);
+    map_free(&periodic->named_owners, NULL);
     free(periodic);
 }

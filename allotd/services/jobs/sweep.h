@@ -12,9 +12,17 @@ struct sweeper {
     batch_done *finish;
 };
 
-/* `range` is a job, a cluster, or with cluster 0 the whole queue. Borrows the sweeper. */
-void sweep_start(struct jobs *jobs, struct job_id range, const struct sweeper *sweeper,
-                 void *context);
+struct sweeps *sweeps_create(void);
+/* Those that are resting fail. Before the queue's last commit. */
+void sweeps_stop(struct sweeps *sweeps);
+void sweeps_destroy(struct sweeps *sweeps);
+
+/*
+ * `range` is a job, a cluster, or with cluster 0 the whole queue. All sweeps of one `payer` keep
+ * one pace. Borrows the sweeper.
+ */
+void sweep_start(struct jobs *jobs, const char *payer, struct job_id range,
+                 const struct sweeper *sweeper, void *context);
 /* The first job in the range from `from` on, or NULL. */
 struct job *seek_within(const struct queue *queue, struct job_id range, struct job_id from);
 

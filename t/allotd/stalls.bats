@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# One user, however costly, holds up nobody else.
+load helpers
+
+# It backtracks until the evaluator gives up.
+COSTLY='regexp("(a+)+b|(a*)*c", strcat("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", MY.ProcId, TARGET.Name ?: ""))'
+
+jobs_with() {
+    allot q -allusers -constraint "$1" -af ProcId | wc -l
+}
+
+@test "a user with costly Requirements is put off and named, and is still served" {
+    pool_start
+    node_start wn1 'NUM_CPUS = 2'
+    as user bob submit 7 "requirements = $COSTLY"
+    as user bob submit 1
+    as user ann submit 1
+    eventually prints 1 jobs_with 'Owner == "ann" && JobStatus == 2'
+    eventually has_logged allotd 'putting jobs off, for the cost of the expressions of bob@pool.test, above all .*regexp'
+    PATIENCE=120 eventually prints 1 jobs_with 'ClusterId == 2 && JobStatus == 2'
+}
+
+@test "why names the user and the clause that cost too much" {
+    pool_start
+    node_start wn1 'NUM_CPUS = 1'
+    as user bob submit 500 "requirements = $COSTLY"
+    says_so() { allot why 1.499 | grep 'expressions of bob@pool.test, above all regexp("(a+)+b'; }
+    eventually says_so
+}
+
+@test "costly periodic expressions delay only their owner's, and a costly constraint loses no job" {
+    pool_start 'PERIODIC_EXPR_INTERVAL = 1'
+    as user bob submit 5 "periodic_hold = $COSTLY" 'periodic_remove = ProcId >= 3'
+    as user ann submit 1 'periodic_remove = true'
+    eventually prints 3 jobs_with true
+    same "$(logged allotd 'periodic expressions of bob are evaluated less often.*job 1.0 has regexp')" 1
+    same "$(grep -o 'job [0-9.]* is removed' "$POOL/allotd.log" | xargs)" 'job 2.0 is removed job 1.3 is removed job 1.4 is removed'
+    as user bob allot hold -constraint "ProcId == 2 || $COSTLY"
+    same "$(jobs_with 'JobStatus == 5')" 1
+    same "$(allot history -constraint "ClusterId == 2 || $COSTLY" -af Owner)" ann
+}
+
+@test "half-sent frames of one user, and requests that an HTTP client sends ahead, are bounded" {
+    # shellcheck disable=SC2016
+    pool_start 'HTTP_PORT = $(COLLECTOR_PORT)' 'HTTP_ADDRESS = 127.0.0.2'
+    contains "$(stranger user bob half_frames 3)" 'the connections of bob@user hold more than 64 MiB'
+    (($("$STRANGER" none pipeline 127.0.0.2) < 30))
+}
+
+@test "an address that the DNS does not answer for keeps nobody else waiting" {
+    local isolated=(unshare --map-root-user --net --mount)
+    needs "user and network namespaces" "${isolated[@]}" true
+    pool_init 'DENY_WRITE = *.evil.example' 'NETWORK_INTERFACE = 127.0.0.1'
+    printf '%s\n' 'nameserver 127.0.0.1' 'options timeout:13 attempts:1' >"$POOL/resolv.conf"
+    # shellcheck disable=SC2016
+    pool_spawn allotd "${isolated[@]}" sh -c 'ip link set lo up && mount --bind "$0" /etc/resolv.conf && exec allotd' "$POOL/resolv.conf"
+    eventually has_logged allotd 'is ready$'
+    local inside=(nsenter -t "$(pool_pid allotd)" -U -n --preserve-credentials)
+    pool_spawn dns "${inside[@]}" "$STRANGER" none silent_dns
+    eventually has_logged dns holding
+    "${inside[@]}" allot status
+    same "$(logged allotd 'the DNS did not')" 0
+    eventually has_logged allotd '127.0.0.9: the DNS did not give its name in time'
+}
+
+@test "a job may name any number of attributes, and a pattern thousands of hosts" {
+    cd "$BATS_TEST_TMPDIR" && touch config
+    slot a m 'Cpus = 1' 'Requirements = true' 'F2999 = true' 'State = "Unclaimed"' >slots
+    printf '%s\n' 'ClusterId = 1' 'ProcId = 0' 'Owner = "bob"' 'JobStatus = 1' \
+        "Requirements = $(seq -f 'TARGET.F%g =?= true ||' 3000 | xargs) false" >jobs
+    same "$(allot match -config config -slots slots -jobs jobs | cut -d' ' -f1,2)" '1.0 a'
+    for host in wn1200.ex wn4001.ex; do
+        echo "regexp(\"^($(seq -f 'wn%g' 4000 | paste -sd'|'))[.]ex\$\", \"$host\")"
+    done >exprs
+    same "$(allot eval -file exprs | xargs)" 'true false'
+}
