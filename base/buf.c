@@ -8,18 +8,26 @@ enum {
     SMALLEST_CAPACITY = 64
 };
 
-char *buf_reserve(struct buf *buf, size_t len)
+char *buf_try_reserve(struct buf *buf, size_t len)
 {
     size_t needed = buf->len + len + 1;
 
     if (buf->data == NULL || needed > buf->capacity) {
         size_t doubled = buf->capacity ? buf->capacity * 2 : SMALLEST_CAPACITY;
+        size_t capacity = needed > doubled ? needed : doubled;
+        char *data = realloc(buf->data, capacity);
 
-        buf->capacity = needed > doubled ? needed : doubled;
-        buf->data = xreallocarray(buf->data, buf->capacity, 1);
+        if (data == NULL)
+            return NULL;
+        *buf = (struct buf){ .data = data, .len = buf->len, .capacity = capacity };
         buf->data[buf->len] = '\0';
     }
     return buf->data + buf->len;
+}
+
+char *buf_reserve(struct buf *buf, size_t len)
+{
+    return must_alloc(buf_try_reserve(buf, len));
 }
 
 void buf_commit(struct buf *buf, size_t len)

@@ -22,6 +22,8 @@ void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(
 
 /* Returns room for `len` more bytes. Say how many were written with buf_commit(). */
 NEVER_NULL char *buf_reserve(struct buf *buf, size_t len);
+/* The same, but NULL if there is no memory: for input whose limit may be above what there is. */
+char *buf_try_reserve(struct buf *buf, size_t len);
 void buf_commit(struct buf *buf, size_t len);
 
 /* Keeps the first `len` bytes, and the memory. */

@@ -155,10 +155,16 @@ static int read_text(const struct ad_reading *reading, struct span text, enum ad
 /* Returns 1, or 0 at the end of the file, or -1. */
 static int read_more(const struct ad_reading *reading, int fd, struct buf *text)
 {
+    char *room = buf_try_reserve(text, READ_CHUNK);
     ssize_t got;
 
+    if (room == NULL)
+        return err_set(
+            reading->err,
+            "%s: no memory for more than %zu bytes; only the long form is read bit by bit",
+            reading->origin, text->len);
     do {
-        got = read(fd, buf_reserve(text, READ_CHUNK), READ_CHUNK);
+        got = read(fd, room, READ_CHUNK);
     } while (got < 0 && errno == EINTR);
     if (got < 0)
         return err_sys(reading->err, "cannot read %s", reading->origin);

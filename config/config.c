@@ -8,6 +8,10 @@
 #include "config/host_facts.h"
 #include "config/inspect.h"
 
+enum {
+    ASSIGNMENTS_MAX = 100000
+};
+
 /* What reading a value may change, even in a const config. */
 struct config_memo {
     struct macro_scope scope;
@@ -200,7 +204,11 @@ static int run_script(struct config *config, struct script *script, struct allot
     struct statement statement;
     int rc;
 
-    while ((rc = script_next(script, &statement, err)) > 0) {
+    for (size_t count = 1; (rc = script_next(script, &statement, err)) > 0; count++) {
+        if (count > ASSIGNMENTS_MAX)
+            return err_set(err,
+                           "%s: more than the limit of %d assignments in one file and its includes",
+                           statement.origin, ASSIGNMENTS_MAX);
         if (config_assign(config, &statement, err) < 0)
             return -1;
     }

@@ -6,6 +6,8 @@
 #include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
+#define POOL_CORES_MAX 1e7
+
 /* Applies the type's knobs to `plan`, and gives its NODE_LIFETIME. A dump has no type. */
 static int add_settings(struct node_plans *plans, const struct scenario *scenario, const char *type,
                         struct node_plan *plan, struct ad_store *store, int64_t *lifetime,
@@ -52,6 +54,8 @@ static int load_type(struct node_plans *plans, const struct scenario *scenario,
 
     if (plan.leaves_at <= plan.joins_at)
         reader_fail(knobs, KNOB_SIM_NODES_UNTIL, "must be later than the nodes join");
+    if (plans->cores + cpus * (double)count > POOL_CORES_MAX)
+        reader_fail(knobs, KNOB_SIM_NODES_COUNT, "takes the pool past the limit of 10 million cores");
     if (!knobs->failed)
         add_settings(plans, scenario, knobs->member, &plan, store, &lifetime, knobs->err);
     for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {

@@ -74,3 +74,21 @@ jobs_with() {
     done >exprs
     same "$(allot eval -file exprs | xargs)" 'true false'
 }
+
+@test "a huge config, a huge scenario and endless JSON are refused" {
+    cd "$BATS_TEST_TMPDIR" && touch config
+    seq -f 'M%.0f = x' 100001 >huge
+    run -1 allot config -config huge -check
+    contains "$output" 'huge:100001: more than the limit of 100000 assignments'
+    printf '%s\n' 'SIM_NODE_TYPES = a' 'SIM_NODES_a_COUNT = 1000000' 'SIM_NODES_a_CPUS = 64' >scenario
+    run -1 allot sim scenario
+    contains "$output" 'scenario:2: SIM_NODES_a_COUNT: takes the pool past the limit'
+    # A sanitizer needs more address space than any cap, and has a cap of its own.
+    endless() (
+        ! (ulimit -v 200000 && allot eval 1) >/dev/null 2>&1 || ulimit -v 200000
+        { echo '['; yes '{"A": 1},'; } |
+            ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=100 allot status -ads -
+    )
+    run -1 endless
+    contains "$output" 'standard input: no memory for more than'
+}
