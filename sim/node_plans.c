@@ -55,7 +55,8 @@ static int load_type(struct node_plans *plans, const struct scenario *scenario,
     if (plan.leaves_at <= plan.joins_at)
         reader_fail(knobs, KNOB_SIM_NODES_UNTIL, "must be later than the nodes join");
     if (plans->cores + cpus * (double)count > POOL_CORES_MAX)
-        reader_fail(knobs, KNOB_SIM_NODES_COUNT, "takes the pool past the limit of 10 million cores");
+        reader_fail(knobs, KNOB_SIM_NODES_COUNT,
+                    "takes the pool past the limit of 10 million cores");
     if (!knobs->failed)
         add_settings(plans, scenario, knobs->member, &plan, store, &lifetime, knobs->err);
     for (int64_t i = 0; plan.settings != NULL && !knobs->failed && i < count; i++) {

@@ -295,7 +295,7 @@ void record_read_devices(struct slot_record *record)
     devices->free = *slot_devices_advertised(all);
     devices->view = (struct ad_view){ record->slot.ad, devices->bindings,
                                       slot_devices_bind(all, DEVICES_ADVERTISED, &devices->free,
-                                                        devices->bindings) };
+                                                        devices->bindings), NULL };
     if (record->lacks_weight)
         devices->bindings[devices->view.count++] = record->weight;
 }
