@@ -91,11 +91,13 @@ static void note_reference(void *context, enum term_side side, const struct ad_n
     struct autocluster_table *table = new->table;
     bool of_both_sides = new->step.next.of_both_sides;
     bool may_be_slots = of_both_sides || side == SIDE_TARGET ||
-        (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0);
+                        (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0);
 
-    if (!new->has_given_up && may_be_slots && name_set_add(&table->slot_names, name->key) && has_too_many_names(new))
+    if (!new->has_given_up && may_be_slots &&name_set_add(&table->slot_names, name->key) &&
+        has_too_many_names(new))
         give_up(new);
-    if (new->has_given_up || (!of_both_sides && (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))))
+    if (new->has_given_up ||
+        (!of_both_sides && (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))))
         return;
     for (uint32_t at = new->step.previous; at != NO_STEP; at = table->steps.items[at].previous) {
         const struct job_references *taken = &table->steps.items[at].next;
@@ -128,7 +130,9 @@ static bool is_last(const struct autocluster_step *step)
 static void add_step(struct autocluster_table *table, uint32_t previous, const struct ad *job)
 {
     const struct job_references *taken = references_after(table, previous);
-    struct new_step new = { table, job, { .previous = previous }, table->slot_names.keys.count, false };
+    struct new_step new = {
+        table, job, { .previous = previous }, table->slot_names.keys.count, false
+    };
     unsigned reads;
 
     if (previous != NO_STEP)

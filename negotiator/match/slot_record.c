@@ -293,9 +293,10 @@ void record_read_devices(struct slot_record *record)
     devices = record->devices = xcalloc(1, sizeof(*devices));
     devices->all = all;
     devices->free = *slot_devices_advertised(all);
-    devices->view = (struct ad_view){ record->slot.ad, devices->bindings,
-                                      slot_devices_bind(all, DEVICES_ADVERTISED, &devices->free,
-                                                        devices->bindings), NULL };
+    devices->view = (struct ad_view){
+        record->slot.ad, devices->bindings,
+        slot_devices_bind(all, DEVICES_ADVERTISED, &devices->free, devices->bindings), NULL
+    };
     if (record->lacks_weight)
         devices->bindings[devices->view.count++] = record->weight;
 }

@@ -12,7 +12,7 @@ jobs_with() {
 @test "a user with costly Requirements is put off and named, and is still served" {
     pool_start
     node_start wn1 'NUM_CPUS = 2'
-    as user bob submit 7 "requirements = $COSTLY"
+    as user bob submit 20 "requirements = $COSTLY"
     as user bob submit 1
     as user ann submit 1
     eventually prints 1 jobs_with 'Owner == "ann" && JobStatus == 2'
@@ -79,7 +79,7 @@ jobs_with() {
     cd "$BATS_TEST_TMPDIR" && touch config
     seq -f 'M%.0f = x' 100001 >huge
     run -1 allot config -config huge -check
-    contains "$output" 'huge:100001: more than the limit of 100000 assignments'
+    contains "$output" 'huge:100001: error: more than the limit of 100000 assignments'
     printf '%s\n' 'SIM_NODE_TYPES = a' 'SIM_NODES_a_COUNT = 1000000' 'SIM_NODES_a_CPUS = 64' >scenario
     run -1 allot sim scenario
     contains "$output" 'scenario:2: SIM_NODES_a_COUNT: takes the pool past the limit'
