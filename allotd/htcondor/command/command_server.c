@@ -29,7 +29,7 @@ struct command_connection {
 };
 
 /* All long replies to one address keep one pace. */
-struct reader {
+struct query_client {
     struct pace pace;
     size_t connections;
 };
@@ -44,7 +44,7 @@ struct command_server {
         strangers; /* in their handshakes or anonymous, the oldest first */
     size_t stranger_count;
     struct command_connection_list admitted;
-    struct map readers; /* by address */
+    struct map query_clients; /* by address */
 };
 
 static void admit(struct command_connection *connection)
@@ -57,14 +57,14 @@ static void admit(struct command_connection *connection)
     server->stranger_count--;
 }
 
-static void leave_reader(struct command_connection *connection)
+static void leave_client(struct command_connection *connection)
 {
-    struct map *readers = &connection->server->readers;
-    struct reader *reader = map_get(readers, connection->peer.address);
+    struct map *query_clients = &connection->server->query_clients;
+    struct query_client *client = map_get(query_clients, connection->peer.address);
 
     event_free(connection->rest);
-    if (--reader->connections == 0)
-        free(map_remove(readers, connection->peer.address));
+    if (--client->connections == 0)
+        free(map_remove(query_clients, connection->peer.address));
 }
 
 static void on_closed(void *context, const char *failure)
@@ -86,7 +86,7 @@ static void on_closed(void *context, const char *failure)
     if (connection->stream.end != NULL)
         connection->stream.end(connection->stream.state);
     if (connection->rest != NULL)
-        leave_reader(connection);
+        leave_client(connection);
     identity_free(&connection->identity);
     free(connection);
 }
@@ -215,16 +215,17 @@ static void on_rested(evutil_socket_t fd, short what, void *connection)
 
 static struct pace *pace_of(struct command_connection *connection)
 {
-    struct map_entry *reader = map_entry(&connection->server->readers, connection->peer.address);
+    struct map_entry *client =
+        map_entry(&connection->server->query_clients, connection->peer.address);
 
-    if (reader->value == NULL)
-        reader->value = xcalloc(1, sizeof(struct reader));
+    if (client->value == NULL)
+        client->value = xcalloc(1, sizeof(struct query_client));
     if (connection->rest == NULL) {
         connection->rest = must_alloc(
             evtimer_new(connection->server->htcondor->options.events, on_rested, connection));
-        ((struct reader *)reader->value)->connections++;
+        ((struct query_client *)client->value)->connections++;
     }
-    return &((struct reader *)reader->value)->pace;
+    return &((struct query_client *)client->value)->pace;
 }
 
 static void on_room(void *context, struct wire *wire)
@@ -325,7 +326,7 @@ void command_server_destroy(struct command_server *server)
     drop_all(&server->strangers);
     drop_all(&server->admitted);
     vec_free(&server->commands);
-    map_free(&server->readers, NULL);
+    map_free(&server->query_clients, NULL);
     vec_free(&server->rules);
     free(server);
 }
