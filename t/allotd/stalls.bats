@@ -67,8 +67,8 @@ jobs_with() {
     cd "$BATS_TEST_TMPDIR" && touch config
     slot a m 'Cpus = 1' 'Requirements = true' 'F2999 = true' 'State = "Unclaimed"' >slots
     printf '%s\n' 'ClusterId = 1' 'ProcId = 0' 'Owner = "bob"' 'JobStatus = 1' \
-        "Requirements = $(seq -f 'TARGET.F%g =?= true ||' 3000 | xargs) false" >jobs
-    same "$(allot match -config config -slots slots -jobs jobs | cut -d' ' -f1,2)" '1.0 a'
+        "Requirements = $(seq -f 'TARGET.F%g =?= true ||' 3000 | xargs) false" >job.ad
+    same "$(allot match -config config -slots slots -jobs job.ad | cut -d' ' -f1,2)" '1.0 a'
     for host in wn1200.ex wn4001.ex; do
         echo "regexp(\"^($(seq -f 'wn%g' 4000 | paste -sd'|'))[.]ex\$\", \"$host\")"
     done >exprs
