@@ -14,6 +14,7 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/collector/ad_updates.c allotd/htcondor/collector/ad_updates.h \
 	allotd/htcondor/collector/collector_dump.c allotd/htcondor/collector/collector_dump.h \
 	allotd/htcondor/collector/forwarder.c allotd/htcondor/collector/forwarder.h \
+	allotd/htcondor/collector/offline_merge.c allotd/htcondor/collector/offline_merge.h \
 	allotd/htcondor/collector/startd_ads.c allotd/htcondor/collector/startd_ads.h \
 	allotd/htcondor/command/command.h \
 	allotd/htcondor/command/command_server.c allotd/htcondor/command/command_server.h \

@@ -92,6 +92,11 @@ advertise() {
     echo 'ALLOTD_ROLE = manager' >>"$SITE/config"
     run -1 ask reconfig
     contains "$output" 'ALLOTD_ROLE: a change needs a restart'
+    pool_end negotiator TERM
+    allotd_stop
+    negotiator_start
+    same "$(ask status -collector -af MyAddress | cut -d '?' -f 1)" "<127.0.0.1:$POOL_PORT"
+    same "$(head -n 1 "$SITE/log/.collector_address")" "$(ask status -collector -af MyAddress)"
     run -1 env CONDOR_INHERIT='1 <127.0.0.1:9> 0 1 99*x 0' allotd
     contains "$output" 'CONDOR_INHERIT names a socket that is not open'
     run -2 allotd -local-name ../x

@@ -5,6 +5,7 @@
 
 #include "allotd/htcondor/collector/ad_commands.h"
 #include "allotd/htcondor/collector/ad_queries.h"
+#include "allotd/htcondor/collector/offline_merge.h"
 #include "allotd/htcondor/common/family.h"
 #include "allotd/htcondor/common/host_lookup.h"
 #include "base/clock.h"
@@ -109,34 +110,11 @@ static struct ad_builder *begin_invalidation(const struct ad *ad)
     return builder;
 }
 
-static bool is_mark(const struct ad_name *name)
-{
-    return text_ends(name->spelling, ATTR_MACHINE_LAST_MATCH_TIME) ||
-           strcmp(name->spelling, ATTR_MACHINE_MATCH_COUNT) == 0 ||
-           strcmp(name->spelling, ATTR_OFFLINE_MATCHES) == 0;
-}
-
-static struct ad_builder *begin_marks(const struct ad *slot)
-{
-    struct ad_builder *builder = ad_begin(ad_store_of(slot));
-    struct ad_cursor cursor = { .ad = slot };
-    struct ad_attr attr;
-
-    key_copy(ADTYPE_SLOT, slot, builder);
-    ad_set_string(builder, ATTR_STARTD_IP_ADDR, ad_text(slot, ATTR_STARTD_IP_ADDR));
-    ad_set_string(builder, ATTR_MY_ADDRESS, ad_text(slot, ATTR_MY_ADDRESS));
-    while (ad_next(&cursor, &attr)) {
-        if (is_mark(attr.name))
-            ad_set_attr(builder, attr.name->spelling, &attr);
-    }
-    return builder;
-}
-
 static const struct ad *outgoing_ad(const struct htcondor *htcondor, const struct queued_ad *queued)
 {
     const struct ad *whole = stored_with_secrets(&queued->stored);
     struct ad_builder *builder = queued->news == NEWS_GONE     ? begin_invalidation(whole)
-                                 : queued->news == NEWS_MARKED ? begin_marks(whole)
+                                 : queued->news == NEWS_MARKED ? offline_merge_begin(whole)
                                                                : ad_begin_copy(whole);
     char *path = xasprintf("%s%s ", ad_text(whole, ATTR_ALLOT_FORWARDED_BY), htcondor->instance);
 
@@ -278,33 +256,13 @@ void forwarder_tick(struct forwarder *forwarder, double now)
     }
 }
 
-/* What the mirror stores has a new stamp, or else the same marks. */
-static bool is_newly_marked(const struct ad_change *change)
-{
-    struct ad_cursor cursor = { .ad = change->after };
-    struct ad_attr attr;
-
-    if (change->slot == NO_SLOT || change->before == NULL || change->after == NULL ||
-        !ad_bool(change->after, ATTR_OFFLINE, false) ||
-        ad_int(change->before, ATTR_LAST_HEARD_FROM, 0) !=
-            ad_int(change->after, ATTR_LAST_HEARD_FROM, 0))
-        return false;
-    while (ad_next(&cursor, &attr)) {
-        const char *name = attr.name->spelling;
-
-        if (is_mark(attr.name) && ad_int(change->before, name, 0) != ad_int(change->after, name, 0))
-            return true;
-    }
-    return false;
-}
-
 static void on_ad_change(void *context, const struct ad_change *change)
 {
     struct forwarder *forwarder = context;
     const struct ad *ad = change->after != NULL ? change->after : change->before;
     enum ad_news news = change->after != NULL ? NEWS_UPDATED : NEWS_GONE;
 
-    if (forwarder->sends_own_ads && is_newly_marked(change))
+    if (forwarder->sends_own_ads && offline_merge_is_due(change))
         news = NEWS_MARKED;
     else if (forwarder->views.count == 0 || !map_has(&forwarder->types, ad_text(ad, ATTR_MY_TYPE)))
         return;
