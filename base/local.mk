@@ -20,5 +20,6 @@ liballot_a_SOURCES += \
 	base/rng.h \
 	base/spelling.c base/spelling.h \
 	base/text.c base/text.h \
+	base/utc.h \
 	base/vec.c base/vec.h \
 	base/worker.c base/worker.h

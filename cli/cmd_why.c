@@ -37,7 +37,7 @@ static void read_options(int argc, char **argv, struct why_command *command)
     struct options options = {
         .argc = argc,
         .argv = argv,
-        .synopsis = "allot why [OPTION]... JOB|GROUP|MACHINE",
+        .synopsis = "allot why [OPTION]... JOB|GROUP|MACHINE|SUBMITTER",
         .own = why_options,
         .shared = shared,
     };
@@ -55,7 +55,7 @@ static void read_options(int argc, char **argv, struct why_command *command)
         }
     }
     if (command->subject == NULL)
-        options_fail(&options, "name a job, a group or a machine");
+        options_fail(&options, "name a job, a group, a machine or a submitter");
     if (command->on_files)
         match_files_require(&command->files, &options);
 }

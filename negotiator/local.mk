@@ -5,13 +5,18 @@ liballot_a_SOURCES += \
 	negotiator/explain/explain_group.c \
 	negotiator/explain/explain_job.c \
 	negotiator/explain/explain_machine.c \
+	negotiator/explain/explain_submitter.c \
 	negotiator/explain/figures.c negotiator/explain/figures.h \
+	negotiator/explain/free_room.c negotiator/explain/free_room.h \
 	negotiator/explain/idle_reasons.c negotiator/explain/idle_reasons.h \
+	negotiator/explain/idle_table.c negotiator/explain/idle_table.h \
 	negotiator/explain/offline_matches.c negotiator/explain/offline_matches.h \
 	negotiator/explain/question.h \
+	negotiator/explain/remedy.c negotiator/explain/remedy.h \
 	negotiator/explain/unused_cores.c negotiator/explain/unused_cores.h \
 	negotiator/match/analysis.c negotiator/match/analysis.h \
 	negotiator/match/attribute_keys.c negotiator/match/attribute_keys.h \
+	negotiator/match/availability.c negotiator/match/availability.h \
 	negotiator/match/choice.c negotiator/match/choice.h \
 	negotiator/match/classifier.c negotiator/match/classifier.h \
 	negotiator/match/clause.c negotiator/match/clause.h \

@@ -132,6 +132,7 @@
 #define ATTR_DETECTED_MEMORY "DetectedMemory"
 #define ATTR_DEVICE_UUID "DeviceUuid"
 #define ATTR_DISCONNECTED "Disconnected"
+#define ATTR_DISCONNECTED_SINCE "DisconnectedSince"
 #define ATTR_DISK "Disk"
 #define ATTR_DISK_PROVISIONED "DiskProvisioned"
 #define ATTR_DISK_USAGE "DiskUsage"

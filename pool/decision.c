@@ -73,6 +73,7 @@ void decision_destroy(struct decision *decision)
         return;
     vec_free(&decision->matches);
     vec_free(&decision->drains);
+    vec_free(&decision->refusing_slots);
     vec_free(&decision->reservations);
     vec_free(&decision->outcomes);
     vec_free(&decision->submitters);

@@ -232,6 +232,12 @@ struct bad_slot {
     const char *fault;
 };
 
+/* A slot that has free cores, and would take no job at all. */
+struct refusing_slot {
+    const char *machine;
+    const char *clause; /* such as "START: NODE_IS_HEALTHY" */
+};
+
 struct decision {
     uint64_t cycle; /* counts from 1 */
     int64_t now;
@@ -245,12 +251,14 @@ struct decision {
     VEC(struct offline_match) offline_matches; /* those of one slot together */
     VEC(const char *) overdrafts; /* the subject of REASON_COSTLY, for each user who is put off */
     VEC(struct bad_slot) bad_slots;
-    VEC(struct reuse_stop) reuse_stops; /* all that stand, if `has_reuse_plan` */
+    VEC(struct refusing_slot) refusing_slots; /* by machine in any case; with `unused_cores` */
+    VEC(struct reuse_stop) reuse_stops;       /* all that stand, if `has_reuse_plan` */
     bool has_reuse_plan;
     bool paused;
     size_t slot_count;
     double pool_weight;
     double pool_cores;
+    double absent_cores; /* that groups are charged for, on machines that are not in the pool */
     double unused_cores[UNUSED_KIND_COUNT]; /* after the matches; zeros unless asked for */
     double phase_seconds[PHASE_COUNT];      /* zeros without a stopwatch */
     int64_t wake_at; /* when a policy next wants a cycle though nothing changes; 0 for never */

@@ -1,33 +1,47 @@
 #include "pool/reason.h"
 
-/* In a text, $s stands for the subject, and $u, $l and $n for the figures. */
+#include "base/utc.h"
+
+/* In a text, $s stands for the subject, $u, $l and $n for the figures, and $t for the time. */
 static const struct {
     const char *name;
     const char *text;
+    const char *text_if_never;
 } reasons[REASON_KIND_COUNT] = {
-    [REASON_BAD_JOB] = { "bad_job", "set aside: $s" },
-    [REASON_CONSTRAINT] = { "constraint", "hidden by $s" },
-    [REASON_PAUSED] = { "paused", "matching is paused for $s" },
-    [REASON_NO_SLOTS] = { "no_slots", "the pool has no slots" },
-    [REASON_PROTOCOL] = { "protocol", "no slot speaks its queue's claim protocol" },
-    [REASON_NO_MATCH] = { "no_match", "no slot matches" },
-    [REASON_DRAINING] = { "draining", "the slots that suit it are draining" },
-    [REASON_POOL_FULL] = { "pool_full", "matching slots are busy" },
+    [REASON_BAD_JOB] = { "bad_job", .text = "set aside: $s" },
+    [REASON_CONSTRAINT] = { "constraint", .text = "hidden by $s" },
+    [REASON_PAUSED] = { "paused", .text = "matching is paused for $s" },
+    [REASON_NO_SLOTS] = { "no_slots", .text = "the pool has no slots" },
+    [REASON_PROTOCOL] = { "protocol", .text = "no slot speaks its queue's claim protocol" },
+    [REASON_NO_MATCH] = { "no_match", .text = "no slot matches" },
+    [REASON_DRAINING] = { "draining", .text = "the slots that suit it are draining" },
+    [REASON_DISCONNECTED] = { "disconnected",
+                              .text = "$s suits it, but has been disconnected since $t" },
+    [REASON_REFUSING] = { "refusing", .text = "$s suits it, but refuses all jobs" },
+    [REASON_POOL_FULL] = { "pool_full", .text = "matching slots are busy" },
     [REASON_FRAGMENTED] = { "fragmented",
-                            "needs $n cores on one slot; $l are free, but scattered" },
+                            .text = "needs $n cores on one slot; $l are free, but scattered" },
     [REASON_ROOM_UNFIT] = { "room_unfit",
-                            "slots with free cores refuse it for now, by memory, disk or START" },
-    [REASON_PRIORITY] = { "priority", "others go first: $u in use of a share of $l" },
-    [REASON_QUOTA] = { "quota", "quota of $s: $u of $l in use, needs $n" },
+                            .text = "slots with free cores refuse it for now, by $s" },
+    [REASON_PRIORITY] = { "priority", .text = "others go first: $u in use of a share of $l" },
+    [REASON_QUOTA] = { "quota", .text = "quota of $s: $u of $l in use, needs $n",
+                       .text_if_never =
+                           "can never start: needs $n, and the whole quota of $s is $l" },
     [REASON_SURPLUS_CLOSED] = { "surplus_closed",
-                                "surplus is kept for wider jobs: $s has $u of $l in use" },
-    [REASON_CEILING] = { "ceiling", "ceiling of $s: $u of $l in use, needs $n" },
-    [REASON_CONCURRENCY_LIMIT] = { "concurrency_limit", "limit $s: $u of $l in use, needs $n" },
-    [REASON_ROOM_RESERVED] = { "room_held", "the free cores are held for $s" },
-    [REASON_AWAITING_ROOM] = { "awaiting_room", "room is being gathered on $s" },
-    [REASON_BACK_OFF] = { "back_off", "$s refused a job like it, and is not asked again yet" },
-    [REASON_OFFLINE] = { "offline", "$s would take it, but is offline" },
-    [REASON_COSTLY] = { "costly", "put off, for the cost of the expressions of $s" },
+                                .text = "surplus is kept for wider jobs: $s has $u of $l in use" },
+    [REASON_CEILING] = { "ceiling", .text = "ceiling of $s: $u of $l in use, needs $n",
+                         .text_if_never =
+                             "can never start: needs $n, and the whole ceiling of $s is $l" },
+    [REASON_CONCURRENCY_LIMIT] = { "concurrency_limit",
+                                   .text = "limit $s: $u of $l in use, needs $n",
+                                   .text_if_never =
+                                       "can never start: needs $n, and the whole limit $s is $l" },
+    [REASON_ROOM_RESERVED] = { "room_held", .text = "the free cores are held for $s" },
+    [REASON_AWAITING_ROOM] = { "awaiting_room", .text = "room is being gathered on $s" },
+    [REASON_BACK_OFF] = { "back_off",
+                          .text = "$s refused a job like it, and is not asked again yet" },
+    [REASON_OFFLINE] = { "offline", .text = "$s would take it, but is offline" },
+    [REASON_COSTLY] = { "costly", .text = "put off, for the cost of the expressions of $s" },
 };
 
 static const struct {
@@ -43,6 +57,8 @@ static const struct {
     [UNUSED_POLICY] = { "policy", "quota, limit or pause" },
     [UNUSED_NO_MATCH] = { "no_match", "no job matches" },
     [UNUSED_NO_DEMAND] = { "no_demand", "no idle jobs" },
+    [UNUSED_DISCONNECTED] = { "disconnected", "disconnected" },
+    [UNUSED_REFUSING] = { "refusing", "refusing all jobs" },
 };
 
 const char *reason_name(enum reason_kind kind)
@@ -54,6 +70,8 @@ static void print_field(struct buf *out, const struct reason *reason, char field
 {
     if (field == 's')
         buf_puts(out, reason->subject != NULL ? reason->subject : "the pool");
+    else if (field == 't')
+        buf_puts(out, utc_text(reason->since).text);
     else if (field == 'u')
         buf_printf(out, "%.7g", reason->used);
     else if (field == 'l')
@@ -64,7 +82,10 @@ static void print_field(struct buf *out, const struct reason *reason, char field
 
 void reason_print(struct buf *out, const struct reason *reason)
 {
-    for (const char *text = reasons[reason->kind].text; *text != '\0'; text++) {
+    const char *text =
+        reason->is_never ? reasons[reason->kind].text_if_never : reasons[reason->kind].text;
+
+    for (; *text != '\0'; text++) {
         if (*text == '$')
             print_field(out, reason, *++text);
         else

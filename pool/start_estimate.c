@@ -29,13 +29,6 @@ static const char *other_cause(const struct decision *decision, enum reason_kind
     }
 }
 
-/* No end of a job helps one that is larger than its bound. */
-static bool exceeds_its_bound(const struct reason *reason)
-{
-    return (reason->kind == REASON_QUOTA || reason->kind == REASON_CEILING) &&
-           reason->needed > reason->limit;
-}
-
 /* A decision does not list each job, so those of later clusters are placed by their numbers. */
 static double jobs_before(const struct outcome *outcome, struct job_id job)
 {
@@ -80,10 +73,12 @@ struct start_estimate start_estimate(const struct decision *decision,
 {
     const char *cause = other_cause(decision, outcome->reason->kind);
 
+    if (outcome->reason->is_never ||
+        (outcome->reason->kind == REASON_QUOTA && outcome->reason->needed > outcome->reason->limit))
+        return (struct start_estimate){ .no_basis =
+                                            "it is larger than its quota, ceiling or limit" };
     if (cause != NULL)
         return (struct start_estimate){ .no_basis = cause };
-    if (exceeds_its_bound(outcome->reason))
-        return (struct start_estimate){ .no_basis = "it is larger than its quota or ceiling" };
 
     const struct submitter_figures *submitter = &decision->submitters.items[outcome->submitter];
     const struct reservation *room =

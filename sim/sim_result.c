@@ -53,7 +53,8 @@ void pool_cores_add(struct pool_cores *sum, const struct pool_cores *more, doubl
  */
 static void explain_unmatched(struct pool_cores *cores, const struct decision *decision)
 {
-    static const enum unused_kind causes[] = { UNUSED_RESERVED, UNUSED_POLICY, UNUSED_NO_DEMAND };
+    static const enum unused_kind causes[] = { UNUSED_RESERVED, UNUSED_POLICY, UNUSED_NO_DEMAND,
+                                               UNUSED_REFUSING };
     double unmatched = cores->unused[UNUSED_NO_MATCH];
     double explained = decision->unused_cores[UNUSED_NO_MATCH];
 

@@ -59,13 +59,15 @@ void serve_listing_json(struct site *site, struct http_request *request, listing
     http_answer(request, HTTP_OK, TYPE_JSON, &body);
 }
 
-static void answer_why(void *request, const char *text, const char *json, const char *failure)
+static void answer_why(void *request, const char *text, const char *json, const char *failure,
+                       bool is_busy)
 {
     struct buf body = { 0 };
 
     (void)text;
     if (failure != NULL) {
-        answer_json(request, HTTP_NOTFOUND, json_pack("{ss}", "error", failure));
+        answer_json(request, is_busy ? HTTP_SERVUNAVAIL : HTTP_NOTFOUND,
+                    json_pack("{ss}", "error", failure));
         return;
     }
     buf_puts(&body, json);

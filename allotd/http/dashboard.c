@@ -229,7 +229,8 @@ void serve_listing_page(struct site *site, struct http_request *request, listing
     end(&out, request, HTTP_OK);
 }
 
-static void write_why(void *request, const char *text, const char *json, const char *failure)
+static void write_why(void *request, const char *text, const char *json, const char *failure,
+                      bool is_busy)
 {
     char *title = xasprintf("Why: %s", http_parameter(request, "subject"));
     struct buf out = { 0 };
@@ -243,7 +244,7 @@ static void write_why(void *request, const char *text, const char *json, const c
         escape_html(&out, text);
         buf_puts(&out, "</pre></div>\n");
     }
-    end(&out, request, failure != NULL ? HTTP_NOTFOUND : HTTP_OK);
+    end(&out, request, failure == NULL ? HTTP_OK : is_busy ? HTTP_SERVUNAVAIL : HTTP_NOTFOUND);
     free(title);
 }
 

@@ -88,6 +88,8 @@ static void write_plain_families(struct buf *out, struct site *site)
         { "slots", (double)pool->slots, "Slots of every kind." },
         { "cores", (double)pool->cores, "Cores in the pool." },
         { "claimed_cores", (double)pool->claimed_cores, "Cores that jobs hold." },
+        { "absent_cores", decision->absent_cores,
+          "Cores of running jobs whose nodes have not reported." },
         { "gpus", (double)pool->gpus, "GPUs that are on offer or claimed." },
         { "claimed_gpus", (double)pool->claimed_gpus, "GPUs that jobs hold." },
         { "offline_gpus", (double)pool->offline_gpus, "GPUs that slots have taken offline." },
@@ -124,6 +126,7 @@ static void write_plain_families(struct buf *out, struct site *site)
 static void write_cycle_families(struct buf *out, const struct site *site)
 {
     const struct decision *decision = site_decision(site);
+    bool is_known = decision->cycle > 0; /* until then, a zero would be false */
     double idle[REASON_KIND_COUNT] = { 0 };
 
     declare(out, "cycle_phase_seconds_total", "Time in each phase of the cycle.");
@@ -131,7 +134,7 @@ static void write_cycle_families(struct buf *out, const struct site *site)
         write_labelled(out, "cycle_phase_seconds_total", "phase", cycle_phase_name(phase),
                        site->phase_seconds[phase]);
     declare(out, "unused_cores", "Cores that do no work, by reason.");
-    for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++)
+    for (size_t kind = 0; is_known && kind < UNUSED_KIND_COUNT; kind++)
         write_labelled(out, "unused_cores", "reason", unused_name(kind),
                        decision->unused_cores[kind]);
     vec_foreach (outcome, &decision->outcomes) {
@@ -139,7 +142,7 @@ static void write_cycle_families(struct buf *out, const struct site *site)
             idle[outcome->reason->kind] += (double)(outcome->count - outcome->matched);
     }
     declare(out, "idle_jobs", "Jobs that the last cycle left idle, by reason.");
-    for (size_t kind = 0; kind < REASON_KIND_COUNT; kind++)
+    for (size_t kind = 0; is_known && kind < REASON_KIND_COUNT; kind++)
         write_labelled(out, "idle_jobs", "reason", reason_name(kind), idle[kind]);
 }
 

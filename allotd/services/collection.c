@@ -95,6 +95,8 @@ static void mark_disconnected(struct collection *collection, const struct stored
 
     ad_set_bool(builder, ATTR_REQUIREMENTS, false);
     ad_set_bool(builder, ATTR_DISCONNECTED, true);
+    ad_set_int(builder, ATTR_DISCONNECTED_SINCE,
+               ad_int(slot->ad, ATTR_DISCONNECTED_SINCE, sender.now));
     changes = ad_finish(builder);
     collector_merge(collection->collector, changes, &sender, NULL);
     ad_release(changes);

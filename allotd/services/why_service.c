@@ -1,7 +1,10 @@
 #include "allotd/services/why_service.h"
 
+#include <inttypes.h>
+
 #include "allotd/services/job_service.h"
 #include "allotd/services/negotiation.h"
+#include "base/utc.h"
 #include "pool/attr_names.h"
 #include "proto/why_verb.h"
 
@@ -62,6 +65,37 @@ static bool answer_from_queue(const struct explainer *explainer, struct question
     return true;
 }
 
+static void describe_end(struct buf *out, const struct ad *job)
+{
+    buf_printf(out, "it left the queue at %s",
+               utc_text(ad_int(job, ATTR_ENTERED_CURRENT_STATUS, 0)).text);
+    if (ad_bool(job, ATTR_EXIT_BY_SIGNAL, false))
+        buf_printf(out, ", on signal %" PRId64, ad_int(job, ATTR_EXIT_SIGNAL, 0));
+    else if (ad_has(job, ATTR_EXIT_CODE))
+        buf_printf(out, ", with exit code %" PRId64, ad_int(job, ATTR_EXIT_CODE, 0));
+}
+
+static bool answer_from_history(const struct explainer *explainer, struct question *question)
+{
+    struct buf detail = { 0 };
+    const struct ad *job;
+    struct job_id id;
+
+    if (question->kind > ASKS_JOB || !job_id_parse(question->subject, &id))
+        return false;
+    job = jobs_find_ended(server_service(explainer->server, &job_service), id);
+    if (job == NULL)
+        return false;
+    describe_end(&detail, job);
+    question_answer_aside(
+        question,
+        status_words[ad_int(job, ATTR_JOB_STATUS, 0) == JOB_REMOVED ? JOB_REMOVED : JOB_COMPLETED],
+        buf_text(&detail));
+    buf_free(&detail);
+    ad_release(job);
+    return true;
+}
+
 static void answer_unlisted(struct question *question)
 {
     question_answer_aside(question, "idle",
@@ -69,18 +103,20 @@ static void answer_unlisted(struct question *question)
                           "listed it yet, which it does every HTCONDOR_FETCH_INTERVAL at most");
 }
 
-static void conclude(struct open_question *open, const char *failure)
+/* `delay` says why there can be no answer for now, or is NULL. */
+static void conclude(struct open_question *open, const char *delay)
 {
     struct question *question = &open->question;
 
-    if (failure == NULL && !question->is_answered && question->listed_as != NULL)
+    if (delay == NULL && !question->is_answered && question->listed_as != NULL)
         answer_unlisted(question);
-    if (failure == NULL && !question->is_answered && !answer_from_queue(open->explainer, question))
-        failure = buf_text(&question->text);
-    if (failure != NULL)
-        open->receive(open->context, NULL, NULL, failure);
+    if (delay == NULL && (question->is_answered || answer_from_queue(open->explainer, question) ||
+                          answer_from_history(open->explainer, question)))
+        open->receive(open->context, question->text.data, question->json.data, NULL, false);
+    else if (delay != NULL)
+        open->receive(open->context, NULL, NULL, delay, true);
     else
-        open->receive(open->context, question->text.data, question->json.data, NULL);
+        open->receive(open->context, NULL, NULL, buf_text(&question->text), false);
     open->explainer->open_count--;
     question_free(question);
     free((char *)question->subject);
@@ -142,18 +178,22 @@ void why_ask(struct explainer *explainer, const char *kind, const char *subject,
              why_receiver *receive, void *context)
 {
     const char *delay = manager_delay(server_manager(explainer->server));
-    struct open_question *open = xmalloc(sizeof(*open));
+    struct question question = { 0 };
+    struct open_question *open;
 
-    *open = (struct open_question){ explainer, { .subject = xstrdup(subject) }, receive, context };
+    if (!question_kind_named(kind, &question.kind)) {
+        receive(context, NULL, NULL, "the kind must be job, group, machine or submitter", false);
+        return;
+    }
+    question.subject = span_dup(span_trim(span_of(subject)));
+    open = xmemdup(&(struct open_question){ explainer, question, receive, context }, sizeof(*open));
     if (++explainer->open_count > QUESTIONS_MAX)
         conclude(open, "too many questions are waiting; ask again in a moment");
-    else if (!question_kind_named(kind, &open->question.kind))
-        conclude(open, "the kind must be job, group or machine");
     else if (delay != NULL)
         conclude(open, delay);
     else if (explainer->remote != NULL && open->question.kind <= ASKS_JOB &&
              own_job(explainer, &open->question) == NULL)
-        explainer->remote->find_job(explainer->remote_self, subject, on_remote_job, open);
+        explainer->remote->find_job(explainer->remote_self, question.subject, on_remote_job, open);
     else
         ask_cycle(open);
 }
@@ -165,8 +205,9 @@ void why_set_remote_queues(struct explainer *explainer, const struct remote_queu
     explainer->remote_self = self;
 }
 
-static void reply(void *call, const char *text, const char *json, const char *failure)
+static void reply(void *call, const char *text, const char *json, const char *failure, bool is_busy)
 {
+    (void)is_busy;
     if (failure != NULL)
         call_fail(call, "%s", failure);
     else

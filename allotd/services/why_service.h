@@ -6,10 +6,14 @@
 
 struct explainer; /* server_service(server, &why_service) */
 
-/* Has `failure` or the other two, all borrowed. Called once: now, or before any service stops. */
-typedef void why_receiver(void *context, const char *text, const char *json, const char *failure);
+/*
+ * Has `failure` or the other two, all borrowed. Called once: now, or before any service stops.
+ * `is_busy` if the same question may be answered later.
+ */
+typedef void why_receiver(void *context, const char *text, const char *json, const char *failure,
+                          bool is_busy);
 
-/* `kind` is "job", "group", "machine", or NULL for whichever has that name. */
+/* `kind` is "job", "group", "machine", "submitter", or NULL for whichever has that name. */
 void why_ask(struct explainer *explainer, const char *kind, const char *subject,
              why_receiver *receive, void *context);
 

@@ -1,8 +1,8 @@
 #include "negotiator/explain/answer.h"
 
 #include <inttypes.h>
-#include <time.h>
 
+#include "base/utc.h"
 #include "report/escape.h"
 
 static void say_line(struct answer *answer, const char *line)
@@ -39,13 +39,9 @@ void conclude(struct answer *answer, const char *format, ...)
 void say_heading(struct answer *answer, const char *kind, const char *subject)
 {
     const struct decision *decision = answer->cycle->decision;
-    time_t now = decision->now;
-    char when[64] = "";
-    struct tm utc;
 
-    if (gmtime_r(&now, &utc) != NULL)
-        strftime(when, sizeof(when), "%F %T UTC", &utc);
-    say(answer, "The %s %s, in cycle %" PRIu64 " at %s", kind, subject, decision->cycle, when);
+    say(answer, "The %s %s, in cycle %" PRIu64 " at %s", kind, subject, decision->cycle,
+        utc_text(decision->now).text);
     json_object_update_new(answer->json,
                            json_pack("{ss so sI sI}", "kind", kind, "subject", json_text(subject),
                                      "cycle", (json_int_t)decision->cycle, "time",
@@ -99,11 +95,12 @@ static const struct {
     [ASKS_JOB] = { "job", explain_job },
     [ASKS_GROUP] = { "group", explain_group },
     [ASKS_MACHINE] = { "machine", explain_machine },
+    [ASKS_SUBMITTER] = { "submitter", explain_submitter },
 };
 
 bool question_kind_named(const char *name, enum question_kind *kind)
 {
-    for (*kind = ASKS_MACHINE; *kind != ASKS_ANYTHING; --*kind) {
+    for (*kind = ASKS_SUBMITTER; *kind != ASKS_ANYTHING; --*kind) {
         if (name != NULL && strcmp(name, kinds[*kind].name) == 0)
             return true;
     }
@@ -138,7 +135,7 @@ void question_answer(struct question *question, struct cycle *cycle)
 
     if (question->listed_as != NULL)
         question->is_answered = explain_job_like(&answer, question->subject, question->listed_as);
-    for (enum question_kind kind = ASKS_JOB; kind <= ASKS_MACHINE && !question->is_answered;
+    for (enum question_kind kind = ASKS_JOB; kind <= ASKS_SUBMITTER && !question->is_answered;
          kind++) {
         if (question->kind == kind || question->kind == ASKS_ANYTHING)
             question->is_answered = kinds[kind].explain(&answer, question->subject);
@@ -148,9 +145,10 @@ void question_answer(struct question *question, struct cycle *cycle)
         conclude(&answer, "%s", question->warning);
     }
     if (!question->is_answered) {
-        buf_printf(
-            &question->text, "there is no %s%s \"", question->kind <= ASKS_JOB ? "idle " : "",
-            question->kind == ASKS_ANYTHING ? "job, group or machine" : kinds[question->kind].name);
+        buf_printf(&question->text, "there is no %s%s \"",
+                   question->kind <= ASKS_JOB ? "idle " : "",
+                   question->kind == ASKS_ANYTHING ? "job, group, machine or submitter"
+                                                   : kinds[question->kind].name);
         escape_terminal(&question->text, question->subject);
         buf_putc(&question->text, '"');
     }

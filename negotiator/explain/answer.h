@@ -23,6 +23,7 @@ bool explain_job(struct answer *answer, const char *subject);
 bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as);
 bool explain_group(struct answer *answer, const char *subject);
 bool explain_machine(struct answer *answer, const char *subject);
+bool explain_submitter(struct answer *answer, const char *subject);
 
 /* One line of the text. */
 void say(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);

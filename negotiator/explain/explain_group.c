@@ -1,8 +1,6 @@
 /* explain_group.c - a group's pledge, demand, allocation and use, and what explains each
  * difference. */
-#include <inttypes.h>
-
-#include "negotiator/explain/answer.h"
+#include "negotiator/explain/idle_table.h"
 
 /* Less than this is rounding. */
 #define NOTABLE 1.0
@@ -113,41 +111,15 @@ static void explain_use(struct answer *answer, const struct group *group)
                  tidy(other->used.own - other->owed.own));
 }
 
-static json_t *show_idle_jobs(struct answer *answer, const struct group *group)
+static bool is_in_group(const struct cycle *cycle, const struct outcome *outcome,
+                        const void *sought)
 {
-    const struct reason *example[REASON_KIND_COUNT] = { 0 };
-    struct job_id first[REASON_KIND_COUNT] = { 0 };
-    uint64_t counts[REASON_KIND_COUNT] = { 0 };
-    json_t *idle = json_array();
+    const struct group *group = sought;
+    const struct group *own = outcome->submitter != NO_SUBMITTER
+                                  ? cycle->submitters[outcome->submitter]->group
+                                  : cycle->groups;
 
-    vec_foreach (outcome, &answer->cycle->decision->outcomes) {
-        const struct group *own = outcome->submitter != NO_SUBMITTER
-                                      ? answer->cycle->submitters[outcome->submitter]->group
-                                      : answer->cycle->groups;
-
-        if (outcome->reason == NULL || own < group || own >= group + group->node->size)
-            continue;
-        if (counts[outcome->reason->kind] == 0) {
-            example[outcome->reason->kind] = outcome->reason;
-            first[outcome->reason->kind] = outcome->first_idle;
-        }
-        counts[outcome->reason->kind] += outcome->count - outcome->matched;
-    }
-    for (size_t kind = 0; kind < REASON_KIND_COUNT; kind++) {
-        struct buf text = { 0 };
-
-        if (example[kind] == NULL)
-            continue;
-        if (json_array_size(idle) == 0)
-            buf_puts(answer->text, "\nIdle jobs  Such as\n");
-        reason_print(&text, example[kind]);
-        say(answer, "%9" PRIu64 "  " JOB_ID_FORMAT ": %s", counts[kind], JOB_ID_ARGS(first[kind]),
-            buf_text(&text));
-        json_array_append_new(idle, json_pack("{sI so}", "jobs", (json_int_t)counts[kind], "reason",
-                                              reason_json(example[kind])));
-        buf_free(&text);
-    }
-    return idle;
+    return own >= group && own < group + group->node->size;
 }
 
 static void show_figures(struct answer *answer, const struct group *group)
@@ -175,9 +147,10 @@ bool explain_group(struct answer *answer, const char *subject)
     explain_pledge(answer, group);
     explain_allocation(answer, group);
     explain_use(answer, group);
-    json_object_update_new(
-        answer->json, json_pack("{sf sf sf sf so}", "pledge", group->pledge.subtree, "demand",
-                                group->demand.subtree, "allocated", group->owed.subtree, "used",
-                                group->used.subtree, "idle", show_idle_jobs(answer, group)));
+    json_object_update_new(answer->json,
+                           json_pack("{sf sf sf sf so}", "pledge", group->pledge.subtree, "demand",
+                                     group->demand.subtree, "allocated", group->owed.subtree,
+                                     "used", group->used.subtree, "idle",
+                                     show_idle_jobs(answer, is_in_group, group)));
     return true;
 }

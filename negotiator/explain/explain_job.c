@@ -2,6 +2,8 @@
  * clause.
  */
 #include "negotiator/explain/answer.h"
+#include "negotiator/explain/free_room.h"
+#include "negotiator/explain/remedy.h"
 #include "negotiator/shares/slot_search.h"
 #include "pool/attr_names.h"
 #include "pool/start_estimate.h"
@@ -9,39 +11,7 @@
 enum {
     CLAUSES_SHOWN = 12,
     ROOMY_SLOTS_EXAMINED = 500,
-};
-
-static const char *const remedies[REASON_KIND_COUNT] = {
-    [REASON_BAD_JOB] = "It cannot start as it is. Remove it, and submit it again mended.",
-    [REASON_CONSTRAINT] = "It takes no part in matching while that knob leaves it out.",
-    [REASON_PAUSED] = "`allot resume` starts matching again.",
-    [REASON_NO_SLOTS] = "Start a node, or see whether NEGOTIATOR_SLOT_CONSTRAINT hides them all.",
-    [REASON_PROTOCOL] =
-        "Allot's queue runs jobs only on allot-node, and a schedd only on condor_startd.",
-    [REASON_NO_MATCH] =
-        "Waiting will not help: change the job, or the slots, as the clauses below show.",
-    [REASON_DRAINING] = "It may start when a drain ends, or `allot drain -cancel` ends one.",
-    [REASON_POOL_FULL] = "It starts when a job ends on one of them.",
-    [REASON_FRAGMENTED] =
-        "Small jobs may keep it so for ever. NEGOTIATOR_HOLD_ROOM gathers room for wide ones.",
-    [REASON_ROOM_UNFIT] = "It starts when more comes free on one of them.",
-    [REASON_PRIORITY] =
-        "It starts when the submitter's use falls below its share, or the others are served.",
-    [REASON_QUOTA] =
-        "It starts when the group's use falls, or the group gets surplus or a larger quota.",
-    [REASON_SURPLUS_CLOSED] = "The surplus opens again when no group with wider jobs has demand.",
-    [REASON_CEILING] = "`allot userprio -setceiling` changes the ceiling.",
-    [REASON_CONCURRENCY_LIMIT] =
-        "It starts when a job under that limit ends, or its _LIMIT knob is raised.",
-    [REASON_ROOM_RESERVED] =
-        "A job may use that room if it is likely, or states, that it will end in time.",
-    [REASON_AWAITING_ROOM] =
-        "The first of its kind starts when enough of that slot's jobs have ended.",
-    [REASON_BACK_OFF] = "No other free slot takes it. The log says why that one refused.",
-    [REASON_OFFLINE] =
-        "Its ad has MachineLastMatchTime, on which condor_rooster or a scaler wakes it.",
-    [REASON_COSTLY] =
-        "It is tried again within a minute. Simplify that clause to be served at once.",
+    FREE_ROOM_LOOKS_MAX = 1000000,
 };
 
 /* What a name such as 12, 12.3 or SCHEDD#12.3 stands for. */
@@ -120,16 +90,35 @@ static bool explain_match(struct answer *answer, uint32_t queue, struct job_id i
     return false;
 }
 
-static void explain_reason(struct answer *answer, const struct reason *reason)
+/* Those resources of which it asks for more than any slot has, or any that otherwise suits it. */
+static void print_lacking_resources(struct buf *out, const struct match_analysis *slots)
+{
+    struct map resources = { .ignore_case = true };
+
+    vec_foreach (clause, &slots->clauses) {
+        if (clause->resource != NULL &&
+            (clause->rejects == slots->slots || clause->suggestion != NULL))
+            map_entry(&resources, clause->resource);
+    }
+    map_foreach (resource, &resources)
+        buf_printf(out, "%s%s%s", resource == resources.first ? ", because of the " : " and ",
+                   resource->key, resource == resources.last ? " that it asks for" : "");
+    map_free(&resources, NULL);
+}
+
+static void explain_reason(struct answer *answer, const struct reason *reason,
+                           const struct match_analysis *slots)
 {
     struct buf text = { 0 };
 
     reason_print(&text, reason);
-    conclude(answer, "It is idle: %s.", buf_text(&text));
+    if (reason->kind == REASON_NO_MATCH)
+        print_lacking_resources(&text, slots);
+    conclude(answer, reason->is_never ? "It is idle, and %s." : "It is idle: %s.", buf_text(&text));
     if (reason->kind == REASON_AWAITING_ROOM)
         conclude(answer, "%.10g of %.10g cores are free there%s.", reason->used, reason->needed,
                  reason->used < reason->needed ? "" : ", but memory or another resource is short");
-    conclude(answer, "%s", remedies[reason->kind]);
+    explain_remedy(answer, reason, slots);
     json_object_update_new(answer->json,
                            json_pack("{ss so}", "status", "idle", "reason", reason_json(reason)));
     buf_free(&text);
@@ -239,26 +228,23 @@ static void show_unfit_room(struct answer *answer, const struct slot_search *sea
     say_gap(answer);
     map_foreach (refusal, &refusals) {
         if (shown++ < CLAUSES_SHOWN)
-            conclude(answer, "Of %zu slots with enough free cores, %zu fail %s", examined,
+            conclude(answer, "Of %s%zu slots with enough free cores, %zu fail %s",
+                     examined == ROOMY_SLOTS_EXAMINED ? "the first " : "", examined,
                      *(size_t *)refusal->value, refusal->key);
     }
     map_free(&refusals, free);
 }
 
-static void show_slots(struct answer *answer, struct autocluster *autocluster)
+/* The cycle shares few looks among all jobs, and so may have left open what this one lacks. */
+static struct reason exact_reason(const struct slot_search *search)
 {
-    struct match_analysis analysis;
-    struct slot_search search;
+    struct free_room room = { .looks_left = FREE_ROOM_LOOKS_MAX };
+    struct reason reason = *search->autocluster->reason;
 
-    slot_search_init(&search, answer->cycle, autocluster, false);
-    analysis = match_index_analyse(answer->cycle->index, &search.query);
-    if (work_account_is_overdrawn(autocluster->needs.work))
-        say(answer, "Its expressions cost too much to be tried on each slot now.");
-    else
-        show_clauses(answer, &analysis);
-    match_analysis_free(&analysis);
-    if (autocluster->reason->kind == REASON_ROOM_UNFIT)
-        show_unfit_room(answer, &search);
+    if (reason.kind == REASON_ROOM_UNFIT)
+        reason = free_room_reason(&room, search);
+    free_room_free(&room);
+    return reason;
 }
 
 static void explain_idle_jobs(struct answer *answer, const struct outcome *outcome,
@@ -266,17 +252,32 @@ static void explain_idle_jobs(struct answer *answer, const struct outcome *outco
 {
     struct autocluster *autocluster =
         answer->cycle->autoclusters[outcome - answer->cycle->decision->outcomes.items];
+    struct match_analysis slots = { 0 };
+    struct slot_search search;
+    struct reason reason;
 
     if (outcome->reason == NULL) {
         conclude(answer, "All the jobs of its kind were matched.");
         return;
     }
-    explain_reason(answer, outcome->reason);
-    explain_start(answer, outcome, job);
-    if (autocluster->needs.submitter != NULL && outcome->reason->kind != REASON_BAD_JOB) {
-        show_standing(answer, autocluster);
-        show_slots(answer, autocluster);
+    if (autocluster->needs.submitter == NULL || outcome->reason->kind == REASON_BAD_JOB) {
+        explain_reason(answer, outcome->reason, &slots);
+        explain_start(answer, outcome, job);
+        return;
     }
+    slot_search_init(&search, answer->cycle, autocluster, false);
+    slots = match_index_analyse(answer->cycle->index, &search.query);
+    reason = exact_reason(&search);
+    explain_reason(answer, &reason, &slots);
+    explain_start(answer, outcome, job);
+    show_standing(answer, autocluster);
+    if (work_account_is_overdrawn(autocluster->needs.work))
+        say(answer, "Its expressions cost too much to be tried on each slot now.");
+    else
+        show_clauses(answer, &slots);
+    match_analysis_free(&slots);
+    if (reason.kind == REASON_ROOM_UNFIT)
+        show_unfit_room(answer, &search);
 }
 
 bool explain_job_like(struct answer *answer, const char *subject, const char *listed_as)

@@ -1,24 +1,32 @@
 #include "negotiator/explain/idle_reasons.h"
 
+#include "negotiator/explain/free_room.h"
+#include "negotiator/match/availability.h"
 #include "negotiator/shares/demand.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/quota.h"
 #include "negotiator/shares/reservation.h"
+#include "pool/attr_names.h"
 
 enum {
     RESERVATIONS_EXAMINED_MAX = 32, /* for the one that is in a job's way */
-    DRAIN_LOOKS_MAX = 100000,       /* pairs of a job that matches nothing and a draining slot */
+    UNAVAILABLE_LOOKS_MAX = 100000, /* pairs of a job that matches nothing and such a slot */
+    FREE_ROOM_LOOKS_MAX = 2000,
+};
+
+struct unavailable_slot {
+    const struct slot_facts *facts;
+    enum availability availability;
 };
 
 struct pool_findings {
     struct cycle *cycle;
-    double free_cores;
-    double widest_free; /* the most free cores on one slot; negative until it is needed */
+    struct free_room room;
     size_t waiting_groups;
     size_t *waiting_members; /* by the index of a group */
-    VEC(slot_id) draining;
-    bool knows_draining;
-    size_t drain_looks;
+    VEC(struct unavailable_slot) unavailable;
+    bool knows_unavailable;
+    size_t unavailable_looks;
     struct slot_search search; /* for the last autocluster that was judged */
 };
 
@@ -40,31 +48,70 @@ static bool finds_no_slot_at_all(enum mismatch mismatch, struct reason *reason)
     }
 }
 
-static bool awaits_drain(struct pool_findings *findings, const struct slot_search *search)
+static int compare_unavailable(const void *left, const void *right)
+{
+    const struct unavailable_slot *a = left, *b = right;
+
+    return a->availability != b->availability ? COMPARE(a->availability, b->availability)
+                                              : strverscmp(a->facts->name, b->facts->name);
+}
+
+static void list_unavailable(struct pool_findings *findings)
 {
     struct match_index *index = findings->cycle->index;
     struct slot_list whole = match_index_whole_slots(index);
 
-    for (size_t i = 0; !findings->knows_draining && i < whole.count; i++) {
-        if (match_index_slot(index, whole.ids[i])->is_draining)
-            vec_push(&findings->draining, whole.ids[i]);
+    for (size_t i = 0; i < whole.count; i++) {
+        struct unavailable_slot slot = { match_index_slot(index, whole.ids[i]),
+                                         slot_availability(index, whole.ids[i]) };
+
+        if (slot.availability != SLOT_AVAILABLE)
+            vec_push(&findings->unavailable, slot);
     }
-    findings->knows_draining = true;
-    vec_foreach (slot, &findings->draining) {
-        if (findings->drain_looks++ >= DRAIN_LOOKS_MAX)
+    vec_sort(&findings->unavailable, compare_unavailable);
+    findings->knows_unavailable = true;
+}
+
+/* For a job that no slot takes as things are. */
+static bool awaits_unavailable_slot(struct pool_findings *findings, struct reason *reason)
+{
+    static const enum reason_kind kinds[] = { [SLOT_DISCONNECTED] = REASON_DISCONNECTED,
+                                              [SLOT_DRAINING] = REASON_DRAINING,
+                                              [SLOT_REFUSING] = REASON_REFUSING };
+
+    if (!findings->knows_unavailable)
+        list_unavailable(findings);
+    vec_foreach (slot, &findings->unavailable) {
+        if (findings->unavailable_looks++ >= UNAVAILABLE_LOOKS_MAX)
             return false;
-        if (match_index_would_suit(index, &search->query, *slot))
-            return true;
+        if (!slot_suits_if_available(findings->cycle->index, &findings->search.query,
+                                     slot->facts->id))
+            continue;
+        *reason = (struct reason){ kinds[slot->availability], slot->facts->name,
+                                   .since = ad_int(slot->facts->ad, ATTR_DISCONNECTED_SINCE, 0) };
+        return true;
     }
     return false;
+}
+
+static struct reason reason_of(enum reason_kind kind, const char *subject, double used,
+                               double limit, double needed)
+{
+    return (struct reason){ kind, subject, used, limit, .needed = needed };
 }
 
 static struct reason limit_reason(const struct limit_use *use)
 {
     const struct limit *limit = use->limit;
 
-    return (struct reason){ REASON_CONCURRENCY_LIMIT, limit->name, limit->running + limit->matched,
-                            limit->cap, use->weight };
+    return reason_of(REASON_CONCURRENCY_LIMIT, limit->name, limit->running + limit->matched,
+                     limit->cap, use->weight);
+}
+
+static struct reason ceiling_reason(const struct submitter *submitter, double weight)
+{
+    return reason_of(REASON_CEILING, submitter->name, submitter_load(submitter),
+                     submitter->account.ceiling, weight);
 }
 
 static struct reason bound_reason(struct quota_bound bound, double weight)
@@ -72,10 +119,61 @@ static struct reason bound_reason(struct quota_bound bound, double weight)
     const struct group *group = bound.group;
 
     if (bound.is_closed_surplus)
-        return (struct reason){ REASON_SURPLUS_CLOSED, group->node->name, group_own_load(group),
-                                group->quota.own, weight };
-    return (struct reason){ REASON_QUOTA, group->node->name, group_load(group), group->cap,
-                            weight };
+        return reason_of(REASON_SURPLUS_CLOSED, group->node->name, group_own_load(group),
+                         group->quota.own, weight);
+    return reason_of(REASON_QUOTA, group->node->name, group_load(group), group->cap, weight);
+}
+
+/* Without strict quotas, the subgroups may be pledged more than the whole, and then use it. */
+static double hard_pledge(const struct cycle *cycle, const struct group *group)
+{
+    double parts = 0;
+
+    for (size_t i = 0; !cycle->rules->groups.is_strict && i < group->node->size; i++)
+        parts += group[i].pledge.own;
+    return fmax(group->pledge.subtree, parts);
+}
+
+/* Names the least of the quotas, of the group and its ancestors, that can never hold the weight. */
+static bool exceeds_whole_quota(const struct cycle *cycle, const struct group *group, double weight,
+                                struct reason *reason)
+{
+    double least = INFINITY, stretch = 1 + group->repayment_bound;
+
+    if (group->node->autoregroup)
+        return false;
+    for (; group->parent != NULL; group = group->parent) {
+        double pledge = group->node->accepts_surplus ? INFINITY : hard_pledge(cycle, group);
+
+        if (pledge < least && !weight_fits(weight, pledge * stretch)) {
+            least = pledge;
+            *reason = reason_of(REASON_QUOTA, group->node->name, group_load(group), pledge, weight);
+        }
+    }
+    return isfinite(least);
+}
+
+/* The bounds that would stop the job even if nothing else ran. */
+static bool exceeds_whole_bound(const struct cycle *cycle, const struct autocluster *autocluster,
+                                struct reason *reason)
+{
+    const struct job_needs *needs = &autocluster->needs;
+    const struct submitter *submitter = needs->submitter;
+    const struct limit_use *excess = NULL;
+    double weight = fmin(needs->weight, autocluster->weight);
+
+    for (size_t i = needs->limits.count; i-- > 0;) {
+        if (!weight_fits(needs->limits.items[i].weight, needs->limits.items[i].limit->cap))
+            excess = &needs->limits.items[i];
+    }
+    if (excess != NULL)
+        *reason = limit_reason(excess);
+    else if (submitter->account.ceiling >= 0 && !weight_fits(weight, submitter->account.ceiling))
+        *reason = ceiling_reason(submitter, weight);
+    else if (!exceeds_whole_quota(cycle, submitter->group, weight, reason))
+        return false;
+    reason->is_never = true;
+    return true;
 }
 
 /* The bounds that would stop the job even on an empty machine. */
@@ -91,8 +189,7 @@ static bool meets_hard_bound(const struct autocluster *autocluster,
     else if (refusing_limit != NULL)
         *reason = limit_reason(refusing_limit);
     else if (!weight_fits(autocluster->weight, submitter_ceiling_room(submitter)))
-        *reason = (struct reason){ REASON_CEILING, submitter->name, submitter_load(submitter),
-                                   submitter->account.ceiling, autocluster->weight };
+        *reason = ceiling_reason(submitter, autocluster->weight);
     else if (!weight_fits(autocluster->weight, bound.room) && !submitter->group->node->autoregroup)
         *reason = bound_reason(bound, autocluster->weight);
     else
@@ -144,33 +241,13 @@ static struct reason busy_reason(const struct pool_findings *findings,
 
     if (findings->waiting_groups > 1 && !group->node->autoregroup &&
         !share_fits(autocluster->weight, group_entitlement(group) - group->used.own))
-        return (struct reason){ REASON_QUOTA, group->node->name, group->used.own,
-                                group_entitlement(group), autocluster->weight };
+        return reason_of(REASON_QUOTA, group->node->name, group->used.own, group_entitlement(group),
+                         autocluster->weight);
     if (findings->waiting_members[submitter->group_index] > 1 &&
         !share_fits(autocluster->weight, submitter->share - submitter->used.weight))
-        return (struct reason){ REASON_PRIORITY, submitter->name, submitter->used.weight,
-                                submitter->share, autocluster->weight };
+        return reason_of(REASON_PRIORITY, submitter->name, submitter->used.weight, submitter->share,
+                         autocluster->weight);
     return (struct reason){ .kind = REASON_POOL_FULL };
-}
-
-static struct reason scattered_reason(struct pool_findings *findings,
-                                      const struct autocluster *autocluster)
-{
-    const struct match_index *index = findings->cycle->index;
-    double needed = autocluster->needs.requests[RESOURCE_CPUS];
-
-    if (findings->widest_free < 0) {
-        struct slot_list open = match_index_open_slots(index);
-
-        findings->widest_free = 0;
-        for (size_t i = 0; i < open.count; i++)
-            findings->widest_free =
-                fmax(findings->widest_free, match_index_free_cores(index, open.ids[i]));
-    }
-    return (struct reason){ .kind = findings->widest_free < needed ? REASON_FRAGMENTED
-                                                                   : REASON_ROOM_UNFIT,
-                            .limit = findings->free_cores,
-                            .needed = needed };
 }
 
 /* The most lasting cause comes first: mending a later one would not start the job. */
@@ -194,9 +271,12 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
         result = match_index_find(cycle->index, &search->query, &placement);
     if (result == SEARCH_NO_MATCH)
         mismatch = match_index_mismatch(cycle->index, &search->query);
-    if (mismatch == MISMATCH_REJECTED && awaits_drain(findings, search))
-        return (struct reason){ .kind = REASON_DRAINING };
+    if (mismatch == MISMATCH_REJECTED && awaits_unavailable_slot(findings, &reason)) {
+        exceeds_whole_bound(cycle, autocluster, &reason);
+        return reason;
+    }
     if (finds_no_slot_at_all(mismatch, &reason) ||
+        exceeds_whole_bound(cycle, autocluster, &reason) ||
         meets_hard_bound(autocluster, result == SEARCH_REFUSED ? &search->refusing_limit : NULL,
                          &reason))
         return reason;
@@ -205,7 +285,7 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
     if (result == SEARCH_BACKED_OFF)
         return back_off_reason(search);
     if (mismatch == MISMATCH_FRAGMENTED)
-        return scattered_reason(findings, autocluster);
+        return free_room_reason(&findings->room, search);
     return busy_reason(findings, autocluster);
 }
 
@@ -224,15 +304,13 @@ void idle_reasons_settle(struct cycle *cycle)
 {
     struct pool_findings findings = {
         .cycle = cycle,
-        .free_cores = cycle->usage->pool_cores,
-        .widest_free = -1,
+        .room.looks_left = FREE_ROOM_LOOKS_MAX,
         .waiting_members = arena_alloc(cycle->scratch, cycle->group_count, sizeof(size_t)),
     };
 
     for (size_t i = 0; i < cycle->submitter_count; i++) {
         const struct submitter *submitter = cycle->submitters[i];
 
-        findings.free_cores -= submitter->used.cores;
         if (submitter->idle_jobs > 0 && findings.waiting_members[submitter->group_index]++ == 0)
             findings.waiting_groups++;
     }
@@ -243,5 +321,6 @@ void idle_reasons_settle(struct cycle *cycle)
         if (autocluster->idle_jobs > 0 && autocluster->reason == NULL)
             autocluster_blame(cycle, autocluster, judge_within_account(&findings, autocluster));
     }
-    vec_free(&findings.draining);
+    vec_free(&findings.unavailable);
+    free_room_free(&findings.room);
 }

@@ -10,10 +10,11 @@
 #include "base/buf.h"
 
 enum question_kind {
-    ASKS_ANYTHING, /* a job if it reads as one, else a group, else a machine */
+    ASKS_ANYTHING, /* the first of the others that has the name */
     ASKS_JOB,
     ASKS_GROUP,
     ASKS_MACHINE,
+    ASKS_SUBMITTER,
 };
 
 /* Set the members up to the gap, and zero the rest. */
@@ -29,7 +30,7 @@ struct question {
     struct buf json;
 };
 
-/* "job", "group" or "machine"; NULL is ASKS_ANYTHING. */
+/* "job", "group", "machine" or "submitter"; NULL is ASKS_ANYTHING. */
 bool question_kind_named(const char *name, enum question_kind *kind);
 void question_free(struct question *question);
 

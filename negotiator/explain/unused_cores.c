@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/heap.h"
+#include "negotiator/match/availability.h"
 #include "negotiator/shares/pool_usage.h"
 #include "negotiator/shares/reservation.h"
 #include "pool/attr_names.h"
@@ -72,12 +73,16 @@ static bool would_take_stopped_job(struct cycle *cycle, const struct idle_summar
 static enum unused_kind cause_on(struct cycle *cycle, const struct idle_summary *idle,
                                  const struct slot_facts *slot, const struct amounts *free_now)
 {
-    const char *state = ad_string(slot->ad, ATTR_STATE);
+    enum availability availability = slot_availability(cycle->index, slot->id);
 
-    if (slot->is_draining || (state != NULL && strcasecmp(state, "Drained") == 0))
+    if (availability == SLOT_DISCONNECTED)
+        return UNUSED_DISCONNECTED;
+    if (availability == SLOT_DRAINING)
         return UNUSED_DRAINING;
-    if (state != NULL && strcasecmp(state, "Owner") == 0)
+    if (strcasecmp(ad_text(slot->ad, ATTR_STATE), "Owner") == 0)
         return UNUSED_OWNER;
+    if (availability == SLOT_REFUSING)
+        return UNUSED_REFUSING;
     if (reservation_on(cycle, slot->id) != NULL)
         return UNUSED_RESERVED;
     if (!idle->any)
@@ -102,6 +107,26 @@ enum unused_kind unused_cause(struct cycle *cycle, const struct slot_facts *slot
     return cause_on(cycle, &idle, slot, &free_now);
 }
 
+static void note_refusal(struct cycle *cycle, const struct slot_facts *slot)
+{
+    struct buf clause = { 0 };
+
+    slot_refusal_print(&clause, cycle->index, slot->id);
+    if (clause.len > 0)
+        vec_push(&cycle->decision->refusing_slots,
+                 (struct refusing_slot){ cycle_keep_text(cycle, ad_text(slot->ad, ATTR_MACHINE)),
+                                         cycle_keep_text(cycle, clause.data) });
+    buf_free(&clause);
+}
+
+static int compare_refusals(const void *left, const void *right)
+{
+    const struct refusing_slot *a = left, *b = right;
+    int order = strcasecmp(a->machine, b->machine);
+
+    return order != 0 ? order : strcmp(a->clause, b->clause);
+}
+
 void unused_count(struct cycle *cycle)
 {
     struct slot_list open = match_index_open_slots(cycle->index);
@@ -113,12 +138,17 @@ void unused_count(struct cycle *cycle)
     for (size_t i = 0; i < open.count; i++) {
         const struct slot_facts *slot = match_index_slot(cycle->index, open.ids[i]);
         struct amounts free_now = match_index_free(cycle->index, slot->id);
+        enum unused_kind cause;
 
         if (free_now.of[RESOURCE_CPUS] <= 0)
             continue;
         if (!is_summed_up)
             sum_up_idle_jobs(cycle, &idle);
         is_summed_up = true;
-        cores[cause_on(cycle, &idle, slot, &free_now)] += weight_exact(free_now.of[RESOURCE_CPUS]);
+        cause = cause_on(cycle, &idle, slot, &free_now);
+        cores[cause] += weight_exact(free_now.of[RESOURCE_CPUS]);
+        if (cause == UNUSED_OWNER || cause == UNUSED_REFUSING)
+            note_refusal(cycle, slot);
     }
+    vec_sort(&cycle->decision->refusing_slots, compare_refusals);
 }

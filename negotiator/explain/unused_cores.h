@@ -6,7 +6,7 @@
 
 /* For a slot that nobody has claimed, or a partitionable one. */
 enum unused_kind unused_cause(struct cycle *cycle, const struct slot_facts *slot);
-/* Fills in the decision's `unused_cores`. */
+/* Fills in the decision's `unused_cores` and `refusing_slots`. */
 void unused_count(struct cycle *cycle);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "classad/print.h"
+#include "negotiator/match/availability.h"
 #include "negotiator/match/choice.h"
 #include "negotiator/match/classifier.h"
 #include "negotiator/match/clause.h"
@@ -57,6 +58,7 @@ static void fail(struct analyst *analyst, enum clause_origin origin, const char 
         tally->finding = (struct clause_finding){ origin, xstrdup(attribute),
                                                   .text = xstrdup(buf_text(&analyst->text)) };
     } else if (tally->last_slot == analyst->record->slot.id) {
+        analyst->last_failure = tally;
         return;
     }
     tally->last_slot = analyst->record->slot.id;
@@ -71,6 +73,55 @@ static void fail(struct analyst *analyst, enum clause_origin origin, const char 
         tally->bound = bound;
     analyst->failures++;
     analyst->last_failure = tally;
+}
+
+static const char *resource_word(const struct resource_list *resources, size_t resource)
+{
+    static const char *const words[STANDARD_RESOURCES] = {
+        [RESOURCE_CPUS] = "cores", [RESOURCE_MEMORY] = "memory", [RESOURCE_DISK] = "disk"
+    };
+
+    return resource < STANDARD_RESOURCES ? words[resource] : resources->items[resource].name.text;
+}
+
+/* Of the clause that has just failed. */
+static void blame_resource(struct analyst *analyst, const char *word)
+{
+    struct clause_finding *finding = &analyst->last_failure->finding;
+
+    if (finding->resource == NULL && word != NULL)
+        finding->resource = xstrdup(word);
+}
+
+struct resource_search {
+    const struct resource_list *resources;
+    const char *word;
+};
+
+/* A slot that has none of a resource does not list it, so the job's request may have to name it. */
+static void note_resource(void *context, enum term_side side, const struct ad_name *name)
+{
+    struct resource_search *search = context;
+
+    (void)side;
+    for (size_t i = 0; i < search->resources->count; i++) {
+        if (ad_key_equals(name->key, search->resources->items[i].name) ||
+            ad_key_equals(name->key, search->resources->items[i].request))
+            search->word = resource_word(search->resources, i);
+    }
+    if (search->word == NULL && text_starts_folded(name->spelling, "Request") &&
+        !text_starts(name->spelling, "Requested"))
+        search->word = name->spelling + strlen("Request");
+}
+
+/* NULL unless the clause compares amounts of one. */
+static const char *resource_in(const struct analyst *analyst, const struct term *clause)
+{
+    struct resource_search search = { .resources = analyst->record->resources };
+
+    if (clause->kind == TERM_BINARY && clause->op <= OP_GREATER_EQUAL)
+        term_reads(clause, note_resource, &search);
+    return search.word;
 }
 
 static bool names_job_attribute(const struct analyst *analyst, const struct term *term,
@@ -222,31 +273,42 @@ static bool check_devices(struct analyst *analyst, const struct term *clause)
         term_print(&analyst->text, part->term, SYNTAX_OLD);
         fail(analyst, CLAUSE_OF_JOB, part->attribute.text,
              bound_on_devices(analyst, part->term, &need));
+        blame_resource(analyst, need.resource->name.text);
     }
     vec_free(&parts);
     return analyst->failures > failures;
+}
+
+static bool holds(struct analyst *analyst, const struct clause *clause, bool job_is_my)
+{
+    struct evaluator *ev = analyst->index->ev;
+
+    if (clause->term == NULL)
+        return false;
+    evaluator_watch(ev, NULL, NULL);
+    if (value_is_true(evaluate(analyst, clause->term, job_is_my)))
+        return true;
+    analyst->analysis.reads_clock |= (evaluator_reads(ev) & READS_CLOCK) != 0;
+    return false;
 }
 
 static void check_clauses(struct analyst *analyst, const clausevec *clauses,
                           enum clause_origin origin)
 {
     bool job_is_my = origin == CLAUSE_OF_JOB;
-    struct ad_attr attr;
 
     vec_foreach (clause, clauses) {
-        if (clause->term != NULL && value_is_true(evaluate(analyst, clause->term, job_is_my)))
-            continue;
-        if (clause->term != NULL && job_is_my && check_devices(analyst, clause->term))
+        const char *attribute;
+
+        if (holds(analyst, clause, job_is_my) ||
+            (clause->term != NULL && job_is_my && check_devices(analyst, clause->term)))
             continue;
         buf_truncate(&analyst->text, 0);
-        if (clause->term != NULL)
-            term_print(&analyst->text, clause->term, SYNTAX_OLD);
-        else if (ad_find(job_is_my ? analyst->query->job.ad : analyst->slot.ad, clause->attribute,
-                         &attr))
-            ad_attr_print(&analyst->text, &attr, SYNTAX_OLD);
-        else
-            buf_puts(&analyst->text, "undefined");
-        fail(analyst, origin, clause->attribute.text, bound_in(analyst, clause->term, job_is_my));
+        attribute = clause_print(&analyst->text, clause,
+                                 job_is_my ? analyst->query->job.ad : analyst->slot.ad);
+        fail(analyst, origin, attribute, bound_in(analyst, clause->term, job_is_my));
+        if (clause->term != NULL && job_is_my)
+            blame_resource(analyst, resource_in(analyst, clause->term));
     }
 }
 
@@ -263,6 +325,7 @@ static void check_resources(struct analyst *analyst, const struct amounts *avail
         buf_printf(&analyst->text, "%s <= %s", resource->request.text, resource->name.text);
         fail(analyst, CLAUSE_OF_RESOURCES, resource->request.text,
              (struct clause_bound){ resource->request.text, .most = available->of[i] });
+        blame_resource(analyst, resource_word(resources, i));
     }
 }
 
@@ -272,6 +335,27 @@ static void fail_because(struct analyst *analyst, enum clause_origin origin, con
     buf_truncate(&analyst->text, 0);
     buf_puts(&analyst->text, text);
     fail(analyst, origin, attribute, (struct clause_bound){ 0 });
+}
+
+static void check_own_conditions(struct analyst *analyst)
+{
+    const struct slot_facts *slot = &analyst->record->slot;
+    enum availability availability = slot_availability(analyst->index, slot->id);
+    bool is_met = true;
+
+    record_seed(analyst->index, analyst->record);
+    clauses_of_attribute(&analyst->slot_clauses, slot->ad,
+                         slot_conditions_key(analyst->index, slot->id), NULL);
+    if (availability == SLOT_DISCONNECTED)
+        fail_because(analyst, CLAUSE_OF_STATE, ATTR_DISCONNECTED, "the slot's node is connected");
+    if (availability != SLOT_DRAINING) {
+        check_clauses(analyst, &analyst->slot_clauses, CLAUSE_OF_SLOT);
+        return;
+    }
+    vec_foreach (clause, &analyst->slot_clauses)
+        is_met = is_met && holds(analyst, clause, false);
+    if (!is_met)
+        fail_because(analyst, CLAUSE_OF_STATE, ATTR_DRAINING, "the slot is not draining");
 }
 
 /* `portion` is NULL for the slot as it is. */
@@ -293,9 +377,7 @@ static void check_slot(struct analyst *analyst, const struct slot_record *record
         check_resources(analyst, portion != NULL ? &portion->amounts : record_free(record));
     record_seed(index, record);
     check_clauses(analyst, &analyst->job_clauses, CLAUSE_OF_JOB);
-    clauses_of_attribute(&analyst->slot_clauses, record->slot.ad, requirements_key(index, record),
-                         NULL);
-    check_clauses(analyst, &analyst->slot_clauses, CLAUSE_OF_SLOT);
+    check_own_conditions(analyst);
 }
 
 static bool is_available(const struct analyst *analyst, const struct slot_record *record)
@@ -415,7 +497,30 @@ void match_analysis_free(struct match_analysis *analysis)
     vec_foreach (finding, &analysis->clauses) {
         free(finding->attribute);
         free(finding->text);
+        free(finding->resource);
         free(finding->suggestion);
     }
     vec_free(&analysis->clauses);
+}
+
+void match_index_name_obstacles(struct match_index *index, const struct job_query *query,
+                                const struct placement *placement, struct map *obstacles)
+{
+    const struct slot_record *record = record_of(index, placement->slot);
+    struct match_analysis analysis;
+
+    for (size_t i = 0; i < record->resources->count; i++) {
+        if (placement->taken.of[i] > record_free(record)->of[i])
+            map_entry(obstacles, resource_word(record->resources, i));
+    }
+    if (!amounts_fit(&placement->taken, record_free(record)))
+        return;
+    analysis = match_index_analyse_slot(index, query, placement->slot);
+    vec_foreach (clause, &analysis.clauses) {
+        const char *own =
+            clause->origin == CLAUSE_OF_JOB ? "the job's Requirements" : clause->attribute;
+
+        map_entry(obstacles, clause->resource != NULL ? clause->resource : own);
+    }
+    match_analysis_free(&analysis);
 }

@@ -1,5 +1,8 @@
 #include "negotiator/match/clause.h"
 
+#include "classad/print.h"
+#include "pool/attr_names.h"
+
 /* Past these a reference stays one clause, which ends loops and runaway doubling. */
 enum {
     REFERENCE_DEPTH_MAX = 8,
@@ -61,6 +64,30 @@ void clauses_of_attribute(clausevec *clauses, const struct ad *ad, struct ad_key
     if (!follow(&(struct splitter){ clauses, ad, followed, 0 }, attribute, 0) &&
         !(ad_find(ad, attribute, &attr) && value_is_true(attr.constant)))
         vec_push(clauses, (struct clause){ .attribute = attribute });
+}
+
+/* Ads spell it Start, but people know the knob. */
+static const char *spelling_of(struct ad_key attribute)
+{
+    return ad_key_equals(attribute, ad_key(ATTR_START)) ? "START" : attribute.text;
+}
+
+const char *clause_print(struct buf *out, const struct clause *clause, const struct ad *ad)
+{
+    const struct term *term = clause->term;
+    bool is_name = term != NULL && (term->kind == TERM_ATTRIBUTE || term->kind == TERM_MY);
+    struct ad_key key = is_name ? term->name->key : clause->attribute;
+    struct ad_attr attr;
+
+    if ((is_name || term == NULL) && ad_find(ad, key, &attr)) {
+        ad_attr_print(out, &attr, SYNTAX_OLD);
+        return spelling_of(key);
+    }
+    if (term != NULL)
+        term_print(out, term, SYNTAX_OLD);
+    else
+        buf_puts(out, "undefined");
+    return spelling_of(clause->attribute);
 }
 
 void clauses_of_term(clausevec *clauses, const struct term *term)

@@ -2,6 +2,7 @@
 #ifndef ALLOT_NEGOTIATOR_MATCH_CLAUSE_H
 #define ALLOT_NEGOTIATOR_MATCH_CLAUSE_H
 
+#include "base/buf.h"
 #include "classad/ad.h"
 #include "pool/name_set.h"
 
@@ -22,6 +23,11 @@ typedef VEC(struct clause) clausevec;
  */
 void clauses_of_attribute(clausevec *clauses, const struct ad *ad, struct ad_key attribute,
                           struct name_set *followed);
+/*
+ * Appends a clause of that ad, and returns the attribute in which it is written. For a bare name of
+ * a constant, as in `START = false`, these are the constant and that name.
+ */
+const char *clause_print(struct buf *out, const struct clause *clause, const struct ad *ad);
 void clauses_of_term(clausevec *clauses, const struct term *term);
 
 #endif

@@ -83,10 +83,11 @@ struct slot_record {
     bool weighs_its_cores; /* so that a match costs the cores that it takes */
     bool is_idle;
     bool is_evictable;
-    bool is_leaving;        /* its job is retiring, or being preempted already */
-    bool may_yield_by_rank; /* its Rank can be above its CurrentRank */
-    bool is_only_merged;    /* it is evicted through its parent, and never offered itself */
-    bool has_stand_in;      /* NegotiatorRequirements */
+    bool is_leaving;         /* its job is retiring, or being preempted already */
+    bool may_yield_by_rank;  /* its Rank can be above its CurrentRank */
+    bool is_only_merged;     /* it is evicted through its parent, and never offered itself */
+    bool is_known_available; /* availability.c has found so, and only a new ad can change that */
+    bool has_stand_in;       /* NegotiatorRequirements */
 };
 
 struct choice;

@@ -80,10 +80,14 @@ static void shift_quotas(const struct pledge_rules *rules, struct group *parent)
 /* Brings each group's `debt` up to date, and shifts its `quota`. */
 static void repay(struct cycle *cycle, struct policy_run *run)
 {
-    for (size_t i = 1; i < cycle->group_count; i++)
+    const struct pledge_rules *rules = run->rules;
+
+    for (size_t i = 1; i < cycle->group_count; i++) {
         age_debt(cycle, run, &cycle->groups[i]);
+        cycle->groups[i].repayment_bound = pow(1 + rules->bound, cycle->groups[i].node->depth) - 1;
+    }
     for (size_t i = 0; i < cycle->group_count; i++)
-        shift_quotas(run->rules, &cycle->groups[i]);
+        shift_quotas(rules, &cycle->groups[i]);
 }
 
 /* What a group gives up to repay another is no debt of its own, or the two would swap for ever. */

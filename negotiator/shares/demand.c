@@ -3,7 +3,7 @@
 static bool are_same(const struct reason *a, const struct reason *b)
 {
     return a->kind == b->kind && a->used == b->used && a->limit == b->limit &&
-           a->needed == b->needed &&
+           a->needed == b->needed && a->since == b->since && a->is_never == b->is_never &&
            (a->subject == NULL || b->subject == NULL ? a->subject == b->subject
                                                      : strcmp(a->subject, b->subject) == 0);
 }

@@ -50,8 +50,9 @@ struct group {
     /* group_order.c */
     double pace; /* how far its own load may go for the moment */
 
-    double debt;         /* the pledge policy; in weight-seconds */
-    bool surplus_closed; /* the surplus switch */
+    double debt;            /* the pledge policy; in weight-seconds */
+    double repayment_bound; /* the same; the greatest part of its pledge that its quota can gain */
+    bool surplus_closed;    /* the surplus switch */
 };
 
 static inline double group_own_load(const struct group *group)

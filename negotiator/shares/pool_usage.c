@@ -236,8 +236,10 @@ static void charge_offer(struct cycle *cycle, const struct offer_view *offer)
         return;
     match.slot = offer->slot;
     charge(cycle, usage_submitter(cycle->usage, match.submitter), &match);
-    if (offer->slot == NO_SLOT)
+    if (offer->slot == NO_SLOT) {
+        cycle->decision->absent_cores += match.cores;
         return;
+    }
     for (size_t i = 0; i < match.victim_count; i++) {
         const struct slot_facts *victim = remaining_victim(cycle, &match.victims[i]);
 

@@ -1,1 +1,1 @@
-bats_tests += t/http/http.bats
+bats_tests += t/http/http.bats t/http/reasons.bats

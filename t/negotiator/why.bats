@@ -96,6 +96,88 @@ blames() {
     contains "$output" nothing
 }
 
+# first_words SUBJECT: the first sentence of the answer.
+first_words() {
+    why "$1" -json | jq -r '.explanation[0]'
+}
+
+@test "a job that is larger than a whole limit, quota or ceiling is told never, and what to change" {
+    pool 96
+    jobs_of 1 a.ann 'RequestCpus = 24' 'ConcurrencyLimits = "db,matlab:5"'
+    running 4 bob 'ConcurrencyLimits = "db"' 'Requirements = false'
+    blames 1.0 concurrency_limit 'can never start: needs 5, and the whole limit matlab is 2' 'MATLAB_LIMIT = 2' 'DB_LIMIT = 1'
+    contains "$(why 1.0)" 'ask for at most 2, or have an administrator set '
+    same "$(why 1.0 -json | jq -r .change)" 'matlab_LIMIT = 5'
+    blames 1.0 quota 'the whole quota of a is 19.2' 'GROUP_NAMES = a' 'GROUP_QUOTA_DYNAMIC_a = 0.192'
+    same "$(why 1.0 -json | jq -c '[.never, .change]')" '[true,"GROUP_ACCEPT_SURPLUS_a = true"]'
+    contains "$(why a)" 'can never start'
+    printf '%s\n' 'PLEDGE_WINDOW = 86400' 'PLEDGE_REPAYMENT_BOUND = 0.5' >>config
+    same "$(why 1.0 -json | jq .never)" false
+    contains "$(why 1.0)" 'only when the group gets surplus, repayment'
+    account a.ann 'Ceiling = 8'
+    blames 1.0 ceiling 'allot userprio -setceiling a.ann@x 24'
+}
+
+@test "the first sentence names what does not fit" {
+    machine slot1@a 'Cpus = 4' 'Memory = 4000' 'Disk = 10' 'GPUs = 0' 'TotalSlotMemory = 9000' 'TotalSlotDisk = 99' \
+        'TotalSlotCpus = 8' 'TotalSlotGPUs = 2' 'MachineResources = "Cpus Memory Disk GPUs"' \
+        'Requirements = START' 'START = TARGET.Owner != "bob" || Cpus >= 8'
+    machine slot1@empty 'Cpus = 64' 'Memory = 99000' 'Requirements = false'
+    job 'RequestMemory = 5000'
+    job 'RequestDisk = 50'
+    job 'RequestGPUs = 1'
+    job 'Owner = "bob"'
+    job 'RequestMemory = 5000' 'RequestGPUs = 1'
+    job 'RequestGPUs = 3' 'Requirements = TARGET.GPUs >= RequestGPUs'
+    job 'Requirements = time() < 5'
+    id=0
+    for cause in memory disk GPUs START 'memory and GPUs'; do
+        id=$((id + 1))
+        same "$(first_words $id)" "It is idle: slots with free cores refuse it for now, by $cause."
+    done
+    same "$(first_words 6)" 'It is idle: no slot matches, because of the GPUs that it asks for.'
+    same "$(why 7 -json | jq -c '[.reason.name, .never]')" '["no_match",false]'
+}
+
+@test "a slot that refuses all jobs says by which clause, and no job is blamed" {
+    slot slot1@off 'Requirements = START' 'START = false'
+    slot slot1@ill 'Requirements = START' 'START = TARGET.Owner == "ann" && Errors < 3' 'Errors = 7'
+    slot slot1@picky 'Requirements = START' 'START = TARGET.Owner == "bob"'
+    job
+    job 'Owner = "cat"' 'Requirements = TARGET.Name != "slot1@off"'
+    same "$(first_words off)" 'It refuses all jobs, by its START: false'
+    same "$(first_words ill)" 'It refuses all jobs, by its START: Errors < 3'
+    same "$(why off -json | jq -c '[.status, .free_slots[0].reason, .free_slots[0].obstacles]')" '["refusing","refusing",[]]'
+    same "$(why picky -json | jq -c '[.status, .free_slots[0].reason]')" '[null,"no_match"]'
+    blames 1.0 refusing 'slot1@ill suits it, but refuses all jobs'
+    blames 2.0 no_match 'Waiting will not help'
+}
+
+@test "a machine counts every kind of idle job, or says at least" {
+    pool 8 'Requirements = TARGET.RequestMemory < 0'
+    kinds() {
+        seq "$1" | awk '{ printf "ClusterId = %d\nProcId = 0\nJobStatus = 1\nUser = \"ann@x\"\nOwner = \"ann\"\n", $1
+            printf "RequestMemory = %d\nRequirements = true\n\n", $1 }' >jobs.ads
+    }
+    kinds 302
+    same "$(why wn -json | jq -c '.free_slots[0].obstacles | map([.jobs, .at_least])')" '[[302,false]]'
+    kinds 2100
+    contains "$(why wn)" 'at least 2000 idle'
+    contains "$(why wn)" '100 more, of 2100 idle in all'
+}
+
+@test "a submitter and a machine are found by their short names" {
+    for name in wn1.a.org wn10.a.org wn2.a.org wn2.b.org; do slot "slot1@$name" "Machine = \"$name\""; done
+    echo 'GROUP_NAMES = a' >config
+    jobs_of 2 a.ann 'Requirements = false'
+    jobs_of 3 ann 'Requirements = false'
+    jobs_of 1 anne 'Requirements = false'
+    same "$(why ann -json | jq -c '[.kind, [.submitters[].name], .idle[0].jobs]')" '["submitter",["a.ann@x","ann@x"],5]'
+    same "$(why a.ann@x -json | jq '.idle[0].jobs')" 2
+    same "$(why wn1 -json | jq .cores)" 1
+    contains "$(why wn2)" 'such as wn2.a.org or wn2.b.org'
+}
+
 @test "in a live pool: a pause, a slot of the wrong protocol and a held job, also in allot q" {
     pool_start
     printf '%s\n' 'MyType = "Machine"' 'Name = "stock"' 'State = "Unclaimed"' 'Requirements = true' \

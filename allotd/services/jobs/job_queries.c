@@ -151,6 +151,19 @@ static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
     return query->ended.count > 0 && query->left > 0;
 }
 
+const struct ad *jobs_find_ended(struct jobs *jobs, struct job_id id)
+{
+    struct history_cursor cursor = { .only = id };
+    const struct ad *job = NULL;
+    advec ended = { 0 };
+
+    if (id.cluster > 0 && job_history_read(jobs->queue, &cursor, &ended, NULL) == 0 &&
+        ended.count > 0)
+        job = ad_keep(ended.items[0]);
+    advec_free(&ended);
+    return job;
+}
+
 /* A history that lags behind a failing disk is better than none. */
 static void stream_history(void *context, const char *failure)
 {
