@@ -6,6 +6,10 @@
 #include "report/page.h"
 #include "report/units.h"
 
+enum {
+    CHARTED_SUBMITTERS = 15
+};
+
 enum figure {
     CORE_HOURS,
     MEAN_CORES,
@@ -21,14 +25,31 @@ enum figure {
 static const struct column figure_columns[FIGURE_COUNT] = {
     { .heading = "Core-hours", .key = "core_hours", .type = COLUMN_NUMBER, .decimals = 2 },
     { .heading = "Mean cores", .key = "mean_cores", .type = COLUMN_NUMBER, .decimals = 1 },
-    { .heading = "Weight-hours", .key = "weight_hours", .type = COLUMN_NUMBER, .decimals = 2 },
+    { .heading = "Weight-hours",
+      .key = "weight_hours",
+      .type = COLUMN_NUMBER,
+      .decimals = 2,
+      .meaning = "By SlotWeight, in which pledges count." },
     { .heading = "Benchmark-hours",
       .key = "benchmark_hours",
       .type = COLUMN_NUMBER,
-      .decimals = 2 },
-    { .heading = "Pledged hours", .key = "pledged_hours", .type = COLUMN_NUMBER, .decimals = 2 },
-    { .heading = "Of pledge", .key = "use_of_pledge", .type = COLUMN_PERCENT, .decimals = 1 },
-    { .heading = "Pledge met", .key = "pledge_met", .type = COLUMN_PERCENT, .decimals = 1 },
+      .decimals = 2,
+      .meaning = "Core-hours, each times its slot's score." },
+    { .heading = "Pledged hours",
+      .key = "pledged_hours",
+      .type = COLUMN_NUMBER,
+      .decimals = 2,
+      .meaning = "The group's computed quota, over the period." },
+    { .heading = "Of pledge",
+      .key = "use_of_pledge",
+      .type = COLUMN_PERCENT,
+      .decimals = 1,
+      .meaning = "All its use, over that pledge." },
+    { .heading = "Pledge met",
+      .key = "pledge_met",
+      .type = COLUMN_PERCENT,
+      .decimals = 1,
+      .meaning = "Counts only the part of the pledge that it had jobs for, and no use above it." },
     { .heading = "GPU-hours", .key = "gpu_hours", .type = COLUMN_NUMBER, .decimals = 2 },
 };
 
@@ -152,17 +173,33 @@ static int compare_by_use(const void *left, const void *right)
                                         : strcmp(a->name, b->name);
 }
 
+static bool is_within(const struct history_line *line, const struct history_line *group)
+{
+    return is_pool(group) ||
+           (text_starts(line->name, group->name) && line->name[strlen(group->name)] == '.');
+}
+
+/* The groups that are within no other of the history's, or if it has none its submitters. */
+static linevec outermost_lines(const struct history *history)
+{
+    linevec lines = { 0 };
+
+    vec_foreach (line, &history->lines) {
+        if (lines.count == 0 || !vec_last(&lines)->is_group ||
+            (line->is_group && !is_within(line, vec_last(&lines))))
+            vec_push(&lines, line);
+    }
+    return lines;
+}
+
 /* The line that all other groups are under: the pool's, or the first of a chosen subtree. */
 static const struct history_line *top_of(const struct history *history)
 {
-    const struct history_line *top = history->lines.items;
+    linevec lines = outermost_lines(history);
+    const struct history_line *top =
+        lines.count == 1 && lines.items[0]->is_group ? lines.items[0] : NULL;
 
-    if (history->lines.count == 0 || !top->is_group)
-        return NULL;
-    vec_foreach (line, &history->lines) {
-        if (line->is_group && line != top && strcmp(line->group, top->group) == 0)
-            return NULL;
-    }
+    vec_free(&lines);
     return top;
 }
 
@@ -173,8 +210,8 @@ static linevec charted_groups(const struct history *history)
     linevec groups = { 0 };
 
     vec_foreach (line, &history->lines) {
-        if (line->is_group &&
-            strcmp(line->group, top != NULL ? top->name : history->lines.items[0].group) == 0)
+        if (line->is_group && line != top &&
+            (groups.count == 0 || !is_within(line, vec_last(&groups))))
             vec_push(&groups, line);
     }
     vec_sort(&groups, compare_by_use);
@@ -232,54 +269,108 @@ void history_chart(const struct history *history, struct buf *page)
     free(own);
 }
 
+struct bars {
+    VEC(const char *) names;
+    VEC(double) used;
+    VEC(double) pledged; /* empty, or one for each */
+};
+
+static void add_bar(struct bars *bars, const char *name, double used)
+{
+    vec_push(&bars->names, name);
+    vec_push(&bars->used, used);
+}
+
+/* Frees the bars. */
+static void write_bars(struct bars *bars, const char *title, const char *unit, struct buf *page)
+{
+    const struct chart_series series[] = { { "used", bars->used.items, SERIES_COLOURED },
+                                           { "pledged", bars->pledged.items, SERIES_REFERENCE } };
+
+    if (bars->names.count > 0)
+        page_chart(page,
+                   &(struct chart){ CHART_BARS, title, unit, .series = series,
+                                    .series_count = bars->pledged.count > 0 ? 2 : 1,
+                                    .points = bars->names.count, .categories = bars->names.items });
+    vec_free(&bars->names);
+    vec_free(&bars->used);
+    vec_free(&bars->pledged);
+}
+
+static void add_group_bar(struct bars *bars, const struct history_line *group)
+{
+    add_bar(bars, group->name, group->sum.weight / HOUR_S);
+    vec_push(&bars->pledged, group->sum.pledged / HOUR_S);
+}
+
 static void write_pledge_chart(const struct history *history, struct buf *page)
 {
+    const struct history_line *top = top_of(history);
     linevec groups = charted_groups(history);
-    VEC(const char *) names = { 0 };
-    VEC(double) used = { 0 };
-    VEC(double) pledged = { 0 };
+    double outside = top != NULL && is_pool(top) ? top->sum.weight : 0;
+    struct bars bars = { 0 };
 
+    if (top != NULL && !is_pool(top))
+        add_group_bar(&bars, top);
     vec_foreach (group, &groups) {
-        vec_push(&names, (*group)->name);
-        vec_push(&used, figure_of(history, *group, WEIGHT_HOURS));
-        vec_push(&pledged, figure_of(history, *group, PLEDGED_HOURS));
+        add_group_bar(&bars, *group);
+        outside -= (*group)->sum.weight;
     }
-    if (groups.count > 0)
-        page_chart(
-            page,
-            &(struct chart){
-                .kind = CHART_BARS,
-                .title = "Use against pledges",
-                .unit =
-                    tells_something(history, true, WEIGHT_HOURS) ? "weight-hours" : "core-hours",
-                .series = (struct chart_series[]){ { "used", used.items, SERIES_COLOURED },
-                                                   { "pledged", pledged.items, SERIES_REFERENCE } },
-                .series_count = 2,
-                .points = groups.count,
-                .categories = names.items,
-            });
-    vec_free(&names);
-    vec_free(&used);
-    vec_free(&pledged);
+    if (groups.count > 0 && outside >= 1) {
+        add_bar(&bars, "no group", outside / HOUR_S);
+        vec_push(&bars.pledged, NAN);
+    }
+    write_bars(&bars, "Use against pledges",
+               tells_something(history, true, WEIGHT_HOURS) ? "weight-hours" : "core-hours", page);
     vec_free(&groups);
 }
 
-static void write_headline(const struct history *history, const struct history_line *top,
-                           struct buf *page)
+static void write_submitter_chart(const struct history *history, struct buf *page)
 {
-    double hours = figure_of(history, top, CORE_HOURS);
-    double benchmark = figure_of(history, top, BENCHMARK_HOURS);
-    double gpu_hours = figure_of(history, top, GPU_HOURS);
+    linevec submitters = { 0 };
+    struct bars bars = { 0 };
+    char *others = NULL;
+
+    vec_foreach (line, &history->lines) {
+        if (!line->is_group)
+            vec_push(&submitters, line);
+    }
+    vec_sort(&submitters, compare_by_use);
+    for (size_t i = 0; i < submitters.count; i++) {
+        if (i < CHARTED_SUBMITTERS)
+            add_bar(&bars, submitters.items[i]->name, 0);
+        else if (others == NULL)
+            add_bar(&bars, others = xasprintf("%zu more", submitters.count - i), 0);
+        vec_last(&bars.used) += submitters.items[i]->sum.cores / HOUR_S;
+    }
+    write_bars(&bars, "Use by submitter", "core-hours", page);
+    vec_free(&submitters);
+    free(others);
+}
+
+static void write_headline(const struct history *history, struct buf *page)
+{
+    linevec lines = outermost_lines(history);
+    struct history_line all = { 0 };
+
+    vec_foreach (line, &lines)
+        usage_add(&all.sum, &(*line)->sum, 1);
+
+    double hours = figure_of(history, &all, CORE_HOURS);
+    double benchmark = figure_of(history, &all, BENCHMARK_HOURS);
+    double gpu_hours = figure_of(history, &all, GPU_HOURS);
+    double cores = figure_of(history, &all, MEAN_CORES);
     const struct page_figure figures[] = {
-        { "Core-hours", hours, hours < 100 ? 2 : 0, false },
-        { "Benchmark-hours", benchmark > 0 ? benchmark : NAN, 0, false },
-        { "GPU-hours", gpu_hours > 0 ? gpu_hours : NAN, gpu_hours < 100 ? 2 : 0, false },
-        { "Mean cores", figure_of(history, top, MEAN_CORES), 0, false },
-        { is_pool(top) ? "Of the pool" : "Of the pledge", figure_of(history, top, USE_OF_PLEDGE), 1,
-          true },
+        { "Core-hours", hours, .decimals = hours < 100 ? 2 : 0 },
+        { "Benchmark-hours", .value = benchmark > 0 ? benchmark : NAN },
+        { "GPU-hours", gpu_hours > 0 ? gpu_hours : NAN, .decimals = gpu_hours < 100 ? 2 : 0 },
+        { "Mean cores", cores, .decimals = cores < 10 ? 1 : 0 },
+        { is_pool(history->lines.items) ? "Of the pool" : "Of the pledge",
+          figure_of(history, &all, USE_OF_PLEDGE), 1, .is_percent = true },
     };
 
     page_figures(page, figures, ARRAY_SIZE(figures));
+    vec_free(&lines);
 }
 
 static void write_table(const struct history *history, bool of_groups, struct buf *page)
@@ -290,10 +381,6 @@ static void write_table(const struct history *history, bool of_groups, struct bu
         page_heading(page, of_groups ? "Groups" : "Submitters");
         page_table(page, table);
     }
-    if (table_rows(table) > 0 && of_groups)
-        page_paragraph(page, "A pledge is a group's computed quota. “Of pledge” is all its use "
-                             "over that pledge. “Pledge met” counts only the part of the pledge "
-                             "that the group had jobs for, and no use above it.");
     table_destroy(table);
 }
 
@@ -302,10 +389,14 @@ void history_page(const struct history *history, struct buf *out)
     char *period = history_period(history);
 
     page_begin(out, "Usage", period);
-    if (top_of(history) != NULL)
-        write_headline(history, top_of(history), out);
-    history_chart(history, out);
+    if (history->lines.count == 0)
+        page_paragraph(out, "No such usage is recorded.");
+    else
+        write_headline(history, out);
+    if (history->lines.count > 0 && history->lines.items[0].is_group)
+        history_chart(history, out);
     write_pledge_chart(history, out);
+    write_submitter_chart(history, out);
     write_table(history, true, out);
     write_table(history, false, out);
     page_end(out);

@@ -1,34 +1,34 @@
 #include "report/chart.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/arena.h"
 #include "report/axis.h"
 #include "report/escape.h"
+#include "report/svg_text.h"
 #include "report/units.h"
 
 /* In the SVG's own units, which are pixels at its natural size. */
 enum {
-    WIDTH = 960,
-    MARGIN = 20,
-    TITLE_BASELINE = 32,
-    LINE_HEIGHT = 24,
-    LETTER_WIDTH = 8, /* a little over the mean: nothing here can measure text */
+    MARGIN = 16,
+    GAP = 8,
     SWATCH = 14,
-    TIME_PLOT_HEIGHT = 300,
-    VALUE_LABELS_WIDTH = 52,
-    BAR_HEIGHT = 20,
-    STACK_HEIGHT = 28,
+    TIME_PLOT_HEIGHT = 240,
+    VALUE_LABELS_WIDTH = 44,
+    BAR_HEIGHT = 18,
+    STACK_HEIGHT = 24,
+    REFERENCE_HEIGHT = 8,
     BAR_GAP = 2,
-    CATEGORY_GAP = 14,
-    BAR_VALUE_WIDTH = 76,
+    CATEGORY_GAP = 12,
 };
 
 enum {
     COLOURS = 8,
-    LABEL_LETTERS_MAX = 32,
 };
+
+#define TITLE_SCALE 1.35 /* of its letters, against those of other text */
+#define INK " class=\"ink\""
 
 /* The colours are Okabe and Ito's, with indigo for their black. */
 static const char style[] =
@@ -37,7 +37,7 @@ static const char style[] =
     "@media(prefers-color-scheme:dark){.chart{--paper:#1a2029;--ink:#e8ecf1;--soft:#a0abb9;"
     "--grid:#2e3743;--grey:#5d6877;--c0:#2b8ccb;--c7:#8f80dd}}"
     ".chart .paper{fill:var(--paper)}.chart text{fill:var(--soft)}.chart .ink{fill:var(--ink)}"
-    ".chart .title{fill:var(--ink);font-size:18px;font-weight:600}"
+    ".chart .title{fill:var(--ink);font-size:16px;font-weight:600}"
     ".chart .grid{stroke:var(--grid)}.chart .solid{fill:currentColor}"
     ".chart .line{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round}"
     ".chart .c0{color:var(--c0)}.chart .c1{color:#e69f00}.chart .c2{color:#009e73}"
@@ -57,15 +57,18 @@ struct layer {
 
 struct drawing {
     const struct chart *chart;
+    struct buf grid; /* which lies under the body */
     struct buf body;
     VEC(struct layer) layers;
     struct arena memory;
     tickvec value_ticks;
     double value_end;
+    double width;
     double left; /* the plot's edges */
     double right;
     double top;
     double bottom;
+    double end; /* of all that is drawn */
 };
 
 static bool is_stack(const struct chart *chart)
@@ -86,6 +89,14 @@ static struct layer *add_layer(struct drawing *drawing, const char *name, const 
                              .values = arena_alloc(&drawing->memory, points, sizeof(double)),
                              .ends = arena_alloc(&drawing->memory, points, sizeof(double)) });
     return &vec_last(&drawing->layers);
+}
+
+static struct layer *add_others(struct drawing *drawing, size_t count, const char *colour)
+{
+    char name[32];
+
+    snprintf(name, sizeof(name), "%zu others", count);
+    return add_layer(drawing, arena_strdup(&drawing->memory, name), colour, false);
 }
 
 static void add_values(struct layer *layer, const double *values, size_t points)
@@ -113,7 +124,7 @@ static void make_layers(struct drawing *drawing)
         else if (!is_stack(chart) || in_colour <= COLOURS || seen < COLOURS - 1)
             layer = add_layer(drawing, series->name, colours[seen++ % COLOURS], false);
         else if (others == 0)
-            layer = add_layer(drawing, "others", colours[COLOURS - 1], false);
+            layer = add_others(drawing, in_colour - seen, colours[COLOURS - 1]);
         else
             layer = &drawing->layers.items[others];
         if (layer->colour == colours[COLOURS - 1])
@@ -139,50 +150,26 @@ static double stack_layers(struct drawing *drawing)
     return largest;
 }
 
-static double label_width(const char *label)
-{
-    return (double)(strnlen(label, LABEL_LETTERS_MAX) * LETTER_WIDTH);
-}
-
-static void open_text(struct drawing *drawing, double x, double y, const char *attributes)
-{
-    buf_printf(&drawing->body, "<text x=\"%.1f\" y=\"%.1f\"%s>", x, y, attributes);
-}
-
-/* `y` is the middle of the line. A long label loses its end. */
-static void draw_label(struct drawing *drawing, double x, double y, const char *attributes,
-                       const char *label)
-{
-    size_t len = strnlen(label, LABEL_LETTERS_MAX);
-    char *shown;
-
-    while (len > 0 && (label[len] & 0xc0) == 0x80) /* inside a character */
-        len--;
-    shown = xasprintf("%.*s%s", (int)len, label, label[len] != '\0' ? "…" : "");
-    open_text(drawing, x, y + 5, attributes);
-    escape_html(&drawing->body, shown);
-    buf_puts(&drawing->body, "</text>\n");
-    free(shown);
-}
-
 static void draw_title(struct drawing *drawing)
 {
-    open_text(drawing, MARGIN, TITLE_BASELINE, " class=\"title\"");
-    escape_html(&drawing->body, drawing->chart->title);
-    buf_puts(&drawing->body, "</text>\n");
-    drawing->top = TITLE_BASELINE + LINE_HEIGHT / 2.0;
+    drawing->top = MARGIN +
+                   svg_text_wrapped(&drawing->body, MARGIN, MARGIN + SVG_LINE_HEIGHT / 2.0,
+                                    (drawing->width - 2 * MARGIN) / TITLE_SCALE, " class=\"title\"",
+                                    drawing->chart->title) +
+                   GAP;
 }
 
 static void draw_legend(struct drawing *drawing)
 {
-    double x = MARGIN, y = drawing->top + LINE_HEIGHT / 2.0;
+    const double indent = SWATCH + 6, right = drawing->width - MARGIN;
+    double x = MARGIN, y = drawing->top + SVG_LINE_HEIGHT / 2.0, row_height = 0;
 
     vec_foreach (layer, &drawing->layers) {
-        double width = SWATCH + 6 + label_width(layer->name) + SWATCH;
+        double width = indent + svg_text_width(layer->name);
 
-        if (x + width > WIDTH - MARGIN) {
+        if (x > MARGIN && x + width > right) {
             x = MARGIN;
-            y += LINE_HEIGHT;
+            y += row_height;
         }
         if (layer->is_reference)
             buf_printf(&drawing->body, "<path class=\"line reference\" d=\"M%.1f %.1fh%d\"/>", x, y,
@@ -192,15 +179,16 @@ static void draw_legend(struct drawing *drawing)
                        "<rect class=\"solid %s\" x=\"%.1f\" y=\"%.1f\" width=\"%d\" height=\"%d\" "
                        "rx=\"3\"/>",
                        layer->colour, x, y - SWATCH / 2.0, SWATCH, SWATCH);
-        draw_label(drawing, x + SWATCH + 6, y, " class=\"ink\"", layer->name);
-        x += width;
+        row_height =
+            svg_text_wrapped(&drawing->body, x + indent, y, right - x - indent, INK, layer->name);
+        x += width + SWATCH;
     }
-    drawing->top = y + LINE_HEIGHT;
+    drawing->top = y - SVG_LINE_HEIGHT / 2.0 + row_height + GAP;
 }
 
 static void draw_grid_line(struct drawing *drawing, double x1, double y1, double x2, double y2)
 {
-    buf_printf(&drawing->body, "<path class=\"grid\" d=\"M%.1f %.1fL%.1f %.1f\"/>", x1, y1, x2, y2);
+    buf_printf(&drawing->grid, "<path class=\"grid\" d=\"M%.1f %.1fL%.1f %.1f\"/>", x1, y1, x2, y2);
 }
 
 static double x_at(const struct drawing *drawing, double fraction)
@@ -213,15 +201,33 @@ static double y_at(const struct drawing *drawing, double fraction)
     return drawing->bottom - fraction * (drawing->bottom - drawing->top);
 }
 
-/* Grid lines rise from them, up to `top`. */
+/* Every how many ticks there is room for a label. */
+static size_t label_stride(const struct drawing *drawing, const tickvec *ticks)
+{
+    double widest = 0;
+
+    if (ticks->count < 2)
+        return 1;
+    vec_foreach (tick, ticks)
+        widest = fmax(widest, svg_text_width(tick->label));
+    return (size_t)ceil((widest + GAP) /
+                        (x_at(drawing, ticks->items[1].at) - x_at(drawing, ticks->items[0].at)));
+}
+
+/* Grid lines rise from the ticks, up to `top`. */
 static void draw_bottom_axis(struct drawing *drawing, const tickvec *ticks, double top)
 {
-    vec_foreach (tick, ticks) {
-        double x = x_at(drawing, tick->at);
+    size_t stride = label_stride(drawing, ticks);
+
+    for (size_t i = 0; i < ticks->count; i += stride) {
+        const struct tick *tick = &ticks->items[i];
+        double x = x_at(drawing, tick->at), half = svg_text_width(tick->label) / 2;
 
         draw_grid_line(drawing, x, top, x, drawing->bottom + 6);
-        draw_label(drawing, x, drawing->bottom + 18, " text-anchor=\"middle\"", tick->label);
+        svg_text(&drawing->body, fmax(half, fmin(x, drawing->width - half)), drawing->bottom + 16,
+                 " text-anchor=\"middle\"", tick->label);
     }
+    drawing->end = drawing->bottom + 6 + SVG_LINE_HEIGHT;
 }
 
 static void draw_time_axes(struct drawing *drawing)
@@ -234,7 +240,7 @@ static void draw_time_axes(struct drawing *drawing)
         double y = y_at(drawing, tick->at);
 
         draw_grid_line(drawing, drawing->left, y, drawing->right, y);
-        draw_label(drawing, drawing->left - 8, y, " text-anchor=\"end\"", tick->label);
+        svg_text(&drawing->body, drawing->left - GAP, y, " text-anchor=\"end\"", tick->label);
     }
     if (seconds > 0 && chart->is_elapsed)
         axis_of_elapsed_time(&ticks, seconds);
@@ -281,11 +287,12 @@ static void draw_curve(struct drawing *drawing, const struct layer *layer)
 static void draw_over_time(struct drawing *drawing)
 {
     if (drawing->chart->unit != NULL) {
-        draw_label(drawing, MARGIN, drawing->top + 8, "", drawing->chart->unit);
-        drawing->top += 8 + LINE_HEIGHT;
+        svg_text(&drawing->body, MARGIN, drawing->top + GAP, "", drawing->chart->unit);
+        drawing->top += SVG_LINE_HEIGHT;
     }
+    drawing->top += GAP;
     drawing->left = MARGIN + VALUE_LABELS_WIDTH;
-    drawing->right = WIDTH - 2 * MARGIN;
+    drawing->right = drawing->width - MARGIN;
     drawing->bottom = drawing->top + TIME_PLOT_HEIGHT;
     draw_time_axes(drawing);
     /* Each area reaches down to the axis and covers the one above it, which leaves no seams. */
@@ -317,8 +324,9 @@ static void draw_bar(struct drawing *drawing, const struct layer *layer, size_t 
     buf_printf(&tooltip, "%s, %s: ", drawing->chart->categories[point], layer->name);
     print_value(drawing->chart, layer->values[point], &tooltip);
     if (layer->is_reference)
-        buf_printf(&drawing->body, "<path class=\"line reference\" d=\"M%.1f %.1fv%.1f\"", end,
-                   y - 3, height + 6);
+        buf_printf(&drawing->body,
+                   "<path class=\"line reference\" d=\"M%.1f %.1fv%.1fM%.1f %.1fH%.1f\"", end,
+                   y + 1, height - 2, end, y + height / 2, start);
     else
         buf_printf(&drawing->body, "<path class=\"solid %s\" d=\"M%.1f %.1fH%.1fv%.1fH%.1fZ\"",
                    layer->colour, start, y, end, height, start);
@@ -326,76 +334,101 @@ static void draw_bar(struct drawing *drawing, const struct layer *layer, size_t 
     buf_free(&tooltip);
 }
 
-/* Beyond the bar, and beyond any reference mark that would cross the text. */
-static void draw_bar_value(struct drawing *drawing, size_t point, double value, double y)
+/* "72", or with a reference "72 of 77". */
+static const char *bar_label(struct drawing *drawing, size_t point, double value)
 {
-    double x = x_at(drawing, value / drawing->value_end);
     struct buf text = { 0 };
+    const char *label;
+
+    print_value(drawing->chart, value, &text);
+    vec_foreach (layer, &drawing->layers) {
+        if (layer->is_reference && !isnan(layer->values[point])) {
+            buf_puts(&text, " of ");
+            print_value(drawing->chart, layer->values[point], &text);
+        }
+    }
+    label = arena_strdup(&drawing->memory, buf_text(&text));
+    buf_free(&text);
+    return label;
+}
+
+static void draw_bar_label(struct drawing *drawing, size_t point, double value, double y)
+{
+    svg_text(&drawing->body, x_at(drawing, value / drawing->value_end) + 6, y, INK,
+             bar_label(drawing, point, value));
+}
+
+static double widest_bar_label(struct drawing *drawing)
+{
+    double widest = 0;
 
     vec_foreach (layer, &drawing->layers) {
-        double mark = x_at(drawing, layer->ends[point] / drawing->value_end);
-
-        if (layer->is_reference && mark > x && mark < x + BAR_VALUE_WIDTH)
-            x = mark;
+        for (size_t i = 0; !layer->is_reference && i < drawing->chart->points; i++) {
+            if (!isnan(layer->ends[i]))
+                widest = fmax(widest, svg_text_width(bar_label(drawing, i, layer->ends[i])));
+        }
     }
-    print_value(drawing->chart, value, &text);
-    draw_label(drawing, x + 6, y, " class=\"ink\"", buf_text(&text));
-    buf_free(&text);
+    return widest;
 }
 
-static double category_height(const struct drawing *drawing)
+/* Returns their height. A reference has a strip of its own, where it crosses no label. */
+static double draw_category_bars(struct drawing *drawing, size_t point, double top)
 {
-    double height = -BAR_GAP;
+    double y = top, total = 0;
 
-    vec_foreach (layer, &drawing->layers)
-        height += layer->is_reference ? 0 : BAR_HEIGHT + BAR_GAP;
-    return is_stack(drawing->chart) ? STACK_HEIGHT : fmax(height, BAR_HEIGHT);
-}
-
-static void draw_category(struct drawing *drawing, size_t point, double top)
-{
-    double height = category_height(drawing), y = top, total = 0;
-
-    draw_label(drawing, drawing->left - 10, top + height / 2, " class=\"ink\" text-anchor=\"end\"",
-               drawing->chart->categories[point]);
     vec_foreach (layer, &drawing->layers) {
         if (layer->is_stacked) {
-            draw_bar(drawing, layer, point, top, height);
+            draw_bar(drawing, layer, point, top, STACK_HEIGHT);
             total = layer->ends[point];
         } else if (!layer->is_reference) {
             if (!isnan(layer->values[point])) {
                 draw_bar(drawing, layer, point, y, BAR_HEIGHT);
-                draw_bar_value(drawing, point, layer->values[point], y + BAR_HEIGHT / 2.0);
+                draw_bar_label(drawing, point, layer->values[point], y + BAR_HEIGHT / 2.0);
             }
             y += BAR_HEIGHT + BAR_GAP;
         }
     }
-    if (is_stack(drawing->chart))
-        draw_bar_value(drawing, point, total, top + height / 2);
-    vec_foreach (layer, &drawing->layers) {
-        if (layer->is_reference && !isnan(layer->values[point]))
-            draw_bar(drawing, layer, point, top, height);
+    if (is_stack(drawing->chart)) {
+        draw_bar_label(drawing, point, total, top + STACK_HEIGHT / 2.0);
+        y += STACK_HEIGHT;
     }
+    vec_foreach (layer, &drawing->layers) {
+        if (layer->is_reference && !isnan(layer->values[point])) {
+            draw_bar(drawing, layer, point, y, REFERENCE_HEIGHT);
+            y += REFERENCE_HEIGHT;
+        }
+    }
+    return y - top;
 }
 
-/* Bars lie on their sides, so that names have room. */
+/* Bars lie on their sides. Names stand before them, or above them if that would take too much. */
 static void draw_bars(struct drawing *drawing)
 {
     const struct chart *chart = drawing->chart;
-    double pitch = category_height(drawing) + CATEGORY_GAP, names = 0;
+    double names = 0, y = drawing->top + CATEGORY_GAP / 2.0;
+    bool names_above;
 
     for (size_t i = 0; i < chart->points; i++)
-        names = fmax(names, label_width(chart->categories[i]));
-    drawing->left = MARGIN + names + 10;
-    drawing->right = WIDTH - MARGIN - BAR_VALUE_WIDTH;
-    drawing->bottom = drawing->top + (double)chart->points * pitch;
+        names = fmax(names, svg_text_width(chart->categories[i]));
+    names_above = names > drawing->width / 4;
+    drawing->left = names_above ? MARGIN : MARGIN + names + GAP;
+    drawing->right = fmax(drawing->width - MARGIN - widest_bar_label(drawing), drawing->width / 2);
+    for (size_t i = 0; i < chart->points; i++) {
+        if (names_above)
+            y += svg_text_wrapped(&drawing->body, MARGIN, y + GAP, drawing->width - 2 * MARGIN, INK,
+                                  chart->categories[i]);
+        else
+            svg_text(&drawing->body, drawing->left - GAP,
+                     y + (is_stack(chart) ? STACK_HEIGHT : BAR_HEIGHT) / 2.0,
+                     INK " text-anchor=\"end\"", chart->categories[i]);
+        y += draw_category_bars(drawing, i, y) + CATEGORY_GAP;
+    }
+    drawing->bottom = y - CATEGORY_GAP / 2.0;
     draw_bottom_axis(drawing, &drawing->value_ticks, drawing->top);
-    for (size_t i = 0; i < chart->points; i++)
-        draw_category(drawing, i, drawing->top + CATEGORY_GAP / 2.0 + (double)i * pitch);
     if (chart->unit != NULL) {
-        drawing->bottom += LINE_HEIGHT;
-        draw_label(drawing, x_at(drawing, 0.5), drawing->bottom + 18, " text-anchor=\"middle\"",
-                   chart->unit);
+        svg_text(&drawing->body, x_at(drawing, 0.5), drawing->end + SVG_LINE_HEIGHT / 2.0,
+                 " text-anchor=\"middle\"", chart->unit);
+        drawing->end += SVG_LINE_HEIGHT;
     }
 }
 
@@ -405,8 +438,9 @@ static void draw(struct drawing *drawing)
 
     draw_title(drawing);
     if (chart->points == 0 || chart->series_count == 0) {
-        drawing->bottom = drawing->top;
-        draw_label(drawing, MARGIN, drawing->top + LINE_HEIGHT / 2.0, "", "Nothing to show yet.");
+        svg_text(&drawing->body, MARGIN, drawing->top + SVG_LINE_HEIGHT / 2.0, "",
+                 "Nothing to show yet.");
+        drawing->end = drawing->top + SVG_LINE_HEIGHT;
         return;
     }
     make_layers(drawing);
@@ -414,28 +448,28 @@ static void draw(struct drawing *drawing)
         axis_of_values(&drawing->value_ticks, stack_layers(drawing), chart->is_percent);
     if (drawing->layers.count > 1 || is_stack(chart))
         draw_legend(drawing);
-    else
-        drawing->top += LINE_HEIGHT / 2.0;
     if (chart->kind == CHART_AREAS || chart->kind == CHART_LINES)
         draw_over_time(drawing);
     else
         draw_bars(drawing);
 }
 
-void chart_write(const struct chart *chart, struct buf *out)
+void chart_write(const struct chart *chart, enum chart_width width, struct buf *out)
 {
-    struct drawing drawing = { .chart = chart };
+    struct drawing drawing = { .chart = chart, .width = width };
     double height;
 
     draw(&drawing);
-    height = drawing.bottom + LINE_HEIGHT + MARGIN;
+    height = drawing.end + GAP;
     buf_printf(out,
-               "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart\" width=\"%d\" "
-               "height=\"%.0f\" viewBox=\"0 0 %d %.0f\" role=\"img\" aria-label=\"",
-               WIDTH, height, WIDTH, height);
+               "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"chart %s\" width=\"%.0f\" "
+               "height=\"%.0f\" viewBox=\"0 0 %.0f %.0f\" role=\"img\" aria-label=\"",
+               width == CHART_WIDE ? "wide" : "narrow", drawing.width, height, drawing.width,
+               height);
     escape_html(out, chart->title);
-    buf_printf(out, "\">\n%s<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n%s</svg>\n",
-               style, buf_text(&drawing.body));
+    buf_printf(out, "\">\n%s<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n%s%s</svg>\n",
+               style, buf_text(&drawing.grid), buf_text(&drawing.body));
+    buf_free(&drawing.grid);
     buf_free(&drawing.body);
     vec_free(&drawing.layers);
     vec_free(&drawing.value_ticks);

@@ -20,7 +20,7 @@ enum chart_kind {
 enum series_role {
     SERIES_COLOURED,
     SERIES_GREY,      /* such as what is left over */
-    SERIES_REFERENCE, /* such as a capacity: a dashed line, or a mark across bars; never stacked */
+    SERIES_REFERENCE, /* such as a capacity: a dashed line, in a bar chart under the bar */
 };
 
 struct chart_series {
@@ -29,7 +29,8 @@ struct chart_series {
     enum series_role role;
 };
 
-/* Series take colours in their order. In a stack, those past the last colour become one. */
+/* Series take colours in their order. In a stack, those past the last colour become one, and
+ * the legend says how many they are. No name is cut short. */
 struct chart {
     enum chart_kind kind;
     const char *title;
@@ -45,9 +46,17 @@ struct chart {
     int64_t start; /* epoch seconds, shown in the local zone */
     int64_t step_s;
     bool is_elapsed; /* the axis counts from 0, in place of showing dates */
+
+    const char *note; /* for a page to put under it; may be NULL */
+};
+
+/* In pixels. */
+enum chart_width {
+    CHART_NARROW = 364, /* for a phone */
+    CHART_WIDE = 960,
 };
 
 /* Appends one <svg> element. */
-void chart_write(const struct chart *chart, struct buf *out);
+void chart_write(const struct chart *chart, enum chart_width width, struct buf *out);
 
 #endif

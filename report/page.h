@@ -18,18 +18,21 @@ void page_open_body(struct buf *out, const char *title, const char *subtitle);
 
 void page_heading(struct buf *out, const char *text);
 void page_paragraph(struct buf *out, const char *text);
+/* Drawn at both widths, of which the browser shows the one that fits. */
 void page_chart(struct buf *out, const struct chart *chart);
+/* With the meanings of its columns. On a narrow screen each row wraps, under its first cell. */
 void page_table(struct buf *out, const struct table *table);
 
 /* A number in large type. */
 struct page_figure {
     const char *label;
-    double value; /* left out if it is not finite */
+    double value;
     int decimals;
-    bool is_percent; /* the value is a fraction */
+    bool is_percent;       /* the value is a fraction */
+    const char *otherwise; /* if not NULL, shown for a value that is not finite */
 };
 
-/* Side by side. */
+/* Side by side, but for those with nothing to show. */
 void page_figures(struct buf *out, const struct page_figure *figures, size_t count);
 
 #endif

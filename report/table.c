@@ -233,10 +233,17 @@ static void write_json(const struct table *table, struct buf *out)
     buf_puts(out, table_rows(table) > 0 ? "\n]\n" : "]\n");
 }
 
+/* A narrow page has no row of headings, and shows each cell after its `label`. */
 static void write_html_cell(struct buf *out, const char *tag, const struct column *column,
-                            const char *text, const char *link)
+                            const char *label, const char *text, const char *link)
 {
-    buf_printf(out, "<%s%s>", tag, is_flush_right(column) ? " class=\"number\"" : "");
+    buf_printf(out, "<%s%s", tag, is_flush_right(column) ? " class=\"number\"" : "");
+    if (label != NULL) {
+        buf_puts(out, " data-label=\"");
+        escape_html(out, label);
+        buf_putc(out, '"');
+    }
+    buf_putc(out, '>');
     if (link != NULL) {
         buf_puts(out, "<a href=\"");
         escape_html(out, link);
@@ -253,7 +260,7 @@ static void write_html(const struct table *table, struct buf *out)
 
     buf_puts(out, "<table>\n<thead><tr>");
     for (size_t i = 0; i < table->column_count; i++)
-        write_html_cell(out, "th", &table->columns[i], table->columns[i].heading, NULL);
+        write_html_cell(out, "th", &table->columns[i], NULL, table->columns[i].heading, NULL);
     buf_puts(out, "</tr></thead>\n<tbody>\n");
     for (size_t row = 0; row < table_rows(table); row++) {
         buf_puts(out, "<tr>");
@@ -261,7 +268,8 @@ static void write_html(const struct table *table, struct buf *out)
             const struct column *column = &table->columns[i];
             const struct cell *cell = cell_at(table, row, i);
 
-            write_html_cell(out, "td", column, shown(cell, column, true, &number),
+            write_html_cell(out, "td", column, i > 0 ? column->heading : NULL,
+                            shown(cell, column, true, &number),
                             cell->type == CELL_TEXT ? column->link : NULL);
         }
         buf_puts(out, "</tr>\n");
@@ -280,6 +288,27 @@ void table_write(const struct table *table, enum table_form form, struct buf *ou
         write_html(table, out);
     else
         write_text(table, form == TABLE_TEXT, out);
+}
+
+void table_write_meanings(const struct table *table, enum table_form form, struct buf *out)
+{
+    size_t count = 0;
+
+    for (const struct column *column = table->columns;
+         column < table->columns + table->column_count; column++) {
+        if (column->meaning == NULL)
+            continue;
+        if (form == TABLE_HTML) {
+            buf_puts(out, count++ == 0 ? "<p class=\"note\"><b>" : " <b>");
+            escape_html(out, column->heading);
+            buf_puts(out, ":</b> ");
+            escape_html(out, column->meaning);
+        } else {
+            buf_printf(out, "  %s: %s\n", column->heading, column->meaning);
+        }
+    }
+    if (count > 0)
+        buf_puts(out, "</p>\n");
 }
 
 void table_print(const struct table *table, enum table_form form)

@@ -23,9 +23,10 @@ struct column {
     const char *key;     /* in CSV and JSON; NULL to use the heading */
     enum column_type type;
     int decimals;
-    int width;        /* the least, in text; a column grows to fit its cells */
-    bool flush_right; /* for text such as a duration */
-    const char *link; /* in HTML, a text cell links to this and then its own text, encoded */
+    int width;           /* the least, in text; a column grows to fit its cells */
+    bool flush_right;    /* for text such as a duration */
+    const char *link;    /* in HTML, a text cell links to this and then its own text, encoded */
+    const char *meaning; /* of the heading, as a sentence, for those who may not know the term */
 };
 
 enum table_form {
@@ -51,6 +52,8 @@ void table_blank(struct table *table);               /* null in JSON */
 
 size_t table_rows(const struct table *table);
 void table_write(const struct table *table, enum table_form form, struct buf *out);
+/* The meanings of its columns, as TABLE_TEXT or TABLE_HTML. Nothing if they have none. */
+void table_write_meanings(const struct table *table, enum table_form form, struct buf *out);
 /* To standard output. */
 void table_print(const struct table *table, enum table_form form);
 

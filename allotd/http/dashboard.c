@@ -71,7 +71,7 @@ static void write_glance(struct buf *out, const struct site *site)
     const struct page_figure figures[] = {
         { "Cores", .value = (double)pool->cores },
         { "Allocated", pool->cores > 0 ? (double)pool->claimed_cores / (double)pool->cores : NAN, 1,
-          true },
+          .is_percent = true },
         { "Nodes", .value = (double)map_count(&site->totals.machines) },
         { "Running jobs", .value = (double)pool->claimed_slots },
         { "Idle jobs", .value = (double)count_idle_jobs(site_decision(site)) },

@@ -12,6 +12,7 @@ setup() {
 }
 
 userprio() { allot userprio -ads "$BATS_TEST_DIRNAME/accounts.ads" "$@"; }
+charts_in() { sed -n 's/.*class="chart wide".*aria-label="\(.*\)">/\1/p' "$1"; }
 usage() { allot usage -ledger ledger.db "$@"; }
 
 @test "userprio's views are those of condor_userprio" {
@@ -71,9 +72,22 @@ b 1920.00 40.0 19200.00 2880.00 66.7 % 100.0 %'
 
 @test "the page has its charts, and refers to nothing outside itself" {
     usage -html page.html
-    same "$(grep -c '<svg' page.html)" 2
+    same "$(charts_in page.html)" $'Cores in use, by group\nUse against pledges\nUse by submitter'
     contains "$(<page.html)" '<td>a.mc.ann@lab.example</td>'
     run -1 grep -E '<script|src=|href=|url\(' page.html
+}
+
+@test "the page of submitters, of one group, or of groups at two depths leads with their use" {
+    usage -html page.html -submitters
+    same "$(charts_in page.html)" 'Use by submitter'
+    contains "$(<page.html)" '<dd>3,840</dd>'
+    usage -html page.html b
+    contains "$(<page.html)" '>1,920 of 2,880<'
+    usage -html page.html a.mc b
+    for part in '<dd>3,840</dd>' '<title>a.mc, used: 1,920<' '<title>b, used: 1,920<'; do
+        contains "$(<page.html)" "$part"
+    done
+    contains "$(usage -html - nobody)" 'No such usage'
 }
 
 @test "a file that is no ledger is named" {

@@ -83,12 +83,12 @@ UNIT_TEST(any_bytes_make_valid_json)
     }
 }
 
-static void assert_sound_svg(const struct chart *chart)
+static void assert_sound_svg(enum chart_width width, const struct chart *chart)
 {
     XML_Parser parser = XML_ParserCreate("UTF-8");
     struct buf out = { 0 };
 
-    chart_write(chart, &out);
+    chart_write(chart, width, &out);
     assert_int_equal(XML_Parse(parser, buf_text(&out), (int)out.len, 1), XML_STATUS_OK);
     assert_null(strstr(buf_text(&out), "<b>"));
     assert_null(strstr(buf_text(&out), "nan"));
@@ -118,7 +118,8 @@ UNIT_TEST(any_figures_and_names_make_sound_svg)
             series[i] = (struct chart_series){ categories[i], values[i],
                                                round % 3 == 0 ? (enum series_role)(i % 3) : 0 };
         }
-        assert_sound_svg(&(struct chart){ .kind = (enum chart_kind)(round % 4),
+        assert_sound_svg(round % 7 < 3 ? CHART_NARROW : CHART_WIDE,
+                         &(struct chart){ .kind = (enum chart_kind)(round % 4),
                                           .title = HOSTILE,
                                           .series = series,
                                           .series_count = rng_below(&rng, MOST + 1),
@@ -128,6 +129,29 @@ UNIT_TEST(any_figures_and_names_make_sound_svg)
                                           .step_s = INT64_C(1) << rng_below(&rng, 26),
                                           .is_elapsed = round % 5 == 0 });
     }
+}
+
+UNIT_TEST(a_chart_cuts_no_name_and_counts_the_series_that_it_joins)
+{
+    enum {
+        COUNT = 11
+    };
+    const char *const names[] = { "group_physics.experiment_atlas.production.multicore_first",
+                                  "group_physics.experiment_atlas.production.multicore_second" };
+    const double values[] = { 1, 2 };
+    struct chart_series series[COUNT];
+    struct buf out = { 0 };
+
+    for (size_t i = 0; i < COUNT; i++)
+        series[i] = (struct chart_series){ "one", values, SERIES_COLOURED };
+    chart_write(&(struct chart){ CHART_STACKED_BARS, "Title", .series = series,
+                                 .series_count = COUNT, .points = 2, .categories = names },
+                CHART_NARROW, &out);
+    assert_contains(buf_text(&out), "first</text>");
+    assert_contains(buf_text(&out), "second</text>");
+    assert_contains(buf_text(&out), ">4 others</text>");
+    assert_contains(buf_text(&out), ">22</text>");
+    buf_free(&out);
 }
 
 static void assert_ticks(tickvec *ticks, const char *expected)
@@ -167,6 +191,7 @@ int main(void)
         cmocka_unit_test(hostile_text_stays_text_in_every_form),
         cmocka_unit_test(any_bytes_make_valid_json),
         cmocka_unit_test(any_figures_and_names_make_sound_svg),
+        cmocka_unit_test(a_chart_cuts_no_name_and_counts_the_series_that_it_joins),
         cmocka_unit_test(ticks_fall_on_round_numbers_and_local_dates),
     };
 
