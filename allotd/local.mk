@@ -45,11 +45,17 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/udp/sender_names.c allotd/htcondor/udp/sender_names.h \
 	allotd/htcondor/udp/udp_server.c allotd/htcondor/udp/udp_server.h \
 	allotd/http/api.c \
+	allotd/http/attention.c allotd/http/attention.h \
 	allotd/http/dashboard.c \
 	allotd/http/endpoint.c allotd/http/endpoint.h \
+	allotd/http/frame.c allotd/http/frame.h \
+	allotd/http/group_standing.c allotd/http/group_standing.h \
 	allotd/http/http_service.c \
+	allotd/http/idle_listing.c \
 	allotd/http/listings.c \
 	allotd/http/metrics.c \
+	allotd/http/node_states.c allotd/http/node_states.h \
+	allotd/http/overview.c \
 	allotd/http/pool_totals.c allotd/http/pool_totals.h \
 	allotd/http/site.h \
 	allotd/server/accept_queue.c allotd/server/accept_queue.h \

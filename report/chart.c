@@ -224,8 +224,8 @@ static void draw_bottom_axis(struct drawing *drawing, const tickvec *ticks, doub
         double x = x_at(drawing, tick->at), half = svg_text_width(tick->label) / 2;
 
         draw_grid_line(drawing, x, top, x, drawing->bottom + 6);
-        svg_text(&drawing->body, fmax(half, fmin(x, drawing->width - half)), drawing->bottom + 16,
-                 " text-anchor=\"middle\"", tick->label);
+        svg_text(&drawing->body, fmax(half, fmin(x, drawing->width - half - GAP / 2.0)),
+                 drawing->bottom + 16, " text-anchor=\"middle\"", tick->label);
     }
     drawing->end = drawing->bottom + 6 + SVG_LINE_HEIGHT;
 }

@@ -55,6 +55,15 @@ void date_print_with_year(struct buf *out, int64_t epoch)
                    date.tm_year + 1900L, date.tm_hour, date.tm_min);
 }
 
+void moment_print(struct buf *out, int64_t epoch)
+{
+    char text[64];
+    struct tm date;
+
+    if (split_date(out, epoch, &date))
+        buf_add(out, text, strftime(text, sizeof(text), "%F %T %Z", &date));
+}
+
 void size_print(struct buf *out, double bytes)
 {
     static const char *const units[] = { "B ", "KB", "MB", "GB", "TB" };

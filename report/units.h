@@ -18,6 +18,8 @@ void duration_print(struct buf *out, int64_t seconds);
 void date_print(struct buf *out, int64_t epoch);
 /* " 3/07/2026 14:05" */
 void date_print_with_year(struct buf *out, int64_t epoch);
+/* "2026-03-07 14:05:09 CET" */
+void moment_print(struct buf *out, int64_t epoch);
 /* "1.5 GB" */
 void size_print(struct buf *out, double bytes);
 /* "1,234,567.8" */

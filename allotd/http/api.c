@@ -25,22 +25,30 @@ void serve_health(struct site *site, struct http_request *request, listing *list
     http_answer_text(request, HTTP_OK, "ok");
 }
 
+static json_t *unused_cores_json(const struct decision *decision)
+{
+    json_t *unused = json_object();
+
+    for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++)
+        json_object_set_new(unused, unused_name(kind), json_real(decision->unused_cores[kind]));
+    return unused;
+}
+
 void serve_pool_json(struct site *site, struct http_request *request, listing *list)
 {
     const struct decision *decision = site_decision(site);
     const struct machine_totals *pool = &site->totals.pool;
-    json_t *unused = json_object();
+    bool is_known = site_has_decided(site);
 
     (void)list;
-    for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++)
-        json_object_set_new(unused, unused_name(kind), json_real(decision->unused_cores[kind]));
     answer_json(request, HTTP_OK,
-                json_pack("{ss sI sI sI sI sI sI so sb ss? sI sI sf}", "version", PACKAGE_VERSION,
+                json_pack("{ss sI sI sI sI sI so? so? sb ss? sI sI sf}", "version", PACKAGE_VERSION,
                           "nodes", (json_int_t)map_count(&site->totals.machines), "slots",
                           (json_int_t)pool->slots, "cores", (json_int_t)pool->cores,
                           "claimed_cores", (json_int_t)pool->claimed_cores, "running_jobs",
                           (json_int_t)pool->claimed_slots, "idle_jobs",
-                          (json_int_t)count_idle_jobs(decision), "unused_cores", unused, "paused",
+                          is_known ? json_integer((json_int_t)count_idle_jobs(decision)) : NULL,
+                          "unused_cores", is_known ? unused_cores_json(decision) : NULL, "paused",
                           decision->paused, "delay", manager_delay(site->manager), "cycle",
                           (json_int_t)decision->cycle, "cycle_at", (json_int_t)decision->now,
                           "cycle_s", manager_counters(site->manager).last_seconds));
@@ -52,7 +60,10 @@ void serve_listing_json(struct site *site, struct http_request *request, listing
     struct table *table = list(site, &range);
     struct buf body = { 0 };
 
-    buf_printf(&body, "{\"total\": %zu, \"rows\": ", range.total);
+    if (range.is_unknown)
+        buf_puts(&body, "{\"total\": null, \"rows\": ");
+    else
+        buf_printf(&body, "{\"total\": %zu, \"rows\": ", range.total);
     table_write(table, TABLE_JSON, &body);
     buf_puts(&body, "}\n");
     table_destroy(table);
@@ -74,16 +85,16 @@ static void answer_why(void *request, const char *text, const char *json, const 
     http_answer(request, HTTP_OK, TYPE_JSON, &body);
 }
 
-void site_ask_why(struct site *site, struct http_request *request, why_receiver *receive)
+void site_ask_why(struct site *site, const char *kind, const char *subject, why_receiver *receive,
+                  void *context)
 {
-    const char *kind = http_parameter(request, "kind");
-
-    why_ask(server_service(site->server, &why_service), kind[0] != '\0' ? kind : NULL,
-            http_parameter(request, "subject"), receive, request);
+    why_ask(server_service(site->server, &why_service), kind[0] != '\0' ? kind : NULL, subject,
+            receive, context);
 }
 
 void serve_why_json(struct site *site, struct http_request *request, listing *list)
 {
     (void)list;
-    site_ask_why(site, request, answer_why);
+    site_ask_why(site, http_parameter(request, "kind"), http_parameter(request, "subject"),
+                 answer_why, request);
 }

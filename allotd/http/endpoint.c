@@ -111,6 +111,19 @@ static bool names_this_machine(const char *host)
            strcasecmp(host, "localhost") == 0;
 }
 
+static int parse_parameters(const char *query, struct evkeyvalq *parameters)
+{
+    if (evhttp_parse_query_str(query != NULL ? query : "", parameters) < 0)
+        return -1;
+    for (struct evkeyval *pair = parameters->tqh_first; pair != NULL; pair = pair->next.tqe_next) {
+        struct span value = span_trim(span_of(pair->value));
+
+        memmove(pair->value, value.data, value.len);
+        pair->value[value.len] = '\0';
+    }
+    return 0;
+}
+
 static void on_request(struct evhttp_request *wire, void *context)
 {
     const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(wire));
@@ -121,7 +134,7 @@ static void on_request(struct evhttp_request *wire, void *context)
     bufferevent_setwatermark(evhttp_connection_get_bufferevent(evhttp_request_get_connection(wire)),
                              EV_READ, 0, (size_t)2 * HEADERS_BYTES_MAX);
     request->wire = wire;
-    if (evhttp_parse_query_str(query != NULL ? query : "", &request->parameters) < 0)
+    if (parse_parameters(query, &request->parameters) < 0)
         http_answer_text(request, HTTP_BADREQUEST, "The query string is malformed.");
     else if (endpoint->is_loopback && !names_this_machine(evhttp_request_get_host(wire)))
         http_answer_text(request, HTTP_MISDIRECTED, "Ask for localhost, or for an address.");
@@ -210,7 +223,8 @@ void http_answer(struct http_request *request, int status, const char *type, str
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     evhttp_add_header(
         headers, "Content-Security-Policy",
-        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'");
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; "
+        "script-src 'self'; connect-src 'self'");
     if (evhttp_request_get_command(request->wire) != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(request->wire), buf_text(body), body->len);
     evhttp_send_reply(request->wire, status, NULL, NULL);

@@ -9,6 +9,7 @@
 
 #define TYPE_HTML "text/html; charset=utf-8"
 #define TYPE_JSON "application/json"
+#define TYPE_SCRIPT "text/javascript"
 #define TYPE_TEXT "text/plain; charset=utf-8"
 
 struct endpoint;
@@ -28,7 +29,7 @@ struct endpoint_config *endpoint_prepare(const struct endpoint *endpoint,
 void endpoint_commit(struct endpoint *endpoint, struct endpoint_config *next);
 void endpoint_abort(struct endpoint_config *next);
 
-/* Both are borrowed from the request. A parameter that is absent is "". */
+/* Both are borrowed from the request. A parameter is trimmed, and "" if it is absent. */
 const char *http_path(const struct http_request *request);
 const char *http_parameter(const struct http_request *request, const char *name);
 

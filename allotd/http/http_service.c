@@ -8,10 +8,12 @@ static const struct {
     listing *list;
 } routes[] = {
     { "/", serve_overview, NULL },
+    { "/groups", serve_listing_page, list_groups },
     { "/submitters", serve_listing_page, list_submitters },
     { "/nodes", serve_listing_page, list_nodes },
     { "/idle", serve_listing_page, list_idle_jobs },
     { "/why", serve_why_page, NULL },
+    { "/refresh.js", serve_refresh_script, NULL },
     { "/healthz", serve_health, NULL },
     { "/metrics", serve_metrics, NULL },
     { "/api/v1/pool", serve_pool_json, NULL },
@@ -41,6 +43,11 @@ const struct decision *site_decision(const struct site *site)
     return last != NULL ? last : &none;
 }
 
+bool site_has_decided(const struct site *site)
+{
+    return manager_last_decision(site->manager) != NULL;
+}
+
 static void decided(void *site, const struct decision *decision)
 {
     metrics_note_decision(site, decision);
@@ -52,7 +59,8 @@ static void *start(struct server *server, struct allot_err *err)
 
     *site = (struct site){ .server = server,
                            .manager = server_manager(server),
-                           .totals.machines.ignore_case = true };
+                           .totals.machines.ignore_case = true,
+                           .totals.absent_machines.ignore_case = true };
     if (config_int(server_config(server), KNOB_HTTP_PORT) == 0)
         return site;
     site->endpoint = endpoint_open(server_events(server), server_config(server), route, site, err);

@@ -1,8 +1,9 @@
-/* listings.c - the pool as tables. Each costs its rows, and none looks at the slots. */
+/* listings.c - groups, submitters and nodes as tables. Each costs its rows, and none looks at the
+ * slots. */
 #include <math.h>
 
-#include "allotd/http/site.h"
-#include "base/clock.h"
+#include "allotd/http/group_standing.h"
+#include "allotd/http/node_states.h"
 
 enum {
     ROWS_MAX = 10000
@@ -22,76 +23,94 @@ struct listing_range listing_range_of(const struct http_request *request, size_t
     size_t limit = number_parameter(request, "limit", usual_limit);
 
     return (struct listing_range){ .containing = http_parameter(request, "q"),
+                                   .state = http_parameter(request, "state"),
                                    .offset = number_parameter(request, "offset", 0),
                                    .limit = limit < ROWS_MAX ? limit : ROWS_MAX };
 }
 
-/* Counts the row if its name is sought, and says whether to show it. */
-static bool takes_row(struct listing_range *range, const char *name)
+bool listing_takes_row(struct listing_range *range)
 {
-    if (range->containing[0] != '\0' && strcasestr(name, range->containing) == NULL)
-        return false;
     return range->total++ >= range->offset && range->total - range->offset <= range->limit;
 }
 
-static const char *standing_of(const struct group_figures *group)
+static bool takes_name(struct listing_range *range, const char *name)
 {
-    double owed = fmin(group->subtree_quota, group->subtree_demand);
+    return strcasestr(name, range->containing) != NULL && listing_takes_row(range);
+}
 
-    if (group->paused)
-        return "paused";
-    if (group->subtree_demand == 0)
-        return "no demand";
-    if (owed - group->subtree_used >= 1)
-        return "short of its pledge";
-    if (group->subtree_used - group->subtree_quota >= 1)
-        return "using surplus";
-    return group->subtree_demand < group->subtree_quota ? "has all it wants" : "at its pledge";
+static void add_group_row(struct table *table, const struct group_figures *group)
+{
+    table_text(table, group->name);
+    table_real(table, group->subtree_quota);
+    table_real(table, group->subtree_demand);
+    table_real(table, group->subtree_allocated);
+    table_real(table, group->subtree_used);
+    table_real(table, group->subtree_quota > 0 ? group->subtree_used / group->subtree_quota : NAN);
+    table_text(table, group_standing(group));
+}
+
+static void add_row_outside_groups(struct table *table, const struct group_figures *root)
+{
+    table_text(table, root->name);
+    table_real(table, root->own_quota);
+    table_real(table, root->own_demand);
+    table_real(table, root->own_allocated);
+    table_real(table, root->own_used);
+    table_blank(table);
+    table_text(table, "outside any group");
 }
 
 struct table *list_groups(const struct site *site, struct listing_range *range)
 {
-    static const struct column columns[] = {
-        { "Group", "name", .link = "why?kind=group&subject=" },
-        { "Pledge", "pledge", .type = COLUMN_NUMBER },
-        { "Demand", "demand", .type = COLUMN_NUMBER },
-        { "Allocated", "allocated", .type = COLUMN_NUMBER },
+    const struct decision *decision = site_decision(site);
+    const struct group_figures *root = decision->groups.items;
+    const struct column columns[] = {
+        { "Group", "name", .link = WHY_GROUP },
+        { "Pledge", "pledge", .type = COLUMN_NUMBER,
+          .meaning = weights_are_cores(decision)
+                         ? "Its computed quota. All count cores, subgroups included."
+                         : "Its computed quota. All count slot weight, subgroups included." },
+        { "Demand", "demand", .type = COLUMN_NUMBER,
+          .meaning = "What its running and idle jobs ask for." },
+        { "Allocated", "allocated", .type = COLUMN_NUMBER,
+          .meaning = "What it may use now, with its part of any surplus." },
         { "In use", "used", .type = COLUMN_NUMBER },
         { "Of pledge", "used_of_pledge", .type = COLUMN_PERCENT },
         { "Standing", "standing", .type = COLUMN_TEXT },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
 
-    vec_foreach (group, &site_decision(site)->groups) {
-        if (group->depth == 0 || !takes_row(range, group->name))
-            continue;
-        table_text(table, group->name);
-        table_real(table, group->subtree_quota);
-        table_real(table, group->subtree_demand);
-        table_real(table, group->subtree_allocated);
-        table_real(table, group->subtree_used);
-        table_real(table,
-                   group->subtree_quota > 0 ? group->subtree_used / group->subtree_quota : NAN);
-        table_text(table, standing_of(group));
+    range->is_unknown = !site_has_decided(site);
+    vec_foreach (group, &decision->groups) {
+        if (group != root && takes_name(range, group->name))
+            add_group_row(table, group);
     }
+    if (decision->groups.count > 1 && root->own_demand + root->own_used > 0 &&
+        takes_name(range, root->name))
+        add_row_outside_groups(table, root);
     return table;
 }
 
 struct table *list_submitters(const struct site *site, struct listing_range *range)
 {
-    static const struct column columns[] = {
-        { "Submitter", "name", .type = COLUMN_TEXT },
-        { "Group", "group", .link = "why?kind=group&subject=" },
-        { "Priority", "priority", .type = COLUMN_NUMBER, .decimals = 1 },
-        { "Share", "share", .type = COLUMN_NUMBER },
+    const struct decision *decision = site_decision(site);
+    const struct column columns[] = {
+        { "Submitter", "name", .link = WHY_SUBMITTER },
+        { "Group", "group", .link = WHY_GROUP },
+        { "Priority", "priority", .type = COLUMN_NUMBER, .decimals = 1,
+          .meaning = "The effective one; lower goes first." },
+        { "Share", "share", .type = COLUMN_NUMBER,
+          .meaning = weights_are_cores(decision)
+                         ? "Its part of the group's allocation. It and use count cores."
+                         : "Its part of the group's allocation. It and use count slot weight." },
         { "In use", "used", .type = COLUMN_NUMBER },
         { "Idle jobs", "idle_jobs", .type = COLUMN_NUMBER },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
-    const struct decision *decision = site_decision(site);
 
+    range->is_unknown = !site_has_decided(site);
     vec_foreach (submitter, &decision->submitters) {
-        if (!takes_row(range, submitter->name))
+        if (!takes_name(range, submitter->name))
             continue;
         table_text(table, submitter->name);
         table_text(table,
@@ -104,120 +123,42 @@ struct table *list_submitters(const struct site *site, struct listing_range *ran
     return table;
 }
 
-/* Those with the most free cores first, since they are the ones to ask about. */
-static int compare_machines(const void *a, const void *b)
+static void add_node_row(struct table *table, const struct node_row *node)
 {
-    const struct map_entry *one = *(struct map_entry *const *)a,
-                           *other = *(struct map_entry *const *)b;
-    const struct machine_totals *first = one->value, *second = other->value;
-    int order = COMPARE(second->cores - second->claimed_cores, first->cores - first->claimed_cores);
+    const struct machine_totals *totals = &node->machine->totals;
+    struct buf detail = { 0 };
 
-    return order != 0 ? order : strverscmp(one->key, other->key);
-}
-
-static const char *state_of(const struct machine_totals *machine)
-{
-    if (machine->disconnected_slots > 0)
-        return "disconnected";
-    if (machine->draining_slots > 0)
-        return "draining";
-    if (machine->claimed_slots == 0)
-        return "empty";
-    return machine->claimed_cores < machine->cores ? "partly free" : "full";
+    node_detail_print(&detail, node);
+    table_text(table, node->name);
+    table_int(table, totals->cores);
+    table_int(table, node_free_cores(node));
+    table_int(table, totals->free_memory_mb);
+    table_int(table, totals->claimed_slots);
+    table_text(table, node_state_name(node->state));
+    table_text(table, detail.data);
+    buf_free(&detail);
 }
 
 struct table *list_nodes(const struct site *site, struct listing_range *range)
 {
     static const struct column columns[] = {
-        { "Node", "name", .link = "why?kind=machine&subject=" },
+        { "Node", "name", .link = WHY_MACHINE },
         { "Cores", "cores", .type = COLUMN_NUMBER },
         { "Free cores", "free_cores", .type = COLUMN_NUMBER },
         { "Free memory, MB", "free_memory_mb", .type = COLUMN_NUMBER },
         { "Jobs", "jobs", .type = COLUMN_NUMBER },
         { "State", "state", .type = COLUMN_TEXT },
+        { "Detail", "detail", .type = COLUMN_TEXT },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
-    VEC(struct map_entry *) machines = { 0 };
+    node_rowvec nodes = node_rows(site, range->containing);
 
-    map_foreach (entry, &site->totals.machines)
-        vec_push(&machines, entry);
-    vec_sort(&machines, compare_machines);
-    vec_foreach (entry, &machines) {
-        const struct machine_totals *machine = (*entry)->value;
-
-        if (!takes_row(range, (*entry)->key))
-            continue;
-        table_text(table, (*entry)->key);
-        table_int(table, machine->cores);
-        table_int(table, machine->cores - machine->claimed_cores);
-        table_int(table, machine->free_memory_mb);
-        table_int(table, machine->claimed_slots);
-        table_text(table, state_of(machine));
+    vec_foreach (node, &nodes) {
+        if ((range->state[0] == '\0' ||
+             strcasecmp(range->state, node_state_name(node->state)) == 0) &&
+            listing_takes_row(range))
+            add_node_row(table, node);
     }
-    vec_free(&machines);
-    return table;
-}
-
-uint64_t count_idle_jobs(const struct decision *decision)
-{
-    uint64_t count = 0;
-
-    vec_foreach (outcome, &decision->outcomes)
-        count += outcome->count - outcome->matched;
-    return count;
-}
-
-static bool waits_alike(const struct request_outcome *one, const struct request_outcome *other)
-{
-    return one->first.cluster == other->first.cluster && one->outcome == other->outcome;
-}
-
-/* One row for each run of a cluster's jobs that wait for the same reason. */
-struct table *list_idle_jobs(const struct site *site, struct listing_range *range)
-{
-    static const struct column columns[] = {
-        { "First job", "job", .link = "why?kind=job&subject=" },
-        { "Jobs", "count", .type = COLUMN_NUMBER },
-        { "Submitter", "submitter", .type = COLUMN_TEXT },
-        { "Waiting because", "reason", .type = COLUMN_TEXT },
-        { "First expected start", "expected_start", .type = COLUMN_TEXT },
-    };
-    struct table *table = table_create(columns, ARRAY_SIZE(columns));
-    const struct decision *decision = site_decision(site);
-    request_outcomevec requests = decision_list_requests(decision, ALL_CLUSTERS);
-    struct buf text = { 0 };
-
-    for (size_t i = 0; i < requests.count;) {
-        const struct request_outcome *first = &requests.items[i++];
-        const struct outcome *outcome = first->outcome;
-        const char *submitter = outcome->submitter != NO_SUBMITTER
-                                    ? decision->submitters.items[outcome->submitter].name
-                                    : "";
-        int64_t count = first->count - first->matched;
-
-        if (count == 0)
-            continue;
-        for (; i < requests.count && waits_alike(first, &requests.items[i]); i++)
-            count += requests.items[i].count - requests.items[i].matched;
-        if (!takes_row(range, submitter))
-            continue;
-
-        struct job_id job = { first->first.cluster, first->first.proc + (int)first->matched };
-        struct start_estimate start = manager_start_estimate(site->manager, outcome, job);
-        char *name = outcome_job_name(outcome, job);
-
-        table_text(table, name);
-        free(name);
-        table_int(table, count);
-        table_text(table, submitter);
-        buf_truncate(&text, 0);
-        reason_print(&text, outcome->reason);
-        table_text(table, buf_text(&text));
-        buf_truncate(&text, 0);
-        start_estimate_print(&text, &start, clock_epoch());
-        table_text(table, buf_text(&text));
-    }
-    buf_free(&text);
-    vec_free(&requests);
+    vec_free(&nodes);
     return table;
 }

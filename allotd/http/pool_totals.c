@@ -1,5 +1,6 @@
 #include "allotd/http/pool_totals.h"
 
+#include "collector/ad_types.h"
 #include "pool/attr_names.h"
 
 static int64_t amount(const struct ad *slot, const char *name)
@@ -21,6 +22,7 @@ static void add_totals(struct machine_totals *sum, const struct machine_totals *
     sum->free_memory_mb += sign * slot->free_memory_mb;
     sum->draining_slots += sign * slot->draining_slots;
     sum->disconnected_slots += sign * slot->disconnected_slots;
+    sum->offline_slots += sign * slot->offline_slots;
 }
 
 /* A startd names all its machine's in every slot, so only those count that the slot owns. */
@@ -57,32 +59,69 @@ static struct machine_totals totals_of(const struct ad *slot)
         .free_memory_mb = is_claimed ? 0 : amount(slot, ATTR_MEMORY),
         .draining_slots = ad_bool(slot, ATTR_DRAINING, false),
         .disconnected_slots = ad_bool(slot, ATTR_DISCONNECTED, false),
+        .offline_slots = ad_bool(slot, ATTR_OFFLINE, false),
     };
+}
+
+static void free_machine(void *summary)
+{
+    free(((struct machine_summary *)summary)->drain_reason);
+    free(summary);
+}
+
+/* Returns the slot's machine, or NULL if that was its last slot. */
+static struct machine_summary *add_to_machine(struct map *machines, const struct ad *slot,
+                                              const struct machine_totals *own, int sign)
+{
+    struct map_entry *entry = map_entry(machines, ad_text(slot, ATTR_MACHINE));
+    struct machine_summary *machine = entry->value;
+
+    if (machine == NULL)
+        machine = entry->value = xcalloc(1, sizeof(*machine));
+    add_totals(&machine->totals, own, sign);
+    if (machine->totals.slots > 0)
+        return machine;
+    free_machine(map_remove(machines, entry->key));
+    return NULL;
 }
 
 static void count_slot(struct pool_totals *totals, const struct ad *slot, int sign)
 {
-    const char *machine = ad_string(slot, ATTR_MACHINE);
-    struct map_entry *entry = map_entry(&totals->machines, machine != NULL ? machine : "");
     struct machine_totals own = totals_of(slot);
+    struct machine_summary *machine = add_to_machine(&totals->machines, slot, &own, sign);
 
-    if (entry->value == NULL)
-        entry->value = xcalloc(1, sizeof(own));
-    add_totals(entry->value, &own, sign);
     add_totals(&totals->pool, &own, sign);
-    if (((struct machine_totals *)entry->value)->slots == 0)
-        free(map_remove(&totals->machines, entry->key));
+    if (machine == NULL || sign < 0)
+        return;
+    if (own.draining_slots > 0 && ad_string(slot, ATTR_DRAIN_REASON) != NULL) {
+        free(machine->drain_reason);
+        machine->drain_reason = xstrdup(ad_string(slot, ATTR_DRAIN_REASON));
+    }
+}
+
+static void count_if_absent(struct pool_totals *totals, const struct ad *ad, int sign)
+{
+    struct machine_totals own = { .slots = 1 };
+    struct machine_summary *machine;
+
+    if (!ad_bool(ad, ATTR_ABSENT, false) || !type_is_slot(ad_text(ad, ATTR_MY_TYPE)))
+        return;
+    own.cores = amount(ad, ATTR_CPUS);
+    machine = add_to_machine(&totals->absent_machines, ad, &own, sign);
+    if (machine != NULL && sign > 0)
+        machine->lost_at = ad_int(ad, ATTR_LAST_HEARD_FROM, 0);
 }
 
 void pool_totals_note_ad(void *context, const struct ad_change *change)
 {
-    if (change->slot != NO_SLOT && change->after != NULL)
-        count_slot(context, change->after, 1);
-    if (change->slot != NO_SLOT && change->before != NULL)
-        count_slot(context, change->before, -1);
+    if (change->after != NULL)
+        (change->slot != NO_SLOT ? count_slot : count_if_absent)(context, change->after, 1);
+    if (change->before != NULL)
+        (change->slot != NO_SLOT ? count_slot : count_if_absent)(context, change->before, -1);
 }
 
 void pool_totals_free(struct pool_totals *totals)
 {
-    map_free(&totals->machines, free);
+    map_free(&totals->machines, free_machine);
+    map_free(&totals->absent_machines, free_machine);
 }

@@ -18,11 +18,20 @@ struct machine_totals {
     int64_t free_memory_mb;
     int64_t draining_slots;
     int64_t disconnected_slots;
+    int64_t offline_slots;
 };
 
-/* Start from `{ .machines.ignore_case = true }`. */
+struct machine_summary {
+    struct machine_totals totals;
+    int64_t lost_at;    /* if it is disconnected or absent; 0 if that is not known */
+    char *drain_reason; /* the last that a slot gave, or NULL */
+};
+
+/* Start with both maps empty, and ignoring case. */
 struct pool_totals {
-    struct map machines; /* to struct machine_totals */
+    struct map machines; /* to struct machine_summary */
+    struct map
+        absent_machines; /* the same; of these only slots and cores count, and not in `pool` */
     struct machine_totals pool;
 };
 

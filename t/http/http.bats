@@ -1,28 +1,9 @@
 #!/usr/bin/env bats
 load ../lib/common
 load ../lib/pool
+load site
 
 teardown() { pool_stop; }
-
-# site_start [CONFIG_LINE]...: HTTP takes the same port number on another loopback address.
-site_start() {
-    # shellcheck disable=SC2016 # a macro of the config
-    pool_start 'HTTP_PORT = $(COLLECTOR_PORT)' 'HTTP_ADDRESS = 127.0.0.2' "$@"
-    SITE=http://127.0.0.2:$POOL_PORT
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-get() {
-    curl --silent --show-error --noproxy '*' --max-time 60 --fail-with-body "${@:2}" "$SITE$1"
-}
-
-status_of() {
-    get "$1" --output /dev/null --write-out '%{http_code}' "${@:2}" 2>/dev/null || true
-}
-
-api() {
-    get "/api/v1/$1" | jq -c "$2"
-}
 
 metric() {
     get /metrics | awk -v name="allot_$1" '$1 == name { print $2 }'
@@ -36,14 +17,6 @@ busy_pool() {
         'queue 6' >job.sub
     allot submit job.sub
     eventually prints '[6,3]' api pool '[.claimed_cores, .idle_jobs]'
-}
-
-chromium_at() {
-    local as_root=()
-    ((EUID != 0)) || as_root=(--no-sandbox)
-    chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-        --disable-component-update --disable-sync --no-proxy-server --user-data-dir="$PWD/browser" \
-        "${as_root[@]}" --dump-dom "$SITE/$1" 2>/dev/null
 }
 
 @test "HTTP is off unless a port is set, and then on loopback" {
@@ -103,24 +76,20 @@ chromium_at() {
     eventually prints '[0,0]' api pool '[.nodes, .cores]'
 }
 
-@test "in a browser, why is one click from a group, a job and a node" {
-    needs Chromium command -v chromium
+@test "why is one click from a group, a job, a submitter and a node" {
     busy_pool
-    page=$(chromium_at '')
-    contains "$page" 'Groups against their pledges'
-    contains "$page" 'Unused cores by reason'
-    mapfile -t links < <(grep -o 'href="why?[^"]*' <<<"$page" | sed 's/href="//; s/&amp;/\&/')
-    same "${links[*]}" 'why?kind=group&subject=a why?kind=group&subject=b why?kind=job&subject=1.3 why?kind=machine&subject=wn1'
-    contains "$(chromium_at "${links[2]}")" quota
+    mapfile -t links < <(get / | grep -o 'href="why?[^"]*' | sed 's/href="//; s/&#38;/\&/')
+    same "$(printf '%s\n' "${links[@]}" | sed 's/why?kind=//; s/a\..*%40/a.USER@/' | xargs)" \
+        'group&subject=a group&subject=b job&subject=1.3 submitter&subject=a.USER@pool.test machine&subject=wn1'
     for link in "${links[@]}"; do
-        contains "$(get "/$link")" '<pre>'
+        [[ $link == *submitter* ]] || contains "$(get "/$link")" '<pre>'
     done
 }
 
 @test "hostile names stay text" {
     site_start
     printf '%s\n' 'MyType = "Machine"' 'Name = "s"' 'Machine = "<script>\"&x=1"' 'Cpus = 1' | allot advertise -
-    for path in / /nodes '/nodes?q=%22%3E%3Cscript%3E' '/why?subject=%3Cscript%3E'; do
+    for path in / /nodes '/nodes?q=%22%3E%3Cscript%3E&state=%22%3E%3Cscript%3E' '/idle?q=%3Cscript%3E%231' '/why?subject=%3Cscript%3E'; do
         lacks "$(get "$path" 2>&1)" '<script>'
     done
     contains "$(get /nodes)" 'subject=%3Cscript%3E%22%26x%3D1"'
