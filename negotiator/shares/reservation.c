@@ -13,6 +13,10 @@
 /* Room is cheap if gathering it idles at most this part of the core-time that the job will use. */
 #define CHEAP_PART 0.25
 
+enum {
+    SLOTS_PROBED = 256
+};
+
 struct reservations {
     struct room_chooser *chooser;
     VEC(uint32_t) by_slot; /* 1 more than the index in the decision's; 0 if there is none */
@@ -128,10 +132,20 @@ static bool is_beyond_hard_bounds(const struct submitter *submitter, double weig
            !weight_fits(weight, bound.room + others);
 }
 
+/* The full answer counts the pool's free cores anew after each match, so a few slots come first. */
 static bool could_ever_start(const struct slot_search *search)
 {
-    enum mismatch mismatch = match_index_mismatch(search->cycle->index, &search->query);
+    struct match_index *index = search->cycle->index;
+    struct slot_list slots = match_index_partitionable_slots(index);
+    struct placement placement;
+    enum mismatch mismatch;
 
+    for (size_t i = 0; i < slots.count && i < SLOTS_PROBED; i++) {
+        if (!match_index_known_to_refuse(index, &search->query, slots.ids[i]) &&
+            match_index_would_accept(index, &search->query, slots.ids[i], &placement))
+            return true;
+    }
+    mismatch = match_index_mismatch(index, &search->query);
     return mismatch == MISMATCH_FRAGMENTED || mismatch == MISMATCH_BUSY;
 }
 

@@ -113,23 +113,45 @@ static bool is_still_open(const struct cycle *cycle, slot_id slot)
     return reservation_on(cycle, slot) == NULL && match_index_free_cores(cycle->index, slot) > 0;
 }
 
+/*
+ * A slot that has what the job requests may still lack a device, or what a consumption policy adds.
+ * One slot is asked what the job would take, and its answer in `sample` stands for all.
+ */
+static bool has_nothing_to_gather(const struct slot_search *search, slot_id slot,
+                                  struct placement *sample)
+{
+    struct amounts free_now = match_index_free(search->cycle->index, slot);
+
+    if (sample->slot == NO_SLOT &&
+        !match_index_would_accept(search->cycle->index, &search->query, slot, sample))
+        return true;
+    return amounts_fit(&sample->taken, &free_now);
+}
+
 /* Orders the open slots for these jobs, and drops those that have since been filled or reserved. */
 static struct heap *rank_places(struct room_chooser *chooser, const struct slot_search *search)
 {
     struct cycle *cycle = search->cycle;
     struct heap *places = NULL;
+    struct placement sample = { .slot = NO_SLOT };
     size_t kept = 0;
 
-    vec_foreach (slot, &chooser->open) {
-        if (!is_still_open(cycle, (*slot)->id))
+    vec_foreach (each, &chooser->open) {
+        slot_id slot = (*each)->id;
+
+        if (!is_still_open(cycle, slot))
             continue;
-        chooser->open.items[kept++] = *slot;
-        if (match_index_known_to_refuse(cycle->index, &search->query, (*slot)->id))
+        chooser->open.items[kept++] = *each;
+        if (match_index_known_to_refuse(cycle->index, &search->query, slot))
+            continue;
+
+        double wait_s = rough_wait_s(cycle, slot, search->autocluster->needs.requests);
+
+        if (wait_s <= 0 && has_nothing_to_gather(search, slot, &sample))
             continue;
         if (places == NULL)
             places = arena_alloc(cycle->scratch, 1, sizeof(*places));
-        heap_push(places, rough_wait_s(cycle, (*slot)->id, search->autocluster->needs.requests),
-                  (void *)*slot);
+        heap_push(places, wait_s, (void *)*each);
     }
     chooser->open.count = kept;
     chooser->looks += kept;
