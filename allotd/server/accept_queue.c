@@ -40,7 +40,7 @@ struct accept_queue {
     accept_handler *leave;
     void *context;
     TAILQ_HEAD(, queued_socket) stages[STAGE_COUNT]; /* oldest first */
-    size_t count;
+    size_t counts[STAGE_COUNT];
     struct host_cache *hosts;
     struct event *admission;
 };
@@ -55,13 +55,15 @@ static void move_to(struct queued_socket *queued, enum accept_stage stage)
 {
     TAILQ_REMOVE(&queued->queue->stages[queued->stage], queued, entry);
     TAILQ_INSERT_TAIL(&queued->queue->stages[stage], queued, entry);
+    queued->queue->counts[queued->stage]--;
+    queued->queue->counts[stage]++;
     queued->stage = stage;
 }
 
 static void forget(struct queued_socket *queued)
 {
     TAILQ_REMOVE(&queued->queue->stages[queued->stage], queued, entry);
-    queued->queue->count--;
+    queued->queue->counts[queued->stage]--;
     event_free(queued->first_byte);
     free(queued);
 }
@@ -185,23 +187,26 @@ void accept_queue_add(struct accept_queue *queue, int fd, const struct sockaddr 
     };
     address_numeric(from, queued->origin.address);
     TAILQ_INSERT_TAIL(&queue->stages[STAGE_SILENT], queued, entry);
-    queue->count++;
+    queue->counts[STAGE_SILENT]++;
     event_add(queued->first_byte, &(struct timeval){ .tv_sec = (timeout_s + 1) / 2 });
 }
 
 size_t accept_queue_count(const struct accept_queue *queue)
 {
-    return queue->count;
+    return queue->counts[STAGE_SILENT] + queue->counts[STAGE_RESOLVING] +
+           queue->counts[STAGE_READY];
 }
 
 void accept_queue_evict(struct accept_queue *queue, const char *why)
 {
-    struct queued_socket *oldest = TAILQ_FIRST(&queue->stages[STAGE_SILENT]);
+    size_t fullest = 0;
 
-    if (oldest == NULL)
-        oldest = TAILQ_FIRST(&queue->stages[STAGE_RESOLVING]);
-    if (oldest != NULL)
-        turn_away(oldest, why);
+    for (size_t i = 0; i < STAGE_COUNT; i++) {
+        if (queue->counts[i] > queue->counts[fullest])
+            fullest = i;
+    }
+    if (queue->counts[fullest] > 0)
+        turn_away(TAILQ_FIRST(&queue->stages[fullest]), why);
 }
 
 struct accept_queue *accept_queue_create(struct server *server, accept_handler *leave,

@@ -23,7 +23,7 @@ void accept_queue_destroy(struct accept_queue *queue);
 /* Takes over a non-blocking socket. */
 void accept_queue_add(struct accept_queue *queue, int fd, const struct sockaddr *from);
 size_t accept_queue_count(const struct accept_queue *queue);
-/* Closes the socket that has been silent for longest, if there is one. */
+/* Closes the oldest at the stage where most wait, so that a crowd costs no newcomer its place. */
 void accept_queue_evict(struct accept_queue *queue, const char *why);
 
 /* Counts and logs a connection that ended before it was trusted. */
