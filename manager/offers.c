@@ -200,6 +200,11 @@ void offer_sent(struct offer *offer)
     offer->offers->counters.evictions += offer->match->victim_count;
 }
 
+void offer_drop_victims(struct offer *offer)
+{
+    offer->match->victim_count = 0;
+}
+
 void offer_keep_only_limits(struct offer *offer)
 {
     offer->only_limits = true;

@@ -20,6 +20,8 @@ void *offer_context(const struct offer *offer);
 
 /* It has gone to its node or schedd. Only then is it logged and counted as a match. */
 void offer_sent(struct offer *offer);
+/* Its victims have left, though its job has not started. The room stays set aside for it. */
+void offer_drop_victims(struct offer *offer);
 /* Ads show the claim but for its concurrency limits, so only those are charged from now on. */
 void offer_keep_only_limits(struct offer *offer);
 

@@ -37,4 +37,7 @@ holders() {
     eventually prints 'l1 1 l2 1 m1 2 m2 1 m3 2' holders
     submit_sleepers 1 'request_gpus = 1' 'gpus_minimum_capability = 9' 'priority = 1'
     eventually prints 'l1 1 l2 1 m1 2 m2 3 m3 2' holders
+    # The startd refuses the job at first, having evicted for it. Its victim must not get back in.
+    same "$(logged allotd 'evicting')" 1
+    same "$(logged allotd 'matched job')" 6
 }

@@ -33,6 +33,7 @@ struct pending_claim {
     struct offer *offer;
     enum claim_progress progress;
     bool was_in_budget; /* of a chain that seems to have ended, but may only be slow */
+    bool has_evicted;   /* and was refused all the same */
     double widest_cores;
     double ends_at;
     char *name; /* the claim id that it went with; or, once listed, its dynamic slot */
@@ -260,7 +261,8 @@ static int send_claim(struct pending_claims *pending, struct matched_slot *slot,
         return -1;
     }
     claim->ends_at = clock_steady() + UNTAKEN_S;
-    offer_sent(claim->offer);
+    if (!claim->has_evicted)
+        offer_sent(claim->offer);
     forget_last_sent(slot);
     slot->last_sent =
         (struct matched_request){ request.queue, xstrdup(request.submitter), ad_keep(request.job) };
@@ -517,17 +519,48 @@ static bool has_settled(const struct matched_slot *slot, double now)
            now >= slot->last_changed_at + QUIET_S || now >= slot->first_changed_at + SETTLING_MAX_S;
 }
 
-/*
- * The chain has stopped short. Were the rest matched elsewhere, a schedd that is only slow would
- * start them twice. Here they get the id that it holds for the leftovers, which works once.
- */
 static void send_again(struct pending_claim *claim, double now)
 {
     free(claim->name);
     claim->name = NULL;
     claim->progress = CLAIM_UNSENT;
-    claim->was_in_budget = true;
     claim->ends_at = now + UNTAKEN_S;
+}
+
+static bool has_evicted_all(const struct pending_claims *pending, const struct pending_claim *claim)
+{
+    const struct match *match = offer_match(claim->offer);
+
+    for (size_t i = 0; i < match->victim_count; i++) {
+        if (stored_slot(pending, match->victims[i].slot_name) != NULL)
+            return false;
+    }
+    return match->victim_count > 0;
+}
+
+/* For a claim whose id was used up, with no job to show for it. True if it is to go once more. */
+static bool retry_spent_claim(struct pending_claims *pending, struct pending_claim *claim,
+                              bool first_was_taken, double now)
+{
+    if (claim->progress == CLAIM_IN_BUDGET && first_was_taken) {
+        /*
+         * The chain has stopped short. Were the rest matched elsewhere, a schedd that is only slow
+         * would start them twice. Here they get the id that it holds for the leftovers, which works
+         * once.
+         */
+        claim->was_in_budget = true;
+    } else if (claim->has_evicted || has_evicted_all(pending, claim)) {
+        /*
+         * A startd counts a victim's GPUs as free only seconds later, and refuses until then. Were
+         * the room given up, the victim's job would get it back, and be evicted again.
+         */
+        claim->has_evicted = true;
+        offer_drop_victims(claim->offer);
+    } else {
+        return false;
+    }
+    send_again(claim, now);
+    return true;
 }
 
 static void end_fruitless_claims(struct pending_claims *pending, struct matched_slot *slot,
@@ -550,10 +583,8 @@ static void end_fruitless_claims(struct pending_claims *pending, struct matched_
         bool is_spent = is_under_way(claim) && settles && !strstr(slot->offered_ids, claim->name);
         bool is_refused = has_no_id || claim->progress == CLAIM_SENT;
 
-        if (is_spent && claim->progress == CLAIM_IN_BUDGET && first_was_taken && !has_no_id) {
-            send_again(claim, now);
+        if (is_spent && !has_no_id && retry_spent_claim(pending, claim, first_was_taken, now))
             continue;
-        }
         if (!is_spent && !has_no_id && seen_at < claim->ends_at)
             continue;
         give_back_job(pending, claim);
