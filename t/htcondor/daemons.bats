@@ -110,7 +110,8 @@ submit_for_both_groups() {
     local daemon
     htcondor_init 'HTCONDOR_PROTOCOL = false' 'HTCONDOR_SHADOW_POOL = 127.0.0.1:9620' \
         'HTCONDOR_SHADOW_INTERVAL = 1' 'SEC_PASSWORD_DIRECTORY = /no/such' \
-        'SEC_TOKEN_SYSTEM_DIRECTORY = /no/such' "${GROUPS_OF_3_AND_1[@]}"
+        'SEC_TOKEN_SYSTEM_DIRECTORY = /no/such' 'SEC_CLIENT_AUTHENTICATION_METHODS = IDTOKENS, ANONYMOUS' \
+        "${GROUPS_OF_3_AND_1[@]}"
     # Its own negotiator matches nothing, so that there is something to report.
     htcondor_config 'COLLECTOR_HOST = 127.0.0.1:9620'
     htcondor_host ap1 'COLLECTOR NEGOTIATOR SCHEDD STARTD' 'NUM_CPUS = 4' 'MEMORY = 4096' 'ALLOW_WRITE = *' \

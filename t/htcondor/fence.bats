@@ -36,7 +36,7 @@ await_rest() {
 }
 
 @test "one claim fills a machine up to a share, beside running jobs too, and never with wider jobs" {
-    htcondor_init 'GROUP_NAMES = a b' 'GROUP_QUOTA_a = 5' 'GROUP_QUOTA_b = 6'
+    htcondor_init 'GROUP_NAMES = a b' 'GROUP_QUOTA_a = 5' 'GROUP_QUOTA_b = 6' 'NEGOTIATOR_HOLD_ROOM = false'
     allotd_start
     htcondor_start 16 'SCHEDD_DEBUG = D_FULLDEBUG'
     submit_sleepers 9 'accounting_group = a'
