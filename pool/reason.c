@@ -47,18 +47,27 @@ static const struct {
 static const struct {
     const char *name;
     const char *label;
+    const char *meaning;
 } unused[UNUSED_KIND_COUNT] = {
-    [UNUSED_CLAIMED_IDLE] = { "claimed_idle", "claimed but idle" },
-    [UNUSED_DRAINING] = { "draining", "draining" },
-    [UNUSED_OWNER] = { "owner", "owner" },
-    [UNUSED_LOW_MEMORY] = { "low_memory", "low memory" },
-    [UNUSED_LOW_DISK] = { "low_disk", "low disk" },
-    [UNUSED_RESERVED] = { "held", "held for wide jobs" },
-    [UNUSED_POLICY] = { "policy", "quota, limit or pause" },
-    [UNUSED_NO_MATCH] = { "no_match", "no job matches" },
-    [UNUSED_NO_DEMAND] = { "no_demand", "no idle jobs" },
-    [UNUSED_DISCONNECTED] = { "disconnected", "disconnected" },
-    [UNUSED_REFUSING] = { "refusing", "refusing all jobs" },
+    [UNUSED_CLAIMED_IDLE] = { "claimed_idle", "claimed but idle",
+                              "A job holds them, and does not keep them busy." },
+    [UNUSED_DRAINING] = { "draining", "draining",
+                          "Their node takes no new job until it is empty." },
+    [UNUSED_OWNER] = { "owner", "owner", "Their slot is in the Owner state." },
+    [UNUSED_LOW_MEMORY] = { "low_memory", "low memory",
+                            "Too little memory is left beside them for any waiting job." },
+    [UNUSED_LOW_DISK] = { "low_disk", "low disk",
+                          "Too little disk is left beside them for any waiting job." },
+    [UNUSED_RESERVED] = { "held", "held for wide jobs",
+                          "They are kept for a job that does not fit yet." },
+    [UNUSED_POLICY] = { "policy", "quota, limit or pause",
+                        "One of those stops the jobs that would fit." },
+    [UNUSED_NO_MATCH] = { "no_match", "no job matches",
+                          "Jobs wait, but none matches what is free." },
+    [UNUSED_NO_DEMAND] = { "no_demand", "no idle jobs", "No job waits." },
+    [UNUSED_DISCONNECTED] = { "disconnected", "disconnected", "Their node is out of reach." },
+    [UNUSED_REFUSING] = { "refusing", "refusing all jobs",
+                          "Their slot's START is false for every job." },
 };
 
 const char *reason_name(enum reason_kind kind)
@@ -101,4 +110,9 @@ const char *unused_name(enum unused_kind kind)
 const char *unused_label(enum unused_kind kind)
 {
     return unused[kind].label;
+}
+
+const char *unused_meaning(enum unused_kind kind)
+{
+    return unused[kind].meaning;
 }

@@ -64,8 +64,9 @@ enum unused_kind {
     UNUSED_KIND_COUNT,
 };
 
-/* A fixed word for JSON and metrics, such as "low_memory", and a label for people. */
+/* A fixed word for JSON and metrics, such as "low_memory", and words for people. */
 const char *unused_name(enum unused_kind kind);
 const char *unused_label(enum unused_kind kind);
+const char *unused_meaning(enum unused_kind kind);
 
 #endif

@@ -3,11 +3,7 @@
 
 #include "base/arena.h"
 #include "report/page.h"
-#include "sim/comparison.h"
-
-enum {
-    GROUPS_COMPARED_MAX = 5
-}; /* more bars than this for a policy cannot be read */
+#include "sim/verdict.h"
 
 /* A chart while its series are gathered. */
 struct chart_draft {
@@ -56,27 +52,48 @@ static double pledge_met_by(const struct sim_result *result, const char *name)
     return NAN;
 }
 
-static void draw_verdict(struct buf *out, const resultvec *results)
+static void draw_measure(struct buf *out, const resultvec *results, const struct measure *measure)
 {
-    struct chart_draft drawing =
-        bar_for_each_policy(results, (struct chart){ CHART_BARS, "Pool allocated and pledges met",
-                                                     .is_percent = true });
-    double *values = add_series(&drawing, "Pool allocated", SERIES_GREY);
+    struct chart_draft drawing = bar_for_each_policy(
+        results, (struct chart){
+                     CHART_BARS, measure->name, measure->unit, .is_percent = measure->unit == NULL,
+                     .note = measure->unit == NULL ? "More is better." : "Less is better." });
+    double *values = add_series(&drawing, measure->name, SERIES_COLOURED);
 
     for (size_t i = 0; i < results->count; i++)
-        values[i] = result_allocated(results->items[i]);
-    vec_foreach (group, &results->items[0]->groups) {
-        char *label;
+        values[i] = measure->of(results->items[i]);
+    finish(out, &drawing);
+}
 
-        if (group->depth != 1 || group->owed <= 0 || drawing.series.count > GROUPS_COMPARED_MAX)
-            continue;
-        label = xasprintf("Pledge of %s", group->name);
-        values = add_series(&drawing, label, SERIES_COLOURED);
-        for (size_t i = 0; i < results->count; i++)
-            values[i] = pledge_met_by(results->items[i], group->name);
-        free(label);
+/* Of every group that was owed something under any policy. */
+static void draw_pledges(struct buf *out, const resultvec *results)
+{
+    struct chart_draft drawing = { .chart = { CHART_BARS, "Pledge met, by group",
+                                              .note = "Of every group that had a quota and jobs.",
+                                              .is_percent = true } };
+    VEC(const char *) names = { 0 };
+    struct map seen = { 0 };
+
+    vec_foreach (result, results) {
+        vec_foreach (group, &(*result)->groups) {
+            if (group->depth > 0 && group->owed > 0 && !map_has(&seen, group->name)) {
+                map_put(&seen, group->name, group->name);
+                vec_push(&names, group->name);
+            }
+        }
+    }
+    drawing.chart.categories = names.items;
+    drawing.chart.points = names.count;
+    for (size_t policy = 0; names.count > 0 && policy < results->count; policy++) {
+        const struct sim_result *result = results->items[policy];
+        double *values = add_series(&drawing, result->policy, SERIES_COLOURED);
+
+        for (size_t i = 0; i < names.count; i++)
+            values[i] = pledge_met_by(result, names.items[i]);
     }
     finish(out, &drawing);
+    map_free(&seen, NULL);
+    vec_free(&names);
 }
 
 /* Every chart has the same reasons in the same order, so that each keeps its colour. */
@@ -160,12 +177,16 @@ static void write_table(struct buf *out, const resultvec *results, size_t which,
 
 void comparison_html(struct buf *out, const resultvec *results)
 {
+    struct verdict verdict = verdict_on(results);
     struct buf subtitle = { 0 };
 
     comparison_describe(&subtitle, results->items[0]);
     page_begin(out, results->items[0]->title, subtitle.data);
-    draw_verdict(out, results);
+    vec_foreach (sentence, &verdict.sentences)
+        page_paragraph(out, *sentence);
+    draw_measure(out, results, verdict.lead);
     write_table(out, results, 0, false);
+    draw_pledges(out, results);
     draw_waste(out, results);
     vec_foreach (result, results) {
         page_heading(out, (*result)->policy);
@@ -177,5 +198,6 @@ void comparison_html(struct buf *out, const resultvec *results)
     vec_foreach (note, &results->items[0]->notes)
         page_paragraph(out, *note);
     page_end(out);
+    strvec_free(&verdict.sentences);
     buf_free(&subtitle);
 }

@@ -3,48 +3,36 @@
 
 #include "report/escape.h"
 #include "report/units.h"
-#include "sim/comparison.h"
+#include "sim/verdict.h"
 
 static const struct column policy_column = { .heading = "Policy" };
-
-static double worst_pledge(const struct sim_result *result, const char **name)
-{
-    double worst = NAN;
-
-    *name = NULL;
-    vec_foreach (group, &result->groups) {
-        double met = result_pledge_met(group);
-
-        if (group->depth > 0 && !isnan(met) && !(met >= worst)) {
-            worst = met;
-            *name = group->name;
-        }
-    }
-    return worst;
-}
 
 static struct table *overview(const resultvec *results)
 {
     const struct column columns[] = {
         policy_column,
-        { "Allocated", .type = COLUMN_PERCENT, .decimals = 1 },
-        { "Used", .type = COLUMN_PERCENT, .decimals = 1 },
-        { "Worst pledge", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "Allocated", .type = COLUMN_PERCENT, .decimals = 1,
+          .meaning = "The part of the cores that jobs held." },
+        { "Used", .type = COLUMN_PERCENT, .decimals = 1,
+          .meaning = "The part that they kept busy." },
+        { "Worst pledge", .type = COLUMN_PERCENT, .decimals = 1,
+          .meaning = "The least that a group got of what it was pledged and had jobs for." },
         { "Of group", .type = COLUMN_TEXT },
         { "Jobs done", .type = COLUMN_NUMBER },
         { "Evictions", .type = COLUMN_NUMBER },
-        { "Badput core-h", .type = COLUMN_NUMBER },
+        { "Badput core-h", .type = COLUMN_NUMBER,
+          .meaning = "The work that evicted jobs had done." },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
 
     vec_foreach (result, results) {
-        const char *group;
+        const struct group_result *worst = result_worst_served(*result);
 
         table_text(table, (*result)->policy);
         table_real(table, result_allocated(*result));
         table_real(table, result_used(*result));
-        table_real(table, worst_pledge(*result, &group));
-        table_text(table, group);
+        table_real(table, worst != NULL ? result_pledge_met(worst) : NAN);
+        table_text(table, worst != NULL ? worst->name : NULL);
         table_real(table, result_per_run(*result, (double)(*result)->completed));
         table_real(table, result_per_run(*result, (double)(*result)->evictions));
         table_real(table, result_core_hours(*result, (*result)->badput_core_s));
@@ -57,9 +45,11 @@ static struct table *pledges(const resultvec *results)
     const struct column columns[] = {
         policy_column,
         { "Group", .type = COLUMN_TEXT },
-        { "Mean quota", .type = COLUMN_NUMBER },
+        { "Mean quota", .type = COLUMN_NUMBER, .meaning = "The cores pledged to it, over time." },
         { "Mean held", .type = COLUMN_NUMBER },
-        { "Pledge met", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "Pledge met", .type = COLUMN_PERCENT, .decimals = 1,
+          .meaning =
+              "Counts only the part of the quota that it had jobs for, and no use above it." },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
 
@@ -118,7 +108,8 @@ static struct table *unused(const resultvec *results)
     for (size_t kind = 0; kind < UNUSED_KIND_COUNT; kind++) {
         if (comparison_has_unused(results, kind)) {
             kinds[count++] = kind;
-            columns[count] = (struct column){ unused_label(kind), .type = COLUMN_NUMBER };
+            columns[count] = (struct column){ unused_label(kind), .type = COLUMN_NUMBER,
+                                              .meaning = unused_meaning(kind) };
         }
     }
     table = table_create(columns, 1 + count);
@@ -174,12 +165,15 @@ static struct table *waits(const resultvec *results)
         { "Cores", .flush_right = true },
         { "Started", .type = COLUMN_NUMBER },
         { "Idle at end", .type = COLUMN_NUMBER },
-        { "Mean h", .type = COLUMN_NUMBER, .decimals = 2 },
+        { "Mean h", .type = COLUMN_NUMBER, .decimals = 2,
+          .meaning = "A job that never started counts with the time that it had waited." },
         { "Median h", .type = COLUMN_NUMBER, .decimals = 2 },
         { "95th percentile h", .type = COLUMN_NUMBER, .decimals = 2 },
         { "Longest h", .type = COLUMN_NUMBER, .decimals = 2 },
-        { "Slowdown", .type = COLUMN_NUMBER, .decimals = 2 },
-        { "Never started", .type = COLUMN_NUMBER },
+        { "Slowdown", .type = COLUMN_NUMBER, .decimals = 2,
+          .meaning = "Wait plus run time, over the run time or ten minutes if that is more." },
+        { "Never started", .type = COLUMN_NUMBER,
+          .meaning = "Those idle at the end, and those that were withdrawn." },
     };
     struct table *table = table_create(columns, ARRAY_SIZE(columns));
 
@@ -192,7 +186,8 @@ static struct table *expected_starts(const resultvec *results)
 {
     const struct column columns[] = {
         policy_column,
-        { "In range", .type = COLUMN_PERCENT, .decimals = 1 },
+        { "In range", .type = COLUMN_PERCENT, .decimals = 1,
+          .meaning = "Jobs that started within the range that allot why first gave them." },
         { "Earlier", .type = COLUMN_PERCENT, .decimals = 1 },
         { "Later", .type = COLUMN_PERCENT, .decimals = 1 },
         { "Jobs without one", .type = COLUMN_NUMBER },
@@ -227,7 +222,8 @@ static struct table *spreads(const resultvec *results)
         policy_column,
         { "Figure", .type = COLUMN_TEXT },
         { "Mean", .flush_right = true },
-        { "Deviation", .flush_right = true },
+        { "Deviation", .flush_right = true,
+          .meaning = "The standard deviation from seed to seed." },
         { "Least", .flush_right = true },
         { "Most", .flush_right = true },
     };
@@ -291,16 +287,24 @@ void comparison_describe(struct buf *out, const struct sim_result *result)
 
 void comparison_text(struct buf *out, const resultvec *results)
 {
+    struct verdict verdict = verdict_on(results);
+
     escape_terminal(out, results->items[0]->title);
     buf_putc(out, '\n');
     comparison_describe(out, results->items[0]);
-    buf_putc(out, '\n');
+    buf_puts(out, verdict.sentences.count > 0 ? "\n\n" : "\n");
+    vec_foreach (sentence, &verdict.sentences) {
+        escape_terminal(out, *sentence);
+        buf_putc(out, '\n');
+    }
+    strvec_free(&verdict.sentences);
     for (size_t i = 0; i < comparison_table_count; i++) {
         struct table *table = comparison_tables[i].build(results);
 
         if (table_rows(table) > 0) {
             buf_printf(out, "\n%s\n", comparison_tables[i].heading);
             table_write(table, TABLE_TEXT, out);
+            table_write_meanings(table, TABLE_TEXT, out);
         }
         table_destroy(table);
     }

@@ -12,5 +12,6 @@ liballot_a_SOURCES += \
 	sim/simulation.c sim/simulation.h \
 	sim/swf.c sim/swf.h \
 	sim/trace.c \
+	sim/verdict.c sim/verdict.h \
 	sim/virtual_clock.c sim/virtual_clock.h \
 	sim/workload.c sim/workload.h

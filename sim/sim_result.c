@@ -313,6 +313,18 @@ double result_pledge_met(const struct group_result *group)
     return fraction_of(group->delivered, group->owed);
 }
 
+const struct group_result *result_worst_served(const struct sim_result *result)
+{
+    const struct group_result *worst = NULL;
+
+    vec_foreach (group, &result->groups) {
+        if (group->depth > 0 && group->owed > 0 &&
+            (worst == NULL || result_pledge_met(group) < result_pledge_met(worst)))
+            worst = group;
+    }
+    return worst;
+}
+
 double result_mean(const struct sim_result *result, double sum)
 {
     return fraction_of(sum, result->measured_s);

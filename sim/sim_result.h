@@ -134,6 +134,9 @@ size_t result_timeline_points(const struct sim_result *result);
 /* The time that a point covers, which for the last may be less than a step. */
 double result_timeline_span(const struct sim_result *result, size_t point);
 
+/* The group that got the least of its pledge, or NULL if none was owed any. */
+const struct group_result *result_worst_served(const struct sim_result *result);
+
 /* Each of these is NAN if there was nothing to measure. */
 double result_allocated(const struct sim_result *result);
 double result_gpus_allocated(const struct sim_result *result);

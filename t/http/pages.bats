@@ -131,3 +131,22 @@ first_screen_agrees() {
     shows nodes.txt "wn1.pool.test | $(of_machine TotalSlotCpus Cpus | sed 's/ / | /') | "
     shows submitters.txt "$(condor_status -submitters -af Name) | a | "
 }
+
+@test "the simulator's page leads with the result, and fits" {
+    needs Chromium command -v chromium
+    cd "$BATS_TEST_TMPDIR"
+    for scenario in goettingen gridka; do
+        policies=$(allot config -config "$SOURCE/etc/scenarios/$scenario.conf" SIM_POLICIES |
+            sed "s|[^ ]\+|$SOURCE/etc/scenarios/&|g")
+        printf '%s\n' "include : $SOURCE/etc/scenarios/$scenario.conf" "SIM_POLICIES = $policies" \
+            'SIM_WARMUP = 0s' >$scenario.conf
+    done
+    printf '%s\n' 'SIM_DURATION = 2d' 'SIM_NODES_wn_COUNT = 2' 'NODE_LIFETIME = 2 * 86400' >>goettingen.conf
+    echo 'SIM_DURATION = 20m' >>gridka.conf
+    allot sim goettingen.conf -html goettingen.html >goettingen.report
+    allot sim gridka.conf -html gridka.html
+    browse goettingen="file://$PWD/goettingen.html" gridka="file://$PWD/gridka.html"
+    contains "$(sed -n 4p goettingen.report)" 'Cores kept busy: '
+    shows goettingen.top "$(sed -n 4p goettingen.report)" 'more than none'
+    shows gridka.txt 'Pledge met, by group' 'Slowdown: Wait plus'
+}

@@ -259,3 +259,33 @@ trace_figure() {
     prints '[null,true]' figure '.expected_starts | [.in_range, .jobs_without > 0]' "${lines[@]}" \
         'SIM_JOBS_a_RUN_TIME = 100d' 'SIM_DURATION = 1d'
 }
+
+@test "a report opens with who did best, and leaves out no group and no width that starved" {
+    local name
+    printf '%s\n' 'SIM_DURATION = 12h' 'SIM_NODE_TYPES = wn' 'SIM_NODES_wn_COUNT = 8' \
+        "GROUP_NAMES = $(echo g{1..6}) wide" GROUP_QUOTA_g{1..6}' = 16' 'GROUP_QUOTA_wide = 32' \
+        'GROUP_ACCEPT_SURPLUS = true' "SIM_WORKLOADS = $(echo g{1..6}) wide" 'SIM_JOBS_wide_CPUS = 8' \
+        'SIM_JOBS_wide_FROM = 1h' >starves.conf
+    for name in g{1..6} wide; do
+        printf '%s\n' "SIM_JOBS_${name}_GROUP = $name" "SIM_JOBS_${name}_RUN_TIME_SIGMA = 0.5"
+    done >>starves.conf
+    set -- -policy "$SOURCE"/etc/policies/{none,reserve}.conf
+    run -0 allot sim starves.conf "$1" "$2" "$1" "$3" -html page.html
+    met=$(allot sim starves.conf "$1" "$3" -json | jq '[.[0].groups[].pledge_met] | min * 100')
+    contains "${lines[2]}" "Pledge met of the worst served group: reserve did best, with $(printf %.1f "$met") %"
+    contains "${lines[2]}" 'more than none (0.0 %).'
+    contains "$output" 'Cores kept busy: none did best'
+    contains "$output" 'Mean wait of the widest jobs: reserve did best'
+    contains "$output" 'Under none no 8-core job ever started'
+    lacks "$output" 'Slowdown of all jobs: none'
+    grep -E '^none +8 +0 ' <<<"$output"
+    contains "$output" '  Slowdown: Wait plus run time'
+    contains "$(<page.html)" "${lines[2]}"
+    contains "$(grep -m1 -o 'aria-label="[^"]*"' page.html)" 'worst served group'
+    for name in g{1..6} wide; do
+        contains "$(sed -n '/aria-label="Pledge met, by group/,/<.svg>/p' page.html)" ">$name<"
+    done
+
+    cp "$2" same.conf
+    contains "$(allot sim starves.conf "$1" "$2" "$1" same.conf)" 'The policies did alike'
+}
