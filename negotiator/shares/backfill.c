@@ -69,7 +69,7 @@ static bool fits_in_likely(const struct cycle *cycle, const struct placement *pl
     const struct slot_forecast *forecast = forecast_of(cycle->forecasts, placement->slot);
     struct amounts free_now = match_index_free(cycle->index, placement->slot), rest = free_now;
     struct room_outlook alone = forecast_room(forecast, &room->need, &free_now);
-    struct room_outlook in_time = forecast_room_as_of(forecast, &room->need, room->wanted_since);
+    struct room_outlook in_time = forecast_room_as_of(forecast, &room->need, room->guesses_since);
     double far_s = SHORT_RUNS_AWAY * fmax(run->s[SHORT_QUANTILE], SHORT_RUN_LEAST_S);
     struct room_outlook beside;
     size_t harmless = 0, far = 0;

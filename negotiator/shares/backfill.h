@@ -3,8 +3,8 @@
  *
  * Background jobs may, those that state an end before it is ready, and those that are unlikely to
  * put the start off: they end in time, or the slot will have room for both. "In time" goes by the
- * jobs that ran there before the room was wanted. So a wrong guess lets no further job in, and all
- * guesses together cost at most one run time.
+ * jobs that ran there before the room was reserved. So a wrong guess lets no further job in, and
+ * all guesses together cost at most one run time.
  */
 #ifndef ALLOT_NEGOTIATOR_SHARES_BACKFILL_H
 #define ALLOT_NEGOTIATOR_SHARES_BACKFILL_H

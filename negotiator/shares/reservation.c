@@ -204,7 +204,7 @@ static void make_reservation(struct cycle *cycle, struct autocluster *autocluste
     vec_push(&cycle->decision->reservations, reservation);
     vec_push(&cycle->reservations->rooms,
              (struct reserved_room){ placement->taken, kind,
-                                     wait != NULL ? wait->began_at : reservation.since });
+                                     room_wait_guesses_since(wait, reservation.since) });
     cycle->reservations->by_slot.items[reservation.slot] =
         (uint32_t)cycle->decision->reservations.count;
     if (autocluster->reservation == 0)

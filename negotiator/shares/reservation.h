@@ -57,7 +57,7 @@ enum reservation_kind {
 struct reserved_room {
     struct amounts need;
     enum reservation_kind kind;
-    int64_t wanted_since; /* when its job began to wait, or else when it was made */
+    int64_t guesses_since;
 };
 
 /* Both are NULL if the slot is not reserved, and borrowed until the next reservation. */

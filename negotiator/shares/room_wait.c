@@ -25,6 +25,11 @@ bool room_wait_is_long(const struct room_wait *wait)
     return wait != NULL && wait->job_waited_s > wait->patience_s / PATIENCE_RUNS;
 }
 
+int64_t room_wait_guesses_since(const struct room_wait *wait, int64_t reserved_since)
+{
+    return wait != NULL && wait->job_waited_s > wait->patience_s ? wait->began_at : reserved_since;
+}
+
 double room_wait_patiences(const struct room_wait *wait)
 {
     return wait->submitter != NULL ? wait->waited_s / wait->patience_s : 0;

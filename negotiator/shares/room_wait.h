@@ -47,6 +47,11 @@ const struct room_wait *room_wait_of(const struct cycle *cycle,
 /* Both are false for NULL. A long wait is one of more than the job's run time and six hours. */
 bool room_wait_is_long(const struct room_wait *wait);
 bool room_wait_is_firm(const struct room_wait *wait);
+/*
+ * From when on the jobs that start on a reserved slot count as guesses; see backfill.h. A move to
+ * another slot starts afresh only while the job has patience. `wait` may be NULL.
+ */
+int64_t room_wait_guesses_since(const struct room_wait *wait, int64_t reserved_since);
 /* How many times the submitter has waited its job's patience out. From 1 on it is overdue. */
 double room_wait_patiences(const struct room_wait *wait);
 
