@@ -3,9 +3,9 @@
 #include "negotiator/shares/backfill.h"
 
 /* A job's patience is so many times the sum of its median run time and the least. */
-#define PATIENCE_RUNS 4
+#define PATIENCE_RUNS 8
 #define PATIENCE_LEAST_RUN_S (6 * 3600.0)
-#define FIRM_AFTER_PATIENCES 4
+#define FIRM_AFTER_PATIENCES 2
 
 /* 0 until the wait is firm, and one more each time that it has doubled. */
 static int firmness(const struct room_wait *wait)
