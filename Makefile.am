@@ -17,7 +17,7 @@ bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = debian dev scripts
+EXTRA_DIST = debian dev rpm scripts
 dist_doc_DATA = README.md
 
 include base/local.mk

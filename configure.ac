@@ -1,4 +1,4 @@
-AC_INIT([Allot], [1.0.0], [], [allot])
+AC_INIT([Allot], [1.1.0], [], [allot])
 AC_CONFIG_SRCDIR([cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])

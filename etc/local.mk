@@ -3,10 +3,11 @@ EXTRA_DIST += etc
 # Policies and scenarios include each other by relative paths, so they are installed as a tree.
 install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)'
-	cp -R --no-preserve=mode $(srcdir)/etc/policies $(srcdir)/etc/scenarios '$(DESTDIR)$(pkgdatadir)'
+	cp -R --no-preserve=mode $(srcdir)/etc/monitoring $(srcdir)/etc/policies $(srcdir)/etc/scenarios \
+		'$(DESTDIR)$(pkgdatadir)'
 
 uninstall-local:
-	rm -rf '$(DESTDIR)$(pkgdatadir)/policies' '$(DESTDIR)$(pkgdatadir)/scenarios'
+	cd '$(DESTDIR)$(pkgdatadir)' && rm -rf monitoring policies scenarios
 
 # Bash looks a command's completion up by the command's name.
 bashcompletiondir = $(datadir)/bash-completion/completions

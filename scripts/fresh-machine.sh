@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# fresh-machine.sh [TEST]...: runs the README's two commands on a copy of this tree, in a minimal
-# Debian of this machine's release, as an ordinary user with sudo. All mounts are in a private
-# namespace, which ends with the run.
+# fresh-machine.sh COMMAND...: runs each in a copy of this tree and its packages, in a minimal Debian
+# of this machine's release, as an ordinary user with sudo. All mounts are in a private namespace,
+# which ends with the run.
 set -euo pipefail
 # shellcheck source=scripts/packages.sh
 . scripts/packages.sh
@@ -38,10 +38,9 @@ if [ "${1:-}" = --inside ]; then
     chroot "$root" chown -R user: /home/user
     enter_root
     cd /home/user/allot
-    for task in demo "test ${*:4}"; do
-        echo "== ./dev $task"
-        # shellcheck disable=SC2086 # a task and its arguments
-        setpriv --reuid=user --regid=user --init-groups --reset-env ./dev $task </dev/null
+    for command in "${@:4}"; do
+        echo "== $command"
+        setpriv --reuid=user --regid=user --init-groups --reset-env sh -c "$command" </dev/null
     done
     exit
 fi
@@ -54,6 +53,7 @@ clean_up() { as_root rm -rf --one-file-system "$root" "$root.tar" "$root.log"; }
 trap clean_up EXIT
 clean_up
 mkdir -p build
-git ls-files -z -co --exclude-standard | tar -cf "$root.tar" --null --ignore-failed-read -T -
+{ git ls-files -z -co --exclude-standard && find build -maxdepth 2 -name 'allot_*.deb' -print0; } |
+    tar -cf "$root.tar" --null --ignore-failed-read -T -
 echo "Installing a minimal Debian in $root"
 as_root unshare --mount --propagation private --pid --fork --kill-child --mount-proc "$0" --inside "$mirror" "$proxy" "$@"

@@ -10,7 +10,7 @@ CI_PACKAGES=(chromium prometheus)
 LINT_PACKAGES=(git libcmocka-dev clang-format clang-tidy shellcheck mandoc mypy)
 BENCH_PACKAGES=(python3 iproute2 util-linux)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
-DEBIAN_PACKAGES=(build-essential debhelper lintian)
+PACKAGING_PACKAGES=(build-essential debhelper lintian rpm rpmlint)
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -11,7 +11,7 @@ unit_tests =
 check_PROGRAMS += $(unit_tests)
 bats_tests =
 TESTS = $(bats_tests) $(unit_tests)
-EXTRA_DIST += $(bats_tests) t/fuzz t/lib
+EXTRA_DIST += $(bats_tests) t/fuzz t/lib t/package
 
 # The slowest go first, so that the others run beside them.
 include t/htcondor/local.mk
