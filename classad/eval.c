@@ -433,8 +433,15 @@ static struct value outcome(const struct evaluator *ev, struct value value)
 
 static struct eval_account *account_of(const struct evaluator *ev)
 {
-    return ev->my.view.account != NULL || ev->my.other == NULL ? ev->my.view.account
-                                                               : ev->target.view.account;
+    if (ev->my.view.account != NULL)
+        return ev->my.view.account;
+    return ev->my.other != NULL && ev->target.view.account != NULL ? ev->target.view.account
+                                                                   : ev->account;
+}
+
+void evaluator_charge_to(struct evaluator *ev, struct eval_account *account)
+{
+    ev->account = account;
 }
 
 static struct value evaluate_whole(struct evaluator *ev, const struct term *term,

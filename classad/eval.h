@@ -63,6 +63,9 @@ struct ad_view {
     struct eval_account *account; /* pays for evaluations with this as MY or TARGET; may be NULL */
 };
 
+/* Borrows the account that pays where neither view names one. NULL ends that. */
+void evaluator_charge_to(struct evaluator *ev, struct eval_account *account);
+
 struct value eval_term(struct evaluator *ev, const struct term *term, const struct ad_view *my,
                        const struct ad_view *target);
 struct value eval_key(struct evaluator *ev, struct ad_key key, const struct ad_view *my,

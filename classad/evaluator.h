@@ -45,6 +45,7 @@ struct evaluator {
     struct rng rng;
     VEC(struct host_function) functions;
     struct regex_cache *regexes;
+    struct eval_account *account; /* for views that have none; may be NULL */
     eval_watcher *watcher;
     void *watcher_context;
     unsigned reads;

@@ -10,7 +10,11 @@
 #include "submit/job_size.h"
 
 enum {
-    HEAVY_BYTES = 1 << 20
+    HEAVY_BYTES = 1 << 20,
+    /* What the site's transforms and requirements may spend on a submit's jobs, on the event loop.
+     */
+    ADMISSION_STEPS_A_JOB = 5000,
+    ADMISSION_STEPS_SAVED_MAX = 4000000,
 };
 
 /* Sorted, ignoring case. */
@@ -68,6 +72,7 @@ struct submission {
     bool cluster_starts_held;
     size_t job_count;
     strvec warnings;
+    int64_t admission_steps_left;
 
     struct batch *rows; /* of the clusters and jobs */
     struct upload input;
@@ -100,6 +105,7 @@ struct submission *submission_begin(struct queue *queue, const struct submit_ori
         .now = now,
         .first_cluster = (int32_t)queue->last_cluster_id + 1,
         .clusters_allowed = (size_t)clusters,
+        .admission_steps_left = ADMISSION_STEPS_SAVED_MAX,
         .rows = batch_create(),
         .pieces = batch_create(),
         .input = { .bytes_max = queue->rules->input_bytes_max,
@@ -268,6 +274,31 @@ static int count_job(struct submission *submission, struct allot_err *err)
     return 0;
 }
 
+/* As admission_apply(). */
+static const struct ad *admit(struct submission *submission, const struct ad *proposed,
+                              struct allot_err *err)
+{
+    struct admission *admission = submission->queue->rules->admission;
+    struct eval_account account = { .steps_left =
+                                        submission->admission_steps_left + ADMISSION_STEPS_A_JOB };
+    const struct ad *ad;
+
+    admission_charge_to(admission, &account);
+    ad = admission_apply(admission, proposed, submission->now, &submission->warnings, err);
+    admission_charge_to(admission, NULL);
+    submission->admission_steps_left = account.steps_left < ADMISSION_STEPS_SAVED_MAX
+                                           ? account.steps_left
+                                           : ADMISSION_STEPS_SAVED_MAX;
+    if (account.steps_left >= 0)
+        return ad;
+    ad_release(ad);
+    err_set(err,
+            "the expressions that the site's transforms and requirements read of these jobs "
+            "cost more than %d steps a job: simplify them, or submit fewer at a time",
+            ADMISSION_STEPS_A_JOB);
+    return NULL;
+}
+
 static int add_job(struct submission *submission, const struct ad *given, struct allot_err *err)
 {
     const struct queue_rules *rules = submission->queue->rules;
@@ -280,7 +311,7 @@ static int add_job(struct submission *submission, const struct ad *given, struct
     if (count_job(submission, err) < 0)
         return -1;
     proposed = make_job_ad(submission, cluster, given);
-    ad = admission_apply(rules->admission, proposed, submission->now, &submission->warnings, err);
+    ad = admit(submission, proposed, err);
     ad_release(proposed);
     if (ad == NULL)
         return -1;

@@ -199,6 +199,11 @@ int admission_check(struct admission *admission, const struct ad *job, int64_t n
     return 0;
 }
 
+void admission_charge_to(struct admission *admission, struct eval_account *account)
+{
+    evaluator_charge_to(admission->ev, account);
+}
+
 const struct ad *admission_apply(struct admission *admission, const struct ad *job, int64_t now,
                                  strvec *warnings, struct allot_err *err)
 {

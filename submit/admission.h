@@ -28,6 +28,8 @@ const struct ad *admission_apply(struct admission *admission, const struct ad *j
 int admission_check(struct admission *admission, const struct ad *job, int64_t now,
                     strvec *warnings, struct allot_err *err);
 
+/* Borrows the account that pays for what follows; NULL for none. */
+void admission_charge_to(struct admission *admission, struct eval_account *account);
 /* Gives another evaluator, which must not outlive `admission`, the same userMap(). */
 void admission_define_user_map(struct admission *admission, struct evaluator *ev);
 

@@ -40,6 +40,16 @@ jobs_with() {
     same "$(allot history -constraint "ClusterId == 2 || $COSTLY" -af Owner)" ann
 }
 
+@test "a submit that makes the site's requirements costly is refused, and a large plain one is not" {
+    local tag='+Tag = regexp("^(a+)+$", "aaaaaaaaaaaaaaa!")'
+    pool_start 'SUBMIT_REQUIREMENT_NAMES = tag' 'SUBMIT_REQUIREMENT_tag = Tag =!= true'
+    run -1 as user bob submit 1000 "$tag"
+    contains "$output" 'cost more than 5000 steps a job'
+    as user bob submit 1 "$tag"
+    as user bob submit 3000 '+Tag = regexp("^x", Owner)'
+    same "$(jobs_with true)" 3001
+}
+
 @test "half-sent frames of one user, and requests that an HTTP client sends ahead, are bounded" {
     # shellcheck disable=SC2016
     pool_start 'HTTP_PORT = $(COLLECTOR_PORT)' 'HTTP_ADDRESS = 127.0.0.2'
