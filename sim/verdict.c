@@ -55,13 +55,13 @@ static const struct measure measures[] = {
     { "Work lost to evictions", "core-h", badput_core_h },
 };
 
-struct standing {
+struct measure_range {
     const struct measure *measure;
     double best;
     double worst;
 };
 
-static struct standing standing_in(const struct measure *measure, const resultvec *results)
+static struct measure_range range_of(const struct measure *measure, const resultvec *results)
 {
     double least = NAN, most = NAN;
 
@@ -69,23 +69,23 @@ static struct standing standing_in(const struct measure *measure, const resultve
         least = fmin(least, measure->of(*result));
         most = fmax(most, measure->of(*result));
     }
-    return measure->unit == NULL ? (struct standing){ measure, most, least }
-                                 : (struct standing){ measure, least, most };
+    return measure->unit == NULL ? (struct measure_range){ measure, most, least }
+                                 : (struct measure_range){ measure, least, most };
 }
 
-static bool is_as_good(const struct standing *standing, double value)
+static bool is_as_good(const struct measure_range *range, double value)
 {
-    double gap = fabs(value - standing->best);
+    double gap = fabs(value - range->best);
 
-    return standing->measure->unit == NULL
+    return range->measure->unit == NULL
                ? gap < FRACTION_TOLERANCE
                : gap < fmax(RELATIVE_TOLERANCE * value, ABSOLUTE_TOLERANCE);
 }
 
 /* Shares of the pool go first, by the widest gap. A queue that is kept full makes any wait long. */
-static int compare_standings(const void *left, const void *right)
+static int compare_ranges(const void *left, const void *right)
 {
-    const struct standing *a = left, *b = right;
+    const struct measure_range *a = left, *b = right;
 
     if (a->measure->unit == NULL && b->measure->unit == NULL &&
         a->best - a->worst != b->best - b->worst)
@@ -104,48 +104,48 @@ static void print_amount(struct buf *out, const struct measure *measure, double 
     }
 }
 
-static void print_lead_over(struct buf *out, const struct standing *standing,
+static void print_lead_over(struct buf *out, const struct measure_range *range,
                             const struct sim_result *other)
 {
-    const struct measure *measure = standing->measure;
+    const struct measure *measure = range->measure;
 
     if (measure->unit == NULL) {
-        print_amount(out, measure, standing->best - measure->of(other), "points more");
+        print_amount(out, measure, range->best - measure->of(other), "points more");
     } else {
-        buf_printf(out, "%.0f %% less", 100 * (1 - standing->best / measure->of(other)));
+        buf_printf(out, "%.0f %% less", 100 * (1 - range->best / measure->of(other)));
     }
     buf_printf(out, " than %s (", other->policy);
     print_amount(out, measure, measure->of(other), "%");
     buf_putc(out, ')');
 }
 
-static char *sentence_on(const struct standing *standing, const resultvec *results)
+static char *sentence_on(const struct measure_range *range, const resultvec *results)
 {
-    const struct measure *measure = standing->measure;
+    const struct measure *measure = range->measure;
     const struct sim_result *second = NULL, *last = NULL;
     struct buf out = { 0 };
     size_t leaders = 0;
 
     buf_printf(&out, "%s: ", measure->name);
     vec_foreach (result, results) {
-        double value = measure->of(*result), gap = fabs(value - standing->best);
+        double value = measure->of(*result), gap = fabs(value - range->best);
 
-        if (is_as_good(standing, value)) {
+        if (is_as_good(range, value)) {
             buf_printf(&out, "%s%s", leaders++ > 0 ? " and " : "", (*result)->policy);
         } else if (!isnan(value)) {
-            if (second == NULL || gap < fabs(measure->of(second) - standing->best))
+            if (second == NULL || gap < fabs(measure->of(second) - range->best))
                 second = *result;
-            if (value == standing->worst)
+            if (value == range->worst)
                 last = *result;
         }
     }
     buf_puts(&out, " did best, with ");
-    print_amount(&out, measure, standing->best, "%");
+    print_amount(&out, measure, range->best, "%");
     buf_puts(&out, ", which is ");
-    print_lead_over(&out, standing, second);
-    if (measure->of(second) != standing->worst) {
+    print_lead_over(&out, range, second);
+    if (measure->of(second) != range->worst) {
         buf_puts(&out, " and ");
-        print_lead_over(&out, standing, last);
+        print_lead_over(&out, range, last);
     }
     buf_putc(&out, '.');
     return out.data;
@@ -154,15 +154,15 @@ static char *sentence_on(const struct standing *standing, const resultvec *resul
 struct verdict verdict_on(const resultvec *results)
 {
     struct verdict verdict = { .lead = measures };
-    struct standing differing[ARRAY_SIZE(measures)];
+    struct measure_range differing[ARRAY_SIZE(measures)];
     size_t count = 0;
 
     for (size_t i = 0; i < ARRAY_SIZE(measures); i++) {
-        differing[count] = standing_in(&measures[i], results);
+        differing[count] = range_of(&measures[i], results);
         count +=
             !isnan(differing[count].best) && !is_as_good(&differing[count], differing[count].worst);
     }
-    qsort(differing, count, sizeof(*differing), compare_standings);
+    qsort(differing, count, sizeof(*differing), compare_ranges);
     for (size_t i = 0; i < count; i++)
         vec_push(&verdict.sentences, sentence_on(&differing[i], results));
     if (count == 0 && results->count > 1)

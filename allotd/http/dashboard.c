@@ -86,7 +86,8 @@ struct why_page {
 };
 
 /* It is not refreshed, since each answer costs a cycle. */
-static void write_why(void *context, const char *text, const char *json, const char *failure, bool is_busy)
+static void write_why(void *context, const char *text, const char *json, const char *failure,
+                      bool is_busy)
 {
     struct why_page *page = context;
     char *title = xasprintf("Why: %s", page->subject);
@@ -102,7 +103,10 @@ static void write_why(void *context, const char *text, const char *json, const c
     } else if (manager_delay(page->site->manager) == NULL) {
         frame_notice(&out, failure);
     }
-    frame_end(&out, page->request, failure == NULL ? HTTP_OK : is_busy ? HTTP_SERVUNAVAIL : HTTP_NOTFOUND);
+    frame_end(&out, page->request,
+              failure == NULL ? HTTP_OK
+              : is_busy       ? HTTP_SERVUNAVAIL
+                              : HTTP_NOTFOUND);
     free(title);
     free(page);
 }

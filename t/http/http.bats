@@ -102,7 +102,7 @@ busy_pool() {
         -addext subjectAltName=IP:127.0.0.2 -keyout key.pem -out cert.pem 2>/dev/null
     site_start "HTTP_TLS_CERT = $PWD/cert.pem" "HTTP_TLS_KEY = $PWD/key.pem"
     prints 000 status_of /healthz
-    SITE=https://127.0.0.2:$POOL_PORT
+    export SITE=https://127.0.0.2:$POOL_PORT
     prints ok get /healthz --cacert cert.pem
     : >key.pem
     run -1 allot reconfig

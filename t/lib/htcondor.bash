@@ -173,7 +173,7 @@ htcondor_stop() {
     local home status=0
     for home in "${CONDOR:-/no/such}"/hosts/*; do
         [ -e "$POOL/pids/master-${home##*/}" ] || continue
-        kill -QUIT "$(pool_pid "master-${home##*/}")" || true
+        pool_has_ended "master-${home##*/}" || kill -QUIT "$(pool_pid "master-${home##*/}")" || true
     done
     for home in "${CONDOR:-/no/such}"/hosts/*; do
         [ -e "$POOL/pids/master-${home##*/}" ] || continue

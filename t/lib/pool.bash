@@ -41,17 +41,28 @@ pool_start() {
 # pool_spawn NAME COMMAND...: runs it in the background until pool_end or pool_stop.
 pool_spawn() {
     "${@:2}" </dev/null >>"$POOL/$1.log" 2>&1 3>&- &
-    echo $! >"$POOL/pids/$1"
+    echo "$! $(start_time_of $!)" >"$POOL/pids/$1"
     disown $!
 }
 
+# start_time_of PID: it tells a process from a later one with the same id. Empty if there is none.
+start_time_of() {
+    local stat fields
+    read -r stat 2>/dev/null <"/proc/$1/stat" || return 0
+    read -ra fields <<<"${stat##*) }"
+    echo "${fields[19]}"
+}
+
 pool_pid() {
-    cat "$POOL/pids/$1"
+    cut -d' ' -f1 "$POOL/pids/$1"
 }
 
 # pool_has_ended NAME: a zombie has, once its last thread is gone.
 pool_has_ended() {
-    ! grep -qsE '^State:\s+[^ZX[:space:]]' "/proc/$(pool_pid "$1")"/task/*/status
+    local pid started
+    read -r pid started <"$POOL/pids/$1" || return 0
+    [[ -n $started && $(start_time_of "$pid") != "$started" ]] ||
+        ! grep -qsE '^State:\s+[^ZX[:space:]]' "/proc/$pid"/task/*/status
 }
 
 # pool_end NAME SIGNAL: returns when the process has gone.
