@@ -119,31 +119,43 @@ static void print_lead_over(struct buf *out, const struct measure_range *range,
     buf_putc(out, ')');
 }
 
+/* The best of those that fall short of the best, or with `is_last` the worst. */
+static const struct sim_result *runner_up(const struct measure_range *range,
+                                          const resultvec *results, bool is_last)
+{
+    const struct sim_result *found = results->items[0];
+    double found_gap = NAN;
+
+    vec_foreach (result, results) {
+        double value = range->measure->of(*result), gap = fabs(value - range->best);
+
+        if (!isnan(value) && !is_as_good(range, value) &&
+            !(is_last ? gap <= found_gap : gap >= found_gap)) {
+            found = *result;
+            found_gap = gap;
+        }
+    }
+    return found;
+}
+
 static char *sentence_on(const struct measure_range *range, const resultvec *results)
 {
     const struct measure *measure = range->measure;
-    const struct sim_result *second = NULL, *last = NULL;
+    const struct sim_result *second = runner_up(range, results, false);
+    const struct sim_result *last = runner_up(range, results, true);
     struct buf out = { 0 };
     size_t leaders = 0;
 
     buf_printf(&out, "%s: ", measure->name);
     vec_foreach (result, results) {
-        double value = measure->of(*result), gap = fabs(value - range->best);
-
-        if (is_as_good(range, value)) {
+        if (is_as_good(range, measure->of(*result)))
             buf_printf(&out, "%s%s", leaders++ > 0 ? " and " : "", (*result)->policy);
-        } else if (!isnan(value)) {
-            if (second == NULL || gap < fabs(measure->of(second) - range->best))
-                second = *result;
-            if (value == range->worst)
-                last = *result;
-        }
     }
     buf_puts(&out, " did best, with ");
     print_amount(&out, measure, range->best, "%");
     buf_puts(&out, ", which is ");
     print_lead_over(&out, range, second);
-    if (measure->of(second) != range->worst) {
+    if (last != second) {
         buf_puts(&out, " and ");
         print_lead_over(&out, range, last);
     }

@@ -258,7 +258,7 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
     enum mismatch mismatch = MISMATCH_BUSY;
     struct placement placement;
     struct slot_search *search = &findings->search;
-    struct reason reason;
+    struct reason reason = { 0 };
 
     if (cycle->usage->slot_count == 0)
         return (struct reason){ .kind = REASON_NO_SLOTS };

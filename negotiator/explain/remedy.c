@@ -7,8 +7,8 @@ static const char *const remedies[REASON_KIND_COUNT] = {
     [REASON_NO_SLOTS] = "Start a node, or see whether NEGOTIATOR_SLOT_CONSTRAINT hides them all.",
     [REASON_PROTOCOL] =
         "Allot's queue runs jobs only on allot-node, and a schedd only on condor_startd.",
-    [REASON_NO_MATCH] = "Waiting will not help with these slots: change the job, or them, as the "
-                        "clauses below show.",
+    [REASON_NO_MATCH] =
+        "Waiting will not help with these slots: change the job, or them, by the clauses below.",
     [REASON_DRAINING] = "It may start when a drain ends, or `allot drain -cancel` ends one.",
     [REASON_DISCONNECTED] =
         "It may start when that node is back: see to its allot-node and its network.",

@@ -241,7 +241,7 @@ static struct clause_bound bound_on_devices(const struct analyst *analyst, const
             vec_push(&values, value);
     }
     vec_sort(&values, compare_descending);
-    if (values.count >= need->wanted) {
+    if (values.count > 0 && values.count >= need->wanted) {
         bound.is_on_number = term->operands[1].kind == TERM_LITERAL;
         bound.attribute = term->operands[bound.is_on_number ? 0 : 1].name->spelling;
         bound.most = values.items[need->wanted - 1];

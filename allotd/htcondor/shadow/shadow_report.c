@@ -110,7 +110,7 @@ void shadow_summarize(const struct htcondor *htcondor, const struct pool_state *
         if (outcome->submitter != NO_SUBMITTER) {
             struct submitter_tally *tally = &tallies[outcome->submitter];
 
-            tally->matches += outcome->matched;
+            tally->matches += (int64_t)outcome->matched;
             tally->reason = tally->reason != NULL ? tally->reason : outcome->reason;
         }
     }
