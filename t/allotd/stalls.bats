@@ -29,9 +29,11 @@ jobs_with() {
 }
 
 @test "costly periodic expressions delay only their owner's, and a costly constraint loses no job" {
-    pool_start 'PERIODIC_EXPR_INTERVAL = 1'
+    pool_start 'PERIODIC_EXPR_INTERVAL = 0'
     as user bob submit 5 "periodic_hold = $COSTLY" 'periodic_remove = ProcId >= 3'
     as user ann submit 1 'periodic_remove = true'
+    pool_config 'PERIODIC_EXPR_INTERVAL = 1'
+    allot reconfig
     eventually prints 3 jobs_with true
     same "$(logged allotd 'periodic expressions of bob are evaluated less often.*job 1.0 has regexp')" 1
     same "$(grep -o 'job [0-9.]* is removed' "$POOL/allotd.log" | xargs)" 'job 2.0 is removed job 1.3 is removed job 1.4 is removed'
