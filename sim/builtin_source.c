@@ -76,7 +76,7 @@ struct builtin_source *builtin_source_create(const struct source_setup *setup)
     };
     struct builtin_source *source = xmalloc(sizeof(*source));
 
-    *source = (struct builtin_source){ *setup, .answers = { on_answers, source } };
+    *source = (struct builtin_source){ *setup, .answers = { on_answers, .context = source } };
     manager_add_source(setup->manager, &calls, source);
     sim_queue_listen(setup->queue, on_queue_grew, source);
     sim_queue_use_table(setup->queue, manager_requests(setup->manager), source);

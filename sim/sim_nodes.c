@@ -354,7 +354,8 @@ bool sim_nodes_claim(struct sim_nodes *nodes, const struct match *match, struct 
     struct sim_node *node = map_get(&nodes->by_slot_name, match->slot_name);
     struct sim_claim *claim = xmalloc(sizeof(*claim));
 
-    *claim = (struct sim_claim){ .node = node, .job = job, .end = { on_job_end, claim } };
+    *claim =
+        (struct sim_claim){ .node = node, .job = job, .end = { on_job_end, .context = claim } };
     if (node->model != NULL)
         claim->claim = offer_to(node, match, claim);
     if (claim->claim == NULL) {

@@ -247,8 +247,9 @@ static struct claim_line *line_of(struct sim_schedd *schedd, const struct offer 
 
     if (line == NULL) {
         line = entry->value = xmalloc(sizeof(*line));
-        *line = (struct claim_line){ schedd, entry->key, .claim = { on_claim_arrived, line },
-                                     .update = { on_new_claim_id, line } };
+        *line =
+            (struct claim_line){ schedd, entry->key, .claim = { on_claim_arrived, .context = line },
+                                 .update = { on_new_claim_id, .context = line } };
     }
     return line;
 }
@@ -312,7 +313,7 @@ struct sim_schedd *sim_schedd_create(const struct source_setup *setup, const str
         .fetch_interval_s = fetch_interval_s,
         .refetch_interval_s = fmax(fetch_interval_s, config_real(config, KNOB_NEGOTIATOR_INTERVAL)),
         .evaluator = evaluator_create(),
-        .fetch = { on_fetch_due, schedd },
+        .fetch = { on_fetch_due, .context = schedd },
         .fetched_at = -INFINITY,
     };
     manager_add_source(setup->manager, &calls, schedd);

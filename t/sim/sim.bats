@@ -133,7 +133,7 @@ swf_job() { # SUBMITTED RUN CORES USER GROUP [REQUESTED_TIME]
             'RemoteWallClockTime = 3600' 'RemoteUserCpu = 7200' 'Requirements = TARGET.Site == "there"' '***'
     done >history.ads
     printf 'SIM_POOL_ADS = pool.ads\nSIM_TRACE = history.ads\nSIM_DURATION = 2h\n' >site.conf
-    run -0 allot sim site.conf -json -matches matches
+    run -0 --separate-stderr allot sim site.conf -json -matches matches
     same "$(jq -c '.[0] | [.allocated, .used, .jobs_done]' <<<"$output")" '[0.25,0.125,1]'
     contains "$(cat matches)" 'slot1@there ann@'
 }
@@ -270,7 +270,7 @@ trace_figure() {
         printf '%s\n' "SIM_JOBS_${name}_GROUP = $name" "SIM_JOBS_${name}_RUN_TIME_SIGMA = 0.5"
     done >>starves.conf
     set -- -policy "$SOURCE"/etc/policies/{none,reserve}.conf
-    run -0 allot sim starves.conf "$1" "$2" "$1" "$3" -html page.html
+    run -0 --separate-stderr allot sim starves.conf "$1" "$2" "$1" "$3" -html page.html
     met=$(allot sim starves.conf "$1" "$3" -json | jq '[.[0].groups[].pledge_met] | min * 100')
     contains "${lines[2]}" "Pledge met of the worst served group: reserve did best, with $(printf %.1f "$met") %"
     contains "${lines[2]}" 'more than none (0.0 %).'
