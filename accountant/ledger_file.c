@@ -46,9 +46,11 @@ static const char *const migrations[] = {
     "  submitter TEXT NOT NULL, place INTEGER NOT NULL, serial INTEGER NOT NULL,"
     "  cores INTEGER, memory_class INTEGER, stated_class INTEGER, weights TEXT NOT NULL,"
     "  checksum INTEGER, PRIMARY KEY (submitter, place)) WITHOUT ROWID;",
+
+    JOURNAL_MIGRATION("account"),
 };
 
-static const struct store_schema schema = {
+const struct store_schema ledger_schema = {
     .name = "ledger",
     .application_id = 0x416c4c67, /* "AlLg" */
     .migrations = migrations,
@@ -216,20 +218,20 @@ static int load(struct store *store, struct ledger *ledger, struct allot_err *er
     return store_query(store, "SELECT * FROM account", NULL, load_account, ledger, err);
 }
 
-struct ledger_file *ledger_file_open(const char *path, struct ledger *ledger, int64_t now,
+struct ledger_file *ledger_file_open(struct journal *journal, struct ledger *ledger, int64_t now,
                                      struct allot_err *err)
 {
-    struct store *store = store_open(path, &schema, err);
+    struct store *reader = store_open_reader(journal_path(journal), err);
+    int rc = reader != NULL ? load(reader, ledger, err) : -1;
     struct ledger_file *file;
 
-    if (store == NULL || load(store, ledger, err) < 0) {
-        store_close(store);
+    store_close(reader);
+    if (rc < 0)
         return NULL;
-    }
     file = xcalloc(1, sizeof(*file));
     file->ledger = ledger;
     file->saved_run_times = ledger_run_times(ledger)->serial;
-    file->writer = writer_create(store);
+    file->writer = writer_create_for_journal(journal);
     ledger_listen(ledger, (struct ledger_listener){ take_charge, take_forgotten, file });
     if (now - LEDGER_ABSENCE_CHARGED_S > ledger_clock(ledger)) {
         ledger_advance(ledger, ledger_clock(ledger) + LEDGER_ABSENCE_CHARGED_S);
@@ -258,9 +260,10 @@ struct store *ledger_file_open_reader(const char *path, struct allot_err *err)
 
     if (store != NULL && store_query_int(store, "PRAGMA application_id", NULL, &kind, err) == 0 &&
         store_query_int(store, "PRAGMA user_version", NULL, &version, err) == 0) {
-        if (kind == schema.application_id && version >= 1 && version <= (int64_t)schema.version)
+        if (kind == ledger_schema.application_id && version >= 1 &&
+            version <= (int64_t)ledger_schema.version)
             return store;
-        err_set(err, "%s is not a ledger of version %zu or below", path, schema.version);
+        err_set(err, "%s is not a ledger of version %zu or below", path, ledger_schema.version);
     }
     store_close(store);
     return NULL;

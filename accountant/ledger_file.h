@@ -10,14 +10,15 @@ enum {
     LEDGER_ABSENCE_CHARGED_S = 40 * 60
 };
 
+extern const struct store_schema ledger_schema;
+
 struct ledger_file;
 
 /*
- * Loads the file, which is made if need be, into a new `ledger`, which it borrows and listens to.
- * Then it advances the ledger to `now`, charging what was in use for the first part of the absence.
- * A file that is damaged or from a newer release is refused untouched.
+ * Loads the journal's file into a new `ledger`, to which it listens, and borrows both. Then it
+ * advances the ledger to `now`, charging what was in use for the first part of the absence.
  */
-struct ledger_file *ledger_file_open(const char *path, struct ledger *ledger, int64_t now,
+struct ledger_file *ledger_file_open(struct journal *journal, struct ledger *ledger, int64_t now,
                                      struct allot_err *err);
 /* Waits for what was saved to reach the disk, and saves nothing more. Accepts NULL. */
 void ledger_file_close(struct ledger_file *file);

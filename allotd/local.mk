@@ -98,5 +98,6 @@ bin_allotd_SOURCES = \
 	allotd/services/jobs/reconnect.c \
 	allotd/services/jobs/reports.c \
 	allotd/services/jobs/selection.c allotd/services/jobs/selection.h \
+	allotd/services/jobs/spool_sweep.c allotd/services/jobs/spool_sweep.h \
 	allotd/services/jobs/submits.c \
 	allotd/services/jobs/sweep.c allotd/services/jobs/sweep.h

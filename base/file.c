@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -154,6 +155,40 @@ int dir_remove(const char *path, struct allot_err *err)
         errno != ENOENT)
         return err_sys(err, "cannot remove %s", path);
     return 0;
+}
+
+int dir_sync(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int rc = fd < 0 ? -1 : fsync(fd);
+
+    if (fd >= 0)
+        close(fd);
+    return rc;
+}
+
+int dir_list(const char *path, const char *suffix, strvec *names, struct allot_err *err)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+
+    if (count < 0)
+        return err_sys(err, "cannot list %s", path);
+    for (int i = 0; i < count; i++) {
+        if (text_ends(entries[i]->d_name, suffix))
+            vec_push(names, xstrdup(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
+}
+
+bool paths_are_one_file(const char *a, const char *b)
+{
+    struct stat of_a, of_b;
+
+    return stat(a, &of_a) == 0 && stat(b, &of_b) == 0 && of_a.st_dev == of_b.st_dev &&
+           of_a.st_ino == of_b.st_ino;
 }
 
 char *path_join(const char *dir, const char *path)

@@ -24,7 +24,12 @@ int fd_write_all(int fd, const void *bytes, size_t len);
 int dir_make(const char *path, mode_t mode, struct allot_err *err);
 /* As `rm -rf`: follows no link, and a missing path is no error. */
 int dir_remove(const char *path, struct allot_err *err);
+/* Puts the names in it on disk. Returns 0, or -1 with errno set. */
+int dir_sync(const char *path);
+/* Appends the names in it that end in `suffix`, sorted. */
+int dir_list(const char *path, const char *suffix, strvec *names, struct allot_err *err);
 
+bool paths_are_one_file(const char *a, const char *b);
 /* `path` itself if it is absolute, else under `dir`. The caller frees both results. */
 char *path_join(const char *dir, const char *path);
 char *path_dir(const char *path);

@@ -33,7 +33,8 @@ static void attach_claim(struct queue *queue, struct job *job, const struct matc
     claim->node = xstrdup(node);
     claim->match = match_copy(match);
     claim->lease_s = lease_of(queue, job);
-    claim->output = (struct upload){ .bytes_max = queue->rules->output_bytes_max,
+    claim->output = (struct upload){ .packs = queue->packs,
+                                     .bytes_max = queue->rules->output_bytes_max,
                                      .files_max = JOB_FILES_MAX,
                                      .knob = KNOB_MAX_TRANSFER_OUTPUT_MB };
     job->claim = claim;
@@ -236,28 +237,63 @@ int claim_read_input(struct queue *queue, struct job *job, int64_t file, int64_t
                      struct buf *out, struct allot_err *err)
 {
     size_t before = out->len;
-    int rc = spool_read(queue->reader, (struct job_id){ job->id.cluster, ALL_PROCS }, file, offset,
-                        out, err);
+    int rc = spool_read(queue->packs, queue->reader, (struct job_id){ job->id.cluster, ALL_PROCS },
+                        file, offset, out, err);
 
     job->claim->input_bytes += (int64_t)(out->len - before);
     return rc;
+}
+
+/* A piece of output on its way to the disk: first its bytes, then its rows. */
+struct arriving_output {
+    struct queue *queue;
+    struct job_id job;
+    struct pack *pack;
+    struct batch *rows;
+    batch_done *done;
+    void *context;
+};
+
+static void end_arrival(void *context, const char *failure)
+{
+    struct arriving_output *output = context;
+
+    output->done(output->context, failure);
+    pack_release(output->pack);
+    free(output);
+}
+
+/* The claim may have ended meanwhile, and the job may even have another. */
+static void on_output_flushed(void *context, const char *failure)
+{
+    struct arriving_output *output = context;
+    const struct job *job = queue_find(output->queue, output->job);
+
+    if (failure == NULL && job != NULL && job->claim != NULL &&
+        job->claim->output.pack == output->pack) {
+        queue_commit(output->queue, NULL, NULL);
+        writer_commit(output->queue->writer, output->rows, BATCH_DROP, end_arrival, output);
+    } else {
+        batch_destroy(output->rows);
+        end_arrival(output, failure);
+    }
 }
 
 int claim_add_output(struct queue *queue, struct job *job, const struct file_piece *piece,
                      batch_done *done, void *context, struct allot_err *err)
 {
     bool is_stream = piece->kind == FILE_STDOUT || piece->kind == FILE_STDERR;
-    struct batch *batch;
+    struct arriving_output output = { queue, job->id, .done = done, .context = context };
 
     if (!is_stream && !file_name_is_safe(piece->name))
         return err_set(err, "\"%s\" is not allowed as the name of an output file", piece->name);
-    batch = batch_create();
-    if (upload_add(&job->claim->output, batch, job->id, piece, err) < 0) {
-        batch_destroy(batch);
+    output.rows = batch_create();
+    if (upload_add(&job->claim->output, output.rows, job->id, piece, err) < 0) {
+        batch_destroy(output.rows);
         return -1;
     }
-    queue_commit(queue, NULL, NULL);
-    writer_commit(queue->writer, batch, BATCH_DROP, done, context);
+    output.pack = pack_keep(upload_pack(&job->claim->output));
+    pack_flush(output.pack, on_output_flushed, xmemdup(&output, sizeof(output)));
     return 0;
 }
 

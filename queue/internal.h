@@ -29,7 +29,9 @@ struct cluster {
 struct queue {
     struct ad_store *store;
     struct queue_rules *rules;
+    struct journal *journal;
     struct writer *writer;
+    struct packs *packs;
     struct store *reader;
     struct batch *changes; /* since the last commit */
     int64_t clock_shift;   /* the sum of the steps of the clock; the time less this is steady */
@@ -45,10 +47,12 @@ struct queue {
     request_idvec ended_requests;      /* of clusters that have gone */
 };
 
-extern const struct store_schema queue_schema;
-
 /* The two parameters of `cluster = ? AND proc = ?`. */
 #define SQL_JOB_ID(id) sql_int((id).cluster), sql_int((id).proc)
+/* The columns of `piece` that say where its bytes are. */
+#define SQL_EXTENT(extent)                                                                         \
+    sql_text((extent).pack), sql_int((extent).position), sql_int((extent).length),                 \
+        sql_int((extent).digest)
 
 /* cluster.c: the jobs in memory. */
 
@@ -87,6 +91,10 @@ void job_write(struct batch *batch, const struct job *job);
 void job_save(struct queue *queue, struct job *job, struct ad_builder *builder);
 /* Moves a job that has no claim to the history, and frees it. */
 void job_retire(struct queue *queue, struct job *job, int64_t now);
+
+/* spool_migration.c */
+
+int spool_migrate(struct queue *queue, struct allot_err *err);
 
 /* lifecycle.c */
 

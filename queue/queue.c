@@ -1,30 +1,32 @@
 #include "queue/internal.h"
 
-struct queue *queue_open(const char *path, struct ad_store *store, struct queue_rules *rules,
-                         struct allot_err *err)
+static int load(struct queue *queue, const char *spool_dir, struct allot_err *err)
 {
-    struct queue *queue = xcalloc(1, sizeof(*queue));
-    struct store *file = store_open(path, &queue_schema, err);
+    const char *path = journal_path(queue->journal);
 
-    queue->store = store;
-    queue->rules = rules;
-    queue->changes = batch_create();
-    if (file == NULL)
-        goto failed;
-    queue->reader = store_open_reader(path, err);
-    if (queue->reader == NULL)
-        goto failed;
-    if (queue_load(queue, err) < 0 || claims_load(queue, err) < 0) {
-        err_prefix(err, "cannot load %s", path);
-        goto failed;
+    if ((queue->reader = store_open_reader(path, err)) == NULL ||
+        (queue->packs = packs_open(spool_dir, queue->journal, err)) == NULL)
+        return -1;
+    if (queue_load(queue, err) < 0 || claims_load(queue, err) < 0)
+        return err_prefix(err, "cannot load %s", path);
+    queue->writer = writer_create_for_journal(queue->journal);
+    return spool_migrate(queue, err);
+}
+
+struct queue *queue_open(struct journal *journal, const char *spool_dir, struct ad_store *store,
+                         struct queue_rules *rules, struct allot_err *err)
+{
+    struct queue *queue = xmalloc(sizeof(*queue));
+
+    *queue = (struct queue){
+        .store = store, .rules = rules, .journal = journal, .changes = batch_create()
+    };
+    if (load(queue, spool_dir, err) < 0) {
+        queue_close(queue);
+        return NULL;
     }
-    queue->writer = writer_create(file);
     queue_commit(queue, NULL, NULL);
     return queue;
-failed:
-    queue_close(queue);
-    store_close(file);
-    return NULL;
 }
 
 void queue_close(struct queue *queue)
@@ -33,15 +35,15 @@ void queue_close(struct queue *queue)
         return;
     if (queue->writer != NULL) {
         queue_commit(queue, NULL, NULL);
-        writer_finish(queue->writer);
+        queue_finish(queue);
     }
-    /* The last connection to close tidies the write-ahead log away, which a reader cannot. */
     store_close(queue->reader);
     writer_destroy(queue->writer);
     batch_destroy(queue->changes);
     vec_foreach (cluster, &queue->clusters)
         cluster_destroy(*cluster);
     vec_free(&queue->clusters);
+    packs_close(queue->packs);
     map_free(&queue->owners, free);
     strvec_free(&queue->request_attributes);
     vec_free(&queue->changed_blocks);
@@ -70,6 +72,28 @@ void queue_commit(struct queue *queue, batch_done *done, void *context)
 {
     writer_commit(queue->writer, queue->changes, BATCH_RETRY, done, context);
     queue->changes = batch_create();
+}
+
+void queue_attach(struct queue *queue, struct event_base *events)
+{
+    packs_attach(queue->packs, events);
+    writer_attach(queue->writer, events);
+}
+
+void queue_finish(struct queue *queue)
+{
+    packs_finish(queue->packs);
+    writer_finish(queue->writer);
+}
+
+const struct journal *queue_journal(const struct queue *queue)
+{
+    return queue->journal;
+}
+
+const struct packs *queue_packs(const struct queue *queue)
+{
+    return queue->packs;
 }
 
 struct writer *queue_writer(struct queue *queue)

@@ -11,14 +11,17 @@
 
 #include "pool/request_table.h"
 #include "queue/job.h"
+#include "queue/packs.h"
 #include "queue/rules.h"
 #include "store/writer.h"
 
+extern const struct store_schema queue_schema;
+
 struct queue;
 
-/* Takes over the rules, also on failure. Makes the file if there is none. */
-struct queue *queue_open(const char *path, struct ad_store *store, struct queue_rules *rules,
-                         struct allot_err *err);
+/* Borrows the journal, and takes over the rules, also on failure. */
+struct queue *queue_open(struct journal *journal, const char *spool_dir, struct ad_store *store,
+                         struct queue_rules *rules, struct allot_err *err);
 /* Commits and waits first. Accepts NULL. */
 void queue_close(struct queue *queue);
 
@@ -31,8 +34,13 @@ void queue_note_clock_step(struct queue *queue, int64_t step);
 
 /* Changes that fail to reach the disk are tried again until they do. `done` may be NULL. */
 void queue_commit(struct queue *queue, batch_done *done, void *context);
-/* For writer_attach(), writer_listen() and writer_finish(). */
+/* As writer_attach() and writer_finish(), for the spool's folder too. */
+void queue_attach(struct queue *queue, struct event_base *events);
+void queue_finish(struct queue *queue);
+/* For writer_listen(). */
 struct writer *queue_writer(struct queue *queue);
+const struct journal *queue_journal(const struct queue *queue);
+const struct packs *queue_packs(const struct queue *queue);
 /* What has been committed, for spool.h. */
 struct store *queue_reader(struct queue *queue);
 

@@ -40,6 +40,13 @@ static const char *const migrations[] = {
     "ALTER TABLE file ADD COLUMN checksum INTEGER;"
     "ALTER TABLE chunk ADD COLUMN checksum INTEGER;"
     "ALTER TABLE log_entry ADD COLUMN checksum INTEGER;",
+
+    /* Where a file's bytes are in the spool's folder. spool_migration.c empties `chunk`. */
+    "CREATE TABLE piece (file INTEGER NOT NULL REFERENCES file ON DELETE CASCADE,"
+    "    start INTEGER NOT NULL, pack TEXT NOT NULL, position INTEGER NOT NULL,"
+    "    length INTEGER NOT NULL, digest INTEGER NOT NULL, checksum INTEGER,"
+    "    PRIMARY KEY (file, start)) WITHOUT ROWID;"
+    "CREATE INDEX piece_in_pack ON piece (pack);" JOURNAL_MIGRATION("cluster"),
 };
 
 const struct store_schema queue_schema = {

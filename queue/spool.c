@@ -11,6 +11,17 @@
     " require_intact(checksum, id, cluster, proc, name, kind, mode, size)"                         \
     " FROM file WHERE cluster = ?1 AND proc = ?2"
 
+enum {
+    RESENDS_MAX = 8 /* of as much as the limit allows, since a pack only grows */
+};
+
+struct pack *upload_pack(struct upload *upload)
+{
+    if (upload->pack == NULL)
+        upload->pack = pack_begin(upload->packs);
+    return upload->pack;
+}
+
 static int count_piece(struct upload *upload, struct job_id owner, const struct file_piece *piece,
                        struct allot_err *err)
 {
@@ -32,6 +43,8 @@ static int count_piece(struct upload *upload, struct job_id owner, const struct 
     if (upload->bytes > upload->bytes_max)
         return err_set(err, "the files come to more than %" PRId64 " MB (%s)",
                        upload->bytes_max >> 20, upload->knob);
+    if (pack_size(upload_pack(upload)) / RESENDS_MAX > upload->bytes_max)
+        return err_set(err, "the files have been sent again too often");
     return 0;
 }
 
@@ -39,6 +52,7 @@ int upload_add(struct upload *upload, struct batch *batch, struct job_id owner,
                const struct file_piece *piece, struct allot_err *err)
 {
     const int64_t offset_max = INT64_C(1) << 42;
+    struct pack_extent extent;
     int64_t end;
 
     if (strlen(piece->name) >= PATH_MAX)
@@ -54,18 +68,23 @@ int upload_add(struct upload *upload, struct batch *batch, struct job_id owner,
               " ON CONFLICT (cluster, proc, name, kind) DO UPDATE SET size = ?6",
               SQL_ARGS(SQL_JOB_ID(owner), sql_text(piece->name), sql_int(piece->kind),
                        sql_int(piece->mode & ACCESSPERMS), sql_int(end)));
-    if (piece->bytes.len > 0)
-        batch_add(batch,
-                  "REPLACE INTO chunk SELECT id, ?5, ?6, row_checksum(id, ?5, ?6) FROM file"
-                  " WHERE cluster = ?1 AND proc = ?2 AND name = ?3 AND kind = ?4",
-                  SQL_ARGS(SQL_JOB_ID(owner), sql_text(piece->name), sql_int(piece->kind),
-                           sql_int(piece->offset), sql_blob(piece->bytes)));
+    if (piece->bytes.len == 0)
+        return 0;
+    extent = pack_add(upload->pack, piece->bytes);
+    batch_add(
+        batch,
+        "REPLACE INTO piece SELECT id, ?5, ?6, ?7, ?8, ?9, row_checksum(id, ?5, ?6, ?7, ?8, ?9)"
+        " FROM file WHERE cluster = ?1 AND proc = ?2 AND name = ?3 AND kind = ?4",
+        SQL_ARGS(SQL_JOB_ID(owner), sql_text(piece->name), sql_int(piece->kind),
+                 sql_int(piece->offset), SQL_EXTENT(extent)));
     return 0;
 }
 
 void upload_free(struct upload *upload)
 {
     map_free(&upload->sizes, free);
+    if (upload->pack != NULL)
+        pack_release(upload->pack);
 }
 
 void spool_delete(struct batch *batch, struct job_id owner)
@@ -168,38 +187,60 @@ int spool_list_input(struct store *reader, struct job_id job, const struct ad *a
     return rc;
 }
 
-struct chunk_read {
+struct piece_read {
+    const struct packs *packs;
     int64_t offset;
     struct buf *out;
     bool found;
 };
 
-static int take_chunk(void *context, struct row *row, struct allot_err *err)
+static int take_piece(void *context, struct row *row, struct allot_err *err)
 {
-    struct chunk_read *wanted = context;
-    struct span bytes = row_bytes(row, 1);
+    struct piece_read *wanted = context;
+    struct pack_extent extent = { row_text(row, 1), row_int(row, 2), row_int(row, 3),
+                                  row_int(row, 4) };
+    bool is_past_end = wanted->offset >= row_int(row, 0);
 
-    (void)err;
-    wanted->found = bytes.len > 0 || wanted->offset >= row_int(row, 0);
-    if (wanted->offset < row_int(row, 0))
-        buf_add(wanted->out, bytes.data, bytes.len);
-    return 0;
+    wanted->found = is_past_end || (extent.length > 0 && extent.length <= FILE_CHUNK_BYTES);
+    return wanted->found && !is_past_end ? packs_read(wanted->packs, &extent, wanted->out, err) : 0;
 }
 
-int spool_read(struct store *reader, struct job_id owner, int64_t file, int64_t offset,
-               struct buf *out, struct allot_err *err)
+int spool_read(const struct packs *packs, struct store *reader, struct job_id owner, int64_t file,
+               int64_t offset, struct buf *out, struct allot_err *err)
 {
-    struct chunk_read wanted = { .offset = offset, .out = out };
+    struct piece_read wanted = { .packs = packs, .offset = offset, .out = out };
 
     if (store_query(reader,
-                    "SELECT size, bytes, require_intact(chunk.checksum, file, start, bytes)"
-                    " FROM file LEFT JOIN chunk ON file = id AND start = ?4"
+                    "SELECT size, pack, position, length, digest,"
+                    " require_intact(piece.checksum, file, start, pack, position, length, digest)"
+                    " FROM file LEFT JOIN piece ON file = id AND start = ?4"
                     " WHERE cluster = ?1 AND proc = ?2 AND id = ?3",
-                    SQL_ARGS(SQL_JOB_ID(owner), sql_int(file), sql_int(offset)), take_chunk,
+                    SQL_ARGS(SQL_JOB_ID(owner), sql_int(file), sql_int(offset)), take_piece,
                     &wanted, err) < 0)
         return -1;
     if (!wanted.found)
         return err_set(err, "the spool has nothing at offset %" PRId64 " of file %" PRId64, offset,
                        file);
     return 0;
+}
+
+static int take_name(void *names, struct row *row, struct allot_err *err)
+{
+    (void)err;
+    vec_push((strvec *)names, xstrdup(row_text(row, 0)));
+    return 0;
+}
+
+int spool_list_packs(struct store *reader, strvec *names, struct allot_err *err)
+{
+    return store_query(reader, "SELECT DISTINCT pack FROM piece", NULL, take_name, names, err);
+}
+
+bool spool_may_use_pack(struct store *reader, const char *name)
+{
+    int64_t is_used = 1;
+
+    store_query_int(reader, "SELECT EXISTS (SELECT 1 FROM piece WHERE pack = ?)",
+                    SQL_ARGS(sql_text(name)), &is_used, NULL);
+    return is_used != 0;
 }

@@ -68,7 +68,7 @@ static int load_cluster(void *context, struct row *row, struct allot_err *err)
 
 int queue_load(struct queue *queue, struct allot_err *err)
 {
-    /* What a submit had sent when the daemon died. Its cluster's id may be given out again. */
+    /* What release 1.0 kept of a submit that it died in. Its id may be given out again. */
     batch_add(queue->changes, "DELETE FROM file WHERE cluster NOT IN (SELECT id FROM cluster)",
               NULL);
     if (store_query_int(queue->reader,

@@ -15,6 +15,7 @@ enum {
      */
     ADMISSION_STEPS_A_JOB = 5000,
     ADMISSION_STEPS_SAVED_MAX = 4000000,
+    ROWS_BYTES_MAX = 1 << 30,
 };
 
 /* Sorted, ignoring case. */
@@ -74,10 +75,8 @@ struct submission {
     strvec warnings;
     int64_t admission_steps_left;
 
-    struct batch *rows; /* of the clusters and jobs */
+    struct batch *rows; /* of the clusters, jobs and files */
     struct upload input;
-    struct batch *pieces; /* of input, not yet handed to the disk */
-    size_t piece_bytes;
 
     batch_done *done;
     void *context;
@@ -107,8 +106,8 @@ struct submission *submission_begin(struct queue *queue, const struct submit_ori
         .clusters_allowed = (size_t)clusters,
         .admission_steps_left = ADMISSION_STEPS_SAVED_MAX,
         .rows = batch_create(),
-        .pieces = batch_create(),
-        .input = { .bytes_max = queue->rules->input_bytes_max,
+        .input = { .packs = queue->packs,
+                   .bytes_max = queue->rules->input_bytes_max,
                    .files_max = SUBMISSION_FILES_MAX,
                    .knob = KNOB_MAX_TRANSFER_INPUT_MB },
     };
@@ -121,7 +120,6 @@ static void submission_destroy(struct submission *submission)
     vec_free(&submission->clusters);
     strvec_free(&submission->warnings);
     batch_destroy(submission->rows);
-    batch_destroy(submission->pieces);
     upload_free(&submission->input);
     free(submission->owner);
     free(submission->account);
@@ -138,11 +136,8 @@ void submission_abandon(struct submission *submission)
         return;
     queue = submission->queue;
     reserved_end = submission->first_cluster + (int64_t)submission->clusters_allowed;
-    vec_foreach (cluster, &submission->clusters) {
-        spool_delete(queue->changes, (struct job_id){ (*cluster)->id, ALL_PROCS });
+    vec_foreach (cluster, &submission->clusters)
         cluster_destroy(*cluster);
-    }
-    queue_commit(queue, NULL, NULL);
     queue_admit(queue, submission->owner, -(ptrdiff_t)submission->job_count);
     /* So that nobody can use up the ids by beginning again and again. */
     if (queue->last_cluster_id + 1 == reserved_end)
@@ -353,22 +348,20 @@ int submission_add_piece(struct submission *submission, int64_t cluster,
     if (cluster < submission->first_cluster ||
         cluster >= submission->first_cluster + (int64_t)submission->clusters.count)
         return err_set(err, "cluster %" PRId64 " is not part of this submit", cluster);
-    if (upload_add(&submission->input, submission->pieces, owner, piece, err) < 0)
-        return -1;
-    submission->piece_bytes += piece->bytes.len + strlen(piece->name);
-    return 0;
+    if (batch_bytes(submission->rows).len > ROWS_BYTES_MAX)
+        return err_set(err, "the jobs and the names of their files come to more than %d MB",
+                       ROWS_BYTES_MAX >> 20);
+    return upload_add(&submission->input, submission->rows, owner, piece, err);
 }
 
-bool submission_is_heavy(const struct submission *submission)
+bool submission_is_heavy(struct submission *submission)
 {
-    return submission->piece_bytes >= HEAVY_BYTES;
+    return pack_unflushed(upload_pack(&submission->input)) >= HEAVY_BYTES;
 }
 
 void submission_flush(struct submission *submission, batch_done *done, void *context)
 {
-    writer_commit(submission->queue->writer, submission->pieces, BATCH_DROP, done, context);
-    submission->pieces = batch_create();
-    submission->piece_bytes = 0;
+    pack_flush(upload_pack(&submission->input), done, context);
 }
 
 static void enter_queue(void *context, const char *failure)
@@ -398,11 +391,21 @@ int submission_check(const struct submission *submission, struct allot_err *err)
     return 0;
 }
 
+static void commit_rows(void *context, const char *failure)
+{
+    struct submission *submission = context;
+
+    if (failure != NULL) {
+        enter_queue(submission, failure);
+        return;
+    }
+    writer_commit(submission->queue->writer, submission->rows, BATCH_DROP, enter_queue, submission);
+    submission->rows = NULL;
+}
+
 void submission_commit(struct submission *submission, batch_done *done, void *context)
 {
     submission->done = done;
     submission->context = context;
-    batch_append(submission->rows, submission->pieces);
-    writer_commit(submission->queue->writer, submission->rows, BATCH_DROP, enter_queue, submission);
-    submission->rows = NULL;
+    submission_flush(submission, commit_rows, submission);
 }

@@ -41,7 +41,7 @@ const strvec *submission_warnings(const struct submission *submission);
 int submission_add_piece(struct submission *submission, int64_t cluster,
                          const struct file_piece *piece, struct allot_err *err);
 /* Whether so much input has gathered in memory that it is time for submission_flush(). */
-bool submission_is_heavy(const struct submission *submission);
+bool submission_is_heavy(struct submission *submission);
 /* Until `done` is called, nothing may be done with the submission but to abandon it. */
 void submission_flush(struct submission *submission, batch_done *done, void *context);
 

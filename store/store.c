@@ -166,6 +166,7 @@ static struct store *store_connect(const char *path, int flags, struct allot_err
         return NULL;
     }
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    sqlite3_limit(store->db, SQLITE_LIMIT_ATTACHED, 0); /* no batch reaches another file */
     return store;
 }
 
@@ -284,22 +285,28 @@ static int fill_new(const char *path, const struct store_schema *schema, struct 
     return rc;
 }
 
+int store_move(const char *from, const char *path, struct allot_err *err)
+{
+    char *old_log = xasprintf("%s-wal", path);
+
+    unlink(old_log); /* SQLite would apply it to this file */
+    free(old_log);
+    return rename(from, path) < 0 ? err_sys(err, "cannot create %s", path) : 0;
+}
+
 /* It gets its name only when it is whole, so a file with nothing in it has lost what it had. */
 static int create(const char *path, const struct store_schema *schema, struct allot_err *err)
 {
     char *draft = xasprintf("%s.new", path);
-    char *old_log = xasprintf("%s-wal", path);
     int rc;
 
     unlink(draft);
     rc = create_private(draft) < 0 ? err_sys(err, "cannot create %s", path)
                                    : fill_new(draft, schema, err);
-    unlink(old_log); /* of a file that was moved away, and SQLite would apply it to this one */
-    if (rc == 0 && rename(draft, path) < 0)
-        rc = err_sys(err, "cannot create %s", path);
+    if (rc == 0)
+        rc = store_move(draft, path, err);
     if (rc == 0)
         log_info("there was no %s, so it begins empty", path);
-    free(old_log);
     free(draft);
     return rc;
 }

@@ -1,9 +1,7 @@
 #include "store/writer.h"
 
-#include <bsd/sys/queue.h>
 #include <event2/event.h>
 
-#include "base/arena.h"
 #include "base/log.h"
 #include "base/worker.h"
 
@@ -11,139 +9,101 @@ enum {
     RETRY_INTERVAL_S = 1
 };
 
-struct batch_statement {
-    const char *sql;
-    const struct sql_arg *args;
-};
-
-struct batch {
-    TAILQ_ENTRY(batch) next;
-    VEC(struct batch_statement) statements;
-    struct arena copies;
+struct handed_batch {
+    struct batch *batch;
     enum batch_failure on_failure;
     batch_done *done;
     void *context;
     char *failure;
 };
 
-TAILQ_HEAD(batches, batch);
+typedef VEC(struct handed_batch) handed_batchvec;
 
 struct writer {
     struct worker *worker;
-    struct batches waiting;
+    handed_batchvec waiting;
     bool is_busy;
     struct event *retry_timer; /* NULL until it is attached */
     writer_listener *listener;
     void *context;
 
     /* The worker's while it is busy. */
-    struct store *store;
-    struct batches retries;
-    struct batches fresh;
+    struct store *store; /* one of these two is NULL */
+    struct journal *journal;
+    struct batch *retries;
+    handed_batchvec fresh;
     bool is_failing;
 };
 
-struct batch *batch_create(void)
+static bool has_retries(const struct writer *writer)
 {
-    return xcalloc(1, sizeof(struct batch));
+    return batch_bytes(writer->retries).len > 0;
 }
 
-void batch_destroy(struct batch *batch)
+static void forget_retries(struct writer *writer)
 {
-    if (batch == NULL)
-        return;
-    vec_free(&batch->statements);
-    arena_free(&batch->copies);
-    free(batch->failure);
-    free(batch);
+    batch_destroy(writer->retries);
+    writer->retries = batch_create();
 }
 
-void batch_add(struct batch *batch, const char *sql, const struct sql_arg *args)
+static int run_plainly(void *batch, struct store *store, struct allot_err *err)
 {
-    struct sql_arg *copy;
-    size_t count = 0;
+    return batch_run(batch_bytes(batch), store, err);
+}
 
-    while (args != NULL && args[count].type != SQL_END)
-        count++;
-    copy = arena_alloc(&batch->copies, count + 1, sizeof(*copy));
-    for (size_t i = 0; i < count; i++) {
-        copy[i] = args[i];
-        if (args[i].type == SQL_TEXT || args[i].type == SQL_BLOB)
-            copy[i].bytes.data = arena_strndup(
-                &batch->copies, args[i].bytes.len > 0 ? args[i].bytes.data : "", args[i].bytes.len);
+static int commit(struct writer *writer, struct batch *batch, struct allot_err *err)
+{
+    return writer->journal != NULL ? journal_commit(writer->journal, batch_bytes(batch), err)
+                                   : store_transact(writer->store, run_plainly, batch, err);
+}
+
+static int commit_together(struct writer *writer, struct allot_err *err)
+{
+    struct batch *all = batch_create();
+    int rc;
+
+    vec_foreach (handed, &writer->fresh)
+        batch_append(all, handed->batch);
+    rc = commit(writer, all, err);
+    batch_destroy(all);
+    return rc;
+}
+
+/* `err` has the cause already if there are retries. Returns whether all were committed. */
+static bool commit_each(struct writer *writer, struct allot_err *err)
+{
+    bool has_failed = has_retries(writer);
+
+    vec_foreach (handed, &writer->fresh) {
+        if (!has_retries(writer) && commit(writer, handed->batch, err) == 0)
+            continue;
+        has_failed = true;
+        handed->failure = xstrdup(err->text);
+        if (handed->on_failure == BATCH_RETRY)
+            batch_append(writer->retries, handed->batch);
     }
-    vec_push(&batch->statements, (struct batch_statement){ sql, copy });
-}
-
-void batch_append(struct batch *batch, const struct batch *more)
-{
-    vec_foreach (statement, &more->statements)
-        batch_add(batch, statement->sql, statement->args);
-}
-
-static void batches_free(struct batches *batches)
-{
-    struct batch *batch;
-
-    while ((batch = TAILQ_FIRST(batches)) != NULL) {
-        TAILQ_REMOVE(batches, batch, next);
-        batch_destroy(batch);
-    }
-}
-
-static int run_batches(const struct batches *batches, struct store *store, struct allot_err *err)
-{
-    struct batch *batch;
-
-    TAILQ_FOREACH (batch, batches, next) {
-        vec_foreach (statement, &batch->statements) {
-            if (store_run(store, statement->sql, statement->args, err) < 0)
-                return -1;
-        }
-    }
-    return 0;
-}
-
-static int run_group(void *context, struct store *store, struct allot_err *err)
-{
-    const struct writer *writer = context;
-
-    if (run_batches(&writer->retries, store, err) < 0)
-        return -1;
-    return run_batches(&writer->fresh, store, err);
-}
-
-/* The batch itself goes back to the owner, with the failure. */
-static void keep_for_retry(struct writer *writer, struct batch *batch)
-{
-    struct batch *retry = batch_create();
-
-    *retry = (struct batch){ .statements = batch->statements, .copies = batch->copies };
-    *batch = (struct batch){ .next = batch->next, .done = batch->done, .context = batch->context };
-    TAILQ_INSERT_TAIL(&writer->retries, retry, next);
+    return !has_failed;
 }
 
 static void attempt(void *task)
 {
     struct writer *writer = task;
     struct allot_err err;
-    struct batch *batch;
+    bool is_stored = false;
 
-    if (store_transact(writer->store, run_group, writer, &err) == 0) {
-        if (writer->is_failing)
-            log_info("writing to the disk works again");
-        writer->is_failing = false;
-        batches_free(&writer->retries);
-        return;
-    }
-    if (!writer->is_failing)
+    if (has_retries(writer) && commit(writer, writer->retries, &err) == 0)
+        forget_retries(writer);
+    if (!has_retries(writer) && writer->fresh.count > 1)
+        is_stored = commit_together(writer, &err) == 0;
+    if (!is_stored)
+        is_stored = commit_each(writer, &err);
+    if (has_retries(writer) && writer->journal != NULL)
+        journal_abandon(writer->journal, err.text);
+    if (is_stored && writer->is_failing)
+        log_info("writing to the disk works again");
+    else if (!is_stored && !writer->is_failing)
         log_error("cannot write %s", err.text);
-    writer->is_failing = true;
-    TAILQ_FOREACH (batch, &writer->fresh, next) {
-        if (batch->on_failure == BATCH_RETRY && batch->statements.count > 0)
-            keep_for_retry(writer, batch);
-        batch->failure = xstrdup(err.text);
-    }
+    writer->is_failing = !is_stored;
 }
 
 static void report_attempt(void *task);
@@ -153,27 +113,28 @@ static void begin_attempt(struct writer *writer)
     if (writer->is_busy)
         return;
     writer->is_busy = true;
-    TAILQ_CONCAT(&writer->fresh, &writer->waiting, next);
+    writer->fresh = writer->waiting;
+    writer->waiting = (handed_batchvec){ 0 };
     worker_submit(writer->worker, attempt, report_attempt, writer);
 }
 
 static void report_attempt(void *task)
 {
     struct writer *writer = task;
-    struct batches attempted = TAILQ_HEAD_INITIALIZER(attempted);
-    struct batch *batch;
+    handed_batchvec attempted = writer->fresh;
 
-    TAILQ_CONCAT(&attempted, &writer->fresh, next);
     writer->is_busy = false;
-    if (!TAILQ_EMPTY(&writer->waiting))
+    if (writer->waiting.count > 0)
         begin_attempt(writer);
-    else if (!TAILQ_EMPTY(&writer->retries) && writer->retry_timer != NULL)
+    else if (has_retries(writer) && writer->retry_timer != NULL)
         evtimer_add(writer->retry_timer, &(struct timeval){ .tv_sec = RETRY_INTERVAL_S });
-    TAILQ_FOREACH (batch, &attempted, next) {
-        if (batch->done != NULL)
-            batch->done(batch->context, batch->failure);
+    vec_foreach (handed, &attempted) {
+        if (handed->done != NULL)
+            handed->done(handed->context, handed->failure);
+        batch_destroy(handed->batch);
+        free(handed->failure);
     }
-    batches_free(&attempted);
+    vec_free(&attempted);
     if (writer->listener != NULL)
         writer->listener(writer->context);
 }
@@ -191,9 +152,15 @@ struct writer *writer_create(struct store *store)
 
     writer->worker = worker_create(NULL);
     writer->store = store;
-    TAILQ_INIT(&writer->waiting);
-    TAILQ_INIT(&writer->retries);
-    TAILQ_INIT(&writer->fresh);
+    writer->retries = batch_create();
+    return writer;
+}
+
+struct writer *writer_create_for_journal(struct journal *journal)
+{
+    struct writer *writer = writer_create(NULL);
+
+    writer->journal = journal;
     return writer;
 }
 
@@ -214,12 +181,12 @@ void writer_destroy(struct writer *writer)
     if (writer == NULL)
         return;
     writer_finish(writer);
-    if (!TAILQ_EMPTY(&writer->retries))
+    if (has_retries(writer))
         begin_attempt(writer);
     worker_destroy(writer->worker);
     if (writer->retry_timer != NULL)
         event_free(writer->retry_timer);
-    batches_free(&writer->retries);
+    batch_destroy(writer->retries);
     store_close(writer->store);
     free(writer);
 }
@@ -227,10 +194,7 @@ void writer_destroy(struct writer *writer)
 void writer_commit(struct writer *writer, struct batch *batch, enum batch_failure on_failure,
                    batch_done *done, void *context)
 {
-    batch->on_failure = on_failure;
-    batch->done = done;
-    batch->context = context;
-    TAILQ_INSERT_TAIL(&writer->waiting, batch, next);
+    vec_push(&writer->waiting, (struct handed_batch){ batch, on_failure, done, context, NULL });
     begin_attempt(writer);
 }
 

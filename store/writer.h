@@ -2,21 +2,13 @@
  * writer.h - commits on a worker of its own, so that an event loop never waits for the disk.
  *
  * The owner fills batches and hands them over. They reach the file in that order, each whole or not
- * at all, and those that wait together share one sync. All calls are for the owner's thread.
+ * at all. Those that wait together share one sync, and in a journal one number, unless one of them
+ * fails. All calls are for the owner's thread.
  */
 #ifndef ALLOT_STORE_WRITER_H
 #define ALLOT_STORE_WRITER_H
 
-#include "store/store.h"
-
-struct batch;
-
-struct batch *batch_create(void);
-void batch_destroy(struct batch *batch); /* accepts NULL */
-/* Copies `args`, and borrows `sql`, which should be a literal. */
-void batch_add(struct batch *batch, const char *sql, const struct sql_arg *args);
-/* Adds copies of the statements of `more`. */
-void batch_append(struct batch *batch, const struct batch *more);
+#include "store/journal.h"
 
 enum batch_failure {
     BATCH_DROP,  /* the owner acts only once it is on disk */
@@ -31,6 +23,8 @@ struct writer;
 
 /* Takes over the store. Read through store_open_reader(). */
 struct writer *writer_create(struct store *store);
+/* Borrows the journal, which nothing else may change meanwhile. */
+struct writer *writer_create_for_journal(struct journal *journal);
 /* From now on this loop hears of attempts, and starts retries. Without one, call writer_finish().
  */
 void writer_attach(struct writer *writer, struct event_base *events);

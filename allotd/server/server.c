@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "accountant/ledger_file.h"
 #include "allotd/server/condor_account.h"
 #include "allotd/server/connections.h"
 #include "allotd/server/listener.h"
@@ -16,6 +17,7 @@
 #include "config/daemon_role.h"
 #include "config/log_knobs.h"
 #include "proto/cedar/host_knobs.h"
+#include "queue/queue.h"
 
 enum {
     LOG_CHECK_S = 5
@@ -37,6 +39,8 @@ struct server {
     struct ad_store *store;
     char *state_dir;
     int state_lock;
+    char *spool_dir;
+    struct journal *journals[JOURNAL_COUNT];
     struct event *log_check;
     struct listener *listener;
     struct connections *connections;
@@ -45,6 +49,7 @@ struct server {
 };
 
 static const char *const restart_knobs[] = { KNOB_STATE_DIR,
+                                             KNOB_JOB_SPOOL_DIR,
                                              KNOB_COLLECTOR_PORT,
                                              KNOB_NETWORK_INTERFACE,
                                              KNOB_PRIVATE_NETWORK_INTERFACE,
@@ -204,6 +209,29 @@ static int start_alone(struct server *server, struct allot_err *err)
     return log_knobs_apply(server->settings.config, KNOB_ALLOTD_LOG, err);
 }
 
+static int open_state(struct server *server, struct allot_err *err)
+{
+    static const struct {
+        const char *file;
+        const struct store_schema *schema;
+    } files[JOURNAL_COUNT] = {
+        [JOURNAL_QUEUE] = { "queue.db", &queue_schema },
+        [JOURNAL_LEDGER] = { "ledger.db", &ledger_schema },
+    };
+    const char *spool_dir = config_string(server_config(server), KNOB_JOB_SPOOL_DIR);
+
+    server->spool_dir = spool_dir != NULL ? xstrdup(spool_dir) : server_state_path(server, "spool");
+    for (size_t i = 0; i < JOURNAL_COUNT; i++) {
+        char *path = server_state_path(server, files[i].file);
+
+        server->journals[i] = journal_open(path, files[i].schema, err);
+        free(path);
+        if (server->journals[i] == NULL)
+            return -1;
+    }
+    return 0;
+}
+
 static int server_start(struct server *server, struct allot_err *err)
 {
     const struct invocation *invocation = server->invocation;
@@ -221,7 +249,7 @@ static int server_start(struct server *server, struct allot_err *err)
     evtimer_add(server->log_check, &(struct timeval){ .tv_sec = LOG_CHECK_S });
     server->listener =
         listener_create(server->events, config, invocation, on_accepted, server, err);
-    if (server->listener == NULL)
+    if (server->listener == NULL || open_state(server, err) < 0)
         return -1;
     server->connections = connections_create(server, take_credentials(server));
     return services_start(&server->services, server, err);
@@ -255,12 +283,15 @@ void server_destroy(struct server *server)
     connections_destroy(server->connections);
     server->connections = NULL;
     services_stop(&server->services);
+    for (size_t i = 0; i < JOURNAL_COUNT; i++)
+        journal_close(server->journals[i]);
     listener_destroy(server->listener);
     settings_free(&server->settings);
     ad_store_destroy(server->store);
     if (server->state_lock >= 0)
         close(server->state_lock);
     free(server->state_dir);
+    free(server->spool_dir);
     event_free(server->log_check);
     free(server->name);
     free(server);
@@ -313,6 +344,16 @@ const char *server_name(const struct server *server)
 char *server_state_path(const struct server *server, const char *name)
 {
     return path_join(server->state_dir, name);
+}
+
+const char *server_spool_dir(const struct server *server)
+{
+    return server->spool_dir;
+}
+
+struct journal *server_journal(const struct server *server, enum journal_name name)
+{
+    return server->journals[name];
 }
 
 uint16_t server_port(const struct server *server)

@@ -8,6 +8,7 @@
 #include "allotd/server/invocation.h"
 #include "proto/access.h"
 #include "proto/tls/link.h"
+#include "store/journal.h"
 
 struct server;
 
@@ -89,7 +90,17 @@ const struct invocation *server_invocation(const struct server *server);
 const char *server_name(const struct server *server);
 /* A path in STATE_DIR, which exists and is locked. The caller frees it. */
 char *server_state_path(const struct server *server, const char *name);
+const char *server_spool_dir(const struct server *server);
 uint16_t server_port(const struct server *server);
+
+enum journal_name {
+    JOURNAL_QUEUE,
+    JOURNAL_LEDGER,
+    JOURNAL_COUNT,
+};
+
+/* Borrowed. Each is for the one service that writes it. */
+struct journal *server_journal(const struct server *server, enum journal_name name);
 
 /* The open link of the node with this name, which is the Machine in its ads, or NULL. */
 struct link *server_node(const struct server *server, const char *node);
@@ -113,6 +124,7 @@ struct server_counters {
     uint64_t ads_updated;
     uint64_t ads_refused;
     uint64_t queries;
+    uint64_t backups_open;
 };
 
 struct server_counters *server_counters(struct server *server);

@@ -18,8 +18,6 @@
 #include "proto/verbs.h"
 #include "report/units.h"
 
-#define LEDGER_FILE "ledger.db"
-
 enum {
     SETTLE_DELAY_S = 1, /* cycles may come much faster than is worth a commit */
     ALL_PUBLISHED_GAP_S = 10,
@@ -416,12 +414,11 @@ static void stop(void *self)
 
 static int open_file(struct accountant *accountant, struct allot_err *err)
 {
-    char *path = server_state_path(accountant->server, LEDGER_FILE);
+    struct journal *journal = server_journal(accountant->server, JOURNAL_LEDGER);
 
-    accountant->file = ledger_file_open(path, accountant->ledger, clock_epoch(), err);
+    accountant->file = ledger_file_open(journal, accountant->ledger, clock_epoch(), err);
     if (accountant->file != NULL)
-        accountant->reader = ledger_file_open_reader(path, err);
-    free(path);
+        accountant->reader = ledger_file_open_reader(journal_path(journal), err);
     return accountant->reader != NULL ? 0 : -1;
 }
 

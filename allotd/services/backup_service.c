@@ -1,8 +1,9 @@
 /*
- * backup_service.c - sends a copy of each database in STATE_DIR. The copies are made there, off the
- * event loop, and the client decides where they go: allotd writes no path that a peer names.
+ * backup_service.c - sends a copy of each database in STATE_DIR, and the packs that the queue's
+ * copy names. The copies are made there, off the event loop, and the client decides where they go:
+ * allotd writes no path that a peer names.
  */
-#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +14,7 @@
 #include "base/worker.h"
 #include "pool/attr_names.h"
 #include "proto/verbs.h"
-#include "store/store.h"
+#include "queue/spool.h"
 
 struct backups {
     struct server *server;
@@ -22,10 +23,10 @@ struct backups {
     char *staging_dir;
 };
 
-/* It has no name on disk, so nothing is left behind. */
 struct copy {
     char *name;
-    int fd;
+    int fd; /* -1 for a pack until its turn. A database has no name on disk, to leave nothing behind
+             */
 };
 
 struct backup {
@@ -36,6 +37,19 @@ struct backup {
     bool failed;
     struct allot_err err;
 };
+
+static int add_packs(struct backup *backup, const char *queue_copy)
+{
+    struct store *reader = store_open_reader(queue_copy, &backup->err);
+    strvec names = { 0 };
+    int rc = reader != NULL ? spool_list_packs(reader, &names, &backup->err) : -1;
+
+    vec_foreach (name, &names)
+        vec_push(&backup->copies, (struct copy){ *name, -1 });
+    vec_free(&names);
+    store_close(reader);
+    return rc;
+}
 
 static int copy_database(struct backup *backup, const char *name)
 {
@@ -50,40 +64,57 @@ static int copy_database(struct backup *backup, const char *name)
         else
             vec_push(&backup->copies, (struct copy){ xstrdup(name), fd });
     }
+    if (fd >= 0 && paths_are_one_file(
+                       path, journal_path(server_journal(backup->backups->server, JOURNAL_QUEUE))))
+        fd = add_packs(backup, staged);
     free(path);
     free(staged);
     return fd < 0 ? -1 : 0;
-}
-
-static int is_database(const struct dirent *entry)
-{
-    return text_ends(entry->d_name, ".db");
 }
 
 static void make_copies(void *context)
 {
     struct backup *backup = context;
     const struct backups *backups = backup->backups;
-    struct dirent **entries = NULL;
-    int count = scandir(backups->state_dir, &entries, is_database, alphasort);
-    int rc = count < 0 ? err_sys(&backup->err, "cannot list %s", backups->state_dir)
-                       : dir_make(backups->staging_dir, 0700, &backup->err);
+    strvec names = { 0 };
+    int rc = dir_list(backups->state_dir, ".db", &names, &backup->err);
 
-    for (int i = 0; i < count; i++) {
-        if (rc == 0)
-            rc = copy_database(backup, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
+    if (rc == 0)
+        rc = dir_make(backups->staging_dir, 0700, &backup->err);
+    for (size_t i = 0; rc == 0 && i < names.count; i++)
+        rc = copy_database(backup, names.items[i]);
+    strvec_free(&names);
     dir_remove(backups->staging_dir, NULL);
     backup->failed = rc < 0;
+}
+
+/* The rest of the pool's state is worth having without a pack that has been lost. */
+static int open_pack(const struct backups *backups, struct copy *copy, struct allot_err *err)
+{
+    char *path = path_join(server_spool_dir(backups->server), copy->name);
+    int rc = 0;
+
+    copy->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (copy->fd < 0 && errno == ENOENT)
+        log_error("the backup lacks %s, which is missing", path);
+    else if (copy->fd < 0)
+        rc = err_sys(err, "cannot read %s", path);
+    free(path);
+    return rc;
+}
+
+static void close_copy(struct copy *copy)
+{
+    if (copy->fd >= 0)
+        close(copy->fd);
+    copy->fd = -1;
 }
 
 static int next_part(void *state, struct buf *body, struct ad_builder **fields,
                      struct allot_err *err)
 {
     struct backup *backup = state;
-    const struct copy *copy;
+    struct copy *copy;
     ssize_t len;
 
     if (backup->failed)
@@ -91,11 +122,18 @@ static int next_part(void *state, struct buf *body, struct ad_builder **fields,
     if (backup->sent == backup->copies.count)
         return 0;
     copy = &backup->copies.items[backup->sent];
-    len = read(copy->fd, buf_reserve(body, MESSAGE_PART_BYTES), MESSAGE_PART_BYTES);
+    if (copy->fd < 0 && open_pack(backup->backups, copy, err) < 0)
+        return -1;
+    len = copy->fd >= 0 ? read(copy->fd, buf_reserve(body, MESSAGE_PART_BYTES), MESSAGE_PART_BYTES)
+                        : 0;
     if (len < 0)
         return err_sys(err, "cannot read the copy of %s", copy->name);
+    if (len == 0) {
+        close_copy(copy);
+        backup->sent++;
+        return 1;
+    }
     buf_commit(body, (size_t)len);
-    backup->sent += len == 0;
     *fields = ad_begin(server_store(backup->backups->server));
     ad_set_string(*fields, ATTR_FILE, copy->name);
     return 1;
@@ -106,9 +144,10 @@ static void finish(void *state)
     struct backup *backup = state;
 
     vec_foreach (copy, &backup->copies) {
-        close(copy->fd);
+        close_copy(copy);
         free(copy->name);
     }
+    server_counters(backup->backups->server)->backups_open--;
     vec_free(&backup->copies);
     free(backup);
 }
@@ -132,6 +171,7 @@ static void handle_backup(void *self, struct call *call)
 
     backup->backups = backups;
     backup->call = call;
+    server_counters(backups->server)->backups_open++;
     services_tell(server_services(backups->server), flush);
     worker_submit(backups->worker, make_copies, send_copies, backup);
 }

@@ -156,7 +156,7 @@ running() {
     eventually prints 1 running
     claim=$(allot status -constraint 'State == "Claimed"' -af PublicClaimId)
     allot backup "$POOL/copy"
-    same "$(ls "$POOL/copy")" "$(cd "$POOL/state" && ls -- *.db)"
+    same "$(cd "$POOL/copy" && ls -- *.db)" "$(cd "$POOL/state" && ls -- *.db)"
     run -1 allot backup "$POOL/copy"
     allotd_kill
     rm -r "$POOL/state"

@@ -10,6 +10,7 @@ struct fixture {
     char *dir;
     char *path;
     struct ledger *ledger;
+    struct journal *journal;
     struct ledger_file *file;
     struct history *history;
 };
@@ -19,7 +20,9 @@ static void open_at(struct fixture *fixture, int64_t now)
     struct allot_err err;
 
     fixture->ledger = ledger_create(HOUR_S);
-    fixture->file = ledger_file_open(fixture->path, fixture->ledger, now, &err);
+    fixture->journal = journal_open(fixture->path, &ledger_schema, &err);
+    assert_non_null(fixture->journal);
+    fixture->file = ledger_file_open(fixture->journal, fixture->ledger, now, &err);
     if (fixture->file == NULL)
         fail_msg("%s", err.text);
 }
@@ -27,6 +30,7 @@ static void open_at(struct fixture *fixture, int64_t now)
 static void close_unsaved(struct fixture *fixture)
 {
     ledger_file_close(fixture->file);
+    journal_close(fixture->journal);
     ledger_destroy(fixture->ledger);
 }
 

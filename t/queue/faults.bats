@@ -169,6 +169,29 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
     same "$(starts) $(cat out)" '1.0 done 1.0'
 }
 
+packs() { find "$POOL/elsewhere" -name '*.pack' | wc -l; }
+packs_once_swept() { allot reconfig >/dev/null && packs; }
+
+@test "spooled files are in JOB_SPOOL_DIR until no job needs them, and in a backup" {
+    pool_start 'JOB_SPOOL_DIR = $(LOCAL_DIR)/elsewhere'
+    head -c 3000000 /dev/urandom >big
+    script copies 'cat big'
+    submit 'executable = copies' 'transfer_input_files = big' 'output = out'
+    same "$(packs)" 1
+    (($(cat "$(database)"* | wc -c) < 1000000))
+    allot backup copy
+    allotd_stop
+    rm -r "$POOL/state" "$POOL/elsewhere"
+    mv copy "$POOL/state"
+    allotd_start
+    touch "$POOL/elsewhere/of-another-queue.pack"
+    same "$(packs_once_swept)" 2
+    worker wn1
+    eventually drained
+    cmp big out
+    eventually prints 1 packs_once_swept
+}
+
 @test "a full disk refuses submits, loses no result, and heals" {
     pool_start
     worker wn1 'NUM_CPUS = 1'
@@ -176,7 +199,7 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
     eventually prints '2 1 1' queued -af JobStatus
     limit_allotd_files 1
     run -1 submit
-    [[ $output =~ cannot\ write\ .*queue.db ]]
+    [[ $output =~ cannot\ write\ .*spool/.*pack ]]
     run -1 allot rm 1.2
     contains "$output" 'a restart would undo it'
     finish
@@ -222,7 +245,8 @@ assert abs(pool - people) < 0.1 and wall / 4 - 20 <= pool <= capacity' "$wall" $
     python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())' \
         "$(database)" <"$SOURCE/t/queue/queue-v1.sql"
     allotd_start
-    same "$(sqlite3 "$(database)" 'SELECT count(checksum) FROM job UNION ALL SELECT count(checksum) FROM chunk' | xargs)" '2 2'
+    same "$(sqlite3 "$(database)" 'SELECT count(checksum) FROM job UNION ALL SELECT count(checksum) FROM piece
+        UNION ALL SELECT count(*) FROM chunk' | xargs)" '2 2 0'
     allotd_stop
     allotd_start
     same "$(queued -af:j Owner JobStatus)" '1.1 ann 2 1.2 ann 5'

@@ -1,8 +1,10 @@
-unit_tests += t/queue/store.t t/queue/queue.t t/queue/leases.t
+unit_tests += t/queue/store.t t/queue/journal.t t/queue/queue.t t/queue/leases.t
 t_queue_leases_t_SOURCES = t/queue/leases.c
 t_queue_leases_t_LDADD = $(UNIT_LIBS)
 t_queue_store_t_SOURCES = t/queue/store.c t/queue/scratch.h
 t_queue_store_t_LDADD = $(UNIT_LIBS)
+t_queue_journal_t_SOURCES = t/queue/journal.c t/queue/scratch.h
+t_queue_journal_t_LDADD = $(UNIT_LIBS)
 t_queue_queue_t_SOURCES = t/queue/queue.c t/queue/scratch.h
 t_queue_queue_t_LDADD = $(UNIT_LIBS)
 bats_tests += t/queue/commands.bats t/queue/edits.bats t/queue/faults.bats t/queue/running.bats t/queue/trust.bats

@@ -14,17 +14,26 @@ enum {
 };
 
 static struct ad_store *store;
+static struct journal *journal;
 static struct allot_err err;
 
 static struct queue *try_to_open(const char *knobs)
 {
     struct config *config = config_create(NULL);
-    struct queue *queue;
+    struct queue *queue = NULL;
 
     assert_int_equal(config_read_text(config, knobs, "test", &err), 0);
-    queue = queue_open("queue.db", store, queue_rules_create(config, store, &err), &err);
+    journal = journal_open("queue.db", &queue_schema, &err);
+    if (journal != NULL)
+        queue = queue_open(journal, "spool", store, queue_rules_create(config, store, &err), &err);
     config_destroy(config);
     return queue;
+}
+
+static void close_queue(struct queue *queue)
+{
+    queue_close(queue);
+    journal_close(journal);
 }
 
 static struct queue *open_queue(const char *knobs)
@@ -39,7 +48,7 @@ static struct queue *open_queue(const char *knobs)
 static void settle(struct queue *queue)
 {
     queue_commit(queue, NULL, NULL);
-    writer_finish(queue_writer(queue));
+    queue_finish(queue);
 }
 
 static const struct ad *parse(const char *lines)
@@ -83,7 +92,7 @@ static bool commit(struct queue *queue, struct submission *submission)
     bool succeeded = false;
 
     submission_commit(submission, note_success, &succeeded);
-    writer_finish(queue_writer(queue));
+    queue_finish(queue);
     return succeeded;
 }
 
@@ -223,7 +232,7 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
         }
         request_table_destroy(table);
         before = describe(queue);
-        queue_close(queue);
+        close_queue(queue);
         queue = open_queue("");
         after = describe(queue);
         assert_string_equal(after, before);
@@ -232,7 +241,7 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
         free(before);
         free(after);
     }
-    queue_close(queue);
+    close_queue(queue);
 }
 
 UNIT_TEST(a_submitter_cannot_set_what_is_the_queues_to_set)
@@ -255,7 +264,7 @@ UNIT_TEST(a_submitter_cannot_set_what_is_the_queues_to_set)
     assert_int_equal(add(submission, "Owner = \"bob\""), -1);
     assert_contains(err.text, "permission denied");
     submission_abandon(submission);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 UNIT_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind)
@@ -269,15 +278,18 @@ UNIT_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind)
     limit_file_size(RLIM_INFINITY);
     assert_int_equal(queue_count(queue, JOB_IDLE), 0);
     assert_int_equal(submit_one(queue, "")->id.cluster, 1);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 static void end_with_output(struct queue *queue, struct job *job)
 {
     const struct file_piece piece = { FILE_STDOUT, "", 0644, 0, span_of("result") };
+    bool is_stored = false;
 
     claim(queue, job);
-    assert_int_equal(claim_add_output(queue, job, &piece, NULL, NULL, &err), 0);
+    assert_int_equal(claim_add_output(queue, job, &piece, note_success, &is_stored, &err), 0);
+    queue_finish(queue);
+    assert_true(is_stored);
     claim_end(queue, job, &(struct claim_report){ .outcome = CLAIM_EXITED }, NOW);
 }
 
@@ -300,7 +312,7 @@ UNIT_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept)
     assert_int_equal(count_history(queue, (struct history_cursor){ .oldest_first = true }), 2);
     spool_list_output(queue_reader(queue), (struct job_id){ 1, 0 }, &files, &err);
     assert_int_equal(files.count, 0);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 static void put_file(const struct buf *content)
@@ -326,7 +338,7 @@ static char *describe_all(struct queue *queue)
         ad_print_exact(&text, *job, NULL);
     spool_list_output(queue_reader(queue), ended, &files, NULL);
     vec_foreach (file, &files)
-        spool_read(queue_reader(queue), ended, file->id, 0, &text, NULL);
+        spool_read(queue_packs(queue), queue_reader(queue), ended, file->id, 0, &text, NULL);
     log_entries_kept(queue_reader(queue), ended, &text, NULL);
     spool_files_free(&files);
     advec_free(&history);
@@ -350,7 +362,7 @@ UNIT_TEST(a_flipped_bit_is_named_or_changes_nothing)
     claim(queue, submit_one(queue, "Args = \"seed 1000\""));
     settle(queue);
     expected = describe_all(queue);
-    queue_close(queue);
+    close_queue(queue);
     file_read("queue.db", SIZE_MAX, &content, NULL);
     for (int flips = 0; flips < FLIPS;) {
         char *byte = &content.data[SCHEMA_BYTES + rng_below(&rng, content.len - SCHEMA_BYTES)];
@@ -372,29 +384,88 @@ UNIT_TEST(a_flipped_bit_is_named_or_changes_nothing)
             assert_contains(err.text, "queue.db is damaged");
             named++;
         }
-        queue_close(queue);
+        close_queue(queue);
     }
     assert_true(named > FLIPS / 2);
     buf_free(&content);
     free(expected);
 }
 
-UNIT_TEST(output_that_is_damaged_while_the_queue_is_open_is_not_handed_out)
+UNIT_TEST(output_that_is_damaged_or_lost_is_named_and_not_handed_out)
 {
+    const struct job_id id = { 1, 0 };
     struct queue *queue = open_queue("");
+    const struct packs *packs = queue_packs(queue);
     struct buf content = { 0 };
+    strvec names = { 0 };
+    char *path;
 
     end_with_output(queue, submit_one(queue, ""));
-    queue_close(queue);
-    queue = open_queue("");
-    file_read("queue.db", SIZE_MAX, &content, NULL);
-    *(char *)memmem(content.data, content.len, "result", 6) = 'R';
-    put_file(&content);
-    assert_int_equal(spool_read(queue_reader(queue), (struct job_id){ 1, 0 }, 1, 0, &content, &err),
-                     -1);
-    assert_contains(err.text, "queue.db is damaged (a row does not match its checksum)");
+    assert_int_equal(packs_list(packs, &names, &err), 0);
+    assert_int_equal(names.count, 1);
+    path = path_join("spool", names.items[0]);
+    file_replace(path, span_of("Result"), 0600, NULL);
+    assert_int_equal(spool_read(packs, queue_reader(queue), id, 1, 0, &content, &err), -1);
+    assert_contains(err.text, ".pack is damaged at byte 0");
+    unlink(path);
+    assert_int_equal(spool_read(packs, queue_reader(queue), id, 1, 0, &content, &err), -1);
+    assert_contains(err.text, path);
+    assert_int_equal(content.len, 0);
+    free(path);
+    strvec_free(&names);
     buf_free(&content);
-    queue_close(queue);
+    close_queue(queue);
+}
+
+UNIT_TEST(output_that_its_claim_has_not_waited_for_is_dropped)
+{
+    const struct file_piece piece = { FILE_STDOUT, "", 0644, 0, span_of("stale") };
+    struct queue *queue = open_queue("");
+    struct job *job = submit_one(queue, "");
+    spool_filevec files = { 0 };
+    bool is_answered = false;
+
+    claim(queue, job);
+    claim_add_output(queue, job, &piece, note_success, &is_answered, &err);
+    claim_end(queue, job, &(struct claim_report){ .reason.text = "evicted" }, NOW);
+    claim(queue, job);
+    settle(queue);
+    assert_true(is_answered);
+    spool_list_output(queue_reader(queue), job->id, &files, &err);
+    assert_int_equal(files.count, 0);
+    close_queue(queue);
+}
+
+UNIT_TEST(files_of_release_1_move_to_the_spool_even_if_the_first_try_has_no_room)
+{
+    struct buf content = { 0 };
+    struct store_schema released = queue_schema;
+    struct store *old;
+    struct queue *queue;
+
+    released.version = 1;
+    old = store_open("queue.db", &released, &err);
+    store_run(old, "INSERT INTO cluster VALUES (1, 'Owner = \"ann\"')", NULL, NULL);
+    store_run(old, "INSERT INTO file VALUES (7, 1, -1, '/in', 0, 420, 2097155)", NULL, NULL);
+    store_run(old,
+              "INSERT INTO chunk VALUES (7, 0, zeroblob(1048576)), (7, 1048576, zeroblob(1048576)),"
+              " (7, 2097152, CAST('end' AS BLOB))",
+              NULL, NULL);
+    store_close(old);
+    journal_close(journal_open("queue.db", &queue_schema, &err));
+    limit_file_size(FILE_CHUNK_BYTES + 1);
+    assert_null(try_to_open(""));
+    assert_contains(err.text, "cannot write spool/");
+    close_queue(NULL);
+    limit_file_size(RLIM_INFINITY);
+    queue = open_queue("");
+    for (int64_t piece = 0; piece < 3; piece++)
+        spool_read(queue_packs(queue), queue_reader(queue), (struct job_id){ 1, ALL_PROCS }, 7,
+                   piece * FILE_CHUNK_BYTES, &content, &err);
+    assert_int_equal(content.len, 2097155);
+    assert_string_equal(content.data + content.len - 3, "end");
+    close_queue(queue);
+    buf_free(&content);
 }
 
 UNIT_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone)
@@ -403,11 +474,11 @@ UNIT_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone)
 
     job_remove(queue, submit_one(queue, ""), "unwanted", NOW);
     job_history_trim(queue, NOW);
-    queue_close(queue);
+    close_queue(queue);
     queue = open_queue("");
     assert_int_equal(count_history(queue, (struct history_cursor){ 0 }), 0);
     assert_int_equal(submit_one(queue, "")->id.cluster, 2);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 UNIT_TEST(a_node_cannot_name_output_outside_the_jobs_folder)
@@ -424,7 +495,7 @@ UNIT_TEST(a_node_cannot_name_output_outside_the_jobs_folder)
         assert_null(job_output_path(job->ad, &piece, NULL));
     }
     assert_true(file_name_is_safe(".hidden/..x/y.."));
-    queue_close(queue);
+    close_queue(queue);
 }
 
 static void assert_verdict(struct queue *queue, const struct job *job, int64_t now,
@@ -470,7 +541,7 @@ UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)
     job_hold(queue, job, &(struct hold_reason){ "mine", HOLD_BY_USER, 0 }, NOW);
     assert_false(job_periodic_verdict(queue, job, NOW, NULL, &verdict));
     assert_verdict(queue, job, NOW + 1001, POLICY_REMOVE, "SYSTEM_PERIODIC_REMOVE_old", 0);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 UNIT_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older)
@@ -499,7 +570,7 @@ UNIT_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older)
     claim_stop_clock(queue, running->claim, NOW + 10);
     assert_false(job_periodic_verdict(queue, running, NOW + 2400, NULL, &verdict));
     assert_int_equal(claim_wall_s(queue, running->claim, NOW + 2400), 10);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 UNIT_TEST(a_claim_keeps_the_lease_that_its_node_was_told)
@@ -507,10 +578,10 @@ UNIT_TEST(a_claim_keeps_the_lease_that_its_node_was_told)
     struct queue *queue = open_queue("JOB_DEFAULT_LEASE_DURATION = 900");
 
     claim(queue, submit_one(queue, ""));
-    queue_close(queue);
+    close_queue(queue);
     queue = open_queue("JOB_DEFAULT_LEASE_DURATION = 5");
     assert_int_equal(queue_find(queue, (struct job_id){ 1, 0 })->claim->lease_s, 900);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 UNIT_TEST(an_exit_that_crosses_a_hold_completes_the_job)
@@ -523,7 +594,7 @@ UNIT_TEST(an_exit_that_crosses_a_hold_completes_the_job)
     job_hold(queue, job, &(struct hold_reason){ "too late", HOLD_BY_USER, 0 }, NOW);
     assert_int_equal(claim_end(queue, job, &(struct claim_report){ .outcome = CLAIM_EXITED }, NOW),
                      JOB_COMPLETED);
-    queue_close(queue);
+    close_queue(queue);
 }
 
 int main(void)
@@ -534,7 +605,9 @@ int main(void)
         SCRATCH_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind),
         SCRATCH_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept),
         SCRATCH_TEST(a_flipped_bit_is_named_or_changes_nothing),
-        SCRATCH_TEST(output_that_is_damaged_while_the_queue_is_open_is_not_handed_out),
+        SCRATCH_TEST(output_that_is_damaged_or_lost_is_named_and_not_handed_out),
+        SCRATCH_TEST(output_that_its_claim_has_not_waited_for_is_dropped),
+        SCRATCH_TEST(files_of_release_1_move_to_the_spool_even_if_the_first_try_has_no_room),
         SCRATCH_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone),
         SCRATCH_TEST(a_node_cannot_name_output_outside_the_jobs_folder),
         SCRATCH_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone),

@@ -158,6 +158,27 @@ UNIT_TEST(after_a_full_disk_kept_batches_arrive_in_order_and_dropped_ones_never)
     buf_free(&outcomes);
 }
 
+UNIT_TEST(a_batch_that_fails_does_not_fail_its_neighbours)
+{
+    struct writer *writer = writer_create(open_version(1));
+    struct store *reader = store_open_reader("notes.db", &err);
+    struct batch *clash = batch_create();
+    struct buf outcomes = { 0 };
+
+    batch_add(clash, ADD_NOTE, SQL_ARGS(sql_text("8")));
+    batch_add(clash, "INSERT INTO note VALUES (1, '9')", NULL);
+    write_note(writer, "1", BATCH_DROP, &outcomes); /* the rest wait for it together */
+    write_note(writer, "2", BATCH_RETRY, &outcomes);
+    writer_commit(writer, clash, BATCH_DROP, note_outcome, &outcomes);
+    write_note(writer, "3", BATCH_DROP, &outcomes);
+    writer_finish(writer);
+    assert_string_equal(buf_text(&outcomes), "yyny");
+    assert_int_equal(number(reader, "SELECT group_concat(text, '') FROM note"), 123);
+    store_close(reader);
+    writer_destroy(writer);
+    buf_free(&outcomes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +187,7 @@ int main(void)
         SCRATCH_TEST(a_newer_foreign_or_damaged_file_is_refused_untouched),
         SCRATCH_TEST(a_backup_has_what_was_committed_and_overwrites_nothing),
         SCRATCH_TEST(after_a_full_disk_kept_batches_arrive_in_order_and_dropped_ones_never),
+        SCRATCH_TEST(a_batch_that_fails_does_not_fail_its_neighbours),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

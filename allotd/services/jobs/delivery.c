@@ -18,6 +18,7 @@ struct delivery {
 };
 
 struct output_task {
+    const struct queue *queue;
     struct store *reader;
     struct job_id id;
     const struct ad *job;
@@ -39,7 +40,8 @@ static int write_file(const struct output_task *task, const struct local_account
     for (; rc == 0 && !is_last; piece.offset += FILE_CHUNK_BYTES) {
         is_last = piece.offset + FILE_CHUNK_BYTES >= file->size;
         buf_truncate(&bytes, 0);
-        rc = spool_read(task->reader, task->id, file->id, piece.offset, &bytes, err);
+        rc = spool_read(queue_packs(task->queue), task->reader, task->id, file->id, piece.offset,
+                        &bytes, err);
         piece.bytes = (struct span){ buf_text(&bytes), bytes.len };
         /* The spool's copy goes next, so this one must be on disk. */
         if (rc < 0 || local_account_enter(account, err) < 0 ||
@@ -86,7 +88,8 @@ void deliver_output(struct delivery *delivery, const struct job *job, batch_done
 {
     struct output_task *task = xmalloc(sizeof(*task));
 
-    *task = (struct output_task){ .reader = delivery->reader,
+    *task = (struct output_task){ .queue = delivery->queue,
+                                  .reader = delivery->reader,
                                   .id = job->id,
                                   .job = ad_keep(job->ad),
                                   .done = done,
@@ -151,10 +154,10 @@ static void deliver_log_entries(void *context)
     worker_submit(delivery->worker, write_runs, runs_written, delivery);
 }
 
-struct delivery *delivery_create(struct event_base *events, struct queue *queue, const char *path,
+struct delivery *delivery_create(struct event_base *events, struct queue *queue,
                                  struct allot_err *err)
 {
-    struct store *reader = store_open_reader(path, err);
+    struct store *reader = store_open_reader(journal_path(queue_journal(queue)), err);
     struct delivery *delivery;
 
     if (reader == NULL)
@@ -169,6 +172,8 @@ struct delivery *delivery_create(struct event_base *events, struct queue *queue,
 
 void delivery_destroy(struct delivery *delivery)
 {
+    if (delivery == NULL)
+        return;
     writer_listen(queue_writer(delivery->queue), NULL, NULL);
     worker_destroy(delivery->worker);
     store_close(delivery->reader);

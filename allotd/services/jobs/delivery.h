@@ -10,10 +10,10 @@
 struct delivery;
 struct event_base;
 
-/* `path` is the queue's file. Log events are written after each commit. */
-struct delivery *delivery_create(struct event_base *events, struct queue *queue, const char *path,
+/* Log events are written after each commit. */
+struct delivery *delivery_create(struct event_base *events, struct queue *queue,
                                  struct allot_err *err);
-/* Finishes what has begun, with its callbacks. */
+/* Finishes what has begun, with its callbacks. Accepts NULL. */
 void delivery_destroy(struct delivery *delivery);
 
 /* For a job that has an account. `done` is called from the event loop, with NULL on success. */

@@ -6,6 +6,7 @@
 #include "allotd/services/jobs/delivery.h"
 #include "allotd/services/jobs/dispatch.h"
 #include "allotd/services/jobs/periodic.h"
+#include "allotd/services/jobs/spool_sweep.h"
 #include "allotd/services/jobs/sweep.h"
 #include "base/clock.h"
 #include "base/clock_step.h"
@@ -46,6 +47,15 @@ void answer_when_stored(void *call, const char *failure)
         call_reply(call, NO_PAYLOAD);
 }
 
+static void sweep_spool(void *context, const char *failure)
+{
+    struct jobs *jobs = context;
+
+    (void)failure;
+    if (!jobs->is_stopping)
+        spool_sweep_begin(jobs->spool_sweep);
+}
+
 static void trim(evutil_socket_t fd, short what, void *context)
 {
     struct jobs *jobs = context;
@@ -53,21 +63,33 @@ static void trim(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     job_history_trim(jobs->queue, jobs_now(jobs));
-    queue_commit(jobs->queue, NULL, NULL);
+    queue_commit(jobs->queue, sweep_spool, jobs);
+}
+
+static struct queue *open_queue(struct server *server, struct allot_err *err)
+{
+    char *state_dir = server_state_path(server, ".");
+    int rc = packs_adopt(state_dir, server_spool_dir(server), err);
+    struct queue_rules *rules;
+
+    free(state_dir);
+    if (rc < 0 ||
+        (rules = queue_rules_create(server_config(server), server_store(server), err)) == NULL)
+        return NULL;
+    return queue_open(server_journal(server, JOURNAL_QUEUE), server_spool_dir(server),
+                      server_store(server), rules, err);
 }
 
 static void *start(struct server *server, struct allot_err *err)
 {
-    struct queue_rules *rules =
-        queue_rules_create(server_config(server), server_store(server), err);
     struct event_base *events = server_events(server);
-    char *path = server_state_path(server, "queue.db");
-    struct queue *queue = rules != NULL ? queue_open(path, server_store(server), rules, err) : NULL;
-    struct delivery *delivery = queue != NULL ? delivery_create(events, queue, path, err) : NULL;
+    struct queue *queue = open_queue(server, err);
+    struct delivery *delivery = queue != NULL ? delivery_create(events, queue, err) : NULL;
+    struct spool_sweep *sweep = delivery != NULL ? spool_sweep_create(server, queue, err) : NULL;
     struct jobs *jobs;
 
-    free(path);
-    if (delivery == NULL) {
+    if (sweep == NULL) {
+        delivery_destroy(delivery);
         queue_close(queue);
         return NULL;
     }
@@ -80,10 +102,11 @@ static void *start(struct server *server, struct allot_err *err)
         .submits = submits_create(),
         .sweeps = sweeps_create(),
         .delivery = delivery,
+        .spool_sweep = sweep,
         .trim_timer = must_alloc(event_new(events, -1, EV_PERSIST, trim, jobs)),
         .clock_offset = (double)clock_epoch() - clock_steady(),
     };
-    writer_attach(queue_writer(queue), events);
+    queue_attach(queue, events);
     event_add(jobs->trim_timer, &(struct timeval){ .tv_sec = TRIM_INTERVAL_S });
     trim(-1, 0, jobs);
     jobs->dispatcher = dispatcher_create(jobs);
@@ -106,8 +129,9 @@ static void stop(void *self)
     jobs->is_stopping = true;
     sweeps_stop(jobs->sweeps);
     delivery_destroy(jobs->delivery);
+    spool_sweep_destroy(jobs->spool_sweep);
     queue_commit(jobs->queue, NULL, NULL);
-    writer_finish(queue_writer(jobs->queue));
+    queue_finish(jobs->queue);
     periodic_destroy(jobs->periodic);
     sweeps_destroy(jobs->sweeps);
     dispatcher_destroy(jobs->dispatcher);

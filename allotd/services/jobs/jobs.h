@@ -14,6 +14,7 @@ struct jobs {
     struct leases *leases; /* the dispatcher's */
     struct submits *submits;
     struct delivery *delivery;
+    struct spool_sweep *spool_sweep;
     struct sweeps *sweeps;
     struct periodic *periodic;
     struct event *trim_timer;

@@ -39,7 +39,8 @@ static int next_piece(void *state, struct buf *body, struct ad_builder **fields,
         return 0;
     }
     file = &fetching->files.items[fetching->sent];
-    if (spool_read(reader, id, file->id, fetching->offset, body, err) < 0)
+    if (spool_read(queue_packs(fetching->jobs->queue), reader, id, file->id, fetching->offset, body,
+                   err) < 0)
         return -1;
     *fields = file_piece_fields(store, &(struct file_piece){ .kind = file->kind,
                                                              .name = file->name,
