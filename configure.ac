@@ -11,7 +11,8 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libevent_core >= 2.1 libevent_extra libevent_openssl libevent_pthreads
-	openssl >= 3.0 sqlite3 >= 3.34 libbsd libpcre2-8 jansson libxxhash expat hwloc >= 2.0])
+	openssl >= 3.0 sqlite3 >= 3.34 libbsd libpcre2-8 jansson libxxhash expat hwloc >= 2.0
+	zlib])
 dnl Only the tests need it, so it may be installed after this has run.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
 

@@ -10,7 +10,7 @@
 /* Of the leases. Times are by the steady clock. */
 struct renewal {
     struct event *timer;
-    double asked_at;       /* when the last claim-list or ping was sent */
+    double asked_at;       /* when the last claim-list or renewal was sent */
     double confirmed_at;   /* the same for the last that was answered; 0 before any */
     double peer_timeout_s; /* allotd's */
 };
@@ -63,8 +63,8 @@ void agent_measure(struct agent *agent);
 void agent_settle(struct agent *agent);
 
 /* node_updates.c */
-extern const struct link_handlers session_handlers;
-/* Sends the slot ads that have changed, if there is a connection. */
+extern const struct dialer_handlers session_handlers;
+/* Sends the slot ads that have changed, to each manager that is connected. */
 void session_publish(struct agent *agent);
 void session_list_claims(struct agent *agent);
 /* Takes the ads back, and ends the loop. */

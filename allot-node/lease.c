@@ -4,11 +4,13 @@
  * The agent ends a job once the connection has been lost for its lease. In case the agent hangs, or
  * does not notice the loss, each shepherd also has a deadline, which only an answer from allotd
  * moves on. allotd waits for the lease and its PEER_TIMEOUT, from a moment that cannot come before
- * we sent a request that it answered.
+ * we sent a request that it answered. Of a pair of managers, only the leader answers, and the next
+ * leader begins the wait anew.
  */
 #include "allot-node/run.h"
 #include "base/clock.h"
 #include "pool/attr_names.h"
+#include "proto/job_verbs.h"
 #include "proto/verbs.h"
 
 /* Parts of allotd's PEER_TIMEOUT. What the second leaves is for the killing. */
@@ -55,7 +57,7 @@ void leases_confirm(struct agent *agent)
 
 static void on_renewed(void *agent, const struct message *answer)
 {
-    if (answer->kind == MESSAGE_PART || answer_was_lost(answer))
+    if (answer->kind != MESSAGE_REPLY)
         return;
     leases_confirm(agent);
     agent_settle(agent);
@@ -68,5 +70,6 @@ void leases_renew(struct agent *agent)
     if (link == NULL || !agent->is_listed)
         return;
     agent->renewal.asked_at = clock_steady();
-    link_request(link, VERB_PING, NO_PAYLOAD, on_renewed, agent);
+    link_request(link, dialer_epoch(agent->dialer) != 0 ? VERB_CLAIM_RENEW : VERB_PING, NO_PAYLOAD,
+                 on_renewed, agent);
 }

@@ -49,7 +49,7 @@ static bool take_changes(struct agent *agent, struct buf *changed, struct buf *g
 }
 
 /* A slot goes before its room shows as free, so that no cycle counts that room twice. */
-static void publish(struct agent *agent, struct link *link, bool is_complete)
+static void publish(struct agent *agent, bool is_complete)
 {
     for (bool more = true; more; is_complete = false) {
         struct buf changed = { 0 };
@@ -57,14 +57,15 @@ static void publish(struct agent *agent, struct link *link, bool is_complete)
 
         more = take_changes(agent, &changed, &gone, false);
         if (gone.len > 0)
-            link_request(link, VERB_INVALIDATE, (struct payload){ .body = body_of(&gone) },
-                         on_ads_answered, NULL);
+            dialer_request_all(agent->dialer, VERB_INVALIDATE,
+                               (struct payload){ .body = body_of(&gone) }, on_ads_answered, NULL);
         if (changed.len > 0) {
             struct ad_builder *fields = ad_begin(agent->store);
 
             ad_set_bool(fields, ATTR_COMPLETE, is_complete);
-            link_request(link, VERB_UPDATE, (struct payload){ fields, body_of(&changed) },
-                         on_ads_answered, NULL);
+            dialer_request_all(agent->dialer, VERB_UPDATE,
+                               (struct payload){ fields, body_of(&changed) }, on_ads_answered,
+                               NULL);
         }
         buf_free(&changed);
         buf_free(&gone);
@@ -73,8 +74,8 @@ static void publish(struct agent *agent, struct link *link, bool is_complete)
 
 void session_publish(struct agent *agent)
 {
-    if (!agent->is_leaving && dialer_link(agent->dialer) != NULL)
-        publish(agent, dialer_link(agent->dialer), false);
+    if (!agent->is_leaving && dialer_is_connected(agent->dialer))
+        publish(agent, false);
 }
 
 static int forget_claim(void *context, const struct ad *ad, struct allot_err *err)
@@ -112,13 +113,16 @@ static void on_listed(void *context, const struct message *answer)
 
 void session_list_claims(struct agent *agent)
 {
+    struct ad_builder *fields = ad_begin(agent->store);
     struct buf body = { 0 };
 
+    if (dialer_epoch(agent->dialer) != 0)
+        ad_set_int(fields, ATTR_EPOCH, dialer_epoch(agent->dialer));
     map_foreach (entry, &agent->runs)
         run_add_to_list(entry->value, &body);
     agent->renewal.asked_at = clock_steady();
     link_request(dialer_link(agent->dialer), VERB_CLAIM_LIST,
-                 (struct payload){ .body = body_of(&body) }, on_listed, agent);
+                 (struct payload){ fields, body_of(&body) }, on_listed, agent);
     buf_free(&body);
 }
 
@@ -132,34 +136,40 @@ static void on_goodbye(void *context, const struct message *answer)
 
 void session_leave(struct agent *agent)
 {
-    struct link *link;
+    bool is_connected = dialer_is_connected(agent->dialer);
     struct buf none = { 0 };
     struct buf gone = { 0 };
 
     if (agent->is_leaving)
         return;
     agent->is_leaving = true;
-    link = dialer_link(agent->dialer);
     event_base_loopexit(agent->events,
-                        &(struct timeval){ .tv_sec = link != NULL ? GOODBYE_WAIT_S : 0 });
-    if (link == NULL)
+                        &(struct timeval){ .tv_sec = is_connected ? GOODBYE_WAIT_S : 0 });
+    if (!is_connected)
         return;
     node_refresh(agent->node, agent_now(agent));
     take_changes(agent, &none, &gone, true);
-    link_request(link, VERB_INVALIDATE, (struct payload){ .body = body_of(&gone) }, on_goodbye,
-                 agent);
+    dialer_request_all(agent->dialer, VERB_INVALIDATE, (struct payload){ .body = body_of(&gone) },
+                       on_goodbye, agent);
     buf_free(&gone);
 }
 
-static void on_opened(void *context, struct link *link)
+static void on_connected(void *context)
 {
     struct agent *agent = context;
 
     if (agent->is_leaving)
         return;
     node_refresh(agent->node, agent_now(agent));
-    publish(agent, link, true);
-    session_list_claims(agent);
+    publish(agent, true);
+}
+
+static void on_found(void *context)
+{
+    struct agent *agent = context;
+
+    if (!agent->is_leaving && dialer_link(agent->dialer) != NULL)
+        session_list_claims(agent);
 }
 
 static void on_called(void *context, struct call *call)
@@ -167,19 +177,19 @@ static void on_called(void *context, struct call *call)
     agent_answer(context, call);
 }
 
-static void on_closed(void *context, struct link *link, const char *why)
+static void on_lost(void *context)
 {
     struct agent *agent = context;
 
-    (void)link, (void)why;
     agent->is_listed = false;
     evtimer_del(agent->list_timer);
     map_foreach (entry, &agent->runs)
         run_start_lease(entry->value);
 }
 
-const struct link_handlers session_handlers = {
-    .opened = on_opened,
+const struct dialer_handlers session_handlers = {
+    .connected = on_connected,
+    .found = on_found,
+    .lost = on_lost,
     .called = on_called,
-    .closed = on_closed,
 };

@@ -70,6 +70,7 @@ bin_allotd_SOURCES = \
 	allotd/server/server.c allotd/server/server.h \
 	allotd/server/services.c allotd/server/services.h \
 	allotd/server/shared_port.c allotd/server/shared_port.h \
+	allotd/server/lead_term.c allotd/server/lead_term.h \
 	allotd/server/timer.h \
 	allotd/services/accountant_log_service.c \
 	allotd/services/accountant_service.c allotd/services/accountant_service.h \
@@ -84,6 +85,9 @@ bin_allotd_SOURCES = \
 	allotd/services/known_machines.c allotd/services/known_machines.h \
 	allotd/services/negotiation.c allotd/services/negotiation.h \
 	allotd/services/negotiator_ad.c allotd/services/negotiator_ad.h \
+	allotd/services/pair/pair_ads.c allotd/services/pair/pair_ads.h \
+	allotd/services/pair/pair_checks.c allotd/services/pair/pair_checks.h \
+	allotd/services/pair/pair_service.c allotd/services/pair/pair_service.h \
 	allotd/services/persistent_ads.c \
 	allotd/services/reservation_service.c \
 	allotd/services/why_service.c allotd/services/why_service.h \

@@ -1,7 +1,9 @@
 /* cmd_submit.c - `allot submit`: reads a submit file or JDL, and queues its jobs or prints them. */
+#include <bsd/stdlib.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -19,6 +21,11 @@ enum {
     OPTION_QUEUE,
     OPTION_BATCH_NAME,
     OPTION_TERSE,
+};
+
+enum {
+    TRIES_MAX = 5, /* with a pair of managers */
+    TOKEN_BYTES = 33,
 };
 
 static const struct option_spec own_options[] = {
@@ -42,6 +49,11 @@ struct submitting {
     advec jobs;
     VEC(struct cluster_jobs) clusters; /* point into `jobs` */
     bool is_delivered;                 /* allotd writes this person's output to its place */
+
+    /* With a pair of managers. */
+    char token[TOKEN_BYTES]; /* the same in each try, so that only one is queued */
+    bool has_committed;      /* a try has asked for that */
+    bool is_queued;          /* by an earlier try, says the leader */
 };
 
 static void take_operand(struct submitting *submitting, const struct options *options)
@@ -166,14 +178,17 @@ static int begin_and_read(struct submitting *submitting, size_t clusters, struct
     const struct ad *reply;
 
     ad_set_int(fields, ATTR_CLUSTERS, (int64_t)clusters);
+    if (submitting->token[0] != '\0')
+        ad_set_string(fields, ATTR_SUBMIT_TOKEN, submitting->token);
     reply = client_ask(submitting->connection.client, VERB_SUBMIT_BEGIN,
                        (struct payload){ .fields = fields }, err);
     if (reply == NULL)
         return -1;
     submitting->context.cluster_id = ad_int(reply, ATTR_CLUSTER, 0);
     submitting->is_delivered = ad_bool(reply, ATTR_DELIVERS, false);
+    submitting->is_queued = ad_bool(reply, ATTR_IS_QUEUED, false);
     ad_release(reply);
-    return read_jobs(submitting, err);
+    return submitting->is_queued ? 0 : read_jobs(submitting, err);
 }
 
 /* Few files make several clusters. Those are read again, with enough ids. */
@@ -181,7 +196,7 @@ static int prepare(struct submitting *submitting, struct allot_err *err)
 {
     if (begin_and_read(submitting, 1, err) < 0)
         return -1;
-    if (submitting->clusters.count <= 1)
+    if (submitting->is_queued || submitting->clusters.count <= 1)
         return 0;
     if (strcmp(submitting->path, "-") == 0)
         return err_set(err, "jobs with several executables must come from a file, not a pipe");
@@ -220,7 +235,7 @@ static void print_result(const struct submitting *submitting, struct span warnin
     while (span_next_line(&warnings, &line))
         command_warn("%.*s", SPAN_ARGS(line));
     vec_foreach (cluster, &submitting->clusters) {
-        int64_t id = ad_int(cluster->jobs[0], ATTR_CLUSTER_ID, 0);
+        int64_t id = submitting->context.cluster_id + (cluster - submitting->clusters.items);
 
         if (submitting->is_terse)
             printf("%" PRId64 ".0 - %" PRId64 ".%zu\n", id, id, cluster->count - 1);
@@ -230,6 +245,67 @@ static void print_result(const struct submitting *submitting, struct span warnin
     if (!submitting->is_delivered && !submitting->is_terse && isatty(STDERR_FILENO))
         fprintf(stderr, "When they have ended, `allot fetch %" PRId64 "` gets their output.\n",
                 submitting->context.cluster_id);
+}
+
+static int try_to_queue(struct submitting *submitting, struct buf *warnings, struct allot_err *err)
+{
+    size_t earlier_jobs = submitting->jobs.count;
+
+    if (prepare(submitting, err) < 0)
+        return -1;
+    if (submitting->is_queued)
+        return 0;
+    if (earlier_jobs > 0 && submitting->jobs.count != earlier_jobs)
+        return err_set(err, "the lead has changed, and the jobs cannot be read a second time");
+    if (check_output_folders(&submitting->jobs, err) < 0)
+        return -1;
+    if (submitting->jobs.count == 0)
+        return 0;
+    vec_foreach (cluster, &submitting->clusters) {
+        if (upload_cluster(&submitting->connection, *cluster, err) < 0)
+            return -1;
+    }
+    submitting->has_committed = true;
+    return client_call_bytes(submitting->connection.client, VERB_SUBMIT_COMMIT, NO_PAYLOAD,
+                             warnings, err);
+}
+
+/* Each try reads the submit file, since the cluster's id is another. A pipe could not be. */
+static int keep_stdin(struct allot_err *err)
+{
+    struct buf text = { 0 };
+    int rc = file_read("-", SUBMIT_FILE_BYTES_MAX, &text, err);
+    int fd = memfd_create("submit file", MFD_CLOEXEC);
+
+    if (rc == 0 &&
+        (fd < 0 || fd_write_all(fd, text.data, text.len) < 0 || dup2(fd, STDIN_FILENO) < 0))
+        rc = err_sys(err, "cannot keep standard input");
+    if (fd >= 0)
+        close(fd);
+    buf_free(&text);
+    return rc;
+}
+
+static int queue_at_leader(struct submitting *submitting, struct buf *warnings,
+                           struct allot_err *err)
+{
+    struct client *client = submitting->connection.client;
+    bool reads_stdin = strcmp(submitting->path, "-") == 0;
+    int tries = 0, rc;
+
+    if (reads_stdin && keep_stdin(err) < 0)
+        return -1;
+    snprintf(submitting->token, sizeof(submitting->token), "%08x%08x%08x%08x", arc4random(),
+             arc4random(), arc4random(), arc4random());
+    do {
+        if (reads_stdin)
+            lseek(STDIN_FILENO, 0, SEEK_SET);
+        rc = try_to_queue(submitting, warnings, err);
+    } while (rc < 0 && client_was_cut_off(client) && ++tries < TRIES_MAX &&
+             client_reconnect(client, err) == 0);
+    if (rc < 0 && client_was_cut_off(client) && submitting->has_committed)
+        return err_prefix(err, "the jobs may or may not be queued");
+    return rc;
 }
 
 static int submit(struct submitting *submitting, struct allot_err *err)
@@ -246,18 +322,11 @@ static int submit(struct submitting *submitting, struct allot_err *err)
     context->domain = ad_string(client_greeting(connection->client), ATTR_UID_DOMAIN);
     if (context->owner == NULL || context->domain == NULL)
         return err_set(err, "allotd did not say who you are: is UID_DOMAIN empty there?");
-    if (prepare(submitting, err) < 0 || check_output_folders(&submitting->jobs, err) < 0)
-        return -1;
-    if (submitting->jobs.count == 0) {
+    rc = client_is_paired(connection->client) ? queue_at_leader(submitting, &warnings, err)
+                                              : try_to_queue(submitting, &warnings, err);
+    if (rc == 0 && submitting->jobs.count == 0)
         puts("0 job(s) submitted.");
-        return 0;
-    }
-    vec_foreach (cluster, &submitting->clusters) {
-        if (upload_cluster(connection, *cluster, err) < 0)
-            return -1;
-    }
-    rc = client_call_bytes(connection->client, VERB_SUBMIT_COMMIT, NO_PAYLOAD, &warnings, err);
-    if (rc == 0)
+    else if (rc == 0)
         print_result(submitting, body_of(&warnings));
     buf_free(&warnings);
     return rc;

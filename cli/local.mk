@@ -10,6 +10,7 @@ bin_allot_SOURCES = \
 	cli/cmd_fetch.c \
 	cli/cmd_history.c \
 	cli/cmd_init.c \
+	cli/cmd_managers.c \
 	cli/cmd_match.c \
 	cli/cmd_migrate.c \
 	cli/cmd_prio.c \

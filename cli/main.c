@@ -34,6 +34,8 @@ static const struct subcommand commands[] = {
     { "resume", command_resume, "Start matching again" },
     { "reconfig", command_reconfig, "Have the daemon read its config again" },
     { "backup", command_backup, "Copy the daemon's state while it runs" },
+    { "managers", command_managers, "Show which of two managers leads, and etcd's health" },
+    { "handover", command_handover, "Pass the lead to the standby" },
     { "migrate", command_migrate, "Move an HTCondor central manager to Allot, or back" },
     { "shadow", command_shadow, "Show what Allot would have matched in an HTCondor pool" },
     { "config", command_config, "Show knobs, or check a policy" },

@@ -10,6 +10,8 @@
 
 int command_advertise(int argc, char **argv);
 int command_backup(int argc, char **argv);
+int command_managers(int argc, char **argv);
+int command_handover(int argc, char **argv);
 int command_cert(int argc, char **argv);
 int command_config(int argc, char **argv);
 int command_drain(int argc, char **argv);

@@ -51,6 +51,7 @@ static const struct role_value defaults[] = {
 /* Whatever the site has set: most of these are meant for its collector or its schedd. */
 static const struct role_value overrides[] = {
     { AS_SHADOW, KNOB_HTCONDOR_PROTOCOL, "false" },
+    { AS_SHADOW, KNOB_ETCD_ENDPOINTS, "" },
     { AS_NEGOTIATOR | AS_MANAGER, KNOB_HTCONDOR_PROTOCOL, "true" },
     { BESIDE_A_COLLECTOR, KNOB_COLLECTOR_REQUIREMENTS, "" },
     { BESIDE_A_COLLECTOR, KNOB_CLASSAD_LIFETIME, "1000000000" }, /* a copy goes when its ad does */

@@ -7,9 +7,10 @@
 const struct knob_section *knob_section_at(size_t index)
 {
     static const struct knob_section *const sections[] = {
-        &knobs_general, &knobs_daemon,     &knobs_htcondor, &knobs_security,  &knobs_network,
-        &knobs_role,    &knobs_negotiator, &knobs_matching, &knobs_multicore, &knobs_ledger,
-        &knobs_queue,   &knobs_submit,     &knobs_node,     &knobs_http,      &knobs_sim,
+        &knobs_general,  &knobs_daemon,    &knobs_htcondor, &knobs_security,
+        &knobs_network,  &knobs_failover,  &knobs_role,     &knobs_negotiator,
+        &knobs_matching, &knobs_multicore, &knobs_ledger,   &knobs_queue,
+        &knobs_submit,   &knobs_node,      &knobs_http,     &knobs_sim,
     };
 
     return index < ARRAY_SIZE(sections) ? sections[index] : NULL;

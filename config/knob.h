@@ -40,8 +40,8 @@ struct knob_section {
 };
 
 extern const struct knob_section knobs_general, knobs_daemon, knobs_htcondor, knobs_security,
-    knobs_network, knobs_role, knobs_negotiator, knobs_matching, knobs_multicore, knobs_ledger,
-    knobs_queue, knobs_submit, knobs_node, knobs_http, knobs_sim;
+    knobs_network, knobs_failover, knobs_role, knobs_negotiator, knobs_matching, knobs_multicore,
+    knobs_ledger, knobs_queue, knobs_submit, knobs_node, knobs_http, knobs_sim;
 
 /* In the order of the manual. NULL past the last. */
 const struct knob_section *knob_section_at(size_t index);

@@ -13,7 +13,7 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_LIST,
       .initial = "$(CONDOR_HOST)",
       .help = "Where commands and nodes find allotd, as HOST, HOST:PORT or [ADDRESS]:PORT. They "
-              "use the first that answers, so list a standby second." },
+              "use the first that answers, or of two managers with ETCD_ENDPOINTS the leader." },
     { .name = KNOB_COLLECTOR_PORT,
       .type = KNOB_TYPE_INT,
       .initial = "9618",

@@ -53,8 +53,9 @@ static const struct knob knobs[] = {
       .help = "A job with more output than this is held. -1, HTCondor's default, means no limit." },
     { .name = KNOB_JOB_SPOOL_DIR,
       .type = KNOB_TYPE_PATH,
-      .help = "The directory for jobs' input and output; by default spool in STATE_DIR. To change "
-              "it, stop allotd and move the files." },
+      .help = "The directory for jobs' input and output; by default spool in STATE_DIR. Two "
+              "managers need "
+              "it on storage that both mount. To change it, stop allotd and move the files." },
     { .name = KNOB_SPOOL_LIFETIME,
       .type = KNOB_TYPE_SECONDS,
       .initial = "864000",

@@ -10,6 +10,7 @@ liballot_a_SOURCES += \
 	config/knob.c config/knob.h \
 	config/knob_names.h \
 	config/knobs_daemon.c \
+	config/knobs_failover.c \
 	config/knobs_general.c \
 	config/knobs_htcondor.c \
 	config/knobs_http.c \

@@ -4,6 +4,7 @@ dist_manual_DATA = \
 	docs/classads.md \
 	docs/dashboard.png \
 	docs/enforcement.md \
+	docs/failover.md \
 	docs/htcondor.md \
 	docs/install.md \
 	docs/jobs.md \

@@ -6,9 +6,11 @@ dist_man_MANS = \
 	man/allot-drain.1 \
 	man/allot-eval.1 \
 	man/allot-fetch.1 \
+	man/allot-handover.1 \
 	man/allot-history.1 \
 	man/allot-hold.1 \
 	man/allot-init.1 \
+	man/allot-managers.1 \
 	man/allot-match.1 \
 	man/allot-migrate.1 \
 	man/allot-node.8 \

@@ -69,7 +69,8 @@ struct manager {
     struct rng seeds;
     bool counts_unused;
     bool is_dry_run;
-    char *delay; /* why its owner wants no cycle, or NULL */
+    char *delay;   /* why its owner wants no cycle, or NULL */
+    char *standby; /* why it does not lead, or NULL */
 
     struct offers *offers;
     struct backoffs *backoffs;
@@ -184,6 +185,7 @@ void manager_destroy(struct manager *manager)
     vec_free(&manager->listeners);
     free(manager->complaint);
     free(manager->delay);
+    free(manager->standby);
     free(manager);
 }
 
@@ -231,7 +233,8 @@ void manager_note_ad(void *self, const struct ad_change *change)
 
     if (change->slot == NO_SLOT)
         return;
-    ended_runs_note_slot(&manager->ended, change);
+    if (manager->standby == NULL)
+        ended_runs_note_slot(&manager->ended, change);
     if (manager->setup.barrier != NULL)
         restart_barrier_note_slot(manager->setup.barrier, change);
     if (was_barred && !is_barred(manager))
@@ -250,13 +253,19 @@ void manager_note_run(struct manager *manager, const struct match *match, const 
     ended_runs_add(&manager->ended, match, job, run_s);
 }
 
+/* It makes no decision, and answers no question. */
+static bool is_halted(const struct manager *manager)
+{
+    return manager->is_stopping || manager->standby != NULL;
+}
+
 static double cycle_due_at(const struct manager *manager)
 {
     const struct manager_config *config = manager->config;
     double allowed_at =
         fmax(manager->began_at + config->min_interval_s, manager->ended_at + config->cycle_delay_s);
 
-    if (manager->is_running || manager->is_stopping || is_barred(manager) || manager->delay != NULL)
+    if (manager->is_running || is_halted(manager) || is_barred(manager) || manager->delay != NULL)
         return INFINITY;
     if (manager->last == NULL)
         return -INFINITY;
@@ -521,7 +530,7 @@ bool manager_end_cycle(struct manager *manager, struct moment now)
 
     /* Never twice in a row, or a pool that keeps changing would match nothing. */
     manager->dropped_last = (was_coarse || is_outdated) && !manager->dropped_last;
-    is_kept = !manager->dropped_last && !manager->is_stopping;
+    is_kept = !manager->dropped_last && !is_halted(manager);
     if (is_kept) {
         keep_decision(manager, now);
     } else {
@@ -530,7 +539,7 @@ bool manager_end_cycle(struct manager *manager, struct moment now)
     }
     clear_task(task);
     manager->is_running = false;
-    if (manager->is_stopping)
+    if (is_halted(manager))
         end_questions(manager, manager->askers.count, false);
     return is_kept;
 }
@@ -549,6 +558,31 @@ void manager_add_source(struct manager *manager, const struct job_source *source
     vec_push(&manager->sources, (struct added_source){ .calls = source, .self = self });
 }
 
+void manager_remove_source(struct manager *manager, void *self)
+{
+    size_t kept = 0;
+
+    vec_foreach (source, &manager->sources) {
+        if (source->self == self)
+            vec_free(&source->listed);
+        else
+            manager->sources.items[kept++] = *source;
+    }
+    manager->sources.count = kept;
+    request_table_remove_source(manager->requests, self);
+}
+
+void manager_unlisten(struct manager *manager, void *context)
+{
+    size_t kept = 0;
+
+    vec_foreach (listener, &manager->listeners) {
+        if (listener->context != context)
+            manager->listeners.items[kept++] = *listener;
+    }
+    manager->listeners.count = kept;
+}
+
 void manager_listen(struct manager *manager, decision_listener *listener, void *context)
 {
     vec_push(&manager->listeners, (struct added_listener){ listener, context });
@@ -563,7 +597,7 @@ struct offer *manager_charge(struct manager *manager, const struct match *match,
 void manager_ask(struct manager *manager, struct question *question, question_done *done,
                  void *context)
 {
-    if (manager->is_stopping) {
+    if (is_halted(manager)) {
         done(context, false);
         return;
     }
@@ -625,8 +659,39 @@ void manager_set_delay(struct manager *manager, const char *reason)
     wake(manager);
 }
 
+void manager_set_standby(struct manager *manager, const char *reason)
+{
+    free(manager->standby);
+    manager->standby = reason != NULL ? xstrdup(reason) : NULL;
+    if (reason != NULL && !manager->is_running)
+        end_questions(manager, manager->askers.count, false);
+    wake(manager);
+}
+
+void manager_forget(struct manager *manager, struct moment now)
+{
+    ledger_destroy(manager->ledger);
+    manager->ledger = ledger_create(manager->config->halflife_s);
+    manager->clock_offset = (double)now.epoch - now.steady;
+    ended_runs_free(&manager->ended);
+    decision_destroy(manager->last);
+    manager->last = NULL;
+}
+
+bool manager_awaits_machines(const struct manager *manager)
+{
+    return is_barred(manager);
+}
+
+double manager_longest_wait_s(const struct manager *manager)
+{
+    return fmax(manager->config->node_wait_s, manager->config->startd_wait_s);
+}
+
 const char *manager_delay(struct manager *manager)
 {
+    if (manager->standby != NULL)
+        return manager->standby;
     return is_barred(manager) ? restart_barrier_describe(manager->setup.barrier) : manager->delay;
 }
 

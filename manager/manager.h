@@ -72,6 +72,8 @@ struct job_source {
 
 /* Each source needs a `self` of its own. */
 void manager_add_source(struct manager *manager, const struct job_source *source, void *self);
+/* With its requests. Not while a cycle runs, and it must have closed its offers. */
+void manager_remove_source(struct manager *manager, void *self);
 /* For a source that keeps its requests current itself. Their `source` must be its `self`. */
 struct request_table *manager_requests(struct manager *manager);
 /* From `gather`, for a source that lists them all each time. Borrows until `gather` returns. */
@@ -96,6 +98,7 @@ struct offer *manager_charge(struct manager *manager, const struct match *match,
 /* Hears of each decision that is kept, after the ledger and the sources. */
 typedef void decision_listener(void *context, const struct decision *decision);
 void manager_listen(struct manager *manager, decision_listener *listener, void *context);
+void manager_unlisten(struct manager *manager, void *context);
 
 /* A collector_listener for the manager. A change that may let a job run asks for a cycle. */
 void manager_note_ad(void *self, const struct ad_change *change);
@@ -129,6 +132,10 @@ void manager_count_unused(struct manager *manager);
 void manager_set_dry_run(struct manager *manager, bool is_dry_run);
 /* Unless `reason` is NULL, no cycle begins, and manager_delay() gives a copy of it. */
 void manager_set_delay(struct manager *manager, const char *reason);
+/* Likewise, while it does not lead. A running cycle is dropped, and questions fail. */
+void manager_set_standby(struct manager *manager, const char *reason);
+/* Takes a new, empty ledger, and drops the last decision. Not while a cycle runs. */
+void manager_forget(struct manager *manager, struct moment now);
 
 /* The ledger that cycles read and charge, brought up to now. The caller may change it. */
 struct ledger *manager_ledger(struct manager *manager, struct moment now);
@@ -141,6 +148,9 @@ struct start_estimate manager_start_estimate(const struct manager *manager,
 const struct decision *manager_last_decision(const struct manager *manager);
 /* Why no cycle can run yet, as a sentence, or NULL. Borrowed until the next call. */
 const char *manager_delay(struct manager *manager);
+/* Whether the restart barrier is up, and for how long after a start it can be. */
+bool manager_awaits_machines(const struct manager *manager);
+double manager_longest_wait_s(const struct manager *manager);
 
 /* Since the start. */
 struct manager_counters {

@@ -14,6 +14,8 @@
 #define ADTYPE_LICENSE "License"
 #define ADTYPE_STORAGE "Storage"
 #define ADTYPE_HAD "HAD"
+#define ADTYPE_ETCD_MEMBER "EtcdMember"
+#define ADTYPE_HELD_ROOM "HeldRoom"
 #define ADTYPE_JOB "Job"
 #define ADTYPE_QUERY "Query"
 

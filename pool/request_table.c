@@ -105,6 +105,14 @@ void request_table_remove(struct request_table *table, request_id id)
     request_table_replace(table, id, &(struct request){ 0 });
 }
 
+void request_table_remove_source(struct request_table *table, const void *source)
+{
+    for (request_id id = 0; id < table->states.count; id++) {
+        if (table->states.items[id].newest.source == source)
+            request_table_remove(table, id);
+    }
+}
+
 const struct request *request_table_get(const struct request_table *table, request_id id)
 {
     if (id >= table->states.count || table->states.items[id].newest.job == NULL)

@@ -10,6 +10,7 @@
 
 /* From a node to allotd. */
 #define VERB_CLAIM_LIST "claim-list"
+#define VERB_CLAIM_RENEW "claim-renew"
 #define VERB_CLAIM_INPUT "claim-input"
 #define VERB_CLAIM_UPDATE "claim-update"
 #define VERB_CLAIM_OUTPUT "claim-output"

@@ -3,6 +3,15 @@ liballot_a_SOURCES += \
 	proto/access_list.c proto/access_list.h \
 	proto/address.c proto/address.h \
 	proto/drain_verbs.h \
+	proto/etcd/etcd.c proto/etcd/etcd.h \
+	proto/etcd/etcd_log.c proto/etcd/etcd_log.h \
+	proto/etcd/etcd_settings.c proto/etcd/etcd_settings.h \
+	proto/etcd/failover.c proto/etcd/failover.h \
+	proto/etcd/gateway.c proto/etcd/gateway.h \
+	proto/etcd/lead.c proto/etcd/lead.h \
+	proto/etcd/replica.c proto/etcd/replica.h \
+	proto/etcd/roster.c proto/etcd/roster.h \
+	proto/etcd/seed.c proto/etcd/seed.h \
 	proto/interfaces.c proto/interfaces.h \
 	proto/job_verbs.h \
 	proto/ledger_verbs.h \
@@ -49,6 +58,7 @@ liballot_a_SOURCES += \
 	proto/tls/dialer.c proto/tls/dialer.h \
 	proto/tls/https_context.c proto/tls/https_context.h \
 	proto/tls/link.c proto/tls/link.h \
+	proto/tls/manager_choice.c proto/tls/manager_choice.h \
 	proto/tls/pem.c proto/tls/pem.h \
 	proto/tls/route.c proto/tls/route.h \
 	proto/tls/x509.c proto/tls/x509.h

@@ -29,4 +29,10 @@
 #define VERB_PAUSE "pause"
 #define VERB_RESUME "resume"
 
+/* Both reply with the leader's Epoch, and the first also with its Name. */
+#define VERB_LEADER "leader"
+#define VERB_HAND_OVER "hand-over"
+/* A notice to each node that is connected when a term begins, with the field Epoch. */
+#define VERB_LEAD "lead"
+
 #endif

@@ -12,6 +12,10 @@
 #define A_FEW " LIMIT 64"
 #define OF_CLUSTER JOBS_BY("proc") "history.cluster = ? AND proc BETWEEN ? AND ? ORDER BY 1"
 
+enum {
+    TOKEN_LIFETIME_S = 2 * 86400 /* longer than any FAILOVER_WAIT */
+};
+
 struct history_scan {
     struct queue *queue;
     struct history_cursor *cursor;
@@ -90,6 +94,8 @@ void job_history_trim(struct queue *queue, int64_t now)
     int64_t earliest_now = now - MAX(queue->clock_shift, 0);
     const struct sql_arg *expiry = SQL_ARGS(sql_int(earliest_now - queue->rules->spool_lifetime_s));
 
+    batch_add(queue->changes, "DELETE FROM submit_token WHERE submitted < ?",
+              SQL_ARGS(sql_int(earliest_now - TOKEN_LIFETIME_S)));
     batch_add(queue->changes, "DELETE FROM file WHERE " HAS_EXPIRED("file"), expiry);
     batch_add(queue->changes,
               "DELETE FROM log_entry WHERE account IS NULL AND " HAS_EXPIRED("log_entry"), expiry);

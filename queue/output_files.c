@@ -48,9 +48,12 @@ int output_write(const char *path, const struct file_piece *piece, bool sync, st
             return err_sys(err, "cannot make %s", path);
         return 0;
     }
-    fd = open_plain(path, O_WRONLY | (piece->offset == 0 ? O_TRUNC : O_APPEND),
+    fd = open_plain(path, O_WRONLY | (piece->offset == 0 ? O_TRUNC : 0),
                     piece->mode | S_IRUSR | S_IWUSR, err);
-    return fd < 0 ? -1 : write_and_close(fd, path, piece->bytes, sync, err);
+    if (fd < 0)
+        return -1;
+    lseek(fd, piece->offset, SEEK_SET);
+    return write_and_close(fd, path, piece->bytes, sync, err);
 }
 
 static void read_tail(int fd, struct buf *tail)

@@ -40,8 +40,7 @@ struct pack_extent {
 struct pack_extent pack_add(struct pack *pack, struct span bytes);
 int64_t pack_size(const struct pack *pack);
 size_t pack_unflushed(const struct pack *pack);
-/* Writes and syncs what was added, on another thread. With nothing to write, `done` is called at
- * once. */
+/* Writes and syncs what was added, on another thread. If that is nothing, calls `done` at once. */
 void pack_flush(struct pack *pack, batch_done *done, void *context);
 
 /* The rest is for any thread. */

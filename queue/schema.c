@@ -46,7 +46,12 @@ static const char *const migrations[] = {
     "    start INTEGER NOT NULL, pack TEXT NOT NULL, position INTEGER NOT NULL,"
     "    length INTEGER NOT NULL, digest INTEGER NOT NULL, checksum INTEGER,"
     "    PRIMARY KEY (file, start)) WITHOUT ROWID;"
-    "CREATE INDEX piece_in_pack ON piece (pack);" JOURNAL_MIGRATION("cluster"),
+    "CREATE INDEX piece_in_pack ON piece (pack);"
+
+    /* The submits of the last days that might be sent again. */
+    "CREATE TABLE submit_token (owner TEXT, token TEXT, cluster INTEGER NOT NULL,"
+    "    submitted INTEGER NOT NULL, checksum INTEGER, PRIMARY KEY (owner, token)) WITHOUT "
+    "ROWID;" JOURNAL_MIGRATION("cluster"),
 };
 
 const struct store_schema queue_schema = {

@@ -82,6 +82,17 @@ struct submission {
     void *context;
 };
 
+int32_t submission_find(struct queue *queue, const struct submit_origin *submitter)
+{
+    int64_t cluster = 0;
+
+    if (submitter->token != NULL)
+        store_query_int(
+            queue->reader, "SELECT cluster FROM submit_token WHERE owner = ? AND token = ?",
+            SQL_ARGS(sql_text(submitter->owner), sql_text(submitter->token)), &cluster, NULL);
+    return (int32_t)cluster;
+}
+
 struct submission *submission_begin(struct queue *queue, const struct submit_origin *submitter,
                                     int64_t clusters, int64_t now, struct allot_err *err)
 {
@@ -112,6 +123,10 @@ struct submission *submission_begin(struct queue *queue, const struct submit_ori
                    .knob = KNOB_MAX_TRANSFER_INPUT_MB },
     };
     queue->last_cluster_id += clusters;
+    if (submitter->token != NULL)
+        batch_add(submission->rows, "INSERT INTO submit_token VALUES (?, ?, ?, ?, NULL)",
+                  SQL_ARGS(sql_text(submitter->owner), sql_text(submitter->token),
+                           sql_int(submission->first_cluster), sql_int(now)));
     return submission;
 }
 
@@ -382,8 +397,15 @@ static void enter_queue(void *context, const char *failure)
 
 int submission_check(const struct submission *submission, struct allot_err *err)
 {
+    size_t bytes = batch_bytes(submission->rows).len;
+
     if (submission->clusters.count == 0)
         return err_set(err, "the submit has no jobs");
+    if (bytes > journal_batch_bytes_max(submission->queue->journal))
+        return err_set(err,
+                       "the submit takes %.1f MB in the journal, which is more than half of "
+                       "ETCD_JOURNAL_MB: split it",
+                       (double)bytes / (1 << 20));
     vec_foreach (cluster, &submission->clusters) {
         if ((*cluster)->live == 0)
             return err_set(err, "cluster %d has no jobs", (*cluster)->id);

@@ -18,9 +18,13 @@ struct submit_origin {
     const char *owner;
     const char *account; /* see job_account(); may be NULL */
     const char *address;
+    const char *token; /* of two submits with the same, the second fails to commit; may be NULL */
 };
 
 struct submission;
+
+/* The first cluster of the submit that was committed with this owner and token, or 0. */
+int32_t submission_find(struct queue *queue, const struct submit_origin *submitter);
 
 /* Sets aside consecutive ids for so many clusters. */
 struct submission *submission_begin(struct queue *queue, const struct submit_origin *submitter,
@@ -45,7 +49,7 @@ bool submission_is_heavy(struct submission *submission);
 /* Until `done` is called, nothing may be done with the submission but to abandon it. */
 void submission_flush(struct submission *submission, batch_done *done, void *context);
 
-/* Whether it is whole: it has a cluster, and each cluster has a job. */
+/* Whether it is whole: it has a cluster, each cluster has a job, and the journal can take it. */
 int submission_check(const struct submission *submission, struct allot_err *err);
 /* Ends a whole submission. When `done` hears of success, the jobs are in the queue. */
 void submission_commit(struct submission *submission, batch_done *done, void *context);

@@ -18,6 +18,7 @@ BuildRequires:  pkgconfig(libbsd)
 BuildRequires:  pkgconfig(libevent) >= 2.1
 BuildRequires:  pkgconfig(libpcre2-8)
 BuildRequires:  pkgconfig(libxxhash)
+BuildRequires:  pkgconfig(zlib)
 BuildRequires:  pkgconfig(openssl) >= 3.0
 BuildRequires:  pkgconfig(sqlite3) >= 3.34
 Requires(pre):  shadow-utils

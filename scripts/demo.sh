@@ -2,40 +2,8 @@
 # A real pool on loopback: one manager, four nodes that pretend to have 32 cores, and two groups
 # with short jobs. With a terminal it runs until Enter is pressed, and otherwise ends by itself.
 set -euo pipefail
-
-pool=$(mktemp -d -t allot-demo.XXXXXX)
-chmod 755 "$pool" # under root, jobs run as nobody and must reach their scratch
-export ALLOT_CONFIG=$pool/allot.conf
-pids=()
-
-clean_up() {
-    local i
-    for ((i = ${#pids[@]} - 1; i >= 0; i--)); do
-        kill "${pids[i]}" 2>/dev/null || true
-        wait "${pids[i]}" || true
-    done
-    rm -rf "$pool"
-}
-trap clean_up EXIT
-trap 'exit 130' INT TERM
-
-say() {
-    printf '\n== %s\n' "$*"
-}
-
-show() {
-    printf '\n$ %s\n' "${*@Q}" | sed "s/'\([-a-zA-Z0-9._]*\)'/\1/g"
-    "$@"
-}
-
-# wait_for SECONDS COMMAND...
-wait_for() {
-    local deadline=$((SECONDS + $1))
-    until "${@:2}" >/dev/null 2>&1; do
-        ((SECONDS < deadline)) || { echo "Gave up waiting for: ${*:2}" && tail "$pool"/*.log && exit 1; }
-        sleep 0.1
-    done
-}
+# shellcheck source=scripts/demo-common.sh
+. scripts/demo-common.sh
 
 # has_ads COUNT CONSTRAINT
 has_ads() {

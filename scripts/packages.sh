@@ -2,7 +2,8 @@
 # The Debian packages that each task needs, and how to get them.
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkg-config libevent-dev libssl-dev
-    libsqlite3-dev libbsd-dev libpcre2-dev libjansson-dev libxxhash-dev libexpat1-dev libhwloc-dev)
+    libsqlite3-dev libbsd-dev libpcre2-dev libjansson-dev libxxhash-dev libexpat1-dev libhwloc-dev
+    zlib1g-dev)
 TEST_PACKAGES=(libcmocka-dev bats python3 openssl sqlite3 curl jq iproute2 procps util-linux
     faketime)
 # Without these a few tests skip. They are large, and one starts a service, so only CI installs them.

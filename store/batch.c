@@ -1,5 +1,5 @@
 /*
- * A statement is its SQL, its arguments, and the byte SQL_END. Numbers are little-endian words.
+ * A statement is its SQL, its arguments, and the byte SQL_END. Numbers are as in words.h.
  *
  *     SQL        0, the text and a NUL; or how many bytes before this word that was written
  *     argument   a byte for its type; then a word for a number, or a word and so many bytes

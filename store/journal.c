@@ -1,12 +1,13 @@
 #include "store/journal.h"
 
 #include <bsd/stdlib.h>
-#include <stdio.h>
+#include <zlib.h>
 
 #include "store/words.h"
 
-/* The words before an entry's batch. */
+/* The words before an entry's batch. That is deflated: the jobs of a submit are much alike. */
 enum {
+    HEADER_DEFLATED_BYTES,
     HEADER_BATCH_BYTES,
     HEADER_VERSION,
     HEADER_PREVIOUS_STAMP,
@@ -124,22 +125,36 @@ static int write_position(struct store *store, const struct journal_position *to
         err);
 }
 
-static int append_entry(struct journal_step *step, struct allot_err *err)
+static void make_entry(const struct journal_step *step, struct buf *entry)
 {
-    const struct journal *journal = step->journal;
-    const int64_t header[HEADER_WORDS] = {
+    uLongf len = compressBound(step->bytes.len);
+    Bytef *deflated = xmalloc(len);
+    int64_t header[HEADER_WORDS] = {
         [HEADER_BATCH_BYTES] = (int64_t)step->bytes.len,
-        [HEADER_VERSION] = journal_version(journal),
-        [HEADER_PREVIOUS_STAMP] = journal->position.stamp,
+        [HEADER_VERSION] = journal_version(step->journal),
+        [HEADER_PREVIOUS_STAMP] = step->journal->position.stamp,
         [HEADER_STAMP] = step->to.stamp,
         [HEADER_EPOCH] = step->to.epoch,
     };
+
+    /* With this much room, it can only lack memory. */
+    if (compress2(deflated, &len, (const Bytef *)step->bytes.data, step->bytes.len, Z_BEST_SPEED) !=
+        Z_OK)
+        must_alloc(NULL);
+    header[HEADER_DEFLATED_BYTES] = (int64_t)len;
+    for (size_t i = 0; i < HEADER_WORDS; i++)
+        word_put(entry, header[i]);
+    buf_add(entry, deflated, len);
+    free(deflated);
+}
+
+static int append_entry(struct journal_step *step, struct allot_err *err)
+{
+    const struct journal *journal = step->journal;
     struct buf entry = { 0 };
     int rc;
 
-    for (size_t i = 0; i < HEADER_WORDS; i++)
-        word_put(&entry, header[i]);
-    buf_add(&entry, step->bytes.data, step->bytes.len);
+    make_entry(step, &entry);
     step->to.offset += (int64_t)entry.len;
     step->has_reached_log = true;
     rc = journal->log->append(journal->log->self, &journal->position, &step->to,
@@ -187,6 +202,23 @@ static bool take_header(struct span *rest, int64_t header[HEADER_WORDS])
     return true;
 }
 
+static int run_deflated(struct span deflated, int64_t batch_bytes, struct store *store,
+                        struct allot_err *err)
+{
+    struct buf batch = { 0 };
+    uLongf len = (uLongf)batch_bytes;
+    char *room = len <= UINT32_MAX ? buf_try_reserve(&batch, len) : NULL;
+    int rc;
+
+    if (room == NULL ||
+        uncompress((Bytef *)room, &len, (const Bytef *)deflated.data, deflated.len) != Z_OK)
+        rc = err_set(err, "%s: an entry of its journal cannot be inflated", store_path(store));
+    else
+        rc = batch_run((struct span){ room, len }, store, err);
+    buf_free(&batch);
+    return rc;
+}
+
 static int run_entries(void *context, struct store *store, struct allot_err *err)
 {
     struct journal_step *step = context;
@@ -194,7 +226,7 @@ static int run_entries(void *context, struct store *store, struct allot_err *err
     int64_t header[HEADER_WORDS];
 
     while (take_header(&rest, header)) {
-        struct span batch = { rest.data, (size_t)header[HEADER_BATCH_BYTES] };
+        struct span batch = { rest.data, (size_t)header[HEADER_DEFLATED_BYTES] };
 
         step->diverges = header[HEADER_PREVIOUS_STAMP] != step->to.stamp ||
                          header[HEADER_VERSION] != journal_version(step->journal);
@@ -202,7 +234,7 @@ static int run_entries(void *context, struct store *store, struct allot_err *err
             return err_set(err, "the journal does not continue %s", store_path(store));
         if (batch.len > rest.len)
             break;
-        if (batch_run(batch, store, err) < 0)
+        if (run_deflated(batch, header[HEADER_BATCH_BYTES], store, err) < 0)
             return -1;
         rest = span_after(rest, batch.len);
         step->to.number++;

@@ -285,12 +285,28 @@ static int fill_new(const char *path, const struct store_schema *schema, struct 
     return rc;
 }
 
+/* SQLite would apply them to the next file of this name. */
+static void remove_side_files(const char *path)
+{
+    static const char *const suffixes[] = { "-wal", "-shm" };
+
+    for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+        char *side_file = xasprintf("%s%s", path, suffixes[i]);
+
+        unlink(side_file);
+        free(side_file);
+    }
+}
+
+void store_remove(const char *path)
+{
+    unlink(path);
+    remove_side_files(path);
+}
+
 int store_move(const char *from, const char *path, struct allot_err *err)
 {
-    char *old_log = xasprintf("%s-wal", path);
-
-    unlink(old_log); /* SQLite would apply it to this file */
-    free(old_log);
+    remove_side_files(path);
     return rename(from, path) < 0 ? err_sys(err, "cannot create %s", path) : 0;
 }
 

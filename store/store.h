@@ -98,6 +98,8 @@ int store_transact(struct store *store, store_work *work, void *context, struct 
 
 /* Copies one moment of the SQLite file `path`, which may be in use, to the new file `copy`. */
 int store_backup(const char *path, const char *copy, struct allot_err *err);
+/* Deletes a file that is not open, if it is there. */
+void store_remove(const char *path);
 /* Puts the file `from` in the place of whatever is at `path`. Neither may be open. */
 int store_move(const char *from, const char *path, struct allot_err *err);
 

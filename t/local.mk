@@ -15,6 +15,7 @@ EXTRA_DIST += $(bats_tests) t/fuzz t/lib t/package
 
 # The slowest go first, so that the others run beside them.
 include t/htcondor/local.mk
+include t/pair/local.mk
 include t/base/local.mk
 include t/classad/local.mk
 include t/pool/local.mk

@@ -143,7 +143,8 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
 
     (void)fd;
     (void)what;
-    claim_worklife_tick(htcondor->claim_worklife, now);
+    if (server_leads(htcondor->server))
+        claim_worklife_tick(htcondor->claim_worklife, now);
     schedds_tick(htcondor->schedds, now);
     ccb_server_tick(htcondor->ccb_server, now);
     forwarder_tick(htcondor->forwarder, now);
@@ -174,7 +175,6 @@ static struct htcondor *create(struct server *server)
         .collection = collection,
         .collector = collection_collector(collection),
         .manager = server_manager(server),
-        .accountant = server_service(server, &accountant_service),
         .resolver = worker_create(events),
         .evaluator = evaluator_create(),
         .token_requests = token_requests_create(),
@@ -280,6 +280,15 @@ static void discard(void *prepared)
     free(setup);
 }
 
+static void lead_changed(void *self)
+{
+    struct htcondor *htcondor = self;
+
+    if (!server_leads(htcondor->server))
+        schedds_stand_by(htcondor->schedds);
+    htcondor->expects_news = true;
+}
+
 static bool shed(void *self, size_t others)
 {
     return command_server_shed(((struct htcondor *)self)->command_server, others);
@@ -318,6 +327,7 @@ const struct service cedar_service = {
     .prepare = prepare,
     .commit = commit,
     .abort = discard,
+    .lead_changed = lead_changed,
     .adopt = adopt,
     .shed = shed,
 };

@@ -24,11 +24,22 @@ static const struct {
     { "/api/v1/why", serve_why_json, NULL },
 };
 
+/* All other pages show the queue, the ledger or the last cycle. */
+static bool is_for_standby(route_handler *serve)
+{
+    return serve == serve_health || serve == serve_metrics || serve == serve_refresh_script;
+}
+
 static void route(void *site, struct http_request *request)
 {
+    const struct server *server = ((struct site *)site)->server;
+
     for (size_t i = 0; i < ARRAY_SIZE(routes); i++) {
         if (strcmp(http_path(request), routes[i].path) == 0) {
-            routes[i].serve(site, request, routes[i].list);
+            if (server_service(server, &job_service) != NULL || is_for_standby(routes[i].serve))
+                routes[i].serve(site, request, routes[i].list);
+            else
+                http_answer_text(request, HTTP_SERVUNAVAIL, server_standby_reason(server));
             return;
         }
     }

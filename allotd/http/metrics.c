@@ -8,6 +8,7 @@
 #include "allotd/http/site.h"
 #include "allotd/services/collection.h"
 #include "allotd/services/job_service.h"
+#include "allotd/services/pair/pair_service.h"
 #include "pool/attr_names.h"
 #include "report/escape.h"
 #include "report/units.h"
@@ -123,6 +124,28 @@ static void write_plain_families(struct buf *out, struct site *site)
     write_labelled(out, "refusals_total", "of", "offer", (double)cycles.offers.refused);
 }
 
+static void write_pair_families(struct buf *out, const struct pair_figures *pair)
+{
+    const struct {
+        const char *name;
+        int64_t value;
+        const char *help;
+    } families[] = {
+        { "leads", pair->leads, "1 while this manager leads." },
+        { "epoch", pair->epoch, "It grows each time that a manager takes the lead." },
+        { "ready_standbys", (int64_t)pair->ready_standbys, "Managers that could take over." },
+        { "standby_lag_batches", pair->batches_behind, "What the standby has yet to apply." },
+        { "etcd_members", (int64_t)pair->etcd_members, "Those in ETCD_ENDPOINTS." },
+        { "etcd_healthy_members", (int64_t)pair->healthy_etcd_members,
+          "Those that answer, and are part of a quorum." },
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
+        declare(out, families[i].name, families[i].help);
+        buf_printf(out, "allot_%s %" PRId64 "\n", families[i].name, families[i].value);
+    }
+}
+
 static void write_cycle_families(struct buf *out, const struct site *site)
 {
     const struct decision *decision = site_decision(site);
@@ -189,10 +212,12 @@ static void write_waits(struct buf *out, const struct site *site)
 
 void serve_metrics(struct site *site, struct http_request *request, listing *list)
 {
+    struct pair_figures pair = pair_figures(site->server);
     struct buf out = { 0 };
 
     (void)list;
     write_plain_families(&out, site);
+    write_pair_families(&out, &pair);
     write_cycle_families(&out, site);
     write_group_families(&out, site_decision(site));
     write_waits(&out, site);

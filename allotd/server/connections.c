@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "allotd/server/accept_queue.h"
+#include "allotd/server/lead_term.h"
 #include "allotd/server/own_certificates.h"
 #include "allotd/server/services.h"
 #include "base/clock.h"
@@ -122,6 +123,8 @@ static void greet(const struct connections *all, struct link *link)
     ad_set_string(fields, ATTR_ROLE, role_name(link_peer(link)->role));
     ad_set_string(fields, ATTR_VERSION, PACKAGE_VERSION);
     ad_set_string(fields, ATTR_UID_DOMAIN, domain != NULL ? domain : "");
+    if (server_is_paired(all->server))
+        lead_term_describe(server_lead_term(all->server), fields);
     link_greet(link, fields);
 }
 
@@ -156,9 +159,7 @@ static void on_opened(void *context, struct link *link)
 
 static void on_called(void *context, struct call *call)
 {
-    struct connections *all = ((struct connection *)context)->all;
-
-    services_dispatch(server_services(all->server), call, all->counters);
+    services_dispatch(((struct connection *)context)->all->server, call);
 }
 
 static void on_drained(void *context, struct link *link)
@@ -343,13 +344,24 @@ struct connections *connections_create(struct server *server, struct credentials
     return all;
 }
 
-static void close_all(struct connection_list *list)
+static void close_all(struct connection_list *list, const char *why)
 {
     struct connection *connection;
     struct connection *next;
 
     TAILQ_FOREACH_SAFE (connection, list, entry, next)
-        link_destroy(connection->link, "allotd is stopping");
+        link_destroy(connection->link, why);
+}
+
+void connections_close_links(struct connections *all, const char *why)
+{
+    close_all(&all->trusted, why);
+}
+
+void connections_each_node(const struct connections *all, node_visitor *visit, void *context)
+{
+    map_foreach (entry, &all->nodes)
+        visit(context, entry->key, entry->value);
 }
 
 void connections_destroy(struct connections *all)
@@ -357,8 +369,8 @@ void connections_destroy(struct connections *all)
     if (all == NULL)
         return;
     accept_queue_destroy(all->accept_queue);
-    close_all(&all->strangers);
-    close_all(&all->trusted);
+    close_all(&all->strangers, "allotd is stopping");
+    close_all(&all->trusted, "allotd is stopping");
     event_free(all->file_check);
     event_free(all->review);
     map_free(&all->nodes, NULL);

@@ -21,4 +21,9 @@ void connections_reload(struct connections *all, struct credentials *credentials
 
 struct link *connections_node(const struct connections *all, const char *node);
 
+typedef void node_visitor(void *context, const char *node, struct link *link);
+void connections_each_node(const struct connections *all, node_visitor *visit, void *context);
+/* Closes those in Allot's protocol that have been greeted, at once. */
+void connections_close_links(struct connections *all, const char *why);
+
 #endif

@@ -7,6 +7,7 @@
 #include "accountant/ledger_file.h"
 #include "allotd/server/condor_account.h"
 #include "allotd/server/connections.h"
+#include "allotd/server/lead_term.h"
 #include "allotd/server/listener.h"
 #include "allotd/server/own_certificates.h"
 #include "allotd/server/services.h"
@@ -44,6 +45,7 @@ struct server {
     struct event *log_check;
     struct listener *listener;
     struct connections *connections;
+    struct lead_term *term; /* NULL for a manager that is alone */
     struct services services;
     struct server_counters counters;
 };
@@ -57,7 +59,14 @@ static const char *const restart_knobs[] = { KNOB_STATE_DIR,
                                              KNOB_HTTP_PORT,
                                              KNOB_HTTP_ADDRESS,
                                              KNOB_NEGOTIATOR_NAME,
-                                             KNOB_ACCOUNTANT_DATABASE_FILE };
+                                             KNOB_ACCOUNTANT_DATABASE_FILE,
+                                             KNOB_ETCD_ENDPOINTS,
+                                             KNOB_ETCD_PREFIX,
+                                             KNOB_ETCD_CA_FILE,
+                                             KNOB_ETCD_CERT,
+                                             KNOB_ETCD_KEY,
+                                             KNOB_ETCD_LEASE_DURATION,
+                                             KNOB_ETCD_JOURNAL_MB };
 
 static void settings_free(struct server_settings *settings)
 {
@@ -252,6 +261,10 @@ static int server_start(struct server *server, struct allot_err *err)
     if (server->listener == NULL || open_state(server, err) < 0)
         return -1;
     server->connections = connections_create(server, take_credentials(server));
+    if (config_string(config, KNOB_ETCD_ENDPOINTS) != NULL &&
+        (server->term = lead_term_create(server, server->connections, server->journals, err)) ==
+            NULL)
+        return -1;
     return services_start(&server->services, server, err);
 }
 
@@ -283,6 +296,7 @@ void server_destroy(struct server *server)
     connections_destroy(server->connections);
     server->connections = NULL;
     services_stop(&server->services);
+    lead_term_destroy(server->term);
     for (size_t i = 0; i < JOURNAL_COUNT; i++)
         journal_close(server->journals[i]);
     listener_destroy(server->listener);
@@ -349,6 +363,35 @@ char *server_state_path(const struct server *server, const char *name)
 const char *server_spool_dir(const struct server *server)
 {
     return server->spool_dir;
+}
+
+struct lead_term *server_lead_term(const struct server *server)
+{
+    return server->term;
+}
+
+const char *server_standby_reason(const struct server *server)
+{
+    return server->term != NULL ? lead_term_standby_reason(server->term) : NULL;
+}
+
+bool server_leads(const struct server *server)
+{
+    return server_standby_reason(server) == NULL;
+}
+
+bool server_is_paired(const struct server *server)
+{
+    return server->term != NULL;
+}
+
+bool server_redirects(const struct server *server, struct call *call)
+{
+    const char *reason = server_standby_reason(server);
+
+    if (reason != NULL)
+        call_redirect(call, reason);
+    return reason != NULL;
 }
 
 struct journal *server_journal(const struct server *server, enum journal_name name)

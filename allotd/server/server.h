@@ -24,6 +24,12 @@ struct verb {
 struct service {
     const char *name;
     const struct verb *verbs; /* ends with a zeroed row */
+    /*
+     * In a pair of managers it starts and stops with each term (lead_term.h), while the others run
+     * on. Its verbs are redirected unless allotd leads; after a lapse, those that need only READ
+     * still work.
+     */
+    bool needs_lead;
 
     /* In the order of the list, before any connection. NULL with `err` filled stops the daemon. */
     void *(*start)(struct server *server, struct allot_err *err);
@@ -41,6 +47,9 @@ struct service {
     /* server_config() is now the new one. `prepared` is NULL if there is no `prepare`. */
     void (*commit)(void *self, void *prepared);
     void (*abort)(void *prepared);
+
+    /* In a pair: server_standby_reason() has changed, or a term's services have stopped. */
+    void (*lead_changed)(void *self);
 
     /* A backup is about to copy STATE_DIR, each *.db through SQLite: write what is held back. */
     void (*flush)(void *self);
@@ -65,6 +74,7 @@ struct service {
 /* In the order in which they start. */
 extern const struct service collector_service;
 extern const struct service negotiation_service;
+extern const struct service pair_service;
 extern const struct service accountant_service;
 extern const struct service accountant_log_service;
 extern const struct service reservation_service;
@@ -92,6 +102,13 @@ const char *server_name(const struct server *server);
 char *server_state_path(const struct server *server, const char *name);
 const char *server_spool_dir(const struct server *server);
 uint16_t server_port(const struct server *server);
+
+/* NULL if allotd may match, and change the queue and the ledger, at this moment; else why not. */
+const char *server_standby_reason(const struct server *server);
+bool server_leads(const struct server *server);
+bool server_is_paired(const struct server *server);
+/* Unless allotd leads, sends the caller on to the leader and returns true. */
+bool server_redirects(const struct server *server, struct call *call);
 
 enum journal_name {
     JOURNAL_QUEUE,

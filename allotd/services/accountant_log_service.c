@@ -2,7 +2,8 @@
  * accountant_log_service.c - keeps ACCOUNTANT_DATABASE_FILE as condor_negotiator would, so that
  * priorities follow a switch either way, and condor_replication takes them to a standby.
  *
- * At the start the file is imported, unless it is the one that we wrote last.
+ * At the start the file is imported, unless it is the one that we wrote last. A pair imports only
+ * until its ledger is in etcd, since the file on a standby is stale.
  */
 #include <event2/event.h>
 #include <inttypes.h>
@@ -113,13 +114,16 @@ static void *start(struct server *server, struct allot_err *err)
     const struct config *config = server_config(server);
     const char *path = config_string(config, KNOB_ACCOUNTANT_DATABASE_FILE);
     struct accountant_log *log = xcalloc(1, sizeof(*log));
+    bool is_shared;
 
     if (path == NULL || daemon_role_of(config) < DAEMON_ROLE_NEGOTIATOR)
         return log;
     log->server = server;
     log->path = xstrdup(path);
     log->digest_path = server_state_path(server, DIGEST_FILE);
-    if (import(log, err) < 0) {
+    is_shared = server_is_paired(server) &&
+                journal_position(server_journal(server, JOURNAL_LEDGER)).epoch > 0;
+    if (!is_shared && import(log, err) < 0) {
         stop(log);
         return NULL;
     }
@@ -131,6 +135,7 @@ static void *start(struct server *server, struct allot_err *err)
 
 const struct service accountant_log_service = {
     .name = "accountant log",
+    .needs_lead = true,
     .start = start,
     .stop = stop,
 };

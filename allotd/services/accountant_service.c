@@ -402,11 +402,22 @@ static void accountant_free(struct accountant *accountant)
     free(accountant);
 }
 
+static void withdraw(const struct accountant *accountant, const struct map *entries)
+{
+    map_foreach (item, entries)
+        collection_withdraw(accountant->collection, ADTYPE_ACCOUNTING, item->key);
+}
+
 static void stop(void *self)
 {
     struct accountant *accountant = self;
 
     quiesce(accountant);
+    manager_unlisten(accountant->manager, accountant);
+    if (server_is_paired(accountant->server)) {
+        withdraw(accountant, ledger_groups(accountant->ledger));
+        withdraw(accountant, ledger_submitters(accountant->ledger));
+    }
     worker_destroy(accountant->history_worker);
     event_free(accountant->settling);
     accountant_free(accountant);
@@ -446,6 +457,7 @@ static void *start(struct server *server, struct allot_err *err)
 const struct service accountant_service = {
     .name = "accountant",
     .verbs = verbs,
+    .needs_lead = true,
     .start = start,
     .quiesce = quiesce,
     .stop = stop,

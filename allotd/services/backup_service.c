@@ -209,6 +209,7 @@ static const struct verb verbs[] = {
 const struct service backup_service = {
     .name = "backup",
     .verbs = verbs,
+    .needs_lead = true,
     .start = start,
     .stop = stop,
 };

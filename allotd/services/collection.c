@@ -5,6 +5,7 @@
 #include "allotd/services/collection_calls.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 #include "proto/verbs.h"
 
@@ -24,6 +25,7 @@ struct collection {
     struct collector *collector;
     VEC(struct subscription) subscriptions;
     struct event *expiry_check;
+    bool is_incomplete;
     bool is_stopping;
 };
 
@@ -52,6 +54,38 @@ struct ad_sender collection_sender(const char *identity, enum ad_origin origin)
 void collection_listen(struct collection *collection, collector_listener *listener, void *context)
 {
     vec_push(&collection->subscriptions, (struct subscription){ listener, context });
+}
+
+void collection_unlisten(struct collection *collection, void *context)
+{
+    size_t kept = 0;
+
+    vec_foreach (subscription, &collection->subscriptions) {
+        if (subscription->context != context)
+            collection->subscriptions.items[kept++] = *subscription;
+    }
+    collection->subscriptions.count = kept;
+}
+
+void collection_set_incomplete(struct collection *collection, bool is_incomplete)
+{
+    collection->is_incomplete = is_incomplete;
+}
+
+const char *collection_refusal(const struct collection *collection, const char *type)
+{
+    const struct server *server = collection->server;
+
+    if (!server_is_paired(server))
+        return NULL;
+    if (type != NULL && list_has_word(ADTYPE_ACCOUNTING " " ADTYPE_HELD_ROOM, type))
+        return server_service(server, &accountant_service) == NULL ? server_standby_reason(server)
+                                                                   : NULL;
+    if (!collection->is_incomplete ||
+        (type != NULL &&
+         list_has_word(ADTYPE_NEGOTIATOR " " ADTYPE_HAD " " ADTYPE_ETCD_MEMBER, type)))
+        return NULL;
+    return "this manager has just started, and lacks some of the pool's ads";
 }
 
 void collection_publish(struct collection *collection, struct ad_builder *ad)

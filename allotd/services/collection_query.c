@@ -61,15 +61,21 @@ void collection_handle_query(void *collection, struct call *call)
     const struct ad *fields = call_fields(call);
     const char *type = ad_string(fields, ATTR_TYPE);
     int64_t limit = ad_int(fields, ATTR_LIMIT, 0);
+    const char *refusal = collection_refusal(collection, type);
     struct query_terms terms = {
         .type = type != NULL && strcasecmp(type, ADTYPE_ANY) != 0 ? type : NULL,
-        .constraint = constraint_of(fields),
         .limit = limit > 0 ? (size_t)limit : 0,
         .now = clock_epoch(),
     };
-    struct query_reply *reply = xmalloc(sizeof(*reply));
+    struct query_reply *reply;
 
+    if (refusal != NULL) {
+        call_redirect(call, refusal);
+        return;
+    }
     server_counters(collection_server(collection))->queries++;
+    terms.constraint = constraint_of(fields);
+    reply = xmalloc(sizeof(*reply));
     reply->query = query_begin(collection_collector(collection), &terms);
     reply->projection = projection_create(ad_string(fields, ATTR_PROJECTION));
     expr_release(terms.constraint);

@@ -106,6 +106,8 @@ static void handle_request(void *self, struct call *call)
     const char *name = ad_string(call_fields(call), ATTR_MACHINE);
     const struct stored_ad *slot = name != NULL ? find_machine(relay->server, name) : NULL;
 
+    if (server_redirects(relay->server, call))
+        return;
     if (slot == NULL)
         call_fail(call, "the pool has no machine named \"%s\"", name != NULL ? name : "");
     else if (!pass_on(relay, slot, call_verb(call), ad_begin_copy(call_fields(call)), call))

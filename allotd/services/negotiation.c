@@ -8,6 +8,9 @@
 #include "allotd/services/negotiator_ad.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "pool/ad_type_names.h"
+
+#define STANDBY_SAVE_GAP_S 5.0
 
 struct added_describer {
     ad_describer *describe;
@@ -59,8 +62,11 @@ static void publish_ad(struct negotiation *negotiation)
 static void set_timer(void *self)
 {
     struct negotiation *negotiation = self;
+    /* A standby runs no cycles, before which the list of machines is saved. */
+    double save_at =
+        server_leads(negotiation->server) ? INFINITY : clock_steady() + STANDBY_SAVE_GAP_S;
 
-    timer_set_at(negotiation->due, manager_due_at(negotiation->manager));
+    timer_set_at(negotiation->due, fmin(manager_due_at(negotiation->manager), save_at));
 }
 
 /* The manager may be in the middle of something, so it is asked later. */
@@ -93,6 +99,8 @@ static void end_cycle(void *self)
     struct manager *manager = negotiation->manager;
     struct moment now = moment_now();
 
+    if (!server_leads(negotiation->server)) /* perhaps since this very moment */
+        manager_set_standby(manager, server_standby_reason(negotiation->server));
     credit_matches(negotiation);
     if (manager_end_cycle(manager, now)) {
         struct cycle_record *record =
@@ -119,6 +127,23 @@ static void on_due(evutil_socket_t fd, short what, void *self)
     if (manager_begin_cycle(negotiation->manager, moment_now()))
         worker_submit(negotiation->worker, run_cycle, end_cycle, negotiation);
     set_timer(negotiation);
+}
+
+static void lead_changed(void *self)
+{
+    struct negotiation *negotiation = self;
+    const char *reason = server_standby_reason(negotiation->server);
+
+    manager_set_standby(negotiation->manager, reason);
+    if (reason == NULL) {
+        publish_ad(negotiation);
+        return;
+    }
+    worker_finish(negotiation->worker);
+    collection_withdraw(negotiation->collection, ADTYPE_NEGOTIATOR,
+                        server_name(negotiation->server));
+    if (server_service(negotiation->server, &accountant_service) == NULL)
+        manager_forget(negotiation->manager, moment_now());
 }
 
 static void log_warnings(const struct manager_config *config)
@@ -162,8 +187,7 @@ static void *start(struct server *server, struct allot_err *err)
     collection_listen(negotiation->collection, manager_note_ad, negotiation->manager);
     if (manager_delay(negotiation->manager) != NULL)
         log_info("%s", manager_delay(negotiation->manager));
-    publish_ad(negotiation);
-    set_timer(negotiation);
+    lead_changed(negotiation);
     return negotiation;
 }
 
@@ -211,4 +235,5 @@ const struct service negotiation_service = {
     .prepare = prepare,
     .commit = commit,
     .abort = discard,
+    .lead_changed = lead_changed,
 };

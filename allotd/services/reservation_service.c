@@ -1,11 +1,11 @@
 /* reservation_service.c - an ad for each slot with a reservation, for `allot status -held`. */
 #include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
-#define HELD_ROOM_TYPE "HeldRoom"
-
 struct reservation_ads {
+    struct manager *manager;
     struct collection *collection;
     struct ad_store *store;
     struct map slots; /* the names of those that have an ad */
@@ -17,7 +17,7 @@ static struct ad_builder *describe(const struct reservation *reservation, struct
     const char *at = strchr(reservation->slot_name, '@');
     char *job = xasprintf(JOB_ID_FORMAT, JOB_ID_ARGS(reservation->job));
 
-    ad_set_string(ad, ATTR_MY_TYPE, HELD_ROOM_TYPE);
+    ad_set_string(ad, ATTR_MY_TYPE, ADTYPE_HELD_ROOM);
     ad_set_string(ad, ATTR_NAME, reservation->slot_name);
     ad_set_string(ad, ATTR_MACHINE, at != NULL ? at + 1 : reservation->slot_name);
     ad_set_string(ad, ATTR_SUBMITTER, reservation->submitter);
@@ -43,7 +43,7 @@ static void decided(void *self, const struct decision *decision)
     }
     map_foreach (slot, &ads->slots) {
         if (!map_has(&standing, slot->key))
-            collection_withdraw(ads->collection, HELD_ROOM_TYPE, slot->key);
+            collection_withdraw(ads->collection, ADTYPE_HELD_ROOM, slot->key);
     }
     map_free(&ads->slots, NULL);
     ads->slots = standing;
@@ -56,7 +56,8 @@ static void *start(struct server *server, struct allot_err *err)
     (void)err;
     ads->collection = server_service(server, &collector_service);
     ads->store = server_store(server);
-    manager_listen(server_manager(server), decided, ads);
+    ads->manager = server_manager(server);
+    manager_listen(ads->manager, decided, ads);
     return ads;
 }
 
@@ -64,8 +65,11 @@ static void stop(void *self)
 {
     struct reservation_ads *ads = self;
 
-    map_free(&ads->slots, NULL);
+    decided(ads, &(struct decision){ 0 });
+    manager_unlisten(ads->manager, ads);
     free(ads);
 }
 
-const struct service reservation_service = { .name = "reservations", .start = start, .stop = stop };
+const struct service reservation_service = {
+    .name = "reservations", .needs_lead = true, .start = start, .stop = stop
+};

@@ -38,7 +38,7 @@ static const struct job *own_job(const struct explainer *explainer, const struct
     const struct job *job;
     struct job_id id;
 
-    if (question->kind > ASKS_JOB || !job_id_parse(question->subject, &id))
+    if (jobs == NULL || question->kind > ASKS_JOB || !job_id_parse(question->subject, &id))
         return NULL;
     job = queue_seek(jobs_queue(jobs), (struct job_id){ id.cluster, id.proc < 0 ? 0 : id.proc });
     if (job == NULL || job->id.cluster != id.cluster || (id.proc >= 0 && job->id.proc != id.proc))
@@ -127,7 +127,7 @@ static void conclude(struct open_question *open, const char *delay)
 
 static void on_cycle_done(void *open, bool was_asked)
 {
-    conclude(open, was_asked ? NULL : "allotd is stopping");
+    conclude(open, was_asked ? NULL : "allotd is stopping, or has lost the lead");
 }
 
 static void ask_cycle(struct open_question *open)
@@ -220,6 +220,8 @@ static void handle_why(void *self, struct call *call)
 {
     const char *subject = ad_string(call_fields(call), ATTR_SUBJECT);
 
+    if (server_redirects(((struct explainer *)self)->server, call))
+        return;
     why_ask(self, ad_string(call_fields(call), ATTR_KIND), subject != NULL ? subject : "", reply,
             call);
 }

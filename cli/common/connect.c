@@ -81,19 +81,22 @@ static int find_hosts(const struct manager_connection *connection, const struct 
 static int connect_to(struct manager_connection *connection, const struct config *config,
                       const char *hosts, struct allot_err *err)
 {
-    struct credentials *credentials;
     struct allot_err warning;
 
-    credentials = credentials_load(config, CREDENTIALS_CLIENT, err);
-    if (credentials == NULL)
+    credentials_destroy(connection->credentials);
+    connection->credentials = credentials_load(config, CREDENTIALS_CLIENT, err);
+    if (connection->credentials == NULL)
         return -1;
-    if (credentials_check_expiry(credentials, clock_epoch(), &warning) < 0)
+    if (credentials_check_expiry(connection->credentials, clock_epoch(), &warning) < 0)
         command_warn("%s", warning.text);
     signal(SIGPIPE, SIG_IGN);
-    connection->client = client_connect(
-        hosts, credentials, (int)config_int(config, KNOB_PEER_TIMEOUT), connection->store, err);
-    credentials_destroy(credentials);
-    return connection->client != NULL ? 0 : -1;
+    connection->client =
+        client_connect(hosts, connection->credentials, (int)config_int(config, KNOB_PEER_TIMEOUT),
+                       connection->store, err);
+    if (connection->client == NULL)
+        return -1;
+    client_set_patience(connection->client, config_real(config, KNOB_FAILOVER_WAIT));
+    return 0;
 }
 
 int connection_open(struct manager_connection *connection, struct allot_err *err)
@@ -106,6 +109,7 @@ int connection_open(struct manager_connection *connection, struct allot_err *err
         connection->store = ad_store_create();
     config = read_config(connection, err);
     if (config != NULL && config_validate_knob(config, KNOB_PEER_TIMEOUT, err) == 0 &&
+        config_validate_knob(config, KNOB_FAILOVER_WAIT, err) == 0 &&
         find_hosts(connection, config, &hosts, err) == 0)
         rc = connect_to(connection, config, buf_text(&hosts), err);
     buf_free(&hosts);
@@ -115,6 +119,7 @@ int connection_open(struct manager_connection *connection, struct allot_err *err
 void connection_close(struct manager_connection *connection)
 {
     client_close(connection->client);
+    credentials_destroy(connection->credentials);
     config_destroy(connection->config);
     config_destroy(connection->daemons_config);
     ad_store_destroy(connection->store);

@@ -22,6 +22,7 @@ struct manager_connection {
     struct config *config;
     struct config *daemons_config; /* NULL unless allotd has a role or a local name */
     struct ad_store *store;
+    struct credentials *credentials;
     struct client *client;
 };
 

@@ -15,7 +15,7 @@ static const struct foreign_knobs families[] = {
       NULL },
 
     { STANDING_UNSUPPORTED, "HAD HAD_* REPLICATION REPLICATION_* MASTER_HAD_* MASTER_*_CONTROLLER",
-      "allotd does not fail over with HAD; run one, and keep copies with `allot backup`" },
+      "allotd does not fail over with HAD; two managers use ETCD_ENDPOINTS" },
     { STANDING_UNSUPPORTED, "KERBEROS_* SCITOKENS_* SEC_SCITOKENS_* GSI_*",
       "allotd takes only TOKEN, PASSWORD, SSL and FS from HTCondor's programs; give them tokens" },
     { STANDING_UNSUPPORTED,

@@ -9,6 +9,7 @@
 #include "proto/cedar/host_knobs.h"
 #include "proto/cedar/own_address.h"
 #include "proto/cedar/security.h"
+#include "proto/etcd/etcd_settings.h"
 #include "proto/interfaces.h"
 #include "proto/tls/credentials.h"
 #include "proto/tls/https_context.h"
@@ -47,6 +48,18 @@ static int try_access(const struct start_trial *trial, struct allot_err *err)
 
     access_destroy(access);
     return rc;
+}
+
+static int try_etcd(const struct start_trial *trial, struct allot_err *err)
+{
+    struct etcd_settings *settings;
+
+    if (config_string(trial->config, KNOB_ETCD_ENDPOINTS) == NULL)
+        return 0;
+    if ((settings = etcd_settings_read(trial->config, NULL, err)) == NULL)
+        return -1;
+    etcd_settings_destroy(settings);
+    return 0;
 }
 
 static int try_hosts(const struct start_trial *trial, struct allot_err *err)
@@ -171,9 +184,10 @@ void start_faults(const struct config *config, struct ad_store *store, strvec *f
         start_step *run;
         bool asks_the_machine;
     } steps[] = {
-        { try_policy, false }, { try_queue, false },    { try_access, false },
-        { try_hosts, false },  { try_security, false }, { try_certificates, true },
-        { try_http, true },    { try_addresses, true }, { try_directories, true },
+        { try_policy, false },      { try_queue, false }, { try_access, false },
+        { try_hosts, false },       { try_etcd, true },   { try_security, false },
+        { try_certificates, true }, { try_http, true },   { try_addresses, true },
+        { try_directories, true },
     };
     const struct start_trial trial = { config, store, warnings };
     struct allot_err err;

@@ -10,7 +10,7 @@ groups:
           summary: allotd does not answer, so no job can start.
 
       - alert: AllotNoCycle
-        expr: time() - allot_last_cycle_timestamp_seconds > 600
+        expr: time() - allot_last_cycle_timestamp_seconds > 600 unless allot_leads == 0
         for: 10m
         labels: {severity: critical}
         annotations:
@@ -68,3 +68,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $value }} GPUs are offline.'
+
+      - alert: AllotNoLeader
+        expr: max without (instance) (allot_leads) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Neither manager leads, so no job can start. Ask `allot managers`.
+
+      - alert: AllotNoStandby
+        expr: allot_ready_standbys == 0 and allot_etcd_members > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: No manager could take over. Ask `allot managers`.
+
+      - alert: AllotEtcdDegraded
+        expr: allot_etcd_healthy_members < allot_etcd_members
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Only {{ $value }} of etcd's members are healthy.

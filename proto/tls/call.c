@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "pool/attr_names.h"
 #include "proto/tls/callset.h"
 
 struct call {
@@ -153,6 +154,15 @@ void call_deny(struct call *call, const char *format, ...)
     va_start(args, format);
     fail(call, "permission denied: ", format, args);
     va_end(args);
+}
+
+void call_redirect(struct call *call, const char *why)
+{
+    struct ad_builder *fields = ad_begin(ad_store_of(call->fields));
+
+    ad_set_bool(fields, ATTR_IS_REDIRECTED, true);
+    answer(call, MESSAGE_FAILURE, (struct payload){ fields, span_of(why) }, NULL);
+    end_call(call);
 }
 
 void call_stream(struct call *call, const struct stream *stream, void *state)

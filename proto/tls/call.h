@@ -1,9 +1,9 @@
 /*
  * call.h - a request or notice that came over a link, and the way to answer it.
  *
- * Every call must be ended exactly once, now or later, by call_reply(), call_fail(), call_deny()
- * or call_stream(). That frees it. It is safe when the link has gone, and sends nothing for a
- * notice.
+ * Every call must be ended exactly once, now or later, by call_reply(), call_fail(), call_deny(),
+ * call_redirect() or call_stream(). That frees it. It is safe when the link has gone, and sends
+ * nothing for a notice.
  */
 #ifndef ALLOT_PROTO_TLS_CALL_H
 #define ALLOT_PROTO_TLS_CALL_H
@@ -26,6 +26,8 @@ void call_reply(struct call *call, struct payload payload);
 void call_fail(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A failure for lack of rights. Its text starts with "permission denied: ". */
 void call_deny(struct call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A failure with nothing done, for a request that the other manager of a pair may serve. */
+void call_redirect(struct call *call, const char *why);
 
 /* A long answer, made only as fast as the peer reads it. */
 struct stream {

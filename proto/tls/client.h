@@ -7,14 +7,25 @@
 
 struct client;
 
-/* Connects to the first of `hosts` that answers. Borrows the store, and the credentials until then.
- */
+/* Connects to one of `hosts`, as manager_choice.h says. Borrows the store and the credentials. */
 struct client *client_connect(const char *hosts, const struct credentials *credentials,
                               int timeout_s, struct ad_store *store, struct allot_err *err);
 void client_close(struct client *client); /* accepts NULL */
 
 /* What the daemon said on connecting: our Name and Role, its Version, and its UidDomain. */
 const struct ad *client_greeting(const struct client *client);
+
+/*
+ * With a pair of managers, the first call on a connection goes from one to the other until it is
+ * served, for this long; at first, not at all.
+ */
+void client_set_patience(struct client *client, double seconds);
+bool client_is_paired(const struct client *client);
+/* Whether the last call failed because its manager does not lead, or was lost. */
+bool client_was_cut_off(const struct client *client);
+/* Chooses a manager anew. Once the patience since the last call that succeeded is used up, fails,
+ * and `err` keeps the last cause. */
+int client_reconnect(struct client *client, struct allot_err *err);
 
 /* Hears each part and then the reply. Returns 0, or -1 with `err` filled to give up. */
 typedef int client_receiver(void *context, const struct message *answer, struct allot_err *err);

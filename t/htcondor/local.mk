@@ -5,3 +5,4 @@ bats_tests += t/htcondor/flocking.bats t/htcondor/networks.bats t/htcondor/paral
 bats_tests += t/htcondor/master.bats
 EXTRA_DIST += t/htcondor/firewall.sh
 EXTRA_DIST += t/bench/unchanged_pool.py t/bench/unchanged_pool.sh
+bats_tests += t/htcondor/pair.bats

@@ -17,6 +17,11 @@ tests:
       - {series: 'allot_offers_expired_total{instance="ill"}', values: 0+2x80}
       - {series: 'allot_refusals_total{instance="ill",of="offer"}', values: 0+2x80}
       - {series: 'allot_offline_gpus{instance="ill"}', values: 1x80}
+      - {series: 'allot_ready_standbys{instance="ill"}', values: 0x80}
+      - {series: 'allot_etcd_members{instance="ill"}', values: 3x80}
+      - {series: 'allot_etcd_healthy_members{instance="ill"}', values: 2x80}
+      - {series: 'allot_leads{job="leaderless",instance="standby"}', values: 0x80}
+      - {series: 'allot_last_cycle_timestamp_seconds{job="leaderless",instance="standby"}', values: 0x80}
 
       - {series: 'up{job="allot",instance="well"}', values: 1x80}
       - {series: 'allot_last_cycle_timestamp_seconds{instance="well"}', values: 0+300x80}
@@ -32,8 +37,13 @@ tests:
       - {series: 'allot_offers_expired_total{instance="well"}', values: 0+1x80}
       - {series: 'allot_refusals_total{instance="well",of="offer"}', values: 0x80}
       - {series: 'allot_offline_gpus{instance="well"}', values: 0x80}
+      - {series: 'allot_leads{instance="well"}', values: 1x80}
+      - {series: 'allot_ready_standbys{instance="well"}', values: 0x80}
+      - {series: 'allot_etcd_members{instance="well"}', values: 0x80}
+      - {series: 'allot_etcd_healthy_members{instance="well"}', values: 0x80}
     promql_expr_test:
       - expr: count by (instance) (count by (instance, alertname) (ALERTS{alertstate="firing"}))
         eval_time: 6h30m
         exp_samples:
-          - {labels: '{instance="ill"}', value: 9}
+          - {labels: '{instance="ill"}', value: 11}
+          - {labels: '{}', value: 1}

@@ -13,7 +13,7 @@ queries() {
 
 @test "promtool accepts the rules and the dashboard's queries, and each alert fires when it should" {
     needs promtool command -v promtool
-    contains "$(promtool check rules --lint-fatal "$FILES/alerts.yml")" '9 rules found'
+    contains "$(promtool check rules --lint-fatal "$FILES/alerts.yml")" '12 rules found'
     promtool test rules "$SOURCE/t/http/alerts_test.yml"
     queries | sed 's/[$]__rate_interval/5m/g' |
         jq -Rn '{ groups: [{ name: "panels", rules: [inputs | { record: "panel\(input_line_number)", expr: . }] }] }' \

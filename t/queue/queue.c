@@ -73,7 +73,7 @@ static int add(struct submission *submission, const char *lines)
 static struct submission *begin(struct queue *queue, const char *cluster_lines)
 {
     struct submission *submission =
-        submission_begin(queue, &(struct submit_origin){ "ann", NULL, "::1" }, 1, NOW, &err);
+        submission_begin(queue, &(struct submit_origin){ "ann", NULL, "::1", NULL }, 1, NOW, &err);
     char *lines =
         xasprintf("ClusterId = %d\n%s", submission_first_cluster(submission), cluster_lines);
 
@@ -468,6 +468,24 @@ UNIT_TEST(files_of_release_1_move_to_the_spool_even_if_the_first_try_has_no_room
     buf_free(&content);
 }
 
+UNIT_TEST(of_two_tries_of_one_submit_only_one_is_queued)
+{
+    const struct submit_origin ann = { "ann", NULL, "::1", "token" };
+    struct queue *queue = open_queue("");
+    struct submission *tries[] = { submission_begin(queue, &ann, 1, NOW, &err),
+                                   submission_begin(queue, &ann, 1, NOW, &err) };
+
+    assert_int_equal(add(tries[0], "ClusterId = 1") + add(tries[0], "ProcId = 0"), 0);
+    assert_int_equal(add(tries[1], "ClusterId = 2") + add(tries[1], "ProcId = 0"), 0);
+    assert_int_equal(submission_find(queue, &ann), 0);
+    assert_true(commit(queue, tries[1]));
+    assert_false(commit(queue, tries[0]));
+    assert_int_equal(queue_count(queue, JOB_IDLE), 1);
+    assert_int_equal(submission_find(queue, &ann), 2);
+    assert_int_equal(submission_find(queue, &(struct submit_origin){ "bob", .token = "token" }), 0);
+    close_queue(queue);
+}
+
 UNIT_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone)
 {
     struct queue *queue = open_queue("MAX_HISTORY_JOBS = 0");
@@ -608,6 +626,7 @@ int main(void)
         SCRATCH_TEST(output_that_is_damaged_or_lost_is_named_and_not_handed_out),
         SCRATCH_TEST(output_that_its_claim_has_not_waited_for_is_dropped),
         SCRATCH_TEST(files_of_release_1_move_to_the_spool_even_if_the_first_try_has_no_room),
+        SCRATCH_TEST(of_two_tries_of_one_submit_only_one_is_queued),
         SCRATCH_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone),
         SCRATCH_TEST(a_node_cannot_name_output_outside_the_jobs_folder),
         SCRATCH_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone),

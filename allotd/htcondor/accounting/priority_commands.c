@@ -73,11 +73,14 @@ static void add_limits(struct ad_builder *heading, const struct decision *decisi
 static enum command_result handle_priorities(const struct incoming_command *in,
                                              struct allot_err *err)
 {
-    struct ad_builder *heading = ad_begin(in->htcondor->store);
+    struct accountant *accountant = server_service(in->htcondor->server, &accountant_service);
+    struct ad_builder *heading;
     advec ads = { 0 };
 
-    (void)err;
-    accountant_ads(in->htcondor->accountant, &ads);
+    if (accountant == NULL)
+        return err_set(err, "%s", server_standby_reason(in->htcondor->server));
+    heading = ad_begin(in->htcondor->store);
+    accountant_ads(accountant, &ads);
     if (in->entry->rule.number == GET_PRIORITY_ROLLUP)
         roll_up(&ads);
     add_limits(heading, manager_last_decision(in->htcondor->manager));
@@ -153,13 +156,17 @@ static int check_factor_right(const struct incoming_command *in, const char *sub
 static enum command_result handle_change(const struct incoming_command *in, struct allot_err *err)
 {
     struct ledger_change change = get_change(in->wire, in->entry->change);
+    const struct server *server = in->htcondor->server;
     int rc;
 
     if (wire_is_faulty(in->wire))
         return err_set(err, "its %s is malformed", in->entry->rule.name);
     rc = change.kind == CHANGE_FACTOR ? check_factor_right(in, change.name, err) : 0;
+    if (rc == 0 && !server_leads(server))
+        rc = err_set(err, "%s", server_standby_reason(server));
     if (rc == 0)
-        rc = accountant_change(in->htcondor->accountant, &change, in->peer->principal, err);
+        rc = accountant_change(server_service(server, &accountant_service), &change,
+                               in->peer->principal, err);
     /* Only this one has a reply. */
     if (change.kind == CHANGE_FACTOR) {
         struct ad_builder *reply = ad_begin(in->htcondor->store);

@@ -23,6 +23,10 @@ static const struct ad_commands {
     { ADTYPE_STORAGE,    COMMANDS(UPDATE_STORAGE_AD, QUERY_STORAGE_ADS, INVALIDATE_STORAGE_ADS) },
     { NULL,              COMMANDS(UPDATE_AD_GENERIC, QUERY_GENERIC_ADS, INVALIDATE_ADS_GENERIC) },
 };
+
+/* allotd sends these for a pair of managers, and takes none. */
+static const struct ad_commands of_had =
+    { ADTYPE_HAD,        COMMANDS(UPDATE_HAD_AD, QUERY_HAD_ADS, INVALIDATE_HAD_ADS) };
 /* clang-format on */
 
 static struct command_rule rule_of(const struct ad_commands *row, enum ad_operation operation)
@@ -38,6 +42,8 @@ struct command_rule ad_command_rule(enum ad_operation operation, const char *typ
 {
     const struct ad_commands *row = by_type;
 
+    if (strcasecmp(type, ADTYPE_HAD) == 0)
+        return rule_of(&of_had, operation);
     /* A startd's ad about itself comes with the commands for slots. */
     if (strcasecmp(type, ADTYPE_STARTD) == 0)
         type = ADTYPE_SLOT;

@@ -229,10 +229,6 @@ static enum command_result handle_query(const struct incoming_command *in, struc
     if (request == NULL)
         return COMMAND_FAILED;
     server_counters(in->htcondor->server)->queries++;
-    /* condor_userprio asks a negotiator so, and expects every account. */
-    if (number == QUERY_ACCOUNTING_ADS &&
-        daemon_role_of(server_config(in->htcondor->server)) != DAEMON_ROLE_NONE)
-        accountant_publish_all(in->htcondor->accountant);
     answer = xcalloc(1, sizeof(*answer));
     *in->stream = (struct reply_stream){ send_more, answer_destroy, .state = answer };
     answer->collector = in->htcondor->collector;
@@ -248,7 +244,13 @@ static enum command_result handle_query(const struct incoming_command *in, struc
     vec_foreach (type, &answer->types) {
         if (strcasecmp(*type, ADTYPE_SLOT_PRIVATE) == 0 && !peer_may(peer, PERMIT_NEGOTIATOR))
             return err_set(err, "private ads are denied to it, since it lacks NEGOTIATOR");
+        if (collection_refusal(in->htcondor->collection, *type) != NULL)
+            return COMMAND_CLOSE;
     }
+    /* condor_userprio asks a negotiator so, and expects every account. */
+    if (number == QUERY_ACCOUNTING_ADS &&
+        daemon_role_of(server_config(in->htcondor->server)) != DAEMON_ROLE_NONE)
+        accountant_publish_all(server_service(in->htcondor->server, &accountant_service));
     return COMMAND_STREAMING;
 }
 

@@ -308,7 +308,7 @@ void forwarder_configure(struct forwarder *forwarder)
     const struct config *config = server_config(forwarder->htcondor->server);
     bool is_own = forwarder->sends_own_ads;
     strvec hosts = is_own ? collector_hosts(config) : config_list(config, KNOB_CONDOR_VIEW_HOST);
-    strvec types = is_own ? text_split(ADTYPE_NEGOTIATOR " " ADTYPE_ACCOUNTING, " ")
+    strvec types = is_own ? text_split(ADTYPE_NEGOTIATOR " " ADTYPE_ACCOUNTING " " ADTYPE_HAD, " ")
                           : config_list(config, KNOB_CONDOR_VIEW_CLASSAD_TYPES);
 
     drop_views(forwarder);

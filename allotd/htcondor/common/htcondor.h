@@ -37,7 +37,6 @@ struct htcondor {
     struct collection *collection;
     struct collector *collector;
     struct manager *manager;
-    struct accountant *accountant;
     struct worker *resolver; /* for DNS */
     struct evaluator *evaluator;
 

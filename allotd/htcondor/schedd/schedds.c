@@ -278,6 +278,9 @@ static void connect_to(struct schedd *schedd);
  */
 static void proceed(struct schedd *schedd)
 {
+    /* A schedd obeys any negotiator, so this alone keeps two from matching. */
+    if (!server_leads(schedd->schedds->htcondor->server))
+        return;
     if (schedd->is_fetching && schedd->being_listed == NULL && next_to_list(schedd) == NULL) {
         end_fetch(schedd);
     } else if (schedd->connection == NULL) {
@@ -720,6 +723,8 @@ void schedds_tick(struct schedds *schedds, double now)
             pending_claims_release(schedds->pending, schedd->queue);
             map_remove(&schedds->by_queue, queue_key(schedd->queue).text);
             schedd_destroy(map_remove(&schedds->by_name, entry->key));
+        } else if (!server_leads(schedds->htcondor->server)) {
+            continue;
         } else if (is_fetch_due(schedds, schedd, now) && next_to_list(schedd) != NULL) {
             schedd->wants_fetch = false;
             schedd->is_fetching = true;
@@ -728,6 +733,18 @@ void schedds_tick(struct schedds *schedds, double now)
         } else {
             deliver_if_due(schedd, now);
         }
+    }
+}
+
+void schedds_stand_by(struct schedds *schedds)
+{
+    map_foreach (entry, &schedds->by_name) {
+        struct schedd *schedd = entry->value;
+
+        negotiate_disconnect(schedd->connection);
+        schedd->connection = NULL;
+        schedd->fetched_at = -HUGE_VAL;
+        start_afresh(schedd);
     }
 }
 

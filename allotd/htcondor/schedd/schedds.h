@@ -16,6 +16,8 @@ void schedds_destroy(struct schedds *schedds);
 void schedds_configure(struct schedds *schedds);
 /* Starts the fetches and deliveries that are due. */
 void schedds_tick(struct schedds *schedds, double now);
+/* allotd does not lead: hangs up on all, and forgets their jobs and the matches not yet claimed. */
+void schedds_stand_by(struct schedds *schedds);
 
 /* A schedd at this numeric address says that it has new jobs. */
 void schedds_reschedule(struct schedds *schedds, const char *address);

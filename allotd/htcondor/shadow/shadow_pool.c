@@ -63,8 +63,10 @@ static void on_pool_read(void *context, struct pool_state *state)
         pool_state_free(state);
         return;
     }
-    vec_foreach (account, &state->priorities.ads)
-        copy_account(shadow->htcondor->accountant, *account);
+    for (size_t i = 0; server_leads(shadow->htcondor->server) && i < state->priorities.ads.count;
+         i++)
+        copy_account(server_service(shadow->htcondor->server, &accountant_service),
+                     state->priorities.ads.items[i]);
     pool_state_free(&shadow->state);
     shadow->state = *state;
     shadow->report_state = REPORT_IS_WANTED;

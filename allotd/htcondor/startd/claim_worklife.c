@@ -432,7 +432,8 @@ static void put_all_back(struct claim_worklife *worklife)
 void claim_worklife_destroy(struct claim_worklife *worklife)
 {
     rpc_set_destroy(worklife->rpcs, NULL);
-    put_all_back(worklife);
+    if (server_leads(worklife->htcondor->server))
+        put_all_back(worklife);
     map_free(&worklife->startds, startd_destroy);
     free(worklife);
 }

@@ -155,7 +155,9 @@ static void finish(void *context, const char *failure)
         log_it(change);
         manager_trigger(change->jobs->manager);
     }
-    if (failure != NULL && has_changed)
+    if (failure != NULL && has_changed && server_is_paired(change->jobs->server))
+        call_fail(change->call, "the change may not have been made: cannot write %s", failure);
+    else if (failure != NULL && has_changed)
         call_fail(change->call,
                   "the change is made, but a restart would undo it until allotd can write %s",
                   failure);

@@ -44,8 +44,8 @@ static int write_file(const struct output_task *task, const struct local_account
                         &bytes, err);
         piece.bytes = (struct span){ buf_text(&bytes), bytes.len };
         /* The spool's copy goes next, so this one must be on disk. */
-        if (rc < 0 || local_account_enter(account, err) < 0 ||
-            output_write(path, &piece, is_last, err) < 0)
+        if (rc < 0 || journal_check(queue_journal(task->queue), err) < 0 ||
+            local_account_enter(account, err) < 0 || output_write(path, &piece, is_last, err) < 0)
             rc = -1;
         local_account_leave(account);
     }
@@ -119,7 +119,8 @@ static void write_runs(void *context)
     struct allot_err err;
 
     vec_foreach (run, &delivery->runs) {
-        run->is_written = write_run(run, delivery->may_repeat, &err) == 0;
+        run->is_written = journal_check(queue_journal(delivery->queue), &err) == 0 &&
+                          write_run(run, delivery->may_repeat, &err) == 0;
         if (!run->is_written)
             log_warning("events for a job's Log wait to be fetched: %s", err.text);
     }

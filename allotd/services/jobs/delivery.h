@@ -1,6 +1,7 @@
 /*
  * delivery.h - writes output and Log events from the spool to where the job's ad wants them, on a
- * thread of its own and with the rights of the job's local account, never the daemon's.
+ * thread of its own and with the rights of the job's local account, never the daemon's. A manager
+ * that has lost the lead writes no more, since its successor may be writing the same files.
  */
 #ifndef ALLOT_ALLOTD_SERVICES_JOBS_DELIVERY_H
 #define ALLOT_ALLOTD_SERVICES_JOBS_DELIVERY_H

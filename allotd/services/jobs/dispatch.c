@@ -236,8 +236,11 @@ static void stop_claim(void *self, struct lease *lease)
 {
     struct server *server = ((struct dispatcher *)self)->jobs->server;
     const struct job *job = lease->job;
-    struct ad_builder *fields = ad_begin(server_store(server));
+    struct ad_builder *fields;
 
+    if (!server_leads(server))
+        return;
+    fields = ad_begin(server_store(server));
     ad_set_string(fields, ATTR_CLAIM, job->claim->name);
     ad_set_string(fields, ATTR_REASON,
                   job->status == JOB_REMOVED ? "the job was removed" : "the job was held");
@@ -421,7 +424,7 @@ struct dispatcher *dispatcher_create(struct jobs *jobs)
     for (struct job *job = queue_seek(jobs->queue, (struct job_id){ 0 }); job != NULL;
          job = queue_seek(jobs->queue, job_id_after(job->id))) {
         if (job->claim != NULL)
-            lease_resume(dispatcher->leases, job, false, clock_steady());
+            lease_resume(dispatcher->leases, job, has_ads(jobs, job->claim->node), clock_steady());
     }
     timer_set_at(dispatcher->expiry, leases_due_at(dispatcher->leases));
     manager_add_source(jobs->manager, &source, dispatcher);
@@ -432,6 +435,15 @@ struct dispatcher *dispatcher_create(struct jobs *jobs)
 
 void dispatcher_destroy(struct dispatcher *dispatcher)
 {
+    struct jobs *jobs = dispatcher->jobs;
+
+    for (struct job *job = queue_seek(jobs->queue, (struct job_id){ 0 }); job != NULL;
+         job = queue_seek(jobs->queue, job_id_after(job->id))) {
+        if (job->claim != NULL)
+            lease_close(lease_find(dispatcher->leases, job->claim->name));
+    }
+    manager_remove_source(jobs->manager, dispatcher);
+    collection_unlisten(server_service(jobs->server, &collector_service), dispatcher->leases);
     event_free(dispatcher->expiry);
     event_free(dispatcher->disk_retry);
     leases_destroy(dispatcher->leases);

@@ -184,6 +184,7 @@ static const struct verb verbs[] = {
     { VERB_JOB_EDIT, PERMIT_WRITE, handle_job_edit, false },
     { VERB_JOB_FETCH, PERMIT_WRITE, handle_job_fetch, false },
     { VERB_CLAIM_LIST, PERMIT_ADVERTISE_STARTD, handle_claim_list, true },
+    { VERB_CLAIM_RENEW, PERMIT_ADVERTISE_STARTD, handle_claim_renew, true },
     { VERB_CLAIM_INPUT, PERMIT_ADVERTISE_STARTD, handle_claim_input, true },
     { VERB_CLAIM_UPDATE, PERMIT_ADVERTISE_STARTD, handle_claim_update, true },
     { VERB_CLAIM_OUTPUT, PERMIT_ADVERTISE_STARTD, handle_claim_output, true },
@@ -194,6 +195,7 @@ static const struct verb verbs[] = {
 const struct service job_service = {
     .name = "queue",
     .verbs = verbs,
+    .needs_lead = true,
     .start = start,
     .quiesce = quiesce,
     .stop = stop,

@@ -56,6 +56,7 @@ void handle_job_fetch(void *self, struct call *call);
 
 /* reconnect.c */
 void handle_claim_list(void *self, struct call *call);
+void handle_claim_renew(void *self, struct call *call);
 
 /* reports.c */
 void handle_claim_input(void *self, struct call *call);

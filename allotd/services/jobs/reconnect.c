@@ -124,8 +124,12 @@ void handle_claim_list(void *self, struct call *call)
     advec claims = { 0 };
     strvec names = { 0 };
 
-    /* A second list could cross an offer, whose job would then be queued again as it starts. */
-    if (leases_node_has_listed(jobs->leases, name)) {
+    if (ad_int(call_fields(call), ATTR_EPOCH, 0) != journal_epoch(queue_journal(jobs->queue))) {
+        call_fail(call,
+                  "the list is not of this epoch; a pair of managers needs a newer allot-node "
+                  "than that of release 1.0");
+    } else if (leases_node_has_listed(jobs->leases, name)) {
+        /* It could cross an offer, whose job would then be queued again as it starts. */
         call_fail(call, "a node lists its claims once a connection");
     } else if (body_load_ads(server_store(jobs->server), call_body(call), &claims, &err) < 0) {
         call_fail(call, "%s", err.text);
@@ -139,4 +143,11 @@ void handle_claim_list(void *self, struct call *call)
     }
     strvec_free(&names);
     advec_free(&claims);
+}
+
+/* Any allotd answers a ping. Only the leader answers this, so no other counts the leases yet. */
+void handle_claim_renew(void *self, struct call *call)
+{
+    (void)self;
+    call_reply(call, NO_PAYLOAD);
 }

@@ -9,7 +9,8 @@
 #include "queue/submission.h"
 
 enum {
-    AD_BYTES_MAX = 1 << 30 /* in one submit */
+    AD_BYTES_MAX = 1 << 30, /* in one submit */
+    TOKEN_BYTES_MAX = 64,
 };
 
 struct open_submit {
@@ -104,20 +105,41 @@ static const char *usable_account(const struct jobs *jobs, const struct peer *pe
     return account != NULL && (own == NULL || strcmp(own, account) == 0) ? account : NULL;
 }
 
+static void answer_begin(struct call *call, const struct submit_origin *submitter, int32_t cluster,
+                         bool is_queued)
+{
+    struct ad_builder *fields = ad_begin(ad_store_of(call_fields(call)));
+
+    ad_set_int(fields, ATTR_CLUSTER, cluster);
+    ad_set_bool(fields, ATTR_DELIVERS, submitter->account != NULL);
+    if (is_queued)
+        ad_set_bool(fields, ATTR_IS_QUEUED, true);
+    call_reply(call, (struct payload){ .fields = fields });
+}
+
 void handle_submit_begin(void *self, struct call *call)
 {
     struct jobs *jobs = self;
     const struct peer *peer = call_peer(call);
-    struct submit_origin submitter = { peer->name, usable_account(jobs, peer), peer->address };
+    struct submit_origin submitter = { peer->name, usable_account(jobs, peer), peer->address,
+                                       ad_string(call_fields(call), ATTR_SUBMIT_TOKEN) };
     struct submission *submission;
-    struct ad_builder *fields;
     struct allot_err err;
+    int32_t earlier;
 
     if (!peer_is_person(peer)) {
         call_deny(call, "only users and administrators may submit jobs");
         return;
     }
     submits_link_closed(jobs, call_link(call));
+    if (submitter.token != NULL && strlen(submitter.token) > TOKEN_BYTES_MAX) {
+        call_fail(call, "the field SubmitToken is longer than %d bytes", TOKEN_BYTES_MAX);
+        return;
+    }
+    if ((earlier = submission_find(jobs->queue, &submitter)) != 0) {
+        answer_begin(call, &submitter, earlier, true);
+        return;
+    }
     submission = submission_begin(
         jobs->queue, &submitter, ad_int(call_fields(call), ATTR_CLUSTERS, 1), jobs_now(jobs), &err);
     if (submission == NULL) {
@@ -126,10 +148,7 @@ void handle_submit_begin(void *self, struct call *call)
     }
     vec_push(&jobs->submits->open,
              (struct open_submit){ .link = call_link(call), .submission = submission });
-    fields = ad_begin(server_store(jobs->server));
-    ad_set_int(fields, ATTR_CLUSTER, submission_first_cluster(submission));
-    ad_set_bool(fields, ATTR_DELIVERS, submitter.account != NULL);
-    call_reply(call, (struct payload){ .fields = fields });
+    answer_begin(call, &submitter, submission_first_cluster(submission), false);
 }
 
 static int add_ads(struct jobs *jobs, struct open_submit *submit, struct span body,
@@ -200,6 +219,10 @@ static void on_committed(void *context, const char *failure)
 {
     struct pending_submit *pending = context;
 
+    /* In a pair it may be stored even so, or by an earlier try. The command asks the leader. */
+    if (failure != NULL && server_is_paired(pending->jobs->server) &&
+        call_link(pending->call) != NULL)
+        link_close(call_link(pending->call), failure);
     if (failure != NULL) {
         answer_when_stored(pending->call, failure);
     } else {
