@@ -291,6 +291,7 @@ static int queue_at_leader(struct submitting *submitting, struct buf *warnings,
 {
     struct client *client = submitting->connection.client;
     bool reads_stdin = strcmp(submitting->path, "-") == 0;
+    bool is_in_doubt = false;
     int tries = 0, rc;
 
     if (reads_stdin && keep_stdin(err) < 0)
@@ -301,9 +302,10 @@ static int queue_at_leader(struct submitting *submitting, struct buf *warnings,
         if (reads_stdin)
             lseek(STDIN_FILENO, 0, SEEK_SET);
         rc = try_to_queue(submitting, warnings, err);
+        is_in_doubt |= client_was_cut_off(client) && submitting->has_committed;
     } while (rc < 0 && client_was_cut_off(client) && ++tries < TRIES_MAX &&
              client_reconnect(client, err) == 0);
-    if (rc < 0 && client_was_cut_off(client) && submitting->has_committed)
+    if (rc < 0 && is_in_doubt)
         return err_prefix(err, "the jobs may or may not be queued");
     return rc;
 }

@@ -6,24 +6,28 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/worker.h"
 
-/* A name is ORIGIN-EPOCH-RANDOM.pack */
+/* A name is ORIGIN-EPOCH-RANDOM.pack, and the first third of RANDOM is the same for a whole run. */
 #define PACK_SUFFIX ".pack"
 
 enum {
     PACK_MODE = 0600,
+    STRAY_KEPT_S = 7 * 86400,
     COPY_STEP_BYTES = 1 << 30,
 };
 
 struct packs {
     char *dir;
-    char *prefix; /* the origin and its dash */
+    char *prefix;     /* the origin and its dash */
+    char *own_prefix; /* of those that this run makes */
     int64_t epoch;
     struct worker *worker;
     struct map open; /* a name to its struct pack */
@@ -46,6 +50,7 @@ struct packs *packs_open(const char *dir, const struct journal *journal, struct 
         return NULL;
     packs.dir = xstrdup(dir);
     packs.prefix = xasprintf("%016" PRIx64 "-", (uint64_t)journal_position(journal).origin);
+    packs.own_prefix = xasprintf("%s%" PRId64 "-%08x", packs.prefix, packs.epoch, arc4random());
     packs.worker = worker_create(NULL);
     return xmemdup(&packs, sizeof(packs));
 }
@@ -58,6 +63,7 @@ void packs_close(struct packs *packs)
     map_free(&packs->open, NULL);
     free(packs->dir);
     free(packs->prefix);
+    free(packs->own_prefix);
     free(packs);
 }
 
@@ -73,8 +79,7 @@ void packs_finish(struct packs *packs)
 
 struct pack *pack_begin(struct packs *packs)
 {
-    char *name = xasprintf("%s%" PRId64 "-%08x%08x" PACK_SUFFIX, packs->prefix, packs->epoch,
-                           arc4random(), arc4random());
+    char *name = xasprintf("%s%08x%08x" PACK_SUFFIX, packs->own_prefix, arc4random(), arc4random());
     struct map_entry *entry = map_entry(&packs->open, name);
 
     free(name);
@@ -218,6 +223,17 @@ int packs_list(const struct packs *packs, strvec *names, struct allot_err *err)
     }
     strvec_free(&all);
     return rc;
+}
+
+bool packs_is_own_or_old(const struct packs *packs, const char *name)
+{
+    char *path = path_join(packs->dir, name);
+    struct stat info;
+    bool is_so = text_starts(name, packs->own_prefix) ||
+                 (stat(path, &info) == 0 && clock_epoch() - info.st_mtime > STRAY_KEPT_S);
+
+    free(path);
+    return is_so;
 }
 
 int packs_remove(const struct packs *packs, const char *name, struct allot_err *err)

@@ -50,6 +50,8 @@ int packs_read(const struct packs *packs, const struct pack_extent *extent, stru
                struct allot_err *err);
 /* Appends the names of those that are ours to remove: not another queue's, nor a later epoch's. */
 int packs_list(const struct packs *packs, strvec *names, struct allot_err *err);
+/* Whether it was begun since packs_open(), or has not been written to for a week. */
+bool packs_is_own_or_old(const struct packs *packs, const char *name);
 int packs_remove(const struct packs *packs, const char *name, struct allot_err *err);
 
 #endif

@@ -262,12 +262,18 @@ int journal_replay(struct journal *journal, struct span *entries, struct allot_e
 int journal_replace(struct journal *journal, const char *copy, struct allot_err *err)
 {
     struct store *checked = store_open(copy, journal->schema, err);
-    int rc;
+    char *kept;
+    int rc = 0;
 
     if (checked == NULL)
         return -1;
     store_close(checked);
     store_close(journal->store);
-    rc = store_move(copy, journal->path, err);
+    kept = xasprintf("%s.replaced", journal->path);
+    if (journal->position.number > 0)
+        rc = store_move(journal->path, kept, err);
+    free(kept);
+    if (rc == 0)
+        rc = store_move(copy, journal->path, err);
     return open_store(journal, rc == 0 ? err : NULL) < 0 ? -1 : rc;
 }

@@ -74,7 +74,10 @@ enum {
  * 0, -1, or JOURNAL_DIVERGES if they do not follow from this file.
  */
 int journal_replay(struct journal *journal, struct span *entries, struct allot_err *err);
-/* Checks the file `copy`, and moves it into the place of the journal's, which has no reader. */
+/*
+ * Checks the file `copy`, and moves it into the place of the journal's, which has no reader. Unless
+ * that is empty, it is kept as PATH.replaced.
+ */
 int journal_replace(struct journal *journal, const char *copy, struct allot_err *err);
 
 #endif

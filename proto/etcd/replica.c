@@ -13,17 +13,25 @@ void replica_free(struct replica *replica)
     seed_end(&replica->sending);
 }
 
-/* Only a file that has nothing which the log lacks, or has had. */
-static bool may_be_replaced(const struct journal_position *file, const struct log_head *head)
+/*
+ * Only a file that has nothing which the log lacks, or has had. The log of a pair that was founded
+ * from older files catches up by number, so one that was found to be ahead stays refused.
+ */
+static bool may_be_replaced(struct replica *replica, int index, const struct log_head *head)
 {
-    return file->number == 0 ||
-           (file->origin == head->at.origin && file->epoch > 0 && file->number <= head->at.number);
+    struct journal_position file = journal_position(replica->journals[index]);
+
+    replica->is_ahead[index] |=
+        file.number > 0 &&
+        (file.origin != head->at.origin || file.epoch == 0 || file.number > head->at.number);
+    return !replica->is_ahead[index];
 }
 
 /* Returns as journal_replay() does. */
-static int follow_log(struct replica *replica, struct journal *journal, const struct log_head *head,
+static int follow_log(struct replica *replica, int index, const struct log_head *head,
                       struct allot_err *err)
 {
+    struct journal *journal = replica->journals[index];
     struct journal_position at = journal_position(journal);
     int64_t version = journal_version(journal);
     int rc = JOURNAL_DIVERGES;
@@ -37,8 +45,7 @@ static int follow_log(struct replica *replica, struct journal *journal, const st
                        etcd_log_name(journal), head->version, version);
     if (at.origin == head->at.origin)
         rc = etcd_log_follow(replica->etcd, journal, head, err);
-    at = journal_position(journal);
-    if (rc == JOURNAL_DIVERGES && !may_be_replaced(&at, head))
+    if (rc == JOURNAL_DIVERGES && !may_be_replaced(replica, index, head))
         return err_set(err,
                        "%s has changes that etcd lacks: move it away to get the leader's, or give "
                        "both managers a new ETCD_PREFIX and start this one first",
@@ -73,7 +80,7 @@ int replica_follow(struct replica *replica, const struct roster *roster, int64_t
 {
     seed_end(&replica->sending);
     for (int i = 0; i < SHARED_JOURNALS; i++) {
-        int rc = follow_log(replica, replica->journals[i], &roster->heads[i], err);
+        int rc = follow_log(replica, i, &roster->heads[i], err);
 
         if (rc < 0)
             return rc == JOURNAL_DIVERGES ? get_seed(replica, roster, i, lease, err) : -1;

@@ -14,6 +14,7 @@ struct replica {
     struct journal *const *journals;
     int64_t kept_bytes; /* of each log */
 
+    bool is_ahead[SHARED_JOURNALS];
     struct seed receiving;
     int received_journal;
     int64_t receiving_epoch;

@@ -144,6 +144,12 @@ static void hear_epoch(struct dialled_line *line, const struct ad *fields)
         link_close(line->link, "the node knows of a later epoch");
         return;
     }
+    if (epoch == 0 && dialer->leader != NULL && dialer->epoch != 0) {
+        log_warning("refusing %s as the leader: it runs without etcd, and %s leads a pair",
+                    route_host(&line->route), route_host(&dialer->leader->route));
+        link_close(line->link, "the node follows the leader of a pair");
+        return;
+    }
     if (dialer->leader != NULL)
         link_destroy(dialer->leader->link, "another manager leads");
     if (epoch != 0)

@@ -154,6 +154,45 @@ files_are_equal() {
     eventually has_logged wn1 'refusing 127.0.0.1:9701 as the leader: its epoch is 1, and 2 has begun'
 }
 
+@test "a standby's old files, started by mistake, cost the newer ones no job, no file and no node" {
+    pair_init
+    etcd_start 1
+    pair_start
+    submit 'hold = true' queue
+    eventually files_are_equal
+    pool_end cm2 TERM
+    for _ in 1 2 3; do submit 'hold = true' queue; done
+    worker
+    manager_start 2 ETCD_ENDPOINTS=
+    eventually has_logged wn1 'refusing 127.0.0.1:9702 as the leader: it runs without etcd'
+    pool_end cm2 TERM
+    pool_end cm1 TERM
+
+    cp -a "$POOL/cm1" newer
+    manager_start 1 ETCD_PREFIX=second
+    eventually prints '1 2 3 4' queued ClusterId
+    allot release -all
+    touch finish
+    eventually prints '1.0 2.0 3.0 4.0' starts
+    eventually prints '' queued ClusterId
+
+    # The other way round: the older files begin a log, which then grows past the newer ones.
+    pool_end cm1 TERM
+    mv "$POOL/cm2" older && mv "$POOL/cm1" "$POOL/cm2" && mv newer "$POOL/cm1"
+    manager_start 1 ETCD_PREFIX=third
+    eventually prints leader managers
+    manager_start 2 ETCD_PREFIX=third
+    eventually prints 'leader unready' managers
+    number_in() { sqlite3 "$POOL/$1/queue.db" 'SELECT number FROM journal'; }
+    grow() { submit 'hold = true' queue && (($(number_in cm1) > $(number_in cm2) + 5)); }
+    eventually grow
+    same "$(managers)" 'leader unready'
+    pool_end cm2 TERM
+    manager_start 2 ETCD_PREFIX=third
+    eventually prints 'leader standby' managers
+    same "$(sqlite3 "$POOL/cm2/queue.db.replaced" 'SELECT count(*) FROM history')" 4
+}
+
 @test "etcd's certificate and the manager's are both checked, and bad settings are named" {
     certify() {
         openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -config /dev/null -subj "/CN=$1" \

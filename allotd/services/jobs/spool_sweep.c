@@ -1,11 +1,15 @@
 /*
  * A pack is open from before its first byte until its rows have been committed. So one that was in
  * the folder, is then found not to be open, and still has no row after that, will never have one.
+ *
+ * That holds for this queue. But this may be an old copy of it, started by mistake on the live
+ * one's spool. So a pack that this run has neither made nor seen in use is left for a week.
  */
 #include "allotd/services/jobs/spool_sweep.h"
 
 #include "allotd/server/timer.h"
 #include "base/log.h"
+#include "base/map.h"
 #include "base/worker.h"
 #include "queue/spool.h"
 
@@ -23,6 +27,7 @@ struct spool_sweep {
 
     /* The worker's while it runs. */
     struct store *reader;
+    struct map used; /* the names of those that an earlier search found in use */
     strvec unused;
     double search_s;
 };
@@ -37,7 +42,10 @@ static void find_unused(void *context)
     if (packs_list(queue_packs(sweep->queue), &names, &err) < 0)
         log_error("%s", err.text);
     vec_foreach (name, &names) {
-        if (!spool_may_use_pack(sweep->reader, *name))
+        if (spool_may_use_pack(sweep->reader, *name))
+            map_entry(&sweep->used, *name);
+        else if (map_has(&sweep->used, *name) ||
+                 packs_is_own_or_old(queue_packs(sweep->queue), *name))
             vec_push(&sweep->unused, xstrdup(*name));
     }
     strvec_free(&names);
@@ -50,11 +58,13 @@ static void remove_unused(void *context)
     struct allot_err err;
 
     vec_foreach (name, &sweep->unused) {
-        if (*name != NULL && !spool_may_use_pack(sweep->reader, *name) &&
-            packs_remove(queue_packs(sweep->queue), *name, &err) < 0) {
+        if (*name == NULL || spool_may_use_pack(sweep->reader, *name))
+            continue;
+        if (packs_remove(queue_packs(sweep->queue), *name, &err) < 0) {
             log_error("%s", err.text);
             return;
         }
+        map_remove(&sweep->used, *name);
     }
 }
 
@@ -139,5 +149,6 @@ void spool_sweep_destroy(struct spool_sweep *sweep)
     worker_destroy(sweep->worker);
     event_free(sweep->due);
     store_close(sweep->reader);
+    map_free(&sweep->used, NULL);
     free(sweep);
 }
