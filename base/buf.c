@@ -27,6 +27,8 @@ char *buf_try_reserve(struct buf *buf, size_t len)
 
 char *buf_reserve(struct buf *buf, size_t len)
 {
+    if (buf->data != NULL && len < buf->capacity - buf->len)
+        return buf->data + buf->len;
     return must_alloc(buf_try_reserve(buf, len));
 }
 

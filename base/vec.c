@@ -13,6 +13,8 @@ void *vec_grown(void *items, size_t *capacity, size_t needed, size_t item_size)
     char *grown;
 
     *capacity = needed > doubled ? needed : doubled;
+    if (items == NULL)
+        return xcalloc(*capacity, item_size);
     grown = xreallocarray(items, *capacity, item_size);
     memset(grown + old * item_size, 0, (*capacity - old) * item_size);
     return grown;

@@ -69,15 +69,7 @@ const struct ad *ad_parent(const struct ad *ad)
 
 static void describe(const struct ad *ad, size_t position, struct ad_attr *attr)
 {
-    const struct expr *expr = cell_expr(ad->cells[position]);
-
-    attr->name = ad->layout->names[position];
-    attr->expr = expr;
-    attr->is_constant = expr == NULL || expr->root.kind == TERM_LITERAL;
-    if (expr == NULL)
-        attr->constant = cell_value(ad->cells[position]);
-    else
-        attr->constant = attr->is_constant ? expr->root.literal : value_undefined();
+    cell_describe(ad->cells[position], ad->layout->names[position], attr);
 }
 
 bool ad_find(const struct ad *ad, struct ad_key key, struct ad_attr *attr)
@@ -100,9 +92,7 @@ bool ad_has(const struct ad *ad, const char *name)
 
 uint64_t ad_fingerprint(const struct ad *ad, struct ad_key key)
 {
-    ad_cell cell = ad_cell_of(ad, key);
-
-    return cell_expr(cell) != NULL ? cell_expr(cell)->serial : cell;
+    return cell_fingerprint(ad_cell_of(ad, key));
 }
 
 /* Whether an ad from `ad` up to, but not including, `ancestor` has the name. */

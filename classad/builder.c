@@ -1,6 +1,7 @@
 #include "classad/builder.h"
 
 #include "classad/lexer.h"
+#include "classad/print.h"
 #include "classad/representation.h"
 
 /*
@@ -30,11 +31,10 @@ static inline void builder_append(struct ad_builder *builder, struct ad_name *na
     vec_push(&builder->names, name);
     vec_push(&builder->cells, cell);
 }
-#include "classad/print.h"
 
 enum {
-    SHORT_TAIL = 16
-}; /* names worth searching one by one */
+    SHORT_TAIL = 16 /* names worth searching one by one */
+};
 
 struct ad_builder *ad_begin_like(struct ad_store *store, const struct ad *like)
 {
@@ -132,17 +132,29 @@ static uint32_t known_position(const struct ad_builder *builder, struct ad_key k
 }
 
 /* As builder_append(), but takes the place of an earlier value where that is cheap to find. */
-static void builder_put(struct ad_builder *builder, const char *name, ad_cell cell)
+static void builder_put_named(struct ad_builder *builder, struct ad_name *name, ad_cell cell)
 {
-    struct ad_name *interned = builder_name(builder, span_of(name));
-    uint32_t position = known_position(builder, interned->key);
+    uint32_t position = known_position(builder, name->key);
 
     if (position == NO_POSITION) {
-        builder_append(builder, interned, cell);
+        name->references++;
+        vec_push(&builder->held, name);
+        builder_append(builder, name, cell);
         return;
     }
     cell_release(builder->cells.items[position]);
     builder->cells.items[position] = cell;
+}
+
+static void builder_put(struct ad_builder *builder, const char *name, ad_cell cell)
+{
+    builder_put_named(builder, builder_name(builder, span_of(name)), cell);
+}
+
+static void builder_put_copy(struct ad_builder *builder, const struct ad *from, size_t position)
+{
+    cell_keep(from->cells[position]);
+    builder_put_named(builder, from->layout->names[position], from->cells[position]);
 }
 
 /* Takes over the reference to `expr`. A number or boolean is kept in the cell itself. */
@@ -211,8 +223,43 @@ void ad_set_all(struct ad_builder *builder, const struct ad *from)
     struct ad_cursor cursor = { .ad = from };
     struct ad_attr attr;
 
+    if (from != NULL && from->parent == NULL) {
+        for (size_t i = 0; i < from->layout->count; i++)
+            builder_put_copy(builder, from, i);
+        return;
+    }
     while (ad_next(&cursor, &attr))
         ad_set_attr(builder, attr.name->spelling, &attr);
+}
+
+bool ad_set_changes(struct ad_builder *builder, const struct ad *ad, const struct ad *before)
+{
+    if (ad->layout != before->layout || ad->parent != NULL || before->parent != NULL)
+        return false;
+    for (size_t i = 0; i < ad->layout->count; i++) {
+        if (ad->cells[i] != before->cells[i])
+            builder_put_copy(builder, ad, i);
+    }
+    return true;
+}
+
+const char *ad_text_so_far(const struct ad_builder *builder, const char *name)
+{
+    struct ad_key key = ad_key(name);
+    uint32_t position = NO_POSITION;
+    struct ad_attr attr;
+
+    for (size_t i = builder->names.count; position == NO_POSITION && i-- > builder->aligned;) {
+        if (ad_key_equals(builder->names.items[i]->key, key))
+            position = (uint32_t)i;
+    }
+    if (position == NO_POSITION && builder->like != NULL &&
+        layout_find(builder->like->layout, key) < builder->aligned)
+        position = layout_find(builder->like->layout, key);
+    if (position == NO_POSITION)
+        return "";
+    cell_describe(builder->cells.items[position], NULL, &attr);
+    return attr.constant.type == VALUE_STRING ? attr.constant.string : "";
 }
 
 /* Removes each attribute whose cell has been set to 0. */
@@ -267,12 +314,22 @@ static void merge_repeats(struct ad_builder *builder)
     close_gaps(builder);
 }
 
-static struct layout *layout_of(struct ad_builder *builder)
+/* NULL unless the names are just those of `like`. */
+static struct layout *layout_repeated(const struct ad_builder *builder)
 {
     struct layout *layout = builder->like != NULL ? builder->like->layout : NULL;
 
-    if (layout != NULL && builder->aligned == builder->names.count &&
-        builder->aligned == layout->count) {
+    return layout != NULL && builder->aligned == builder->names.count &&
+                   builder->aligned == layout->count
+               ? layout
+               : NULL;
+}
+
+static struct layout *layout_of(struct ad_builder *builder)
+{
+    struct layout *layout = layout_repeated(builder);
+
+    if (layout != NULL) {
         layout->references++;
         return layout;
     }
@@ -284,22 +341,24 @@ static struct layout *layout_of(struct ad_builder *builder)
 
 const struct ad *ad_extract(struct ad_builder *builder, bool (*picks)(const struct ad_name *name))
 {
-    struct layout *layout = layout_of(builder);
+    struct layout *layout = layout_repeated(builder);
     struct ad_builder *picked = NULL;
 
-    for (size_t i = 0; layout->picks_none != picks && i < builder->names.count; i++) {
+    if (layout != NULL && layout->picks_none == picks)
+        return NULL;
+    for (size_t i = 0; i < builder->names.count; i++) {
         if (!picks(builder->names.items[i]))
             continue;
         if (picked == NULL)
             picked = ad_begin(builder->store);
-        builder_put(picked, builder->names.items[i]->spelling, builder->cells.items[i]);
+        builder_put_named(picked, builder->names.items[i], builder->cells.items[i]);
         builder->cells.items[i] = 0;
     }
-    if (picked == NULL)
-        layout->picks_none = picks;
-    layout_release(layout);
-    if (picked == NULL)
+    if (picked == NULL) {
+        if (layout != NULL)
+            layout->picks_none = picks;
         return NULL;
+    }
     close_gaps(builder);
     return ad_finish(picked);
 }
@@ -440,63 +499,102 @@ static struct ad_name *read_expected_name(const struct ad_builder *builder, stru
 }
 
 /*
- * Reads a value that ends its line and needs no parser: the expression of `likely`, or an everyday
- * constant. Returns its length and gives a reference, or returns 0.
+ * Reads the start of the text if that needs no parser: the name, and then the expression of
+ * `likely` or an everyday constant. Returns its length, or 0. It takes no reference.
  */
-static inline size_t read_easy_value(struct span text, ad_cell likely, ad_cell *cell)
+static inline size_t read_easy_start(struct span text, const struct ad_name *name, ad_cell likely,
+                                     ad_cell *cell)
 {
     const struct expr *expr = cell_expr(likely);
+    size_t prefix = name_prefix_len(name, text), len;
     struct value value;
-    size_t len;
 
+    if (prefix == 0)
+        return 0;
+    text = span_after(text, prefix);
     if (expr != NULL) {
         len = expr->source_len;
-        if (!expr->is_portable || text.len <= len || text.data[len] != '\n' ||
-            memcmp(text.data, expr->source, len) != 0)
-            return 0;
-        cell_keep(*cell = likely);
-        return len;
+        *cell = likely;
+        return text.len >= len && memcmp(text.data, expr->source, len) == 0 ? prefix + len : 0;
     }
     len = lex_everyday_constant(text, &value);
-    if (len == 0 || len == text.len || text.data[len] != '\n')
-        return 0;
-    *cell = cell_of(value);
-    return *cell != 0 ? len : 0;
+    return len > 0 && (*cell = cell_of(value)) != 0 ? prefix + len : 0;
 }
 
-/* Most lines are of this kind: the expected name, with an easy value. Returns how many it read. */
-static size_t read_easy_lines(struct ad_builder *builder, struct span *text)
+/* What `like` leads us to expect of the next lines, and room for their values. */
+struct easy_run {
+    struct ad_name *const *names;
+    const ad_cell *likely;
+    ad_cell *cells;
+    size_t most;
+};
+
+static struct easy_run begin_easy_run(struct ad_builder *builder)
 {
     const struct ad *like = builder->like;
-    size_t position = builder->names.count, left, count = 0;
-    struct ad_name *const *names;
-    struct span rest = *text;
-    const ad_cell *likely;
+    size_t position = builder->names.count, left;
 
     if (like == NULL || position + like->layout->count > AD_ATTRIBUTES_MAX)
-        return 0;
+        return (struct easy_run){ 0 };
     left = like->layout->count - builder->expected;
-    names = like->layout->names + builder->expected;
-    likely = like->cells + builder->expected;
     vec_reserve(&builder->names, position + left);
     vec_reserve(&builder->cells, position + left);
-    for (ad_cell *cells = builder->cells.items + position; count < left; count++) {
-        size_t prefix = name_prefix_len(names[count], rest);
-        size_t len = prefix > 0
-                         ? read_easy_value(span_after(rest, prefix), likely[count], &cells[count])
-                         : 0;
+    return (struct easy_run){ like->layout->names + builder->expected,
+                              like->cells + builder->expected, builder->cells.items + position,
+                              left };
+}
 
-        if (len == 0)
-            break;
-        rest = span_after(rest, prefix + len + 1);
-    }
-    memcpy(builder->names.items + position, names, count * sizeof(*names));
+static size_t end_easy_run(struct ad_builder *builder, const struct easy_run *run, size_t count)
+{
+    size_t position = builder->names.count;
+
+    if (count == 0)
+        return 0;
+    memcpy(builder->names.items + position, run->names, count * sizeof(*run->names));
     if (builder->aligned == position && builder->expected == position)
         builder->aligned += count;
     builder->names.count = builder->cells.count = position + count;
     builder->expected += count;
-    *text = rest;
     return count;
+}
+
+/* Most lines are easy. Returns how many it cut off the text. */
+static size_t read_easy_lines(struct ad_builder *builder, struct span *text)
+{
+    const struct easy_run run = begin_easy_run(builder);
+    struct span rest = *text;
+    size_t count = 0;
+
+    for (; count < run.most; count++) {
+        size_t len = read_easy_start(rest, run.names[count], run.likely[count], &run.cells[count]);
+        const struct expr *expr = cell_expr(run.likely[count]);
+
+        if (len == 0 || len == rest.len || rest.data[len] != '\n' ||
+            (expr != NULL && !expr->is_portable))
+            break;
+        cell_keep(run.cells[count]);
+        rest = span_after(rest, len + 1);
+    }
+    *text = rest;
+    return end_easy_run(builder, &run, count);
+}
+
+size_t ad_set_easy_lines(struct ad_builder *builder, const struct span *lines, size_t count,
+                         enum ad_syntax syntax)
+{
+    const struct easy_run run = begin_easy_run(builder);
+    size_t at = 0;
+
+    for (; at < run.most && at < count; at++) {
+        size_t len = read_easy_start(lines[at], run.names[at], run.likely[at], &run.cells[at]);
+        const struct expr *expr = cell_expr(run.likely[at]);
+
+        if (len == 0 || len != lines[at].len ||
+            (expr != NULL && !expr->is_portable && expr->syntax != syntax))
+            break;
+        cell_keep(run.cells[at]);
+    }
+    return end_easy_run(builder, &run, at);
 }
 
 static int append_value(struct ad_builder *builder, struct ad_name *name, struct span value,

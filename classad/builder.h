@@ -26,8 +26,16 @@ void ad_set_value(struct ad_builder *builder, const char *name, struct value val
 /* `attr` and `from` belong to the builder's store. */
 void ad_set_attr(struct ad_builder *builder, const char *name, const struct ad_attr *attr);
 void ad_set_all(struct ad_builder *builder, const struct ad *from);
+/*
+ * Sets those attributes of `ad` that `before` has otherwise. False, with nothing set, unless the
+ * two have the same names in the same order, and no parent.
+ */
+bool ad_set_changes(struct ad_builder *builder, const struct ad *ad, const struct ad *before);
 /* An inherited attribute stays. */
 void ad_unset(struct ad_builder *builder, const char *name);
+
+/* As ad_text(), of what has been set. Borrowed until the builder next changes. */
+const char *ad_text_so_far(const struct ad_builder *builder, const char *name);
 
 /*
  * Moves the attributes that `picks` into an ad of their own, which is NULL if there are none. The
@@ -41,6 +49,9 @@ int ad_set_text(struct ad_builder *builder, const char *name, struct span expres
 /* One `Name = expression`. */
 int ad_set_line(struct ad_builder *builder, struct span line, enum ad_syntax syntax,
                 struct allot_err *err);
+/* Takes such lines from the first on, while they need no parser. Returns how many it took. */
+size_t ad_set_easy_lines(struct ad_builder *builder, const struct span *lines, size_t count,
+                         enum ad_syntax syntax);
 /*
  * Cuts such lines off `text` up to and including a blank one, and adds their number to `*line`.
  * Returns 1 after a blank line, 0 at the end of the text, or -1 with `*line` at the bad one.

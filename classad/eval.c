@@ -13,6 +13,14 @@ struct evaluator *evaluator_create(void)
     return xcalloc(1, sizeof(struct evaluator));
 }
 
+struct evaluator *evaluator_create_like(const struct evaluator *ev)
+{
+    struct evaluator *like = evaluator_create();
+
+    like->now = ev->now;
+    return like;
+}
+
 void evaluator_clear(struct evaluator *ev)
 {
     arena_free(&ev->arena);

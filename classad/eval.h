@@ -19,6 +19,8 @@ enum {
 struct evaluator;
 
 struct evaluator *evaluator_create(void);
+/* For another thread: it has the same time, and none of the functions that were defined. */
+struct evaluator *evaluator_create_like(const struct evaluator *ev);
 void evaluator_destroy(struct evaluator *ev); /* accepts NULL */
 /* What time() gives, in epoch seconds. Until this is called it is UNDEFINED. */
 void evaluator_set_time(struct evaluator *ev, int64_t now);

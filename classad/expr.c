@@ -157,6 +157,11 @@ const char *expr_source(const struct expr *expr)
     return expr->source;
 }
 
+bool expr_is_portable(const struct expr *expr)
+{
+    return expr->is_portable;
+}
+
 const struct term *expr_term(const struct expr *expr)
 {
     return &expr->root;

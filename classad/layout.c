@@ -59,6 +59,7 @@ struct layout *layout_intern(struct ad_store *store, struct ad_name *const *name
         if (layout == NULL)
             return NULL;
         layout->store = store;
+        layout->serial = ++store->last_layout_serial;
         for (size_t i = 0; i < count; i++)
             names[i]->references++;
         hashset_add(&store->layouts, hash, layout);

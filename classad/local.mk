@@ -27,6 +27,7 @@ liballot_a_SOURCES += \
 	classad/name.c classad/name.h \
 	classad/operators.c classad/operators.h \
 	classad/parser.c classad/parser.h \
+	classad/picker.c classad/picker.h \
 	classad/print.c classad/print.h \
 	classad/regex.c classad/regex.h \
 	classad/representation.h \

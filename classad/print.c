@@ -292,11 +292,21 @@ static void print_term(struct buf *out, const struct term *term, enum style styl
     }
 }
 
+static bool prints_as_written(const struct expr *expr, enum style style)
+{
+    const struct term *root = &expr->root;
+
+    return expr->is_portable &&
+           (style == STYLE_EXACT || (style == STYLE_OLD && root->kind == TERM_LITERAL &&
+                                     root->literal.type == VALUE_STRING &&
+                                     expr->source_len == root->literal.len + strlen("\"\"")));
+}
+
 static void print_attr(struct buf *out, const struct ad_attr *attr, enum style style)
 {
     if (attr->expr == NULL)
         print_value(out, attr->constant, style);
-    else if (style == STYLE_EXACT && attr->expr->is_portable)
+    else if (prints_as_written(attr->expr, style))
         buf_add(out, attr->expr->source, attr->expr->source_len);
     else
         print_term(out, &attr->expr->root, style);
@@ -336,9 +346,11 @@ static bool next_projected(struct ad_cursor *cursor, const struct ad_selection *
                            struct ad_attr *attr)
 {
     while (cursor->position < selection->only_count) {
-        struct ad_key key = selection->only[cursor->position++];
+        size_t place = cursor->position++;
+        struct ad_key key = selection->only[place];
 
-        if (ad_find(cursor->ad, key, attr) &&
+        if ((place < selection->picked_count ? ad_picked(selection->picker, place, attr)
+                                             : ad_find(cursor->ad, key, attr)) &&
             (!selection->own_only || layout_find(cursor->ad->layout, key) != NO_POSITION))
             return true;
     }

@@ -3,7 +3,7 @@
 #define ALLOT_CLASSAD_PRINT_H
 
 #include "base/buf.h"
-#include "classad/ad.h"
+#include "classad/picker.h"
 
 /*
  * As HTCondor prints in each syntax. In the new one 1.5 is 1.500000000000000E+00 and =?= is `is`;
@@ -26,6 +26,9 @@ struct ad_selection {
     size_t only_count;
     bool (*hides)(const struct ad_name *name);
     bool own_only; /* leave out the parent's */
+    /* Unless NULL, it has just picked the first so many of `only` from the ad. */
+    const struct ad_picker *picker;
+    size_t picked_count;
 };
 
 /* Walks the selected attributes, as ad_next() does. */

@@ -15,6 +15,7 @@ struct ad_store {
     struct arena parsing; /* holds one expression between its parse and its copy */
     struct ad_builder *spare_builder;
     uint64_t last_serial;
+    uint64_t last_layout_serial;
     size_t ad_count;
 };
 
@@ -34,6 +35,7 @@ struct expr {
 struct layout {
     struct ad_store *store;
     size_t references;
+    uint64_t serial; /* never 0, and never used again in this store */
     uint32_t count;
     uint32_t mask;
     bool (*picks_none)(const struct ad_name *); /* for ad_extract(), and the store's owner */
@@ -80,6 +82,24 @@ static inline struct value cell_value(ad_cell cell)
     cell -= CELL_REAL;
     memcpy(&real, &cell, sizeof(real));
     return value_real(real);
+}
+
+static inline void cell_describe(ad_cell cell, const struct ad_name *name, struct ad_attr *attr)
+{
+    const struct expr *expr = cell_expr(cell);
+
+    attr->name = name;
+    attr->expr = expr;
+    attr->is_constant = expr == NULL || expr->root.kind == TERM_LITERAL;
+    if (expr == NULL)
+        attr->constant = cell_value(cell);
+    else
+        attr->constant = attr->is_constant ? expr->root.literal : value_undefined();
+}
+
+static inline uint64_t cell_fingerprint(ad_cell cell)
+{
+    return cell_expr(cell) != NULL ? cell_expr(cell)->serial : cell;
 }
 
 /* 0 if the value needs an expression. */

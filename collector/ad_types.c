@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/buf.h"
+#include "classad/print.h"
 #include "pool/attr_names.h"
 
 enum {
@@ -76,10 +76,13 @@ static bool has_slot_id_in_key(const struct ad_type *type, const struct ad *ad)
     return type->has_slot_id && ad_text(ad, ATTR_NAME)[0] == '\0' && ad_has(ad, ATTR_SLOT_ID);
 }
 
-/* The length keeps one ad's parts from spelling another's key. */
-static void add_part(struct buf *key, const char *part)
+void key_add_part(struct buf *key, const char *part)
 {
-    buf_printf(key, "%zu %s", strlen(part), part);
+    size_t len = strlen(part);
+
+    value_print(key, value_int((int64_t)len), SYNTAX_NEW);
+    buf_putc(key, ' ');
+    buf_add(key, part, len);
 }
 
 char *key_of_ad(const char *type_name, const struct ad *ad)
@@ -87,11 +90,11 @@ char *key_of_ad(const char *type_name, const struct ad *ad)
     const struct ad_type *type = type_named(type_name);
     struct buf key = { 0 };
 
-    add_part(&key, type_name);
+    key_add_part(&key, type_name);
     text_lower(key.data);
-    add_part(&key, ad_text(ad, naming_attribute(type, ad)));
+    key_add_part(&key, ad_text(ad, naming_attribute(type, ad)));
     for (const char *const *qualifier = type->qualifiers; *qualifier != NULL; qualifier++)
-        add_part(&key, ad_text(ad, *qualifier));
+        key_add_part(&key, ad_text(ad, *qualifier));
     if (has_slot_id_in_key(type, ad))
         buf_printf(&key, ":%" PRId64, ad_int(ad, ATTR_SLOT_ID, 0));
     return buf_take(&key);

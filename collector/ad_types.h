@@ -7,6 +7,7 @@
 #ifndef ALLOT_COLLECTOR_AD_TYPES_H
 #define ALLOT_COLLECTOR_AD_TYPES_H
 
+#include "base/buf.h"
 #include "classad/builder.h"
 #include "pool/ad_type_names.h"
 #include "pool/permission.h"
@@ -23,5 +24,7 @@ char *key_of_ad(const char *type, const struct ad *ad);
 bool key_resembles(const char *type, const struct ad *which, const struct ad *ad);
 /* Sets the attributes that make up the key of `ad` in another ad. */
 void key_copy(const char *type, const struct ad *ad, struct ad_builder *to);
+/* Appends it with its length, which keeps one ad's parts from spelling another's key. */
+void key_add_part(struct buf *key, const char *part);
 
 #endif

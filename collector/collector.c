@@ -2,6 +2,7 @@
 
 #include <bsd/sys/queue.h>
 
+#include "classad/picker.h"
 #include "collector/ad_types.h"
 #include "collector/expiry.h"
 #include "collector/machine_index.h"
@@ -47,7 +48,11 @@ struct collector {
 
 static char *namesakes_key(const char *type, const char *name)
 {
-    return xasprintf("%zu %s%s", strlen(type), type, name);
+    struct buf key = { 0 };
+
+    key_add_part(&key, type);
+    buf_puts(&key, name);
+    return buf_take(&key);
 }
 
 /* The first of the namesakes, or NULL. */
@@ -235,6 +240,16 @@ struct ad_builder *collector_begin(struct collector *collector)
     return ad_begin_like(collector->store, collector->latest);
 }
 
+struct ad_builder *collector_begin_named(struct collector *collector, const char *type,
+                                         struct span name)
+{
+    char *text = span_dup(name);
+    const struct entry *entry = entries_named(collector, type, text);
+
+    free(text);
+    return ad_begin_like(collector->store, entry != NULL ? entry->stored.ad : collector->latest);
+}
+
 static bool is_allots(const struct entry *entry)
 {
     return ad_is_allots(entry->stored.ad, entry->stored.origin);
@@ -393,7 +408,7 @@ int collector_merge(struct collector *collector, const struct ad *changes,
     if (check_key(changes, err) < 0)
         return -1;
     entry = entry_meant(collector, ad_string(changes, ATTR_MY_TYPE), changes, sender);
-    if (entry == NULL)
+    if (entry == NULL || (entry->stored.is_absent && sender->origin == ORIGIN_ALLOT))
         return err_set(err, "there is no %s ad \"%s\" to change; send it whole",
                        ad_string(changes, ATTR_MY_TYPE), name_of_ad(changes));
     merged = ad_begin_copy(entry->stored.ad);
@@ -616,6 +631,12 @@ bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_
         *next = (struct entry_place){ &cursor->collector->other_rows, 0 };
     if (next->row >= next->rows->count)
         return false;
+    if (next->row + ADS_AHEAD < next->rows->count) {
+        const struct entry *soon = next->rows->items[next->row + ADS_AHEAD / 2];
+
+        __builtin_prefetch(next->rows->items[next->row + ADS_AHEAD]);
+        __builtin_prefetch(soon != NULL ? soon->stored.ad : NULL);
+    }
     entry = next->rows->items[next->row++];
     *found = entry != NULL && (cursor->type == NULL || strcasecmp(entry->type, cursor->type) == 0)
                  ? &entry->stored

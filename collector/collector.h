@@ -57,6 +57,9 @@ void collector_listen(struct collector *collector, collector_listener *listener,
 
 /* Begins an update whose lines will probably repeat those of the previous one. */
 struct ad_builder *collector_begin(struct collector *collector);
+/* The same, but those of the stored ad with this type and name, if there is one. */
+struct ad_builder *collector_begin_named(struct collector *collector, const char *type,
+                                         struct span name);
 /*
  * Ends `update`, and stores it whole in place of the ad with its key. Private attributes are moved
  * out of it, and join those of `secrets`, which may be NULL. Returns 0, or -1 with nothing changed.

@@ -4,8 +4,9 @@
 
 struct projection {
     struct map asked;
-    struct map reached;      /* from the last ad's expressions */
-    VEC(struct ad_key) keys; /* those asked for, then those reached */
+    struct map reached;       /* from the last ad's expressions */
+    VEC(struct ad_key) keys;  /* those asked for, then those reached */
+    struct ad_picker *picker; /* of those asked for */
     struct ad_selection selection;
 };
 
@@ -20,6 +21,9 @@ struct projection *projection_create(const char *names)
         map_entry(&projection->asked, *word);
     map_foreach (entry, &projection->asked)
         vec_push(&projection->keys, ad_key(entry->key));
+    projection->picker = ad_picker_create(projection->keys.items, projection->keys.count);
+    projection->selection.picker = projection->picker;
+    projection->selection.picked_count = projection->keys.count;
     strvec_free(&words);
     return projection;
 }
@@ -31,6 +35,7 @@ void projection_destroy(struct projection *projection)
     map_free(&projection->asked, NULL);
     map_free(&projection->reached, NULL);
     vec_free(&projection->keys);
+    ad_picker_destroy(projection->picker);
     free(projection);
 }
 
@@ -51,10 +56,14 @@ const struct ad_selection *projection_select(struct projection *projection, cons
         return NULL;
     map_free(&projection->reached, NULL);
     projection->keys.count = map_count(&projection->asked);
+    ad_pick(projection->picker, ad);
     for (size_t i = 0; i < projection->keys.count; i++) {
         struct ad_attr attr;
+        bool is_found = i < map_count(&projection->asked)
+                            ? ad_picked(projection->picker, i, &attr)
+                            : ad_find(ad, projection->keys.items[i], &attr);
 
-        if (ad_find(ad, projection->keys.items[i], &attr) && !attr.is_constant)
+        if (is_found && !attr.is_constant)
             term_reads(expr_term(attr.expr), reach, projection);
     }
     projection->selection.only = projection->keys.items;

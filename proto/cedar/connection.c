@@ -11,6 +11,7 @@
 enum {
     READ_BYTES = 64 << 10, /* in one turn, so that a busy peer holds up nobody */
     CONGESTED_BYTES = 128 << 10,
+    GATHERING_US = 1000,
     /* Past this a peer that does not read its answers is not heard either. */
     BACKLOG_BYTES = 1 << 20,
 };
@@ -25,6 +26,7 @@ struct cedar_connection {
     struct event *readable;
     struct event *writable;
     struct event *deadline;
+    struct event *gathered; /* while it is pending, nothing is read */
     bool awaits_room;
     bool is_finishing;
     char *failure;
@@ -42,6 +44,7 @@ static void close_socket(struct cedar_connection *connection)
     if (connection->fd >= 0) {
         event_free(connection->readable);
         event_free(connection->writable);
+        event_free(connection->gathered);
         close(connection->fd);
     }
     connector_cancel(connection->connector);
@@ -123,7 +126,8 @@ static void carry_on(struct cedar_connection *connection)
     } else {
         if (unsent(connection) > 0 || connection->awaits_room)
             await_writable(connection);
-        if (connection->is_finishing || unsent(connection) > BACKLOG_BYTES)
+        if (connection->is_finishing || unsent(connection) > BACKLOG_BYTES ||
+            evtimer_pending(connection->gathered, NULL))
             event_del(connection->readable);
         else
             event_add(connection->readable, NULL);
@@ -176,6 +180,16 @@ static int hear(struct cedar_connection *connection, struct span input, struct a
     return rc;
 }
 
+/*
+ * HTCondor sends an ad as packets of 4 KB, and waking for each would cost more than all the rest.
+ * So a peer that has begun a message is given a moment for the others.
+ */
+static void gather_packets(struct cedar_connection *connection)
+{
+    if (connection->to == NULL && wire_awaits_packets(connection->wire))
+        evtimer_add(connection->gathered, &(struct timeval){ .tv_usec = GATHERING_US });
+}
+
 static void on_readable(evutil_socket_t fd, short what, void *context)
 {
     struct cedar_connection *connection = context;
@@ -189,6 +203,8 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     if (len <= 0) {
         end(connection, len < 0 ? strerror(errno) : NULL);
     } else if (hear(connection, (struct span){ bytes, (size_t)len }, &err) >= 0) {
+        if ((size_t)len < sizeof(bytes))
+            gather_packets(connection);
         carry_on(connection);
     } else if (connection->is_resuming) {
         close_socket(connection);
@@ -196,6 +212,13 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     } else {
         end(connection, err.text);
     }
+}
+
+static void on_gathered(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    carry_on(context);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
@@ -216,6 +239,7 @@ static void watch_socket(struct cedar_connection *connection, int fd)
     connection->readable =
         must_alloc(event_new(events, fd, EV_READ | EV_PERSIST, on_readable, connection));
     connection->writable = must_alloc(event_new(events, fd, EV_WRITE, on_writable, connection));
+    connection->gathered = must_alloc(evtimer_new(events, on_gathered, connection));
     event_add(connection->readable, NULL);
 }
 

@@ -17,7 +17,7 @@ enum {
     REAL_DIGITS = 9,     /* what 31 bits hold */
 };
 
-#define NULL_STRING "\xad"
+#define NULL_STRING '\xad'
 
 struct wire {
     struct seal receiving;
@@ -185,6 +185,11 @@ int wire_receive(struct wire *wire, struct span *input, struct allot_err *err)
     return wire->is_handed_over;
 }
 
+bool wire_awaits_packets(const struct wire *wire)
+{
+    return !wire->is_handed_over && wire->message.len > 0 && wire->header[0] == 0;
+}
+
 void wire_receive_in_parts(struct wire *wire)
 {
     wire->part_end = PART_BYTES;
@@ -207,20 +212,26 @@ static struct span fault(struct wire *wire)
     return wire->unread;
 }
 
-static struct span get_bytes(struct wire *wire, int64_t len)
+static inline struct span get_bytes(struct wire *wire, int64_t len)
 {
     if (len < 0 || (uint64_t)len > wire->unread.len)
         return fault(wire);
     return cut(&wire->unread, (size_t)len);
 }
 
-int64_t wire_get_int(struct wire *wire)
+static inline int64_t get_int(struct wire *wire)
 {
     uint64_t bits = 0;
     struct span bytes = get_bytes(wire, sizeof(bits));
 
-    memcpy(&bits, bytes.data, bytes.len);
+    if (bytes.len > 0)
+        memcpy(&bits, bytes.data, sizeof(bits));
     return (int64_t)be64toh(bits);
+}
+
+int64_t wire_get_int(struct wire *wire)
+{
+    return get_int(wire);
 }
 
 double wire_get_real(struct wire *wire)
@@ -241,21 +252,32 @@ double wire_get_real(struct wire *wire)
     return real;
 }
 
-const char *wire_get_string(struct wire *wire)
+static inline struct span get_string(struct wire *wire)
 {
     /* A NUL follows the message, so strlen() stops there at the latest. */
     bool has_length = wire_is_sealed(wire) || wire->is_datagram;
-    int64_t len = has_length ? wire_get_int(wire) : -1;
+    int64_t len = has_length ? get_int(wire) : -1;
     struct span bytes;
 
-    if ((len == 1 || !has_length) && text_starts(wire->unread.data, NULL_STRING)) {
+    if ((len == 1 || !has_length) && wire->unread.data[0] == NULL_STRING) {
         get_bytes(wire, 1);
-        return "";
+        return span_of("");
     }
     bytes = get_bytes(wire, has_length ? len : (int64_t)strlen(wire->unread.data) + 1);
     if (bytes.len == 0 || bytes.data[bytes.len - 1] != '\0')
-        return fault(wire).data;
-    return bytes.data;
+        return fault(wire);
+    return (struct span){ bytes.data, bytes.len - 1 };
+}
+
+const char *wire_get_string(struct wire *wire)
+{
+    return get_string(wire).data;
+}
+
+void wire_get_strings(struct wire *wire, struct span *strings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        strings[i] = get_string(wire);
 }
 
 struct span wire_get_blob(struct wire *wire)
@@ -271,6 +293,17 @@ bool wire_is_faulty(const struct wire *wire)
 bool wire_has_more(const struct wire *wire)
 {
     return wire->unread.len > 0;
+}
+
+struct span wire_unread(const struct wire *wire)
+{
+    return wire->unread;
+}
+
+void wire_go_back(struct wire *wire, struct span unread)
+{
+    wire->unread = unread;
+    wire->is_faulty = false;
 }
 
 void wire_put_raw(struct wire *wire, struct span bytes)
@@ -299,6 +332,32 @@ void wire_put_string(struct wire *wire, const char *text)
         wire_put_blob(wire, bytes);
     else
         wire_put_raw(wire, bytes);
+}
+
+struct buf *wire_draft(struct wire *wire)
+{
+    return &wire->draft;
+}
+
+void wire_correct_int(struct wire *wire, size_t at, int64_t integer)
+{
+    uint64_t bits = htobe64((uint64_t)integer);
+
+    memcpy(wire->draft.data + at, &bits, sizeof(bits));
+}
+
+size_t wire_begin_string(struct wire *wire)
+{
+    if (wire_is_sealed(wire))
+        wire_put_int(wire, 0);
+    return wire->draft.len;
+}
+
+void wire_end_string(struct wire *wire, size_t begun_at)
+{
+    buf_putc(&wire->draft, '\0');
+    if (wire_is_sealed(wire))
+        wire_correct_int(wire, begun_at - sizeof(uint64_t), (int64_t)(wire->draft.len - begun_at));
 }
 
 static void send_packet(struct wire *wire, struct span body, bool is_last)

@@ -39,6 +39,8 @@ void wire_forget_transcript(struct wire *wire);
  * if it needs more, and -1 if the connection cannot go on.
  */
 int wire_receive(struct wire *wire, struct span *input, struct allot_err *err);
+/* Whether a packet has come that is not the last of its message. */
+bool wire_awaits_packets(const struct wire *wire);
 
 /*
  * A collector sends a whole pool as one message. After this, wire_receive() also returns 1 for each
@@ -55,13 +57,24 @@ bool wire_is_last_part(const struct wire *wire);
 int64_t wire_get_int(struct wire *wire);
 double wire_get_real(struct wire *wire);
 const char *wire_get_string(struct wire *wire);
+/* So many strings. Each is followed by a NUL, and may hold others. */
+void wire_get_strings(struct wire *wire, struct span *strings, size_t count);
 struct span wire_get_blob(struct wire *wire);
 bool wire_is_faulty(const struct wire *wire);
 bool wire_has_more(const struct wire *wire);
+/* To look ahead, go back afterwards to what the first gave. That also forgets a fault. */
+struct span wire_unread(const struct wire *wire);
+void wire_go_back(struct wire *wire, struct span unread);
 
 void wire_put_int(struct wire *wire, int64_t integer);
 void wire_put_string(struct wire *wire, const char *text);
 void wire_put_blob(struct wire *wire, struct span bytes);
+/* A string or an integer that is written in place. Only the draft's end may be added to. */
+struct buf *wire_draft(struct wire *wire);
+size_t wire_begin_string(struct wire *wire);
+void wire_end_string(struct wire *wire, size_t begun_at);
+/* `at` was the draft's length before an integer was put. No wire_spill() may come between. */
+void wire_correct_int(struct wire *wire, size_t at, int64_t integer);
 /* With no length before them. */
 void wire_put_raw(struct wire *wire, struct span bytes);
 /* Lets most of a long message go before its end. */

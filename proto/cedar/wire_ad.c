@@ -6,7 +6,8 @@
 #define SECRET_MARKER "ZKM"
 
 enum {
-    NAMES_SHOWN_BYTES = 100
+    NAMES_SHOWN_BYTES = 100,
+    LINES_AT_ONCE = 128,
 };
 
 /* Fails only at the limit on attributes. A line that has no name is left out. */
@@ -27,20 +28,55 @@ static int salvage_line(struct ad_builder *builder, const char *line, struct buf
     return rc;
 }
 
+/* Returns how many of the strings were markers, which are no lines. */
+static size_t set_lines(struct ad_builder *builder, const struct span *lines, size_t count,
+                        struct buf *unparsed, int *rc, struct allot_err *err)
+{
+    size_t markers = 0;
+
+    for (size_t at = 0; at < count; at++) {
+        if (*rc == 0 &&
+            (at += ad_set_easy_lines(builder, lines + at, count - at, SYNTAX_OLD)) == count)
+            break;
+        if (strcmp(lines[at].data, SECRET_MARKER) == 0)
+            markers++;
+        /* The parser's own words might quote a secret. */
+        else if (*rc == 0 && ad_set_line(builder, span_of(lines[at].data), SYNTAX_OLD, NULL) < 0)
+            *rc = salvage_line(builder, lines[at].data, unparsed, err);
+    }
+    return markers;
+}
+
+struct span wire_peek_name(struct wire *wire)
+{
+    static const char start[] = "Name = \"";
+    struct span unread = wire_unread(wire), line = span_of("");
+    bool is_found = false;
+
+    if (wire_is_faulty(wire))
+        return line;
+    for (int64_t left = wire_get_int(wire); left > 0 && !is_found && !wire_is_faulty(wire);
+         left--) {
+        wire_get_strings(wire, &line, 1);
+        is_found = line.len >= sizeof(start) && memcmp(line.data, start, sizeof(start) - 1) == 0;
+    }
+    wire_go_back(wire, unread);
+    return is_found ? (struct span){ line.data + strlen(start), line.len - sizeof(start) }
+                    : span_of("");
+}
+
 int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct allot_err *err)
 {
-    int64_t count = wire_get_int(wire);
-    int rc = count < 0 ? err_set(err, "an ad has a negative number of lines") : 0;
+    int64_t left = wire_get_int(wire);
+    int rc = left < 0 ? err_set(err, "an ad has a negative number of lines") : 0;
     struct buf unparsed = { 0 };
 
-    for (int64_t i = 0; i < count && !wire_is_faulty(wire); i++) {
-        const char *line = wire_get_string(wire);
+    while (left > 0 && !wire_is_faulty(wire)) {
+        struct span lines[LINES_AT_ONCE];
+        size_t count = left < LINES_AT_ONCE ? (size_t)left : LINES_AT_ONCE;
 
-        if (strcmp(line, SECRET_MARKER) == 0)
-            line = wire_get_string(wire);
-        /* The parser's own words might quote a secret. */
-        if (rc == 0 && ad_set_line(builder, span_of(line), SYNTAX_OLD, NULL) < 0)
-            rc = salvage_line(builder, line, &unparsed, err);
+        wire_get_strings(wire, lines, count);
+        left -= (int64_t)(count - set_lines(builder, lines, count, &unparsed, &rc, err));
     }
     /* Once MyType and TargetType. */
     wire_get_string(wire);
@@ -63,74 +99,65 @@ const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct a
     return NULL;
 }
 
-/* Lines whose count must be sent before them. */
-struct lines {
-    struct buf text; /* each ends in a NUL */
-    size_t count;
-};
-
-static void add_line(struct lines *lines, const struct ad_attr *attr, size_t number)
+/* False if it is left out. */
+static bool put_line(struct wire *wire, const struct ad_attr *attr, size_t number)
 {
-    struct buf *text = &lines->text;
-    size_t value_at;
+    struct buf *text = wire_draft(wire);
+    size_t begun_at, value_at;
 
     if (!attr->name->is_plain && strpbrk(attr->name->spelling, "= \t\r\n\"'") != NULL)
-        return;
-    buf_puts(text, attr->name->spelling);
+        return false;
+    begun_at = wire_begin_string(wire);
+    buf_add(text, attr->name->spelling, attr->name->key.len);
     if (number > 0)
         buf_printf(text, "%zu", number);
-    buf_puts(text, " = ");
+    buf_add(text, " = ", strlen(" = "));
     value_at = text->len;
     ad_attr_print(text, attr, SYNTAX_OLD);
     /* A string that ends in a backslash can only be the last thing on its line. */
-    if (strstr(text->data + value_at, "\\\"") != NULL &&
+    if (attr->expr != NULL && !expr_is_portable(attr->expr) &&
+        strstr(text->data + value_at, "\\\"") != NULL &&
         expr_check(span_after(bytes_in(text), value_at), SYNTAX_OLD, NULL) < 0) {
         buf_truncate(text, value_at);
         buf_puts(text, "error");
     }
-    buf_putc(text, '\0');
-    lines->count++;
+    wire_end_string(wire, begun_at);
+    return true;
 }
 
-static void add_lines(struct lines *lines, const struct ad *ad,
-                      const struct ad_selection *selection, size_t number)
+/* Returns how many. */
+static int64_t put_lines(struct wire *wire, const struct ad *ad,
+                         const struct ad_selection *selection, size_t number)
 {
     struct ad_cursor cursor = { .ad = ad };
     struct ad_attr attr;
+    int64_t count = 0;
 
     while (ad_next_selected(&cursor, selection, &attr))
-        add_line(lines, &attr, number);
-}
-
-/* Frees them. */
-static void put_lines(struct wire *wire, struct lines *lines)
-{
-    const char *line = buf_text(&lines->text);
-
-    wire_put_int(wire, (int64_t)lines->count);
-    for (size_t i = 0; i < lines->count; i++, line += strlen(line) + 1)
-        wire_put_string(wire, line);
-    buf_free(&lines->text);
+        count += put_line(wire, &attr, number);
+    return count;
 }
 
 void wire_put_ad(struct wire *wire, const struct ad *ad, const struct ad_selection *selection)
 {
-    struct lines lines = { 0 };
+    size_t count_at = wire_draft(wire)->len;
 
-    add_lines(&lines, ad, selection, 0);
-    put_lines(wire, &lines);
+    wire_put_int(wire, 0);
+    wire_correct_int(wire, count_at, put_lines(wire, ad, selection, 0));
     wire_put_string(wire, "");
     wire_put_string(wire, "");
 }
 
 void wire_put_numbered(struct wire *wire, const struct ad *heading, const advec *items)
 {
-    struct lines lines = { 0 };
+    size_t count_at = wire_draft(wire)->len;
+    int64_t count;
 
-    add_lines(&lines, heading, NULL, 0);
+    wire_put_int(wire, 0);
+    count = put_lines(wire, heading, NULL, 0);
     for (size_t i = 0; i < items->count; i++)
-        add_lines(&lines, items->items[i], NULL, i + 1);
-    put_lines(wire, &lines);
+        count += put_lines(wire, items->items[i], NULL, i + 1);
+    wire_correct_int(wire, count_at, count);
 }
 
 /* The lines come in any order, and may be more than one ad can hold. */

@@ -12,6 +12,8 @@
  * wire is faulty.
  */
 int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct allot_err *err);
+/* The next ad's Name if that is a plain string, or else an empty span. It reads nothing. */
+struct span wire_peek_name(struct wire *wire);
 /* For a request, all of which must parse. The caller releases it. NULL with `err` filled. */
 const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct allot_err *err);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "classad/eval.h"
+#include "classad/picker.h"
 
 static struct ad_store *store;
 
@@ -283,6 +284,60 @@ UNIT_TEST(a_fault_in_any_form_names_its_line)
     }
 }
 
+static const struct ad *random_ad(struct rng *rng, struct ad_builder *builder)
+{
+    static const char *const lines[] = { "A = 1\n",    "a = \"x\"\n", "B = A + 1\n", "C = 2.5\n",
+                                         "D = true\n", "E = 0\n",     "F = 0\n" };
+
+    for (uint64_t left = rng_below(rng, 6); left > 0; left--)
+        with_lines(builder, lines[rng_below(rng, ARRAY_SIZE(lines))]);
+    return ad_finish(builder);
+}
+
+UNIT_TEST(a_picker_finds_what_a_lookup_does)
+{
+    const struct ad_key keys[] = { ad_key("A"), ad_key("b"), ad_key("C"), ad_key("D"),
+                                   ad_key("G") };
+    struct ad_picker *picker = ad_picker_create(keys, ARRAY_SIZE(keys));
+    struct rng rng = test_rng();
+
+    for (int round = 0; round < 2000; round++) {
+        const struct ad *parent = random_ad(&rng, ad_begin(store));
+        const struct ad *ad =
+            random_ad(&rng, round % 2 == 0 ? ad_begin_child(parent) : ad_begin(store));
+
+        ad_pick(picker, ad);
+        for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+            struct ad_attr picked = { 0 }, found = { 0 };
+
+            assert_int_equal(ad_picked(picker, i, &picked), ad_find(ad, keys[i], &found));
+            assert_ptr_equal(picked.name, found.name);
+            assert_ptr_equal(picked.expr, found.expr);
+            assert_int_equal(ad_picked_fingerprint(picker, i), ad_fingerprint(ad, keys[i]));
+        }
+        ad_release(ad);
+        ad_release(parent);
+    }
+    ad_picker_destroy(picker);
+}
+
+UNIT_TEST(changes_are_found_only_between_ads_with_the_same_names)
+{
+    const struct ad *before = ad_of_lines(store, "A = 1\nB = \"x\"\nC = A\n");
+    const struct ad *after = ad_of_lines(store, "A = 2\nB = \"x\"\nC = B\n");
+    const struct ad *shorter = ad_of_lines(store, "A = 3\nB = \"x\"\n"), *changes;
+    struct ad_builder *builder = ad_begin(store);
+
+    assert_false(ad_set_changes(builder, shorter, before));
+    assert_true(ad_set_changes(builder, after, before));
+    ad_release(before);
+    ad_release(after);
+    ad_release(shorter);
+    changes = ad_finish(builder);
+    assert_lines(changes, "A = 2\nC = B\n");
+    ad_release(changes);
+}
+
 #define IN_STORE(test) cmocka_unit_test_setup_teardown(test, open_store, close_store)
 
 int main(void)
@@ -300,6 +355,8 @@ int main(void)
         IN_STORE(bindings_hide_attributes_and_a_watcher_hears_every_lookup),
         IN_STORE(every_form_reads_back_what_it_wrote),
         IN_STORE(a_fault_in_any_form_names_its_line),
+        IN_STORE(a_picker_finds_what_a_lookup_does),
+        IN_STORE(changes_are_found_only_between_ads_with_the_same_names),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,11 +85,6 @@ static int get_secrets(const struct incoming_command *in, const struct ad **secr
     return rc;
 }
 
-static bool names_type(const struct ad_name *name)
-{
-    return ascii_lower(name->spelling[0]) == 'm' && strcasecmp(name->spelling, ATTR_MY_TYPE) == 0;
-}
-
 /* The command decides, as in HTCondor, unless it is the generic one. */
 static const char *type_meant(const struct command_entry *command, const char *claimed)
 {
@@ -111,19 +106,24 @@ static bool keeps_own_type(const struct command_entry *command, const char *clai
 static bool settle_type(const struct command_entry *command, struct ad_builder *update,
                         struct ad_sender *sender)
 {
-    const struct ad *extracted = ad_extract(update, names_type);
-    const char *type = ad_text(extracted, ATTR_MY_TYPE);
-    bool is_slot;
+    const char *claimed = ad_text_so_far(update, ATTR_MY_TYPE), *type = claimed;
 
-    if (keeps_own_type(command, type))
+    if (keeps_own_type(command, claimed))
         sender->type = command->type;
     else
-        type = type_meant(command, type);
-    if (type[0] != '\0')
+        type = type_meant(command, claimed);
+    if (strcmp(type, claimed) != 0)
         ad_set_string(update, ATTR_MY_TYPE, type);
-    is_slot = type_is_slot(type);
-    ad_release(extracted);
-    return is_slot;
+    return type_is_slot(type);
+}
+
+/* Each daemon has its own order of attributes, so only its own last ad is like the next. */
+static struct ad_builder *begin_update(const struct incoming_command *in)
+{
+    if (in->entry->type == NULL)
+        return collector_begin(in->htcondor->collector);
+    return collector_begin_named(in->htcondor->collector, in->entry->type,
+                                 wire_peek_name(in->wire));
 }
 
 static int store_update(const struct incoming_command *in, struct ad_builder *update,
@@ -146,7 +146,7 @@ static int store_update(const struct incoming_command *in, struct ad_builder *up
 
 static enum command_result handle_update(const struct incoming_command *in, struct allot_err *err)
 {
-    struct ad_builder *update = collector_begin(in->htcondor->collector);
+    struct ad_builder *update = begin_update(in);
     const struct ad *secrets = NULL;
     int rc = -1;
 

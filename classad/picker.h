@@ -1,0 +1,41 @@
+/*
+ * picker.h - reading the same few attributes of one ad after another.
+ *
+ * A walk over a pool mostly waits for memory. A picker remembers where its attributes lie in the
+ * layouts that it has met, so it looks no name up, and asks for all of an ad's values at once.
+ * It belongs to one thread, and holds no reference.
+ */
+#ifndef ALLOT_CLASSAD_PICKER_H
+#define ALLOT_CLASSAD_PICKER_H
+
+#include "classad/ad.h"
+
+struct ad_picker;
+
+/* Copies the keys, and borrows their text. It serves the ads of one store. */
+struct ad_picker *ad_picker_create(const struct ad_key *keys, size_t count);
+void ad_picker_destroy(struct ad_picker *picker); /* accepts NULL */
+
+enum {
+    ADS_AHEAD = 8 /* how far ahead of a walk its ads are asked for */
+};
+
+/* In a walk, call the first some ads before the second, and that some before ad_pick(). */
+static inline void ad_prefetch(const struct ad *ad)
+{
+    const size_t cache_line = 64;
+
+    /* That is all of a job's own values. */
+    for (size_t byte = 0; ad != NULL && byte < 3 * cache_line; byte += cache_line)
+        __builtin_prefetch((const char *)ad + byte);
+}
+void ad_picker_prefetch(struct ad_picker *picker, const struct ad *ad); /* accepts a NULL ad */
+
+/* The next two then speak of this ad, by the place of a key among the picker's. */
+void ad_pick(struct ad_picker *picker, const struct ad *ad);
+/* As ad_find(). */
+bool ad_picked(const struct ad_picker *picker, size_t place, struct ad_attr *attr);
+/* As ad_fingerprint(). */
+uint64_t ad_picked_fingerprint(const struct ad_picker *picker, size_t place);
+
+#endif
