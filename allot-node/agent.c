@@ -15,7 +15,8 @@
 #define SUBSYSTEM "STARTD"
 
 enum {
-    LAST_REPORTS_MAX_S = 60 /* what is still unreported then stays on disk for the next start */
+    REFRESHES_PER_WHOLE = 10,
+    LAST_REPORTS_MAX_S = 60, /* what is still unreported then stays on disk for the next start */
 };
 
 int64_t agent_now(struct agent *agent)
@@ -95,6 +96,9 @@ static void on_update(evutil_socket_t fd, short what, void *context)
 
     (void)fd, (void)what;
     agent_measure(agent);
+    /* So that nothing that others have laid over an ad stays for ever. */
+    if (++agent->refreshes % REFRESHES_PER_WHOLE == 0)
+        session_forget_ads(agent);
     node_refresh(agent->node, agent_now(agent));
     map_foreach (entry, &agent->runs)
         run_send_update(entry->value);
@@ -273,6 +277,7 @@ void agent_destroy(struct agent *agent)
     map_foreach (entry, &agent->runs)
         run_free(entry->value);
     map_free(&agent->runs, NULL);
+    session_forget_ads(agent);
     map_free(&agent->fault_pauses, free);
     node_destroy(agent->node);
     setup_swap(agent, &setup);

@@ -37,6 +37,8 @@ struct agent {
     struct dialer *dialer;
     bool is_listed; /* allotd has had the claim-list on this connection */
     struct event *list_timer;
+    struct map sent_ads; /* by name: what allotd has had of each slot on this connection */
+    unsigned refreshes;
     struct renewal renewal;
     struct map runs;         /* by claim */
     struct map fault_pauses; /* by submitter */
@@ -66,6 +68,8 @@ void agent_settle(struct agent *agent);
 extern const struct dialer_handlers session_handlers;
 /* Sends the slot ads that have changed, to each manager that is connected. */
 void session_publish(struct agent *agent);
+/* Each ad is sent whole the next time. */
+void session_forget_ads(struct agent *agent);
 void session_list_claims(struct agent *agent);
 /* Takes the ads back, and ends the loop. */
 void session_leave(struct agent *agent);

@@ -14,61 +14,122 @@ enum {
     GOODBYE_WAIT_S = 2,
 };
 
-static void on_ads_answered(void *context, const struct message *answer)
+/* Up to a message's worth of what has become of the slots. */
+struct slot_news {
+    struct buf ads;
+    struct buf changes; /* the same slots' keys, and what has changed */
+    bool needs_whole_ads;
+    struct buf gone;
+};
+
+static void release_ad(void *ad)
 {
-    (void)context;
-    if (answer->kind == MESSAGE_FAILURE && !answer_was_lost(answer))
-        log_error("allotd refused the node's ads: %.*s", SPAN_ARGS(answer->body));
+    ad_release(ad);
 }
 
-static void add_name(const struct agent *agent, struct buf *body, const char *name)
+void session_forget_ads(struct agent *agent)
+{
+    map_free(&agent->sent_ads, release_ad);
+}
+
+static void on_ads_answered(void *agent, const struct message *answer)
+{
+    if (answer->kind != MESSAGE_FAILURE || answer_was_lost(answer))
+        return;
+    log_error("allotd refused the node's ads: %.*s", SPAN_ARGS(answer->body));
+    session_forget_ads(agent);
+}
+
+/* allotd may have dropped an ad, and says what else is wrong when it gets them whole. */
+static void on_changes_answered(void *context, const struct message *answer)
+{
+    struct agent *agent = context;
+
+    if (answer->kind != MESSAGE_FAILURE || answer_was_lost(answer))
+        return;
+    session_forget_ads(agent);
+    node_refresh(agent->node, agent_now(agent));
+    session_publish(agent);
+}
+
+static struct ad_builder *begin_key(const struct agent *agent, const char *name)
 {
     struct ad_builder *builder = ad_begin(agent->store);
-    const struct ad *ad;
 
     ad_set_string(builder, ATTR_MY_TYPE, ADTYPE_SLOT);
     ad_set_string(builder, ATTR_NAME, name);
-    ad = ad_finish(builder);
+    return builder;
+}
+
+static void add_finished(struct buf *body, struct ad_builder *builder)
+{
+    const struct ad *ad = ad_finish(builder);
+
     body_add_ad(body, ad, NULL);
     ad_release(ad);
 }
 
-/* Takes up to a message's worth of changes, and returns whether there may be more. */
-static bool take_changes(struct agent *agent, struct buf *changed, struct buf *gone, bool all_go)
+/* Takes over the update's ad. */
+static void add_update(struct agent *agent, struct slot_news *news,
+                       const struct slot_update *update)
+{
+    const struct ad *before = map_put(&agent->sent_ads, update->name, (void *)update->ad);
+    struct ad_builder *changes = begin_key(agent, update->name);
+
+    news->needs_whole_ads |= before == NULL || !ad_set_changes(changes, update->ad, before);
+    add_finished(&news->changes, changes);
+    body_add_ad(&news->ads, update->ad, NULL);
+    ad_release(before);
+}
+
+/* Returns whether there may be more. */
+static bool take_news(struct agent *agent, struct slot_news *news, bool all_go)
 {
     struct slot_update update;
 
-    while (changed->len < UPDATE_BYTES_MAX && node_next_update(agent->node, &update)) {
-        if (update.ad != NULL && !all_go)
-            body_add_ad(changed, update.ad, NULL);
-        else
-            add_name(agent, gone, update.name);
+    while (news->ads.len < UPDATE_BYTES_MAX && node_next_update(agent->node, &update)) {
+        if (update.ad != NULL && !all_go) {
+            add_update(agent, news, &update);
+            continue;
+        }
+        add_finished(&news->gone, begin_key(agent, update.name));
+        ad_release(map_remove(&agent->sent_ads, update.name));
         ad_release(update.ad);
     }
-    return changed->len >= UPDATE_BYTES_MAX;
+    return news->ads.len >= UPDATE_BYTES_MAX;
 }
 
-/* A slot goes before its room shows as free, so that no cycle counts that room twice. */
+/*
+ * A slot goes before its room shows as free, so that no cycle counts that room twice. For the same
+ * reason the others go in one message: as changes, unless one of them must go whole.
+ */
 static void publish(struct agent *agent, bool is_complete)
 {
+    if (is_complete)
+        session_forget_ads(agent);
     for (bool more = true; more; is_complete = false) {
-        struct buf changed = { 0 };
-        struct buf gone = { 0 };
+        struct slot_news news = { 0 };
 
-        more = take_changes(agent, &changed, &gone, false);
-        if (gone.len > 0)
+        more = take_news(agent, &news, false);
+        if (news.gone.len > 0)
             dialer_request_all(agent->dialer, VERB_INVALIDATE,
-                               (struct payload){ .body = body_of(&gone) }, on_ads_answered, NULL);
-        if (changed.len > 0) {
+                               (struct payload){ .body = body_of(&news.gone) }, on_ads_answered,
+                               agent);
+        if (news.needs_whole_ads) {
             struct ad_builder *fields = ad_begin(agent->store);
 
             ad_set_bool(fields, ATTR_COMPLETE, is_complete);
             dialer_request_all(agent->dialer, VERB_UPDATE,
-                               (struct payload){ fields, body_of(&changed) }, on_ads_answered,
-                               NULL);
+                               (struct payload){ fields, body_of(&news.ads) }, on_ads_answered,
+                               agent);
+        } else if (news.changes.len > 0) {
+            dialer_request_all(agent->dialer, VERB_MERGE,
+                               (struct payload){ .body = body_of(&news.changes) },
+                               on_changes_answered, agent);
         }
-        buf_free(&changed);
-        buf_free(&gone);
+        buf_free(&news.ads);
+        buf_free(&news.changes);
+        buf_free(&news.gone);
     }
 }
 
@@ -137,8 +198,7 @@ static void on_goodbye(void *context, const struct message *answer)
 void session_leave(struct agent *agent)
 {
     bool is_connected = dialer_is_connected(agent->dialer);
-    struct buf none = { 0 };
-    struct buf gone = { 0 };
+    struct slot_news news = { 0 };
 
     if (agent->is_leaving)
         return;
@@ -148,10 +208,10 @@ void session_leave(struct agent *agent)
     if (!is_connected)
         return;
     node_refresh(agent->node, agent_now(agent));
-    take_changes(agent, &none, &gone, true);
-    dialer_request_all(agent->dialer, VERB_INVALIDATE, (struct payload){ .body = body_of(&gone) },
-                       on_goodbye, agent);
-    buf_free(&gone);
+    take_news(agent, &news, true);
+    dialer_request_all(agent->dialer, VERB_INVALIDATE,
+                       (struct payload){ .body = body_of(&news.gone) }, on_goodbye, agent);
+    buf_free(&news.gone);
 }
 
 static void on_connected(void *context)

@@ -15,7 +15,8 @@ struct update_request {
     const struct peer *peer;
     struct ad_sender sender;
     bool is_complete;
-    struct map names; /* of the ads so far, if it is complete */
+    struct map names;              /* of the ads so far, if it is complete */
+    const struct ad *last_changes; /* of a merge: the next are probably like them */
     size_t applied;
     size_t refused;
     bool was_denied; /* that was the cause of the first refusal */
@@ -99,7 +100,8 @@ static int merge(struct update_request *request, struct ad_builder *builder, str
 
     if (rc == 0)
         rc = collector_merge(request->collector, changes, &request->sender, err);
-    ad_release(changes);
+    ad_release(request->last_changes);
+    request->last_changes = changes;
     return rc < 0 ? -1 : 1;
 }
 
@@ -127,7 +129,10 @@ static void apply_all(struct update_request *request, struct span body, ad_actio
     struct allot_err err;
 
     for (size_t number = 1; body.len > 0; number++) {
-        struct ad_builder *builder = collector_begin(request->collector);
+        struct ad_builder *builder =
+            request->last_changes != NULL
+                ? ad_begin_like(ad_store_of(request->last_changes), request->last_changes)
+                : collector_begin(request->collector);
         size_t line = 0;
         int count;
 
@@ -208,6 +213,7 @@ static void handle_ads(struct collection *collection, struct call *call, ad_acti
     if (request.is_complete)
         drop_unlisted(&request);
     map_free(&request.names, NULL);
+    ad_release(request.last_changes);
     answer(&request, call);
 }
 

@@ -150,6 +150,23 @@ Name = "slot1_1@wn1"' cat all.err
     has_logged wn1 'new NUM_CPUS takes effect at the next start'
 }
 
+@test "a node's changes keep the rest of its ad, which comes whole again if allotd has dropped it" {
+    echo 'Level = 1' >"$MEET/level"
+    wn 'UPDATE_INTERVAL = 3600' 'STARTD_CRON_JOBLIST = level' 'STARTD_CRON_level_EXECUTABLE = /bin/cat' \
+        "STARTD_CRON_level_ARGS = $MEET/level" 'STARTD_CRON_level_PERIOD = 1s'
+    eventually prints '1 4' slot slot1 Level Cpus
+    echo 'Level = 2' >"$MEET/level"
+    eventually prints '2 4' slot slot1 Level Cpus
+    pool_config 'CLASSAD_LIFETIME = 1'
+    allot reconfig
+    echo 'Level = 3' >"$MEET/level"
+    eventually prints '' slot slot1 Level
+    pool_config 'CLASSAD_LIFETIME = 900'
+    allot reconfig
+    echo 'Level = 4' >"$MEET/level"
+    eventually prints '4 4' slot slot1 Level Cpus
+}
+
 @test "a health script that hangs is killed, and what it had printed counts" {
     wn 'STARTD_CRON_JOBLIST = health' 'STARTD_CRON_health_EXECUTABLE = /bin/sh' 'STARTD_CRON_health_PERIOD = 1s' \
         "STARTD_CRON_health_ARGS = -c 'echo Healthy = false; test -e $MEET/hang && sleep 300; echo Healthy = true'" \
