@@ -308,6 +308,17 @@ def unparsed_attributes():
     assert "hush" not in (POOL / "allotd.log").read_text()
 
 
+def later_updates():
+    """Each is read against the slot's last ad, which must leave no trace in it."""
+    first = slot(Site="north", Speed=12, Path="a\\b", Old=True)
+    second = slot(Site="northeast", Speed=12.5, Path="a\\b", Start=Expr("Speed > 1"))
+    for ad in first, slot("slot1@wn2", Site="south"), second, dict(reversed(first.items())), first | {"Speed": -1}:
+        tell(UPDATE_SLOT, ad, {"ClaimId": "c1"})
+        (stored,) = query(Requirements=Expr(f'Name == "{ad["Name"]}"'))
+        assert stored.keys() - ad.keys() == {"AuthenticatedIdentity", "AuthenticationMethod", "LastHeardFrom"}
+        assert {name: stored[name] for name in ad} == ad
+
+
 def replays():
     first = cedar.connect(PORT, UPDATE_SLOT, token())
     first.send(slot("slot1@wn0"))
@@ -558,6 +569,31 @@ def claim_id_lists():
     eventually(lambda: len(schedd.reasons) == 602)
     assert "quota of atlas" in schedd.reasons["1.0"], schedd.reasons["1.0"]
     assert len(schedd.matches) == 4
+
+
+def slow_reader():
+    """More matches than any socket holds, and a fetch that falls due among them."""
+    count, may_read = 160, threading.Event()
+    claims = [f"c{number}" for number in range(count)]
+    tell(UPDATE_SLOT, slot(Cpus=count, TotalSlotCpus=count, Bulk=100_000 * "x"), {"ClaimIdList": " ".join(claims)})
+    schedd = Schedd()
+    take_round = schedd.round
+
+    def wait_then_take(wire, opening):
+        assert schedd.lists < 2 or may_read.wait(cedar.PATIENCE)
+        take_round(wire, opening)
+
+    schedd.round = wait_then_take
+    schedd.submit("ann@pool.test", count // 2)
+    schedd.submit("bob@pool.test", count // 2)
+    schedd.submit("bob@pool.test", 1, RequestMemory=10**6)
+    schedd.advertise()
+    logs("matched job")
+    schedd.advertise()
+    may_read.set()
+    assert sorted(claim for _, claim in schedd.await_matches(count)) == sorted(claims)
+    eventually(lambda: "3.0" in schedd.reasons and schedd.lists > 2)
+    assert len(schedd.matches) == count
 
 
 def pool_without_slots():

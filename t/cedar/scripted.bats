@@ -43,6 +43,16 @@ play() {
     play unparsed_attributes
 }
 
+@test "an update keeps nothing of the ad that it replaces" {
+    serve
+    play later_updates
+}
+
+@test "a schedd that is slow to read gets each match once" {
+    serve
+    play slow_reader
+}
+
 @test "a startd that goes to sleep leaves an offline ad" {
     serve "COLLECTOR_PERSISTENT_AD_LOG = $BATS_TEST_TMPDIR/log" 'OFFLINE_EXPIRE_ADS_AFTER = 5000'
     play going_to_sleep

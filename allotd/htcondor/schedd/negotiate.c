@@ -167,6 +167,14 @@ static void on_opened(void *context, struct wire *wire)
     connection->handlers->opened(connection->context);
 }
 
+static void on_room(void *context, struct wire *wire)
+{
+    struct schedd_connection *connection = context;
+
+    (void)wire;
+    connection->handlers->has_room(connection->context);
+}
+
 static void on_closed(void *context, const char *failure)
 {
     struct schedd_connection ended = *(struct schedd_connection *)context;
@@ -192,6 +200,7 @@ struct schedd_connection *negotiate_connect(const struct htcondor *htcondor, con
     static const struct cedar_handlers on_wire = {
         .opened = on_opened,
         .heard = on_heard,
+        .has_room = on_room,
         .closed = on_closed,
     };
     struct outgoing_command outgoing = { NEGOTIATE, .capability = capability };
@@ -219,6 +228,16 @@ void negotiate_disconnect(struct schedd_connection *connection)
 bool negotiate_is_ready(const struct schedd_connection *connection)
 {
     return connection->is_open && !connection->is_listing;
+}
+
+bool negotiate_is_congested(const struct schedd_connection *connection)
+{
+    return cedar_is_congested(connection->cedar);
+}
+
+void negotiate_await_room(struct schedd_connection *connection)
+{
+    cedar_await_room(connection->cedar);
 }
 
 double negotiate_silence_s(const struct schedd_connection *connection, double now)

@@ -12,6 +12,8 @@ struct schedd_connection;
 struct negotiate_handlers {
     /* Rounds may begin. */
     void (*opened)(void *context);
+    /* After negotiate_await_room(). */
+    void (*has_room)(void *context);
     /* Takes over the resource requests, which are in the schedd's order. */
     void (*listed)(void *context, advec *requests);
     /*
@@ -33,6 +35,9 @@ void negotiate_disconnect(struct schedd_connection *connection);
 
 /* Whether a round may begin. */
 bool negotiate_is_ready(const struct schedd_connection *connection);
+/* Whether it has yet to read so much that more replies should wait. */
+bool negotiate_is_congested(const struct schedd_connection *connection);
+void negotiate_await_room(struct schedd_connection *connection);
 /* For how long it has owed us a message, or 0. */
 double negotiate_silence_s(const struct schedd_connection *connection, double now);
 

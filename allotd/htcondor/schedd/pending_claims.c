@@ -648,6 +648,18 @@ void pending_claims_release(struct pending_claims *pending, uint32_t queue)
     }
 }
 
+void pending_claims_prolong(struct pending_claims *pending, uint32_t queue)
+{
+    double ends_at = clock_steady() + UNTAKEN_S;
+
+    map_foreach (entry, &pending->slots) {
+        vec_foreach (claim, &((struct matched_slot *)entry->value)->claims) {
+            if (request_of(claim).queue == queue && claim->ends_at != 0)
+                claim->ends_at = ends_at;
+        }
+    }
+}
+
 void pending_claims_withdraw(struct pending_claims *pending, uint32_t queue, const char *submitter)
 {
     map_foreach (entry, &pending->slots) {

@@ -63,6 +63,8 @@ typedef void match_sender(void *context, const char *submitter, struct match_mes
 /* Passes on each of the queue's matches that has a claim id. They count as sent. */
 void pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
                          void *context);
+/* The schedd is still reading its matches, so none of them is late yet. */
+void pending_claims_prolong(struct pending_claims *pending, uint32_t queue);
 /* The schedd has just listed its jobs anew: recounts those that it does not yet know as matched. */
 void pending_claims_recount(struct pending_claims *pending, uint32_t queue);
 

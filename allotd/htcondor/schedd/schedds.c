@@ -1,5 +1,6 @@
 #include "allotd/htcondor/schedd/schedds.h"
 
+#include <event2/event.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -45,6 +46,7 @@ struct schedd_submitter {
     bool has_new_jobs;                     /* since it was listed, so there may be wider ones */
     bool has_rejections;
     VEC(struct match_message) matches; /* only within a delivery */
+    size_t matches_sent;               /* of those; unless 0, its round is open */
 };
 
 /* Times are by the steady clock. */
@@ -61,12 +63,14 @@ struct schedd {
     bool wants_fetch;
     bool is_fetching;
     bool has_replies;
-    bool has_failed;  /* and not answered since */
-    uint64_t edition; /* of the attributes, when it last listed its jobs; 0 if it never has */
+    bool is_delivering; /* until the last reply has gone into the socket */
+    bool has_failed;    /* and not answered since */
+    uint64_t edition;   /* of the attributes, when it last listed its jobs; 0 if it never has */
     uint64_t asked_edition;
     double wanted_at;
-    double fetched_at; /* when the last fetch ended, well or not */
-    double delivered_at;
+    double fetched_at;   /* when the last fetch ended, well or not */
+    double delivered_at; /* when the last delivery began */
+    double prolonged_at;
     double passed_fence_at;
     double warned_at;
 };
@@ -217,14 +221,27 @@ static void collect_match(void *schedd, const char *name, struct match_message m
         match_message_free(&message);
 }
 
+static void drop_matches(struct schedd_submitter *submitter)
+{
+    while (submitter->matches.count > submitter->matches_sent)
+        match_message_free(&vec_pop(&submitter->matches));
+    vec_free(&submitter->matches);
+    submitter->matches_sent = 0;
+}
+
+/* Sends one match, or else ends the submitter's round with its rejections. */
 static void reply_to(struct schedd *schedd, struct schedd_submitter *submitter)
 {
-    negotiate_begin_replies(schedd->connection, header_for(schedd, submitter));
-    vec_foreach (message, &submitter->matches) {
+    if (submitter->matches_sent == 0)
+        negotiate_begin_replies(schedd->connection, header_for(schedd, submitter));
+    if (submitter->matches_sent < submitter->matches.count) {
+        struct match_message *message = &submitter->matches.items[submitter->matches_sent++];
+
         negotiate_send_match(schedd->connection, message);
         match_message_free(message);
+        return;
     }
-    vec_free(&submitter->matches);
+    drop_matches(submitter);
     vec_foreach (request, &submitter->requests) {
         if (request->rejection != NULL)
             negotiate_send_rejection(schedd->connection, request->job, request->rejection);
@@ -235,17 +252,36 @@ static void reply_to(struct schedd *schedd, struct schedd_submitter *submitter)
     negotiate_end_replies(schedd->connection);
 }
 
-static void send_replies(struct schedd *schedd)
+/* False if the schedd must first read more. */
+static bool reply_while_there_is_room(struct schedd *schedd, bool with_matches)
 {
-    pending_claims_send(schedd->schedds->pending, schedd->queue, collect_match, schedd);
     map_foreach (entry, &schedd->submitters) {
         struct schedd_submitter *submitter = entry->value;
 
-        if (submitter->matches.count > 0 || submitter->has_rejections)
+        while (with_matches ? submitter->matches.count > 0 : submitter->has_rejections) {
+            if (negotiate_is_congested(schedd->connection))
+                return false;
             reply_to(schedd, submitter);
+        }
     }
+    return true;
+}
+
+/* A schedd takes a millisecond or two over a match, so they go as it reads them, and go first. */
+static void send_replies(struct schedd *schedd)
+{
+    schedd->is_delivering =
+        !reply_while_there_is_room(schedd, true) || !reply_while_there_is_room(schedd, false);
+    if (schedd->is_delivering)
+        negotiate_await_room(schedd->connection);
+}
+
+static void begin_delivery(struct schedd *schedd)
+{
+    pending_claims_send(schedd->schedds->pending, schedd->queue, collect_match, schedd);
     schedd->has_replies = false;
-    schedd->delivered_at = clock_steady();
+    schedd->delivered_at = schedd->prolonged_at = clock_steady();
+    send_replies(schedd);
 }
 
 static void end_fetch(struct schedd *schedd)
@@ -285,10 +321,12 @@ static void proceed(struct schedd *schedd)
         end_fetch(schedd);
     } else if (schedd->connection == NULL) {
         connect_to(schedd);
-    } else if (negotiate_is_ready(schedd->connection)) {
+    } else if (negotiate_is_ready(schedd->connection) && !schedd->is_delivering) {
         if (schedd->has_replies && schedd->being_listed == NULL &&
             clock_steady() >= schedd->delivered_at + DELIVERY_GAP_S)
-            send_replies(schedd);
+            begin_delivery(schedd);
+        if (schedd->is_delivering)
+            return;
         if (schedd->is_fetching && schedd->being_listed == NULL)
             schedd->being_listed = next_to_list(schedd);
         if (schedd->is_fetching)
@@ -303,9 +341,10 @@ static void start_afresh(struct schedd *schedd)
 
         advec_free(&submitter->listed);
         adopt_list(submitter);
+        drop_matches(submitter);
     }
     schedd->being_listed = NULL;
-    schedd->is_fetching = schedd->has_replies = false;
+    schedd->is_fetching = schedd->has_replies = schedd->is_delivering = false;
     want_fetch(schedd);
     pending_claims_release(schedd->schedds->pending, schedd->queue);
 }
@@ -313,6 +352,19 @@ static void start_afresh(struct schedd *schedd)
 static void on_opened(void *schedd)
 {
     proceed(schedd);
+}
+
+static void on_room(void *context)
+{
+    struct schedd *schedd = context;
+
+    if (clock_steady() >= schedd->prolonged_at + DELIVERY_GAP_S) {
+        pending_claims_prolong(schedd->schedds->pending, schedd->queue);
+        schedd->prolonged_at = clock_steady();
+    }
+    send_replies(schedd);
+    if (schedd->is_fetching)
+        proceed(schedd);
 }
 
 static void end_listing(struct schedd *schedd, bool is_refused)
@@ -347,6 +399,8 @@ static void on_closed(void *context, const char *failure)
     struct schedd *schedd = context;
 
     schedd->connection = NULL;
+    if (failure == NULL && schedd->is_delivering)
+        failure = "it hung up amid its matches";
     if (failure == NULL) {
         if (schedd->is_fetching)
             proceed(schedd);
@@ -362,7 +416,7 @@ static void on_closed(void *context, const char *failure)
 
 static void connect_to(struct schedd *schedd)
 {
-    static const struct negotiate_handlers handlers = { on_opened, on_listed, on_refused,
+    static const struct negotiate_handlers handlers = { on_opened, on_room, on_listed, on_refused,
                                                         on_closed };
     struct allot_err err;
 
@@ -407,6 +461,7 @@ static void submitter_destroy(void *value)
     struct schedd_submitter *submitter = value;
 
     drop_requests(submitter);
+    drop_matches(submitter);
     advec_free(&submitter->listed);
     ad_release(submitter->ad);
     free(submitter);
@@ -633,6 +688,8 @@ static void on_decided(void *self, const struct decision *decision)
 
     if (map_count(&schedds->by_name) == 0)
         return;
+    if (decision->matches.count > 0)
+        event_active(schedds->htcondor->tick, 0, 0); /* which delivers them */
     vec_foreach (outcome, &decision->outcomes) {
         struct schedd *schedd = outcome->matched == 0 ? schedd_of(schedds, outcome->queue) : NULL;
 
@@ -716,7 +773,7 @@ void schedds_tick(struct schedds *schedds, double now)
     map_foreach (entry, &schedds->by_name) {
         struct schedd *schedd = entry->value;
 
-        if (schedd->is_fetching)
+        if (schedd->is_fetching || schedd->is_delivering)
             continue;
         drop_departed_submitters(schedd);
         if (map_count(&schedd->submitters) == 0) {
