@@ -15,6 +15,7 @@ liballot_a_SOURCES += \
 	base/mapfile.c base/mapfile.h \
 	base/numbering.c base/numbering.h \
 	base/pace.c base/pace.h \
+	base/parallel.c base/parallel.h \
 	base/pattern.c base/pattern.h \
 	base/process.c base/process.h \
 	base/rng.h \

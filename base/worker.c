@@ -88,8 +88,7 @@ static void on_rung(evutil_socket_t fd, short what, void *worker)
     report_finished(worker, false);
 }
 
-/* Signals are for the event loop, so the thread starts with all of them blocked. */
-static bool start_thread(struct worker *worker)
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     pthread_attr_t attributes;
     sigset_t all;
@@ -99,7 +98,7 @@ static bool start_thread(struct worker *worker)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_attr_setsigmask_np(&attributes, &all);
-    started = pthread_create(&worker->thread, &attributes, work, worker) == 0;
+    started = pthread_create(thread, &attributes, run, argument) == 0;
     pthread_attr_destroy(&attributes);
     return started;
 }
@@ -111,7 +110,7 @@ struct worker *worker_create(struct event_base *events)
     pthread_mutex_init(&worker->lock, NULL);
     pthread_cond_init(&worker->changed, NULL);
     worker->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-    if (worker->bell < 0 || !start_thread(worker)) {
+    if (worker->bell < 0 || !thread_start(&worker->thread, work, worker)) {
         log_error("cannot start a thread: check the limits on processes and open files");
         exit(EXIT_FAILURE);
     }

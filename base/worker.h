@@ -2,6 +2,9 @@
 #ifndef ALLOT_BASE_WORKER_H
 #define ALLOT_BASE_WORKER_H
 
+#include <pthread.h>
+#include <stdbool.h>
+
 struct event_base;
 struct worker;
 
@@ -17,5 +20,9 @@ void worker_destroy(struct worker *worker);
 void worker_submit(struct worker *worker, worker_step *run, worker_step *done, void *task);
 /* Blocks until every task has run, and calls their `done`. */
 void worker_finish(struct worker *worker);
+
+/* With a stack for the deepest expression, and with signals blocked, which are for the event loop.
+ */
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 #endif

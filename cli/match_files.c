@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "classad/picker.h"
 #include "cli/common/diagnostics.h"
 #include "pool/attr_names.h"
 
@@ -210,9 +211,15 @@ void match_files_run(struct match_files *files)
     if (!files->has_now)
         input->now = clock_epoch();
     files->requests = request_table_create();
-    vec_foreach (job, &files->jobs)
+    request_table_reserve(files->requests, files->jobs.count);
+    for (size_t i = 0; i < files->jobs.count; i++) {
+        const struct idle_job *job = &files->jobs.items[i];
+
+        if (i + ADS_AHEAD < files->jobs.count)
+            ad_prefetch(job[ADS_AHEAD].ad);
         request_table_add(files->requests,
                           &(struct request){ job->ad, job->id, 1, .protocol = CLAIM_ANY });
+    }
     input->snapshot = slot_table_snapshot(files->slots);
     input->requests = request_table_snapshot(files->requests);
     input->accounts = files->accounts;

@@ -54,6 +54,14 @@ static const struct knob knobs[] = {
       .type = KNOB_TYPE_BOOL,
       .initial = "false",
       .help = "Treat the Rank of every job as 0." },
+    { .name = KNOB_NEGOTIATOR_NUM_THREADS,
+      .type = KNOB_TYPE_INT,
+      .initial = "0",
+      .min = 0,
+      .max = 1024,
+      .help =
+          "The most threads among which a cycle shares the reading and ranking of thousands of "
+          "slots; 0 is one for each core, up to 64. Its decisions are the same for any number." },
     { .name = KNOB_NEGOTIATOR_RANK_BY_FUTURE_MATCHES,
       .type = KNOB_TYPE_BOOL,
       .initial = "false",

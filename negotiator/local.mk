@@ -18,10 +18,13 @@ liballot_a_SOURCES += \
 	negotiator/match/attribute_keys.c negotiator/match/attribute_keys.h \
 	negotiator/match/availability.c negotiator/match/availability.h \
 	negotiator/match/choice.c negotiator/match/choice.h \
+	negotiator/match/class_walk.c negotiator/match/class_walk.h \
 	negotiator/match/classifier.c negotiator/match/classifier.h \
 	negotiator/match/clause.c negotiator/match/clause.h \
 	negotiator/match/clause_cache.c negotiator/match/clause_cache.h \
+	negotiator/match/cycle_notes.c negotiator/match/cycle_notes.h \
 	negotiator/match/eviction.c negotiator/match/eviction.h \
+	negotiator/match/eviction_search.c negotiator/match/eviction_search.h \
 	negotiator/match/examiner.c negotiator/match/examiner.h \
 	negotiator/match/future_matches.c negotiator/match/future_matches.h \
 	negotiator/match/job_memo.c negotiator/match/job_memo.h \
@@ -33,6 +36,7 @@ liballot_a_SOURCES += \
 	negotiator/match/ranking.c negotiator/match/ranking.h \
 	negotiator/match/search.c \
 	negotiator/match/search_cache.c negotiator/match/search_cache.h \
+	negotiator/match/shortlist.c negotiator/match/shortlist.h \
 	negotiator/match/significant_attributes.c negotiator/match/significant_attributes.h \
 	negotiator/match/slot_class.c negotiator/match/slot_class.h \
 	negotiator/match/slot_devices.c negotiator/match/slot_devices.h \

@@ -1,6 +1,7 @@
 #include "pool/autocluster.h"
 
 #include "base/numbering.h"
+#include "classad/picker.h"
 
 /* What the expressions of one set of jobs refer to, beyond the table's own names. */
 struct job_references {
@@ -25,6 +26,9 @@ struct autocluster_step {
 
 struct autocluster_table {
     struct job_references first;
+    struct ad_picker *picker; /* of those */
+    wordvec last_words;       /* of the last job's first step, which the next job's often repeat */
+    uint32_t last_first_step;
     struct numbering numbers;
     VEC(struct autocluster_step) steps; /* by number */
     uint32_t autocluster_count;
@@ -38,6 +42,11 @@ struct autocluster_table *autocluster_table_create(const strvec *attributes)
 
     vec_foreach (name, attributes)
         name_set_add(&table->first.names, ad_key(*name));
+    table->picker = ad_picker_create(table->first.names.keys.items, table->first.names.keys.count);
+    table->last_first_step = NO_STEP;
+    vec_reserve(&table->last_words, table->first.names.keys.count + 1);
+    vec_push(&table->last_words, NO_STEP);
+    table->last_words.count += table->first.names.keys.count;
     return table;
 }
 
@@ -52,6 +61,8 @@ void autocluster_table_destroy(struct autocluster_table *table)
     name_set_free(&table->slot_names);
     numbering_free(&table->numbers);
     vec_free(&table->words);
+    vec_free(&table->last_words);
+    ad_picker_destroy(table->picker);
     free(table);
 }
 
@@ -149,24 +160,47 @@ static void add_step(struct autocluster_table *table, uint32_t previous, const s
     vec_push(&table->steps, new.step);
 }
 
+static uint32_t step_of(struct autocluster_table *table, const wordvec *words, const struct ad *job)
+{
+    uint32_t step = number_of(&table->numbers, words->items, words->count);
+
+    if (step == table->steps.count)
+        add_step(table, (uint32_t)words->items[0], job);
+    return step;
+}
+
+static uint32_t first_step(struct autocluster_table *table, const struct ad *job)
+{
+    uint64_t *fingerprints = table->last_words.items + 1;
+    bool repeats = table->last_first_step != NO_STEP;
+
+    ad_pick(table->picker, job);
+    for (size_t i = 0; i < table->first.names.keys.count; i++) {
+        uint64_t fingerprint = ad_picked_fingerprint(table->picker, i);
+
+        repeats &= fingerprints[i] == fingerprint;
+        fingerprints[i] = fingerprint;
+    }
+    if (!repeats)
+        table->last_first_step = step_of(table, &table->last_words, job);
+    return table->last_first_step;
+}
+
 uint32_t autocluster_of(struct autocluster_table *table, const struct ad *job)
 {
-    uint32_t step = NO_STEP;
+    uint32_t step = first_step(table, job);
 
-    do {
+    while (!is_last(&table->steps.items[step])) {
         const struct job_references *next = references_after(table, step);
-        uint32_t previous = step;
 
         table->words.count = 0;
-        vec_push(&table->words, previous);
+        vec_push(&table->words, step);
         if (next->are_unknown)
             vec_push(&table->words, ad_serial(job));
         vec_foreach (key, &next->names.keys)
             vec_push(&table->words, ad_fingerprint(job, *key));
-        step = number_of(&table->numbers, table->words.items, table->words.count);
-        if (step == table->steps.count)
-            add_step(table, previous, job);
-    } while (!is_last(&table->steps.items[step]));
+        step = step_of(table, &table->words, job);
+    }
     return table->steps.items[step].autocluster;
 }
 

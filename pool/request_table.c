@@ -1,5 +1,7 @@
 #include "pool/request_table.h"
 
+#include "classad/picker.h"
+
 struct request_state {
     struct request newest;
     bool has_changed;
@@ -53,6 +55,12 @@ void request_table_destroy(struct request_table *table)
     vec_free(&table->shown);
     vec_free(&table->changes);
     free(table);
+}
+
+void request_table_reserve(struct request_table *table, size_t count)
+{
+    vec_reserve(&table->states, count);
+    vec_reserve(&table->changed, count);
 }
 
 static bool are_same(const struct request *a, const struct request *b)
@@ -169,6 +177,8 @@ const struct request_snapshot *request_table_snapshot(struct request_table *tabl
     vec_foreach (id, &table->changes) {
         struct request_state *state = &table->states.items[*id];
 
+        if (table->changes.items + table->changes.count - id > ADS_AHEAD)
+            ad_prefetch(table->states.items[id[ADS_AHEAD]].newest.job);
         assign(&table->shown.items[*id], &state->newest);
         state->has_changed = false;
         if (state->newest.job == NULL)

@@ -22,6 +22,8 @@ struct request_table;
 
 struct request_table *request_table_create(void);
 void request_table_destroy(struct request_table *table); /* accepts NULL */
+/* Spares it from growing, up to so many requests. */
+void request_table_reserve(struct request_table *table, size_t count);
 
 /* The table copies the request and its queue's name, and keeps references to its ads. */
 request_id request_table_add(struct request_table *table, const struct request *request);

@@ -40,6 +40,7 @@ static void list_add(struct resource_list *list, struct span name)
         .name = ad_key(span_dup(name)),
         .consumption = ad_key(xasprintf("Consumption%.*s", SPAN_ARGS(name))),
         .request = ad_key(xasprintf("Request%.*s", SPAN_ARGS(name))),
+        .total = ad_key(xasprintf("TotalSlot%.*s", SPAN_ARGS(name))),
         .assigned = ad_key(xasprintf("Assigned%.*s", SPAN_ARGS(name))),
         .offline = ad_key(xasprintf("Offline%.*s", SPAN_ARGS(name))),
         .available = ad_key(xasprintf("Available%.*s", SPAN_ARGS(name))),
@@ -75,6 +76,7 @@ void resource_list_destroy(struct resource_list *list)
         free((char *)list->items[i].name.text);
         free((char *)list->items[i].consumption.text);
         free((char *)list->items[i].request.text);
+        free((char *)list->items[i].total.text);
         free((char *)list->items[i].assigned.text);
         free((char *)list->items[i].offline.text);
         free((char *)list->items[i].available.text);
@@ -95,7 +97,7 @@ bool value_to_amount(struct value value, double *amount)
 
 struct value value_of_amount(double amount)
 {
-    return amount == floor(amount) ? value_int((int64_t)amount) : value_real(amount);
+    return amount == (double)(int64_t)amount ? value_int((int64_t)amount) : value_real(amount);
 }
 
 struct amounts resources_of_slot(struct evaluator *ev, const struct resource_list *list,

@@ -37,6 +37,7 @@ struct resource {
     struct ad_key name;        /* GPUs, in the slot */
     struct ad_key consumption; /* ConsumptionGPUs, in the slot */
     struct ad_key request;     /* RequestGPUs, in the job */
+    struct ad_key total;       /* TotalSlotGPUs, in the slot */
     /* Where the resource is made of devices: */
     struct ad_key assigned;  /* AssignedGPUs, in the slot: the ids of all that it owns */
     struct ad_key offline;   /* OfflineGPUs: the ids that no job may get */

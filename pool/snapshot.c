@@ -1,5 +1,6 @@
 #include "pool/snapshot.h"
 
+#include "classad/picker.h"
 #include "pool/reconciler.h"
 
 struct slot_versions {
@@ -143,11 +144,14 @@ const struct snapshot *slot_table_snapshot(struct slot_table *table)
     forget_changes(table);
     vec_reserve(&table->shown, table->states.count);
     vec_reserve(&table->protocols, table->states.count);
+    vec_reserve(&table->changes, table->changed.count);
     table->shown.count = table->states.count;
     vec_foreach (slot, &table->changed) {
         struct slot_versions *state = &table->states.items[*slot];
         const struct ad *before = table->shown.items[*slot];
 
+        if (table->changed.items + table->changed.count - slot > ADS_AHEAD)
+            __builtin_prefetch(table->states.items[slot[ADS_AHEAD]].to_show);
         table->shown.items[*slot] = ad_keep(state->to_show);
         table->protocols.items[*slot] = state->protocol;
         state->changed = false;

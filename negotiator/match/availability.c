@@ -7,6 +7,10 @@
 #include "negotiator/match/clause.h"
 #include "pool/attr_names.h"
 
+enum {
+    LEAST_CORES_MAX = 64
+};
+
 static struct ad_view view_if_free(const struct match_index *index,
                                    const struct slot_record *record)
 {
@@ -22,23 +26,26 @@ static bool is_in_state(const struct ad *slot, const char *state)
 struct probe {
     struct ad_view job;
     bool was_read;
+    const struct slot_record *carved; /* unless NULL, its resources other than cores count too */
 };
 
 static void note_read(void *context, const struct ad_view *view, struct ad_key key)
 {
     struct probe *probe = context;
 
-    (void)key;
-    probe->was_read |= view == &probe->job;
+    probe->was_read |= view == &probe->job ||
+                       (probe->carved != NULL && record_carves(probe->carved, key) &&
+                        !ad_key_equals(key, probe->carved->resources->items[RESOURCE_CPUS].name));
 }
 
 /* Adds the clause's enum term_reads bits to `*all_reads`. */
-static bool refuses_all(const struct match_index *index, const struct clause *clause,
-                        const struct ad_view *slot, unsigned *all_reads)
+static bool refuses_probe(const struct match_index *index, const struct clause *clause,
+                          const struct ad_view *slot, const struct slot_record *carved,
+                          unsigned *all_reads)
 {
     /* A view with nothing in it would not be asked. */
     const struct ad_binding owner = { index->keys[KEY_OWNER], value_undefined() };
-    struct probe probe = { .job = { .bindings = &owner, .count = 1 } };
+    struct probe probe = { .job = { .bindings = &owner, .count = 1 }, .carved = carved };
     unsigned reads;
     bool holds;
 
@@ -50,6 +57,45 @@ static bool refuses_all(const struct match_index *index, const struct clause *cl
     evaluator_watch(index->ev, NULL, NULL);
     *all_reads |= reads;
     return !holds && !probe.was_read && (reads & (READS_RANDOM | READS_UNKNOWN)) == 0;
+}
+
+static bool refuses_all(const struct match_index *index, const struct clause *clause,
+                        const struct ad_view *slot, unsigned *all_reads)
+{
+    return refuses_probe(index, clause, slot, NULL, all_reads);
+}
+
+static bool refuses_with_cores(const struct match_index *index, const struct slot_record *record,
+                               const clausevec *clauses, int cores)
+{
+    struct amounts amounts = record->pslot->advertised;
+    struct portion portion;
+
+    amounts.of[RESOURCE_CPUS] = cores;
+    portion_fill(index, record, &amounts, &portion);
+    vec_foreach (clause, clauses) {
+        unsigned reads = 0;
+
+        if (refuses_probe(index, clause, &portion.view, record, &reads) && reads == 0)
+            return true;
+    }
+    return false;
+}
+
+int slot_least_cores(const struct match_index *index, slot_id slot)
+{
+    const struct slot_record *record = record_of(index, slot);
+    int *least = &record->pslot->least_cores;
+    clausevec clauses = { 0 };
+
+    if (*least >= 0)
+        return *least;
+    clauses_of_attribute(&clauses, record->slot.ad, requirements_key(index, record), NULL);
+    for (*least = 0;
+         *least < LEAST_CORES_MAX && refuses_with_cores(index, record, &clauses, *least);)
+        ++*least;
+    vec_free(&clauses);
+    return *least;
 }
 
 static bool find_refusal(struct match_index *index, struct slot_record *record,

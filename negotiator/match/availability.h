@@ -19,6 +19,9 @@ void slot_refusal_print(struct buf *out, struct match_index *index, slot_id slot
 /* Whether it would take the job if it were available and free, as far as its ad tells. */
 bool slot_suits_if_available(struct match_index *index, const struct job_query *query,
                              slot_id slot);
+/* A partitionable slot that has a whole number of cores free, but fewer than this, refuses any job.
+ */
+int slot_least_cores(const struct match_index *index, slot_id slot);
 /* Where its own conditions are: a disconnected slot's Requirements have been overwritten. */
 struct ad_key slot_conditions_key(struct match_index *index, slot_id slot);
 

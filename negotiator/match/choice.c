@@ -46,19 +46,24 @@ static enum search_result judge(const struct choice *choice, const struct placem
     return SEARCH_FOUND;
 }
 
+bool choice_permits(struct choice *choice, const struct placement *placement,
+                    const struct amounts *available)
+{
+    enum search_result result = judge(choice, placement, available);
+
+    if (result != SEARCH_FOUND && result < choice->result)
+        choice->result = result;
+    return result == SEARCH_FOUND;
+}
+
 void choice_weigh(struct choice *choice, const struct placement *placement,
                   const struct score *score, const struct amounts *available)
 {
     victimvec *victims = &choice->index->victims;
-    enum search_result result;
 
-    if (!choice_is_improved_by(choice, score))
+    if (!choice_is_improved_by(choice, score) || !choice_permits(choice, placement, available))
         return;
-    result = judge(choice, placement, available);
-    if (result < choice->result)
-        choice->result = result;
-    if (result != SEARCH_FOUND)
-        return;
+    choice->result = SEARCH_FOUND;
     choice->score = *score;
     *choice->best = *placement;
     victims->count = 0;

@@ -56,6 +56,9 @@ static inline double choice_weight_bound(const struct choice *choice)
     return choice->max_weight + 1e-9;
 }
 
+/* Whether the query permits it. If not, that is all that choice_weigh() would note. */
+bool choice_permits(struct choice *choice, const struct placement *placement,
+                    const struct amounts *available);
 /* Keeps the placement if it is the best so far, and the query permits it. */
 void choice_weigh(struct choice *choice, const struct placement *placement,
                   const struct score *score, const struct amounts *available);

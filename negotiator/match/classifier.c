@@ -15,7 +15,19 @@ static void classifier_destroy(void *item)
 void classifiers_free(struct classifiers *classifiers)
 {
     map_free(&classifiers->by_names, classifier_destroy);
+    name_set_free(&classifiers->carved);
     vec_free(&classifiers->words);
+}
+
+void classifiers_note_carved(struct classifiers *classifiers, struct ad_key key)
+{
+    if (!name_set_add(&classifiers->carved, key))
+        return;
+    map_foreach (entry, &classifiers->by_names) {
+        struct classifier *classifier = entry->value;
+
+        classifier->reads_carved |= name_set_has(&classifier->names, key);
+    }
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -51,6 +63,8 @@ struct classifier *classifier_widen(struct classifiers *classifiers, struct clas
         classifier = entry->value = xcalloc(1, sizeof(*classifier));
         classifier->id = (uint32_t)map_count(&classifiers->by_names);
         name_set_add_all(&classifier->names, more);
+        vec_foreach (key, &more->keys)
+            classifier->reads_carved |= name_set_has(&classifiers->carved, *key);
         classifiers->bytes += sizeof(*classifier) + more->keys.count * sizeof(struct ad_key);
     }
     name_set_free(more);
@@ -120,6 +134,12 @@ uint32_t classifier_cache_class(struct classifiers *classifiers, struct classifi
     return class;
 }
 
+static bool are_too_many(const struct name_set *known, const struct name_set *new)
+{
+    return new->keys.count > NAMES_OF_ONE_JOB_MAX ||
+           (new->keys.count > 0 && known->keys.count + new->keys.count > NAMES_OF_ALL_JOBS_MAX);
+}
+
 static void note_read(void *context, const struct ad_view *view, struct ad_key key)
 {
     struct read_trace *trace = context;
@@ -130,8 +150,7 @@ static void note_read(void *context, const struct ad_view *view, struct ad_key k
     trace->has_read_job |= is_job;
     trace->has_read_slot |= !is_job;
     if (known != NULL && !name_set_has(known, key) && name_set_add(new, key) &&
-        (new->keys.count > NAMES_OF_ONE_JOB_MAX ||
-         known->keys.count + new->keys.count > NAMES_OF_ALL_JOBS_MAX))
+        are_too_many(known, new))
         trace_give_up(trace);
 }
 
@@ -149,34 +168,20 @@ void trace_start(struct read_trace *trace, struct evaluator *ev)
     evaluator_watch(ev, note_read, trace);
 }
 
+bool trace_add(struct read_trace *trace, struct read_trace *other)
+{
+    name_set_add_all(&trace->new_of_job, &other->new_of_job);
+    name_set_add_all(&trace->new_of_slot, &other->new_of_slot);
+    name_set_free(&other->new_of_job);
+    name_set_free(&other->new_of_slot);
+    return !are_too_many(trace->known_of_job, &trace->new_of_job) &&
+           !are_too_many(trace->known_of_slot, &trace->new_of_slot);
+}
+
 unsigned trace_stop(struct evaluator *ev)
 {
     unsigned reads = evaluator_reads(ev);
 
     evaluator_watch(ev, NULL, NULL);
     return reads;
-}
-
-struct binding_watch {
-    const struct ad_view *view;
-    bool looked_under;
-};
-
-static void note_unbound_read(void *context, const struct ad_view *view, struct ad_key key)
-{
-    struct binding_watch *watch = context;
-
-    watch->looked_under |= view == watch->view && binding_for(view, key) == NULL;
-}
-
-bool fails_on_bindings_alone(struct evaluator *ev, const struct term *term,
-                             const struct ad_view *my, const struct ad_view *target)
-{
-    struct binding_watch watch = { .view = my };
-    bool is_true;
-
-    evaluator_watch(ev, note_unbound_read, &watch);
-    is_true = value_is_true(eval_term(ev, term, my, target));
-    return (trace_stop(ev) & (READS_RANDOM | READS_UNKNOWN)) == 0 && !watch.looked_under &&
-           !is_true;
 }

@@ -29,6 +29,7 @@ struct cached_class {
 struct classifier {
     uint32_t id;
     struct name_set names;
+    bool reads_carved; /* one of them is among its owner's `carved` */
     struct numbering classes;
     VEC(struct cached_class) cached; /* by handle number */
 };
@@ -36,12 +37,14 @@ struct classifier {
 /* All classifiers, one for each set of names. Start from `{ 0 }`. */
 struct classifiers {
     struct map by_names;
+    struct name_set carved; /* the attributes of slots that a match may change */
     uint32_t handle_count;
     size_t bytes;
     wordvec words;
 };
 
 void classifiers_free(struct classifiers *classifiers);
+void classifiers_note_carved(struct classifiers *classifiers, struct ad_key key);
 /* The classifier with the names of both; `classifier` may be NULL. Empties `more`. */
 struct classifier *classifier_widen(struct classifiers *classifiers, struct classifier *classifier,
                                     struct name_set *more);
@@ -109,11 +112,9 @@ enum {
 void trace_start(struct read_trace *trace, struct evaluator *ev);
 /* Drops the new names, and has the trace give READS_UNKNOWN. Too many names do so by themselves. */
 void trace_give_up(struct read_trace *trace);
+/* Moves in the new names of another with the same known ones. False if they are then too many. */
+bool trace_add(struct read_trace *trace, struct read_trace *other);
 /* Returns the enum term_reads bits of what was evaluated. */
 unsigned trace_stop(struct evaluator *ev);
-
-/* Whether the term is not true whatever ad lies under MY's bindings. */
-bool fails_on_bindings_alone(struct evaluator *ev, const struct term *term,
-                             const struct ad_view *my, const struct ad_view *target);
 
 #endif

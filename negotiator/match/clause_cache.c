@@ -17,6 +17,8 @@ enum {
     RESULT_MASK = (1 << RESULT_BITS) - 1,
     RESULTS_PER_WORD = 64 / RESULT_BITS,
     CLAUSES_TRIED_FIRST = 4, /* a few clauses account for nearly all refusals */
+    FILTER_BITS = 63,
+    FILTER_CLASSES_MAX = 4 * FILTER_BITS,
 };
 
 /* The results for one class of jobs, by class of slot. */
@@ -35,6 +37,7 @@ struct clause_entry {
     VEC(struct result_row) rows; /* by class of job */
     struct result_row *row;      /* NULL, or the row of the job whose handle had this version: */
     uint32_t job_version;
+    size_t refusals;
     uint64_t cycle;
     size_t costs[COST_COUNT]; /* in that cycle */
 };
@@ -281,14 +284,20 @@ static inline bool has_current_row(const struct clause_cache *clause_cache,
     return entry->row != NULL && entry->job_version == clause_cache->job_handle.version;
 }
 
-/* Leaves the job's row in `test->row`, and returns the slot's place in it. */
+static inline struct class_handle *handle_in(const struct classifier *classifier,
+                                             struct slot_handles handles)
+{
+    return classifier->reads_carved ? handles.of_view : handles.of_ad;
+}
+
+/* Leaves the job's row in `entry->row`, and returns the slot's place in it. */
 static inline uint32_t find_cell(struct clause_cache *clause_cache, struct clause_entry *entry,
                                  const struct slot_subject *slot)
 {
     if (!has_current_row(clause_cache, entry))
         find_row(clause_cache, entry);
     return classifier_cached_class(clause_cache->classifiers, entry->slot_classifier, &slot->view,
-                                   slot->handle);
+                                   handle_in(entry->slot_classifier, slot->handles));
 }
 
 static void store_result(struct clause_cache *clause_cache, struct clause_entry *entry,
@@ -376,18 +385,31 @@ static inline enum clause_result ask(struct clause_cache *clause_cache,
     return result != RESULT_UNKNOWN ? result : evaluate(clause_cache, ref, slot);
 }
 
+static inline void count_refusal(struct clause_cache *clause_cache, struct clause_entry *entry)
+{
+    const struct match_tuning *tuning = &clause_cache->index->rules->tuning;
+    struct classifier *classifier = entry->slot_classifier;
+
+    clause_cache->refusal_names = &classifier->names;
+    clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
+    if (clause_cache->filter == NULL && ++entry->refusals >= tuning->refusals_until_filter &&
+        !classifier->reads_carved && classifier->classes.runs.count >= tuning->filter_classes_min &&
+        classifier->classes.runs.count <= FILTER_CLASSES_MAX) {
+        clause_cache->filter = entry;
+        clause_cache->filter_classifier = classifier;
+    }
+}
+
 static void note_refusal(struct clause_cache *clause_cache, struct clause_set *clause_set,
                          size_t at)
 {
     struct clause_ref refusing = clause_set->refs[at];
-    const struct clause_entry *entry = refusing.entry;
 
     for (; at > 0; at--)
         clause_set->refs[at] = clause_set->refs[at - 1];
     clause_set->refs[0] = refusing;
-    clause_cache->refusal_names = &entry->slot_classifier->names;
-    clause_cache->asks_slot_first = !entry->is_of_job;
-    clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
+    clause_cache->asks_slot_first = !refusing.entry->is_of_job;
+    count_refusal(clause_cache, refusing.entry);
 }
 
 static bool clause_set_refuses(struct clause_cache *clause_cache, struct clause_set *clause_set,
@@ -446,16 +468,17 @@ bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_su
 
 static inline bool is_known_to_refuse(struct clause_cache *clause_cache,
                                       const struct clause_set *clause_set,
-                                      struct class_handle handle)
+                                      struct slot_handles handles)
 {
     for (size_t i = 0; i < clause_set->count && i < CLAUSES_TRIED_FIRST; i++) {
-        const struct clause_entry *entry = clause_set->refs[i].entry;
-        uint32_t cell = classifier_class_at(entry->slot_classifier, handle);
+        struct clause_entry *entry = clause_set->refs[i].entry;
+        const struct classifier *classifier = entry->slot_classifier;
 
         if (has_current_row(clause_cache, entry) &&
-            result_in(entry->row, cell) == RESULT_NOT_TRUE) {
-            clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
-            clause_cache->refusal_names = &entry->slot_classifier->names;
+            result_in(entry->row,
+                      classifier_class_at(classifier, *handle_in(classifier, handles))) ==
+                RESULT_NOT_TRUE) {
+            count_refusal(clause_cache, entry);
             return true;
         }
     }
@@ -463,11 +486,69 @@ static inline bool is_known_to_refuse(struct clause_cache *clause_cache,
 }
 
 bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
-                                  const struct clause_set *clause_set, struct class_handle handle)
+                                  const struct clause_set *clause_set, struct slot_handles handles)
 {
-    return is_known_to_refuse(clause_cache, clause_set, handle) ||
+    return is_known_to_refuse(clause_cache, clause_set, handles) ||
            (clause_cache->job_clause_set != NULL &&
-            is_known_to_refuse(clause_cache, clause_cache->job_clause_set, handle));
+            is_known_to_refuse(clause_cache, clause_cache->job_clause_set, handles));
+}
+
+/*
+ * The high bit of a result is set for a refusal. The filter's bits are those of a row's first two
+ * words, with the second's in the gaps of the first's.
+ */
+
+static bool has_clause(const struct clause_set *clause_set, const struct clause_entry *entry)
+{
+    for (size_t i = 0; i < clause_set->count; i++) {
+        if (clause_set->refs[i].entry == entry)
+            return true;
+    }
+    return false;
+}
+
+uint64_t clause_cache_filter_bit(struct clause_cache *clause_cache, const struct slot_subject *slot)
+{
+    uint32_t cell;
+
+    if (!clause_cache->filter->is_of_job && !has_clause(slot->clause_set, clause_cache->filter))
+        return UNFILTERED;
+    cell = classifier_cached_class(clause_cache->classifiers, clause_cache->filter_classifier,
+                                   &slot->view, slot->handles.of_ad);
+    if (cell >= FILTER_BITS)
+        return UNFILTERED;
+    return (uint64_t)1 << (cell % RESULTS_PER_WORD * RESULT_BITS + (cell < RESULTS_PER_WORD));
+}
+
+static uint64_t refused_by(struct clause_cache *clause_cache, struct clause_entry *entry)
+{
+    const uint64_t high_bits = UINT64_C(0xaaaaaaaaaaaaaaaa);
+    uint64_t refused = 0;
+
+    if (entry->slot_classifier != clause_cache->filter_classifier)
+        return 0;
+    if (!has_current_row(clause_cache, entry))
+        find_row(clause_cache, entry);
+    for (size_t word = 0; word < 2 && word < entry->row->bits.count; word++)
+        refused |= (entry->row->bits.items[word] & high_bits) >> word;
+    clause_cache->refusal_reads |= refused != 0 && entry->reads_clock ? READS_CLOCK : 0;
+    return refused & ~UNFILTERED;
+}
+
+uint64_t clause_cache_filtered_out(struct clause_cache *clause_cache)
+{
+    uint64_t refused = 0;
+
+    if (clause_cache->filter == NULL || clause_cache->filter_classifier->reads_carved)
+        return 0;
+    if (!clause_cache->filter->is_of_job)
+        return refused_by(clause_cache, clause_cache->filter);
+    /* Each job may name its sites in a clause of its own. */
+    if (clause_cache->job_clause_set == NULL)
+        split_job(clause_cache);
+    for (size_t i = 0; i < clause_cache->job_clause_set->count; i++)
+        refused |= refused_by(clause_cache, clause_cache->job_clause_set->refs[i].entry);
+    return refused;
 }
 
 struct costly_clause clause_cache_worst(const struct clause_cache *clause_cache,

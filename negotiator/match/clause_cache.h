@@ -4,6 +4,10 @@
  * Both Requirements are split into clauses. A clause has a classifier for jobs and one for slots,
  * and is evaluated once for each pair of classes, when first needed, into a bitset. So one
  * attribute that is nearly unique slows only the clause that reads it.
+ *
+ * The first clause that refuses very often, and parts the slots into some tens of classes as their
+ * site does, becomes the filter. Each of its classes is a bit, so that a search can pass over all
+ * the slots that it is known to refuse without looking at them.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_CLAUSE_CACHE_H
 #define ALLOT_NEGOTIATOR_MATCH_CLAUSE_CACHE_H
@@ -36,6 +40,8 @@ struct clause_cache {
     bool refuses_any_job;                 /* the last refusal read nothing but the slot */
     bool is_full;                         /* its classifiers have had no room for a name */
     size_t bytes;
+    struct clause_entry *filter; /* NULL until there is one */
+    struct classifier *filter_classifier;
 
     const struct ad_view *job;
     struct clause_set *job_clause_set;
@@ -68,12 +74,18 @@ double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
 struct clause_set *clause_cache_clause_set_of(struct clause_cache *clause_cache,
                                               const struct slot_record *record);
 
+/* A slot's places in the classifiers. */
+struct slot_handles {
+    struct class_handle *of_ad;   /* for those that read nothing that is carved */
+    struct class_handle *of_view; /* for the others */
+};
+
 /* One way of seeing a slot. */
 struct slot_subject {
     const struct slot_record *record;
     struct ad_view view;
     struct clause_set *clause_set;
-    struct class_handle *handle;
+    struct slot_handles handles;
 };
 
 /* Gives what both_accept() would. */
@@ -81,7 +93,16 @@ bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_su
 
 /* A quick look that touches neither ad. False says nothing. */
 bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
-                                  const struct clause_set *clause_set, struct class_handle handle);
+                                  const struct clause_set *clause_set, struct slot_handles handles);
+
+/* The bit of the slots that the filter says nothing of. */
+#define UNFILTERED ((uint64_t)1 << 62)
+
+/* One bit, which stays the same as long as the slot keeps its ad. There must be a filter. */
+uint64_t clause_cache_filter_bit(struct clause_cache *clause_cache,
+                                 const struct slot_subject *slot);
+/* The bits of the slots that are known to refuse the job. */
+uint64_t clause_cache_filtered_out(struct clause_cache *clause_cache);
 
 struct costly_clause {
     const char *clause; /* NULL if the count is 0 */

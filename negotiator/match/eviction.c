@@ -6,6 +6,7 @@ void incumbent_describe(const struct job_query *query, const struct slot_record 
                         struct incumbent *incumbent)
 {
     incumbent->count = 0;
+    incumbent->is_sure_to_lose = false;
     if (query->describe_holder != NULL)
         incumbent->count =
             query->describe_holder(query->context, &record->slot, incumbent->bindings);
@@ -59,16 +60,22 @@ bool find_grounds(const struct choice *choice, const struct slot_record *record,
     const struct match_index *index = choice->index;
     const struct ad_view *job = &choice->query->job;
     struct ad_view slot = incumbent_view(index, incumbent, record);
-    double rank = slot_rank(index, record, &slot, job);
+    bool rank_is_current = record->rank_is_current;
 
     *victim = (struct victim){ record->slot.id, EVICT_BY_RANK };
-    if (rank > record->current_rank)
-        return true;
+    record_seed(index, record);
+    if (record->may_yield_by_rank) {
+        double rank = slot_rank(index, record, &slot, job);
+
+        if (rank > record->current_rank)
+            return true;
+        rank_is_current = rank == record->current_rank;
+    }
     victim->kind = EVICT_BY_PRIORITY;
-    return rank == record->current_rank && index->preempts_by_priority &&
-           incumbent->may_lose_by_priority &&
-           value_is_true(
-               eval_term(index->ev, expr_term(index->rules->preemption_requirements), &slot, job));
+    return rank_is_current && index->preempts_by_priority && incumbent->may_lose_by_priority &&
+           (incumbent->is_sure_to_lose ||
+            value_is_true(eval_term(index->ev, expr_term(index->rules->preemption_requirements),
+                                    &slot, job)));
 }
 
 void choice_weigh_eviction(struct choice *choice, const struct slot_record *record,

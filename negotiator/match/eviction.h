@@ -9,6 +9,7 @@ struct incumbent {
     struct ad_binding bindings[HOLDER_BINDINGS_MAX + 2]; /* and room for two of the slot's own */
     size_t count;
     bool may_lose_by_priority; /* unless PREEMPTION_REQUIREMENTS says otherwise */
+    bool is_sure_to_lose;      /* a searcher knows that to be true for all such slots */
 };
 
 void incumbent_describe(const struct job_query *query, const struct slot_record *record,

@@ -52,8 +52,8 @@ size_t examiner_bytes(const struct examiner *examiner)
            examiner->profiles.runs.count * numbering_cost(PROFILE_WORDS);
 }
 
-static struct consumption_class *consumption_create(const struct slot_record *record,
-                                                    uint32_t number)
+static struct consumption_class *
+consumption_create(struct examiner *examiner, const struct slot_record *record, uint32_t number)
 {
     struct consumption_class *consumption = xcalloc(1, sizeof(*consumption));
 
@@ -63,6 +63,8 @@ static struct consumption_class *consumption_create(const struct slot_record *re
         name_set_add(&consumption->varying, record->resources->items[i].available);
     }
     name_set_add(&consumption->varying, record->weight.key);
+    vec_foreach (key, &consumption->varying.keys)
+        classifiers_note_carved(&examiner->classifiers, *key);
     return consumption;
 }
 
@@ -95,7 +97,7 @@ static struct consumption_class *consumption_of(struct examiner *examiner,
         vec_push(words, ad_fingerprint(record->slot.ad, resources->items[i].consumption));
     number = number_of(&examiner->consumption_numbers, words->items, words->count);
     if (number == examiner->consumptions.count)
-        vec_push(&examiner->consumptions, consumption_create(record, number));
+        vec_push(&examiner->consumptions, consumption_create(examiner, record, number));
     consumption_admit(examiner, examiner->consumptions.items[number], record->slot.ad);
     return examiner->consumptions.items[number];
 }
@@ -105,13 +107,14 @@ bool examiner_update(struct examiner *examiner, slot_id slot)
     const struct slot_record *record = record_of(examiner->index, slot);
     struct examined_slot *examined;
 
-    vec_reserve(&examiner->slots, (size_t)slot + 1);
+    vec_reserve(&examiner->slots, examiner->index->records.count);
     examined = &examiner->slots.items[slot];
-    examined->handles[AS_IT_IS].version++;
-    examined->handles[AS_IF_FREE].version++;
+    examined->view_handles[AS_IT_IS].version++;
+    examined->view_handles[AS_IF_FREE].version++;
     if (examined->reading == record->reading)
         return false;
     examined->reading = record->reading;
+    examined->ad_handle.version++;
     examined->clause_set = NULL;
     examined->consumption = record_is_carvable(record) ? consumption_of(examiner, record) : NULL;
     return true;
@@ -248,11 +251,11 @@ static const struct consumption_class *current_consumption(struct examiner *exam
 
 enum common_demand examiner_common_demand(struct examiner *examiner,
                                           const struct slot_record *record,
-                                          const struct amounts **taken)
+                                          const struct slot_demand **demand)
 {
     const struct consumption_class *consumption = current_consumption(examiner, record);
 
-    *taken = &consumption->demand.taken;
+    *demand = &consumption->demand;
     return consumption->outcome;
 }
 
@@ -290,13 +293,28 @@ static bool fits(const struct slot_record *record, const struct amounts *taken,
     return true;
 }
 
+static struct slot_handles handles_of(struct examined_slot *examined, enum slot_condition state)
+{
+    return (struct slot_handles){ &examined->ad_handle, &examined->view_handles[state] };
+}
+
+static struct clause_set *clause_set_of(struct examiner *examiner, const struct slot_record *record)
+{
+    struct examined_slot *examined = &examiner->slots.items[record->slot.id];
+
+    if (examined->clause_set == NULL)
+        examined->clause_set = clause_cache_clause_set_of(&examiner->clause_cache, record);
+    return examined->clause_set;
+}
+
 static const struct amounts *examine(struct examiner *examiner, const struct slot_record *record,
                                      enum slot_condition state)
 {
     static const struct amounts nothing;
     struct clause_cache *clause_cache = &examiner->clause_cache;
     struct examined_slot *examined = &examiner->slots.items[record->slot.id];
-    struct slot_subject slot = { record, record_view(record), .handle = &examined->handles[state] };
+    struct slot_subject slot = { record, record_view(record),
+                                 .handles = handles_of(examined, state) };
     const struct ad_view *job = &examiner->job;
     const struct amounts *taken = &nothing;
 
@@ -316,14 +334,12 @@ static const struct amounts *examine(struct examiner *examiner, const struct slo
     }
     if (clause_cache->job != job)
         clause_cache_rebind_job(clause_cache, job);
-    if (examined->clause_set == NULL)
-        examined->clause_set = clause_cache_clause_set_of(clause_cache, record);
-    slot.clause_set = examined->clause_set;
+    slot.clause_set = clause_set_of(examiner, record);
     return clause_cache_accept(clause_cache, &slot) ? taken : NULL;
 }
 
 /* A search refuses most slots that it visits, and reading their records would cost it the most. */
-static bool is_known_to_refuse(struct examiner *examiner, const struct examined_slot *examined,
+static bool is_known_to_refuse(struct examiner *examiner, struct examined_slot *examined,
                                enum slot_condition state)
 {
     const struct consumption_class *consumption = examined->consumption;
@@ -337,7 +353,7 @@ static bool is_known_to_refuse(struct examiner *examiner, const struct examined_
     }
     return examined->clause_set != NULL && examiner->clause_cache.job == job &&
            clause_cache_known_to_refuse(&examiner->clause_cache, examined->clause_set,
-                                        examined->handles[state]);
+                                        handles_of(examined, state));
 }
 
 const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
@@ -349,6 +365,37 @@ const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
     return examine(examiner, record_of(examiner->index, slot), state);
 }
 
+uint64_t examiner_filter_bit(struct examiner *examiner, slot_id slot)
+{
+    const struct slot_record *record = record_of(examiner->index, slot);
+
+    if (!examiner_has_filter(examiner))
+        return UNFILTERED;
+    return clause_cache_filter_bit(
+        &examiner->clause_cache,
+        &(struct slot_subject){ record, record_view(record), clause_set_of(examiner, record),
+                                handles_of(&examiner->slots.items[slot], AS_IT_IS) });
+}
+
+uint64_t examiner_filtered_out(struct examiner *examiner, slot_id sample)
+{
+    const struct ad_view *job = &examiner->job;
+
+    if (!examiner_has_filter(examiner))
+        return 0;
+    if (examiner->slots.items[sample].consumption != NULL) {
+        const struct consumption_class *consumption =
+            current_consumption(examiner, record_of(examiner->index, sample));
+
+        if (consumption->outcome != DEMAND_COMMON)
+            return 0;
+        job = view_of_job(examiner, &consumption->demand);
+    }
+    if (examiner->clause_cache.job != job)
+        clause_cache_rebind_job(&examiner->clause_cache, job);
+    return clause_cache_filtered_out(&examiner->clause_cache);
+}
+
 uint32_t examiner_profile(struct examiner *examiner, slot_id slot)
 {
     const struct slot_record *record = record_of(examiner->index, slot);
@@ -358,11 +405,9 @@ uint32_t examiner_profile(struct examiner *examiner, slot_id slot)
     struct examined_slot *examined = &examiner->slots.items[slot];
     wordvec *words = &examiner->words;
 
-    if (examined->clause_set == NULL)
-        examined->clause_set = clause_cache_clause_set_of(&examiner->clause_cache, record);
     words->count = 0;
     vec_push(words, record->slot.protocol);
-    vec_push(words, (uintptr_t)examined->clause_set);
+    vec_push(words, (uintptr_t)clause_set_of(examiner, record));
     vec_push(words, (uintptr_t)examined->consumption);
     vec_push(words,
              classifier_class(&examiner->classifiers, examiner->clause_cache.slot_reads, &view));
@@ -378,12 +423,11 @@ uint64_t examiner_profile_basis(const struct examiner *examiner)
 
 static bool reads_what_is_free(const struct name_set *names, const struct slot_record *record)
 {
-    for (size_t i = 0; i < record->resources->count; i++) {
-        if (name_set_has(names, record->resources->items[i].name) ||
-            name_set_has(names, record->resources->items[i].available))
+    vec_foreach (key, &names->keys) {
+        if (record_carves(record, *key))
             return true;
     }
-    return name_set_has(names, record->weight.key);
+    return false;
 }
 
 enum acceptance examiner_acceptance(struct examiner *examiner, slot_id slot)

@@ -19,7 +19,8 @@ struct examined_slot {
     uint64_t reading;                      /* of the record that the rest describes */
     struct clause_set *clause_set;         /* NULL until it is needed */
     struct consumption_class *consumption; /* NULL unless the slot is partitionable */
-    struct class_handle handles[SLOT_CONDITION_COUNT];
+    struct class_handle ad_handle;
+    struct class_handle view_handles[SLOT_CONDITION_COUNT];
 };
 
 struct examiner {
@@ -72,12 +73,22 @@ enum common_demand {
  * one. */
 enum common_demand examiner_common_demand(struct examiner *examiner,
                                           const struct slot_record *record,
-                                          const struct amounts **taken);
+                                          const struct slot_demand **demand);
 
 /* NULL unless the job fits and matches. Else what it takes, as in a struct demand, until the next
  * call. */
 const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
                                      enum slot_condition state);
+
+/* The filter is clause_cache.h's. */
+static inline bool examiner_has_filter(const struct examiner *examiner)
+{
+    return examiner->clause_cache.filter != NULL;
+}
+
+uint64_t examiner_filter_bit(struct examiner *examiner, slot_id slot);
+/* Holds in any condition, for the slots that have the consumption class of this one, or none. */
+uint64_t examiner_filtered_out(struct examiner *examiner, slot_id sample);
 
 /*
  * Whole slots with the same profile, which is above 0, would give every job the same answer if they

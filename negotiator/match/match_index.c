@@ -2,8 +2,13 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
 #include "negotiator/match/search_cache.h"
 #include "negotiator/match/significant_attributes.h"
+
+enum {
+    VALUES_AHEAD = ADS_AHEAD / 2
+};
 
 struct match_index *match_index_create(const struct match_rules *rules)
 {
@@ -13,7 +18,10 @@ struct match_index *match_index_create(const struct match_rules *rules)
     index->searcher = &cached_searcher;
     index->ev = evaluator_create();
     index->standard_resources = resource_list_parse(NULL);
+    index->resource_lists = xmemdup(&(struct resource_lists){ .lock = PTHREAD_MUTEX_INITIALIZER },
+                                    sizeof(struct resource_lists));
     attribute_keys(index->keys);
+    index->picker = ad_picker_create(index->keys, READ_KEY_COUNT);
     index->preempts_by_priority = may_preempt_by_priority(index);
     index->cache = search_cache_create(index);
     index->scan = scan_create();
@@ -46,7 +54,9 @@ void match_index_destroy(struct match_index *index)
         record_free_devices(record);
     }
     map_free(&index->pslots, pslot_destroy);
-    map_free(&index->resource_lists, destroy_resource_list);
+    map_free(&index->resource_lists->by_text, destroy_resource_list);
+    free(index->resource_lists);
+    ad_picker_destroy(index->picker);
     resource_list_destroy(index->standard_resources);
     for (size_t i = 0; i < ARRAY_SIZE(index->lists); i++)
         vec_free(&index->lists[i]);
@@ -102,9 +112,16 @@ static struct pslot *pslot_create(const char *name)
     return xmemdup(&(struct pslot){ .name = name, .parent = NO_SLOT }, sizeof(struct pslot));
 }
 
+static void forget_yield(struct match_index *index, struct pslot *pslot)
+{
+    if (pslot->yield.is_known)
+        search_cache_note_change(index->cache, pslot->parent);
+    pslot->yield.is_known = false;
+}
+
 static void forget_totals(struct match_index *index, struct pslot *pslot)
 {
-    pslot->yield.is_known = false;
+    forget_yield(index, pslot);
     if (pslot->whole == NULL)
         return;
     free(pslot->whole);
@@ -112,21 +129,32 @@ static void forget_totals(struct match_index *index, struct pslot *pslot)
     search_cache_note_change(index->cache, pslot->parent);
 }
 
+/* A machine's slots mostly come one after another. */
+static struct pslot *pslot_named(struct match_index *index, const char *name)
+{
+    struct map_entry *entry;
+
+    if (index->last_joined != NULL && strcmp(index->last_joined->name, name) == 0)
+        return index->last_joined;
+    entry = map_entry(&index->pslots, name);
+    if (entry->value == NULL)
+        entry->value = pslot_create(entry->key);
+    return index->last_joined = entry->value;
+}
+
 static void join_pslot(struct match_index *index, struct slot_record *record)
 {
     const struct slot_facts *slot = &record->slot;
     bool is_parent = record_is_carvable(record);
-    struct map_entry *entry = map_entry(
-        &index->pslots, is_parent ? slot->name : parent_name(&index->scratch, slot->name));
 
-    if (entry->value == NULL)
-        entry->value = pslot_create(entry->key);
-    record->pslot = entry->value;
+    record->pslot =
+        pslot_named(index, is_parent ? slot->name : parent_name(&index->scratch, slot->name));
     if (is_parent && record->pslot->parent != NO_SLOT)
         record->pslot = pslot_create(NULL); /* a second slot of that name has no children */
     forget_totals(index, record->pslot);
     if (is_parent) {
         record->pslot->parent = slot->id;
+        record->pslot->least_cores = -1;
         record->pslot->advertised = resources_of_slot(index->ev, record->resources, slot->ad);
     }
 }
@@ -142,6 +170,7 @@ static void leave_pslot(struct match_index *index, const struct slot_record *rec
         return;
     if (pslot->name != NULL)
         map_remove(&index->pslots, pslot->name);
+    index->last_joined = NULL;
     pslot_destroy(pslot);
 }
 
@@ -215,46 +244,107 @@ struct follower {
     const struct snapshot *snapshot;
     slot_observer *observe;
     void *context;
+
+    /* While changed slots are read. */
+    uint8_t *reads; /* the enum term_reads bits of each */
+    struct match_index *copies[PARALLEL_THREADS_MAX];
 };
 
-/* Zeros if the slot is gone or hidden. */
-static struct slot_record read_slot(const struct follower *follower, slot_id id)
+/* A new index takes every slot for changed. */
+static slot_id changed_slot(const struct follower *follower, size_t at)
 {
-    struct match_index *index = follower->index;
-    const struct ad *ad = follower->snapshot->slots[id];
-    struct slot_record record;
+    return follower->index->generation == 0 ? (slot_id)at : follower->snapshot->changes[at].slot;
+}
+
+/* Zeros if the slot is gone or hidden. Returns the enum term_reads bits of what was evaluated. */
+static unsigned read_slot(const struct match_index *index, const struct snapshot *snapshot,
+                          slot_id id, struct slot_record *record)
+{
+    const struct ad *ad = snapshot->slots[id];
 
     evaluator_watch(index->ev, NULL, NULL);
-    if (ad != NULL && record_read(index, &record, id, ad, follower->snapshot->protocols[id]))
-        record.reading = ++index->readings;
-    else
-        record = (struct slot_record){ 0 };
-    set_timed(index, id, (evaluator_reads(index->ev) & READS_CLOCK) != 0);
-    return record;
+    if (ad == NULL || !record_read(index, record, id, ad, snapshot->protocols[id]))
+        *record = (struct slot_record){ 0 };
+    return evaluator_reads(index->ev);
 }
 
-static void replace_record(const struct follower *follower, slot_id id,
-                           const struct slot_record *fresh)
+static void read_slots(void *context, size_t thread, size_t first, size_t end)
+{
+    struct follower *follower = context;
+    const struct ad *const *ads = follower->snapshot->slots;
+    const struct match_index *index = follower->index;
+
+    if (thread > 0)
+        index = follower->copies[thread];
+    for (size_t at = first; at < end; at++) {
+        slot_id id = changed_slot(follower, at);
+
+        if (at + ADS_AHEAD < end)
+            ad_prefetch(ads[changed_slot(follower, at + ADS_AHEAD)]);
+        if (at + VALUES_AHEAD < end)
+            ad_picker_prefetch(index->picker, ads[changed_slot(follower, at + VALUES_AHEAD)]);
+        follower->reads[at] =
+            (uint8_t)read_slot(index, follower->snapshot, id, record_of(index, id));
+    }
+}
+
+static void drop_record(const struct follower *follower, const struct slot_record *record)
+{
+    if (record->slot.ad == NULL)
+        return;
+    delist(follower->index, record);
+    if (follower->observe != NULL)
+        follower->observe(follower->context, &record->slot, -1);
+}
+
+static void admit_record(const struct follower *follower, struct slot_record *record)
+{
+    if (record->slot.ad == NULL)
+        return;
+    record->reading = ++follower->index->readings;
+    enlist(follower->index, record);
+    if (follower->observe != NULL)
+        follower->observe(follower->context, &record->slot, 1);
+}
+
+static void prefetch_ahead(const struct follower *follower, size_t at)
+{
+    const struct slot_record *far =
+        record_of(follower->index, changed_slot(follower, at + ADS_AHEAD));
+    const size_t cache_line = 64;
+
+    for (size_t byte = 0; byte < sizeof(*far); byte += cache_line)
+        __builtin_prefetch((const char *)far + byte, 1);
+    __builtin_prefetch(
+        record_of(follower->index, changed_slot(follower, at + VALUES_AHEAD))->slot.name);
+}
+
+/* Only the reading is shared among threads, each of which writes to its own slots' records. */
+static void follow_changes(struct follower *follower, size_t count)
 {
     struct match_index *index = follower->index;
-    struct slot_record *record = record_of(index, id);
-    struct slot_facts before = record->slot;
+    size_t threads = match_rules_threads(index->rules, count);
 
-    if (before.ad != NULL)
-        delist(index, record);
-    *record = *fresh;
-    if (record->slot.ad != NULL)
-        enlist(index, record);
-    if (follower->observe != NULL && (before.ad != NULL || record->slot.ad != NULL))
-        follower->observe(follower->context, before.ad != NULL ? &before : NULL,
-                          match_index_slot(index, id));
-}
+    for (size_t at = 0; index->generation != 0 && at < count; at++)
+        drop_record(follower, record_of(index, changed_slot(follower, at)));
+    follower->reads = xmalloc(count);
+    for (size_t i = 1; i < threads; i++)
+        follower->copies[i] = index_for_thread(index);
+    parallel_for(count, threads, read_slots, follower);
+    for (size_t i = 1; i < threads; i++)
+        index_for_thread_destroy(follower->copies[i]);
+    for (size_t at = 0; at < count; at++) {
+        slot_id id = changed_slot(follower, at);
+        unsigned reads = follower->reads[at];
 
-static void follow_slot(const struct follower *follower, slot_id id)
-{
-    struct slot_record fresh = read_slot(follower, id);
-
-    replace_record(follower, id, &fresh);
+        if (at + ADS_AHEAD < count)
+            prefetch_ahead(follower, at);
+        if (threads > 1 && (reads & READS_HOST) != 0)
+            reads = read_slot(index, follower->snapshot, id, record_of(index, id));
+        set_timed(index, id, (reads & READS_CLOCK) != 0);
+        admit_record(follower, record_of(index, id));
+    }
+    free(follower->reads);
 }
 
 static bool offers_the_same(const struct match_index *index, const struct slot_record *record)
@@ -276,11 +366,14 @@ static void follow_clock(const struct follower *follower)
 
     for (size_t i = index->timed.count; i-- > 0;) {
         slot_id id = index->timed.items[i];
-        struct slot_record fresh = read_slot(follower, id);
+        struct slot_record *record = record_of(index, id), fresh;
 
-        if (!record_equals(&fresh, record_of(index, id)) ||
-            !offers_the_same(index, record_of(index, id)))
-            replace_record(follower, id, &fresh);
+        set_timed(index, id, (read_slot(index, follower->snapshot, id, &fresh) & READS_CLOCK) != 0);
+        if (record_equals(&fresh, record) && offers_the_same(index, record))
+            continue;
+        drop_record(follower, record);
+        *record = fresh;
+        admit_record(follower, record);
     }
 }
 
@@ -292,7 +385,7 @@ bool match_index_can_follow(const struct match_index *index, const struct snapsh
 void match_index_follow(struct match_index *index, const struct snapshot *snapshot, int64_t now,
                         slot_observer *observe, void *context)
 {
-    const struct follower follower = { index, snapshot, observe, context };
+    struct follower follower = { index, snapshot, observe, .context = context };
 
     evaluator_set_time(index->ev, now);
     if (snapshot->id_count > index->records.count) {
@@ -300,13 +393,10 @@ void match_index_follow(struct match_index *index, const struct snapshot *snapsh
         vec_reserve(&index->timed_places, snapshot->id_count);
         index->records.count = snapshot->id_count;
     }
-    if (index->generation == 0) {
-        for (slot_id id = 0; id < snapshot->id_count; id++)
-            follow_slot(&follower, id);
-    } else if (index->generation != snapshot->generation) {
-        for (size_t i = 0; i < snapshot->change_count; i++)
-            follow_slot(&follower, snapshot->changes[i].slot);
-    }
+    if (index->generation == 0)
+        follow_changes(&follower, snapshot->id_count);
+    else if (index->generation != snapshot->generation)
+        follow_changes(&follower, snapshot->change_count);
     if (index->generation != 0 && index->followed_at != now)
         follow_clock(&follower);
     index->generation = snapshot->generation;
@@ -393,6 +483,8 @@ void match_index_end(struct match_index *index)
 
         if (record->use->is_gone || record->use->left != NULL)
             search_cache_note_change(index->cache, *slot);
+        if (record->use->is_gone && record->slot.kind == SLOT_DYNAMIC)
+            forget_yield(index, record->pslot);
         record->use = NULL;
         if (record->devices != NULL) {
             record->devices->free = *slot_devices_advertised(record->devices->all);
@@ -403,7 +495,7 @@ void match_index_end(struct match_index *index)
     index->has_merged = false;
     arena_reset(&index->arena);
     buf_truncate(&index->complaint, 0);
-    search_cache_complain(index->cache, &index->complaint);
+    search_cache_end_cycle(index->cache, &index->complaint);
 }
 
 const char *match_index_complaint(const struct match_index *index)
@@ -425,6 +517,8 @@ static struct slot_use *use_of(struct match_index *index, slot_id slot)
 void match_index_close(struct match_index *index, slot_id slot)
 {
     use_of(index, slot)->is_gone = true;
+    if (record_of(index, slot)->slot.kind == SLOT_DYNAMIC)
+        forget_yield(index, record_of(index, slot)->pslot);
     search_cache_note_change(index->cache, slot);
 }
 
@@ -453,6 +547,7 @@ static void evict(struct match_index *index, slot_id victim, const struct slot_r
         if (for_slot->devices != NULL)
             release_devices(for_slot->devices, record_of(index, victim)->slot.ad);
         use->has_victims = index->has_merged = true;
+        search_cache_note_change(index->cache, for_slot->slot.id);
     }
     match_index_close(index, victim);
 }
@@ -492,7 +587,7 @@ static void carve(struct match_index *index, const struct slot_record *record,
         left.of[i] = fmax(left.of[i] - (taken->of[i] - released), 0);
     }
     if (use->left == NULL)
-        use->left = arena_alloc(&index->arena, 1, sizeof(*use->left));
+        use->left = arena_alloc(&index->arena, 1, portion_size(record));
     portion_fill(index, record, &left, use->left);
     if (record->devices != NULL)
         portion_add_devices(record, DEVICES_LEFT, &record->devices->free, use->left);

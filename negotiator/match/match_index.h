@@ -15,7 +15,8 @@
  *   3. The first clause is evaluated 3 times, once for each Site, and the second once for each
  *      value of Memory that the walk meets (clause_cache.h). The first slot that passes wins.
  *   4. The match carves that slot, which alone is ranked again. The next such job starts from a
- *      bookmark, and sees no slot again that refused the first, unless it has changed (search.c).
+ *      bookmark, and sees no slot again that refused the first, unless it has changed
+ *      (class_walk.h).
  *   5. Once no slot is left for them, later cycles try only the slots that change (job_memo.h).
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_MATCH_INDEX_H
@@ -50,6 +51,7 @@ struct slot_facts {
     double weight;      /* of a partitionable slot: the weight of what is free */
     double pool_weight; /* what it adds to the size of the pool, from which quotas are cut */
     bool is_suspended;
+    bool is_claimed_idle;
     bool is_draining;
     bool is_offline; /* it counts towards the pool's weight, but is never on offer */
 };
@@ -72,9 +74,9 @@ struct evaluator *match_index_evaluator(struct match_index *index);
 
 /* Between cycles. */
 
-/* Told of each slot that changed, to keep totals by. `before` or `after` may be NULL. */
-typedef void slot_observer(void *context, const struct slot_facts *before,
-                           const struct slot_facts *after);
+/* Told of each slot that changed, to keep totals by: as it was with a `sign` of -1, as it is
+ * with 1. */
+typedef void slot_observer(void *context, const struct slot_facts *slot, int sign);
 
 /* False once the index has missed a snapshot: make a new one. A new index follows any. */
 bool match_index_can_follow(const struct match_index *index, const struct snapshot *snapshot);
@@ -189,9 +191,18 @@ struct job_query {
     /* Whether the job may use what match_index_reserve() has set aside on this slot. NULL means no.
      */
     bool (*may_use_reserved)(void *context, const struct placement *placement);
-    /* Writes RemoteUserPrio etc., which depend only on the slot's incumbent. Returns how many. */
+    /*
+     * Writes RemoteUserPrio etc., which depend only on the slot's incumbent, and returns how many.
+     * Only those that end in ResourcesInUse change during a cycle.
+     */
     size_t (*describe_holder)(void *context, const struct slot_facts *slot,
                               struct ad_binding bindings[HOLDER_BINDINGS_MAX]);
+    /*
+     * A weight that depends only on the slot's holder. `allows` refuses any placement whose victims
+     * all go by priority, and that is heavier than this is for each of them. A search may then
+     * overlook such a placement, and give SEARCH_NO_MATCH.
+     */
+    double (*most_by_priority)(void *context, const struct slot_facts *victim);
 };
 
 bool job_query_backs_off(const struct job_query *query, slot_id slot);

@@ -1,5 +1,8 @@
 #include "negotiator/match/match_rules.h"
 
+#include <sys/param.h>
+
+#include "base/parallel.h"
 #include "classad/eval.h"
 
 /* Sites derive it from the length of HTCondor's last cycle, and Allot's take no time to speak of.
@@ -20,6 +23,27 @@ static int64_t shutdown_threshold_s(const struct config *config, struct ad_store
     evaluator_destroy(ev);
     expr_release(expr);
     return seconds > 0 ? seconds : 0;
+}
+
+static struct match_tuning tuning_of(const struct config *config)
+{
+    size_t threads = (size_t)config_int(config, KNOB_NEGOTIATOR_NUM_THREADS);
+
+    return (struct match_tuning){
+        .threads = threads > 0 ? threads : parallel_cores(),
+        .slots_per_thread = 2048,
+        .refusals_until_filter = 2048,
+        .filter_classes_min = 8,
+        .rankings_max = 64,
+        .ties_until_shortlist = 64,
+    };
+}
+
+size_t match_rules_threads(const struct match_rules *rules, size_t slots)
+{
+    size_t most = MIN(rules->tuning.threads, (size_t)PARALLEL_THREADS_MAX);
+
+    return MAX(MIN(most, slots / rules->tuning.slots_per_thread), 1);
 }
 
 struct match_rules *match_rules_load(const struct config *config, struct ad_store *store,
@@ -46,6 +70,7 @@ struct match_rules *match_rules_load(const struct config *config, struct ad_stor
         .merges_dynamic_slots = config_bool(config, KNOB_ALLOW_PSLOT_PREEMPTION),
         .preemption_requirements = config_expr(config, KNOB_PREEMPTION_REQUIREMENTS, store),
         .preemption_rank = config_expr(config, KNOB_PREEMPTION_RANK, store),
+        .tuning = tuning_of(config),
     };
 
     return xmemdup(&rules, sizeof(rules));

@@ -5,6 +5,16 @@
 #include "config/config.h"
 #include "pool/resources.h"
 
+/* Where one way of working gives way to another. No answer depends on them, as tests check. */
+struct match_tuning {
+    size_t threads;
+    size_t slots_per_thread;      /* fewer are not worth starting one */
+    size_t refusals_until_filter; /* clause_cache.h */
+    size_t filter_classes_min;
+    size_t rankings_max;         /* ranking.h */
+    size_t ties_until_shortlist; /* shortlist.h */
+};
+
 /* An expression is NULL where its knob is unset. */
 struct match_rules {
     const struct expr *slot_constraint;
@@ -26,7 +36,12 @@ struct match_rules {
     bool merges_dynamic_slots;
     const struct expr *preemption_requirements;
     const struct expr *preemption_rank;
+
+    struct match_tuning tuning;
 };
+
+/* How many should share the work on so many slots; at least 1. */
+size_t match_rules_threads(const struct match_rules *rules, size_t slots);
 
 /* For the store's owner. The config has been validated, and is not needed afterwards. */
 struct match_rules *match_rules_load(const struct config *config, struct ad_store *store,

@@ -106,12 +106,14 @@ static void gather_fragments(struct search_cache *cache)
     cache->fragments_changes = cache->changes;
     cache->fragments.count = 0;
     cache->fragment_cores = 0;
+    cache->fragments_are_filtered = false;
     vec_foreach (slot, &index->lists[LIST_OPEN]) {
         const struct slot_record *record = record_of(index, *slot);
         double cores = record_is_carvable(record) ? record_free(record)->of[RESOURCE_CPUS] : 0;
 
         if (cores > 0 && !record_is_gone(record)) {
-            vec_push(&cache->fragments, (struct fragment){ *slot, record->slot.protocol, cores });
+            vec_push(&cache->fragments,
+                     (struct fragment){ *slot, record->slot.protocol, .cores = cores });
             cache->fragment_cores += cores;
         }
     }
@@ -139,22 +141,47 @@ static bool accepts_if_free(struct cause_search *search, slot_id slot)
     return acceptance == ACCEPTS_IF_FREE;
 }
 
+/* The examiner must have taken in the changes. */
+static void filter_fragments(struct search_cache *cache)
+{
+    if (cache->fragments_are_filtered || !examiner_has_filter(&cache->examiner))
+        return;
+    vec_foreach (fragment, &cache->fragments) {
+        fragment->filter_bit = examiner_filter_bit(&cache->examiner, fragment->slot);
+        fragment->consumption_bit = examiner_consumption_bit(&cache->examiner, fragment->slot);
+    }
+    cache->fragments_are_filtered = true;
+}
+
 static bool is_fragmented(struct cause_search *search)
 {
     struct search_cache *cache = search->cache;
+    uint64_t filtered_out = 0, filtered_consumption = 0;
     double found = 0;
 
     search->found.fragments = 0;
     if (cache->fragment_cores < search->cores)
         return false;
+    if (!search->asks_memo)
+        filter_fragments(cache);
     vec_foreach (fragment, &cache->fragments) {
         if (cache->fragment_looks++ >= FRAGMENT_LOOKS_MAX) {
             search->varies = true;
             return false;
         }
         if ((fragment->protocol & search->query->protocols) == 0 ||
-            !accepts_if_free(search, fragment->slot))
+            ((fragment->filter_bit & filtered_out) != 0 &&
+             (fragment->consumption_bit & filtered_consumption) != 0))
             continue;
+        if (!accepts_if_free(search, fragment->slot)) {
+            if (!search->asks_memo) {
+                if (cache->examiner.clause_cache.refuses_any_job)
+                    fragment->protocol = 0;
+                filtered_out = examiner_filtered_out(&cache->examiner, fragment->slot);
+                filtered_consumption = fragment->consumption_bit;
+            }
+            continue;
+        }
         search->found.fragments |= fragment_bit(fragment->slot);
         search->found.acceptor = fragment->slot;
         if ((found += fragment->cores) >= search->cores)

@@ -11,12 +11,18 @@ enum side {
     WORSE,
 };
 
+/* It may still count slots that have gone, in its stamp. */
+struct branch_summary {
+    struct room most_room;
+    uint64_t latest_stamp;
+    uint64_t filter_bits;
+};
+
 struct ordering_node {
     uint32_t children[2]; /* by side */
     uint32_t parent;
     uint32_t priority; /* no lower than its children's; 0 while the number is absent */
-    struct room most_room;
-    uint64_t latest_stamp;
+    struct branch_summary summary;
     struct ordered_slot slot;
 };
 
@@ -25,25 +31,38 @@ static struct ordering_node *node_at(const struct ordering *ordering, uint32_t n
     return &ordering->nodes.items[number];
 }
 
-static void absorb(struct ordering_node *node, const struct room *room, uint64_t stamp)
+static struct branch_summary summary_of(const struct ordered_slot *slot)
 {
-    for (size_t i = 0; i < ROOM_COUNT; i++)
-        node->most_room.of[i] =
-            room->of[i] > node->most_room.of[i] ? room->of[i] : node->most_room.of[i];
-    if (stamp > node->latest_stamp)
-        node->latest_stamp = stamp;
+    return (struct branch_summary){ slot->room, slot->stamp, slot->filter_bit };
 }
 
-static void summarise(const struct ordering *ordering, struct ordering_node *node)
+static inline void absorb(struct branch_summary *summary, const struct branch_summary *more)
 {
-    node->most_room = node->slot.room;
-    node->latest_stamp = node->slot.stamp;
-    for (enum side side = BETTER; side <= WORSE; side++) {
-        const struct ordering_node *child = node_at(ordering, node->children[side]);
+    for (size_t i = 0; i < ROOM_COUNT; i++) {
+        float room = more->most_room.of[i], most = summary->most_room.of[i];
 
-        if (node->children[side] != NO_NODE)
-            absorb(node, &child->most_room, child->latest_stamp);
+        summary->most_room.of[i] = room > most ? room : most;
     }
+    if (more->latest_stamp > summary->latest_stamp)
+        summary->latest_stamp = more->latest_stamp;
+    summary->filter_bits |= more->filter_bits;
+}
+
+/* Returns whether its room or its filter bits have changed. */
+static bool summarise(const struct ordering *ordering, struct ordering_node *node)
+{
+    struct branch_summary summary = summary_of(&node->slot);
+    bool has_changed;
+
+    for (enum side side = BETTER; side <= WORSE; side++) {
+        if (node->children[side] != NO_NODE)
+            absorb(&summary, &node_at(ordering, node->children[side])->summary);
+    }
+    has_changed = summary.filter_bits != node->summary.filter_bits;
+    for (size_t i = 0; i < ROOM_COUNT; i++)
+        has_changed |= summary.most_room.of[i] != node->summary.most_room.of[i];
+    node->summary = summary;
+    return has_changed;
 }
 
 /* Where the node's parent, or the root, points to it. */
@@ -70,13 +89,14 @@ static void rotate_up(struct ordering *ordering, uint32_t number)
     parent->children[side] = between;
     if (between != NO_NODE)
         node_at(ordering, between)->parent = above;
+    node->summary = parent->summary;
     summarise(ordering, parent);
-    summarise(ordering, node);
 }
 
 void ordering_insert(struct ordering *ordering, uint32_t number, const struct ordered_slot *slot)
 {
     uint32_t priority = (uint32_t)rng_next(&(struct rng){ number }) | 1;
+    const struct branch_summary summary = summary_of(slot);
     uint32_t *link = &ordering->root;
     uint32_t parent = NO_NODE;
     struct ordering_node *node;
@@ -85,13 +105,12 @@ void ordering_insert(struct ordering *ordering, uint32_t number, const struct or
     while (*link != NO_NODE) {
         parent = *link;
         node = node_at(ordering, parent);
-        absorb(node, &slot->room, slot->stamp);
+        absorb(&node->summary, &summary);
         link = &node->children[score_compare(&slot->score, &node->slot.score) < 0 ? BETTER : WORSE];
     }
     *link = number;
     node = node_at(ordering, number);
-    *node = (struct ordering_node){ { NO_NODE, NO_NODE }, parent,      priority,
-                                    slot->room,           slot->stamp, *slot };
+    *node = (struct ordering_node){ { NO_NODE, NO_NODE }, parent, priority, summary, *slot };
     while (node->parent != NO_NODE && node_at(ordering, node->parent)->priority < priority)
         rotate_up(ordering, number);
 }
@@ -116,8 +135,29 @@ void ordering_remove(struct ordering *ordering, uint32_t number)
     if (heir != NO_NODE)
         node_at(ordering, heir)->parent = node->parent;
     node->priority = 0;
-    for (uint32_t above = node->parent; above != NO_NODE; above = node_at(ordering, above)->parent)
-        summarise(ordering, node_at(ordering, above));
+    for (uint32_t above = node->parent;
+         above != NO_NODE && summarise(ordering, node_at(ordering, above));)
+        above = node_at(ordering, above)->parent;
+}
+
+static void refilter_branch(struct ordering *ordering, uint32_t number,
+                            uint64_t (*bit_of)(void *context, slot_id slot), void *context)
+{
+    struct ordering_node *node;
+
+    if (number == NO_NODE)
+        return;
+    node = node_at(ordering, number);
+    refilter_branch(ordering, node->children[BETTER], bit_of, context);
+    refilter_branch(ordering, node->children[WORSE], bit_of, context);
+    node->slot.filter_bit = bit_of(context, node->slot.slot);
+    summarise(ordering, node);
+}
+
+void ordering_refilter(struct ordering *ordering, uint64_t (*bit_of)(void *context, slot_id slot),
+                       void *context)
+{
+    refilter_branch(ordering, ordering->root, bit_of, context);
 }
 
 size_t ordering_bytes(const struct ordering *ordering)
@@ -131,14 +171,16 @@ void ordering_free(struct ordering *ordering)
     ordering->root = NO_NODE;
 }
 
-static bool has_room(const struct room *room, const struct room *needed)
+static inline bool is_wanted(const struct slots_wanted *wanted, const struct room *room,
+                             uint64_t filter_bits)
 {
     int lacking = 0;
 
     /* The first four fill one vector register. */
-    for (size_t i = 0; i < ROOM_BY_SLOT_RANK; i++)
-        lacking |= -(room->of[i] < needed->of[i]);
-    return !lacking && room->of[ROOM_BY_SLOT_RANK] >= needed->of[ROOM_BY_SLOT_RANK];
+    for (size_t i = 0; i < ROOM_BY_EVICTION; i++)
+        lacking |= -(room->of[i] < wanted->needed.of[i]);
+    return !lacking && room->of[ROOM_BY_EVICTION] >= wanted->needed.of[ROOM_BY_EVICTION] &&
+           (filter_bits & ~wanted->filtered_out) != 0;
 }
 
 /* Where a branch lies, compared with the place at which the walk resumes. */
@@ -156,8 +198,8 @@ static bool walk_branch(const struct ordering *ordering, const struct ordering_w
         enum stretch before = stretch;
         bool is_seen = stretch == ALL_SEEN;
 
-        if ((is_seen && node->latest_stamp <= walk->seen) ||
-            !has_room(&node->most_room, &walk->needed))
+        if ((is_seen && node->summary.latest_stamp <= walk->seen) ||
+            !is_wanted(walk->wanted, &node->summary.most_room, node->summary.filter_bits))
             return true;
         if (stretch == PARTLY_SEEN) {
             is_seen = score_compare(&node->slot.score, walk->resume_at) < 0;
@@ -169,7 +211,7 @@ static bool walk_branch(const struct ordering *ordering, const struct ordering_w
         if (!walk_branch(ordering, walk, node->children[BETTER], before))
             return false;
         if ((!is_seen || node->slot.stamp > walk->seen) &&
-            has_room(&node->slot.room, &walk->needed) &&
+            is_wanted(walk->wanted, &node->slot.room, node->slot.filter_bit) &&
             !walk->visit(walk->context, &node->slot, is_seen))
             return false;
         number = node->children[WORSE];

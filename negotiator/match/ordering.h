@@ -1,7 +1,7 @@
 /*
  * ordering.h - slots kept in the order of their scores, in a tree (a treap) whose every branch
- * knows the most room and the latest change within it. A walk skips branches that have too little
- * room, and those that it has seen before and that have not changed.
+ * knows the most room, the filter bits and the latest change within it. A walk skips branches that
+ * have too little room or are filtered out, and those that it has seen and that have not changed.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_ORDERING_H
 #define ALLOT_NEGOTIATOR_MATCH_ORDERING_H
@@ -11,7 +11,9 @@
 /* The standard resources come first. */
 enum {
     ROOM_LIGHTNESS = STANDARD_RESOURCES, /* minus what a match costs */
-    ROOM_BY_SLOT_RANK,                   /* 1 if it may be preempted by rank */
+    /* Of a busy slot, 1 if it may be preempted by rank. For merges, the cores that it can come to.
+     */
+    ROOM_BY_EVICTION,
     ROOM_COUNT,
 };
 
@@ -21,10 +23,11 @@ struct room {
 };
 
 struct ordered_slot {
-    struct score score; /* its name is borrowed until the slot is removed, which does not read it */
     struct room room;
     slot_id slot;
     uint64_t stamp; /* when it last changed; above 0 */
+    uint64_t filter_bit;
+    struct score score; /* its name is borrowed until the slot is removed, which does not read it */
 };
 
 /* Start from `{ 0 }`. Its owner numbers the slots from 1, densely. */
@@ -36,11 +39,19 @@ struct ordering {
 void ordering_insert(struct ordering *ordering, uint32_t number, const struct ordered_slot *slot);
 /* Does nothing if the number is absent. */
 void ordering_remove(struct ordering *ordering, uint32_t number);
+/* Gives every slot its filter bit anew. */
+void ordering_refilter(struct ordering *ordering, uint64_t (*bit_of)(void *context, slot_id slot),
+                       void *context);
 size_t ordering_bytes(const struct ordering *ordering);
 void ordering_free(struct ordering *ordering);
 
-struct ordering_walk {
+struct slots_wanted {
     struct room needed;
+    uint64_t filtered_out;
+};
+
+struct ordering_walk {
+    const struct slots_wanted *wanted; /* a visit may narrow it */
     /* Slots before this score, or all if it is NULL, are left out unless changed after `seen`. */
     const struct score *resume_at;
     uint64_t seen;

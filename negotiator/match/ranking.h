@@ -11,11 +11,18 @@
 #include "negotiator/match/eviction.h"
 #include "negotiator/match/search_cache.h"
 
-/*
- * For the examiner's job. `incumbent` is NULL for an idle slot class. With `needs_cores`, slots
- * that have none left are not in it. Valid until the next call.
- */
+enum ranking_use {
+    RANKING_FOR_ANY,
+    RANKING_FOR_CORES,  /* leaves out the slots that have none */
+    RANKING_FOR_MERGES, /* counts as room what victims are releasing */
+};
+
+/* For the examiner's job. `incumbent` is NULL for an idle slot class. Valid until the next call. */
 const struct ranking *ranking_for(struct search_cache *cache, struct slot_class *slot_class,
-                                  struct incumbent *incumbent, bool needs_cores);
+                                  struct incumbent *incumbent, enum ranking_use use);
+
+/* For ranks that are evaluated outside any ranking. Stop returns their enum term_reads bits. */
+void ranking_trace_start(struct search_cache *cache, struct read_trace *trace);
+unsigned ranking_trace_stop(struct search_cache *cache, struct read_trace *trace);
 
 #endif

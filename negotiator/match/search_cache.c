@@ -19,6 +19,7 @@ static void search_cache_init(struct search_cache *cache, struct match_index *in
     for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
         cache->rank_classifiers[end] =
             classifier_widen(&cache->examiner.classifiers, NULL, &(struct name_set){ 0 });
+    cache->prospect_classifier = cache->rank_classifiers[0];
     if (index->preempts_by_priority)
         clauses_of_term(&cache->preemption_clauses,
                         expr_term(index->rules->preemption_requirements));
@@ -45,7 +46,10 @@ static void search_cache_free(struct search_cache *cache)
         free((char *)bookmark->at.name);
     vec_free(&cache->bookmarks);
     vec_free(&cache->refusers);
+    vec_free(&cache->members_to_rank);
+    cycle_notes_free(&cache->notes);
     vec_free(&cache->preemption_clauses);
+    name_set_free(&cache->prospect_slot_names);
     numbering_free(&cache->diagnosis_numbers);
     vec_free(&cache->diagnoses);
     vec_free(&cache->fragments);
@@ -79,7 +83,7 @@ uint32_t search_cache_number(struct search_cache *cache, struct numbering *numbe
 
 void search_cache_note_change(struct search_cache *cache, slot_id slot)
 {
-    vec_reserve(&cache->places, (size_t)slot + 1);
+    vec_reserve(&cache->places, cache->index->records.count);
     cache->memos.log[++cache->changes % CHANGES_LOGGED] = slot;
     if (!cache->places.items[slot].has_changed)
         vec_push(&cache->changed, slot);
@@ -99,13 +103,16 @@ static struct slot_class *slot_class_for(struct search_cache *cache,
     vec_push(words, record->may_yield_by_rank);
     vec_push(words, record->is_only_merged);
     words_add_text(words, record->slot.incumbent);
+    words_add_text(words, record->slot.holder != record->slot.incumbent ? record->slot.holder : "");
     number = search_cache_number(cache, &cache->slot_class_numbers, words->items, words->count,
                                  sizeof(struct slot_class));
     if (number == cache->slot_classes.count) {
         struct slot_class *slot_class = xcalloc(1, sizeof(*slot_class));
+        slot_classvec *siblings = record->is_idle ? &cache->idle_classes : &cache->busy_classes;
 
+        slot_class->number = (uint32_t)siblings->count;
+        vec_push(siblings, slot_class);
         vec_push(&cache->slot_classes, slot_class);
-        vec_push(record->is_idle ? &cache->idle_classes : &cache->busy_classes, slot_class);
     }
     return cache->slot_classes.items[number];
 }
@@ -133,7 +140,7 @@ static void take_in(struct search_cache *cache, slot_id slot)
         slot_class_touch(place->slot_class, place->member);
     } else if (can_be_taken) {
         place->slot_class = slot_class_for(cache, record);
-        place->member = slot_class_join(place->slot_class, slot);
+        place->member = slot_class_join(place->slot_class, &record->slot);
     }
 }
 
@@ -158,11 +165,26 @@ void search_cache_take_in_changes(struct search_cache *cache)
     cache->changed.count = 0;
 }
 
+static size_t bytes_allowed(const struct search_cache *cache)
+{
+    return BYTES_ALLOWED + BYTES_ALLOWED_PER_SLOT * cache->index->records.count;
+}
+
+struct autocluster_notes *search_cache_notes(struct search_cache *cache)
+{
+    const uint64_t key[] = {
+        examiner_autocluster(&cache->examiner),
+        examiner_job_class(&cache->examiner, cache->rank_classifiers[RANK_JOB]),
+        examiner_job_class(&cache->examiner, cache->rank_classifiers[RANK_COUNT])
+    };
+
+    return cycle_notes_for(&cache->notes, key, ARRAY_SIZE(key), bytes_allowed(cache));
+}
+
 void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
 {
     /* Handles have 32-bit versions, which must not come round again. */
-    if (cache->bytes + examiner_bytes(&cache->examiner) >
-            BYTES_ALLOWED + BYTES_ALLOWED_PER_SLOT * cache->index->records.count ||
+    if (cache->bytes + examiner_bytes(&cache->examiner) > bytes_allowed(cache) ||
         cache->examiner.clause_cache.job_handle.version > INT32_MAX || cache->changes > INT32_MAX ||
         (cache->examiner.clause_cache.is_full &&
          cache->index->followed_at >= cache->begun_at + FULL_FOR_S))
@@ -201,7 +223,7 @@ static void complain_of_ranks(const struct search_cache *cache, struct buf *out)
         buf_printf(out, " %s", key->text);
 }
 
-void search_cache_complain(struct search_cache *cache, struct buf *out)
+static void complain(struct search_cache *cache, struct buf *out)
 {
     const struct clause_cache *clause_cache = &cache->examiner.clause_cache;
     const char *attribute = telling_attribute(clause_cache->autoclusters);
@@ -223,5 +245,11 @@ void search_cache_complain(struct search_cache *cache, struct buf *out)
     else if (divisive.count >= JOB_CLASSES_WORTH_A_COMPLAINT)
         buf_printf(out, "%.300s told %zu new kinds of job apart, so few jobs are alike",
                    divisive.clause, divisive.count);
+}
+
+void search_cache_end_cycle(struct search_cache *cache, struct buf *complaint)
+{
+    complain(cache, complaint);
     cache->cost = (struct search_cost){ 0 };
+    cycle_notes_free(&cache->notes);
 }

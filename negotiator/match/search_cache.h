@@ -7,6 +7,7 @@
 #ifndef ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
 #define ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
 
+#include "negotiator/match/cycle_notes.h"
 #include "negotiator/match/job_memo.h"
 #include "negotiator/match/slot_class.h"
 
@@ -41,6 +42,8 @@ struct fragment {
     slot_id slot;
     enum claim_protocol protocol;
     double cores;
+    uint64_t filter_bit;
+    uint64_t consumption_bit;
 };
 
 /* What this cycle had to evaluate in full. */
@@ -70,13 +73,21 @@ struct search_cache {
     struct name_set rank_slot_names;       /* what they read of busy slots */
     struct numbering ranking_keys;
     uint32_t ranking_count;
+    VEC(uint32_t) members_to_rank;
 
-    /* search.c */
+    /* class_walk.c */
     struct numbering bookmark_numbers;
     VEC(struct bookmark) bookmarks;
     slotvec refusers;
-    clausevec preemption_clauses;
     struct search_cost cost;
+    struct cycle_notes notes;
+
+    /* eviction_search.c */
+    clausevec preemption_clauses;
+    struct classifier *prospect_classifier; /* what PREEMPTION_RANK reads of jobs, in merges */
+    struct name_set prospect_slot_names;
+    uint64_t eviction_searches;
+    size_t last_exposed; /* a place in `busy_classes` */
 
     /* mismatch.c */
     struct numbering diagnosis_numbers;
@@ -86,6 +97,7 @@ struct search_cache {
     size_t fragment_looks;
     uint64_t fragments_cycle;
     double fragment_cores;
+    bool fragments_are_filtered;
 
     struct memo_context memos; /* job_memo.c */
 };
@@ -104,7 +116,9 @@ void search_cache_shelve(struct search_cache *cache, slot_id slot);
 /* As number_of(), and counts the memory of a new number and of an item that goes with it. */
 uint32_t search_cache_number(struct search_cache *cache, struct numbering *numbering,
                              const uint64_t *words, size_t count, size_t item_size);
-/* Appends what slowed the cycle that is ending, if anything did. */
-void search_cache_complain(struct search_cache *cache, struct buf *out);
+/* For the examiner's job. Borrowed until the next call. */
+struct autocluster_notes *search_cache_notes(struct search_cache *cache);
+/* Appends what slowed the cycle, if anything did. */
+void search_cache_end_cycle(struct search_cache *cache, struct buf *complaint);
 
 #endif

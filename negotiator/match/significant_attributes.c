@@ -7,11 +7,14 @@
 struct attribute_scan {
     VEC(bool) has_changed; /* by slot id */
     slotvec changed;
+    bool has_looked; /* at any slot, since it last had them all among the changed */
 
     struct significant_attributes found;
     struct name_set of_slots; /* all that were looked up in any slot */
     struct numbering outlines;
     wordvec outline;
+    struct ad_picker *picker; /* of the first so many of `of_slots`; may be NULL */
+    size_t picked_count;
 };
 
 struct attribute_scan *scan_create(void)
@@ -25,6 +28,8 @@ static void forget(struct attribute_scan *scan)
     scan->found.is_incomplete = false;
     name_set_free(&scan->found.read_by_jobs);
     name_set_free(&scan->of_slots);
+    ad_picker_destroy(scan->picker);
+    scan->picker = NULL;
     numbering_free(&scan->outlines);
 }
 
@@ -122,15 +127,21 @@ static bool has_new_outline(struct attribute_scan *scan, const struct slot_recor
     size_t known = scan->outlines.runs.count;
     struct ad_attr attr;
 
+    if (scan->picker == NULL || scan->picked_count != scan->of_slots.keys.count) {
+        ad_picker_destroy(scan->picker);
+        scan->picked_count = scan->of_slots.keys.count;
+        scan->picker = ad_picker_create(scan->of_slots.keys.items, scan->picked_count);
+    }
+    ad_pick(scan->picker, record->slot.ad);
     outline->count = 0;
     vec_push(outline, (uintptr_t)record->resources);
     vec_push(outline, record->is_evictable | (record->devices != NULL) << 1);
-    vec_foreach (key, &scan->of_slots.keys) {
-        bool is_there = ad_find(record->slot.ad, *key, &attr);
+    for (size_t i = 0; i < scan->picked_count; i++) {
+        bool is_there = ad_picked(scan->picker, i, &attr);
 
-        vec_push(outline, is_there);
-        if (is_there)
-            vec_push(outline, attr.is_constant ? 0 : ad_fingerprint(record->slot.ad, *key));
+        /* No expression has this fingerprint. */
+        vec_push(outline, is_there && attr.is_constant ? UINT64_MAX
+                                                       : ad_picked_fingerprint(scan->picker, i));
     }
     return number_of(&scan->outlines, outline->items, outline->count) == known;
 }
@@ -138,8 +149,9 @@ static bool has_new_outline(struct attribute_scan *scan, const struct slot_recor
 static void look_again(struct match_index *index)
 {
     numbering_free(&index->scan->outlines);
-    for (slot_id slot = 0; slot < index->records.count; slot++)
+    for (slot_id slot = 0; index->scan->has_looked && slot < index->records.count; slot++)
         scan_note_change(index->scan, slot);
+    index->scan->has_looked = false;
 }
 
 void match_index_reset_attributes(struct match_index *index,
@@ -198,6 +210,7 @@ match_index_significant_attributes(struct match_index *index, const struct name_
         if (record->slot.ad != NULL && record_can_match(record) && has_new_outline(scan, record))
             visit_slot(index, record);
     }
+    scan->has_looked |= scan->changed.count > 0;
     scan->changed.count = 0;
     return &scan->found;
 }

@@ -12,42 +12,61 @@ void record_seed(const struct match_index *index, const struct slot_record *reco
     evaluator_set_seed(index->ev, index->seed ^ record->name_hash);
 }
 
-static bool has(const struct match_index *index, const struct ad *ad, enum attribute_key name)
+struct match_index *index_for_thread(const struct match_index *index)
 {
-    return ad_fingerprint(ad, index->keys[name]) != 0;
+    struct match_index *copy = xmemdup(index, sizeof(*index));
+
+    copy->ev = evaluator_create_like(index->ev);
+    copy->picker = ad_picker_create(index->keys, READ_KEY_COUNT);
+    return copy;
+}
+
+void index_for_thread_destroy(struct match_index *copy)
+{
+    if (copy == NULL)
+        return;
+    evaluator_destroy(copy->ev);
+    ad_picker_destroy(copy->picker);
+    free(copy);
+}
+
+/* These five read the ad that record_read() has picked. */
+
+static bool has(const struct match_index *index, enum attribute_key name)
+{
+    return ad_picked_fingerprint(index->picker, name) != 0;
 }
 
 static struct value value_at(const struct match_index *index, const struct ad *ad,
-                             struct ad_key key)
+                             enum attribute_key name)
 {
     struct ad_attr attr;
 
-    if (!ad_find(ad, key, &attr))
+    if (!ad_picked(index->picker, name, &attr))
         return value_undefined();
     if (attr.is_constant)
         return attr.constant;
-    return eval_key(index->ev, key, &(struct ad_view){ .ad = ad }, NULL);
+    return eval_key(index->ev, index->keys[name], &(struct ad_view){ .ad = ad }, NULL);
 }
 
 static bool flag(const struct match_index *index, const struct ad *ad, enum attribute_key name)
 {
-    return value_is_true(value_at(index, ad, index->keys[name]));
+    return value_is_true(value_at(index, ad, name));
 }
 
 static double number(const struct match_index *index, const struct ad *ad, enum attribute_key name)
 {
     double real = NAN;
 
-    value_to_real(value_at(index, ad, index->keys[name]), &real);
+    value_to_real(value_at(index, ad, name), &real);
     return real;
 }
 
-static const char *text(const struct match_index *index, const struct ad *ad,
-                        enum attribute_key name)
+static const char *text(const struct match_index *index, enum attribute_key name)
 {
     struct ad_attr attr;
 
-    if (!ad_find(ad, index->keys[name], &attr) || !attr.is_constant ||
+    if (!ad_picked(index->picker, name, &attr) || !attr.is_constant ||
         attr.constant.type != VALUE_STRING || attr.constant.len == 0)
         return NULL;
     return attr.constant.string;
@@ -64,7 +83,23 @@ static bool passes(const struct match_index *index, const struct expr *constrain
     return constraint == NULL || value_is_true(eval_expr(index->ev, constraint, ad, NULL));
 }
 
-static void read_resources(struct match_index *index, struct slot_record *record)
+/* NULL if it names too many. */
+static const struct resource_list *resource_list_for(struct resource_lists *lists,
+                                                     const char *names)
+{
+    struct map_entry *known;
+    const struct resource_list *list;
+
+    pthread_mutex_lock(&lists->lock);
+    known = map_entry(&lists->by_text, names != NULL ? names : "");
+    if (known->value == NULL)
+        known->value = resource_list_parse(names);
+    list = known->value;
+    pthread_mutex_unlock(&lists->lock);
+    return list;
+}
+
+static void read_resources(const struct match_index *index, struct slot_record *record)
 {
     static const char *const faults[STANDARD_RESOURCES] = {
         [RESOURCE_CPUS] = "its Cpus is negative, huge or not a number",
@@ -72,18 +107,15 @@ static void read_resources(struct match_index *index, struct slot_record *record
         [RESOURCE_DISK] = "its Disk is negative, huge or not a number",
     };
     struct slot_facts *slot = &record->slot;
-    const char *names = text(index, slot->ad, KEY_MACHINE_RESOURCES);
-    struct map_entry *known = map_entry(&index->resource_lists, names != NULL ? names : "");
 
-    if (known->value == NULL)
-        known->value = resource_list_parse(names);
-    record->resources = known->value;
+    record->resources =
+        resource_list_for(index->resource_lists, text(index, KEY_MACHINE_RESOURCES));
     if (record->resources == NULL) {
         record->resources = index->standard_resources;
         slot->fault = "its MachineResources names more than 16 resources";
     }
     for (size_t i = 0; i < STANDARD_RESOURCES; i++) {
-        struct value value = value_at(index, slot->ad, record->resources->items[i].name);
+        struct value value = value_at(index, slot->ad, KEY_CPUS + i);
         double amount;
 
         if (value.type != VALUE_UNDEFINED && !value_to_amount(value, &amount))
@@ -96,14 +128,13 @@ static void read_resources(struct match_index *index, struct slot_record *record
 }
 
 /* Whether the expression that gives the slot's weight is just `Cpus`. */
-static bool weighs_its_cores(const struct match_index *index, const struct slot_record *record)
+static bool weighs_its_cores(const struct match_index *index)
 {
     const struct expr *weight = index->rules->slot_weight;
     const struct term *term;
     struct ad_attr own;
 
-    if (!index->rules->forces_weight &&
-        ad_find(record->slot.ad, index->keys[KEY_SLOT_WEIGHT], &own))
+    if (!index->rules->forces_weight && ad_picked(index->picker, KEY_SLOT_WEIGHT, &own))
         weight = own.expr;
     if (!index->rules->uses_weights || weight == NULL)
         return false;
@@ -115,10 +146,9 @@ static bool weighs_its_cores(const struct match_index *index, const struct slot_
 static void read_weight(const struct match_index *index, struct slot_record *record)
 {
     struct slot_facts *slot = &record->slot;
-    struct ad_key cpus = index->standard_resources->items[RESOURCE_CPUS].name;
-    bool has_cores = value_to_amount(value_at(index, slot->ad, cpus), &slot->cores);
+    bool has_cores = value_to_amount(value_at(index, slot->ad, KEY_CPUS), &slot->cores);
 
-    record->weighs_its_cores = has_cores && weighs_its_cores(index, record);
+    record->weighs_its_cores = has_cores && weighs_its_cores(index);
     if (record->weighs_its_cores)
         slot->weight = slot->cores;
     else if (!view_weight(index, &(struct ad_view){ .ad = slot->ad }, &slot->weight))
@@ -129,7 +159,7 @@ static void read_weight(const struct match_index *index, struct slot_record *rec
     } else if (slot->kind == SLOT_STATIC && slot->cores > 0 && slot->weight == 0) {
         slot->fault = "its weight is zero, so that no quota would bind it";
     }
-    record->lacks_weight = !has(index, slot->ad, KEY_SLOT_WEIGHT);
+    record->lacks_weight = !has(index, KEY_SLOT_WEIGHT);
     record->weight =
         (struct ad_binding){ index->keys[KEY_SLOT_WEIGHT], value_of_amount(slot->weight) };
 }
@@ -176,14 +206,16 @@ static void read_evictability(const struct match_index *index, struct slot_recor
     struct ad_attr rank;
 
     if (!rules->considers_preemption || record->slot.incumbent == NULL ||
-        record_is_carvable(record) || !ad_find(ad, index->keys[KEY_RANK], &rank))
+        record_is_carvable(record) || !ad_picked(index->picker, KEY_RANK, &rank))
         return;
     if (!rules->considers_early_preemption && number(index, ad, KEY_RETIREMENT_TIME_REMAINING) > 0)
         return;
-    record->current_rank = number(
-        index, ad, has(index, ad, KEY_PREEMPTING_RANK) ? KEY_PREEMPTING_RANK : KEY_CURRENT_RANK);
+    record->current_rank =
+        number(index, ad, has(index, KEY_PREEMPTING_RANK) ? KEY_PREEMPTING_RANK : KEY_CURRENT_RANK);
     record->may_yield_by_rank = (!rank.is_constant && !is_fixed(expr_term(rank.expr))) ||
                                 number(index, ad, KEY_RANK) > record->current_rank;
+    record->rank_is_current =
+        !record->may_yield_by_rank && number(index, ad, KEY_RANK) == record->current_rank;
     record->is_evictable = record->may_yield_by_rank || index->preempts_by_priority;
     record->is_only_merged = rules->merges_dynamic_slots && record->slot.kind == SLOT_DYNAMIC &&
                              flag(index, ad, KEY_PSLOT_ROLLUP_INFORMATION);
@@ -193,18 +225,19 @@ static void read_claim(const struct match_index *index, struct slot_record *reco
                        const char *state)
 {
     struct slot_facts *slot = &record->slot;
-    const char *activity = text(index, slot->ad, KEY_ACTIVITY);
-    const char *successor = text(index, slot->ad, KEY_PREEMPTING_ACCOUNTING_GROUP);
+    const char *activity = text(index, KEY_ACTIVITY);
+    const char *successor = text(index, KEY_PREEMPTING_ACCOUNTING_GROUP);
 
-    slot->holder = text(index, slot->ad, KEY_ACCOUNTING_GROUP);
+    slot->holder = text(index, KEY_ACCOUNTING_GROUP);
     if (slot->holder == NULL)
-        slot->holder = text(index, slot->ad, KEY_REMOTE_USER);
+        slot->holder = text(index, KEY_REMOTE_USER);
     if (successor == NULL)
-        successor = text(index, slot->ad, KEY_PREEMPTING_USER);
+        successor = text(index, KEY_PREEMPTING_USER);
     slot->incumbent = successor != NULL ? successor : slot->holder;
-    value_to_amount(value_at(index, slot->ad, index->keys[KEY_GPUS]), &slot->gpus);
+    value_to_amount(value_at(index, slot->ad, KEY_GPUS), &slot->gpus);
     slot->gpus = fmin(slot->gpus, CORES_MAX);
     slot->is_suspended = is_word(activity, "Suspended");
+    slot->is_claimed_idle = is_word(activity, "Idle");
     record->is_leaving =
         successor != NULL || is_word(state, "Preempting") || is_word(activity, "Retiring");
     read_evictability(index, record);
@@ -231,13 +264,15 @@ static bool shuts_down_soon(const struct match_index *index, const struct ad *ad
            value_is_true(eval_key(index->ev, ad_key(ATTR_DAEMON_SHUTDOWN_FAST), &view, NULL));
 }
 
-bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
+bool record_read(const struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol)
 {
-    const char *name = text(index, ad, KEY_NAME);
-    const char *state = text(index, ad, KEY_STATE);
     struct slot_facts *slot = &record->slot;
+    const char *name, *state;
 
+    ad_pick(index->picker, ad);
+    name = text(index, KEY_NAME);
+    state = text(index, KEY_STATE);
     *record = (struct slot_record){ .resources = index->standard_resources };
     if (name == NULL)
         name = "";
@@ -253,8 +288,8 @@ bool record_read(struct match_index *index, struct slot_record *record, slot_id 
         .protocol = protocol,
         .ad = ad,
         .name = name,
-        .limits = text(index, ad, KEY_CONCURRENCY_LIMITS),
-        .preempting_limits = text(index, ad, KEY_PREEMPTING_CONCURRENCY_LIMITS),
+        .limits = text(index, KEY_CONCURRENCY_LIMITS),
+        .preempting_limits = text(index, KEY_PREEMPTING_CONCURRENCY_LIMITS),
         .fault = name[0] == '\0' ? "it has no Name" : NULL,
         .is_draining = flag(index, ad, KEY_DRAINING),
     };
@@ -276,11 +311,21 @@ bool record_read(struct match_index *index, struct slot_record *record, slot_id 
     }
     if (record_can_match(record)) {
         read_resources(index, record);
-        record->has_stand_in = has(index, ad, KEY_NEGOTIATOR_REQUIREMENTS);
+        record->has_stand_in = has(index, KEY_NEGOTIATOR_REQUIREMENTS);
     }
     if (slot->fault != NULL)
         record->is_idle = record->is_evictable = false;
     return true;
+}
+
+bool record_carves(const struct slot_record *record, struct ad_key key)
+{
+    for (size_t i = 0; i < record->resources->count; i++) {
+        if (ad_key_equals(key, record->resources->items[i].name) ||
+            ad_key_equals(key, record->resources->items[i].available))
+            return true;
+    }
+    return ad_key_equals(key, record->weight.key);
 }
 
 void record_read_devices(struct slot_record *record)
@@ -333,6 +378,14 @@ bool view_weight(const struct match_index *index, const struct ad_view *slot, do
     if (!value_is_number(value) && rules->slot_weight != NULL)
         value = eval_term(index->ev, expr_term(rules->slot_weight), slot, NULL);
     return !value_is_number(value) || value_to_amount(value, weight);
+}
+
+size_t portion_size(const struct slot_record *record)
+{
+    size_t bindings =
+        record->resources->count + 1 + (record->devices != NULL ? DEVICE_RESOURCES_MAX : 0);
+
+    return offsetof(struct portion, bindings) + bindings * sizeof(struct ad_binding);
 }
 
 void portion_fill(const struct match_index *index, const struct slot_record *record,
@@ -393,11 +446,13 @@ static double total_of(const struct match_index *index, const struct slot_record
                        size_t resource)
 {
     struct ad_key name = record->resources->items[resource].name;
-    char *total_name = xasprintf("TotalSlot%s", name.text);
+    const struct ad_view advertised = { .ad = record->slot.ad };
     double total = record->pslot->advertised.of[resource];
     double amount;
 
-    if (value_to_amount(eval_attr(index->ev, total_name, record->slot.ad, NULL), &amount) &&
+    if (value_to_amount(
+            eval_key(index->ev, record->resources->items[resource].total, &advertised, NULL),
+            &amount) &&
         amount >= total) {
         total = amount;
     } else {
@@ -408,7 +463,6 @@ static double total_of(const struct match_index *index, const struct slot_record
                 total += amount;
         }
     }
-    free(total_name);
     return fmin(total, AMOUNT_MAX);
 }
 
@@ -422,7 +476,7 @@ const struct portion *record_whole(const struct match_index *index,
 
         for (size_t i = 0; i < record->resources->count; i++)
             total.of[i] = total_of(index, record, i);
-        pslot->whole = xmalloc(sizeof(*pslot->whole));
+        pslot->whole = xmalloc(portion_size(record));
         portion_fill(index, record, &total, pslot->whole);
         if (record->devices != NULL)
             portion_add_devices(record, DEVICES_WHOLE, slot_devices_online(record->devices->all),

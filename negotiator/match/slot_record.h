@@ -2,9 +2,12 @@
 #ifndef ALLOT_NEGOTIATOR_MATCH_SLOT_RECORD_H
 #define ALLOT_NEGOTIATOR_MATCH_SLOT_RECORD_H
 
+#include <pthread.h>
+
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/map.h"
+#include "classad/picker.h"
 #include "negotiator/match/match_index.h"
 #include "negotiator/match/slot_devices.h"
 #include "pool/name_set.h"
@@ -26,6 +29,9 @@ enum slot_list_kind {
 struct yield {
     bool is_known;
     bool has_whole_weights;
+    bool has_whole_cores;
+    double cores;  /* of them all */
+    uint64_t sums; /* with whole weights: bit N says that some of them weigh N together */
     double lightest;
     double most_per_weight[STANDARD_RESOURCES];
 };
@@ -38,6 +44,7 @@ struct pslot {
     struct amounts advertised; /* free in the parent */
     struct portion *whole;     /* the parent with no jobs; NULL until it is asked for */
     struct yield yield;
+    int least_cores; /* as slot_least_cores() gives; negative until it is asked for */
 };
 
 /* A partitionable slot as it would be with these amounts free. */
@@ -45,7 +52,7 @@ struct portion {
     struct amounts amounts;
     double weight;
     struct ad_view view;
-    /* One a resource, then SlotWeight, then the lists of devices. */
+    /* One a resource, then SlotWeight, then the lists of devices. See portion_size(). */
     struct ad_binding bindings[RESOURCES_MAX + 1 + DEVICE_RESOURCES_MAX];
 };
 
@@ -85,6 +92,7 @@ struct slot_record {
     bool is_evictable;
     bool is_leaving;         /* its job is retiring, or being preempted already */
     bool may_yield_by_rank;  /* its Rank can be above its CurrentRank */
+    bool rank_is_current;    /* if it cannot: the two are equal */
     bool is_only_merged;     /* it is evicted through its parent, and never offered itself */
     bool is_known_available; /* availability.c has found so, and only a new ad can change that */
     bool has_stand_in;       /* NegotiatorRequirements */
@@ -100,12 +108,19 @@ struct searcher {
     bool (*is_known_to_fail)(struct match_index *index, const struct job_query *query);
 };
 
+/* By the text of MachineResources. Threads that read slots share it. */
+struct resource_lists {
+    pthread_mutex_t lock;
+    struct map by_text;
+};
+
 struct match_index {
     const struct match_rules *rules;
     const struct searcher *searcher;
     bool preempts_by_priority; /* PREEMPTION_REQUIREMENTS can be true */
-    struct evaluator *ev;
     struct ad_key keys[KEY_COUNT];
+    struct evaluator *ev;     /* index_for_thread() gives a thread its own of these two */
+    struct ad_picker *picker; /* of the keys that are read from ads */
 
     uint64_t generation;
     VEC(struct slot_record) records; /* by slot id */
@@ -118,7 +133,8 @@ struct match_index {
     slotvec timed;              /* slots, even hidden ones, whose reading took the time */
     VEC(uint32_t) timed_places; /* by slot id: 1 more than its place there, or 0 */
     struct map pslots;          /* by the name of the partitionable slot */
-    struct map resource_lists;  /* by the text of MachineResources */
+    struct pslot *last_joined;  /* one of those, or NULL */
+    struct resource_lists *resource_lists;
     struct resource_list *standard_resources;
     struct search_cache *cache;
     struct attribute_scan *scan;
@@ -186,10 +202,19 @@ static inline struct ad_view record_view(const struct slot_record *record)
     return (struct ad_view){ record->slot.ad, &record->weight, record->lacks_weight, NULL };
 }
 
+/*
+ * A copy through which another thread may read and evaluate while the index stands still. It lacks
+ * the functions from evaluator_define(), so whatever has READS_HOST must be done again.
+ */
+struct match_index *index_for_thread(const struct match_index *index);
+void index_for_thread_destroy(struct match_index *copy); /* accepts NULL */
+
 bool may_preempt_by_priority(const struct match_index *index);
 /* Fills in all but `pslot`, `devices`, `places` and `reading`. False if the policy hides it. */
-bool record_read(struct match_index *index, struct slot_record *record, slot_id id,
+bool record_read(const struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol);
+/* Whether a match may change this attribute of a partitionable slot. */
+bool record_carves(const struct slot_record *record, struct ad_key key);
 void record_read_devices(struct slot_record *record);
 void record_free_devices(const struct slot_record *record);
 /* Whether two readings of one ad, at different times, came out the same. */
@@ -197,6 +222,8 @@ bool record_equals(const struct slot_record *a, const struct slot_record *b);
 /* Makes random() give what it gives for this slot throughout the cycle. */
 void record_seed(const struct match_index *index, const struct slot_record *record);
 
+/* Enough for a portion of this slot, whose last bindings are never touched. */
+size_t portion_size(const struct slot_record *record);
 void portion_fill(const struct match_index *index, const struct slot_record *record,
                   const struct amounts *amounts, struct portion *portion);
 /* After that, for a slot that has devices. */

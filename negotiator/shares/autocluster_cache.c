@@ -1,5 +1,6 @@
 #include "negotiator/shares/autocluster_cache.h"
 
+#include "classad/picker.h"
 #include "pool/autocluster.h"
 
 enum {
@@ -425,8 +426,11 @@ static void take_in_requests(struct autocluster_cache *cache, struct cycle *cycl
     vec_reserve(&cache->nodes, snapshot->id_count);
     cache->nodes.count = snapshot->id_count;
     if (cache->generation == 0) {
-        for (request_id id = 0; id < snapshot->id_count; id++)
+        for (request_id id = 0; id < snapshot->id_count; id++) {
+            if (id + ADS_AHEAD < snapshot->id_count)
+                ad_prefetch(snapshot->requests[id + ADS_AHEAD].job);
             follow_request(cache, id, &snapshot->requests[id]);
+        }
     } else if (cache->generation != snapshot->generation) {
         for (size_t i = 0; i < snapshot->change_count; i++)
             follow_request(cache, snapshot->changes[i], &snapshot->requests[snapshot->changes[i]]);

@@ -108,8 +108,15 @@ static struct limit *limit_named(struct limit_table *table, const char *name)
     return entry->value;
 }
 
+static void release_uses(void *uses)
+{
+    limits_release(*(struct limit_uses *)uses);
+    free(uses);
+}
+
 void limit_table_free(struct limit_table *table)
 {
+    map_free(&table->counted, release_uses);
     map_free(&table->limits, free);
     vec_free(&table->parsed);
     buf_free(&table->word);
@@ -180,14 +187,22 @@ void limits_release(struct limit_uses uses)
 
 void limits_count_running(struct limit_table *table, const char *text, double sign)
 {
-    struct limit_uses uses = limits_parse(table, text);
+    struct map_entry *known = map_entry(&table->counted, text);
+    const struct limit_uses *uses;
 
-    for (size_t i = 0; i < uses.count; i++)
-        uses.items[i].limit->running += sign * uses.items[i].weight;
+    if (known->value == NULL) {
+        struct limit_uses kept = limits_keep(limits_parse(table, text));
+
+        known->value = xmemdup(&kept, sizeof(kept));
+    }
+    uses = known->value;
+    for (size_t i = 0; i < uses->count; i++)
+        uses->items[i].limit->running += sign * uses->items[i].weight;
 }
 
 void limits_begin_cycle(struct limit_table *table)
 {
+    map_free(&table->counted, release_uses);
     map_foreach (entry, &table->limits) {
         struct limit *limit = entry->value;
 

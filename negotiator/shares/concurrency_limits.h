@@ -40,6 +40,7 @@ struct limit_uses {
 struct limit_table {
     const struct limit_caps *caps;
     struct map limits;
+    struct map counted; /* the slots' strings since the last cycle, each to its struct limit_uses */
     VEC(struct limit_use) parsed;
     struct buf word;
 };

@@ -1,7 +1,5 @@
 #include "negotiator/shares/pool_usage.h"
 
-#include <strings.h>
-
 #include "pool/attr_names.h"
 
 /* These keep the arithmetic finite, whatever a slot or an account claims. */
@@ -127,8 +125,7 @@ static void count_claim(struct pool_usage *usage, const struct slot_facts *slot,
     if (is_charged(usage, slot))
         add_holding(&usage_submitter(usage, slot->holder)->running,
                     holding_on(usage, slot, slot->weight, slot->cores, slot->gpus), sign);
-    if (ad_find(slot->ad, usage->keys[KEY_ACTIVITY], &attr) && attr.is_constant &&
-        attr.constant.type == VALUE_STRING && strcasecmp(attr.constant.string, "Idle") == 0)
+    if (slot->is_claimed_idle)
         usage->claimed_idle_cores += sign * weight_exact(slot->cores);
     if (usage->rules->reserves_room && ad_find(slot->ad, usage->keys[KEY_EXPECTED_END_TIME], &attr))
         usage->timed_slots += (size_t)sign;
@@ -148,8 +145,10 @@ static void count_bad_slot(struct pool_usage *usage, slot_id slot, int sign)
     }
 }
 
-static void count_slot(struct pool_usage *usage, const struct slot_facts *slot, int sign)
+void usage_observe(void *context, const struct slot_facts *slot, int sign)
 {
+    struct pool_usage *usage = context;
+
     usage->slot_count += (size_t)sign;
     usage->pool_cores += slot->is_offline ? 0 : sign * weight_exact(slot->cores);
     usage->pool_weight += sign * weight_exact(slot->pool_weight);
@@ -161,14 +160,6 @@ static void count_slot(struct pool_usage *usage, const struct slot_facts *slot, 
         limits_count_running(&usage->limits, slot->limits, sign);
     if (slot->preempting_limits != NULL)
         limits_count_running(&usage->limits, slot->preempting_limits, sign);
-}
-
-void usage_observe(void *context, const struct slot_facts *before, const struct slot_facts *after)
-{
-    if (before != NULL)
-        count_slot(context, before, -1);
-    if (after != NULL)
-        count_slot(context, after, 1);
 }
 
 /* Before usage_enrol() the submitter has no group yet, and the groups are added up later. */

@@ -28,7 +28,7 @@ void usage_destroy(struct pool_usage *usage); /* accepts NULL */
 void usage_define_functions(struct pool_usage *usage, struct evaluator *ev);
 
 /* A slot_observer, whose context is a struct usage. */
-void usage_observe(void *context, const struct slot_facts *before, const struct slot_facts *after);
+void usage_observe(void *context, const struct slot_facts *slot, int sign);
 
 /* Forgets the last cycle's matches, and charges the offers. The match index's cycle must have
  * begun. */

@@ -76,6 +76,22 @@ static bool allows(void *context, const struct placement *placement)
            within_hard_bounds(context, placement) && slot_search_within_limits(context, placement);
 }
 
+/* What within_shares() lets pass, given that the submitter is none of the victims. */
+static double most_by_priority(void *context, const struct slot_facts *victim)
+{
+    const struct slot_search *search = context;
+    const struct submitter *submitter = search->autocluster->needs.submitter;
+    const struct submitter *holder = usage_find(search->cycle->usage, victim->holder);
+    const struct group *group = submitter->group;
+    double room = submitter->share - submitter_load(submitter);
+
+    if (holder == submitter)
+        return INFINITY;
+    if (holder == NULL || holder->group != group)
+        room = fmin(room, group_entitlement(group) - group_own_load(group));
+    return fmax(room, 0) + 0.5; /* which is the most that a share is rounded by */
+}
+
 static size_t describe_holder(void *context, const struct slot_facts *slot,
                               struct ad_binding bindings[HOLDER_BINDINGS_MAX])
 {
@@ -111,5 +127,6 @@ bool preempt_find(struct slot_search *search, struct placement *placement)
     query.rank_only = submitter->share - submitter_load(submitter) <= WEIGHT_SLACK;
     query.allows = allows;
     query.describe_holder = describe_holder;
+    query.most_by_priority = most_by_priority;
     return match_index_find_eviction(search->cycle->index, &query, placement) == SEARCH_FOUND;
 }

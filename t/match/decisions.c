@@ -136,6 +136,7 @@ static void run_trial(struct trial *trial, uint64_t seed)
 {
     random_pool_init(&trial->pool, seed, seed % 2 == 0);
     trial->policy = policy_create(trial->pool.config, trial->pool.store, NULL);
+    trial->policy->match->tuning = random_tuning(&(struct rng){ ~seed });
     trial->kept = cycle_cache_create(trial->policy);
     trial->table = request_table_create();
     trial->last = NULL;

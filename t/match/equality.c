@@ -60,6 +60,26 @@ static bool allows(void *context, const struct placement *placement)
     return likes_slot(context, &(struct placement){ .slot = placement->slot + 1 });
 }
 
+static double most_by_priority(void *context, const struct slot_facts *victim)
+{
+    return 1.5 * (double)((user_of(victim->holder) + ((const struct trial *)context)->whim) % 4);
+}
+
+static bool allows_light_evictions(void *context, const struct placement *placement)
+{
+    const struct trial *trial = context;
+    bool is_allowed = placement->victim_count == 0;
+
+    for (size_t i = 0; i < placement->victim_count; i++) {
+        const struct slot_facts *victim =
+            match_index_slot(trial->plain, placement->victims[i].slot);
+
+        is_allowed |= placement->victims[i].kind == EVICT_BY_RANK ||
+                      placement->weight <= most_by_priority(context, victim);
+    }
+    return is_allowed;
+}
+
 static void assert_same_placement(const struct placement *fast, const struct placement *plain)
 {
     assert_int_equal(fast->slot, plain->slot);
@@ -81,8 +101,10 @@ static enum search_result find_and_take(struct trial *trial, const struct job_qu
 {
     struct placement fast, plain;
     enum search_result result = find(trial->plain, query, &plain);
+    enum search_result fast_result = find(trial->fast, query, &fast);
 
-    assert_int_equal(find(trial->fast, query, &fast), result);
+    if (query->most_by_priority == NULL || result == SEARCH_FOUND || fast_result == SEARCH_FOUND)
+        assert_int_equal(fast_result, result);
     trial->results[result]++;
     if (result == SEARCH_FOUND || result == SEARCH_TOO_HEAVY)
         assert_same_placement(&fast, &plain);
@@ -170,6 +192,10 @@ static void place_job(struct trial *trial, const struct ad *job)
     enum search_result result;
 
     trial->whim = rng_below(rng, 3);
+    if (rng_below(rng, 4) == 0 && query.max_weight == INFINITY) {
+        query.allows = allows_light_evictions;
+        query.most_by_priority = most_by_priority;
+    }
     result = find_and_take(trial, &query, match_index_find);
     if (result == SEARCH_NO_MATCH)
         check_mismatch(trial, &query);
@@ -191,8 +217,10 @@ static void run_cycle(struct trial *trial, const struct match_rules *policy)
 {
     const struct snapshot *snapshot = slot_table_snapshot(trial->pool.table);
     const advec *jobs = &trial->pool.jobs;
+    struct match_rules one_thread = *policy;
 
-    trial->plain = match_index_create(policy);
+    one_thread.tuning.threads = 1;
+    trial->plain = match_index_create(&one_thread);
     use_plain_matcher(trial->plain);
     open_index(trial, trial->plain, snapshot);
     open_index(trial, trial->fast, snapshot);
@@ -214,6 +242,7 @@ UNIT_TEST(random_pools_get_the_plain_matchers_answers)
 
         random_pool_init(&trial.pool, rng_next(&seeds), false);
         policy = match_rules_load(trial.pool.config, trial.pool.store, NULL);
+        policy->tuning = random_tuning(&seeds);
         trial.fast = match_index_create(policy);
         for (int cycle = 0; cycle < CYCLES; cycle++) {
             run_cycle(&trial, policy);

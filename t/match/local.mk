@@ -19,4 +19,5 @@ bats_tests += t/match/match.bats
 # The benchmark.
 noinst_PROGRAMS += t/bench/cycle
 t_bench_cycle_SOURCES = t/bench/cycle.c t/bench/pool.c t/bench/pool.h cli/match_files.c cli/common/options.c
+EXTRA_DIST += t/bench/collectors.py t/bench/schedd.py
 EXTRA_DIST += t/bench/daemons.py t/bench/libclassad_pair.cc t/bench/live.py t/bench/run

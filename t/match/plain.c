@@ -21,11 +21,17 @@ static void try_alone(struct choice *choice, const struct slot_record *record)
     choice_weigh_eviction(choice, record, &incumbent);
 }
 
-static bool any_victim(void *context, const struct slot_record *record)
+struct describer {
+    const struct job_query *query;
+    struct incumbent incumbent;
+};
+
+static struct incumbent *describe(void *context, const struct slot_record *record)
 {
-    (void)context;
-    (void)record;
-    return true;
+    struct describer *describer = context;
+
+    incumbent_describe(describer->query, record, &describer->incumbent);
+    return &describer->incumbent;
 }
 
 static bool would_accept_if_free(const struct choice *choice, const struct slot_record *record)
@@ -41,12 +47,19 @@ static bool would_accept_if_free(const struct choice *choice, const struct slot_
 
 static void find_eviction(struct choice *choice)
 {
+    const struct merge_hints none = { describe,
+                                      .context = &(struct describer){ .query = choice->query } };
+    prospectvec prospects = { 0 };
+
     vec_foreach (record, &choice->index->records) {
         try_alone(choice, record);
         if (choice->index->rules->merges_dynamic_slots && record_is_carvable(record) &&
-            would_accept_if_free(choice, record))
-            choice_weigh_merge(choice, record, any_victim, NULL);
+            would_accept_if_free(choice, record)) {
+            merge_list_prospects(choice, record, &prospects);
+            choice_weigh_merge(choice, record, &prospects, &none);
+        }
     }
+    vec_free(&prospects);
 }
 
 void use_plain_matcher(struct match_index *index)

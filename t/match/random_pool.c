@@ -122,6 +122,7 @@ static const char *const knobs[] = {
     "PREEMPTION_REQUIREMENTS = true",
     "PREEMPTION_REQUIREMENTS = Speed > 2 && RemoteUserPrio > SubmitterUserPrio",
     "PREEMPTION_REQUIREMENTS = RemoteUserResourcesInUse > SubmitterUserResourcesInUse || Alpha > 7",
+    "PREEMPTION_REQUIREMENTS = RemoteUserResourcesInUse + 3 > SubmitterUserResourcesInUse",
     "PREEMPTION_RANK = RemoteUserResourcesInUse - Speed",
     "PREEMPTION_RANK = Speed * TARGET.Beta % 4",
 };
@@ -198,6 +199,7 @@ static void describe_claim(struct random_pool *pool, struct buf *text)
     buf_printf(text, "State = \"Claimed\"\nRemoteOwner = RemoteUser\nRemoteUser = \"u%d@x\"\n",
                (int)below(pool, 4));
     buf_printf(text, "CurrentRank = %d\nTotalJobRunTime = #\n", (int)below(pool, 4) / 2);
+    buf_puts(text, below(pool, 20) > 0 ? "" : "SubmitterUserResourcesInUse = -1\n");
     buf_puts(text, below(pool, 9) > 0 ? "" : "RetirementTimeRemaining = 60\n");
     buf_puts(text, below(pool, 9) > 0 ? "" : "PreemptingUser = \"u2@x\"\nPreemptingRank = 3\n");
 }
@@ -389,4 +391,16 @@ void random_pool_free(struct random_pool *pool)
     slot_table_destroy(pool->table);
     config_destroy(pool->config);
     ad_store_destroy(pool->store);
+}
+
+struct match_tuning random_tuning(struct rng *rng)
+{
+    return (struct match_tuning){
+        .threads = 1 + rng_below(rng, 4),
+        .slots_per_thread = 2 + rng_below(rng, 8),
+        .refusals_until_filter = rng_below(rng, 30),
+        .filter_classes_min = 1 + rng_below(rng, 3),
+        .rankings_max = rng_below(rng, 2) == 0 ? 64 : rng_below(rng, 4),
+        .ties_until_shortlist = rng_below(rng, 4),
+    };
 }

@@ -5,6 +5,7 @@
 #include "base/rng.h"
 #include "classad/adfile.h"
 #include "config/config.h"
+#include "negotiator/match/match_rules.h"
 #include "pool/snapshot.h"
 
 struct random_machine {
@@ -29,5 +30,8 @@ void random_pool_stir(struct random_pool *pool);
 /* Changes what one slot has free, or now and then another of its attributes. */
 void random_pool_nudge(struct random_pool *pool);
 void random_pool_free(struct random_pool *pool);
+
+/* Brings to small pools the threads, filters and shortlists that are meant for large ones. */
+struct match_tuning random_tuning(struct rng *rng);
 
 #endif

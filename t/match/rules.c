@@ -438,6 +438,14 @@ POOL_TEST(autoclusters_follow_a_jobs_own_references)
     strvec_free(&names);
 }
 
+POOL_TEST(threads_are_as_many_as_the_knob_and_the_slots_allow)
+{
+    open_index(pool, "NEGOTIATOR_NUM_THREADS = 5");
+    assert_int_equal(match_rules_threads(pool->policy, 1000000), 5);
+    assert_int_equal(match_rules_threads(pool->policy, 5000), 2);
+    assert_int_equal(match_rules_threads(pool->policy, 100), 1);
+}
+
 #define RULE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -454,6 +462,7 @@ int main(void)
         RULE(a_merge_spares_a_wide_job_where_narrow_ones_make_the_room),
         RULE(a_merge_takes_the_machine_that_loses_least),
         RULE(nobody_preempts_their_own_job_by_priority),
+        RULE(threads_are_as_many_as_the_knob_and_the_slots_allow),
         RULE(each_mismatch_is_told_apart),
         RULE(analysis_counts_each_clause_and_suggests_a_change),
         RULE(each_match_takes_the_first_gpu_that_suits_it),
