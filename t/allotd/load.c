@@ -1,12 +1,13 @@
 /*
  * load.c - many nodes, slow readers and a prober against one allotd, each on its own connection.
  *
- *     load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS [churn]
+ *     load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS [churn|changes]
  *
  * All nodes connect at once. Then they take turns to send whole 24 KB ads with 100 changed
  * counters; a rate of 0 is as fast as allotd answers. With "churn", each also has a name and a
- * string never seen before. Prints one figure a line, and fails if an update was lost. CONFIG is
- * the one that `allot init` wrote.
+ * string never seen before. With "changes", a node has 32 such slots, and after their first ads
+ * sends only what has changed, as allot-node does. Prints one figure a line, and fails if an update
+ * was lost. CONFIG is the one that `allot init` wrote.
  */
 #include <bsd/err.h>
 #include <event2/event.h>
@@ -28,6 +29,7 @@
 enum {
     FIXED_ATTRIBUTES = 430,
     COUNTERS = 100,
+    SLOTS_WITH_CHANGES = 32,
     UNANSWERED_MAX = 64,
     PATIENCE_S = 600,
     SLOW_READ_PAUSE_US = 50000, /* after each part: about a megabyte a second */
@@ -50,6 +52,8 @@ struct load {
     int64_t rate;
     size_t reader_count;
     bool churns;
+    bool sends_changes;
+    int64_t slots; /* of each node */
 
     struct config *config;
     char *hosts;
@@ -80,6 +84,21 @@ static double allotd_cpu_s(const struct load *load)
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
 }
 
+/* Without its cycles. */
+static double allotd_loop_cpu_s(const struct load *load)
+{
+    char *path = xasprintf("/proc/%d/schedstat", load->allotd);
+    struct buf figures = { 0 };
+    struct allot_err err;
+    double ns;
+
+    check(file_read(path, 1 << 10, &figures, &err), &err);
+    ns = strtod(figures.data, NULL);
+    buf_free(&figures);
+    free(path);
+    return ns / 1e9;
+}
+
 static double allotd_resident_kb(const struct load *load)
 {
     char *path = xasprintf("/proc/%d/status", load->allotd);
@@ -101,30 +120,40 @@ static void on_answer(void *load, const struct message *answer)
     ((struct load *)load)->answered++;
 }
 
-static void send_update(struct node *node)
+static void add_ad(struct buf *body, const struct node *node, int64_t slot, bool is_whole)
 {
-    struct load *load = node->load;
+    const struct load *load = node->load;
     const char *name = credentials_name(node->credentials);
-    int64_t sequence = node->last_sequence = load->sent++;
-    struct buf ad = { 0 };
+    int64_t sequence = node->last_sequence;
 
-    buf_printf(&ad, "Name = \"slot1@%s\"\nMachine = \"%s\"\nSequence = %" PRId64 "\n", name, name,
-               sequence);
-    buf_add(&ad, load->fixed_lines.data, load->fixed_lines.len);
+    buf_printf(body,
+               "MyType = \"Machine\"\nName = \"slot%" PRId64 "@%s\"\nSequence = %" PRId64 "\n",
+               slot, name, sequence);
+    if (is_whole)
+        buf_printf(body, "Machine = \"%s\"\n%s", name, load->fixed_lines.data);
     for (int i = 0; i < COUNTERS; i++)
-        buf_printf(&ad, "RecentStatistic%d = %" PRId64 "\n", i, sequence * i);
+        buf_printf(body, "RecentStatistic%d = %" PRId64 "\n", i, sequence * i);
     if (load->churns)
-        buf_printf(&ad, "New%" PRId64 " = \"value %" PRId64 "\"\n", sequence, sequence);
-    buf_printf(&ad, "Disk = %" PRId64 "\n\n", 1000000 + sequence / 100);
-    link_request(node->link, VERB_UPDATE, (struct payload){ .body = body_of(&ad) }, on_answer,
-                 load);
-    buf_free(&ad);
+        buf_printf(body, "New%" PRId64 " = \"value %" PRId64 "\"\n", sequence, sequence);
+    buf_printf(body, "Disk = %" PRId64 "\n\n", 1000000 + sequence / 100);
+}
+
+static void send_update(struct node *node, bool is_whole)
+{
+    struct buf body = { 0 };
+
+    node->last_sequence = node->load->sent++;
+    for (int64_t slot = 1; slot <= node->load->slots; slot++)
+        add_ad(&body, node, slot, is_whole);
+    link_request(node->link, is_whole ? VERB_UPDATE : VERB_MERGE,
+                 (struct payload){ .body = body_of(&body) }, on_answer, node->load);
+    buf_free(&body);
 }
 
 static void on_opened(void *node, struct link *link)
 {
     (void)link;
-    send_update(node);
+    send_update(node, true);
 }
 
 static void on_called(void *node, struct call *call)
@@ -174,7 +203,7 @@ static void make_nodes(struct load *load)
 
 static void make_fixed_lines(struct buf *lines)
 {
-    buf_puts(lines, "MyType = \"Machine\"\nState = \"Unclaimed\"\nActivity = \"Idle\"\nCpus = 8\n"
+    buf_puts(lines, "State = \"Unclaimed\"\nActivity = \"Idle\"\nCpus = 8\n"
                     "Memory = 16000\nStart = TARGET.RequestCpus <= 8\nRequirements = Start\n");
     for (int i = 0; i < FIXED_ATTRIBUTES; i++)
         buf_printf(lines,
@@ -219,7 +248,7 @@ static void send_updates(struct load *load, int64_t count)
 
         while (load->sent < first + count && (double)(load->sent - first) < due &&
                load->sent - load->answered < UNANSWERED_MAX)
-            send_update(&load->nodes[(size_t)load->sent % load->node_count]);
+            send_update(&load->nodes[(size_t)load->sent % load->node_count], !load->sends_changes);
         if (load->sent > load->answered)
             event_base_loop(load->events, EVLOOP_ONCE);
         else
@@ -290,7 +319,7 @@ static void update_all(struct load *load)
 {
     pthread_t *threads = xcalloc(load->reader_count + 1, sizeof(*threads));
     struct ad_store *store = ad_store_create();
-    double started_at, cpu_before_s;
+    double started_at, cpu_before_s, loop_before_s;
 
     /* The first handshake fills OpenSSL's caches, behind atomics that ThreadSanitizer cannot see.
      */
@@ -298,15 +327,19 @@ static void update_all(struct load *load)
     ad_store_destroy(store);
     started_at = clock_steady();
     cpu_before_s = allotd_cpu_s(load);
+    loop_before_s = allotd_loop_cpu_s(load);
     for (size_t i = 0; i <= load->reader_count; i++)
         pthread_create(&threads[i], NULL, i == 0 ? run_prober : run_reader, load);
     send_updates(load, load->updates / 2);
     printf("resident_halfway_mb %.1f\n", allotd_resident_kb(load) / 1024);
     send_updates(load, load->updates - load->updates / 2);
     printf("resident_at_end_mb %.1f\n", allotd_resident_kb(load) / 1024);
-    printf("updates_per_s %.0f\n", (double)load->updates / (clock_steady() - started_at));
+    printf("updates_per_s %.0f\n",
+           (double)(load->updates * load->slots) / (clock_steady() - started_at));
     printf("cpu_per_update_us %.1f\n",
-           (allotd_cpu_s(load) - cpu_before_s) / (double)load->updates * 1e6);
+           (allotd_cpu_s(load) - cpu_before_s) / (double)(load->updates * load->slots) * 1e6);
+    printf("loop_cpu_per_update_us %.1f\n",
+           (allotd_loop_cpu_s(load) - loop_before_s) / (double)(load->updates * load->slots) * 1e6);
     load->is_over = true;
     for (size_t i = 0; i <= load->reader_count; i++)
         pthread_join(threads[i], NULL);
@@ -332,7 +365,7 @@ static bool nothing_was_lost(const struct load *load)
     int64_t sum = 0;
 
     for (size_t i = 0; i < load->node_count; i++)
-        sum += load->nodes[i].last_sequence + 1;
+        sum += (load->nodes[i].last_sequence + 1) * load->slots;
     ad_set_string(query.fields, "Projection", "Sequence");
     check(client_call_ads(client, VERB_QUERY, query, subtract_sequence, &sum, &err), &err);
     client_close(client);
@@ -374,8 +407,11 @@ int main(int argc, char **argv)
     static struct load load; /* lives until the exit */
 
     load.churns = argc == 8 && strcmp(argv[7], "churn") == 0;
-    if (argc != 7 && !load.churns)
-        errx(2, "usage: load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS [churn]");
+    load.sends_changes = argc == 8 && strcmp(argv[7], "changes") == 0;
+    load.slots = load.sends_changes ? SLOTS_WITH_CHANGES : 1;
+    if (argc != 7 && !load.churns && !load.sends_changes)
+        errx(2, "usage: load CONFIG ALLOTD_PID NODES UPDATES UPDATES_PER_S SLOW_READERS "
+                "[churn|changes]");
     load.allotd = (pid_t)number_of(argv[2], 1);
     load.node_count = (size_t)number_of(argv[3], 1);
     load.updates = number_of(argv[4], 1);

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from daemons import resident_kb
-from live import LivePool, cpu_seconds
+from daemons import cpu_seconds, resident_kb
+from live import LivePool
 
 SPARE_FILES = 100
 
@@ -42,9 +42,13 @@ class Broker(LivePool):
         self.wait_until(lambda: self.log().count("is ready") == 2)
 
 
+def most_connections(wanted: int) -> int:
+    """Fewer if the limit on open files allows no more."""
+    return min(wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1] - SPARE_FILES)
+
+
 def time_broker(build: Path, wanted: int) -> BrokerCost:
-    """With fewer targets if the limit on open files allows no more."""
-    count = min(wanted, resource.getrlimit(resource.RLIMIT_NOFILE)[1] - SPARE_FILES)
+    count = most_connections(wanted)
     with Broker(build) as pool:
         empty_kb, idle_s = resident_kb(pool.pid), cpu_seconds(pool.pid)
         command: list[str | Path] = [build / "t/bench/ccb_targets", str(pool.port), str(count)]

@@ -24,6 +24,7 @@ enum bench_option {
     OPT_JOBS,
     OPT_SUBMITTERS,
     OPT_GROUPS,
+    OPT_THREADS,
     OPT_WRITE,
     OPT_PAIRS,
 };
@@ -31,11 +32,12 @@ enum bench_option {
 static const struct option_spec bench_options[] = {
     { OPT_KIND, "kind", "KIND", "site, grid or static.", false },
     { OPT_TWIST, "twist", "TWIST",
-      "own-shapes, global-job-id, two-sided-ranks, preemption, merges or held-room.", false },
+      "own-autoclusters, global-job-id, two-sided-ranks, preemption, merges or held-room.", false },
     { OPT_SLOTS, "slots", "N", "How many slots.", false },
     { OPT_JOBS, "jobs", "N", "How many idle jobs.", false },
     { OPT_SUBMITTERS, "submitters", "N", "How many submitters.", false },
     { OPT_GROUPS, "groups", "N", "How many groups.", false },
+    { OPT_THREADS, "threads", "N", "NEGOTIATOR_NUM_THREADS.", false },
     { OPT_WRITE, "write", "DIR", "Write config, slots.ads and jobs.ads, and time nothing.", false },
     { OPT_PAIRS, "pairs", "DIR", "Time plain two-way matches of the first ads there.", false },
     { 0 },
@@ -73,14 +75,14 @@ static unsigned choose(const struct options *options, const char *const *names)
 static void read_options(int argc, char **argv, struct bench *bench)
 {
     static const char *const kinds[] = { "site", "grid", "static", NULL };
-    static const char *const twists[] = { "none",          "own-shapes",
+    static const char *const twists[] = { "none",          "own-autoclusters",
                                           "global-job-id", "two-sided-ranks",
                                           "preemption",    "merges",
                                           "held-room",     NULL };
     struct options options = { argc, argv, "cycle [OPTION]...", .own = bench_options };
     struct pool_plan *plan = &bench->plan;
     size_t *const counts[] = {
-        [OPT_SLOTS] = &plan->slots, &plan->jobs, &plan->submitters, &plan->groups
+        [OPT_SLOTS] = &plan->slots, &plan->jobs, &plan->submitters, &plan->groups, &plan->threads
     };
 
     for (int option; (option = options_next(&options)) != OPTION_END;) {
@@ -91,8 +93,8 @@ static void read_options(int argc, char **argv, struct bench *bench)
         } else if (option == OPT_WRITE || option == OPT_PAIRS) {
             bench->task = option == OPT_WRITE ? WRITE_POOL : TIME_PAIRS;
             bench->folder = options.value;
-        } else if (option >= OPT_SLOTS && option <= OPT_GROUPS) {
-            *counts[option] = (size_t)options_int(&options, option != OPT_GROUPS, INT32_MAX);
+        } else if (option >= OPT_SLOTS && option <= OPT_THREADS) {
+            *counts[option] = (size_t)options_int(&options, option < OPT_GROUPS, INT32_MAX);
         } else {
             options_fail(&options, "unexpected argument %s", options.value);
         }

@@ -3,22 +3,15 @@
 import re
 import socket
 import statistics
-import time
 import urllib.request
 from collections.abc import Callable
 from pathlib import Path
 
-from daemons import Daemons, read_ads
+from daemons import Daemons, cpu_seconds, read_ads, seconds_of
 
 COPIED_TO_JOBS = ["RequestCpus", "RequestMemory", "RequestDisk", "Rank", "Requirements"]
 COPIED_TO_JOBS += ["AccountingGroup", "ConcurrencyLimits"]
 COPIED_TO_NODES = ["NODE_IS_HEALTHY", "HasSingularity", "OpSysMajorVer", "KFlops"]
-
-
-def seconds_of(action: Callable[[], object]) -> float:
-    started = time.monotonic()
-    action()
-    return time.monotonic() - started
 
 
 class LivePool(Daemons):
@@ -63,7 +56,8 @@ class LivePool(Daemons):
 
 def time_load(build: Path, *arguments: int | str) -> dict[str, str]:
     """Runs t/allotd/load, whose header gives the arguments."""
-    with LivePool(build, "NEGOTIATOR_INTERVAL = 1\n") as pool:
+    # One process plays all the nodes, so the last is silent until it has begun every other's handshake.
+    with LivePool(build, "NEGOTIATOR_INTERVAL = 1\nPEER_TIMEOUT = 600\n") as pool:
         figures = pool.ask([build / "t/allotd/load", pool.config, str(pool.pid), *map(str, arguments)]).stdout
     return {name: value for name, value in map(str.split, figures.splitlines())}
 
@@ -118,11 +112,6 @@ def time_dashboard(build: Path, folder: Path) -> float:
     return max(times)
 
 
-def cpu_seconds(pid: int) -> float:
-    """Of all its threads."""
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
-
-
 class LargeQueue(LivePool):
     """Jobs of many sizes, submitted so that no two neighbours are alike, and one full node."""
 
@@ -137,22 +126,15 @@ class LargeQueue(LivePool):
     def cycles(self) -> int:
         return int(self.allot("status", "-negotiator", "-af", "NegotiationCycles"))
 
-    def settle(self) -> None:
-        while True:
-            before = cpu_seconds(self.pid)
-            time.sleep(0.3)
-            if cpu_seconds(self.pid) - before < 0.001:
-                return
-
     def cost_of(self, change: Callable[[int], object]) -> tuple[float, float]:
         """The median CPU time of allotd for one change, and the cycles that one causes."""
         costs, cycles = [], 0
         for step in range(14):
             cycles = self.cycles() if step == 3 else cycles  # the first few fill the caches
-            self.settle()
+            self.settle(self.pid)
             before = cpu_seconds(self.pid)
             change(step)
-            self.settle()
+            self.settle(self.pid)
             costs.append(cpu_seconds(self.pid) - before)
         return statistics.median(costs[3:]), (self.cycles() - cycles) / len(costs[3:])
 

@@ -80,6 +80,8 @@ void pool_config(const struct pool_plan *plan, struct buf *out)
                       "SubmitterUserResourcesInUse\n");
     else
         buf_puts(out, "NEGOTIATOR_CONSIDER_PREEMPTION = false\n");
+    if (plan->threads > 0)
+        buf_printf(out, "NEGOTIATOR_NUM_THREADS = %zu\n", plan->threads);
     if (plan->twist == TWIST_HELD_ROOM)
         buf_puts(out, "NEGOTIATOR_HOLD_ROOM = true\n");
     if (plan->twist == TWIST_MERGES)
@@ -310,7 +312,7 @@ void pool_jobs(const struct pool_plan *plan, struct ad_store *store, ad_receiver
 
             ad_set_int(builder, "ProcId", proc);
             set(builder, "GlobalJobId = \"ap.example.org#%zu.%d#%d\"", number, proc, POOL_NOW);
-            if (plan->twist == TWIST_OWN_SHAPES)
+            if (plan->twist == TWIST_OWN_AUTOCLUSTERS)
                 ad_set_int(builder, "RequestDisk",
                            ad_int(cluster, "RequestDisk", 0) + (int64_t)maker.made);
             emit(&maker, builder);

@@ -14,11 +14,11 @@ enum pool_kind {
 /* What is done to a pool to make it hard. */
 enum pool_twist {
     TWIST_NONE,
-    TWIST_OWN_SHAPES,      /* every job asks for its own amount of disk */
-    TWIST_GLOBAL_JOB_ID,   /* START reads GlobalJobId */
-    TWIST_TWO_SIDED_RANKS, /* each shape ranks the slots in its own way */
-    TWIST_PREEMPTION,      /* half the submitters are new, and may evict the others */
-    TWIST_MERGES,          /* the same, with several dynamic slots for one job */
+    TWIST_OWN_AUTOCLUSTERS, /* every job asks for its own amount of disk */
+    TWIST_GLOBAL_JOB_ID,    /* START reads GlobalJobId */
+    TWIST_TWO_SIDED_RANKS,  /* each autocluster ranks the slots in its own way */
+    TWIST_PREEMPTION,       /* half the submitters are new, and may evict the others */
+    TWIST_MERGES,           /* the same, with several dynamic slots for one job */
     TWIST_HELD_ROOM,
 };
 
@@ -29,6 +29,7 @@ struct pool_plan {
     size_t jobs;
     size_t submitters;
     size_t groups;
+    size_t threads;
 };
 
 #define POOL_NOW 1800000000

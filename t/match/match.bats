@@ -160,6 +160,6 @@ under() {
 }
 
 @test "the benchmark runs on small pools" {
-    run -0 "$SOURCE/t/bench/run" -scale 0.005 -runs 1 cycle pair daemon nodes worst
+    run -0 "$SOURCE/t/bench/run" -scale 0.005 -runs 1 cycle pair daemon nodes threads worst
     contains "$output" 'grid, merges'
 }
