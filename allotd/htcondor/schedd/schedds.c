@@ -358,6 +358,8 @@ static void on_room(void *context)
 {
     struct schedd *schedd = context;
 
+    if (!server_leads(schedd->schedds->htcondor->server))
+        return;
     if (clock_steady() >= schedd->prolonged_at + DELIVERY_GAP_S) {
         pending_claims_prolong(schedd->schedds->pending, schedd->queue);
         schedd->prolonged_at = clock_steady();
