@@ -22,7 +22,7 @@ static const char *const of_slots[] = {
     "AddressV1", "COLLECTOR_HOST_STRING", "CondorPlatform", "CondorVersion", "MyAddress",
     "StartdIpAddr", "IsLocalStartd", "*FetchWork*", "HasIOProxy", "HasStartDaemonAd",
     "HasUserNamespaces", "HasVM", "CanHibernate", "Hibernation*", "Unhibernate", "IsWake*",
-    "WakeOnLan*", "HardwareAddress", "SubnetMask",
+    "WakeOnLan*", "HardwareAddress", "SubnetMask", "ExecuteVolume", "IsSplittable",
 };
 
 static const char *const of_jobs[] = {
@@ -30,13 +30,15 @@ static const char *const of_jobs[] = {
     "Activation*Duration", "ExitReason", "RequeueReason", "ToE", "TerminationPending",
     "VacateReason*Code", "NumVacates*", "NumShadowExceptions", "NumJobReconnects",
     "JobCurrentReconnectAttempt", "LastJobLeaseRenewal", "LastPublicClaimId", "StartdIpAddr",
-    "StartdPrincipal", "JobFinishedHookDone",
+    "StartdPrincipal", "JobFinishedHookDone", "ExecuteDirWasEncrypted", "FirstJobMatchDate",
+    "InitialWaitDuration", "LastRejMatch*",
     /* Measurements. */
     "BlockRead*", "BlockWrite*", "GPUs*Usage", "ProportionalSetSizeKb", "Recent*",
     "ScratchDirFileCount", "StatsLifetimeStarter", "Std???Mtime", "ExecutableSize_RAW", "NumCkpts_RAW",
     /* Transfers. */
     "JobCurrent*Transfer*Date", "Transfer*Started", "Transfer*Finished", "Transfer*Stats",
-    "Transfer*Queued", "Transferring*", "SpooledOutputFiles",
+    "Transfer*Queued", "Transferring*", "SpooledOutputFiles", "Num*TransferStarts",
+    "TransferInputFileCounts",
     /* The schedd and condor_submit. */
     "AutoCluster*", "CondorPlatform", "CondorVersion", "JobSubmitFile", "JobSubmitMethod",
     "OrigMaxHosts", "MATCH_EXP_Arg*", "MATCH_EXP_Env*", "x509UserProxy*", "AuthToken*",
