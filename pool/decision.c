@@ -147,18 +147,6 @@ const struct group_figures *decision_group(const struct decision *decision, cons
     return NULL;
 }
 
-const struct submitter_figures *decision_submitter(const struct decision *decision,
-                                                   const char *name)
-{
-    for (size_t i = 0; i < decision->submitters.count; i++) {
-        const struct submitter_figures *submitter = &decision->submitters.items[i];
-
-        if (strcmp(submitter->name, name) == 0)
-            return submitter;
-    }
-    return NULL;
-}
-
 char *outcome_job_name(const struct outcome *outcome, struct job_id job)
 {
     if (outcome->queue_name == NULL)

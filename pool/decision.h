@@ -284,9 +284,7 @@ enum {
 /* By queue and job id. It looks at every request, so it is for questions and not for each cycle. */
 request_outcomevec decision_list_requests(const struct decision *decision, int32_t cluster);
 
-/* These search the whole decision, and give NULL if it has no such thing. */
+/* Searches the whole decision. NULL if it has no such group. */
 const struct group_figures *decision_group(const struct decision *decision, const char *name);
-const struct submitter_figures *decision_submitter(const struct decision *decision,
-                                                   const char *name);
 
 #endif

@@ -442,13 +442,6 @@ struct slot_list match_index_children(const struct match_index *index, slot_id p
     return record_is_carvable(record) ? list_of(&record->pslot->children) : (struct slot_list){ 0 };
 }
 
-slot_id match_index_parent(const struct match_index *index, slot_id dynamic)
-{
-    const struct slot_record *record = record_of(index, dynamic);
-
-    return record->slot.kind == SLOT_DYNAMIC ? record->pslot->parent : NO_SLOT;
-}
-
 slot_id match_index_partitionable_named(const struct match_index *index, const char *name)
 {
     const struct pslot *pslot = map_get(&index->pslots, name);

@@ -97,8 +97,6 @@ struct slot_list match_index_partitionable_slots(const struct match_index *index
 struct slot_list match_index_open_slots(const struct match_index *index);
 struct slot_list match_index_offline_slots(const struct match_index *index);
 struct slot_list match_index_children(const struct match_index *index, slot_id partitionable);
-/* The partitionable slot that a dynamic one was carved from, or NO_SLOT. */
-slot_id match_index_parent(const struct match_index *index, slot_id dynamic);
 /* NO_SLOT if there is none. */
 slot_id match_index_partitionable_named(const struct match_index *index, const char *name);
 size_t match_index_resource_count(const struct match_index *index, slot_id partitionable);
