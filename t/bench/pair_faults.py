@@ -211,6 +211,12 @@ class FaultRun:
         listed = self.pool.allot("q", "-allusers", "-limit", "1", "-af", "ClusterId")
         return listed.returncode == 0 and not listed.stdout
 
+    def fetch_undelivered(self) -> bool:
+        """As a user would, for output that a manager could not write and so kept in the spool."""
+        found = self.pool.allot("history", "-constraint", "OutputDeliveryError =!= undefined", "-af", "ClusterId", "ProcId")
+        jobs = [".".join(line.split()) for line in found.stdout.splitlines()]
+        return found.returncode == 0 and (not jobs or self.pool.allot("fetch", *jobs).returncode == 0)
+
     def run(self, count: int) -> None:
         self.pool.start(*MEMBERS, *MANAGERS, *NODES)
         watchers = [threading.Thread(target=self.watch, args=(member,), daemon=True) for member in MEMBERS]
@@ -228,6 +234,7 @@ class FaultRun:
         wait_for("a leader and a standby", self.pool.settled_leader)
         ended = wait_for("the history", lambda: self.pool.allot("history", "-af", "ClusterId", "ProcId", "JobStatus", "Tag").stdout)
         (self.folder / "ended").write_text(ended)
+        wait_for("the output that a full disk kept back", self.fetch_undelivered)
         wait_for("the standby to catch up", self.dump_at_one_position)
         self.stops_watching.set()
         for part in MANAGERS + NODES:

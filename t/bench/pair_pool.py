@@ -48,6 +48,12 @@ def encoded(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 
 
+def faketime_library() -> str:
+    """Empty if a process that was killed under it had this one's id, and left a semaphore."""
+    command = ["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"]
+    return subprocess.run(command, text=True, capture_output=True).stdout.strip()
+
+
 class PairPool:
     def __init__(self, folder: Path, subnet: int, *knobs: str, shifts_clocks: bool = False) -> None:
         self.folder = folder
@@ -146,7 +152,7 @@ class PairPool:
             if not (folder / f"{part}.clock").exists():
                 self.set_clock(part, 0)
             command += [
-                "LD_PRELOAD=" + run("faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD").strip(),
+                "LD_PRELOAD=" + wait_for("faketime", faketime_library),
                 f"FAKETIME_TIMESTAMP_FILE={folder}/{part}.clock",
                 "ASAN_OPTIONS=verify_asan_link_order=0",
                 *"FAKETIME_CACHE_DURATION=1 FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1".split(),

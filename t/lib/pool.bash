@@ -108,10 +108,15 @@ allotd_kill() { pool_end allotd KILL; }
 
 # Sets SHIFTED to a wrapper under which a program's time of day obeys clock_shift.
 clock_prepare() {
+    local library
     needs faketime command -v faketime
+    # It fails if a process that was killed under it had the same id, and left a semaphore.
+    # shellcheck disable=SC2317 # eventually calls it
+    find_library() { library=$(faketime -m -f +0 printenv LD_PRELOAD); }
+    eventually find_library
     clock_shift +0
     # shellcheck disable=SC2034
-    SHIFTED=(env LD_PRELOAD="$(faketime -m -f +0 printenv LD_PRELOAD)" FAKETIME_NO_CACHE=1
+    SHIFTED=(env LD_PRELOAD="$library" FAKETIME_NO_CACHE=1
         FAKETIME_TIMESTAMP_FILE="$POOL/clock" FAKETIME_DONT_FAKE_MONOTONIC=1 NO_FAKE_STAT=1
         ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0")
 }
