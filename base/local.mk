@@ -17,6 +17,7 @@ liballot_a_SOURCES += \
 	base/pace.c base/pace.h \
 	base/parallel.c base/parallel.h \
 	base/pattern.c base/pattern.h \
+	base/prefetch.h \
 	base/process.c base/process.h \
 	base/rng.h \
 	base/spelling.c base/spelling.h \

@@ -45,6 +45,11 @@ void evaluator_set_seed(struct evaluator *ev, uint64_t seed)
     ev->rng.state = seed;
 }
 
+void evaluator_limit_steps(struct evaluator *ev, size_t steps)
+{
+    ev->steps_withheld = EVAL_STEPS_MAX - (int64_t)steps;
+}
+
 void evaluator_define(struct evaluator *ev, const char *name, eval_function *function,
                       void *context)
 {
@@ -528,5 +533,6 @@ struct value eval_list_item(struct evaluator *ev, const struct list *list, size_
 
 size_t evaluator_steps(const struct evaluator *ev)
 {
-    return ev->steps_left >= 0 ? EVAL_STEPS_MAX - (size_t)ev->steps_left : EVAL_STEPS_MAX;
+    return (size_t)(EVAL_STEPS_MAX - ev->steps_withheld -
+                    (ev->steps_left > 0 ? ev->steps_left : 0));
 }

@@ -25,6 +25,8 @@ void evaluator_destroy(struct evaluator *ev); /* accepts NULL */
 /* What time() gives, in epoch seconds. Until this is called it is UNDEFINED. */
 void evaluator_set_time(struct evaluator *ev, int64_t now);
 void evaluator_set_seed(struct evaluator *ev, uint64_t seed);
+/* In place of EVAL_STEPS_MAX, and no more than that. */
+void evaluator_limit_steps(struct evaluator *ev, size_t steps);
 
 /* A string that the function returns is copied at once. It must not use the calling evaluator. */
 typedef struct value eval_function(void *context, const struct value *args, size_t count);

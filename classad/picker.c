@@ -65,12 +65,27 @@ static const struct known_layout *know(struct ad_picker *picker, const struct la
     return known;
 }
 
+/* It compares no names and tries two places of the index, so it may miss one. */
+void ad_prefetch_values(const struct ad *ad, const struct ad_key *keys, size_t count)
+{
+    const struct layout *layout = ad->layout;
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entry = layout->index[keys[i].hash & layout->mask];
+
+        if (entry != 0 && (entry ^ keys[i].hash) >> 16 != 0)
+            entry = layout->index[(keys[i].hash + 1) & layout->mask];
+        if (entry != 0)
+            prefetch(&ad->cells[(entry & 0xffff) - 1]);
+    }
+}
+
 void ad_picker_prefetch(struct ad_picker *picker, const struct ad *ad)
 {
     const struct known_layout *known = ad != NULL ? know(picker, ad->layout) : NULL;
 
     for (size_t i = 0; known != NULL && i < known->found.count; i++)
-        __builtin_prefetch(&ad->cells[known->found.items[i].position]);
+        prefetch(&ad->cells[known->found.items[i].position]);
 }
 
 static void pick_from(struct ad_picker *picker, const struct ad *ad)
@@ -86,7 +101,7 @@ static void pick_from(struct ad_picker *picker, const struct ad *ad)
 
         picker->picked[found.place] =
             (struct picked_cell){ cell, ad->layout->names[found.position] };
-        __builtin_prefetch(cell_expr(cell) != NULL ? (void *)cell_expr(cell) : (void *)picker);
+        prefetch(cell_expr(cell) != NULL ? (void *)cell_expr(cell) : (void *)picker);
     }
 }
 

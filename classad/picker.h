@@ -8,6 +8,7 @@
 #ifndef ALLOT_CLASSAD_PICKER_H
 #define ALLOT_CLASSAD_PICKER_H
 
+#include "base/prefetch.h"
 #include "classad/ad.h"
 
 struct ad_picker;
@@ -17,18 +18,17 @@ struct ad_picker *ad_picker_create(const struct ad_key *keys, size_t count);
 void ad_picker_destroy(struct ad_picker *picker); /* accepts NULL */
 
 enum {
-    ADS_AHEAD = 8 /* how far ahead of a walk its ads are asked for */
+    ADS_AHEAD = 16 /* how far ahead of a walk its ads are asked for */
 };
 
 /* In a walk, call the first some ads before the second, and that some before ad_pick(). */
 static inline void ad_prefetch(const struct ad *ad)
 {
-    const size_t cache_line = 64;
-
-    /* That is all of a job's own values. */
-    for (size_t byte = 0; ad != NULL && byte < 3 * cache_line; byte += cache_line)
-        __builtin_prefetch((const char *)ad + byte);
+    if (ad != NULL)
+        prefetch_bytes(ad, 2 * CACHE_LINE_BYTES + 1); /* all of a job's own values */
 }
+/* The second, for those who have no picker. */
+void ad_prefetch_values(const struct ad *ad, const struct ad_key *keys, size_t count);
 void ad_picker_prefetch(struct ad_picker *picker, const struct ad *ad); /* accepts a NULL ad */
 
 /* The next two then speak of this ad, by the place of a key among the picker's. */

@@ -634,8 +634,8 @@ bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_
     if (next->row + ADS_AHEAD < next->rows->count) {
         const struct entry *soon = next->rows->items[next->row + ADS_AHEAD / 2];
 
-        __builtin_prefetch(next->rows->items[next->row + ADS_AHEAD]);
-        __builtin_prefetch(soon != NULL ? soon->stored.ad : NULL);
+        prefetch(next->rows->items[next->row + ADS_AHEAD]);
+        prefetch(soon != NULL ? soon->stored.ad : NULL);
     }
     entry = next->rows->items[next->row++];
     *found = entry != NULL && (cursor->type == NULL || strcasecmp(entry->type, cursor->type) == 0)

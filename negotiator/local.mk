@@ -22,6 +22,7 @@ liballot_a_SOURCES += \
 	negotiator/match/classifier.c negotiator/match/classifier.h \
 	negotiator/match/clause.c negotiator/match/clause.h \
 	negotiator/match/clause_cache.c negotiator/match/clause_cache.h \
+	negotiator/match/clause_rows.c negotiator/match/clause_rows.h \
 	negotiator/match/cycle_notes.c negotiator/match/cycle_notes.h \
 	negotiator/match/eviction.c negotiator/match/eviction.h \
 	negotiator/match/eviction_search.c negotiator/match/eviction_search.h \

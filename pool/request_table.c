@@ -1,16 +1,10 @@
 #include "pool/request_table.h"
 
-#include "classad/picker.h"
-
-struct request_state {
-    struct request newest;
-    bool has_changed;
-};
-
-/* The requests of `states` and `shown` each own their ads and their queue's name. */
+/* A request owns its ads and its queue's name. It waits in `pending` until a snapshot shows it. */
 struct request_table {
-    VEC(struct request_state) states;
     request_idvec changed;
+    requestvec pending;           /* the newest version of each of those */
+    VEC(uint32_t) pending_places; /* by id: 1 more than its place in the two, or 0 */
     request_idvec unused;
     requestvec shown;
     request_idvec changes;
@@ -45,11 +39,12 @@ void request_table_destroy(struct request_table *table)
 {
     if (table == NULL)
         return;
-    vec_foreach (state, &table->states)
-        release(&state->newest);
+    vec_foreach (request, &table->pending)
+        release(request);
     vec_foreach (request, &table->shown)
         release(request);
-    vec_free(&table->states);
+    vec_free(&table->pending);
+    vec_free(&table->pending_places);
     vec_free(&table->changed);
     vec_free(&table->unused);
     vec_free(&table->shown);
@@ -59,8 +54,19 @@ void request_table_destroy(struct request_table *table)
 
 void request_table_reserve(struct request_table *table, size_t count)
 {
-    vec_reserve(&table->states, count);
     vec_reserve(&table->changed, count);
+    vec_reserve(&table->pending, count);
+    vec_reserve(&table->pending_places, count);
+}
+
+static const struct request *newest(const struct request_table *table, request_id id)
+{
+    static const struct request none;
+    uint32_t place = table->pending_places.items[id];
+
+    if (place > 0)
+        return &table->pending.items[place - 1];
+    return id < table->shown.count ? &table->shown.items[id] : &none;
 }
 
 static bool are_same(const struct request *a, const struct request *b)
@@ -76,24 +82,27 @@ static bool are_same(const struct request *a, const struct request *b)
 void request_table_replace(struct request_table *table, request_id id,
                            const struct request *request)
 {
-    struct request_state *state = &table->states.items[id];
+    const struct request given = *request; /* it may lie in `pending`, which may move */
+    uint32_t *place = &table->pending_places.items[id];
 
-    if (are_same(&state->newest, request))
+    if (are_same(newest(table, id), &given))
         return;
-    assign(&state->newest, request);
-    if (!state->has_changed)
+    if (*place == 0) {
         vec_push(&table->changed, id);
-    state->has_changed = true;
+        vec_push(&table->pending, (struct request){ 0 });
+        *place = (uint32_t)table->pending.count;
+    }
+    assign(&table->pending.items[*place - 1], &given);
 }
 
 request_id request_table_add(struct request_table *table, const struct request *request)
 {
-    request_id id = (request_id)table->states.count;
+    request_id id = (request_id)table->pending_places.count;
 
     if (table->unused.count > 0)
         id = vec_pop(&table->unused);
     else
-        vec_push(&table->states, (struct request_state){ 0 });
+        vec_push(&table->pending_places, 0);
     request_table_replace(table, id, request);
     return id;
 }
@@ -101,7 +110,7 @@ request_id request_table_add(struct request_table *table, const struct request *
 void request_table_recount(struct request_table *table, request_id id, struct job_id first,
                            uint32_t count)
 {
-    struct request request = table->states.items[id].newest;
+    struct request request = *newest(table, id);
 
     request.first = first;
     request.count = count;
@@ -115,17 +124,17 @@ void request_table_remove(struct request_table *table, request_id id)
 
 void request_table_remove_source(struct request_table *table, const void *source)
 {
-    for (request_id id = 0; id < table->states.count; id++) {
-        if (table->states.items[id].newest.source == source)
+    for (request_id id = 0; id < table->pending_places.count; id++) {
+        if (newest(table, id)->source == source)
             request_table_remove(table, id);
     }
 }
 
 const struct request *request_table_get(const struct request_table *table, request_id id)
 {
-    if (id >= table->states.count || table->states.items[id].newest.job == NULL)
+    if (id >= table->pending_places.count || newest(table, id)->job == NULL)
         return NULL;
-    return &table->states.items[id].newest;
+    return newest(table, id);
 }
 
 /* 0 if the new request is a version of the old one: they share their ad, or a job. */
@@ -165,23 +174,36 @@ void request_table_replace_list(struct request_table *table, request_idvec *ids,
     vec_free(&old);
 }
 
+static void show_pending(struct request_table *table)
+{
+    size_t id_count = table->pending_places.count;
+
+    /* Before the first snapshot ids are given in order, so nothing need move. */
+    if (table->shown.items == NULL && table->pending.count == id_count) {
+        table->shown = table->pending;
+        table->pending = (requestvec){ 0 };
+        return;
+    }
+    vec_reserve(&table->shown, id_count);
+    table->shown.count = id_count;
+    for (size_t i = 0; i < table->pending.count; i++) {
+        release(&table->shown.items[table->changed.items[i]]);
+        table->shown.items[table->changed.items[i]] = table->pending.items[i];
+    }
+    vec_free(&table->pending);
+}
+
 const struct request_snapshot *request_table_snapshot(struct request_table *table)
 {
     request_idvec spare = table->changes;
 
+    show_pending(table);
     table->changes = table->changed;
     table->changed = spare;
     table->changed.count = 0;
-    vec_reserve(&table->shown, table->states.count);
-    table->shown.count = table->states.count;
     vec_foreach (id, &table->changes) {
-        struct request_state *state = &table->states.items[*id];
-
-        if (table->changes.items + table->changes.count - id > ADS_AHEAD)
-            ad_prefetch(table->states.items[id[ADS_AHEAD]].newest.job);
-        assign(&table->shown.items[*id], &state->newest);
-        state->has_changed = false;
-        if (state->newest.job == NULL)
+        table->pending_places.items[*id] = 0;
+        if (table->shown.items[*id].job == NULL)
             vec_push(&table->unused, *id);
     }
     table->snapshot = (struct request_snapshot){

@@ -151,7 +151,7 @@ const struct snapshot *slot_table_snapshot(struct slot_table *table)
         const struct ad *before = table->shown.items[*slot];
 
         if (table->changed.items + table->changed.count - slot > ADS_AHEAD)
-            __builtin_prefetch(table->states.items[slot[ADS_AHEAD]].to_show);
+            prefetch(table->states.items[slot[ADS_AHEAD]].to_show);
         table->shown.items[*slot] = ad_keep(state->to_show);
         table->protocols.items[*slot] = state->protocol;
         state->changed = false;

@@ -8,25 +8,29 @@ static void classifier_destroy(void *item)
 
     name_set_free(&classifier->names);
     numbering_free(&classifier->classes);
-    vec_free(&classifier->cached);
     free(classifier);
 }
 
 void classifiers_free(struct classifiers *classifiers)
 {
     map_free(&classifiers->by_names, classifier_destroy);
-    name_set_free(&classifiers->carved);
+    name_set_free(&classifiers->bound);
+    vec_foreach (table, &classifiers->tables) {
+        vec_free(*table);
+        free(*table);
+    }
+    vec_free(&classifiers->tables);
     vec_free(&classifiers->words);
 }
 
-void classifiers_note_carved(struct classifiers *classifiers, struct ad_key key)
+void classifiers_note_bound(struct classifiers *classifiers, struct ad_key key)
 {
-    if (!name_set_add(&classifiers->carved, key))
+    if (!name_set_add(&classifiers->bound, key))
         return;
     map_foreach (entry, &classifiers->by_names) {
         struct classifier *classifier = entry->value;
 
-        classifier->reads_carved |= name_set_has(&classifier->names, key);
+        classifier->reads_bound |= name_set_has(&classifier->names, key);
     }
 }
 
@@ -48,27 +52,38 @@ static struct map_entry *entry_for(struct classifiers *classifiers, const struct
     return entry;
 }
 
-struct classifier *classifier_widen(struct classifiers *classifiers, struct classifier *classifier,
-                                    struct name_set *more)
+static struct classifier *classifier_of(struct classifiers *classifiers,
+                                        const struct name_set *sorted)
 {
-    struct map_entry *entry;
+    struct map_entry *entry = entry_for(classifiers, sorted);
+    struct classifier *classifier;
 
-    if (classifier != NULL && more->keys.count == 0)
+    if (entry->value != NULL)
+        return entry->value;
+    classifier = entry->value = xcalloc(1, sizeof(*classifier));
+    classifier->owner = classifiers;
+    classifier->id = (uint32_t)map_count(&classifiers->by_names);
+    name_set_add_all(&classifier->names, sorted);
+    vec_foreach (key, &sorted->keys)
+        classifier->reads_bound |= name_set_has(&classifiers->bound, *key);
+    classifiers->bytes += sizeof(*classifier) + sorted->keys.count * sizeof(struct ad_key);
+    return classifier;
+}
+
+struct classifier *classifiers_blind(struct classifiers *classifiers)
+{
+    return classifier_of(classifiers, &(struct name_set){ 0 });
+}
+
+struct classifier *classifier_widen(struct classifier *classifier, struct name_set *more)
+{
+    if (more->keys.count == 0)
         return classifier;
-    if (classifier != NULL)
-        name_set_add_all(more, &classifier->names);
+    name_set_add_all(more, &classifier->names);
     vec_sort(&more->keys, compare_keys);
-    entry = entry_for(classifiers, more);
-    if (entry->value == NULL) {
-        classifier = entry->value = xcalloc(1, sizeof(*classifier));
-        classifier->id = (uint32_t)map_count(&classifiers->by_names);
-        name_set_add_all(&classifier->names, more);
-        vec_foreach (key, &more->keys)
-            classifier->reads_carved |= name_set_has(&classifiers->carved, *key);
-        classifiers->bytes += sizeof(*classifier) + more->keys.count * sizeof(struct ad_key);
-    }
+    classifier = classifier_of(classifier->owner, more);
     name_set_free(more);
-    return entry->value;
+    return classifier;
 }
 
 static void words_add_term(wordvec *words, const struct term *term)
@@ -103,9 +118,9 @@ static void add_attribute(wordvec *words, const struct ad_view *view, struct ad_
     vec_push(words, ad_fingerprint(view->ad, key));
 }
 
-uint32_t classifier_class(struct classifiers *classifiers, struct classifier *classifier,
-                          const struct ad_view *view)
+uint32_t classifier_class(struct classifier *classifier, const struct ad_view *view)
 {
+    struct classifiers *classifiers = classifier->owner;
     size_t known = classifier->classes.runs.count;
     uint32_t class;
 
@@ -120,17 +135,40 @@ uint32_t classifier_class(struct classifiers *classifiers, struct classifier *cl
     return class;
 }
 
-uint32_t classifier_cache_class(struct classifiers *classifiers, struct classifier *classifier,
-                                const struct ad_view *view, struct class_handle *handle)
+static void take_column(struct classifier *classifier)
 {
-    uint32_t class = classifier_class(classifiers, classifier, view);
-    size_t capacity = classifier->cached.capacity;
+    struct classifiers *classifiers = classifier->owner;
+
+    classifier->column = classifiers->column_count++ % CLASSES_PER_LINE;
+    if (classifier->column == 0)
+        vec_push(&classifiers->tables, xcalloc(1, sizeof(class_table)));
+    classifier->table = vec_last(&classifiers->tables);
+}
+
+static struct class_line *line_for(const struct classifier *classifier, struct class_handle *handle)
+{
+    class_table *table = classifier->table;
+    struct class_line *line;
 
     if (handle->number == 0)
-        handle->number = ++classifiers->handle_count;
-    vec_reserve(&classifier->cached, handle->number + 1);
-    classifiers->bytes += (classifier->cached.capacity - capacity) * sizeof(struct cached_class);
-    classifier->cached.items[handle->number] = (struct cached_class){ handle->version + 1, class };
+        handle->number = ++classifier->owner->handle_count;
+    for (; table->count <= handle->number; classifier->owner->bytes += sizeof(*line))
+        vec_push(table, (struct class_line){ 0 });
+    line = &table->items[handle->number];
+    if (line->version != handle->version + 1)
+        *line = (struct class_line){ .version = handle->version + 1 };
+    return line;
+}
+
+uint32_t classifier_cache_class(struct classifier *classifier, const struct ad_view *view,
+                                struct class_handles handles)
+{
+    uint32_t class = classifier_class(classifier, view);
+
+    if (classifier->table == NULL)
+        take_column(classifier);
+    line_for(classifier, classifier_handle(classifier, handles))->classes[classifier->column] =
+        class + 1;
     return class;
 }
 

@@ -21,62 +21,89 @@ struct class_handle {
     uint32_t version; /* its owner adds to this whenever the ad changes */
 };
 
-struct cached_class {
-    uint32_t version; /* one above the handle's, so that zero is stale */
-    uint32_t class;
+/* An ad's two places. A view of it keeps the classes that its bindings play no part in. */
+struct class_handles {
+    struct class_handle *of_ad;
+    struct class_handle *of_view;
 };
+
+enum {
+    CLASSES_PER_LINE = 15
+};
+
+/* One ad's classes in several classifiers. They are asked for together, so they share a cache line.
+ */
+struct class_line {
+    uint32_t version;                   /* one above the handle's, so that zero is stale */
+    uint32_t classes[CLASSES_PER_LINE]; /* likewise one above each class */
+};
+
+typedef VEC(struct class_line) class_table; /* by handle number */
 
 struct classifier {
+    struct classifiers *owner;
     uint32_t id;
+    uint32_t column;    /* in that table */
+    class_table *table; /* NULL until it has a class to keep */
     struct name_set names;
-    bool reads_carved; /* one of them is among its owner's `carved` */
+    bool reads_bound; /* one of them is among its owner's `bound` */
     struct numbering classes;
-    VEC(struct cached_class) cached; /* by handle number */
 };
 
-/* All classifiers, one for each set of names. Start from `{ 0 }`. */
+/* All classifiers of jobs, or all of slots: one for each set of names. Start from `{ 0 }`. */
 struct classifiers {
     struct map by_names;
-    struct name_set carved; /* the attributes of slots that a match may change */
+    struct name_set bound; /* the attributes in which two views of one ad may differ */
+    VEC(class_table *) tables;
+    uint32_t column_count;
     uint32_t handle_count;
     size_t bytes;
     wordvec words;
 };
 
 void classifiers_free(struct classifiers *classifiers);
-void classifiers_note_carved(struct classifiers *classifiers, struct ad_key key);
-/* The classifier with the names of both; `classifier` may be NULL. Empties `more`. */
-struct classifier *classifier_widen(struct classifiers *classifiers, struct classifier *classifier,
-                                    struct name_set *more);
+/* Before a view with such a binding is classified. */
+void classifiers_note_bound(struct classifiers *classifiers, struct ad_key key);
+/* The one with no names, to which all ads are alike. */
+struct classifier *classifiers_blind(struct classifiers *classifiers);
+/* The classifier with the names of both. Empties `more`. */
+struct classifier *classifier_widen(struct classifier *classifier, struct name_set *more);
 
 /* Classes are numbered from 0 in each classifier. */
-uint32_t classifier_class(struct classifiers *classifiers, struct classifier *classifier,
-                          const struct ad_view *view);
-uint32_t classifier_cache_class(struct classifiers *classifiers, struct classifier *classifier,
-                                const struct ad_view *view, struct class_handle *handle);
+uint32_t classifier_class(struct classifier *classifier, const struct ad_view *view);
+uint32_t classifier_cache_class(struct classifier *classifier, const struct ad_view *view,
+                                struct class_handles handles);
 
 #define NO_CLASS UINT32_MAX
 
-/* NO_CLASS unless the classifier has seen this version of the handle's ad. */
-static inline uint32_t classifier_class_at(const struct classifier *classifier,
-                                           struct class_handle handle)
+static inline struct class_handle *classifier_handle(const struct classifier *classifier,
+                                                     struct class_handles handles)
 {
-    if (handle.number >= classifier->cached.capacity ||
-        classifier->cached.items[handle.number].version != handle.version + 1)
-        return NO_CLASS;
-    return classifier->cached.items[handle.number].class;
+    return classifier->reads_bound ? handles.of_view : handles.of_ad;
 }
 
-/* As classifier_class(), at the cost of one look while the handle's version stays the same. */
-static inline uint32_t classifier_cached_class(struct classifiers *classifiers,
-                                               struct classifier *classifier,
-                                               const struct ad_view *view,
-                                               struct class_handle *handle)
+/* NO_CLASS unless the classifier has seen this version of the handles' ad. */
+static inline uint32_t classifier_class_at(const struct classifier *classifier,
+                                           struct class_handles handles)
 {
-    uint32_t class = classifier_class_at(classifier, *handle);
+    const struct class_handle handle = *classifier_handle(classifier, handles);
+    const class_table *table = classifier->table;
 
-    return class != NO_CLASS ? class
-                             : classifier_cache_class(classifiers, classifier, view, handle);
+    if (table == NULL)
+        return classifier->names.keys.count == 0 ? 0 : NO_CLASS;
+    if (handle.number >= table->count || table->items[handle.number].version != handle.version + 1)
+        return NO_CLASS;
+    return table->items[handle.number].classes[classifier->column] - 1;
+}
+
+/* As classifier_class(), at the cost of one look while the handles' versions stay the same. */
+static inline uint32_t classifier_cached_class(struct classifier *classifier,
+                                               const struct ad_view *view,
+                                               struct class_handles handles)
+{
+    uint32_t class = classifier_class_at(classifier, handles);
+
+    return class != NO_CLASS ? class : classifier_cache_class(classifier, view, handles);
 }
 
 /* NULL if the view has none of that name. */
@@ -108,6 +135,11 @@ struct read_trace {
 enum {
     READS_UNREPEATABLE = READS_HOST | READS_UNKNOWN
 };
+
+static inline bool trace_has_new_names(const struct read_trace *trace)
+{
+    return trace->new_of_job.keys.count > 0 || trace->new_of_slot.keys.count > 0;
+}
 
 void trace_start(struct read_trace *trace, struct evaluator *ev);
 /* Drops the new names, and has the trace give READS_UNKNOWN. Too many names do so by themselves. */

@@ -2,6 +2,7 @@
 
 #include "classad/print.h"
 #include "negotiator/match/choice.h"
+#include "negotiator/match/clause_rows.h"
 
 enum clause_result {
     RESULT_UNKNOWN,
@@ -17,14 +18,14 @@ enum {
     RESULT_MASK = (1 << RESULT_BITS) - 1,
     RESULTS_PER_WORD = 64 / RESULT_BITS,
     CLAUSES_TRIED_FIRST = 4, /* a few clauses account for nearly all refusals */
-    FILTER_BITS = 63,
     FILTER_CLASSES_MAX = 4 * FILTER_BITS,
 };
 
 /* The results for one class of jobs, by class of slot. */
 struct result_row {
     wordvec bits;
-    uint64_t cycle; /* in which it was last used */
+    uint64_t cycle;  /* in which it was last used */
+    bool was_filled; /* by clause_cache_fill_filter() */
 };
 
 /* What is known of one clause, wherever it is written. */
@@ -58,19 +59,17 @@ struct clause_set {
     struct clause_ref refs[];
 };
 
-void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index,
-                       struct classifiers *classifiers)
+void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index)
 {
-    struct name_set always_read = { 0 }, none = { 0 };
+    struct name_set always_read = { 0 };
 
     name_set_add(&always_read, index->keys[KEY_REQUIREMENTS]);
     for (size_t i = 0; i < STANDARD_RESOURCES; i++)
         name_set_add(&always_read, index->standard_resources->items[i].request);
-    *clause_cache =
-        (struct clause_cache){ .index = index,
-                               .classifiers = classifiers,
-                               .autoclusters = classifier_widen(classifiers, NULL, &always_read),
-                               .slot_reads = classifier_widen(classifiers, NULL, &none) };
+    *clause_cache = (struct clause_cache){ .index = index };
+    clause_cache->autoclusters =
+        classifier_widen(classifiers_blind(&clause_cache->job_classifiers), &always_read);
+    clause_cache->slot_reads = classifiers_blind(&clause_cache->slot_classifiers);
 }
 
 static void forget_rows(struct clause_entry *entry)
@@ -97,6 +96,17 @@ void clause_cache_free(struct clause_cache *clause_cache)
     name_set_free(&clause_cache->followed);
     vec_free(&clause_cache->clauses);
     vec_free(&clause_cache->words);
+    numbering_free(&clause_cache->job_numbers);
+    vec_free(&clause_cache->known_jobs);
+    classifiers_free(&clause_cache->job_classifiers);
+    classifiers_free(&clause_cache->slot_classifiers);
+}
+
+size_t clause_cache_bytes(const struct clause_cache *clause_cache)
+{
+    return clause_cache->bytes + clause_cache->job_classifiers.bytes +
+           clause_cache->slot_classifiers.bytes +
+           clause_cache->known_jobs.count * (sizeof(struct known_job) + numbering_cost(1));
 }
 
 static struct clause_entry *entry_for(struct clause_cache *clause_cache, const struct term *term,
@@ -110,10 +120,11 @@ static struct clause_entry *entry_for(struct clause_cache *clause_cache, const s
     term_print(&text, term, SYNTAX_NEW);
     named = map_entry(&clause_cache->entries, buf_text(&text));
     if (named->value == NULL) {
-        struct classifier *blind =
-            classifier_widen(clause_cache->classifiers, NULL, &(struct name_set){ 0 });
-        struct clause_entry entry = { named->key, is_of_job, .job_classifier = blind,
-                                      .slot_classifier = blind };
+        struct clause_entry entry = { named->key, is_of_job,
+                                      .job_classifier =
+                                          classifiers_blind(&clause_cache->job_classifiers),
+                                      .slot_classifier =
+                                          classifiers_blind(&clause_cache->slot_classifiers) };
 
         named->value = xmemdup(&entry, sizeof(entry));
         clause_cache->bytes += sizeof(entry) + text.len;
@@ -188,8 +199,7 @@ static void split_autoclusters(struct clause_cache *clause_cache, const struct n
     struct name_set more = { 0 };
 
     name_set_add_all(&more, read);
-    clause_cache->autoclusters =
-        classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &more);
+    clause_cache->autoclusters = classifier_widen(clause_cache->autoclusters, &more);
 }
 
 static void widen_slot_reads(struct clause_cache *clause_cache, const struct name_set *read)
@@ -197,13 +207,17 @@ static void widen_slot_reads(struct clause_cache *clause_cache, const struct nam
     struct name_set more = { 0 };
 
     name_set_add_all(&more, read);
-    clause_cache->slot_reads =
-        classifier_widen(clause_cache->classifiers, clause_cache->slot_reads, &more);
+    clause_cache->slot_reads = classifier_widen(clause_cache->slot_reads, &more);
 }
 
 void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_view *job)
 {
-    clause_cache->job_clause_set = NULL;
+    const uint64_t serial = ad_serial(job->ad);
+    uint32_t number = number_of(&clause_cache->job_numbers, &serial, 1);
+
+    if (number == clause_cache->known_jobs.count)
+        vec_push(&clause_cache->known_jobs, (struct known_job){ 0 });
+    clause_cache->known_job = &clause_cache->known_jobs.items[number];
     clause_cache_rebind_job(clause_cache, job);
 }
 
@@ -213,36 +227,41 @@ void clause_cache_rebind_job(struct clause_cache *clause_cache, const struct ad_
     clause_cache->job_handle.version++;
 }
 
-static void split_job(struct clause_cache *clause_cache)
+static struct clause_set *split_job(struct clause_cache *clause_cache)
 {
     size_t followed = clause_cache->followed.keys.count;
 
     clauses_of_attribute(&clause_cache->clauses, clause_cache->job->ad,
                          clause_cache->index->keys[KEY_REQUIREMENTS], &clause_cache->followed);
-    clause_cache->job_clause_set = clause_set_of_clauses(clause_cache, true);
     if (clause_cache->followed.keys.count > followed)
         split_autoclusters(clause_cache, &clause_cache->followed);
+    return clause_set_of_clauses(clause_cache, true);
+}
+
+static struct clause_set *job_clause_set(struct clause_cache *clause_cache)
+{
+    if (clause_cache->known_job->clause_set == NULL)
+        clause_cache->known_job->clause_set = split_job(clause_cache);
+    return clause_cache->known_job->clause_set;
 }
 
 double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
                           const struct ad_view *slot)
 {
     struct evaluator *ev = clause_cache->index->ev;
-    struct read_trace trace = { .job = clause_cache->job };
+    const struct term *floor = job_clause_set(clause_cache)->floors[resource];
+    struct read_trace trace = { clause_cache->job,
+                                .known_of_job = &clause_cache->autoclusters->names };
     double least = 0;
     struct value value;
 
-    if (clause_cache->job_clause_set == NULL)
-        split_job(clause_cache);
-    if (clause_cache->job_clause_set->floors[resource] == NULL)
+    if (floor == NULL)
         return 0;
-    trace.known_of_job = &clause_cache->autoclusters->names;
     trace_start(&trace, ev);
-    value = eval_term(ev, clause_cache->job_clause_set->floors[resource], clause_cache->job, slot);
+    value = eval_term(ev, floor, clause_cache->job, slot);
     if (trace_stop(ev) == 0 && !trace.has_read_slot)
         value_to_amount(value, &least);
-    clause_cache->autoclusters =
-        classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &trace.new_of_job);
+    clause_cache->autoclusters = classifier_widen(clause_cache->autoclusters, &trace.new_of_job);
     return least;
 }
 
@@ -261,8 +280,9 @@ static void count_cost(struct clause_cache *clause_cache, struct clause_entry *e
 
 static void find_row(struct clause_cache *clause_cache, struct clause_entry *entry)
 {
-    uint32_t class = classifier_cached_class(clause_cache->classifiers, entry->job_classifier,
-                                             clause_cache->job, &clause_cache->job_handle);
+    uint32_t class = classifier_cached_class(
+        entry->job_classifier, clause_cache->job,
+        (struct class_handles){ &clause_cache->known_job->handle, &clause_cache->job_handle });
 
     if (class >= entry->rows.count) {
         clause_cache->bytes += (class + 1 - entry->rows.count) * sizeof(struct result_row);
@@ -284,27 +304,19 @@ static inline bool has_current_row(const struct clause_cache *clause_cache,
     return entry->row != NULL && entry->job_version == clause_cache->job_handle.version;
 }
 
-static inline struct class_handle *handle_in(const struct classifier *classifier,
-                                             struct slot_handles handles)
-{
-    return classifier->reads_carved ? handles.of_view : handles.of_ad;
-}
-
 /* Leaves the job's row in `entry->row`, and returns the slot's place in it. */
 static inline uint32_t find_cell(struct clause_cache *clause_cache, struct clause_entry *entry,
                                  const struct slot_subject *slot)
 {
     if (!has_current_row(clause_cache, entry))
         find_row(clause_cache, entry);
-    return classifier_cached_class(clause_cache->classifiers, entry->slot_classifier, &slot->view,
-                                   handle_in(entry->slot_classifier, slot->handles));
+    return classifier_cached_class(entry->slot_classifier, &slot->view, slot->handles);
 }
 
-static void store_result(struct clause_cache *clause_cache, struct clause_entry *entry,
-                         const struct slot_subject *slot, enum clause_result result)
+static void store_result(struct clause_cache *clause_cache, struct result_row *row, uint32_t cell,
+                         enum clause_result result)
 {
-    uint32_t cell = find_cell(clause_cache, entry, slot);
-    wordvec *bits = &entry->row->bits;
+    wordvec *bits = &row->bits;
     size_t word = cell / RESULTS_PER_WORD;
 
     if (word >= bits->count) {
@@ -335,6 +347,7 @@ static enum clause_result evaluate(struct clause_cache *clause_cache, const stru
     enum clause_result result;
     struct value value;
     unsigned reads;
+    uint32_t cell;
 
     trace_start(&trace, ev);
     value = entry->is_of_job ? eval_term(ev, ref->term, job, &slot->view)
@@ -352,18 +365,17 @@ static enum clause_result evaluate(struct clause_cache *clause_cache, const stru
         result = entry->is_of_job || trace.has_read_job || reads != 0 ? RESULT_NOT_TRUE
                                                                       : RESULT_NOT_TRUE_OF_ANY_JOB;
     entry->reads_clock |= (reads & READS_CLOCK) != 0;
-    if (trace.new_of_job.keys.count > 0 || trace.new_of_slot.keys.count > 0) {
+    if (trace_has_new_names(&trace)) {
         split_autoclusters(clause_cache, &trace.new_of_job);
         widen_slot_reads(clause_cache, &trace.new_of_slot);
-        entry->job_classifier =
-            classifier_widen(clause_cache->classifiers, entry->job_classifier, &trace.new_of_job);
-        entry->slot_classifier =
-            classifier_widen(clause_cache->classifiers, entry->slot_classifier, &trace.new_of_slot);
+        entry->job_classifier = classifier_widen(entry->job_classifier, &trace.new_of_job);
+        entry->slot_classifier = classifier_widen(entry->slot_classifier, &trace.new_of_slot);
         forget_rows(entry);
     }
     if ((reads & (READS_RANDOM | READS_UNREPEATABLE)) != 0)
         return RESULT_VARIES;
-    store_result(clause_cache, entry, slot, result);
+    cell = find_cell(clause_cache, entry, slot);
+    store_result(clause_cache, entry->row, cell, result);
     return result;
 }
 
@@ -393,7 +405,7 @@ static inline void count_refusal(struct clause_cache *clause_cache, struct claus
     clause_cache->refusal_names = &classifier->names;
     clause_cache->refusal_reads |= entry->reads_clock ? READS_CLOCK : 0;
     if (clause_cache->filter == NULL && ++entry->refusals >= tuning->refusals_until_filter &&
-        !classifier->reads_carved && classifier->classes.runs.count >= tuning->filter_classes_min &&
+        !classifier->reads_bound && classifier->classes.runs.count >= tuning->filter_classes_min &&
         classifier->classes.runs.count <= FILTER_CLASSES_MAX) {
         clause_cache->filter = entry;
         clause_cache->filter_classifier = classifier;
@@ -443,24 +455,18 @@ static bool accept_in_full(struct clause_cache *clause_cache, const struct slot_
     trace_start(&trace, clause_cache->index->ev);
     accepts = both_accept(clause_cache->index, slot->record, &slot->view, clause_cache->job);
     clause_cache->refusal_reads |= trace_stop(clause_cache->index->ev);
-    clause_cache->autoclusters =
-        classifier_widen(clause_cache->classifiers, clause_cache->autoclusters, &trace.new_of_job);
+    clause_cache->autoclusters = classifier_widen(clause_cache->autoclusters, &trace.new_of_job);
     return accepts;
 }
 
 bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_subject *slot)
 {
+    struct clause_set *of_job = job_clause_set(clause_cache);
     bool slot_first = clause_cache->asks_slot_first;
     bool varies = false;
 
-    if (clause_cache->job_clause_set == NULL)
-        split_job(clause_cache);
-    if (clause_set_refuses(clause_cache,
-                           slot_first ? slot->clause_set : clause_cache->job_clause_set, slot,
-                           &varies) ||
-        clause_set_refuses(clause_cache,
-                           slot_first ? clause_cache->job_clause_set : slot->clause_set, slot,
-                           &varies))
+    if (clause_set_refuses(clause_cache, slot_first ? slot->clause_set : of_job, slot, &varies) ||
+        clause_set_refuses(clause_cache, slot_first ? of_job : slot->clause_set, slot, &varies))
         return false;
     clause_cache->refuses_any_job = false;
     return !varies || accept_in_full(clause_cache, slot);
@@ -468,16 +474,14 @@ bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_su
 
 static inline bool is_known_to_refuse(struct clause_cache *clause_cache,
                                       const struct clause_set *clause_set,
-                                      struct slot_handles handles)
+                                      struct class_handles handles)
 {
     for (size_t i = 0; i < clause_set->count && i < CLAUSES_TRIED_FIRST; i++) {
         struct clause_entry *entry = clause_set->refs[i].entry;
         const struct classifier *classifier = entry->slot_classifier;
 
         if (has_current_row(clause_cache, entry) &&
-            result_in(entry->row,
-                      classifier_class_at(classifier, *handle_in(classifier, handles))) ==
-                RESULT_NOT_TRUE) {
+            result_in(entry->row, classifier_class_at(classifier, handles)) == RESULT_NOT_TRUE) {
             count_refusal(clause_cache, entry);
             return true;
         }
@@ -486,11 +490,10 @@ static inline bool is_known_to_refuse(struct clause_cache *clause_cache,
 }
 
 bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
-                                  const struct clause_set *clause_set, struct slot_handles handles)
+                                  const struct clause_set *clause_set, struct class_handles handles)
 {
     return is_known_to_refuse(clause_cache, clause_set, handles) ||
-           (clause_cache->job_clause_set != NULL &&
-            is_known_to_refuse(clause_cache, clause_cache->job_clause_set, handles));
+           is_known_to_refuse(clause_cache, job_clause_set(clause_cache), handles);
 }
 
 /*
@@ -498,23 +501,24 @@ bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
  * words, with the second's in the gaps of the first's.
  */
 
-static bool has_clause(const struct clause_set *clause_set, const struct clause_entry *entry)
+static const struct clause_ref *find_clause(const struct clause_set *clause_set,
+                                            const struct clause_entry *entry)
 {
     for (size_t i = 0; i < clause_set->count; i++) {
         if (clause_set->refs[i].entry == entry)
-            return true;
+            return &clause_set->refs[i];
     }
-    return false;
+    return NULL;
 }
 
 uint64_t clause_cache_filter_bit(struct clause_cache *clause_cache, const struct slot_subject *slot)
 {
     uint32_t cell;
 
-    if (!clause_cache->filter->is_of_job && !has_clause(slot->clause_set, clause_cache->filter))
+    if (!clause_cache->filter->is_of_job &&
+        find_clause(slot->clause_set, clause_cache->filter) == NULL)
         return UNFILTERED;
-    cell = classifier_cached_class(clause_cache->classifiers, clause_cache->filter_classifier,
-                                   &slot->view, slot->handles.of_ad);
+    cell = classifier_cached_class(clause_cache->filter_classifier, &slot->view, slot->handles);
     if (cell >= FILTER_BITS)
         return UNFILTERED;
     return (uint64_t)1 << (cell % RESULTS_PER_WORD * RESULT_BITS + (cell < RESULTS_PER_WORD));
@@ -537,18 +541,99 @@ static uint64_t refused_by(struct clause_cache *clause_cache, struct clause_entr
 
 uint64_t clause_cache_filtered_out(struct clause_cache *clause_cache)
 {
+    const struct clause_set *of_job;
     uint64_t refused = 0;
 
-    if (clause_cache->filter == NULL || clause_cache->filter_classifier->reads_carved)
+    if (clause_cache->filter == NULL || clause_cache->filter_classifier->reads_bound)
         return 0;
     if (!clause_cache->filter->is_of_job)
         return refused_by(clause_cache, clause_cache->filter);
     /* Each job may name its sites in a clause of its own. */
-    if (clause_cache->job_clause_set == NULL)
-        split_job(clause_cache);
-    for (size_t i = 0; i < clause_cache->job_clause_set->count; i++)
-        refused |= refused_by(clause_cache, clause_cache->job_clause_set->refs[i].entry);
+    of_job = job_clause_set(clause_cache);
+    for (size_t i = 0; i < of_job->count; i++)
+        refused |= refused_by(clause_cache, of_job->refs[i].entry);
     return refused;
+}
+
+struct row_place {
+    struct clause_entry *entry;
+    size_t class;
+};
+
+struct unfilled_rows {
+    VEC(struct clause_row) rows;
+    VEC(struct row_place) places;
+};
+
+static void list_row(struct clause_cache *clause_cache, const struct clause_ref *ref,
+                     struct unfilled_rows *unfilled)
+{
+    struct clause_entry *entry = ref->entry;
+
+    if (entry->slot_classifier != clause_cache->filter_classifier ||
+        entry->job_classifier->reads_bound)
+        return;
+    find_row(clause_cache, entry);
+    if (entry->row->was_filled)
+        return;
+    entry->row->was_filled = true;
+    vec_push(&unfilled->rows, (struct clause_row){ ref->term, entry->is_of_job, *clause_cache->job,
+                                                   &entry->job_classifier->names,
+                                                   .slot_names = &entry->slot_classifier->names });
+    vec_push(&unfilled->places,
+             (struct row_place){ entry, (size_t)(entry->row - entry->rows.items) });
+}
+
+/* `of_slots` is the filter if that is the slots' clause, else NULL. */
+static void list_rows(struct clause_cache *clause_cache, const struct clause_ref *of_slots,
+                      struct unfilled_rows *unfilled)
+{
+    const struct waiting_jobs *waiting = &clause_cache->index->waiting;
+
+    for (size_t at = 0; at < waiting->count; at++) {
+        const struct ad_view job = waiting->job_at(waiting->context, at);
+
+        if (job.ad == NULL)
+            continue;
+        clause_cache_set_job(clause_cache, &job);
+        if (of_slots != NULL)
+            list_row(clause_cache, of_slots, unfilled);
+        for (size_t i = 0; of_slots == NULL && i < job_clause_set(clause_cache)->count; i++)
+            list_row(clause_cache, &job_clause_set(clause_cache)->refs[i], unfilled);
+    }
+    clause_cache->job = NULL;
+}
+
+static void store_row(struct clause_cache *clause_cache, struct row_place place,
+                      const struct clause_row *found, const uint32_t *cells)
+{
+    struct result_row *row = &place.entry->rows.items[place.class];
+
+    place.entry->reads_clock |= found->reads_clock;
+    for (size_t i = 0; i < found->count; i++)
+        store_result(clause_cache, row, cells[i],
+                     (found->holds >> i & 1) != 0 ? RESULT_TRUE : RESULT_NOT_TRUE);
+}
+
+void clause_cache_fill_filter(struct clause_cache *clause_cache, const struct slot_subject *samples,
+                              size_t count)
+{
+    struct unfilled_rows unfilled = { 0 };
+    struct ad_view views[FILTER_BITS];
+    uint32_t cells[FILTER_BITS];
+
+    for (size_t i = 0; i < count; i++) {
+        views[i] = samples[i].view;
+        cells[i] =
+            classifier_cached_class(clause_cache->filter_classifier, &views[i], samples[i].handles);
+    }
+    list_rows(clause_cache, find_clause(samples->clause_set, clause_cache->filter), &unfilled);
+    clause_rows_evaluate(clause_cache->index, unfilled.rows.items, unfilled.rows.count, views,
+                         count);
+    for (size_t i = 0; i < unfilled.rows.count; i++)
+        store_row(clause_cache, unfilled.places.items[i], &unfilled.rows.items[i], cells);
+    vec_free(&unfilled.rows);
+    vec_free(&unfilled.places);
 }
 
 struct costly_clause clause_cache_worst(const struct clause_cache *clause_cache,

@@ -26,9 +26,16 @@ enum clause_cost {
     COST_COUNT,
 };
 
+/* What is kept of a job's ad, as the same job comes back for many turns. */
+struct known_job {
+    struct class_handle handle;
+    struct clause_set *clause_set; /* NULL until it is needed */
+};
+
 struct clause_cache {
     const struct match_index *index;
-    struct classifiers *classifiers;
+    struct classifiers job_classifiers;
+    struct classifiers slot_classifiers;
     /* Has every job attribute that any answer has depended on. Its classes are the autoclusters. */
     struct classifier *autoclusters;
     /* The enum term_reads bits that refusals have depended on, since the caller zeroed them. */
@@ -44,10 +51,12 @@ struct clause_cache {
     struct classifier *filter_classifier;
 
     const struct ad_view *job;
-    struct clause_set *job_clause_set;
-    struct class_handle job_handle;
+    struct known_job *known_job;    /* of that */
+    struct class_handle job_handle; /* of that view */
     bool asks_slot_first;
 
+    struct numbering job_numbers; /* of the ads' serials */
+    VEC(struct known_job) known_jobs;
     struct map entries; /* by side and text */
     struct numbering clause_set_numbers;
     VEC(struct clause_set *) clause_sets;
@@ -57,9 +66,9 @@ struct clause_cache {
     const struct clause_entry *worst[COST_COUNT]; /* each in the cycle that it names */
 };
 
-void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index,
-                       struct classifiers *classifiers);
+void clause_cache_init(struct clause_cache *clause_cache, const struct match_index *index);
 void clause_cache_free(struct clause_cache *clause_cache);
+size_t clause_cache_bytes(const struct clause_cache *clause_cache);
 
 /* Borrows the view. Call again whenever it changes. */
 void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_view *job);
@@ -74,18 +83,12 @@ double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
 struct clause_set *clause_cache_clause_set_of(struct clause_cache *clause_cache,
                                               const struct slot_record *record);
 
-/* A slot's places in the classifiers. */
-struct slot_handles {
-    struct class_handle *of_ad;   /* for those that read nothing that is carved */
-    struct class_handle *of_view; /* for the others */
-};
-
 /* One way of seeing a slot. */
 struct slot_subject {
     const struct slot_record *record;
     struct ad_view view;
     struct clause_set *clause_set;
-    struct slot_handles handles;
+    struct class_handles handles;
 };
 
 /* Gives what both_accept() would. */
@@ -93,7 +96,12 @@ bool clause_cache_accept(struct clause_cache *clause_cache, const struct slot_su
 
 /* A quick look that touches neither ad. False says nothing. */
 bool clause_cache_known_to_refuse(struct clause_cache *clause_cache,
-                                  const struct clause_set *clause_set, struct slot_handles handles);
+                                  const struct clause_set *clause_set,
+                                  struct class_handles handles);
+
+enum {
+    FILTER_BITS = 63
+};
 
 /* The bit of the slots that the filter says nothing of. */
 #define UNFILTERED ((uint64_t)1 << 62)
@@ -103,6 +111,12 @@ uint64_t clause_cache_filter_bit(struct clause_cache *clause_cache,
                                  const struct slot_subject *slot);
 /* The bits of the slots that are known to refuse the job. */
 uint64_t clause_cache_filtered_out(struct clause_cache *clause_cache);
+/*
+ * Evaluates the filter for all jobs that wait, on threads. Each of the samples, of which there is
+ * at least one, has a filter bit of its own. Afterwards no job is set.
+ */
+void clause_cache_fill_filter(struct clause_cache *clause_cache, const struct slot_subject *samples,
+                              size_t count);
 
 struct costly_clause {
     const char *clause; /* NULL if the count is 0 */

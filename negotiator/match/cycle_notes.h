@@ -9,7 +9,7 @@
 #include "base/numbering.h"
 #include "negotiator/match/choice.h"
 
-/* A slot that matched, and the most that it can score. */
+/* A slot that may match, and the most that it can score. */
 struct listed_slot {
     struct score hope;
     slot_id slot;
@@ -22,6 +22,8 @@ struct shortlist {
     VEC(struct listed_slot) heap;
     size_t swept_count; /* when it was last rid of slots that have changed */
     uint64_t stamp;     /* of the last change that it has taken in */
+    size_t examined;
+    size_t refused; /* of those */
     unsigned refusal_reads;
     bool is_wanted;
 };

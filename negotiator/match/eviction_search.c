@@ -249,8 +249,7 @@ static const prospectvec *prospects_of(const struct class_walk *walk,
     trace_start(&trace, cache->index->ev);
     merge_list_prospects(walk->choice, parent, &known->list);
     reads = trace_stop(cache->index->ev);
-    cache->prospect_classifier = classifier_widen(&cache->examiner.classifiers,
-                                                  cache->prospect_classifier, &trace.new_of_job);
+    cache->prospect_classifier = classifier_widen(cache->prospect_classifier, &trace.new_of_job);
     name_set_add_all(&cache->prospect_slot_names, &trace.new_of_slot);
     name_set_free(&trace.new_of_slot);
     known->cycle =
@@ -276,11 +275,13 @@ static bool visit_for_merge(void *context, const struct ordered_slot *slot, bool
         return false;
     merging->hints.least_cores = merge_least_cores(choice->index, parent);
     hope.ranks[RANK_WASTE_AVOIDED] = -merge_evicts_at_least(choice->index, parent, &merging->hints);
-    if (hope.ranks[RANK_WASTE_AVOIDED] > -INFINITY && choice_is_improved_by(choice, &hope) &&
-        class_walk_examine(walk, slot->slot, AS_IF_FREE) != NULL)
-        choice_weigh_merge(choice, parent,
-                           merging->has_victims ? prospects_of(walk, slot) : &(prospectvec){ 0 },
-                           &merging->hints);
+    if (hope.ranks[RANK_WASTE_AVOIDED] == -INFINITY || !choice_is_improved_by(choice, &hope) ||
+        class_walk_examine(walk, slot->slot, AS_IF_FREE) == NULL)
+        return true;
+    examiner_prefetch(&walk->cache->examiner, parent);
+    choice_weigh_merge(choice, parent,
+                       merging->has_victims ? prospects_of(walk, slot) : &(prospectvec){ 0 },
+                       &merging->hints);
     return true;
 }
 

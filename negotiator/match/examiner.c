@@ -1,6 +1,9 @@
 #include "negotiator/match/examiner.h"
 
 #include <math.h>
+#include <sys/param.h>
+
+#include "pool/attr_names.h"
 
 enum {
     PROFILE_WORDS = 4 + STANDARD_RESOURCES /* and one for each custom resource */
@@ -25,7 +28,7 @@ struct consumption_class {
 void examiner_init(struct examiner *examiner, const struct match_index *index)
 {
     *examiner = (struct examiner){ .index = index };
-    clause_cache_init(&examiner->clause_cache, index, &examiner->classifiers);
+    clause_cache_init(&examiner->clause_cache, index);
 }
 
 void examiner_free(struct examiner *examiner)
@@ -42,12 +45,11 @@ void examiner_free(struct examiner *examiner)
     vec_free(&examiner->slots);
     vec_free(&examiner->words);
     clause_cache_free(&examiner->clause_cache);
-    classifiers_free(&examiner->classifiers);
 }
 
 size_t examiner_bytes(const struct examiner *examiner)
 {
-    return examiner->classifiers.bytes + examiner->clause_cache.bytes +
+    return clause_cache_bytes(&examiner->clause_cache) +
            examiner->consumptions.count * sizeof(struct consumption_class) +
            examiner->profiles.runs.count * numbering_cost(PROFILE_WORDS);
 }
@@ -61,10 +63,13 @@ consumption_create(struct examiner *examiner, const struct slot_record *record, 
     for (size_t i = 0; i < record->resources->count; i++) {
         name_set_add(&consumption->varying, record->resources->items[i].name);
         name_set_add(&consumption->varying, record->resources->items[i].available);
+        if ((record->consumed & 1U << i) != 0)
+            classifiers_note_bound(&examiner->clause_cache.job_classifiers,
+                                   record->resources->items[i].request);
     }
     name_set_add(&consumption->varying, record->weight.key);
     vec_foreach (key, &consumption->varying.keys)
-        classifiers_note_carved(&examiner->classifiers, *key);
+        classifiers_note_bound(&examiner->clause_cache.slot_classifiers, *key);
     return consumption;
 }
 
@@ -116,6 +121,8 @@ bool examiner_update(struct examiner *examiner, slot_id slot)
     examined->reading = record->reading;
     examined->ad_handle.version++;
     examined->clause_set = NULL;
+    examined->filter_bit = 0;
+    examined->was_examined = false;
     examined->consumption = record_is_carvable(record) ? consumption_of(examiner, record) : NULL;
     return true;
 }
@@ -140,8 +147,11 @@ void examiner_set_job(struct examiner *examiner, const struct ad_view *job)
 {
     if (is_current_job(examiner, job))
         return;
-    for (size_t i = 0; i < job->count; i++)
+    for (size_t i = 0; i < job->count; i++) {
+        if (examiner->job_bindings[i].key.text != job->bindings[i].key.text)
+            classifiers_note_bound(&examiner->clause_cache.job_classifiers, job->bindings[i].key);
         examiner->job_bindings[i] = job->bindings[i];
+    }
     examiner->job = (struct ad_view){ job->ad, examiner->job_bindings, job->count, job->account };
     examiner->job_serial = ad_serial(job->ad);
     examiner->job_cycle = examiner->index->cycle;
@@ -153,8 +163,10 @@ void examiner_set_job(struct examiner *examiner, const struct ad_view *job)
 uint64_t examiner_job_class(struct examiner *examiner, struct classifier *classifier)
 {
     return (uint64_t)classifier->id << 32 |
-           classifier_cached_class(&examiner->classifiers, classifier, &examiner->job,
-                                   &examiner->job_handle);
+           classifier_cached_class(
+               classifier, &examiner->job,
+               (struct class_handles){ &examiner->clause_cache.known_job->handle,
+                                       &examiner->job_handle });
 }
 
 uint64_t examiner_autocluster(struct examiner *examiner)
@@ -210,8 +222,7 @@ static bool trace_demand(struct examiner *examiner, struct read_trace *trace,
     trace_start(trace, examiner->index->ev);
     is_possible = demand_on(examiner->index, record, slot, &examiner->job, demand);
     *reads |= trace_stop(examiner->index->ev);
-    clause_cache->autoclusters =
-        classifier_widen(&examiner->classifiers, clause_cache->autoclusters, &trace->new_of_job);
+    clause_cache->autoclusters = classifier_widen(clause_cache->autoclusters, &trace->new_of_job);
     if (clause_cache->job == &demand->job)
         clause_cache_rebind_job(clause_cache, &demand->job);
     return is_possible;
@@ -293,9 +304,9 @@ static bool fits(const struct slot_record *record, const struct amounts *taken,
     return true;
 }
 
-static struct slot_handles handles_of(struct examined_slot *examined, enum slot_condition state)
+static struct class_handles handles_of(struct examined_slot *examined, enum slot_condition state)
 {
-    return (struct slot_handles){ &examined->ad_handle, &examined->view_handles[state] };
+    return (struct class_handles){ &examined->ad_handle, &examined->view_handles[state] };
 }
 
 static struct clause_set *clause_set_of(struct examiner *examiner, const struct slot_record *record)
@@ -305,6 +316,14 @@ static struct clause_set *clause_set_of(struct examiner *examiner, const struct 
     if (examined->clause_set == NULL)
         examined->clause_set = clause_cache_clause_set_of(&examiner->clause_cache, record);
     return examined->clause_set;
+}
+
+void examiner_prefetch(const struct examiner *examiner, const struct slot_record *record)
+{
+    const struct name_set *names = &examiner->clause_cache.slot_reads->names;
+
+    ad_prefetch_values(record->slot.ad, names->keys.items,
+                       MIN(names->keys.count, NAMES_PREFETCHED_MAX));
 }
 
 static const struct amounts *examine(struct examiner *examiner, const struct slot_record *record,
@@ -334,6 +353,9 @@ static const struct amounts *examine(struct examiner *examiner, const struct slo
     }
     if (clause_cache->job != job)
         clause_cache_rebind_job(clause_cache, job);
+    if (!examined->was_examined)
+        examiner_prefetch(examiner, record);
+    examined->was_examined = true;
     slot.clause_set = clause_set_of(examiner, record);
     return clause_cache_accept(clause_cache, &slot) ? taken : NULL;
 }
@@ -365,16 +387,66 @@ const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
     return examine(examiner, record_of(examiner->index, slot), state);
 }
 
-uint64_t examiner_filter_bit(struct examiner *examiner, slot_id slot)
+static struct slot_subject subject_of(struct examiner *examiner, slot_id slot)
 {
     const struct slot_record *record = record_of(examiner->index, slot);
 
+    return (struct slot_subject){ record, record_view(record), clause_set_of(examiner, record),
+                                  handles_of(&examiner->slots.items[slot], AS_IT_IS) };
+}
+
+uint64_t examiner_filter_bit(struct examiner *examiner, slot_id slot)
+{
+    struct examined_slot *examined = &examiner->slots.items[slot];
+
     if (!examiner_has_filter(examiner))
         return UNFILTERED;
-    return clause_cache_filter_bit(
-        &examiner->clause_cache,
-        &(struct slot_subject){ record, record_view(record), clause_set_of(examiner, record),
-                                handles_of(&examiner->slots.items[slot], AS_IT_IS) });
+    if (examined->filter_bit == 0) {
+        const struct slot_subject subject = subject_of(examiner, slot);
+
+        examined->filter_bit = clause_cache_filter_bit(&examiner->clause_cache, &subject);
+    }
+    return examined->filter_bit;
+}
+
+/* The bits are needed for every slot that a ranking holds, and come quickest all in a row. */
+static void find_filter_bits(struct examiner *examiner)
+{
+    const struct match_index *index = examiner->index;
+    const slotvec *open = &index->lists[LIST_OPEN];
+    struct name_set names = { 0 };
+
+    name_set_add(&names, index->keys[KEY_REQUIREMENTS]);
+    name_set_add(&names, ad_key(ATTR_START));
+    name_set_add(&names, ad_key(ATTR_WITHIN_RESOURCE_LIMITS));
+    name_set_add_all(&names, &examiner->clause_cache.filter_classifier->names);
+    for (size_t at = 0; at < open->count; at++) {
+        records_prefetch(index, open, at, &names);
+        examiner_filter_bit(examiner, open->items[at]);
+    }
+    name_set_free(&names);
+}
+
+void examiner_fill_filter(struct examiner *examiner)
+{
+    const slotvec *whole = &examiner->index->lists[LIST_WHOLE];
+    const struct hashset *classes = &examiner->clause_cache.filter_classifier->classes.runs;
+    size_t count = 0;
+    struct slot_subject samples[FILTER_BITS];
+    uint64_t sampled = UNFILTERED;
+
+    find_filter_bits(examiner);
+    for (size_t i = 0; i < whole->count && count < MIN(classes->count, FILTER_BITS); i++) {
+        uint64_t bit = examiner_filter_bit(examiner, whole->items[i]);
+
+        if ((sampled & bit) == 0)
+            samples[count++] = subject_of(examiner, whole->items[i]);
+        sampled |= bit;
+    }
+    if (count > 0)
+        clause_cache_fill_filter(&examiner->clause_cache, samples, count);
+    examiner->job_serial = 0;
+    examiner->has_filled_filter = true;
 }
 
 uint64_t examiner_filtered_out(struct examiner *examiner, slot_id sample)
@@ -409,8 +481,7 @@ uint32_t examiner_profile(struct examiner *examiner, slot_id slot)
     vec_push(words, record->slot.protocol);
     vec_push(words, (uintptr_t)clause_set_of(examiner, record));
     vec_push(words, (uintptr_t)examined->consumption);
-    vec_push(words,
-             classifier_class(&examiner->classifiers, examiner->clause_cache.slot_reads, &view));
+    vec_push(words, classifier_class(examiner->clause_cache.slot_reads, &view));
     for (size_t i = 0; whole != NULL && i < record->resources->count; i++)
         vec_push(words, (uint64_t)value_real(whole->amounts.of[i]).integer);
     return 1 + number_of(&examiner->profiles, words->items, words->count);

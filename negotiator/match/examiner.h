@@ -19,13 +19,14 @@ struct examined_slot {
     uint64_t reading;                      /* of the record that the rest describes */
     struct clause_set *clause_set;         /* NULL until it is needed */
     struct consumption_class *consumption; /* NULL unless the slot is partitionable */
+    uint64_t filter_bit;                   /* 0 until it is needed */
     struct class_handle ad_handle;
     struct class_handle view_handles[SLOT_CONDITION_COUNT];
+    bool was_examined; /* so that its classes are known, and its ad is needed no more */
 };
 
 struct examiner {
     const struct match_index *index;
-    struct classifiers classifiers;
     struct clause_cache clause_cache;
     VEC(struct examined_slot) slots; /* by slot id */
     struct numbering consumption_numbers;
@@ -33,6 +34,7 @@ struct examiner {
     uint32_t
         disagreements; /* how often a slot has broken up what its consumption class agreed on */
     struct numbering profiles;
+    bool has_filled_filter;
     wordvec words;
 
     struct ad_view job; /* a copy of the query's */
@@ -80,12 +82,17 @@ enum common_demand examiner_common_demand(struct examiner *examiner,
 const struct amounts *examiner_match(struct examiner *examiner, slot_id slot,
                                      enum slot_condition state);
 
+/* Asks ahead for what Requirements read of the slot. */
+void examiner_prefetch(const struct examiner *examiner, const struct slot_record *record);
+
 /* The filter is clause_cache.h's. */
 static inline bool examiner_has_filter(const struct examiner *examiner)
 {
     return examiner->clause_cache.filter != NULL;
 }
 
+/* Once there is a filter, as clause_cache_fill_filter(). */
+void examiner_fill_filter(struct examiner *examiner);
 uint64_t examiner_filter_bit(struct examiner *examiner, slot_id slot);
 /* Holds in any condition, for the slots that have the consumption class of this one, or none. */
 uint64_t examiner_filtered_out(struct examiner *examiner, slot_id sample);

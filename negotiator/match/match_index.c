@@ -155,7 +155,7 @@ static void join_pslot(struct match_index *index, struct slot_record *record)
     if (is_parent) {
         record->pslot->parent = slot->id;
         record->pslot->least_cores = -1;
-        record->pslot->advertised = resources_of_slot(index->ev, record->resources, slot->ad);
+        record->pslot->advertised = record_resources(index, record, record->resources);
     }
 }
 
@@ -309,14 +309,12 @@ static void admit_record(const struct follower *follower, struct slot_record *re
 
 static void prefetch_ahead(const struct follower *follower, size_t at)
 {
-    const struct slot_record *far =
-        record_of(follower->index, changed_slot(follower, at + ADS_AHEAD));
-    const size_t cache_line = 64;
+    const struct match_index *index = follower->index;
+    const struct slot_record *later = record_of(index, changed_slot(follower, at + VALUES_AHEAD));
 
-    for (size_t byte = 0; byte < sizeof(*far); byte += cache_line)
-        __builtin_prefetch((const char *)far + byte, 1);
-    __builtin_prefetch(
-        record_of(follower->index, changed_slot(follower, at + VALUES_AHEAD))->slot.name);
+    prefetch_bytes(record_of(index, changed_slot(follower, at + ADS_AHEAD)), sizeof(*later));
+    if (later->slot.ad != NULL)
+        prefetch_bytes(later->slot.name, CACHE_LINE_BYTES);
 }
 
 /* Only the reading is shared among threads, each of which writes to its own slots' records. */
@@ -469,6 +467,11 @@ void match_index_begin(struct match_index *index, int64_t now, uint64_t seed)
     evaluator_set_time(index->ev, now);
 }
 
+void match_index_expect(struct match_index *index, struct waiting_jobs waiting)
+{
+    index->waiting = waiting;
+}
+
 void match_index_end(struct match_index *index)
 {
     vec_foreach (slot, &index->used_slots) {
@@ -486,6 +489,7 @@ void match_index_end(struct match_index *index)
     }
     index->used_slots.count = 0;
     index->has_merged = false;
+    index->waiting.count = 0;
     arena_reset(&index->arena);
     buf_truncate(&index->complaint, 0);
     search_cache_end_cycle(index->cache, &index->complaint);
@@ -636,7 +640,7 @@ struct amounts match_index_free(const struct match_index *index, slot_id slot)
         return *record_free(record);
     if (!record->is_idle || record_is_gone(record))
         return (struct amounts){ 0 };
-    return resources_of_slot(index->ev, record->resources, record->slot.ad);
+    return record_resources(index, record, record->resources);
 }
 
 double match_index_free_cores(const struct match_index *index, slot_id slot)

@@ -108,6 +108,15 @@ struct amounts match_index_held(const struct match_index *index, slot_id dynamic
 void match_index_begin(struct match_index *index, int64_t now, uint64_t seed);
 void match_index_end(struct match_index *index);
 
+struct waiting_jobs {
+    size_t count;
+    struct ad_view (*job_at)(void *context, size_t at); /* its ad is NULL if it will not search */
+    void *context;
+};
+
+/* Lets the index do for many jobs at once what each would need. No answer depends on it. */
+void match_index_expect(struct match_index *index, struct waiting_jobs waiting);
+
 enum eviction_kind {
     EVICT_BY_RANK,
     EVICT_BY_PRIORITY,

@@ -147,9 +147,8 @@ static bool add_victim(struct merge *merge, const struct prospect *prospect,
     if (incumbent == NULL || !find_grounds(merge->choice, record, incumbent, &victim))
         return false;
     chosen =
-        (struct chosen_prospect){ prospect,
-                                  .freed = resources_of_slot(merge->choice->index->ev,
-                                                             parent->resources, record->slot.ad) };
+        (struct chosen_prospect){ prospect, .freed = record_resources(merge->choice->index, record,
+                                                                      parent->resources) };
     amounts_add(available, &chosen.freed);
     if (parent->devices != NULL) {
         chosen.devices =
@@ -280,19 +279,19 @@ const struct yield *merge_yield(const struct match_index *index, const struct sl
                              .lightest = INFINITY };
     vec_foreach (id, &parent->pslot->children) {
         const struct slot_record *child = record_of(index, *id);
-        struct amounts amounts;
 
+        records_prefetch(index, &parent->pslot->children,
+                         (size_t)(id - parent->pslot->children.items), NULL);
         if (!record_can_be_merged(child))
             continue;
-        amounts = resources_of_slot(index->ev, index->standard_resources, child->slot.ad);
         yield->has_whole_weights &= is_whole(child->slot.weight);
-        yield->has_whole_cores &= is_whole(amounts.of[RESOURCE_CPUS]);
-        yield->cores += amounts.of[RESOURCE_CPUS];
+        yield->has_whole_cores &= is_whole(child->has[RESOURCE_CPUS]);
+        yield->cores += child->has[RESOURCE_CPUS];
         yield->sums |= child->slot.weight < SUMS_KNOWN ? yield->sums << (int)child->slot.weight : 0;
         yield->lightest = fmin(yield->lightest, child->slot.weight);
         for (size_t i = 0; i < STANDARD_RESOURCES; i++)
             yield->most_per_weight[i] =
-                fmax(yield->most_per_weight[i], amounts.of[i] / child->slot.weight);
+                fmax(yield->most_per_weight[i], child->has[i] / child->slot.weight);
     }
     return yield;
 }

@@ -1,5 +1,6 @@
 #include "negotiator/match/ordering.h"
 
+#include "base/prefetch.h"
 #include "base/rng.h"
 
 enum {
@@ -29,6 +30,13 @@ struct ordering_node {
 static struct ordering_node *node_at(const struct ordering *ordering, uint32_t number)
 {
     return &ordering->nodes.items[number];
+}
+
+static inline void prefetch_children(const struct ordering *ordering,
+                                     const struct ordering_node *node)
+{
+    prefetch_bytes(node_at(ordering, node->children[BETTER]), sizeof(*node));
+    prefetch_bytes(node_at(ordering, node->children[WORSE]), sizeof(*node));
 }
 
 static struct branch_summary summary_of(const struct ordered_slot *slot)
@@ -105,6 +113,7 @@ void ordering_insert(struct ordering *ordering, uint32_t number, const struct or
     while (*link != NO_NODE) {
         parent = *link;
         node = node_at(ordering, parent);
+        prefetch_children(ordering, node);
         absorb(&node->summary, &summary);
         link = &node->children[score_compare(&slot->score, &node->slot.score) < 0 ? BETTER : WORSE];
     }
@@ -201,6 +210,7 @@ static bool walk_branch(const struct ordering *ordering, const struct ordering_w
         if ((is_seen && node->summary.latest_stamp <= walk->seen) ||
             !is_wanted(walk->wanted, &node->summary.most_room, node->summary.filter_bits))
             return true;
+        prefetch_children(ordering, node);
         if (stretch == PARTLY_SEEN) {
             is_seen = score_compare(&node->slot.score, walk->resume_at) < 0;
             if (is_seen)

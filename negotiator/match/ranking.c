@@ -8,6 +8,10 @@
 enum {
     RANKINGS_MIN = 8, /* for each `end`, in a slot class of any size */
     RANKED_SLOTS_MAX = 80000,
+    RARE_RANKINGS_MIN = 2,
+    COMMON_SHARE = 32, /* one in so many searches pays for a large ranking */
+    COMMON_ASKS_MIN = 4,
+    RECENT_SEARCHES_MAX = 1 << 16,
     CYCLES_UNTIL_DISUSED = 20,
 };
 
@@ -36,7 +40,64 @@ static uint32_t key_for(const struct ranker *ranker, enum rank end)
             words_add_value(words, incumbent->bindings[i].value);
         }
     }
-    return search_cache_number(cache, &cache->ranking_keys, words->items, words->count, 0);
+    return search_cache_number(cache, &cache->ranking_keys, words->items, words->count,
+                               sizeof(uint32_t));
+}
+
+/* If so, a job does fairly well without a ranking of its own. */
+static bool has_shortlists(const struct ranker *ranker)
+{
+    return ranker->incumbent == NULL && ranker->use != RANKING_FOR_MERGES;
+}
+
+static void count_search(struct search_cache *cache)
+{
+    if (++cache->recent_searches < RECENT_SEARCHES_MAX)
+        return;
+    cache->recent_searches /= 2;
+    vec_foreach (asks, &cache->ranking_asks)
+        *asks /= 2;
+}
+
+/* Counts this search for the key. */
+static bool is_common(struct search_cache *cache, uint32_t key)
+{
+    while (cache->ranking_asks.count <= key)
+        vec_push(&cache->ranking_asks, 0);
+    return ++cache->ranking_asks.items[key] >=
+           COMMON_ASKS_MIN + cache->recent_searches / COMMON_SHARE;
+}
+
+static void note_name(void *names, enum term_side side, const struct ad_name *name)
+{
+    (void)side;
+    if (((struct name_set *)names)->keys.count < NAMES_PREFETCHED_MAX / 4)
+        name_set_add(names, name->key);
+}
+
+static void note_names(struct name_set *names, const struct expr *rank)
+{
+    if (rank != NULL)
+        term_reads(expr_term(rank), note_name, names);
+}
+
+static void note_rank_names(struct search_cache *cache)
+{
+    const struct match_rules *rules = cache->index->rules;
+    struct ad_attr rank;
+
+    note_names(&cache->pre_job_rank_names, rules->pre_job_rank);
+    note_names(&cache->rank_names, rules->pre_job_rank);
+    note_names(&cache->rank_names, rules->post_job_rank);
+    if (ad_find(cache->examiner.job.ad, cache->index->keys[KEY_RANK], &rank))
+        note_names(&cache->rank_names, rank.expr);
+}
+
+const struct name_set *ranking_names(const struct search_cache *cache, enum rank end)
+{
+    return end == RANK_PRE_JOB ? NULL
+           : end == RANK_JOB   ? &cache->pre_job_rank_names
+                               : &cache->rank_names;
 }
 
 static void start_over(struct search_cache *cache, struct ranking *ranking)
@@ -47,6 +108,7 @@ static void start_over(struct search_cache *cache, struct ranking *ranking)
     ranking->reads = 0;
     ranking->stamp = 0;
     ranking->is_filtered = examiner_has_filter(&cache->examiner);
+    note_rank_names(cache);
 }
 
 static bool has_lapsed(const struct ranking *ranking, uint64_t cycle)
@@ -55,12 +117,22 @@ static bool has_lapsed(const struct ranking *ranking, uint64_t cycle)
            (ranking->reads != 0 && ranking->cycle != cycle);
 }
 
+static bool may_add(const struct ranker *ranker, size_t rivals, bool is_for_many)
+{
+    const struct match_tuning *tuning = &ranker->cache->index->rules->tuning;
+    size_t ranked = rivals * ranker->slot_class->size;
+
+    return rivals < tuning->rankings_max && (rivals < RANKINGS_MIN || ranked < RANKED_SLOTS_MAX) &&
+           (is_for_many || rivals < RARE_RANKINGS_MIN || ranked < tuning->rarely_ranked_slots);
+}
+
 /* NULL if there is none, and no room for another. */
 static struct ranking *find_or_add(const struct ranker *ranker, enum rank end)
 {
     struct slot_class *slot_class = ranker->slot_class;
     uint64_t cycle = ranker->cache->index->cycle;
     uint32_t key = key_for(ranker, end);
+    bool is_for_many = !has_shortlists(ranker) || is_common(ranker->cache, key);
     struct ranking *spare = NULL;
     size_t rivals = 0;
 
@@ -73,8 +145,7 @@ static struct ranking *find_or_add(const struct ranker *ranker, enum rank end)
         else
             rivals += ranking->end == end;
     }
-    if ((end > RANK_PRE_JOB && rivals >= ranker->cache->index->rules->tuning.rankings_max) ||
-        (rivals >= RANKINGS_MIN && rivals * slot_class->size >= RANKED_SLOTS_MAX))
+    if (end > RANK_PRE_JOB && !may_add(ranker, rivals, is_for_many))
         return NULL;
     if (spare == NULL) {
         vec_push(&slot_class->rankings, (struct ranking){ 0 });
@@ -139,12 +210,12 @@ static void insert(const struct ranker *ranker, struct ranking *ranking, uint32_
         slot->room.of[ROOM_BY_EVICTION] =
             (float)merge_most_cores(index, record_of(index, slot->slot));
     slot->filter_bit = examiner_filter_bit(&ranker->cache->examiner, slot->slot);
+    /* Any order will do then. This one keeps together what a walk passes over together. */
+    if (ranking->end == RANK_PRE_JOB) {
+        slot->score.ranks[RANK_PRE_JOB] = (double)slot->filter_bit;
+        slot->score.ranks[RANK_JOB] = slot->slot;
+    }
     ordering_insert(&ranking->ordering, number, slot);
-}
-
-static bool has_new_names(const struct read_trace *trace)
-{
-    return trace->new_of_job.keys.count > 0 || trace->new_of_slot.keys.count > 0;
 }
 
 /* The ranks read something new, so jobs that shared a ranking may differ after all. */
@@ -152,7 +223,7 @@ static void widen(struct search_cache *cache, enum rank end, struct read_trace *
 {
     struct classifier **classifier = &cache->rank_classifiers[end];
 
-    *classifier = classifier_widen(&cache->examiner.classifiers, *classifier, &trace->new_of_job);
+    *classifier = classifier_widen(*classifier, &trace->new_of_job);
     name_set_add_all(&cache->rank_slot_names, &trace->new_of_slot);
     name_set_free(&trace->new_of_slot);
     vec_foreach (slot_class, &cache->slot_classes) {
@@ -183,7 +254,7 @@ unsigned ranking_trace_stop(struct search_cache *cache, struct read_trace *trace
 {
     unsigned reads = trace_stop(cache->index->ev);
 
-    if (has_new_names(trace))
+    if (trace_has_new_names(trace))
         widen(cache, RANK_COUNT, trace);
     return reads;
 }
@@ -208,10 +279,14 @@ static void rank_members(void *context, size_t thread, size_t first, size_t end)
 {
     const struct shared_ranking *shared = context;
     const struct rank_helper *helper = shared->helpers[thread];
+    const struct search_cache *cache = shared->ranker->cache;
 
-    for (size_t i = first; i < end; i++)
+    for (size_t i = first; i < end; i++) {
+        records_prefetch(helper->index, &cache->slots_to_rank, i,
+                         ranking_names(cache, shared->end));
         shared->slots[i] = rank_member(shared->ranker, helper->index, &helper->job, shared->end,
                                        shared->numbers[i]);
+    }
 }
 
 /*
@@ -281,10 +356,14 @@ static void insert_all(const struct ranker *ranker, struct ranking *ranking,
             threads = 1;
     }
     for (size_t i = 0; i < count; i++) {
-        struct ordered_slot slot =
-            threads > 1 ? ranked[i]
-                        : rank_member(ranker, cache->index, trace->job, ranking->end, numbers[i]);
+        struct ordered_slot slot;
 
+        if (threads == 1)
+            records_prefetch(cache->index, &cache->slots_to_rank, i,
+                             ranking_names(cache, ranking->end));
+        slot = threads > 1
+                   ? ranked[i]
+                   : rank_member(ranker, cache->index, trace->job, ranking->end, numbers[i]);
         insert(ranker, ranking, numbers[i], &slot);
     }
     free(ranked);
@@ -298,12 +377,14 @@ static void take_in_changes(const struct ranker *ranker, struct ranking *ranking
     struct read_trace trace = trace_for(ranker, ranking->end, &cache->examiner.job);
 
     /* All must go before any comes back, since the names of those that changed may be gone. */
-    cache->members_to_rank.count = 0;
+    cache->members_to_rank.count = cache->slots_to_rank.count = 0;
     for (uint32_t at = slot_class->newest; members[at].stamp > ranking->stamp;
          at = members[at].older) {
         ordering_remove(&ranking->ordering, at);
-        if (members[at].slot != NO_SLOT)
+        if (members[at].slot != NO_SLOT) {
             vec_push(&cache->members_to_rank, at);
+            vec_push(&cache->slots_to_rank, members[at].slot);
+        }
     }
     cache->bytes -= ordering_bytes(&ranking->ordering);
     trace_start(&trace, cache->index->ev);
@@ -311,7 +392,7 @@ static void take_in_changes(const struct ranker *ranker, struct ranking *ranking
     ranking->reads |= trace_stop(cache->index->ev);
     ranking->stamp = slot_class->stamp;
     cache->bytes += ordering_bytes(&ranking->ordering);
-    if (has_new_names(&trace)) {
+    if (trace_has_new_names(&trace)) {
         widen(cache, ranking->end, &trace);
         ranking->key = key_for(ranker, ranking->end);
         ranking->serial = ++cache->ranking_count;
@@ -333,6 +414,11 @@ const struct ranking *ranking_for(struct search_cache *cache, struct slot_class 
         ranking = find_or_add(&ranker, RANK_JOB);
     if (ranking == NULL)
         ranking = find_or_add(&ranker, RANK_PRE_JOB); /* which is the same for every job */
+    if (has_shortlists(&ranker))
+        count_search(cache);
+    if (ranking->end == RANK_PRE_JOB &&
+        ranking->is_filtered != examiner_has_filter(&cache->examiner))
+        start_over(cache, ranking);
     if (ranking->stamp != slot_class->stamp)
         take_in_changes(&ranker, ranking);
     ranking->cycle = cache->index->cycle;

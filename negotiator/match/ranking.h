@@ -2,8 +2,9 @@
  * ranking.h - a slot class's slots in the order in which a job ranks them.
  *
  * Jobs that are alike in what the ranks read share a ranking, and only slots that have changed are
- * ranked again. A slot class keeps only so many. Further jobs get a ranking by
- * NEGOTIATOR_PRE_JOB_RANK alone, or by no rank at all, and must compare the slots that tie in it.
+ * ranked again. A slot class keeps only so many, and a large one only those that are often
+ * wanted. Further jobs get a ranking by NEGOTIATOR_PRE_JOB_RANK alone, or by no rank at all, and
+ * must compare the slots that tie in it.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_RANKING_H
 #define ALLOT_NEGOTIATOR_MATCH_RANKING_H
@@ -20,6 +21,9 @@ enum ranking_use {
 /* For the examiner's job. `incumbent` is NULL for an idle slot class. Valid until the next call. */
 const struct ranking *ranking_for(struct search_cache *cache, struct slot_class *slot_class,
                                   struct incumbent *incumbent, enum ranking_use use);
+
+/* For records_prefetch(), before the ranks up to `end` are evaluated. */
+const struct name_set *ranking_names(const struct search_cache *cache, enum rank end);
 
 /* For ranks that are evaluated outside any ranking. Stop returns their enum term_reads bits. */
 void ranking_trace_start(struct search_cache *cache, struct read_trace *trace);

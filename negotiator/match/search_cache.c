@@ -18,7 +18,7 @@ static void search_cache_init(struct search_cache *cache, struct match_index *in
     examiner_init(&cache->examiner, index);
     for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
         cache->rank_classifiers[end] =
-            classifier_widen(&cache->examiner.classifiers, NULL, &(struct name_set){ 0 });
+            classifiers_blind(&cache->examiner.clause_cache.job_classifiers);
     cache->prospect_classifier = cache->rank_classifiers[0];
     if (index->preempts_by_priority)
         clauses_of_term(&cache->preemption_clauses,
@@ -47,6 +47,10 @@ static void search_cache_free(struct search_cache *cache)
     vec_free(&cache->bookmarks);
     vec_free(&cache->refusers);
     vec_free(&cache->members_to_rank);
+    vec_free(&cache->slots_to_rank);
+    vec_free(&cache->ranking_asks);
+    name_set_free(&cache->pre_job_rank_names);
+    name_set_free(&cache->rank_names);
     cycle_notes_free(&cache->notes);
     vec_free(&cache->preemption_clauses);
     name_set_free(&cache->prospect_slot_names);
@@ -160,8 +164,10 @@ static void start_afresh(struct search_cache *cache)
 
 void search_cache_take_in_changes(struct search_cache *cache)
 {
-    vec_foreach (slot, &cache->changed)
-        take_in(cache, *slot);
+    for (size_t at = 0; at < cache->changed.count; at++) {
+        records_prefetch(cache->index, &cache->changed, at, NULL);
+        take_in(cache, cache->changed.items[at]);
+    }
     cache->changed.count = 0;
 }
 
@@ -190,6 +196,8 @@ void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
          cache->index->followed_at >= cache->begun_at + FULL_FOR_S))
         start_afresh(cache);
     search_cache_take_in_changes(cache);
+    if (examiner_has_filter(&cache->examiner) && !cache->examiner.has_filled_filter)
+        examiner_fill_filter(&cache->examiner);
     examiner_set_job(&cache->examiner, job);
 }
 

@@ -73,7 +73,12 @@ struct search_cache {
     struct name_set rank_slot_names;       /* what they read of busy slots */
     struct numbering ranking_keys;
     uint32_t ranking_count;
+    VEC(uint32_t) ranking_asks; /* by key: how many of the recent searches have wanted it */
+    uint32_t recent_searches;
     VEC(uint32_t) members_to_rank;
+    slotvec slots_to_rank;              /* the same; shortlist.c uses it too */
+    struct name_set pre_job_rank_names; /* what is worth asking for ahead of that rank */
+    struct name_set rank_names;         /* and of all */
 
     /* class_walk.c */
     struct numbering bookmark_numbers;

@@ -4,8 +4,15 @@
 
 #define STAMP_BITS INT32_MAX
 
+enum {
+    EXAMINED_AT_LEAST = 4
+};
+
 static bool is_better(const struct listed_slot *a, const struct listed_slot *b)
 {
+    /* Such hopes differ in nothing else, and their names would cost the most to read. */
+    if (!a->is_exact && !b->is_exact)
+        return a->hope.ranks[RANK_PRE_JOB] > b->hope.ranks[RANK_PRE_JOB];
     return score_compare(&a->hope, &b->hope) < 0;
 }
 
@@ -67,15 +74,28 @@ struct intake {
     struct shortlist *list;
 };
 
-static bool add_if_it_matches(void *context, const struct ordered_slot *slot, bool is_revisit)
+static const struct amounts *examine(struct class_walk *walk, struct shortlist *list, slot_id slot)
+{
+    const struct amounts *taken = class_walk_examine(walk, slot, AS_IT_IS);
+
+    list->examined++;
+    list->refused += taken == NULL;
+    return taken;
+}
+
+/* While most slots match, it is cheaper to examine only those that come to the top. */
+static bool add_unless_it_refuses(void *context, const struct ordered_slot *slot, bool is_revisit)
 {
     const struct intake *intake = context;
+    struct shortlist *list = intake->list;
 
     (void)is_revisit;
-    if (class_walk_examine(intake->walk, slot->slot, AS_IT_IS) != NULL)
-        vec_push(&intake->list->heap,
-                 (struct listed_slot){ class_walk_hope(intake->walk, slot), slot->slot,
-                                       slot->stamp & STAMP_BITS, false });
+    if (list->examined >= EXAMINED_AT_LEAST + 2 * list->refused ||
+        examine(intake->walk, list, slot->slot) != NULL) {
+        vec_push(&list->heap, (struct listed_slot){ class_walk_hope(intake->walk, slot), slot->slot,
+                                                    slot->stamp & STAMP_BITS, false });
+        vec_push(&intake->walk->cache->slots_to_rank, slot->slot);
+    }
     return true;
 }
 
@@ -94,21 +114,26 @@ static struct score score_of(const struct class_walk *walk, slot_id slot, enum r
 /* Returns the enum term_reads bits of the ranks. */
 static unsigned take_in_changes(struct class_walk *walk, struct shortlist *list)
 {
+    struct search_cache *cache = walk->cache;
     size_t known = list->heap.count;
     struct read_trace trace;
 
     walk->wanted.needed.of[ROOM_LIGHTNESS] = -INFINITY; /* the list is for any bound */
+    cache->slots_to_rank.count = 0;
     ordering_walk(&walk->ranking->ordering,
-                  &(struct ordering_walk){ &walk->wanted, NULL, list->stamp, add_if_it_matches,
+                  &(struct ordering_walk){ &walk->wanted, NULL, list->stamp, add_unless_it_refuses,
                                            &(struct intake){ walk, list } });
     list->stamp = walk->ranking->stamp;
     ranking_trace_start(walk->cache, &trace);
     for (size_t at = known; at < list->heap.count; at++) {
         struct listed_slot *candidate = &list->heap.items[at];
 
-        if (walk->ranking->end == RANK_PRE_JOB)
+        if (walk->ranking->end == RANK_PRE_JOB) {
+            records_prefetch(cache->index, &cache->slots_to_rank, at - known,
+                             ranking_names(cache, RANK_JOB));
             candidate->hope.ranks[RANK_PRE_JOB] =
                 score_of(walk, candidate->slot, RANK_JOB).ranks[RANK_PRE_JOB];
+        }
         sift_up(list, at);
     }
     if (known == 0)
@@ -137,10 +162,11 @@ static unsigned weigh_the_best(struct class_walk *walk, struct shortlist *list)
             best->is_exact = true;
             reads |= ranking_trace_stop(walk->cache, &trace);
             sift_down(list, 0);
+        } else if ((taken = examine(walk, list, best->slot)) == NULL) {
+            pop_best(list);
         } else {
-            if ((taken = class_walk_examine(walk, best->slot, AS_IT_IS)) != NULL)
-                choice_weigh_idle(walk->choice, record_of(walk->cache->index, best->slot), taken,
-                                  best->hope);
+            choice_weigh_idle(walk->choice, record_of(walk->cache->index, best->slot), taken,
+                              best->hope);
             vec_push(&weighed, pop_best(list));
         }
     }

@@ -206,6 +206,8 @@ match_index_significant_attributes(struct match_index *index, const struct name_
     vec_foreach (slot, &scan->changed) {
         const struct slot_record *record = record_of(index, *slot);
 
+        records_prefetch(index, &scan->changed, (size_t)(slot - scan->changed.items),
+                         &scan->of_slots);
         scan->has_changed.items[*slot] = false;
         if (record->slot.ad != NULL && record_can_match(record) && has_new_outline(scan, record))
             visit_slot(index, record);

@@ -1,6 +1,7 @@
 #include "negotiator/match/slot_record.h"
 
 #include <math.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #include "pool/attr_names.h"
@@ -28,6 +29,31 @@ void index_for_thread_destroy(struct match_index *copy)
     evaluator_destroy(copy->ev);
     ad_picker_destroy(copy->picker);
     free(copy);
+}
+
+void records_prefetch(const struct match_index *index, const slotvec *slots, size_t at,
+                      const struct name_set *names)
+{
+    const size_t end = MIN(at + ADS_AHEAD, slots->count);
+
+    if (at % ADS_AHEAD != 0)
+        return;
+    for (size_t i = at; i < end; i++)
+        prefetch_bytes(record_of(index, slots->items[i]), sizeof(struct slot_record));
+    for (size_t i = at; i < end; i++) {
+        const struct slot_record *record = record_of(index, slots->items[i]);
+
+        prefetch(record->slot.ad);
+        prefetch(record->use);
+        if (record_is_carvable(record))
+            prefetch(&record->pslot->advertised);
+    }
+    for (size_t i = at; names != NULL && i < end; i++) {
+        const struct ad *ad = record_of(index, slots->items[i])->slot.ad;
+
+        if (ad != NULL)
+            ad_prefetch_values(ad, names->keys.items, MIN(names->keys.count, NAMES_PREFETCHED_MAX));
+    }
 }
 
 /* These five read the ad that record_read() has picked. */
@@ -116,9 +142,8 @@ static void read_resources(const struct match_index *index, struct slot_record *
     }
     for (size_t i = 0; i < STANDARD_RESOURCES; i++) {
         struct value value = value_at(index, slot->ad, KEY_CPUS + i);
-        double amount;
 
-        if (value.type != VALUE_UNDEFINED && !value_to_amount(value, &amount))
+        if (value.type != VALUE_UNDEFINED && !value_to_amount(value, &record->has[i]))
             slot->fault = faults[i];
     }
     for (size_t i = 0; record_is_carvable(record) && i < record->resources->count; i++) {
@@ -318,6 +343,17 @@ bool record_read(const struct match_index *index, struct slot_record *record, sl
     return true;
 }
 
+struct amounts record_resources(const struct match_index *index, const struct slot_record *record,
+                                const struct resource_list *resources)
+{
+    struct amounts amounts = { 0 };
+
+    if (resources->count > STANDARD_RESOURCES)
+        return resources_of_slot(index->ev, resources, record->slot.ad);
+    memcpy(amounts.of, record->has, sizeof(record->has));
+    return amounts;
+}
+
 bool record_carves(const struct slot_record *record, struct ad_key key)
 {
     for (size_t i = 0; i < record->resources->count; i++) {
@@ -359,8 +395,10 @@ bool record_equals(const struct slot_record *a, const struct slot_record *b)
            a->slot.fault == b->slot.fault && a->slot.cores == b->slot.cores &&
            a->slot.weight == b->slot.weight && a->slot.pool_weight == b->slot.pool_weight &&
            a->slot.is_draining == b->slot.is_draining && a->slot.is_offline == b->slot.is_offline &&
-           a->is_evictable == b->is_evictable && a->weighs_its_cores == b->weighs_its_cores &&
-           a->is_only_merged == b->is_only_merged && a->may_yield_by_rank == b->may_yield_by_rank &&
+           a->has[RESOURCE_MEMORY] == b->has[RESOURCE_MEMORY] &&
+           a->has[RESOURCE_DISK] == b->has[RESOURCE_DISK] && a->is_evictable == b->is_evictable &&
+           a->weighs_its_cores == b->weighs_its_cores && a->is_only_merged == b->is_only_merged &&
+           a->may_yield_by_rank == b->may_yield_by_rank &&
            (a->current_rank == b->current_rank ||
             (isnan(a->current_rank) && isnan(b->current_rank)));
 }

@@ -15,6 +15,10 @@
 typedef VEC(slot_id) slotvec;
 typedef VEC(struct victim) victimvec;
 
+enum {
+    NAMES_PREFETCHED_MAX = 48
+};
+
 /* Lists of slots, which the index keeps as slots come and go. */
 enum slot_list_kind {
     LIST_WHOLE, /* static and partitionable */
@@ -82,6 +86,7 @@ struct slot_record {
     struct record_devices *devices; /* NULL if none */
     struct ad_binding weight;       /* stands in for a missing SlotWeight */
     double current_rank;            /* NAN if it is no number */
+    double has[STANDARD_RESOURCES]; /* if it can match; see record_resources() */
     uint64_t name_hash;             /* the same in every run */
     uint64_t reading; /* new each time that the ad is read; 0 where no slot is listed */
     uint32_t places[LIST_COUNT];
@@ -141,6 +146,7 @@ struct match_index {
 
     uint64_t cycle; /* counts from 1 */
     uint64_t seed;
+    struct waiting_jobs waiting;
     bool has_merged;
     slotvec used_slots; /* the slots with a use */
     struct arena arena; /* lasts for the cycle */
@@ -209,10 +215,20 @@ static inline struct ad_view record_view(const struct slot_record *record)
 struct match_index *index_for_thread(const struct match_index *index);
 void index_for_thread_destroy(struct match_index *copy); /* accepts NULL */
 
+/*
+ * A slot costs less to work on than to fetch from memory. Call this at each step of a walk: it asks
+ * for several slots at once, with these of their attributes. `names` may be NULL.
+ */
+void records_prefetch(const struct match_index *index, const slotvec *slots, size_t at,
+                      const struct name_set *names);
+
 bool may_preempt_by_priority(const struct match_index *index);
 /* Fills in all but `pslot`, `devices`, `places` and `reading`. False if the policy hides it. */
 bool record_read(const struct match_index *index, struct slot_record *record, slot_id id,
                  const struct ad *ad, enum claim_protocol protocol);
+/* As resources_of_slot() for a slot that can match, mostly without a look at its ad. */
+struct amounts record_resources(const struct match_index *index, const struct slot_record *record,
+                                const struct resource_list *resources);
 /* Whether a match may change this attribute of a partitionable slot. */
 bool record_carves(const struct slot_record *record, struct ad_key key);
 void record_read_devices(struct slot_record *record);

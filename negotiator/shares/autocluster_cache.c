@@ -7,6 +7,7 @@ enum {
     /* The table forgets no autocluster, so it is made anew when it has about this many too many. */
     STALE_NUMBERS_ALLOWED = 4096,
     ATTRIBUTES_KEPT_S = 3600,
+    NODES_PER_PAGE = 512,
 };
 
 struct attribute_memory {
@@ -31,7 +32,8 @@ struct autocluster_cache {
     struct attribute_memory known; /* by which `table` sorts */
     struct autocluster_table *table;
 
-    VEC(struct request_node *) nodes; /* by request id */
+    VEC(struct request_node *) node_pages; /* by request id; a node with a count of 0 is free */
+    size_t request_id_count;
     struct request_map map;
     autoclustervec by_number; /* the first of each chain */
     autoclustervec ordered;   /* all but those that are new since the last follow */
@@ -93,14 +95,14 @@ struct autocluster_cache *autocluster_cache_create(void)
 
 static void forget_all(struct autocluster_cache *cache)
 {
-    vec_foreach (node, &cache->nodes)
-        free(*node);
+    vec_foreach (page, &cache->node_pages)
+        free(*page);
     vec_foreach (autocluster, &cache->ordered)
         job_needs_free(&(*autocluster)->needs);
     name_set_free(&cache->known.attributes.names);
     name_set_free(&cache->known.attributes.read_by_jobs);
     autocluster_table_destroy(cache->table);
-    vec_free(&cache->nodes);
+    vec_free(&cache->node_pages);
     request_map_free(&cache->map);
     vec_free(&cache->by_number);
     vec_free(&cache->ordered);
@@ -210,18 +212,14 @@ static void join(struct autocluster_cache *cache, struct request_node *node,
 static void follow_request(struct autocluster_cache *cache, request_id id,
                            const struct request *request)
 {
-    struct request_node **node = &cache->nodes.items[id];
+    struct request_node *node = &cache->node_pages.items[id / NODES_PER_PAGE][id % NODES_PER_PAGE];
 
-    if (*node != NULL)
-        leave(cache, *node);
-    if (request->count == 0) {
-        free(*node);
-        *node = NULL;
-        return;
-    }
-    if (*node == NULL)
-        *node = xmemdup(&(struct request_node){ .id = id }, sizeof(**node));
-    join(cache, *node, request);
+    if (node->count > 0)
+        leave(cache, node);
+    if (node->count == 0 || request->count == 0)
+        *node = (struct request_node){ .id = id };
+    if (request->count > 0)
+        join(cache, node, request);
 }
 
 /* Settling the autoclusters that have changed. */
@@ -367,8 +365,9 @@ static bool check_attributes(struct autocluster_cache *cache, const struct cycle
         cycle->index, cache->table != NULL ? autocluster_table_slot_names(cache->table)
                                            : &(struct name_set){ 0 });
     bool stands = sorts_by(cache, significant) &&
-                  autocluster_table_size(cache->table) <
-                      STALE_NUMBERS_ALLOWED + 2 * cache->ordered.count + cache->nodes.count / 4;
+                  autocluster_table_size(cache->table) < STALE_NUMBERS_ALLOWED +
+                                                             2 * cache->ordered.count +
+                                                             cache->request_id_count / 4;
 
     if (!stands)
         start_afresh(cache, cycle->rules, significant);
@@ -423,8 +422,9 @@ static void take_in_requests(struct autocluster_cache *cache, struct cycle *cycl
 {
     const struct request_snapshot *snapshot = cycle->input->requests;
 
-    vec_reserve(&cache->nodes, snapshot->id_count);
-    cache->nodes.count = snapshot->id_count;
+    while (cache->node_pages.count * NODES_PER_PAGE < snapshot->id_count)
+        vec_push(&cache->node_pages, xcalloc(NODES_PER_PAGE, sizeof(struct request_node)));
+    cache->request_id_count = snapshot->id_count;
     if (cache->generation == 0) {
         for (request_id id = 0; id < snapshot->id_count; id++) {
             if (id + ADS_AHEAD < snapshot->id_count)

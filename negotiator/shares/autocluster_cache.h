@@ -11,6 +11,7 @@
 
 #include <bsd/sys/tree.h>
 
+#include "base/prefetch.h"
 #include "negotiator/shares/job_needs.h"
 
 /* The ways that a job may still come by a slot in this cycle. Each is closed when it fails. */
@@ -69,11 +70,10 @@ struct autocluster {
 /* A walk over thousands of autoclusters mostly waits for memory, unless it asks ahead. */
 static inline void autoclusters_prefetch(struct autocluster *const *list, size_t count, size_t at)
 {
-    const size_t ahead = 8, cache_line = 64;
+    const size_t ahead = 8;
 
-    for (size_t byte = 0; at + ahead < count && byte < sizeof(struct autocluster);
-         byte += cache_line)
-        __builtin_prefetch((const char *)list[at + ahead] + byte);
+    if (at + ahead < count)
+        prefetch_bytes(list[at + ahead], sizeof(struct autocluster));
 }
 
 /* Negative if job `in_a` of `a` is tried before job `in_b` of `b`. */

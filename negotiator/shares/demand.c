@@ -120,6 +120,15 @@ static void apply_refusals(struct cycle *cycle, struct autocluster_cache *cache)
     }
 }
 
+static struct ad_view waiting_job(void *context, size_t at)
+{
+    const struct autocluster *autocluster = ((const struct cycle *)context)->autoclusters[at];
+
+    if (autocluster->reason != NULL)
+        return (struct ad_view){ 0 };
+    return (struct ad_view){ autocluster->sample.job, .account = &autocluster->needs.work->eval };
+}
+
 void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache)
 {
     for (size_t i = 0; i < cycle->submitter_count; i++) {
@@ -136,6 +145,8 @@ void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache)
         add_up_demand(cycle, cycle->submitters[i]);
     if (cycle->input->refusal_count > 0)
         apply_refusals(cycle, cache);
+    match_index_expect(cycle->index,
+                       (struct waiting_jobs){ cycle->autocluster_count, waiting_job, cycle });
 }
 
 /* One that has no job left keeps the id of its last, and so the line stays sorted. */

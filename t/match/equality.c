@@ -213,6 +213,11 @@ static void open_index(struct trial *trial, struct match_index *index,
     match_index_begin(index, trial->pool.now, snapshot->generation);
 }
 
+static struct ad_view waiting_job(void *jobs, size_t at)
+{
+    return (struct ad_view){ .ad = ((const advec *)jobs)->items[at] };
+}
+
 static void run_cycle(struct trial *trial, const struct match_rules *policy)
 {
     const struct snapshot *snapshot = slot_table_snapshot(trial->pool.table);
@@ -224,6 +229,8 @@ static void run_cycle(struct trial *trial, const struct match_rules *policy)
     use_plain_matcher(trial->plain);
     open_index(trial, trial->plain, snapshot);
     open_index(trial, trial->fast, snapshot);
+    match_index_expect(trial->fast,
+                       (struct waiting_jobs){ jobs->count, waiting_job, &trial->pool.jobs });
     memset(trial->usage, 0, sizeof(trial->usage));
     for (size_t i = 0; i < 2 * jobs->count; i++)
         place_job(trial, jobs->items[rng_below(&trial->pool.rng, jobs->count)]);
