@@ -25,36 +25,9 @@ char *buf_try_reserve(struct buf *buf, size_t len)
     return buf->data + buf->len;
 }
 
-char *buf_reserve(struct buf *buf, size_t len)
-{
-    if (buf->data != NULL && len < buf->capacity - buf->len)
-        return buf->data + buf->len;
-    return must_alloc(buf_try_reserve(buf, len));
-}
-
-void buf_commit(struct buf *buf, size_t len)
-{
-    buf->len += len;
-    buf->data[buf->len] = '\0';
-}
-
-void buf_add(struct buf *buf, const void *bytes, size_t len)
-{
-    if (len == 0)
-        return;
-    memcpy(buf_reserve(buf, len), bytes, len);
-    buf_commit(buf, len);
-}
-
 void buf_puts(struct buf *buf, const char *text)
 {
     buf_add(buf, text, strlen(text));
-}
-
-void buf_putc(struct buf *buf, char byte)
-{
-    *buf_reserve(buf, 1) = byte;
-    buf_commit(buf, 1);
 }
 
 void buf_repeat(struct buf *buf, char byte, size_t count)

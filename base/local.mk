@@ -4,6 +4,7 @@ liballot_a_SOURCES += \
 	base/buf.c base/buf.h \
 	base/clock.h \
 	base/clock_step.h \
+	base/decimal.c base/decimal.h \
 	base/err.c base/err.h \
 	base/file.c base/file.h \
 	base/hash.c base/hash.h \

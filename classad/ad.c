@@ -1,33 +1,7 @@
 #include "classad/ad.h"
 
-#include <math.h>
-
 #include "classad/evaluator.h"
 #include "classad/representation.h"
-
-ad_cell cell_of(struct value value)
-{
-    ad_cell bits;
-
-    switch (value.type) {
-    case VALUE_UNDEFINED:
-    case VALUE_ERROR:
-        return CELL_SIMPLE | value.type;
-    case VALUE_BOOL:
-        return CELL_SIMPLE | (ad_cell)(value.integer != 0) << 8 | value.type;
-    case VALUE_INT:
-        if (value.integer < -CELL_INT_LIMIT || value.integer >= CELL_INT_LIMIT)
-            return 0;
-        return CELL_INT | ((ad_cell)value.integer & (CELL_INT - 1));
-    case VALUE_REAL:
-        if (isnan(value.real))
-            value.real = NAN;
-        memcpy(&bits, &value.real, sizeof(bits));
-        return bits + CELL_REAL;
-    default:
-        return 0;
-    }
-}
 
 const struct ad *ad_keep(const struct ad *ad)
 {

@@ -218,14 +218,33 @@ void ad_set_attr(struct ad_builder *builder, const char *name, const struct ad_a
         ad_set_value(builder, name, attr->constant);
 }
 
+/* Changes mostly come in the order of the ad that they change, and close together. */
+static void builder_put_copies(struct ad_builder *builder, const struct ad *from)
+{
+    size_t next = 0;
+
+    for (size_t i = 0; i < from->layout->count; i++) {
+        struct ad_name *name = from->layout->names[i];
+
+        if (next >= builder->aligned || builder->names.items[next] != name)
+            next = known_position(builder, name->key);
+        if (next >= builder->aligned || builder->aligned < builder->names.count) {
+            builder_put_copy(builder, from, i);
+            continue;
+        }
+        cell_keep(from->cells[i]);
+        cell_release(builder->cells.items[next]);
+        builder->cells.items[next++] = from->cells[i];
+    }
+}
+
 void ad_set_all(struct ad_builder *builder, const struct ad *from)
 {
     struct ad_cursor cursor = { .ad = from };
     struct ad_attr attr;
 
     if (from != NULL && from->parent == NULL) {
-        for (size_t i = 0; i < from->layout->count; i++)
-            builder_put_copy(builder, from, i);
+        builder_put_copies(builder, from);
         return;
     }
     while (ad_next(&cursor, &attr))

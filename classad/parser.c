@@ -370,6 +370,19 @@ static bool parse_conditional(struct parser *parser)
            reduce(parser, (struct term){ .kind = TERM_CONDITIONAL }, 3);
 }
 
+/* Most new expressions are strings with no escape, such as names. NULL for any other. */
+static const struct term *parse_plain_string(struct arena *arena, struct span text)
+{
+    struct term term = { .kind = TERM_LITERAL, .height = 1 };
+
+    if (text.len < 2 || text.data[0] != '"' || text.data[text.len - 1] != '"')
+        return NULL;
+    term.literal = value_string(arena_strndup(arena, text.data + 1, text.len - 2));
+    if (strcspn(term.literal.string, "\"\\\n\r") != text.len - 2)
+        return NULL;
+    return arena_copy(arena, &term, sizeof(term));
+}
+
 const struct term *parse_expression(struct arena *arena, struct span text, enum ad_syntax syntax,
                                     struct allot_err *err)
 {
@@ -384,6 +397,8 @@ const struct term *parse_expression(struct arena *arena, struct span text, enum 
         err_set(err, "the expression is longer than the limit of %d bytes", EXPR_BYTES_MAX);
         return NULL;
     }
+    if ((root = parse_plain_string(arena, text)) != NULL)
+        return root;
     lexer_next(&parser.lexer);
     if (parse_any(&parser) && expect(&parser, TOKEN_END, "expected an operator"))
         root = arena_copy(arena, parser.stack.items, sizeof(*root));

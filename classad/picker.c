@@ -65,6 +65,20 @@ static const struct known_layout *know(struct ad_picker *picker, const struct la
     return known;
 }
 
+void ads_prefetch(const struct ad *const *ads, size_t count, size_t at)
+{
+    const struct ad *soon;
+
+    if (at + ADS_AHEAD >= count)
+        return;
+    ad_prefetch(ads[at + ADS_AHEAD]);
+    soon = ads[at + ADS_AHEAD / 2];
+    for (size_t i = 0; i < soon->layout->count && i < ADS_AHEAD; i++) {
+        if (cell_expr(soon->cells[i]) != NULL)
+            prefetch_bytes(cell_expr(soon->cells[i]), 2 * CACHE_LINE_BYTES);
+    }
+}
+
 /* It compares no names and tries two places of the index, so it may miss one. */
 void ad_prefetch_values(const struct ad *ad, const struct ad_key *keys, size_t count)
 {
@@ -86,6 +100,18 @@ void ad_picker_prefetch(struct ad_picker *picker, const struct ad *ad)
 
     for (size_t i = 0; known != NULL && i < known->found.count; i++)
         prefetch(&ad->cells[known->found.items[i].position]);
+}
+
+void ad_picker_prefetch_expressions(struct ad_picker *picker, const struct ad *ad)
+{
+    const struct known_layout *known = ad != NULL ? know(picker, ad->layout) : NULL;
+
+    for (size_t i = 0; known != NULL && i < known->found.count; i++) {
+        const struct expr *expr = cell_expr(ad->cells[known->found.items[i].position]);
+
+        if (expr != NULL)
+            prefetch_bytes(expr, 2 * CACHE_LINE_BYTES);
+    }
 }
 
 static void pick_from(struct ad_picker *picker, const struct ad *ad)

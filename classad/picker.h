@@ -27,9 +27,13 @@ static inline void ad_prefetch(const struct ad *ad)
     if (ad != NULL)
         prefetch_bytes(ad, 2 * CACHE_LINE_BYTES + 1); /* all of a job's own values */
 }
+/* At each step of a walk over small ads that reads most of each, its strings too. */
+void ads_prefetch(const struct ad *const *ads, size_t count, size_t at);
 /* The second, for those who have no picker. */
 void ad_prefetch_values(const struct ad *ad, const struct ad_key *keys, size_t count);
 void ad_picker_prefetch(struct ad_picker *picker, const struct ad *ad); /* accepts a NULL ad */
+/* A third, for strings that each ad has of its own. Likewise. */
+void ad_picker_prefetch_expressions(struct ad_picker *picker, const struct ad *ad);
 
 /* The next two then speak of this ad, by the place of a key among the picker's. */
 void ad_pick(struct ad_picker *picker, const struct ad *ad);

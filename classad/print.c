@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/decimal.h"
 #include "classad/evaluator.h"
 #include "classad/parser.h"
 #include "classad/representation.h"
@@ -84,24 +85,6 @@ static void print_name(struct buf *out, const char *name, enum style style)
         buf_puts(out, name);
 }
 
-/* Prints `scaled` with a point before its last `decimals` digits. printf is several times slower.
- */
-static void print_decimal(struct buf *out, int64_t scaled, int decimals)
-{
-    char text[sizeof("-0.9223372036854775808")], *start = text + sizeof(text);
-    uint64_t rest = scaled < 0 ? -(uint64_t)scaled : (uint64_t)scaled;
-
-    do {
-        *--start = (char)('0' + rest % 10);
-        rest /= 10;
-        if (--decimals == 0)
-            *--start = '.';
-    } while (rest > 0 || decimals >= 0);
-    if (scaled < 0)
-        *--start = '-';
-    buf_add(out, start, (size_t)(text + sizeof(text) - start));
-}
-
 /* For the many reals that a few decimals give exactly. */
 static bool print_short_real(struct buf *out, double real)
 {
@@ -111,7 +94,7 @@ static bool print_short_real(struct buf *out, double real)
         double scaled = nearbyint(real * scale);
 
         if (scaled / scale == real) {
-            print_decimal(out, (int64_t)scaled, decimals);
+            decimal_print(out, (int64_t)scaled, decimals);
             return true;
         }
         scale *= 10;
@@ -129,7 +112,7 @@ static void print_real(struct buf *out, double real, enum style style)
         buf_printf(out, "real(\"%s\")", isnan(real) ? "NaN" : real > 0 ? "INF" : "-INF");
     } else if (style == STYLE_NEW) {
         buf_printf(out, "%.15E", real);
-    } else if ((style == STYLE_OLD && real != trunc(real)) || !print_short_real(out, real)) {
+    } else if (!(style == STYLE_OLD ? decimal_print_16_digits : print_short_real)(out, real)) {
         buf_printf(out, "%.*G", style == STYLE_EXACT ? 17 : 16, real);
         if (strpbrk(out->data + start, ".E") == NULL)
             buf_puts(out, ".0");
@@ -181,7 +164,7 @@ static void print_value(struct buf *out, struct value value, enum style style)
         buf_puts(out, value.integer ? "true" : "false");
         break;
     case VALUE_INT:
-        print_decimal(out, value.integer, 0);
+        decimal_print(out, value.integer, 0);
         break;
     case VALUE_REAL:
         print_real(out, value.real, style);

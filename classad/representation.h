@@ -2,6 +2,8 @@
 #ifndef ALLOT_CLASSAD_REPRESENTATION_H
 #define ALLOT_CLASSAD_REPRESENTATION_H
 
+#include <math.h>
+
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/hashset.h"
@@ -103,7 +105,29 @@ static inline uint64_t cell_fingerprint(ad_cell cell)
 }
 
 /* 0 if the value needs an expression. */
-ad_cell cell_of(struct value value);
+static inline ad_cell cell_of(struct value value)
+{
+    ad_cell bits;
+
+    switch (value.type) {
+    case VALUE_UNDEFINED:
+    case VALUE_ERROR:
+        return CELL_SIMPLE | value.type;
+    case VALUE_BOOL:
+        return CELL_SIMPLE | (ad_cell)(value.integer != 0) << 8 | value.type;
+    case VALUE_INT:
+        if (value.integer < -CELL_INT_LIMIT || value.integer >= CELL_INT_LIMIT)
+            return 0;
+        return CELL_INT | ((ad_cell)value.integer & (CELL_INT - 1));
+    case VALUE_REAL:
+        if (isnan(value.real))
+            value.real = NAN;
+        memcpy(&bits, &value.real, sizeof(bits));
+        return bits + CELL_REAL;
+    default:
+        return 0;
+    }
+}
 
 static inline void cell_keep(ad_cell cell)
 {

@@ -238,10 +238,14 @@ static void write_table(const struct status_command *status, struct sheet *sheet
 {
     advec lines = { 0 };
 
-    if (status->compact)
+    if (status->compact) {
         compact_fold(ads, &lines);
-    vec_foreach (ad, status->compact ? &lines : ads)
-        sheet_add_row(sheet, *ad);
+        ads = &lines;
+    }
+    for (size_t i = 0; i < ads->count; i++) {
+        ads_prefetch(ads->items, ads->count, i);
+        sheet_add_row(sheet, ads->items[i]);
+    }
     sheet_write_headings(sheet, out);
     buf_putc(out, '\n');
     sheet_write_rows(sheet, out);

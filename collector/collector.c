@@ -634,7 +634,7 @@ bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_
     if (next->row + ADS_AHEAD < next->rows->count) {
         const struct entry *soon = next->rows->items[next->row + ADS_AHEAD / 2];
 
-        prefetch(next->rows->items[next->row + ADS_AHEAD]);
+        prefetch_bytes(next->rows->items[next->row + ADS_AHEAD], sizeof(*soon));
         prefetch(soon != NULL ? soon->stored.ad : NULL);
     }
     entry = next->rows->items[next->row++];
@@ -642,6 +642,14 @@ bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_
                  ? &entry->stored
                  : NULL;
     return true;
+}
+
+const struct ad *collector_cursor_ahead(const struct collector_cursor *cursor, size_t steps)
+{
+    const entry_rows *rows = cursor->next.rows;
+    size_t row = cursor->next.row + steps;
+
+    return row < rows->count && rows->items[row] != NULL ? rows->items[row]->stored.ad : NULL;
 }
 
 struct collector_counts collector_counts(const struct collector *collector)

@@ -112,6 +112,8 @@ struct collector_cursor *collector_cursor_create(const struct collector *collect
 void collector_cursor_destroy(struct collector_cursor *cursor);
 /* Takes one short step, which may find NULL or an absent ad. False at the end. */
 bool collector_cursor_step(struct collector_cursor *cursor, const struct stored_ad **found);
+/* The ad that it will come to after so many more steps, below ADS_AHEAD / 2; or NULL. */
+const struct ad *collector_cursor_ahead(const struct collector_cursor *cursor, size_t steps);
 
 struct collector_counts {
     size_t ads;

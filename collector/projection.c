@@ -50,6 +50,13 @@ static void reach(void *context, enum term_side side, const struct ad_name *name
     vec_push(&projection->keys, name->key);
 }
 
+void projection_prefetch(struct projection *projection, const struct ad *sooner,
+                         const struct ad *later)
+{
+    ad_picker_prefetch(projection->picker, later);
+    ad_picker_prefetch_expressions(projection->picker, sooner);
+}
+
 const struct ad_selection *projection_select(struct projection *projection, const struct ad *ad)
 {
     if (map_count(&projection->asked) == 0)

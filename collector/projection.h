@@ -10,6 +10,10 @@ struct projection;
 struct projection *projection_create(const char *names);
 void projection_destroy(struct projection *projection); /* accepts NULL */
 
+/* Asks for the values of one ad, and the strings of one that was `later` before. Both may be NULL.
+ */
+void projection_prefetch(struct projection *projection, const struct ad *sooner,
+                         const struct ad *later);
 /* What to send of this ad. Borrowed until the next call, and no longer than the ad. */
 const struct ad_selection *projection_select(struct projection *projection, const struct ad *ad);
 

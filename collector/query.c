@@ -93,6 +93,12 @@ enum query_step query_next(struct query *query, const struct stored_ad **found)
     return QUERY_DONE;
 }
 
+void query_prefetch(const struct query *query, struct projection *projection)
+{
+    projection_prefetch(projection, collector_cursor_ahead(query->cursor, 1),
+                        collector_cursor_ahead(query->cursor, 3));
+}
+
 void query_end(struct query *query)
 {
     if (query == NULL)

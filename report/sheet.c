@@ -12,8 +12,8 @@ struct live_column {
 
 /* Its text is in the sheet's `texts`, right after that of the cell before. */
 struct sheet_cell {
-    size_t len;
-    bool is_missing;
+    uint32_t len : 31; /* EVAL_BYTES_MAX is far less */
+    bool is_missing : 1;
 };
 
 struct sheet {
@@ -179,7 +179,7 @@ void sheet_add_row(struct sheet *sheet, const struct ad *ad)
             buf_printf(&sheet->texts, "%s = ", column->spec.label);
         cell.is_missing =
             !value_format_apply(&column->format, value, sheet->for_terminal, &sheet->texts);
-        cell.len = sheet->texts.len - start;
+        cell.len = (sheet->texts.len - start) & INT32_MAX;
         vec_push(&sheet->cells, cell);
         if (!cell.is_missing && (column->spec.flags & SHEET_GROWS) != 0)
             widen(column, claimed_width(sheet, column, value, cell.len));

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/decimal.h"
 #include "classad/print.h"
 #include "report/escape.h"
 #include "report/units.h"
@@ -147,6 +148,22 @@ static bool suits(enum conversion conversion, struct value value)
     }
 }
 
+/* Tables are full of %d and %.3f, and printf would take most of their time. */
+static bool convert_everyday_number(const struct value_format *format, struct value value,
+                                    struct buf *out)
+{
+    if (format->width > 0)
+        return false;
+    if (value.type == VALUE_INT && format->precision < 0 &&
+        strcmp(format->directive, "%*.*lld") == 0) {
+        decimal_print(out, value.integer, 0);
+        return true;
+    }
+    return value.type == VALUE_REAL && format->precision >= 0 &&
+           strcmp(format->directive, "%*.*f") == 0 &&
+           decimal_print_fixed(out, value.real, format->precision);
+}
+
 /* set_directive() made the directive, from a fixed set of flags and letters. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
@@ -155,6 +172,8 @@ static void convert_number(const struct value_format *format, struct value value
     int64_t integer = 0;
     double real = 0;
 
+    if (convert_everyday_number(format, value, out))
+        return;
     if (format->conversion == CONVERT_REAL && value_to_real(value, &real))
         buf_printf(out, format->directive, format->width, format->precision, real);
     else if (value_to_int(value, &integer))
@@ -208,7 +227,7 @@ bool value_format_apply(const struct value_format *format, struct value value, b
 {
     if (!suits(format->conversion, value))
         return false;
-    buf_puts(out, buf_text(&format->before));
+    buf_add(out, format->before.data, format->before.len);
     if (format->conversion == CONVERT_INTEGER || format->conversion == CONVERT_REAL) {
         convert_number(format, value, out);
     } else if (format->conversion != CONVERT_NOTHING) {
@@ -217,6 +236,6 @@ bool value_format_apply(const struct value_format *format, struct value value, b
         convert_to_text(format->conversion, value, out);
         fit_text(format, for_terminal, out, start);
     }
-    buf_puts(out, buf_text(&format->after));
+    buf_add(out, format->after.data, format->after.len);
     return true;
 }

@@ -23,8 +23,10 @@ static int next_part(void *state, struct buf *body, struct ad_builder **fields,
     (void)fields;
     (void)err;
     while (body->len < MESSAGE_PART_BYTES &&
-           (step = query_next(reply->query, &found)) == QUERY_FOUND)
+           (step = query_next(reply->query, &found)) == QUERY_FOUND) {
+        query_prefetch(reply->query, reply->projection);
         body_add_ad(body, found->ad, projection_select(reply->projection, found->ad));
+    }
     return step != QUERY_DONE;
 }
 

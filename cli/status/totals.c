@@ -420,8 +420,10 @@ void totals_write(const struct totals_kind *kind, const advec *ads, struct total
 
     totals.options.wide |= kind->always_wide;
     totals.key_width = totals.options.wide ? strlen("Total") : KEY_WIDTH;
-    vec_foreach (ad, ads)
-        add(&totals, *ad);
+    for (size_t i = 0; i < ads->count; i++) {
+        ads_prefetch(ads->items, ads->count, i);
+        add(&totals, ads->items[i]);
+    }
     write_summary(&totals, out);
     map_free(&totals.rows, free);
     expr_release(totals.key);

@@ -283,6 +283,9 @@ static void read_slots(void *context, size_t thread, size_t first, size_t end)
             ad_prefetch(ads[changed_slot(follower, at + ADS_AHEAD)]);
         if (at + VALUES_AHEAD < end)
             ad_picker_prefetch(index->picker, ads[changed_slot(follower, at + VALUES_AHEAD)]);
+        if (at + VALUES_AHEAD / 2 < end)
+            ad_picker_prefetch_expressions(index->picker,
+                                           ads[changed_slot(follower, at + VALUES_AHEAD / 2)]);
         follower->reads[at] =
             (uint8_t)read_slot(index, follower->snapshot, id, record_of(index, id));
     }

@@ -110,7 +110,10 @@ static int send_output(struct cedar_connection *connection)
         return errno == EAGAIN || errno == EINTR ? 0 : -1;
     connection->sent += (size_t)len;
     if (unsent(connection) == 0) {
-        buf_free(output);
+        if (connection->awaits_room)
+            buf_truncate(output, 0); /* as more is coming */
+        else
+            buf_free(output);
         connection->sent = 0;
     }
     return 0;

@@ -3,6 +3,7 @@
 
 #include "classad/adfile.h"
 #include "negotiator/match/analysis.h"
+#include "negotiator/match/clause_rows.h"
 #include "pool/autocluster.h"
 #include "t/lib/unit.h"
 
@@ -438,6 +439,45 @@ POOL_TEST(autoclusters_follow_a_jobs_own_references)
     strvec_free(&names);
 }
 
+POOL_TEST(work_done_ahead_of_need_costs_a_user_little)
+{
+    const struct ad *slots[] = { ad_of(pool, "Site = \"a\""), ad_of(pool, "Site = \"b\"") };
+    const struct ad_view views[] = { { .ad = slots[0] }, { .ad = slots[1] } };
+    struct eval_account accounts[] = { { .steps_left = 8000000 },
+                                       { .steps_left = 8000000 },
+                                       { .steps_left = 9000 } };
+    const char *const wishes[] = { "TARGET.Site == \"b\"",
+                                   "regexp(\"(a+)+b|(a*)*c\", \"aaaaaaaaaaaaaaaaaaaaaaaaaaaa\")",
+                                   "TARGET.Site == \"b\"" };
+    struct name_set job_names = { 0 }, slot_names = { 0 };
+    struct clause_row rows[ARRAY_SIZE(wishes)];
+
+    open_index(pool, "");
+    name_set_add(&slot_names, ad_key("Site"));
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+        char *text = xasprintf("Wish = %s", wishes[i]);
+        const struct ad *job = ad_of(pool, text);
+        struct ad_attr wish;
+
+        assert_true(ad_find(job, ad_key("Wish"), &wish));
+        rows[i] = (struct clause_row){ expr_term(wish.expr),
+                                       true,
+                                       { job, .account = &accounts[i] },
+                                       &job_names,
+                                       .slot_names = &slot_names };
+        free(text);
+    }
+    clause_rows_evaluate(pool->index, rows, ARRAY_SIZE(rows), views, ARRAY_SIZE(views));
+    assert_int_equal(rows[0].count, 2);
+    assert_int_equal(rows[0].holds, 1 << 1);
+    assert_in_range(8000000 - accounts[0].steps_left, 1, 20);
+    assert_int_equal(rows[1].count, 0);
+    assert_in_range(8000000 - accounts[1].steps_left, 1, 1000);
+    assert_int_equal(rows[2].count, 0);
+    assert_int_equal(accounts[2].steps_left, 9000);
+    name_set_free(&slot_names);
+}
+
 POOL_TEST(threads_are_as_many_as_the_knob_and_the_slots_allow)
 {
     open_index(pool, "NEGOTIATOR_NUM_THREADS = 5");
@@ -462,6 +502,7 @@ int main(void)
         RULE(a_merge_spares_a_wide_job_where_narrow_ones_make_the_room),
         RULE(a_merge_takes_the_machine_that_loses_least),
         RULE(nobody_preempts_their_own_job_by_priority),
+        RULE(work_done_ahead_of_need_costs_a_user_little),
         RULE(threads_are_as_many_as_the_knob_and_the_slots_allow),
         RULE(each_mismatch_is_told_apart),
         RULE(analysis_counts_each_clause_and_suggests_a_change),

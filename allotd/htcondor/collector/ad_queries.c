@@ -172,6 +172,7 @@ static void put_found(struct query_answer *answer, const struct stored_ad *found
                           : answer->shows_secrets ? stored_with_secrets(found)
                                                   : ad_keep(found->ad);
 
+    query_prefetch(answer->query, answer->projection);
     wire_put_int(wire, 1);
     wire_put_ad(wire, ad, selection_for(answer, ad));
     wire_spill(wire);
