@@ -121,6 +121,17 @@ static struct list_scanner membership_items(const struct builtin_call *call, siz
                                   string_or(call, 2, LIST_SEPARATORS), false };
 }
 
+/* Most lists of sites lack the one that is asked for, and one search for its text can tell. */
+static bool plainly_lacks(const struct builtin_call *call, struct span wanted)
+{
+    const struct value list = call->args[1];
+
+    return call->variant == EXACT_CASE && list.type == VALUE_STRING &&
+           wanted.len <= BYTES_PER_STEP &&
+           evaluator_spend(call->ev, 1 + list.len / BYTES_PER_STEP) &&
+           strstr(list.string, wanted.data) == NULL;
+}
+
 struct value builtin_string_list_member(const struct builtin_call *call)
 {
     struct span wanted = span_of(string_or(call, 0, ""));
@@ -128,7 +139,8 @@ struct value builtin_string_list_member(const struct builtin_call *call)
 
     if (!suits_membership(call, &failure))
         return failure;
-    return value_bool(has_item(membership_items(call, 1), wanted, call->variant));
+    return value_bool(!plainly_lacks(call, wanted) &&
+                      has_item(membership_items(call, 1), wanted, call->variant));
 }
 
 struct value builtin_string_list_subset(const struct builtin_call *call)

@@ -1,6 +1,7 @@
 liballot_a_SOURCES += \
 	classad/ad.c classad/ad.h \
 	classad/ad_log.c classad/ad_log.h \
+	classad/ad_prefetch.c classad/ad_prefetch.h \
 	classad/ad_store.c classad/ad_store.h \
 	classad/adfile.c classad/adfile.h \
 	classad/adwriter.c \

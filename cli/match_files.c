@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "classad/picker.h"
+#include "classad/ad_prefetch.h"
 #include "cli/common/diagnostics.h"
 #include "pool/attr_names.h"
 

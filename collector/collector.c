@@ -2,7 +2,7 @@
 
 #include <bsd/sys/queue.h>
 
-#include "classad/picker.h"
+#include "classad/ad_prefetch.h"
 #include "collector/ad_types.h"
 #include "collector/expiry.h"
 #include "collector/machine_index.h"

@@ -50,6 +50,16 @@ static void reach(void *context, enum term_side side, const struct ad_name *name
     vec_push(&projection->keys, name->key);
 }
 
+static void follow_references(struct projection *projection, const struct ad *ad)
+{
+    struct ad_attr attr;
+
+    for (size_t i = 0; i < projection->keys.count; i++) {
+        if (ad_find(ad, projection->keys.items[i], &attr) && !attr.is_constant)
+            term_reads(expr_term(attr.expr), reach, projection);
+    }
+}
+
 void projection_prefetch(struct projection *projection, const struct ad *sooner,
                          const struct ad *later)
 {
@@ -61,18 +71,12 @@ const struct ad_selection *projection_select(struct projection *projection, cons
 {
     if (map_count(&projection->asked) == 0)
         return NULL;
-    map_free(&projection->reached, NULL);
+    if (map_count(&projection->reached) > 0)
+        map_free(&projection->reached, NULL);
     projection->keys.count = map_count(&projection->asked);
     ad_pick(projection->picker, ad);
-    for (size_t i = 0; i < projection->keys.count; i++) {
-        struct ad_attr attr;
-        bool is_found = i < map_count(&projection->asked)
-                            ? ad_picked(projection->picker, i, &attr)
-                            : ad_find(ad, projection->keys.items[i], &attr);
-
-        if (is_found && !attr.is_constant)
-            term_reads(expr_term(attr.expr), reach, projection);
-    }
+    if (!ad_picked_are_constant(projection->picker))
+        follow_references(projection, ad);
     projection->selection.only = projection->keys.items;
     projection->selection.only_count = projection->keys.count;
     return &projection->selection;

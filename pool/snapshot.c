@@ -1,6 +1,6 @@
 #include "pool/snapshot.h"
 
-#include "classad/picker.h"
+#include "classad/ad_prefetch.h"
 #include "pool/reconciler.h"
 
 struct slot_versions {

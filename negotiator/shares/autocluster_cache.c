@@ -1,6 +1,6 @@
 #include "negotiator/shares/autocluster_cache.h"
 
-#include "classad/picker.h"
+#include "classad/ad_prefetch.h"
 #include "pool/autocluster.h"
 
 enum {

@@ -93,7 +93,7 @@ class Daemons(contextlib.ExitStack):
     def __init__(self) -> None:
         super().__init__()
         self.scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="allot-bench-")))
-        self.environment = {"PATH": os.environ["PATH"]}
+        self.environment = {name: os.environ[name] for name in ("PATH", "OPENSSL_CONF") if name in os.environ}
         self.running: list[subprocess.Popen[bytes]] = []
         self.user: int | None = None
 
