@@ -22,7 +22,7 @@ static inline void ad_prefetch(const struct ad *ad)
 }
 
 void ad_prefetch_values(const struct ad *ad, const struct ad_key *keys, size_t count);
-/* All three, at each step of a walk that reads most of each of some small ads. */
+/* Head, values and strings, at each step of a walk that reads most of each small ad. */
 void ads_prefetch(const struct ad *const *ads, size_t count, size_t at);
 
 #endif

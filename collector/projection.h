@@ -10,8 +10,7 @@ struct projection;
 struct projection *projection_create(const char *names);
 void projection_destroy(struct projection *projection); /* accepts NULL */
 
-/* Asks for the values of one ad, and the strings of one that was `later` before. Both may be NULL.
- */
+/* Asks ahead for two ads that are to come, as in ad_prefetch.h. Both may be NULL. */
 void projection_prefetch(struct projection *projection, const struct ad *sooner,
                          const struct ad *later);
 /* What to send of this ad. Borrowed until the next call, and no longer than the ad. */

@@ -4,7 +4,7 @@
 struct request_table {
     request_idvec changed;
     requestvec pending;           /* the newest version of each of those */
-    VEC(uint32_t) pending_places; /* by id: 1 more than its place in the two, or 0 */
+    VEC(uint32_t) pending_places; /* by id: 1 more than its place in `pending`, or 0 */
     request_idvec unused;
     requestvec shown;
     request_idvec changes;

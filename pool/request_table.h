@@ -36,7 +36,7 @@ void request_table_recount(struct request_table *table, request_id id, struct jo
 /* The id is not used again until a snapshot has shown the request gone. */
 void request_table_remove(struct request_table *table, request_id id);
 void request_table_remove_source(struct request_table *table, const void *source);
-/* The newest version, borrowed until the table next changes, or NULL. */
+/* The newest version, borrowed until the next change or snapshot, or NULL. */
 const struct request *request_table_get(const struct request_table *table, request_id id);
 
 /*

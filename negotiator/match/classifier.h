@@ -43,7 +43,7 @@ typedef VEC(struct class_line) class_table; /* by handle number */
 struct classifier {
     struct classifiers *owner;
     uint32_t id;
-    uint32_t column;    /* in that table */
+    uint32_t column;    /* of `table` */
     class_table *table; /* NULL until it has a class to keep */
     struct name_set names;
     bool reads_bound; /* one of them is among its owner's `bound` */

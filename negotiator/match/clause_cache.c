@@ -304,15 +304,6 @@ static inline bool has_current_row(const struct clause_cache *clause_cache,
     return entry->row != NULL && entry->job_version == clause_cache->job_handle.version;
 }
 
-/* Leaves the job's row in `entry->row`, and returns the slot's place in it. */
-static inline uint32_t find_cell(struct clause_cache *clause_cache, struct clause_entry *entry,
-                                 const struct slot_subject *slot)
-{
-    if (!has_current_row(clause_cache, entry))
-        find_row(clause_cache, entry);
-    return classifier_cached_class(entry->slot_classifier, &slot->view, slot->handles);
-}
-
 static void store_result(struct clause_cache *clause_cache, struct result_row *row, uint32_t cell,
                          enum clause_result result)
 {
@@ -374,7 +365,8 @@ static enum clause_result evaluate(struct clause_cache *clause_cache, const stru
     }
     if ((reads & (READS_RANDOM | READS_UNREPEATABLE)) != 0)
         return RESULT_VARIES;
-    cell = find_cell(clause_cache, entry, slot);
+    find_row(clause_cache, entry);
+    cell = classifier_cached_class(entry->slot_classifier, &slot->view, slot->handles);
     store_result(clause_cache, entry->row, cell, result);
     return result;
 }
@@ -391,9 +383,13 @@ static inline enum clause_result result_in(const struct result_row *row, uint32_
 static inline enum clause_result ask(struct clause_cache *clause_cache,
                                      const struct clause_ref *ref, const struct slot_subject *slot)
 {
-    uint32_t cell = find_cell(clause_cache, ref->entry, slot);
-    enum clause_result result = result_in(ref->entry->row, cell);
+    struct clause_entry *entry = ref->entry;
+    enum clause_result result;
 
+    if (!has_current_row(clause_cache, entry))
+        find_row(clause_cache, entry);
+    result = result_in(entry->row,
+                       classifier_cached_class(entry->slot_classifier, &slot->view, slot->handles));
     return result != RESULT_UNKNOWN ? result : evaluate(clause_cache, ref, slot);
 }
 
@@ -586,11 +582,12 @@ static void list_row(struct clause_cache *clause_cache, const struct clause_ref 
 
 /* `of_slots` is the filter if that is the slots' clause, else NULL. */
 static void list_rows(struct clause_cache *clause_cache, const struct clause_ref *of_slots,
-                      struct unfilled_rows *unfilled)
+                      size_t bytes_allowed, struct unfilled_rows *unfilled)
 {
     const struct waiting_jobs *waiting = &clause_cache->index->waiting;
+    const size_t bytes_max = clause_cache_bytes(clause_cache) + bytes_allowed;
 
-    for (size_t at = 0; at < waiting->count; at++) {
+    for (size_t at = 0; at < waiting->count && clause_cache_bytes(clause_cache) < bytes_max; at++) {
         const struct ad_view job = waiting->job_at(waiting->context, at);
 
         if (job.ad == NULL)
@@ -616,7 +613,7 @@ static void store_row(struct clause_cache *clause_cache, struct row_place place,
 }
 
 void clause_cache_fill_filter(struct clause_cache *clause_cache, const struct slot_subject *samples,
-                              size_t count)
+                              size_t count, size_t bytes_allowed)
 {
     struct unfilled_rows unfilled = { 0 };
     struct ad_view views[FILTER_BITS];
@@ -627,7 +624,8 @@ void clause_cache_fill_filter(struct clause_cache *clause_cache, const struct sl
         cells[i] =
             classifier_cached_class(clause_cache->filter_classifier, &views[i], samples[i].handles);
     }
-    list_rows(clause_cache, find_clause(samples->clause_set, clause_cache->filter), &unfilled);
+    list_rows(clause_cache, find_clause(samples->clause_set, clause_cache->filter), bytes_allowed,
+              &unfilled);
     clause_rows_evaluate(clause_cache->index, unfilled.rows.items, unfilled.rows.count, views,
                          count);
     for (size_t i = 0; i < unfilled.rows.count; i++)

@@ -7,7 +7,8 @@
  *
  * The first clause that refuses very often, and parts the slots into some tens of classes as their
  * site does, becomes the filter. Each of its classes is a bit, so that a search can pass over all
- * the slots that it is known to refuse without looking at them.
+ * the slots that it is known to refuse without looking at them. Its bitsets are filled ahead of
+ * need.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_CLAUSE_CACHE_H
 #define ALLOT_NEGOTIATOR_MATCH_CLAUSE_CACHE_H
@@ -112,11 +113,12 @@ uint64_t clause_cache_filter_bit(struct clause_cache *clause_cache,
 /* The bits of the slots that are known to refuse the job. */
 uint64_t clause_cache_filtered_out(struct clause_cache *clause_cache);
 /*
- * Evaluates the filter for all jobs that wait, on threads. Each of the samples, of which there is
- * at least one, has a filter bit of its own. Afterwards no job is set.
+ * Evaluates the filter on threads for the jobs that wait, or for as many as take about so many
+ * bytes. Each of the samples, of which there is at least one, has a filter bit of its own.
+ * Afterwards no job is set.
  */
 void clause_cache_fill_filter(struct clause_cache *clause_cache, const struct slot_subject *samples,
-                              size_t count);
+                              size_t count, size_t bytes_allowed);
 
 struct costly_clause {
     const char *clause; /* NULL if the count is 0 */

@@ -3,9 +3,8 @@
 #include "base/parallel.h"
 
 enum {
-    STEPS_PER_RESULT = 256, /* enough for a list of 200 sites */
-    STEPS_PER_ROW = ROW_SLOTS_MAX * STEPS_PER_RESULT,
-    STEPS_NEVER_ADVANCED = 256 * STEPS_PER_ROW, /* so that a user's own searches do not go short */
+    STEPS_PER_RESULT = 1024,
+    STEPS_PER_ROW = 16 * STEPS_PER_RESULT,
 };
 
 struct shared_rows {
@@ -22,7 +21,7 @@ static void evaluate_row(struct evaluator *ev, struct clause_row *row, const str
     struct read_trace trace = { &job, row->job_names, .known_of_slot = row->slot_names };
 
     trace_start(&trace, ev);
-    for (; row->count < slot_count; row->count++) {
+    for (; row->count < slot_count && row->steps_left >= STEPS_PER_RESULT; row->count++) {
         const struct ad_view *slot = &slots[row->count];
         bool holds = value_is_true(row->is_of_job ? eval_term(ev, row->term, &job, slot)
                                                   : eval_term(ev, row->term, slot, &job));
@@ -43,20 +42,27 @@ static void evaluate_rows(void *context, size_t thread, size_t first, size_t end
 {
     const struct shared_rows *shared = context;
 
-    for (struct clause_row *row = shared->rows + first; row < shared->rows + end; row++) {
-        if (row->steps_left > 0)
-            evaluate_row(shared->evaluators[thread], row, shared->slots, shared->slot_count);
-    }
+    for (size_t i = first; i < end; i++)
+        evaluate_row(shared->evaluators[thread], &shared->rows[i], shared->slots,
+                     shared->slot_count);
 }
 
-static void advance_steps(struct clause_row *row)
+/* Each user keeps half of what they have, for their own searches. */
+static void advance_steps(struct clause_row *rows, size_t count)
 {
-    struct eval_account *account = row->job.account;
+    int64_t *kept = xcalloc(count, sizeof(*kept));
 
-    row->steps_left =
-        account == NULL || account->steps_left > STEPS_NEVER_ADVANCED ? STEPS_PER_ROW : 0;
-    if (account != NULL)
-        account->steps_left -= row->steps_left;
+    for (size_t i = 0; i < count; i++)
+        kept[i] = rows[i].job.account != NULL ? rows[i].job.account->steps_left / 2 : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct eval_account *account = rows[i].job.account;
+
+        rows[i].steps_left =
+            account == NULL || account->steps_left - STEPS_PER_ROW >= kept[i] ? STEPS_PER_ROW : 0;
+        if (account != NULL)
+            account->steps_left -= rows[i].steps_left;
+    }
+    free(kept);
 }
 
 void clause_rows_evaluate(const struct match_index *index, struct clause_row *rows, size_t count,
@@ -65,8 +71,7 @@ void clause_rows_evaluate(const struct match_index *index, struct clause_row *ro
     struct shared_rows shared = { rows, slots, .slot_count = slot_count };
     size_t threads = match_rules_threads(index->rules, count * slot_count);
 
-    for (size_t i = 0; i < count; i++)
-        advance_steps(&rows[i]);
+    advance_steps(rows, count);
     for (size_t i = 0; i < threads; i++) {
         shared.evaluators[i] = evaluator_create_like(index->ev);
         evaluator_limit_steps(shared.evaluators[i], STEPS_PER_RESULT);

@@ -2,7 +2,7 @@
  * clause_rows.h - clauses evaluated for many jobs on the same few slots, shared among threads.
  *
  * This is work done ahead of need, so it may stop anywhere. A row stops at the first result that is
- * costly or that a cache could not keep, and a user who has little left to spend gets no row.
+ * costly or that a cache could not keep, and no user pays more than half of what they have left.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_CLAUSE_ROWS_H
 #define ALLOT_NEGOTIATOR_MATCH_CLAUSE_ROWS_H

@@ -427,7 +427,7 @@ static void find_filter_bits(struct examiner *examiner)
     name_set_free(&names);
 }
 
-void examiner_fill_filter(struct examiner *examiner)
+void examiner_fill_filter(struct examiner *examiner, size_t bytes_allowed)
 {
     const slotvec *whole = &examiner->index->lists[LIST_WHOLE];
     const struct hashset *classes = &examiner->clause_cache.filter_classifier->classes.runs;
@@ -444,7 +444,7 @@ void examiner_fill_filter(struct examiner *examiner)
         sampled |= bit;
     }
     if (count > 0)
-        clause_cache_fill_filter(&examiner->clause_cache, samples, count);
+        clause_cache_fill_filter(&examiner->clause_cache, samples, count, bytes_allowed);
     examiner->job_serial = 0;
     examiner->has_filled_filter = true;
 }

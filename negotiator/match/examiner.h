@@ -22,7 +22,7 @@ struct examined_slot {
     uint64_t filter_bit;                   /* 0 until it is needed */
     struct class_handle ad_handle;
     struct class_handle view_handles[SLOT_CONDITION_COUNT];
-    bool was_examined; /* so that its classes are known, and its ad is needed no more */
+    bool was_examined; /* with this ad, which is asked for ahead only the first time */
 };
 
 struct examiner {
@@ -92,7 +92,7 @@ static inline bool examiner_has_filter(const struct examiner *examiner)
 }
 
 /* Once there is a filter, as clause_cache_fill_filter(). */
-void examiner_fill_filter(struct examiner *examiner);
+void examiner_fill_filter(struct examiner *examiner, size_t bytes_allowed);
 uint64_t examiner_filter_bit(struct examiner *examiner, slot_id slot);
 /* Holds in any condition, for the slots that have the consumption class of this one, or none. */
 uint64_t examiner_filtered_out(struct examiner *examiner, slot_id sample);

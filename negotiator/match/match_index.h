@@ -114,7 +114,7 @@ struct waiting_jobs {
     void *context;
 };
 
-/* Lets the index do for many jobs at once what each would need. No answer depends on it. */
+/* Lets the index do for many jobs at once what each would need, at their users' cost. */
 void match_index_expect(struct match_index *index, struct waiting_jobs waiting);
 
 enum eviction_kind {

@@ -35,7 +35,7 @@ static struct match_tuning tuning_of(const struct config *config)
         .refusals_until_filter = 2048,
         .filter_classes_min = 8,
         .rankings_max = 64,
-        .rarely_ranked_slots = 20000,
+        .slots_ranked_at_once = 20000,
         .ties_until_shortlist = 64,
     };
 }

@@ -12,7 +12,7 @@ struct match_tuning {
     size_t refusals_until_filter; /* clause_cache.h */
     size_t filter_classes_min;
     size_t rankings_max;         /* ranking.h */
-    size_t rarely_ranked_slots;  /* in the rankings of a slot class that few jobs share */
+    size_t slots_ranked_at_once; /* in a slot class, before a ranking must earn its place */
     size_t ties_until_shortlist; /* shortlist.h */
 };
 

@@ -8,10 +8,7 @@
 enum {
     RANKINGS_MIN = 8, /* for each `end`, in a slot class of any size */
     RANKED_SLOTS_MAX = 80000,
-    RARE_RANKINGS_MIN = 2,
-    COMMON_SHARE = 32, /* one in so many searches pays for a large ranking */
-    COMMON_ASKS_MIN = 4,
-    RECENT_SEARCHES_MAX = 1 << 16,
+    RANKINGS_MADE_AT_ONCE = 2,
     CYCLES_UNTIL_DISUSED = 20,
 };
 
@@ -41,7 +38,7 @@ static uint32_t key_for(const struct ranker *ranker, enum rank end)
         }
     }
     return search_cache_number(cache, &cache->ranking_keys, words->items, words->count,
-                               sizeof(uint32_t));
+                               sizeof(size_t));
 }
 
 /* If so, a job does fairly well without a ranking of its own. */
@@ -50,22 +47,19 @@ static bool has_shortlists(const struct ranker *ranker)
     return ranker->incumbent == NULL && ranker->use != RANKING_FOR_MERGES;
 }
 
-static void count_search(struct search_cache *cache)
+static size_t *scored_for(struct search_cache *cache, uint32_t key)
 {
-    if (++cache->recent_searches < RECENT_SEARCHES_MAX)
-        return;
-    cache->recent_searches /= 2;
-    vec_foreach (asks, &cache->ranking_asks)
-        *asks /= 2;
+    vec_reserve(&cache->scored_by_key, (size_t)key + 1);
+    return &cache->scored_by_key.items[key];
 }
 
-/* Counts this search for the key. */
-static bool is_common(struct search_cache *cache, uint32_t key)
+void ranking_note_scored(struct search_cache *cache, struct slot_class *slot_class,
+                         enum ranking_use use, size_t count)
 {
-    while (cache->ranking_asks.count <= key)
-        vec_push(&cache->ranking_asks, 0);
-    return ++cache->ranking_asks.items[key] >=
-           COMMON_ASKS_MIN + cache->recent_searches / COMMON_SHARE;
+    const struct ranker ranker = { cache, slot_class, NULL, use };
+
+    *scored_for(cache, key_for(&ranker, RANK_COUNT)) += count;
+    *scored_for(cache, key_for(&ranker, RANK_JOB)) += count;
 }
 
 static void note_name(void *names, enum term_side side, const struct ad_name *name)
@@ -117,13 +111,16 @@ static bool has_lapsed(const struct ranking *ranking, uint64_t cycle)
            (ranking->reads != 0 && ranking->cycle != cycle);
 }
 
-static bool may_add(const struct ranker *ranker, size_t rivals, bool is_for_many)
+/* A large ranking is costly to keep, so most are made only once doing without has cost more. */
+static bool may_add(const struct ranker *ranker, uint32_t key, size_t rivals)
 {
     const struct match_tuning *tuning = &ranker->cache->index->rules->tuning;
-    size_t ranked = rivals * ranker->slot_class->size;
+    size_t size = ranker->slot_class->size, ranked = rivals * size;
 
-    return rivals < tuning->rankings_max && (rivals < RANKINGS_MIN || ranked < RANKED_SLOTS_MAX) &&
-           (is_for_many || rivals < RARE_RANKINGS_MIN || ranked < tuning->rarely_ranked_slots);
+    if (rivals >= tuning->rankings_max || (rivals >= RANKINGS_MIN && ranked >= RANKED_SLOTS_MAX))
+        return false;
+    return rivals < RANKINGS_MADE_AT_ONCE || ranked < tuning->slots_ranked_at_once ||
+           !has_shortlists(ranker) || *scored_for(ranker->cache, key) >= 3 * size;
 }
 
 /* NULL if there is none, and no room for another. */
@@ -132,7 +129,6 @@ static struct ranking *find_or_add(const struct ranker *ranker, enum rank end)
     struct slot_class *slot_class = ranker->slot_class;
     uint64_t cycle = ranker->cache->index->cycle;
     uint32_t key = key_for(ranker, end);
-    bool is_for_many = !has_shortlists(ranker) || is_common(ranker->cache, key);
     struct ranking *spare = NULL;
     size_t rivals = 0;
 
@@ -145,13 +141,14 @@ static struct ranking *find_or_add(const struct ranker *ranker, enum rank end)
         else
             rivals += ranking->end == end;
     }
-    if (end > RANK_PRE_JOB && !may_add(ranker, rivals, is_for_many))
+    if (end > RANK_PRE_JOB && !may_add(ranker, key, rivals))
         return NULL;
     if (spare == NULL) {
         vec_push(&slot_class->rankings, (struct ranking){ 0 });
         spare = &vec_last(&slot_class->rankings);
     }
     start_over(ranker->cache, spare);
+    *scored_for(ranker->cache, key) = 0;
     spare->key = key;
     spare->end = end;
     return spare;
@@ -414,8 +411,6 @@ const struct ranking *ranking_for(struct search_cache *cache, struct slot_class 
         ranking = find_or_add(&ranker, RANK_JOB);
     if (ranking == NULL)
         ranking = find_or_add(&ranker, RANK_PRE_JOB); /* which is the same for every job */
-    if (has_shortlists(&ranker))
-        count_search(cache);
     if (ranking->end == RANK_PRE_JOB &&
         ranking->is_filtered != examiner_has_filter(&cache->examiner))
         start_over(cache, ranking);

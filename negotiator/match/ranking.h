@@ -2,8 +2,8 @@
  * ranking.h - a slot class's slots in the order in which a job ranks them.
  *
  * Jobs that are alike in what the ranks read share a ranking, and only slots that have changed are
- * ranked again. A slot class keeps only so many, and a large one only those that are often
- * wanted. Further jobs get a ranking by NEGOTIATOR_PRE_JOB_RANK alone, or by no rank at all, and
+ * ranked again. A slot class keeps only so many, and a large one only those that have proved
+ * worth it. Further jobs get a ranking by NEGOTIATOR_PRE_JOB_RANK alone, or by no rank at all, and
  * must compare the slots that tie in it.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_RANKING_H
@@ -21,6 +21,10 @@ enum ranking_use {
 /* For the examiner's job. `incumbent` is NULL for an idle slot class. Valid until the next call. */
 const struct ranking *ranking_for(struct search_cache *cache, struct slot_class *slot_class,
                                   struct incumbent *incumbent, enum ranking_use use);
+
+/* A search of an idle slot class has scored so many slots, as that ranking left ranks out. */
+void ranking_note_scored(struct search_cache *cache, struct slot_class *slot_class,
+                         enum ranking_use use, size_t count);
 
 /* For records_prefetch(), before the ranks up to `end` are evaluated. */
 const struct name_set *ranking_names(const struct search_cache *cache, enum rank end);

@@ -7,12 +7,16 @@
 static void walk_idle_class(struct class_walk *walk)
 {
     bool needs_cores = walk->demand != NULL && walk->demand->taken.of[RESOURCE_CPUS] > 0;
+    enum ranking_use use = needs_cores ? RANKING_FOR_CORES : RANKING_FOR_ANY;
+    size_t scored = walk->cache->cost.scored;
 
-    class_walk_rank(walk, needs_cores ? RANKING_FOR_CORES : RANKING_FOR_ANY);
-    if (walk->ranking->end == RANK_COUNT)
+    class_walk_rank(walk, use);
+    if (walk->ranking->end == RANK_COUNT) {
         class_walk_run(walk);
-    else
-        shortlist_run(walk);
+        return;
+    }
+    shortlist_run(walk);
+    ranking_note_scored(walk->cache, walk->slot_class, use, walk->cache->cost.scored - scored);
 }
 
 static void find_idle(struct choice *choice)

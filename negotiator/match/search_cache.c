@@ -48,7 +48,7 @@ static void search_cache_free(struct search_cache *cache)
     vec_free(&cache->refusers);
     vec_free(&cache->members_to_rank);
     vec_free(&cache->slots_to_rank);
-    vec_free(&cache->ranking_asks);
+    vec_free(&cache->scored_by_key);
     name_set_free(&cache->pre_job_rank_names);
     name_set_free(&cache->rank_names);
     cycle_notes_free(&cache->notes);
@@ -197,7 +197,7 @@ void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
         start_afresh(cache);
     search_cache_take_in_changes(cache);
     if (examiner_has_filter(&cache->examiner) && !cache->examiner.has_filled_filter)
-        examiner_fill_filter(&cache->examiner);
+        examiner_fill_filter(&cache->examiner, bytes_allowed(cache) / 4);
     examiner_set_job(&cache->examiner, job);
 }
 

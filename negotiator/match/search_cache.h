@@ -73,8 +73,7 @@ struct search_cache {
     struct name_set rank_slot_names;       /* what they read of busy slots */
     struct numbering ranking_keys;
     uint32_t ranking_count;
-    VEC(uint32_t) ranking_asks; /* by key: how many of the recent searches have wanted it */
-    uint32_t recent_searches;
+    VEC(size_t) scored_by_key; /* slots, for want of that ranking; since it was last made */
     VEC(uint32_t) members_to_rank;
     slotvec slots_to_rank;              /* the same; shortlist.c uses it too */
     struct name_set pre_job_rank_names; /* what is worth asking for ahead of that rank */

@@ -5,7 +5,8 @@
 #define STAMP_BITS INT32_MAX
 
 enum {
-    EXAMINED_AT_LEAST = 4
+    EXAMINED_AT_LEAST = 4,
+    SAMPLED_ONE_IN = 16,
 };
 
 static bool is_better(const struct listed_slot *a, const struct listed_slot *b)
@@ -90,7 +91,8 @@ static bool add_unless_it_refuses(void *context, const struct ordered_slot *slot
     struct shortlist *list = intake->list;
 
     (void)is_revisit;
-    if (list->examined >= EXAMINED_AT_LEAST + 2 * list->refused ||
+    if ((list->examined >= EXAMINED_AT_LEAST + 2 * list->refused &&
+         list->heap.count % SAMPLED_ONE_IN != 0) ||
         examine(intake->walk, list, slot->slot) != NULL) {
         vec_push(&list->heap, (struct listed_slot){ class_walk_hope(intake->walk, slot), slot->slot,
                                                     slot->stamp & STAMP_BITS, false });
@@ -154,7 +156,7 @@ static unsigned weigh_the_best(struct class_walk *walk, struct shortlist *list)
         const struct amounts *taken;
         struct read_trace trace;
 
-        if (has_changed(walk, best)) {
+        if (has_changed(walk, best) || (taken = examine(walk, list, best->slot)) == NULL) {
             pop_best(list);
         } else if (!best->is_exact) {
             ranking_trace_start(walk->cache, &trace);
@@ -162,8 +164,6 @@ static unsigned weigh_the_best(struct class_walk *walk, struct shortlist *list)
             best->is_exact = true;
             reads |= ranking_trace_stop(walk->cache, &trace);
             sift_down(list, 0);
-        } else if ((taken = examine(walk, list, best->slot)) == NULL) {
-            pop_best(list);
         } else {
             choice_weigh_idle(walk->choice, record_of(walk->cache->index, best->slot), taken,
                               best->hope);

@@ -124,7 +124,7 @@ static struct ad_view waiting_job(void *context, size_t at)
 {
     const struct autocluster *autocluster = ((const struct cycle *)context)->autoclusters[at];
 
-    if (autocluster->reason != NULL)
+    if (autocluster->reason != NULL || work_account_is_overdrawn(autocluster->needs.work))
         return (struct ad_view){ 0 };
     return (struct ad_view){ autocluster->sample.job, .account = &autocluster->needs.work->eval };
 }

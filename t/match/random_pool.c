@@ -401,7 +401,7 @@ struct match_tuning random_tuning(struct rng *rng)
         .refusals_until_filter = rng_below(rng, 30),
         .filter_classes_min = 1 + rng_below(rng, 3),
         .rankings_max = rng_below(rng, 2) == 0 ? 64 : rng_below(rng, 4),
-        .rarely_ranked_slots = rng_below(rng, 2) == 0 ? 20000 : rng_below(rng, 40),
+        .slots_ranked_at_once = rng_below(rng, 2) == 0 ? 20000 : rng_below(rng, 40),
         .ties_until_shortlist = rng_below(rng, 4),
     };
 }

@@ -472,7 +472,7 @@ POOL_TEST(work_done_ahead_of_need_costs_a_user_little)
     assert_int_equal(rows[0].holds, 1 << 1);
     assert_in_range(8000000 - accounts[0].steps_left, 1, 20);
     assert_int_equal(rows[1].count, 0);
-    assert_in_range(8000000 - accounts[1].steps_left, 1, 1000);
+    assert_in_range(8000000 - accounts[1].steps_left, 1, 1024);
     assert_int_equal(rows[2].count, 0);
     assert_int_equal(accounts[2].steps_left, 9000);
     name_set_free(&slot_names);
