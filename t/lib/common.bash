@@ -32,9 +32,12 @@ eventually() {
     done
 }
 
-# prints EXPECTED COMMAND...: for `eventually prints 3 count_jobs`.
+# prints EXPECTED COMMAND...: for `eventually prints 3 count_jobs`. A command that fails prints
+# nothing too, so nothing counts only from one that succeeds.
 prints() {
-    same "$("${@:2}")" "$1"
+    local printed
+    printed=$(set -o pipefail && "${@:2}") || [ -n "$1" ] || return
+    same "$printed" "$1"
 }
 
 # needs WHAT COMMAND...: unless the command succeeds, skips aloud, or fails in CI.

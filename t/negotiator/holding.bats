@@ -14,7 +14,7 @@ node() {
 # The machines that get no job, at the time 1000.
 spared() {
     echo "$HOLD" >config
-    match -now 1000 | cut -d' ' -f2 | grep -vxFf - <(grep -o 'slot1@[a-z]*' slots.ads) | paste -sd' '
+    match -now 1000 | cut -d' ' -f2 | { grep -vxFf - <(grep -o 'slot1@[a-z]*' slots.ads) || true; } | paste -sd' '
 }
 
 @test "just enough room is held, where it is ready soonest" {

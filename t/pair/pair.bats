@@ -83,10 +83,10 @@ files_are_equal() {
     submit 'queue 3'
     eventually prints '2 2 1' queued JobStatus
     pool_end etcd1 KILL
-    eventually prints 'allot_leads 0' metrics_of 1 leads
+    eventually prints 2 queued ProcId -constraint 'regexp("no quorum of etcd", IdleReason)'
+    prints 'allot_leads 0' metrics_of 1 leads
     _CONDOR_FAILOVER_WAIT=0 run -1 submit queue
     contains "$output" 'no quorum of etcd answers (127.0.0.1:2371: no connection)'
-    contains "$(queued IdleReason)" 'no quorum of etcd'
     same "$(queued JobStatus) $(allot status -af Name | wc -l)" '2 2 1 3'
     eventually prints unhealthy allot managers -constraint 'MyType == "EtcdMember"' -af State
     etcd_start 1
