@@ -1,5 +1,7 @@
 #include "pool/job_id.h"
 
+#include "pool/attr_names.h"
+
 /* Moves `*text` past the number. */
 static bool read_number(const char **text, int32_t *number)
 {
@@ -25,4 +27,10 @@ bool job_id_parse(const char *text, struct job_id *id)
             return false;
     }
     return *text == '\0';
+}
+
+struct job_id job_id_in(const struct ad *job)
+{
+    return (struct job_id){ (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
+                            (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
 }

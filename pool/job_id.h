@@ -3,6 +3,7 @@
 #define ALLOT_POOL_JOB_ID_H
 
 #include "base/text.h"
+#include "classad/ad.h"
 
 struct job_id {
     int32_t cluster;
@@ -20,6 +21,8 @@ enum {
 
 /* Reads "12.3", or "12" as all of cluster 12. */
 bool job_id_parse(const char *text, struct job_id *id);
+/* What the ad lacks of it is 0. */
+struct job_id job_id_in(const struct ad *job);
 
 static inline int job_id_compare(struct job_id a, struct job_id b)
 {

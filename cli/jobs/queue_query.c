@@ -32,12 +32,6 @@ bool operand_is_job(const struct options *options)
     return false;
 }
 
-struct job_id job_id_in(const struct ad *job)
-{
-    return (struct job_id){ (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
-                            (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
-}
-
 static void add_operand(struct queue_query *query, const struct options *options)
 {
     struct job_id id;

@@ -30,6 +30,5 @@ int queue_query_run(struct queue_query *query, const char *verb, struct ad_build
 
 /* Whether the operand is a job or a cluster, and not an owner. A malformed one is wrong usage. */
 bool operand_is_job(const struct options *options);
-struct job_id job_id_in(const struct ad *job);
 
 #endif

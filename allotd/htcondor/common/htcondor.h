@@ -81,10 +81,4 @@ static inline struct ad_sender sender_of_copy(const struct ad *ad)
     };
 }
 
-static inline struct job_id job_id_in(const struct ad *job)
-{
-    return (struct job_id){ (int32_t)ad_int(job, ATTR_CLUSTER_ID, 0),
-                            (int32_t)ad_int(job, ATTR_PROC_ID, 0) };
-}
-
 #endif
