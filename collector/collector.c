@@ -9,6 +9,12 @@
 #include "pool/attr_names.h"
 #include "pool/private.h"
 
+/* What the Requirements of one invalidation may cost. */
+enum {
+    INVALIDATION_STEPS = 1000000,
+    INVALIDATION_STEPS_PER_AD = 500,
+};
+
 struct entry {
     struct expiring expiring; /* first, so that the one leads to the other */
     struct stored_ad stored;
@@ -482,19 +488,35 @@ static void entry_invalidate(struct collector *collector, struct entry *entry,
         entry_remove(collector, entry);
 }
 
+static bool is_invalidated(struct collector *collector, const struct entry *entry,
+                           const struct ad_view *which)
+{
+    which->account->steps_left += INVALIDATION_STEPS_PER_AD;
+    return value_is_true(eval_key(collector->evaluator, ad_key(ATTR_REQUIREMENTS), which,
+                                  &(struct ad_view){ .ad = entry->stored.ad }));
+}
+
 static int invalidate_matching(struct collector *collector, const char *type,
-                               const struct ad *which, const struct ad_sender *sender)
+                               const struct ad *which, const struct ad_sender *sender,
+                               struct allot_err *err)
 {
     /* Slots last, so that one which becomes absent is not met again. */
     const entry_rows *const tables[] = { &collector->other_rows, &collector->slot_rows };
+    struct eval_account account = { .steps_left = INVALIDATION_STEPS };
+    const struct ad_view view = { which, .account = &account };
     int count = 0;
 
     evaluator_set_time(collector->evaluator, sender->now);
     for (size_t i = 0; i < (type_is_slot(type) ? 2U : 1U); i++) {
         vec_foreach (row, tables[i]) {
-            if (*row != NULL && strcasecmp((*row)->type, type) == 0 && may_change(*row, sender) &&
-                value_is_true(
-                    eval_attr(collector->evaluator, ATTR_REQUIREMENTS, which, (*row)->stored.ad))) {
+            if (*row == NULL || strcasecmp((*row)->type, type) != 0 || !may_change(*row, sender))
+                continue;
+            if (account.steps_left < 0)
+                return err_set(err,
+                               "the Requirements of an invalidation cost more than %d steps an ad, "
+                               "so it was stopped after removing %d",
+                               INVALIDATION_STEPS_PER_AD, count);
+            if (is_invalidated(collector, *row, &view)) {
                 entry_invalidate(collector, *row, sender);
                 count++;
             }
@@ -510,7 +532,7 @@ int collector_invalidate(struct collector *collector, const char *type, const st
 
     if (name_of_ad(which) == NULL)
         return ad_has(which, ATTR_REQUIREMENTS)
-                   ? invalidate_matching(collector, type, which, sender)
+                   ? invalidate_matching(collector, type, which, sender, err)
                    : err_set(err, "an invalidation needs a Name or Requirements");
     entry = entry_meant(collector, type, which, sender);
     if (entry == NULL)

@@ -340,9 +340,20 @@ void manager_plan_reuse(struct manager *manager)
     manager->task.input.plans_reuse = true;
 }
 
+static bool sources_catch_up(struct manager *manager)
+{
+    vec_foreach (source, &manager->sources) {
+        if (source->calls->catch_up != NULL && !source->calls->catch_up(source->self))
+            return false;
+    }
+    return true;
+}
+
 static void gather_requests(struct manager *manager)
 {
     vec_foreach (source, &manager->sources) {
+        if (source->calls->gather == NULL)
+            continue;
         manager->gathered.count = 0;
         source->calls->gather(source->self);
         vec_foreach (request, &manager->gathered)
@@ -366,7 +377,7 @@ bool manager_begin_cycle(struct manager *manager, struct moment now)
 {
     struct cycle_task *task = &manager->task;
 
-    if (now.steady < cycle_due_at(manager))
+    if (now.steady < cycle_due_at(manager) || !sources_catch_up(manager))
         return false;
     manager->is_running = true;
     manager->began_at = now.steady;

@@ -52,8 +52,13 @@ void manager_destroy(struct manager *manager);
 /* Takes over `config`, and asks for a cycle. One that is running is dropped. */
 void manager_configure(struct manager *manager, struct manager_config *config, struct moment now);
 
-/* A queue of jobs. `expired` may be NULL if no offer stays open, and `decided` always. */
+/* A queue of jobs. `expired` may be NULL if no offer stays open, and all but `matched` always. */
 struct job_source {
+    /*
+     * A cycle is due: bring its requests in manager_requests() up to date. False if it has paused,
+     * so as not to hold up other work. The cycle stays due, and this is called again.
+     */
+    bool (*catch_up)(void *self);
     /*
      * A cycle is about to run: bring its requests up to date. A source that must ask others for
      * its jobs does that beforehand, and calls manager_trigger() when it has them.
@@ -112,7 +117,7 @@ void manager_trigger(struct manager *manager);
 double manager_due_at(const struct manager *manager);
 /* Ends the offers, back-offs and waits whose time is up. */
 void manager_advance(struct manager *manager, struct moment now);
-/* False unless a cycle is due, and none is running. */
+/* False unless a cycle is due, none is running, and every source has caught up. */
 bool manager_begin_cycle(struct manager *manager, struct moment now);
 /* Touches nothing that another call does. */
 void manager_run_cycle(struct manager *manager);

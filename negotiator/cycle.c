@@ -14,9 +14,16 @@
 #include "negotiator/shares/room_wait.h"
 #include "negotiator/shares/rounds.h"
 
+/* What a cycle may evaluate for no user, before the slots are suspected. */
+enum {
+    UNOWNED_STEPS = 8000000,
+    UNOWNED_STEPS_PER_SLOT = 5000,
+};
+
 struct cycle_cache {
     const struct policy *policy;
     bool has_new_policy; /* which may read less of a job than the old one did */
+    bool screens_slots;  /* from the first cycle that cost too much, until the next policy */
     struct ad_key keys[KEY_COUNT];
     struct match_index *index;
     struct pool_usage *usage;
@@ -65,15 +72,18 @@ static void update_significant_attributes(struct cycle_cache *cache)
     }
 }
 
-static void cache_init(struct cycle_cache *cache, const struct policy *policy)
+static void cache_init(struct cycle_cache *cache, const struct policy *policy, bool screens_slots)
 {
     *cache = (struct cycle_cache){
         .policy = policy,
+        .screens_slots = screens_slots,
         .index = match_index_create(policy->match),
         .usage = usage_create(policy->shares, cache->keys),
         .autoclusters = autocluster_cache_create(),
         .reservations = policy->shares->reserves_room ? reservations_create() : NULL,
     };
+    if (screens_slots)
+        match_index_screen_slots(cache->index);
     attribute_keys(cache->keys);
     usage_define_functions(cache->usage, match_index_evaluator(cache->index));
     user_maps_define(policy->shares->maps, match_index_evaluator(cache->index));
@@ -96,7 +106,7 @@ struct cycle_cache *cycle_cache_create(const struct policy *policy)
 {
     struct cycle_cache *cache = xmalloc(sizeof(*cache));
 
-    cache_init(cache, policy);
+    cache_init(cache, policy, false);
     return cache;
 }
 
@@ -110,7 +120,7 @@ void cycle_cache_destroy(struct cycle_cache *cache)
 void cycle_cache_set_policy(struct cycle_cache *cache, const struct policy *policy)
 {
     cache_free(cache);
-    cache_init(cache, policy);
+    cache_init(cache, policy, false);
     cache->has_new_policy = true;
 }
 
@@ -244,7 +254,7 @@ static struct cycle begin_cycle(struct cycle_cache *cache, const struct cycle_in
     if (!match_index_can_follow(cache->index, input->snapshot) ||
         !autocluster_cache_can_follow(cache->autoclusters, input->requests)) {
         cache_free(cache);
-        cache_init(cache, cache->policy);
+        cache_init(cache, cache->policy, cache->screens_slots);
     }
     return (struct cycle){
         .rules = cache->policy->shares,
@@ -260,15 +270,13 @@ static struct cycle begin_cycle(struct cycle_cache *cache, const struct cycle_in
     };
 }
 
-struct decision *cycle_run(struct cycle_cache *cache, const struct cycle_input *input)
+/* `unowned` pays for what no user does, unless it is NULL. */
+static struct decision *run_phases(struct cycle_cache *cache, const struct cycle_input *input,
+                                   struct cycle_memory earlier, struct eval_account *unowned)
 {
-    struct cycle_steps steps = { .cycle = begin_cycle(cache, input), .cache = cache };
+    struct cycle_steps steps = { begin_cycle(cache, input), cache, .earlier = earlier };
 
-    if (input->memory != NULL)
-        steps.earlier = *input->memory;
-    if (cache->has_new_policy)
-        steps.earlier.attributes = NULL;
-    cache->has_new_policy = false;
+    evaluator_charge_to(steps.cycle.ev, unowned);
     for (size_t phase = 0; phase < PHASE_COUNT; phase++) {
         double began = input->stopwatch != NULL ? input->stopwatch() : 0;
 
@@ -276,5 +284,34 @@ struct decision *cycle_run(struct cycle_cache *cache, const struct cycle_input *
         if (input->stopwatch != NULL)
             steps.cycle.decision->phase_seconds[phase] = input->stopwatch() - began;
     }
+    evaluator_charge_to(steps.cycle.ev, NULL);
     return steps.cycle.decision;
+}
+
+/* Most pools never need their slots screened, so that waits until something has cost too much. */
+struct decision *cycle_run(struct cycle_cache *cache, const struct cycle_input *input)
+{
+    struct eval_account unowned = {
+        .steps_left = UNOWNED_STEPS + UNOWNED_STEPS_PER_SLOT * (int64_t)input->snapshot->id_count
+    };
+    struct cycle_memory earlier =
+        input->memory != NULL ? *input->memory : (struct cycle_memory){ 0 };
+    struct decision *decision;
+
+    if (cache->has_new_policy)
+        earlier.attributes = NULL;
+    cache->has_new_policy = false;
+    if (!input->limits_work || cache->screens_slots)
+        return run_phases(cache, input, earlier, NULL);
+    decision = run_phases(cache, input, earlier, &unowned);
+    if (unowned.steps_left >= 0 && decision->overdrafts.count == 0)
+        return decision;
+    decision_destroy(decision);
+    for (size_t i = 0; i < input->question_count; i++) {
+        question_free(input->questions[i]);
+        input->questions[i]->is_answered = false;
+    }
+    cache_free(cache);
+    cache_init(cache, cache->policy, true);
+    return run_phases(cache, input, earlier, NULL);
 }

@@ -40,6 +40,7 @@ liballot_a_SOURCES += \
 	negotiator/match/shortlist.c negotiator/match/shortlist.h \
 	negotiator/match/significant_attributes.c negotiator/match/significant_attributes.h \
 	negotiator/match/slot_class.c negotiator/match/slot_class.h \
+	negotiator/match/slot_cost.c negotiator/match/slot_cost.h \
 	negotiator/match/slot_devices.c negotiator/match/slot_devices.h \
 	negotiator/match/slot_record.c negotiator/match/slot_record.h \
 	negotiator/policy/defrag.c \

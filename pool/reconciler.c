@@ -12,6 +12,11 @@
 /* Cores may be fractions, which ads round. */
 #define CORES_SLACK 1e-3
 
+/* All that is evaluated here is an amount, or a list of one constant for each dynamic slot. */
+enum {
+    AMOUNT_STEPS_MAX = 50000
+};
+
 /* A partitionable slot and its dynamic ones. */
 struct slot_family {
     const char *key;
@@ -56,7 +61,10 @@ struct reconciler {
 
 struct reconciler *reconciler_create(void)
 {
-    return xmemdup(&(struct reconciler){ .ev = evaluator_create() }, sizeof(struct reconciler));
+    struct reconciler reconciler = { .ev = evaluator_create() };
+
+    evaluator_limit_steps(reconciler.ev, AMOUNT_STEPS_MAX);
+    return xmemdup(&reconciler, sizeof(reconciler));
 }
 
 static void family_destroy(void *value)

@@ -418,8 +418,8 @@ static void rotate_machine_attrs(struct queue *queue, struct job *job)
 enum job_status claim_end(struct queue *queue, struct job *job, const struct claim_report *report,
                           int64_t now)
 {
-    bool has_exited = report->outcome == CLAIM_EXITED;
-    struct policy_verdict verdict = { 0 };
+    enum exit_verdict verdict = EXIT_REQUEUES;
+    struct policy_verdict hold = { 0 };
     bool has_run;
 
     claim_update(queue, job, report, now);
@@ -429,11 +429,12 @@ enum job_status claim_end(struct queue *queue, struct job *job, const struct cla
         job_retire(queue, job, now);
         return JOB_REMOVED;
     }
-    if (has_exited && job_exit_holds(queue, job, now, &verdict)) {
-        job_hold(queue, job, &(struct hold_reason){ verdict.reason, verdict.code, verdict.subcode },
-                 now);
-        free(verdict.reason);
-    } else if (has_exited && job_exit_is_final(queue, job, now)) {
+    if (report->outcome == CLAIM_EXITED)
+        verdict = job_exit_verdict(queue, job, now, &hold);
+    if (verdict == EXIT_HOLDS) {
+        job_hold(queue, job, &(struct hold_reason){ hold.reason, hold.code, hold.subcode }, now);
+        free(hold.reason);
+    } else if (verdict == EXIT_IS_FINAL) {
         /* Even if a hold has crossed the report: to release the job would run it twice. */
         complete(queue, job, report->ended_at, now);
         return JOB_COMPLETED;

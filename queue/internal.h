@@ -44,6 +44,7 @@ struct queue {
 
     strvec request_attributes;         /* by which runs were found */
     VEC(struct job_id) changed_blocks; /* the first proc of each */
+    size_t blocks_updated;             /* of those */
     request_idvec ended_requests;      /* of clusters that have gone */
 };
 

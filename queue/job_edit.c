@@ -65,12 +65,21 @@ static int check_edited(const struct queue *queue, const struct ad *ad, int64_t 
 {
     /* As many as the job and its cluster may have had at submit, and room for the queue's own. */
     const size_t attributes_max = (size_t)3 * GIVEN_ATTRIBUTES_MAX;
+    struct admission *admission = queue->rules->admission;
+    struct eval_account account = { .steps_left = EVAL_STEPS_MAX / 2 };
+    int rc;
 
     if (ad_count(ad) > attributes_max)
         return err_set(err, "an edited job may have at most %zu attributes", attributes_max);
     if (job_check_size(ad, err) < 0)
         return -1;
-    return admission_check(queue->rules->admission, ad, now, warnings, err);
+    admission_charge_to(admission, &account);
+    rc = admission_check(admission, ad, now, warnings, err);
+    admission_charge_to(admission, NULL);
+    if (account.steps_left < 0)
+        return err_set(err, "the expressions that the site's requirements read of the job cost too "
+                            "much: simplify them");
+    return rc;
 }
 
 int job_edit(struct queue *queue, struct job *job, const struct ad *changes, int64_t now,

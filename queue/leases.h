@@ -19,7 +19,7 @@ enum lease_state {
     LEASE_RECORDING,  /* the claim is on its way to the disk */
     LEASE_RECORDED,   /* to be sent when the node has listed its claims */
     LEASE_OUT,        /* the node has it, or may have */
-    LEASE_DELIVERING, /* the job has ended, and its output is being written */
+    LEASE_DELIVERING, /* the job has ended, and its output or its end is being written */
 };
 
 /* Anyone may read the first three, and the owner may replace one charge with another. */

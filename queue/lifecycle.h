@@ -26,9 +26,15 @@ struct policy_verdict {
 /* Judges by the job's Periodic* attributes and limits on its run time, and by SYSTEM_PERIODIC_*. */
 bool job_periodic_verdict(const struct queue *queue, const struct job *job, int64_t now,
                           struct eval_account *account, struct policy_verdict *verdict);
-/* For a job that has just exited: OnExitHold, and OnExitRemove. */
-bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t now,
-                    struct policy_verdict *verdict);
-bool job_exit_is_final(const struct queue *queue, const struct job *job, int64_t now);
+
+enum exit_verdict {
+    EXIT_IS_FINAL,
+    EXIT_HOLDS, /* and only then is `hold` filled */
+    EXIT_REQUEUES,
+};
+
+/* For a job that has just exited: by OnExitHold, and then OnExitRemove. */
+enum exit_verdict job_exit_verdict(const struct queue *queue, const struct job *job, int64_t now,
+                                   struct policy_verdict *hold);
 
 #endif

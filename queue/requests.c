@@ -11,6 +11,8 @@ enum {
 
 struct run_finder {
     const strvec *attributes;
+    void *source;
+    bool (*must_pause)(void *source);
     /* Made at first need, and dropped after each update so that it cannot grow for ever. */
     struct autocluster_table *table;
     const struct job *last;
@@ -73,8 +75,8 @@ static bool continues_run(struct run_finder *finder, const struct job *previous,
     return job->run_link == RUN_CONTINUES;
 }
 
-static void find_runs(struct run_finder *finder, const struct cluster *cluster, size_t first_proc,
-                      void *source)
+/* One job's expressions can be large, so it may pause after any. What it has compared is kept. */
+static bool find_runs(struct run_finder *finder, const struct cluster *cluster, size_t first_proc)
 {
     const struct job *previous = NULL;
 
@@ -88,10 +90,14 @@ static void find_runs(struct run_finder *finder, const struct cluster *cluster, 
         if (job != NULL && previous != NULL && continues_run(finder, previous, job))
             vec_last(&finder->runs).count++;
         else if (job != NULL)
-            vec_push(&finder->runs, (struct request){ job->ad, job->id, .count = 1,
-                                                      .protocol = CLAIM_ALLOT, .source = source });
+            vec_push(&finder->runs,
+                     (struct request){ job->ad, job->id, .count = 1, .protocol = CLAIM_ALLOT,
+                                       .source = finder->source });
+        if (job != NULL && job == finder->last && finder->must_pause(finder->source))
+            return false;
         previous = job;
     }
+    return true;
 }
 
 static bool same_names(const strvec *a, const strvec *b)
@@ -114,29 +120,47 @@ static void change_attributes(struct queue *queue, const strvec *attributes)
         requests_note_cluster(queue, *cluster);
 }
 
-void queue_update_requests(struct queue *queue, const strvec *attributes,
-                           struct request_table *table, void *source)
+static bool update_blocks(struct queue *queue, struct run_finder *finder,
+                          struct request_table *table)
 {
-    struct run_finder finder = { .attributes = attributes };
+    while (queue->blocks_updated < queue->changed_blocks.count) {
+        struct job_id first = queue->changed_blocks.items[queue->blocks_updated];
+        struct cluster *cluster = queue_find_cluster(queue, first.cluster);
+
+        if (cluster != NULL) {
+            struct request_block *block = &cluster->blocks.items[first.proc / BLOCK_PROCS];
+
+            if (!find_runs(finder, cluster, (size_t)first.proc))
+                return false;
+            block->has_changed = false;
+            request_table_replace_list(table, &block->ids, finder->runs.items, finder->runs.count);
+        }
+        if (++queue->blocks_updated < queue->changed_blocks.count &&
+            finder->must_pause(finder->source))
+            return false;
+    }
+    queue->changed_blocks.count = queue->blocks_updated = 0;
+    return true;
+}
+
+bool queue_update_requests(struct queue *queue, const strvec *attributes,
+                           struct request_table *table, void *source,
+                           bool (*must_pause)(void *source))
+{
+    struct run_finder finder = { attributes, source, .must_pause = must_pause };
+    bool is_done;
 
     if (!same_names(attributes, &queue->request_attributes))
         change_attributes(queue, attributes);
-    while (queue->ended_requests.count > 0)
+    while (queue->ended_requests.count > 0) {
         request_table_remove(table, vec_pop(&queue->ended_requests));
-    vec_foreach (first, &queue->changed_blocks) {
-        struct cluster *cluster = queue_find_cluster(queue, first->cluster);
-        struct request_block *block;
-
-        if (cluster == NULL)
-            continue;
-        block = &cluster->blocks.items[first->proc / BLOCK_PROCS];
-        block->has_changed = false;
-        find_runs(&finder, cluster, (size_t)first->proc, source);
-        request_table_replace_list(table, &block->ids, finder.runs.items, finder.runs.count);
+        if (must_pause(source))
+            return false;
     }
-    queue->changed_blocks.count = 0;
+    is_done = update_blocks(queue, &finder, table);
     autocluster_table_destroy(finder.table);
     vec_free(&finder.runs);
+    return is_done;
 }
 
 request_id queue_request_of(const struct queue *queue, const struct request_table *table,

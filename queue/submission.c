@@ -14,7 +14,7 @@ enum {
     /* What the site's transforms and requirements may spend on a submit's jobs, on the event loop.
      */
     ADMISSION_STEPS_A_JOB = 5000,
-    ADMISSION_STEPS_SAVED_MAX = 4000000,
+    ADMISSION_STEPS_SAVED_MAX = EVAL_STEPS_MAX,
     ROWS_BYTES_MAX = 1 << 30,
 };
 

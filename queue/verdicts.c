@@ -8,6 +8,11 @@
 #include "queue/internal.h"
 #include "queue/lifecycle.h"
 
+/* All policies together get the steps of one evaluation. A cheap one is never crowded out. */
+enum {
+    POLICY_STEPS_MIN = 100000
+};
+
 /* A job's own expression, and those that explain it. */
 struct job_policy {
     enum policy_action action;
@@ -33,6 +38,7 @@ static const struct job_policy on_exit_hold = { POLICY_HOLD, ATTR_ON_EXIT_HOLD,
  */
 struct policy_view {
     struct evaluator *evaluator;
+    int64_t steps_left;
     int64_t running_s;
     struct ad_binding bindings[2];
     struct ad_view view;
@@ -48,6 +54,7 @@ static void subject_init(struct policy_view *subject, const struct queue *queue,
 
     *subject = (struct policy_view){
         .evaluator = queue->rules->evaluator,
+        .steps_left = EVAL_STEPS_MAX,
         .running_s = running_s,
         .bindings = { { ad_key(ATTR_SERVER_TIME), value_int(job_now) },
                       { ad_key(ATTR_REMOTE_WALL_CLOCK_TIME), value_real(wall_s) } },
@@ -56,18 +63,30 @@ static void subject_init(struct policy_view *subject, const struct queue *queue,
     evaluator_set_time(subject->evaluator, job_now);
 }
 
-static struct value attribute_value(const struct policy_view *subject, const char *name)
+static struct value term_value(struct policy_view *subject, const struct term *term)
 {
-    if (name == NULL)
-        return value_undefined();
-    return eval_key(subject->evaluator, ad_key(name), &subject->view, &(struct ad_view){ 0 });
+    struct evaluator *ev = subject->evaluator;
+    struct value value;
+
+    evaluator_limit_steps(ev, (size_t)MAX(subject->steps_left, POLICY_STEPS_MIN));
+    value = eval_term(ev, term, &subject->view, &(struct ad_view){ 0 });
+    subject->steps_left -= (int64_t)evaluator_steps(ev);
+    evaluator_limit_steps(ev, EVAL_STEPS_MAX);
+    return value;
 }
 
-static struct value expr_value(const struct policy_view *subject, const struct expr *expr)
+static struct value attribute_value(struct policy_view *subject, const char *name)
 {
-    if (expr == NULL)
+    struct ad_attr attr;
+
+    if (name == NULL || !ad_find(subject->view.ad, ad_key(name), &attr))
         return value_undefined();
-    return eval_term(subject->evaluator, expr_term(expr), &subject->view, &(struct ad_view){ 0 });
+    return attr.is_constant ? attr.constant : term_value(subject, expr_term(attr.expr));
+}
+
+static struct value expr_value(struct policy_view *subject, const struct expr *expr)
+{
+    return expr != NULL ? term_value(subject, expr_term(expr)) : value_undefined();
 }
 
 static char *reason_text(struct value given, const char *source, const char *name,
@@ -78,7 +97,7 @@ static char *reason_text(struct value given, const char *source, const char *nam
     return xasprintf("The %s %s expression '%s' evaluated to TRUE", source, name, expression);
 }
 
-static bool job_policy_fires(const struct policy_view *subject, const struct job_policy *policy,
+static bool job_policy_fires(struct policy_view *subject, const struct job_policy *policy,
                              struct policy_verdict *verdict)
 {
     struct buf expression = { 0 };
@@ -96,7 +115,7 @@ static bool job_policy_fires(const struct policy_view *subject, const struct job
     return true;
 }
 
-static bool any_policy_fires(const struct policy_view *subject, const struct queue_rules *rules,
+static bool any_policy_fires(struct policy_view *subject, const struct queue_rules *rules,
                              enum policy_action action, struct policy_verdict *verdict)
 {
     if (job_policy_fires(subject, &periodic[action], verdict))
@@ -164,21 +183,15 @@ bool job_periodic_verdict(const struct queue *queue, const struct job *job, int6
     return any_policy_fires(&subject, rules, POLICY_REMOVE, verdict);
 }
 
-bool job_exit_holds(const struct queue *queue, const struct job *job, int64_t now,
-                    struct policy_verdict *verdict)
-{
-    struct policy_view subject;
-
-    subject_init(&subject, queue, job, now);
-    return job_policy_fires(&subject, &on_exit_hold, verdict);
-}
-
-bool job_exit_is_final(const struct queue *queue, const struct job *job, int64_t now)
+enum exit_verdict job_exit_verdict(const struct queue *queue, const struct job *job, int64_t now,
+                                   struct policy_verdict *hold)
 {
     struct policy_view subject;
     bool is_final = true;
 
     subject_init(&subject, queue, job, now);
+    if (job_policy_fires(&subject, &on_exit_hold, hold))
+        return EXIT_HOLDS;
     value_to_bool(attribute_value(&subject, ATTR_ON_EXIT_REMOVE), &is_final);
-    return is_final;
+    return is_final ? EXIT_IS_FINAL : EXIT_REQUEUES;
 }

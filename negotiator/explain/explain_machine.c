@@ -225,8 +225,12 @@ static void show_particulars(struct answer *answer, const struct slot_facts *slo
 {
     const struct reservation *reservation = reservation_on(answer->cycle, slot->id);
 
-    if (slot->fault != NULL)
-        conclude(answer, "The slot is set aside: %s.", slot->fault);
+    if (slot->fault != NULL) {
+        char *fault = slot_fault_text(slot);
+
+        conclude(answer, "The slot is set aside: %s.", fault);
+        free(fault);
+    }
     if (reservation != NULL)
         conclude(answer,
                  "They are held for job " JOB_ID_FORMAT " of %s, which needs %.10g, for %" PRId64

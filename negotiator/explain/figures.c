@@ -106,9 +106,11 @@ static void report_slots(struct cycle *cycle)
     decision->pool_cores = cycle->usage->pool_cores;
     vec_foreach (id, &cycle->usage->bad_slots) {
         const struct slot_facts *slot = match_index_slot(cycle->index, *id);
+        char *fault = slot_fault_text(slot);
 
         vec_push(&decision->bad_slots, (struct bad_slot){ *id, cycle_keep_text(cycle, slot->name),
-                                                          cycle_keep_text(cycle, slot->fault) });
+                                                          cycle_keep_text(cycle, fault) });
+        free(fault);
     }
     vec_sort(&decision->bad_slots, compare_bad_slots);
 }

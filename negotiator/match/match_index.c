@@ -5,9 +5,11 @@
 #include "base/parallel.h"
 #include "negotiator/match/search_cache.h"
 #include "negotiator/match/significant_attributes.h"
+#include "negotiator/match/slot_cost.h"
 
 enum {
-    VALUES_AHEAD = ADS_AHEAD / 2
+    VALUES_AHEAD = ADS_AHEAD / 2,
+    STEPS_OF_COSTLY_SLOT = 5000, /* for each thing that is still read of it, such as its weight */
 };
 
 struct match_index *match_index_create(const struct match_rules *rules)
@@ -70,6 +72,11 @@ void match_index_destroy(struct match_index *index)
     buf_free(&index->scratch);
     evaluator_destroy(index->ev);
     free(index);
+}
+
+void match_index_screen_slots(struct match_index *index)
+{
+    index->screens_slots = true;
 }
 
 struct evaluator *match_index_evaluator(struct match_index *index)
@@ -256,15 +263,22 @@ static slot_id changed_slot(const struct follower *follower, size_t at)
     return follower->index->generation == 0 ? (slot_id)at : follower->snapshot->changes[at].slot;
 }
 
-/* Zeros if the slot is gone or hidden. Returns the enum term_reads bits of what was evaluated. */
+/*
+ * Only `costly` is set if the slot is gone or hidden. Returns the enum term_reads bits of what was
+ * evaluated.
+ */
 static unsigned read_slot(const struct match_index *index, const struct snapshot *snapshot,
-                          slot_id id, struct slot_record *record)
+                          slot_id id, const char *costly, struct slot_record *record)
 {
-    const struct ad *ad = snapshot->slots[id];
+    const struct slot_facts given = {
+        .id = id, .protocol = snapshot->protocols[id], .ad = snapshot->slots[id], .costly = costly
+    };
 
     evaluator_watch(index->ev, NULL, NULL);
-    if (ad == NULL || !record_read(index, record, id, ad, snapshot->protocols[id]))
-        *record = (struct slot_record){ 0 };
+    evaluator_limit_steps(index->ev, costly != NULL ? STEPS_OF_COSTLY_SLOT : EVAL_STEPS_MAX);
+    if (given.ad == NULL || !record_read(index, record, given))
+        *record = (struct slot_record){ .slot.costly = costly };
+    evaluator_limit_steps(index->ev, EVAL_STEPS_MAX);
     return evaluator_reads(index->ev);
 }
 
@@ -278,6 +292,7 @@ static void read_slots(void *context, size_t thread, size_t first, size_t end)
         index = follower->copies[thread];
     for (size_t at = first; at < end; at++) {
         slot_id id = changed_slot(follower, at);
+        const char *costly = NULL;
 
         if (at + ADS_AHEAD < end)
             ad_prefetch(ads[changed_slot(follower, at + ADS_AHEAD)]);
@@ -286,8 +301,10 @@ static void read_slots(void *context, size_t thread, size_t first, size_t end)
         if (at + VALUES_AHEAD / 2 < end)
             ad_picker_prefetch_expressions(index->picker,
                                            ads[changed_slot(follower, at + VALUES_AHEAD / 2)]);
+        if (index->screens_slots && ads[id] != NULL)
+            costly = slot_costly_attribute(index->ev, ads[id]);
         follower->reads[at] =
-            (uint8_t)read_slot(index, follower->snapshot, id, record_of(index, id));
+            (uint8_t)read_slot(index, follower->snapshot, id, costly, record_of(index, id));
     }
 }
 
@@ -336,14 +353,15 @@ static void follow_changes(struct follower *follower, size_t count)
         index_for_thread_destroy(follower->copies[i]);
     for (size_t at = 0; at < count; at++) {
         slot_id id = changed_slot(follower, at);
+        struct slot_record *record = record_of(index, id);
         unsigned reads = follower->reads[at];
 
         if (at + ADS_AHEAD < count)
             prefetch_ahead(follower, at);
         if (threads > 1 && (reads & READS_HOST) != 0)
-            reads = read_slot(index, follower->snapshot, id, record_of(index, id));
+            reads = read_slot(index, follower->snapshot, id, record->slot.costly, record);
         set_timed(index, id, (reads & READS_CLOCK) != 0);
-        admit_record(follower, record_of(index, id));
+        admit_record(follower, record);
     }
     free(follower->reads);
 }
@@ -368,8 +386,9 @@ static void follow_clock(const struct follower *follower)
     for (size_t i = index->timed.count; i-- > 0;) {
         slot_id id = index->timed.items[i];
         struct slot_record *record = record_of(index, id), fresh;
+        unsigned reads = read_slot(index, follower->snapshot, id, record->slot.costly, &fresh);
 
-        set_timed(index, id, (read_slot(index, follower->snapshot, id, &fresh) & READS_CLOCK) != 0);
+        set_timed(index, id, (reads & READS_CLOCK) != 0);
         if (record_equals(&fresh, record) && offers_the_same(index, record))
             continue;
         drop_record(follower, record);

@@ -46,6 +46,7 @@ struct slot_facts {
     const char *limits;    /* ConcurrencyLimits */
     const char *preempting_limits;
     const char *fault;  /* why the slot is set aside, as static text */
+    const char *costly; /* the attribute to blame, if that is for its cost */
     double cores;       /* Cpus */
     double gpus;        /* 0 unless it has a holder */
     double weight;      /* of a partitionable slot: the weight of what is free */
@@ -56,6 +57,8 @@ struct slot_facts {
     bool is_offline; /* it counts towards the pool's weight, but is never on offer */
 };
 
+/* Why it is set aside. The caller frees it. */
+char *slot_fault_text(const struct slot_facts *slot);
 /* How many machines an offline slot stands for: its GhostMultiplier, and at least 1. */
 double offline_machines(const struct ad *slot);
 
@@ -69,6 +72,8 @@ struct match_index;
 /* Borrows the policy. A new policy needs a new match index. */
 struct match_index *match_index_create(const struct match_rules *rules);
 void match_index_destroy(struct match_index *index); /* accepts NULL */
+/* Before the first follow: it will set costly slots aside, for some tens of microseconds an ad. */
+void match_index_screen_slots(struct match_index *index);
 /* For evaluator_define(), and for the cycle's own expressions. */
 struct evaluator *match_index_evaluator(struct match_index *index);
 

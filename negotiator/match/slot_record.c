@@ -268,6 +268,12 @@ static void read_claim(const struct match_index *index, struct slot_record *reco
     read_evictability(index, record);
 }
 
+char *slot_fault_text(const struct slot_facts *slot)
+{
+    return slot->costly != NULL ? xasprintf("%s: see its %s", slot->fault, slot->costly)
+                                : xstrdup(slot->fault);
+}
+
 double offline_machines(const struct ad *slot)
 {
     return fmin(fmax(ad_real(slot, ATTR_GHOST_MULTIPLIER, 1), 1), OFFLINE_MACHINES_MAX);
@@ -289,9 +295,10 @@ static bool shuts_down_soon(const struct match_index *index, const struct ad *ad
            value_is_true(eval_key(index->ev, ad_key(ATTR_DAEMON_SHUTDOWN_FAST), &view, NULL));
 }
 
-bool record_read(const struct match_index *index, struct slot_record *record, slot_id id,
-                 const struct ad *ad, enum claim_protocol protocol)
+bool record_read(const struct match_index *index, struct slot_record *record,
+                 struct slot_facts given)
 {
+    const struct ad *ad = given.ad;
     struct slot_facts *slot = &record->slot;
     const char *name, *state;
 
@@ -306,16 +313,17 @@ bool record_read(const struct match_index *index, struct slot_record *record, sl
     if (!passes(index, index->rules->slot_constraint, ad))
         return false;
     *slot = (struct slot_facts){
-        .id = id,
+        .id = given.id,
         .kind = flag(index, ad, KEY_PARTITIONABLE_SLOT) ? SLOT_PARTITIONABLE
                 : flag(index, ad, KEY_DYNAMIC_SLOT)     ? SLOT_DYNAMIC
                                                         : SLOT_STATIC,
-        .protocol = protocol,
+        .protocol = given.protocol,
         .ad = ad,
         .name = name,
         .limits = text(index, KEY_CONCURRENCY_LIMITS),
         .preempting_limits = text(index, KEY_PREEMPTING_CONCURRENCY_LIMITS),
         .fault = name[0] == '\0' ? "it has no Name" : NULL,
+        .costly = given.costly,
         .is_draining = flag(index, ad, KEY_DRAINING),
     };
     read_weight(index, record);
@@ -338,6 +346,8 @@ bool record_read(const struct match_index *index, struct slot_record *record, sl
         read_resources(index, record);
         record->has_stand_in = has(index, KEY_NEGOTIATOR_REQUIREMENTS);
     }
+    if (slot->costly != NULL)
+        slot->fault = "it is too costly to evaluate, even with an ordinary job";
     if (slot->fault != NULL)
         record->is_idle = record->is_evictable = false;
     return true;

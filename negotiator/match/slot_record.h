@@ -123,6 +123,7 @@ struct match_index {
     const struct match_rules *rules;
     const struct searcher *searcher;
     bool preempts_by_priority; /* PREEMPTION_REQUIREMENTS can be true */
+    bool screens_slots;
     struct ad_key keys[KEY_COUNT];
     struct evaluator *ev;     /* index_for_thread() gives a thread its own of these two */
     struct ad_picker *picker; /* of the keys that are read from ads */
@@ -223,9 +224,12 @@ void records_prefetch(const struct match_index *index, const slotvec *slots, siz
                       const struct name_set *names);
 
 bool may_preempt_by_priority(const struct match_index *index);
-/* Fills in all but `pslot`, `devices`, `places` and `reading`. False if the policy hides it. */
-bool record_read(const struct match_index *index, struct slot_record *record, slot_id id,
-                 const struct ad *ad, enum claim_protocol protocol);
+/*
+ * Fills in all but `pslot`, `devices`, `places` and `reading`. Of `given` it takes the id, the ad,
+ * the protocol and `costly`. False if the policy hides the slot.
+ */
+bool record_read(const struct match_index *index, struct slot_record *record,
+                 struct slot_facts given);
 /* As resources_of_slot() for a slot that can match, mostly without a look at its ad. */
 struct amounts record_resources(const struct match_index *index, const struct slot_record *record,
                                 const struct resource_list *resources);

@@ -42,6 +42,37 @@ jobs_with() {
     same "$(allot history -constraint "ClusterId == 2 || $COSTLY" -af Owner)" ann
 }
 
+@test "costly exit policies wait for their owner's turn, and a stop meanwhile loses no end" {
+    pool_start
+    node_start wn1 'NUM_CPUS = 20'
+    as user bob submit 20 'arguments = 0' "on_exit_hold = $COSTLY" "on_exit_remove = isError($COSTLY)"
+    eventually has_logged allotd 'exit policies of bob are evaluated later.*job 1[.][0-9]+ has regexp'
+    allotd_stop
+    allotd_start
+    eventually prints 0 jobs_with true
+    same "$(allot history -af JobStatus NumJobStarts | uniq -c | xargs)" '20 4 1'
+}
+
+@test "slots that are costly with any job are set aside, and no user is put off for them" {
+    local hosts attribute
+    hosts=$(seq -f 'wn%g' 4000 -1 1 | paste -sd'|')
+    pool_start
+    node_start wn1 'NUM_CPUS = 1' "START = regexp(\"^($hosts)\$\", Machine)"
+    for attribute in Start Rank Arch; do
+        for i in {1..10}; do
+            slot "$attribute$i" bad 'State = "Unclaimed"' 'Cpus = 1' 'Memory = 9' 'Disk = 9' 'AllotVersion = "1"' \
+                'Requirements = TARGET.Owner == "ann" && Start' "$attribute = ${COSTLY/MY.ProcId/MY.Name, TARGET.ProcId}"
+        done
+    done | allot advertise -
+    as user ann submit 1
+    eventually prints 1 jobs_with 'JobStatus == 2'
+    for attribute in Start Rank Arch; do
+        contains "$(allot why "${attribute}7")" "too costly to evaluate, even with an ordinary job: see its $attribute."
+    done
+    has_logged allotd 'setting the slot .* aside: it is too costly'
+    same "$(logged allotd 'putting jobs off|wn1 aside')" 0
+}
+
 @test "a submit that makes the site's requirements costly is refused, and a large plain one is not" {
     local tag='+Tag = regexp("^(a+)+$", "aaaaaaaaaaaaaaa!")'
     pool_start 'SUBMIT_REQUIREMENT_NAMES = tag' 'SUBMIT_REQUIREMENT_tag = Tag =!= true'
@@ -50,6 +81,8 @@ jobs_with() {
     as user bob submit 1 "$tag"
     as user bob submit 3000 '+Tag = regexp("^x", Owner)'
     same "$(jobs_with true)" 3001
+    run -1 as user bob allot qedit "$(allot q -allusers -limit 1 -af ClusterId)" Tag "$COSTLY"
+    contains "$output" 'cost too much'
 }
 
 @test "half-sent frames of one user, and requests that an HTTP client sends ahead, are bounded" {

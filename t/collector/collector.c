@@ -161,6 +161,16 @@ UNIT_TEST(a_slots_protocol_follows_from_its_origin_and_only_a_dump_is_believed)
     assert_int_equal(invalidate("Requirements = true\n"), 2);
 }
 
+UNIT_TEST(a_costly_invalidation_is_stopped_and_says_how_far_it_got)
+{
+    update("Machine", "a", "");
+    update("Machine", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", "");
+    update("Machine", "aa", "");
+    assert_int_equal(invalidate("Requirements = regexp(\"^(a+)+$\", TARGET.Name)\n"), -1);
+    assert_contains(err.text, "stopped after removing 1");
+    assert_int_equal(collector_counts(collector).ads, 2);
+}
+
 UNIT_TEST(slots_are_found_by_their_machine_in_any_case)
 {
     size_t count;

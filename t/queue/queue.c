@@ -152,14 +152,22 @@ static char *describe(struct queue *queue)
     return buf_take(&text);
 }
 
+static bool pauses_at_random(void *rng)
+{
+    return rng_below(rng, 8) == 0;
+}
+
 /* Each waiting job is in one run, with its like, and no run could be longer. */
-static void check_requests(struct queue *queue, struct request_table *table, char *attribute)
+static void check_requests(struct queue *queue, struct request_table *table, char *attribute,
+                           struct rng *rng)
 {
     const struct request_snapshot *snapshot;
     const struct job *previous = NULL;
     size_t listed = 0, waiting = 0;
 
-    queue_update_requests(queue, &(strvec){ &attribute, 1, 1 }, table, NULL);
+    while (
+        !queue_update_requests(queue, &(strvec){ &attribute, 1, 1 }, table, rng, pauses_at_random))
+        continue;
     snapshot = request_table_snapshot(table);
     for (request_id id = 0; id < snapshot->id_count; id++)
         listed += snapshot->requests[id].count;
@@ -228,7 +236,7 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
 
             if (job != NULL)
                 act_at_random(queue, job, &rng);
-            check_requests(queue, table, step < STEPS / 2 ? "RequestCpus" : "NumJobStarts");
+            check_requests(queue, table, step < STEPS / 2 ? "RequestCpus" : "NumJobStarts", &rng);
         }
         request_table_destroy(table);
         before = describe(queue);
@@ -526,6 +534,23 @@ static void assert_verdict(struct queue *queue, const struct job *job, int64_t n
     assert_contains(verdict.reason, reason);
     assert_int_equal(verdict.subcode, subcode);
     free(verdict.reason);
+}
+
+UNIT_TEST(costly_policies_share_the_steps_of_one_and_crowd_out_no_cheap_one)
+{
+    struct queue *queue = open_queue("SYSTEM_PERIODIC_HOLD = Costly\n"
+                                     "SYSTEM_PERIODIC_REMOVE = regexp(\"^an+$\", Owner)\n");
+    struct job *job = submit_one(
+        queue, "Costly = regexp(\"(a+)+b|(a*)*c\", \"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\")\n"
+               "PeriodicHold = Costly\nPeriodicRemove = Costly");
+    struct eval_account account = { .steps_left = (int64_t)EVAL_STEPS_MAX * 5 / 4 };
+    struct policy_verdict verdict;
+
+    assert_true(job_periodic_verdict(queue, job, NOW, &account, &verdict));
+    assert_contains(verdict.reason, "SYSTEM_PERIODIC_REMOVE");
+    assert_int_equal(account.most_steps, EVAL_STEPS_MAX);
+    free(verdict.reason);
+    close_queue(queue);
 }
 
 UNIT_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone)

@@ -3,6 +3,7 @@
 #include "allotd/server/timer.h"
 #include "allotd/services/collection.h"
 #include "base/log.h"
+#include "base/pace.h"
 #include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "queue/machine_attrs.h"
@@ -17,6 +18,7 @@ struct dispatcher {
     struct leases *leases;
     struct event *expiry;
     struct event *disk_retry;
+    double pause_at; /* for catch_up() */
     bool is_stalled;
 };
 
@@ -354,13 +356,21 @@ static void on_ad_change(void *leases, const struct ad_change *change)
 
 /* The job source. */
 
-static void gather(void *self)
+static bool must_pause(void *self)
 {
-    struct jobs *jobs = ((struct dispatcher *)self)->jobs;
+    return clock_steady() >= ((struct dispatcher *)self)->pause_at;
+}
+
+static bool catch_up(void *self)
+{
+    struct dispatcher *dispatcher = self;
+    struct jobs *jobs = dispatcher->jobs;
     uint64_t edition;
 
-    queue_update_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition),
-                          manager_requests(jobs->manager), self);
+    dispatcher->pause_at = clock_steady() + PACE_TURN_S;
+    return queue_update_requests(jobs->queue,
+                                 manager_significant_attributes(jobs->manager, &edition),
+                                 manager_requests(jobs->manager), self, must_pause);
 }
 
 static bool on_matched(void *self, struct offer *offer)
@@ -407,7 +417,7 @@ struct dispatcher *dispatcher_create(struct jobs *jobs)
         .away = on_away,
     };
     static const struct job_source source = {
-        .gather = gather,
+        .catch_up = catch_up,
         .matched = on_matched,
         .expired = on_expired,
         .decided = on_decided,

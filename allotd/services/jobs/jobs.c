@@ -11,7 +11,9 @@
 #include "base/clock.h"
 #include "base/clock_step.h"
 #include "base/log.h"
+#include "classad/print.h"
 #include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 #include "proto/job_verbs.h"
 #include "queue/job_history.h"
 
@@ -37,6 +39,23 @@ const struct ad *jobs_slot(const struct jobs *jobs, const char *name)
     const struct stored_ad *slot = collector_find(jobs->collector, ADTYPE_SLOT, name);
 
     return slot != NULL ? slot->ad : NULL;
+}
+
+void jobs_log_cost(struct jobs *jobs, const char *expressions, const char *consequence,
+                   const struct ad *job, const struct term *costliest)
+{
+    char *sentence = xasprintf("%s of %s %s", expressions, ad_text(job, ATTR_OWNER), consequence);
+    struct job_id id = job_id_in(job);
+    struct buf text = { 0 };
+
+    if (!map_has(&jobs->logged_costs, sentence)) {
+        map_entry(&jobs->logged_costs, sentence);
+        term_print(&text, costliest, SYNTAX_OLD);
+        log_warning("%s, for their cost: job " JOB_ID_FORMAT " has %.200s", sentence,
+                    JOB_ID_ARGS(id), buf_text(&text));
+    }
+    buf_free(&text);
+    free(sentence);
 }
 
 void answer_when_stored(void *call, const char *failure)
@@ -137,6 +156,7 @@ static void stop(void *self)
     dispatcher_destroy(jobs->dispatcher);
     submits_destroy(jobs->submits);
     event_free(jobs->trim_timer);
+    map_free(&jobs->logged_costs, NULL);
     queue_close(jobs->queue);
     free(jobs);
 }

@@ -18,6 +18,7 @@ struct jobs {
     struct sweeps *sweeps;
     struct periodic *periodic;
     struct event *trim_timer;
+    struct map logged_costs;
     double clock_offset;
     bool is_stopping;
 };
@@ -27,6 +28,9 @@ int64_t jobs_now(struct jobs *jobs);
 
 /* The collector's ad of that slot, borrowed, or NULL. */
 const struct ad *jobs_slot(const struct jobs *jobs, const char *name);
+/* Says once for each owner what follows from the cost of these expressions of the job's. */
+void jobs_log_cost(struct jobs *jobs, const char *expressions, const char *consequence,
+                   const struct ad *job, const struct term *costliest);
 /* A batch_done whose context is a call: replies with nothing, or fails it with the cause. */
 void answer_when_stored(void *call, const char *failure);
 

@@ -5,7 +5,7 @@
 #include "allotd/services/jobs/sweep.h"
 #include "base/log.h"
 #include "base/map.h"
-#include "classad/print.h"
+#include "pool/attr_names.h"
 
 /* In the evaluator's steps, for one owner's jobs in one sweep. */
 enum {
@@ -24,15 +24,7 @@ struct periodic {
     bool has_changed_jobs;
     struct map accounts;      /* in this sweep: an owner to its struct eval_account */
     struct map costly_owners; /* those of the second sweep, while it runs */
-    struct map named_owners;  /* in the log */
 };
-
-static const char *owner_of(const struct job *job)
-{
-    const char *owner = job_owner(job->ad);
-
-    return owner != NULL ? owner : "";
-}
 
 static void judge(struct periodic *periodic, struct job *job, struct eval_account *account)
 {
@@ -51,31 +43,14 @@ static void judge(struct periodic *periodic, struct job *job, struct eval_accoun
              verdict.reason);
     periodic->has_changed_jobs |= jobs_apply(jobs, job, &verdict);
     free(verdict.reason);
-    if (account != NULL)
-        account->costliest = NULL; /* its ad may have gone */
-}
-
-static void name_in_log(struct periodic *periodic, const char *owner, struct job_id job,
-                        const struct term *costliest)
-{
-    struct buf text = { 0 };
-
-    if (costliest == NULL || map_has(&periodic->named_owners, owner))
-        return;
-    map_entry(&periodic->named_owners, owner);
-    term_print(&text, costliest, SYNTAX_OLD);
-    log_warning("the periodic expressions of %s are evaluated less often, for their cost: "
-                "job " JOB_ID_FORMAT " has %.200s",
-                owner, JOB_ID_ARGS(job), text.data);
-    buf_free(&text);
 }
 
 static void visit_within_account(void *context, struct job *job)
 {
     struct periodic *periodic = context;
-    struct map_entry *entry = map_entry(&periodic->accounts, owner_of(job));
-    struct job_id id = job->id;
+    struct map_entry *entry = map_entry(&periodic->accounts, ad_text(job->ad, ATTR_OWNER));
     struct eval_account *account;
+    const struct ad *ad;
 
     if (entry->value == NULL)
         entry->value =
@@ -84,16 +59,19 @@ static void visit_within_account(void *context, struct job *job)
     if (account->steps_left < 0)
         return;
     *account = (struct eval_account){ .steps_left = account->steps_left + STEPS_ALLOWED_PER_JOB };
+    ad = ad_keep(job->ad);
     judge(periodic, job, account);
     if (account->steps_left < 0)
-        name_in_log(periodic, entry->key, id, account->costliest);
+        jobs_log_cost(periodic->jobs, "the periodic expressions", "are evaluated less often", ad,
+                      account->costliest);
+    ad_release(ad);
 }
 
 static void visit_if_costly(void *context, struct job *job)
 {
     struct periodic *periodic = context;
 
-    if (map_has(&periodic->costly_owners, owner_of(job)))
+    if (map_has(&periodic->costly_owners, ad_text(job->ad, ATTR_OWNER)))
         judge(periodic, job, NULL);
 }
 
@@ -173,6 +151,5 @@ struct periodic *periodic_create(struct jobs *jobs)
 void periodic_destroy(struct periodic *periodic)
 {
     event_free(periodic->timer);
-    map_free(&periodic->named_owners, NULL);
     free(periodic);
 }

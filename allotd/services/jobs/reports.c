@@ -5,8 +5,13 @@
 #include "allotd/services/accountant_service.h"
 #include "allotd/services/jobs/delivery.h"
 #include "allotd/services/jobs/dispatch.h"
+#include "allotd/services/jobs/sweep.h"
 #include "base/log.h"
 #include "pool/attr_names.h"
+
+enum {
+    COSTLY_END_STEPS = 500000 /* from which the log names the owner */
+};
 
 /* The node forgets the claim on hearing this, so whatever ended it must be on disk first. */
 static void answer_gone(void *call, const char *failure)
@@ -30,7 +35,7 @@ static struct lease *lease_of(struct jobs *jobs, struct call *call)
     if (lease != NULL && strcmp(lease->job->claim->node, call_peer(call)->name) != 0)
         call_deny(call, "the claim is another node's");
     else if (lease != NULL && lease->state == LEASE_DELIVERING)
-        call_fail(call, "the job's output is still being written");
+        call_fail(call, "the job's end is still being recorded");
     else if (lease == NULL || lease->state != LEASE_OUT)
         queue_commit(jobs->queue, answer_gone, call);
     else
@@ -119,12 +124,13 @@ void handle_claim_update(void *self, struct call *call)
     call_reply(call, NO_PAYLOAD);
 }
 
-/* A claim's end, while its output is written. */
+/* A claim's end, while its output is written and it waits for its owner's turn. */
 struct ending {
     struct jobs *jobs;
     struct lease *lease;
     struct call *call;
     struct claim_report report;
+    struct allot_err delivery_error;
 };
 
 /* A node's dates are only compared with each other, and its clock may have stepped between them. */
@@ -199,19 +205,48 @@ static void correct_usage(const struct jobs *jobs, const struct lease *lease,
                                    });
 }
 
-static void finish_ending(struct ending *ending)
+static void end_claim(struct ending *ending)
 {
-    struct queue *queue = ending->jobs->queue;
-
     log_end(ending->lease->job, &ending->report);
     correct_usage(ending->jobs, ending->lease, &ending->report);
     if (ending->report.wall_s > 0)
         manager_note_run(ending->jobs->manager, ending->lease->job->claim->match,
                          ending->lease->job->ad, ending->report.wall_s);
     dispatcher_end(ending->jobs->dispatcher, ending->lease, &ending->report);
-    queue_commit(queue, answer_when_stored, ending->call);
+}
+
+static void end_claim_and_note_cost(void *context, struct job *job)
+{
+    struct ending *ending = context;
+    struct evaluator *ev = queue_rules(ending->jobs->queue)->evaluator;
+    struct eval_account account = { .steps_left = INT64_MAX };
+    const struct ad *ad = ad_keep(job->ad);
+
+    evaluator_charge_to(ev, &account);
+    end_claim(ending);
+    evaluator_charge_to(ev, NULL);
+    if (account.most_steps >= COSTLY_END_STEPS)
+        jobs_log_cost(ending->jobs, "the exit policies", "are evaluated later", ad,
+                      account.costliest);
+    ad_release(ad);
+}
+
+static void finish_ending(void *context, const char *failure)
+{
+    struct ending *ending = context;
+
+    answer_when_stored(ending->call, failure);
     ad_release(ending->report.usage);
     free(ending);
+}
+
+/* Its policies are its owner's expressions, so the end keeps that owner's pace, not the node's. */
+static void await_turn(struct ending *ending)
+{
+    static const struct sweeper sweeper = { end_claim_and_note_cost, finish_ending };
+    const struct job *job = ending->lease->job;
+
+    sweep_start(ending->jobs, ad_text(job->ad, ATTR_OWNER), job->id, &sweeper, ending);
 }
 
 static void on_delivered(void *context, const char *failure)
@@ -219,8 +254,11 @@ static void on_delivered(void *context, const char *failure)
     struct ending *ending = context;
 
     ending->report.is_delivered = failure == NULL;
-    ending->report.delivery_error = failure;
-    finish_ending(ending);
+    if (failure != NULL) {
+        err_set(&ending->delivery_error, "%s", failure);
+        ending->report.delivery_error = ending->delivery_error.text;
+    }
+    await_turn(ending);
 }
 
 /* Output comes first, so that it is in place when the job is seen to have left the queue. */
@@ -235,15 +273,18 @@ void handle_claim_end(void *self, struct call *call)
         return;
     claim_stop_clock(jobs->queue, lease->job->claim, now);
     ending = xmalloc(sizeof(*ending));
-    *ending = (struct ending){ jobs, lease, call, read_progress(call, lease->job, now) };
+    *ending = (struct ending){ jobs, lease, call, .report = read_progress(call, lease->job, now) };
     ending->report.ended_at =
         read_end_date(call_fields(call), lease->job, ending->report.wall_s, now);
     read_outcome(call_fields(call), &ending->report);
-    if (ending->report.outcome == CLAIM_EVICTED || lease->job->status == JOB_REMOVED ||
-        job_account(lease->job->ad) == NULL) {
-        finish_ending(ending);
+    if (ending->report.outcome == CLAIM_EVICTED || lease->job->status == JOB_REMOVED) {
+        end_claim(ending);
+        queue_commit(jobs->queue, finish_ending, ending);
         return;
     }
     lease_begin_delivery(lease);
-    deliver_output(jobs->delivery, lease->job, on_delivered, ending);
+    if (job_account(lease->job->ad) != NULL)
+        deliver_output(jobs->delivery, lease->job, on_delivered, ending);
+    else
+        await_turn(ending);
 }

@@ -83,7 +83,7 @@ static void sweep_on(void *context, const char *failure)
     while (!sweep->is_done && clock_steady() < deadline) {
         struct job *job = seek_within(queue, sweep->range, sweep->next);
 
-        sweep->is_done = job == NULL;
+        sweep->is_done = job == NULL || job_id_compare(job->id, sweep->range) == 0;
         if (job != NULL) {
             sweep->next = job_id_after(job->id);
             sweep->sweeper->visit(sweep->context, job);
