@@ -72,7 +72,7 @@ struct match_index;
 /* Borrows the policy. A new policy needs a new match index. */
 struct match_index *match_index_create(const struct match_rules *rules);
 void match_index_destroy(struct match_index *index); /* accepts NULL */
-/* Before the first follow: it will set costly slots aside, for some tens of microseconds an ad. */
+/* Before the first follow: it will set costly slots aside, for some 5 microseconds an ad. */
 void match_index_screen_slots(struct match_index *index);
 /* For evaluator_define(), and for the cycle's own expressions. */
 struct evaluator *match_index_evaluator(struct match_index *index);
