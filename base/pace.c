@@ -7,6 +7,7 @@
 
 #define YIELD_S 0.001
 #define REST_FACTOR 4
+#define LONG_WORK_S 0.05 /* as when one huge expression is parsed */
 
 bool pace_defers(const struct pace *pace, struct event *timer)
 {
@@ -28,7 +29,9 @@ static void charge(struct pace *pace, double spent_s, double rest_s)
 
 void pace_charge(struct pace *pace, double began_cpu_s)
 {
-    charge(pace, clock_thread_cpu() - began_cpu_s, YIELD_S);
+    double spent_s = clock_thread_cpu() - began_cpu_s;
+
+    charge(pace, spent_s, spent_s >= LONG_WORK_S ? REST_FACTOR * spent_s : YIELD_S);
 }
 
 void pace_charge_slice(struct pace *pace, double began_cpu_s)

@@ -3,7 +3,8 @@
  *
  * After PACE_TURN_S of work, the user waits until the loop has looked at the other sockets. Long
  * work comes in slices that end by themselves well within that, so a slice that took longer met a
- * costly expression, and its user then rests for four times as long.
+ * costly expression, and its user then rests for four times as long. So does one whose other
+ * work took 50 ms at a stretch.
  */
 #ifndef ALLOT_BASE_PACE_H
 #define ALLOT_BASE_PACE_H

@@ -157,6 +157,11 @@ const char *expr_source(const struct expr *expr)
     return expr->source;
 }
 
+size_t expr_source_len(const struct expr *expr)
+{
+    return expr->source_len;
+}
+
 bool expr_is_portable(const struct expr *expr)
 {
     return expr->is_portable;

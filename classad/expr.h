@@ -27,6 +27,7 @@ void expr_release(const struct expr *expr);
 
 /* These two are borrowed from the expression. */
 const char *expr_source(const struct expr *expr);
+size_t expr_source_len(const struct expr *expr);
 const struct term *expr_term(const struct expr *expr);
 /* Whether its source is one line with no backslash, and so reads the same in either syntax. */
 bool expr_is_portable(const struct expr *expr);

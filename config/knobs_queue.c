@@ -21,6 +21,13 @@ static const struct knob knobs[] = {
       .min = 0,
       .max = INT_MAX,
       .help = "The most jobs that one owner may have in the queue. HTCondor's default is 100000." },
+    { .name = KNOB_MAX_ACCOUNTING_NAMES_PER_OWNER,
+      .type = KNOB_TYPE_INT,
+      .initial = "10000",
+      .min = 0,
+      .max = INT_MAX,
+      .help = "The most values of AccountingGroup that one owner may submit while allotd runs. "
+              "Each is a submitter, which stays in the ledger." },
     { .name = KNOB_MAX_JOBS_PER_SUBMISSION,
       .type = KNOB_TYPE_INT,
       .initial = "1000000",

@@ -1,7 +1,23 @@
 #include "pool/autocluster.h"
 
+#include <sys/param.h>
+
+#include "base/map.h"
 #include "base/numbering.h"
 #include "classad/picker.h"
+#include "pool/attr_names.h"
+
+/*
+ * The work that one owner's jobs may cost, in units of some 15 ns. Each new kind of job has all its
+ * expressions read again, however many others share them.
+ */
+enum {
+    WORK_ALLOWED = 1000000,
+    WORK_ALLOWED_PER_AUTOCLUSTER = 2000,
+    WORK_ALLOWED_PER_UNREAD_JOB = 100,
+    BYTES_PER_WORK = 4,  /* of an expression */
+    NAMES_PER_WORK = 16, /* that a reference is looked for among */
+};
 
 /* What the expressions of one set of jobs refer to, beyond the table's own names. */
 struct job_references {
@@ -33,6 +49,7 @@ struct autocluster_table {
     VEC(struct autocluster_step) steps; /* by number */
     uint32_t autocluster_count;
     struct name_set slot_names;
+    struct map work_left; /* an owner to an int64_t */
     wordvec words;
 };
 
@@ -59,6 +76,7 @@ void autocluster_table_destroy(struct autocluster_table *table)
     vec_free(&table->steps);
     name_set_free(&table->first.names);
     name_set_free(&table->slot_names);
+    map_free(&table->work_left, free);
     numbering_free(&table->numbers);
     vec_free(&table->words);
     vec_free(&table->last_words);
@@ -77,6 +95,7 @@ struct new_step {
     const struct ad *job;
     struct autocluster_step step;
     size_t known_slot_names;
+    int64_t *work_left;
     bool has_given_up;
 };
 
@@ -96,16 +115,33 @@ static void give_up(struct new_step *new)
     new->step.next.are_unknown = new->has_given_up = true;
 }
 
+/* False if it has given up, now or before. */
+static bool spend(struct new_step *new, size_t work)
+{
+    if (!new->has_given_up &&*new->work_left < 0)
+        give_up(new);
+    if (!new->has_given_up)
+        *new->work_left -= (int64_t)work;
+    return !new->has_given_up;
+}
+
+static size_t names_searched(const struct new_step *new)
+{
+    return new->table->first.names.keys.count + new->table->slot_names.keys.count +
+           new->step.names_before + new->step.next.names.keys.count;
+}
+
 static void note_reference(void *context, enum term_side side, const struct ad_name *name)
 {
     struct new_step *new = context;
     struct autocluster_table *table = new->table;
-    bool of_both_sides = new->step.next.of_both_sides;
-    bool may_be_slots = of_both_sides || side == SIDE_TARGET ||
-                        (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0);
+    bool of_both_sides = new->step.next.of_both_sides, may_be_slots;
 
-    if (!new->has_given_up && may_be_slots &&name_set_add(&table->slot_names, name->key) &&
-        has_too_many_names(new))
+    if (!spend(new, 1 + names_searched(new) / NAMES_PER_WORK))
+        return;
+    may_be_slots = of_both_sides || side == SIDE_TARGET ||
+                   (side == SIDE_EITHER && ad_fingerprint(new->job, name->key) == 0);
+    if (may_be_slots && name_set_add(&table->slot_names, name->key) && has_too_many_names(new))
         give_up(new);
     if (new->has_given_up ||
         (!of_both_sides && (side == SIDE_TARGET || name_set_has(&table->first.names, name->key))))
@@ -127,7 +163,8 @@ static unsigned note_references(const struct job_references *taken, struct new_s
     struct ad_attr attr;
 
     vec_foreach (key, &taken->names.keys) {
-        if (!taken->are_unknown && ad_find(new->job, *key, &attr) && !attr.is_constant)
+        if (!taken->are_unknown && ad_find(new->job, *key, &attr) && !attr.is_constant &&
+            spend(new, expr_source_len(attr.expr) / BYTES_PER_WORK))
             reads |= term_reads(expr_term(attr.expr), note_reference, new);
     }
     return reads;
@@ -138,12 +175,24 @@ static bool is_last(const struct autocluster_step *step)
     return step->next.names.keys.count == 0 && !step->next.are_unknown;
 }
 
+static int64_t *work_left_for(struct autocluster_table *table, const struct ad *job)
+{
+    struct map_entry *entry = map_entry(&table->work_left, ad_text(job, ATTR_OWNER));
+
+    if (entry->value == NULL)
+        entry->value = xmemdup(&(int64_t){ WORK_ALLOWED }, sizeof(int64_t));
+    return entry->value;
+}
+
 static void add_step(struct autocluster_table *table, uint32_t previous, const struct ad *job)
 {
     const struct job_references *taken = references_after(table, previous);
-    struct new_step new = {
-        table, job, { .previous = previous }, table->slot_names.keys.count, false
-    };
+    struct new_step new = { table,
+                            job,
+                            { .previous = previous },
+                            table->slot_names.keys.count,
+                            work_left_for(table, job),
+                            false };
     unsigned reads;
 
     if (previous != NO_STEP)
@@ -155,8 +204,12 @@ static void add_step(struct autocluster_table *table, uint32_t previous, const s
         new.step.next.of_both_sides = true;
         note_references(taken, &new);
     }
-    if (is_last(&new.step))
+    if (is_last(&new.step)) {
+        *new.work_left +=
+            taken->are_unknown ? WORK_ALLOWED_PER_UNREAD_JOB : WORK_ALLOWED_PER_AUTOCLUSTER;
+        *new.work_left = MIN(*new.work_left, WORK_ALLOWED);
         new.step.autocluster = table->autocluster_count++;
+    }
     vec_push(&table->steps, new.step);
 }
 

@@ -14,7 +14,11 @@ struct autocluster_table;
 struct autocluster_table *autocluster_table_create(const strvec *attributes);
 void autocluster_table_destroy(struct autocluster_table *table); /* accepts NULL */
 
-/* Equal for jobs of one store that are alike. They are numbered from 0, as they are first seen. */
+/*
+ * Equal only for jobs of one store that are alike. They are numbered from 0, as they are first
+ * seen. A job that names too many attributes, or whose owner's jobs have cost too much, gets its
+ * own.
+ */
 uint32_t autocluster_of(struct autocluster_table *table, const struct ad *job);
 /* How many it has seen. It forgets none. */
 size_t autocluster_table_size(const struct autocluster_table *table);

@@ -41,11 +41,16 @@ struct queue {
     size_t counts[JOB_HELD + 1]; /* by status */
     struct map owners;           /* name to a size_t: the jobs in the queue or on their way in */
     size_t admitted;             /* the sum of those */
+    struct map accounting_names; /* an owner to a struct map of those submitted since the start */
 
     strvec request_attributes;         /* by which runs were found */
     VEC(struct job_id) changed_blocks; /* the first proc of each */
-    size_t blocks_updated;             /* of those */
     request_idvec ended_requests;      /* of clusters that have gone */
+
+    /* Of the update of the requests that is under way. */
+    size_t blocks_due; /* those that had changed when it began, so that it ends whatever follows */
+    size_t blocks_updated;
+    struct autocluster_table *autoclusters; /* NULL until it is needed */
 };
 
 /* The two parameters of `cluster = ? AND proc = ?`. */

@@ -1,3 +1,4 @@
+#include "pool/autocluster.h"
 #include "queue/internal.h"
 
 static int load(struct queue *queue, const char *spool_dir, struct allot_err *err)
@@ -45,7 +46,11 @@ void queue_close(struct queue *queue)
     vec_free(&queue->clusters);
     packs_close(queue->packs);
     map_free(&queue->owners, free);
+    map_foreach (names, &queue->accounting_names)
+        map_free(names->value, NULL);
+    map_free(&queue->accounting_names, free);
     strvec_free(&queue->request_attributes);
+    autocluster_table_destroy(queue->autoclusters);
     vec_free(&queue->changed_blocks);
     vec_free(&queue->ended_requests);
     queue_rules_destroy(queue->rules);

@@ -51,15 +51,20 @@ struct job *queue_seek(const struct queue *queue, struct job_id id);
 /* How many jobs in the queue have this status. */
 size_t queue_count(const struct queue *queue, enum job_status status);
 
+enum request_update {
+    REQUESTS_PAUSED, /* the next call goes on with this update */
+    REQUESTS_BEHIND, /* it is done, but for some of what changed during its pauses */
+    REQUESTS_CURRENT,
+};
+
 /*
  * Makes the table show the idle jobs that have no claim, as runs that are alike in `attributes`, at
- * the cost of what has changed. Always pass the same table and `source`. False if it stopped short,
- * because `must_pause` said so; it always gets some way first, and the next call goes on from
- * there.
+ * the cost of what has changed. Always pass the same table and `source`. It asks `must_pause` after
+ * every few hundred jobs.
  */
-bool queue_update_requests(struct queue *queue, const strvec *attributes,
-                           struct request_table *table, void *source,
-                           bool (*must_pause)(void *source));
+enum request_update queue_update_requests(struct queue *queue, const strvec *attributes,
+                                          struct request_table *table, void *source,
+                                          bool (*must_pause)(void *source));
 /* The request that the job was part of at the last update, or NO_REQUEST. */
 request_id queue_request_of(const struct queue *queue, const struct request_table *table,
                             const struct job *job);

@@ -10,11 +10,8 @@ enum {
 };
 
 struct run_finder {
-    const strvec *attributes;
+    struct queue *queue;
     void *source;
-    bool (*must_pause)(void *source);
-    /* Made at first need, and dropped after each update so that it cannot grow for ever. */
-    struct autocluster_table *table;
     const struct job *last;
     uint32_t last_autocluster;
     requestvec runs;
@@ -61,22 +58,23 @@ void requests_forget_cluster(struct queue *queue, const struct cluster *cluster)
 
 static bool continues_run(struct run_finder *finder, const struct job *previous, struct job *job)
 {
+    struct queue *queue = finder->queue;
     uint32_t previous_autocluster;
 
     if (job->run_link != RUN_UNKNOWN)
         return job->run_link == RUN_CONTINUES;
-    if (finder->table == NULL)
-        finder->table = autocluster_table_create(finder->attributes);
-    previous_autocluster = finder->last == previous ? finder->last_autocluster
-                                                    : autocluster_of(finder->table, previous->ad);
+    if (queue->autoclusters == NULL)
+        queue->autoclusters = autocluster_table_create(&queue->request_attributes);
+    previous_autocluster = finder->last == previous
+                               ? finder->last_autocluster
+                               : autocluster_of(queue->autoclusters, previous->ad);
     finder->last = job;
-    finder->last_autocluster = autocluster_of(finder->table, job->ad);
+    finder->last_autocluster = autocluster_of(queue->autoclusters, job->ad);
     job->run_link = finder->last_autocluster == previous_autocluster ? RUN_CONTINUES : RUN_BREAKS;
     return job->run_link == RUN_CONTINUES;
 }
 
-/* One job's expressions can be large, so it may pause after any. What it has compared is kept. */
-static bool find_runs(struct run_finder *finder, const struct cluster *cluster, size_t first_proc)
+static void find_runs(struct run_finder *finder, const struct cluster *cluster, size_t first_proc)
 {
     const struct job *previous = NULL;
 
@@ -93,11 +91,8 @@ static bool find_runs(struct run_finder *finder, const struct cluster *cluster, 
             vec_push(&finder->runs,
                      (struct request){ job->ad, job->id, .count = 1, .protocol = CLAIM_ALLOT,
                                        .source = finder->source });
-        if (job != NULL && job == finder->last && finder->must_pause(finder->source))
-            return false;
         previous = job;
     }
-    return true;
 }
 
 static bool same_names(const strvec *a, const strvec *b)
@@ -111,8 +106,23 @@ static bool same_names(const strvec *a, const strvec *b)
     return true;
 }
 
+/* Keeps the blocks that have changed and are not yet updated. */
+static void end_update(struct queue *queue)
+{
+    struct job_id *blocks = queue->changed_blocks.items;
+
+    queue->changed_blocks.count -= queue->blocks_updated;
+    if (queue->changed_blocks.count > 0)
+        memmove(blocks, blocks + queue->blocks_updated,
+                queue->changed_blocks.count * sizeof(*blocks));
+    queue->blocks_updated = queue->blocks_due = 0;
+    autocluster_table_destroy(queue->autoclusters);
+    queue->autoclusters = NULL;
+}
+
 static void change_attributes(struct queue *queue, const strvec *attributes)
 {
+    end_update(queue);
     strvec_free(&queue->request_attributes);
     vec_foreach (name, attributes)
         vec_push(&queue->request_attributes, xstrdup(*name));
@@ -120,47 +130,42 @@ static void change_attributes(struct queue *queue, const strvec *attributes)
         requests_note_cluster(queue, *cluster);
 }
 
-static bool update_blocks(struct queue *queue, struct run_finder *finder,
-                          struct request_table *table)
+static void update_block(struct run_finder *finder, struct request_table *table,
+                         struct job_id first)
 {
-    while (queue->blocks_updated < queue->changed_blocks.count) {
-        struct job_id first = queue->changed_blocks.items[queue->blocks_updated];
-        struct cluster *cluster = queue_find_cluster(queue, first.cluster);
+    struct cluster *cluster = queue_find_cluster(finder->queue, first.cluster);
+    struct request_block *block;
 
-        if (cluster != NULL) {
-            struct request_block *block = &cluster->blocks.items[first.proc / BLOCK_PROCS];
-
-            if (!find_runs(finder, cluster, (size_t)first.proc))
-                return false;
-            block->has_changed = false;
-            request_table_replace_list(table, &block->ids, finder->runs.items, finder->runs.count);
-        }
-        if (++queue->blocks_updated < queue->changed_blocks.count &&
-            finder->must_pause(finder->source))
-            return false;
-    }
-    queue->changed_blocks.count = queue->blocks_updated = 0;
-    return true;
+    if (cluster == NULL)
+        return;
+    block = &cluster->blocks.items[first.proc / BLOCK_PROCS];
+    block->has_changed = false;
+    find_runs(finder, cluster, (size_t)first.proc);
+    request_table_replace_list(table, &block->ids, finder->runs.items, finder->runs.count);
 }
 
-bool queue_update_requests(struct queue *queue, const strvec *attributes,
-                           struct request_table *table, void *source,
-                           bool (*must_pause)(void *source))
+enum request_update queue_update_requests(struct queue *queue, const strvec *attributes,
+                                          struct request_table *table, void *source,
+                                          bool (*must_pause)(void *source))
 {
-    struct run_finder finder = { attributes, source, .must_pause = must_pause };
-    bool is_done;
+    struct run_finder finder = { queue, .source = source };
 
     if (!same_names(attributes, &queue->request_attributes))
         change_attributes(queue, attributes);
-    while (queue->ended_requests.count > 0) {
+    if (queue->blocks_due == 0)
+        queue->blocks_due = queue->changed_blocks.count;
+    while (queue->ended_requests.count > 0)
         request_table_remove(table, vec_pop(&queue->ended_requests));
+    while (queue->blocks_updated < queue->changed_blocks.count) {
+        update_block(&finder, table, queue->changed_blocks.items[queue->blocks_updated++]);
         if (must_pause(source))
-            return false;
+            break;
     }
-    is_done = update_blocks(queue, &finder, table);
-    autocluster_table_destroy(finder.table);
     vec_free(&finder.runs);
-    return is_done;
+    if (queue->blocks_updated < queue->blocks_due)
+        return REQUESTS_PAUSED;
+    end_update(queue);
+    return queue->changed_blocks.count > 0 ? REQUESTS_BEHIND : REQUESTS_CURRENT;
 }
 
 request_id queue_request_of(const struct queue *queue, const struct request_table *table,

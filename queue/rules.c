@@ -102,6 +102,7 @@ struct queue_rules *queue_rules_create(const struct config *config, struct ad_st
         .jobs_per_owner_max = (size_t)config_int(config, KNOB_MAX_JOBS_PER_OWNER),
         .jobs_per_submission_max =
             per_submission < SUBMIT_JOBS_MAX ? per_submission : SUBMIT_JOBS_MAX,
+        .accounting_names_max = (size_t)config_int(config, KNOB_MAX_ACCOUNTING_NAMES_PER_OWNER),
         .input_bytes_max = megabytes_knob(config, KNOB_MAX_TRANSFER_INPUT_MB),
         .output_bytes_max = megabytes_knob(config, KNOB_MAX_TRANSFER_OUTPUT_MB),
         .lease_s = config_int(config, KNOB_JOB_DEFAULT_LEASE_DURATION),

@@ -26,6 +26,7 @@ struct queue_rules {
     size_t jobs_max;
     size_t jobs_per_owner_max;
     size_t jobs_per_submission_max;
+    size_t accounting_names_max; /* of one owner */
     int64_t input_bytes_max;
     int64_t output_bytes_max;
     int64_t lease_s;

@@ -73,6 +73,7 @@ struct submission {
     bool cluster_starts_held;
     size_t job_count;
     strvec warnings;
+    struct map new_accounting_names; /* they are the owner's only from the commit on */
     int64_t admission_steps_left;
 
     struct batch *rows; /* of the clusters, jobs and files */
@@ -134,6 +135,7 @@ static void submission_destroy(struct submission *submission)
 {
     vec_free(&submission->clusters);
     strvec_free(&submission->warnings);
+    map_free(&submission->new_accounting_names, NULL);
     batch_destroy(submission->rows);
     upload_free(&submission->input);
     free(submission->owner);
@@ -284,6 +286,37 @@ static int count_job(struct submission *submission, struct allot_err *err)
     return 0;
 }
 
+static struct map *accounting_names_of(const struct submission *submission)
+{
+    struct map_entry *entry = map_entry(&submission->queue->accounting_names, submission->owner);
+
+    if (entry->value == NULL)
+        entry->value = xcalloc(1, sizeof(struct map));
+    return entry->value;
+}
+
+static int check_accounting_names(const struct submission *submission, struct allot_err *err)
+{
+    size_t most = submission->queue->rules->accounting_names_max;
+    size_t added = map_count(&submission->new_accounting_names);
+
+    if (added > 0 && map_count(accounting_names_of(submission)) + added > most)
+        return err_set(err, "%s may use at most %zu accounting groups and users (%s)",
+                       submission->owner, most, KNOB_MAX_ACCOUNTING_NAMES_PER_OWNER);
+    return 0;
+}
+
+static int count_accounting_name(struct submission *submission, const struct ad *job,
+                                 struct allot_err *err)
+{
+    const char *name = ad_string(job, ATTR_ACCOUNTING_GROUP);
+
+    if (name == NULL || map_has(accounting_names_of(submission), name))
+        return 0;
+    map_entry(&submission->new_accounting_names, name);
+    return check_accounting_names(submission, err);
+}
+
 /* As admission_apply(). */
 static const struct ad *admit(struct submission *submission, const struct ad *proposed,
                               struct allot_err *err)
@@ -329,7 +362,8 @@ static int add_job(struct submission *submission, const struct ad *given, struct
     if (job->status != JOB_IDLE && job->status != JOB_HELD)
         return err_set(err, "a transform has left the job neither idle nor held");
     if (job_check_size(ad, err) < 0 ||
-        queue_rules_check_group(rules, ad, submission->owner, err) < 0)
+        queue_rules_check_group(rules, ad, submission->owner, err) < 0 ||
+        count_accounting_name(submission, ad, err) < 0)
         return -1;
     job_write(submission->rows, job);
     if (ad_has(ad, ATTR_USER_LOG)) {
@@ -410,7 +444,7 @@ int submission_check(const struct submission *submission, struct allot_err *err)
         if ((*cluster)->live == 0)
             return err_set(err, "cluster %d has no jobs", (*cluster)->id);
     }
-    return 0;
+    return check_accounting_names(submission, err); /* another may have been committed since */
 }
 
 static void commit_rows(void *context, const char *failure)
@@ -427,6 +461,8 @@ static void commit_rows(void *context, const char *failure)
 
 void submission_commit(struct submission *submission, batch_done *done, void *context)
 {
+    map_foreach (name, &submission->new_accounting_names)
+        map_entry(accounting_names_of(submission), name->key);
     submission->done = done;
     submission->context = context;
     submission_flush(submission, commit_rows, submission);

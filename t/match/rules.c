@@ -439,6 +439,46 @@ POOL_TEST(autoclusters_follow_a_jobs_own_references)
     strvec_free(&names);
 }
 
+static bool are_alike(struct autocluster_table *table, const struct ad *cluster, int64_t kind)
+{
+    uint32_t numbers[2];
+
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+        struct ad_builder *builder = ad_begin_child(cluster);
+        const struct ad *job;
+
+        ad_set_int(builder, "Kind", kind);
+        job = ad_finish(builder);
+        numbers[i] = autocluster_of(table, job);
+        ad_release(job);
+    }
+    return numbers[0] == numbers[1];
+}
+
+POOL_TEST(an_owner_whose_jobs_cost_too_much_to_sort_loses_only_their_own_autoclusters)
+{
+    strvec names = text_split("Owner Kind Requirements", " ");
+    struct autocluster_table *table = autocluster_table_create(&names);
+    const struct ad *plain = ad_of(pool, "Owner = \"ann\"; Requirements = Kind < TARGET.Memory");
+    const struct ad *large;
+    struct buf text = { 0 };
+    size_t shared = 0;
+
+    buf_puts(&text, "Owner = \"bob\"; Requirements = member(0, {Kind");
+    for (int i = 0; i < 20000; i++)
+        buf_puts(&text, ", Kind");
+    buf_puts(&text, "})");
+    large = ad_of(pool, text.data);
+    for (int kind = 0; kind < 2000; kind++) {
+        shared += are_alike(table, large, kind);
+        assert_true(are_alike(table, plain, kind));
+    }
+    assert_in_range(shared, 10, 100);
+    autocluster_table_destroy(table);
+    strvec_free(&names);
+    buf_free(&text);
+}
+
 POOL_TEST(work_done_ahead_of_need_costs_a_user_little)
 {
     const struct ad *slots[] = { ad_of(pool, "Site = \"a\""), ad_of(pool, "Site = \"b\"") };

@@ -94,6 +94,20 @@ load helpers
     same "$(allot q -af ClusterId | uniq -c | xargs)" '5 1 3 2'
 }
 
+@test "an owner may use only so many accounting names, and a refused submit uses none" {
+    pool_start 'MAX_ACCOUNTING_NAMES_PER_OWNER = 3'
+    # shellcheck disable=SC2016
+    local names=('accounting_group = g' 'accounting_group_user = $(name)')
+    submit "${names[@]}" 'queue name in (a b a)'
+    run -1 submit "${names[@]}" 'queue name in (c d)'
+    contains "$output" 'may use at most 3 accounting groups and users (MAX_ACCOUNTING_NAMES_PER_OWNER)'
+    submit "${names[@]}" 'queue name in (e a)'
+    allot rm -all
+    run -1 submit "${names[@]}" 'queue name in (c)'
+    as user ann submit "${names[@]}" 'queue name in (c d)'
+    submit 'queue'
+}
+
 @test "a file with two executables makes two clusters, each with its own number" {
     pool_start
     script other true

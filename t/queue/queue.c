@@ -165,8 +165,8 @@ static void check_requests(struct queue *queue, struct request_table *table, cha
     const struct job *previous = NULL;
     size_t listed = 0, waiting = 0;
 
-    while (
-        !queue_update_requests(queue, &(strvec){ &attribute, 1, 1 }, table, rng, pauses_at_random))
+    while (queue_update_requests(queue, &(strvec){ &attribute, 1, 1 }, table, rng,
+                                 pauses_at_random) != REQUESTS_CURRENT)
         continue;
     snapshot = request_table_snapshot(table);
     for (request_id id = 0; id < snapshot->id_count; id++)
@@ -249,6 +249,33 @@ UNIT_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memo
         free(before);
         free(after);
     }
+    close_queue(queue);
+}
+
+static bool always_pauses(void *source)
+{
+    (void)source;
+    return true;
+}
+
+UNIT_TEST(an_update_of_the_requests_ends_though_jobs_keep_changing)
+{
+    struct queue *queue = open_queue("");
+    struct request_table *table = request_table_create();
+    struct job *jobs[] = { submit_one(queue, "A = 1"), submit_one(queue, "A = 2") };
+    const struct hold_reason hold = { "for now", HOLD_BY_USER, 0 };
+    const strvec names = { 0 };
+
+    assert_int_equal(queue_update_requests(queue, &names, table, NULL, always_pauses),
+                     REQUESTS_PAUSED);
+    job_hold(queue, jobs[0], &hold, NOW);
+    assert_int_equal(queue_update_requests(queue, &names, table, NULL, always_pauses),
+                     REQUESTS_BEHIND);
+    assert_int_not_equal(queue_request_of(queue, table, jobs[1]), NO_REQUEST);
+    assert_int_equal(queue_update_requests(queue, &names, table, NULL, always_pauses),
+                     REQUESTS_CURRENT);
+    assert_int_equal(queue_request_of(queue, table, jobs[0]), NO_REQUEST);
+    request_table_destroy(table);
     close_queue(queue);
 }
 

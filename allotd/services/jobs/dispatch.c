@@ -18,7 +18,8 @@ struct dispatcher {
     struct leases *leases;
     struct event *expiry;
     struct event *disk_retry;
-    double pause_at; /* for catch_up() */
+    double pause_at;            /* for catch_up() */
+    enum request_update update; /* and what it last gave */
     bool is_stalled;
 };
 
@@ -368,9 +369,10 @@ static bool catch_up(void *self)
     uint64_t edition;
 
     dispatcher->pause_at = clock_steady() + PACE_TURN_S;
-    return queue_update_requests(jobs->queue,
-                                 manager_significant_attributes(jobs->manager, &edition),
-                                 manager_requests(jobs->manager), self, must_pause);
+    dispatcher->update =
+        queue_update_requests(jobs->queue, manager_significant_attributes(jobs->manager, &edition),
+                              manager_requests(jobs->manager), self, must_pause);
+    return dispatcher->update != REQUESTS_PAUSED;
 }
 
 static bool on_matched(void *self, struct offer *offer)
@@ -402,8 +404,12 @@ static void on_expired(void *self, struct offer *offer)
 
 static void on_decided(void *self, const struct decision *decision)
 {
+    struct dispatcher *dispatcher = self;
+
     if (decision->matches.count > 0)
-        record_claims(self);
+        record_claims(dispatcher);
+    if (dispatcher->update == REQUESTS_BEHIND)
+        manager_trigger(dispatcher->jobs->manager);
 }
 
 struct dispatcher *dispatcher_create(struct jobs *jobs)
