@@ -32,7 +32,7 @@ bin_allotd_SOURCES = \
 	allotd/htcondor/schedd/match_ad.c allotd/htcondor/schedd/match_ad.h \
 	allotd/htcondor/schedd/negotiate.c allotd/htcondor/schedd/negotiate.h \
 	allotd/htcondor/schedd/pending_claims.c allotd/htcondor/schedd/pending_claims.h \
-	allotd/htcondor/schedd/resource_requests.c allotd/htcondor/schedd/resource_requests.h \
+	allotd/htcondor/schedd/resource_request_list.c allotd/htcondor/schedd/resource_request_list.h \
 	allotd/htcondor/schedd/schedd.c allotd/htcondor/schedd/schedd.h \
 	allotd/htcondor/schedd/schedds.c allotd/htcondor/schedd/schedds.h \
 	allotd/htcondor/shadow/pool_reading.c allotd/htcondor/shadow/pool_reading.h \

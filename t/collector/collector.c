@@ -270,6 +270,7 @@ int main(void)
         WITH_COLLECTOR(keys_are_those_of_htcondor),
         WITH_COLLECTOR(only_allots_clients_may_name_an_ad_in_another_case),
         WITH_COLLECTOR(a_slots_protocol_follows_from_its_origin_and_only_a_dump_is_believed),
+        WITH_COLLECTOR(a_costly_invalidation_is_stopped_and_says_how_far_it_got),
         WITH_COLLECTOR(slots_are_found_by_their_machine_in_any_case),
         WITH_COLLECTOR(an_ad_belongs_to_whoever_sent_it_whatever_it_says),
         WITH_COLLECTOR(expiry_counts_from_arrival),

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "classad/adfile.h"
+#include "classad/builder.h"
 #include "negotiator/match/analysis.h"
 #include "negotiator/match/clause_rows.h"
 #include "pool/autocluster.h"
@@ -542,6 +543,7 @@ int main(void)
         RULE(a_merge_spares_a_wide_job_where_narrow_ones_make_the_room),
         RULE(a_merge_takes_the_machine_that_loses_least),
         RULE(nobody_preempts_their_own_job_by_priority),
+        RULE(an_owner_whose_jobs_cost_too_much_to_sort_loses_only_their_own_autoclusters),
         RULE(work_done_ahead_of_need_costs_a_user_little),
         RULE(threads_are_as_many_as_the_knob_and_the_slots_allow),
         RULE(each_mismatch_is_told_apart),

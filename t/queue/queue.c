@@ -671,6 +671,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memory),
+        SCRATCH_TEST(an_update_of_the_requests_ends_though_jobs_keep_changing),
         SCRATCH_TEST(a_submitter_cannot_set_what_is_the_queues_to_set),
         SCRATCH_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind),
         SCRATCH_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept),
@@ -681,6 +682,7 @@ int main(void)
         SCRATCH_TEST(of_two_tries_of_one_submit_only_one_is_queued),
         SCRATCH_TEST(cluster_ids_are_not_used_again_when_the_history_is_gone),
         SCRATCH_TEST(a_node_cannot_name_output_outside_the_jobs_folder),
+        SCRATCH_TEST(costly_policies_share_the_steps_of_one_and_crowd_out_no_cheap_one),
         SCRATCH_TEST(system_policies_see_the_present_run_and_leave_a_persons_hold_alone),
         SCRATCH_TEST(neither_a_step_of_the_clock_nor_an_absent_node_makes_a_job_older),
         SCRATCH_TEST(a_claim_keeps_the_lease_that_its_node_was_told),

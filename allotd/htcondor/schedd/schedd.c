@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "allotd/htcondor/schedd/negotiate.h"
-#include "allotd/htcondor/schedd/resource_requests.h"
+#include "allotd/htcondor/schedd/resource_request_list.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "pool/attr_names.h"
@@ -26,7 +26,7 @@ struct schedd_submitter {
     const struct ad *ad;
     bool has_left;   /* its ad is gone; it stays until a fetch ends */
     bool is_refused; /* the schedd hung up when last asked about it */
-    struct resource_requests requests;
+    struct resource_request_list requests;
     bool is_asked;                     /* in the fetch under way */
     advec listed;                      /* in that fetch */
     bool has_new_jobs;                 /* since it was listed, so there may be wider ones */
@@ -67,7 +67,7 @@ static bool has_idle_jobs(const struct schedd_submitter *submitter)
 
 static void adopt_list(struct schedd_submitter *submitter)
 {
-    resource_requests_adopt(&submitter->requests, &submitter->listed);
+    resource_request_list_adopt(&submitter->requests, &submitter->listed);
     submitter->is_asked = submitter->has_new_jobs = false;
 }
 
@@ -315,7 +315,7 @@ static void submitter_destroy(void *value)
 {
     struct schedd_submitter *submitter = value;
 
-    resource_requests_drop(&submitter->requests);
+    resource_request_list_drop(&submitter->requests);
     drop_matches(submitter);
     advec_free(&submitter->listed);
     ad_release(submitter->ad);
@@ -340,7 +340,7 @@ static void follow_dedicated_scheduler(struct schedd *schedd, struct schedd_subm
     if (text_starts(name, DEDICATED_SCHEDULER_PREFIX) &&
         ad_int(after, ATTR_IDLE_JOBS, 0) < ad_int(submitter->ad, ATTR_IDLE_JOBS, 0)) {
         pending_claims_withdraw(schedd->context->pending, schedd->queue, name);
-        resource_requests_drop(&submitter->requests);
+        resource_request_list_drop(&submitter->requests);
     }
 }
 
@@ -376,7 +376,7 @@ void schedd_note_submitter(struct schedd *schedd, const struct ad *ad, const str
     if (has_idle_jobs(submitter))
         schedd_want_fetch(schedd);
     else
-        resource_requests_drop(&submitter->requests);
+        resource_request_list_drop(&submitter->requests);
 }
 
 void schedd_note_departure(struct schedd *schedd, const char *submitter_name)
@@ -385,7 +385,7 @@ void schedd_note_departure(struct schedd *schedd, const char *submitter_name)
 
     if (submitter != NULL) {
         submitter->has_left = true;
-        resource_requests_drop(&submitter->requests);
+        resource_request_list_drop(&submitter->requests);
     }
 }
 

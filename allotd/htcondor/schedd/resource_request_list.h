@@ -1,6 +1,6 @@
-/* resource_requests.h - the idle jobs of one submitter, as a schedd lists them in NEGOTIATE. */
-#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_RESOURCE_REQUESTS_H
-#define ALLOT_ALLOTD_HTCONDOR_SCHEDD_RESOURCE_REQUESTS_H
+/* resource_request_list.h - the idle jobs of one submitter, as a schedd lists them. */
+#ifndef ALLOT_ALLOTD_HTCONDOR_SCHEDD_RESOURCE_REQUEST_LIST_H
+#define ALLOT_ALLOTD_HTCONDOR_SCHEDD_RESOURCE_REQUEST_LIST_H
 
 #include "classad/adfile.h"
 #include "pool/job_id.h"
@@ -15,21 +15,21 @@ struct resource_request {
 };
 
 /* Start from `{ 0 }`. */
-struct resource_requests {
+struct resource_request_list {
     VEC(struct resource_request) by_first_job;
     double widest_cores;
     bool has_rejections;
 };
 
 /* In place of what it had. Empties `listed`. */
-void resource_requests_adopt(struct resource_requests *requests, advec *listed);
-void resource_requests_drop(struct resource_requests *requests);
+void resource_request_list_adopt(struct resource_request_list *requests, advec *listed);
+void resource_request_list_drop(struct resource_request_list *requests);
 
 /* Both give NULL if there is none. */
-struct resource_request *resource_request_at(const struct resource_requests *requests,
+struct resource_request *resource_request_at(const struct resource_request_list *requests,
                                              struct job_id first);
 /* The job may be from an earlier list, in which its autocluster began with another. */
-struct resource_request *resource_request_like(const struct resource_requests *requests,
+struct resource_request *resource_request_like(const struct resource_request_list *requests,
                                                const struct ad *job);
 
 #endif

@@ -1,4 +1,4 @@
-#include "allotd/htcondor/schedd/resource_requests.h"
+#include "allotd/htcondor/schedd/resource_request_list.h"
 
 #include <math.h>
 
@@ -10,7 +10,7 @@ static int compare_requests(const void *a, const void *b)
                           ((const struct resource_request *)b)->first);
 }
 
-struct resource_request *resource_request_at(const struct resource_requests *requests,
+struct resource_request *resource_request_at(const struct resource_request_list *requests,
                                              struct job_id first)
 {
     if (requests->by_first_job.count == 0)
@@ -19,7 +19,7 @@ struct resource_request *resource_request_at(const struct resource_requests *req
                    requests->by_first_job.count, sizeof(struct resource_request), compare_requests);
 }
 
-struct resource_request *resource_request_like(const struct resource_requests *requests,
+struct resource_request *resource_request_like(const struct resource_request_list *requests,
                                                const struct ad *job)
 {
     struct resource_request *same = resource_request_at(requests, job_id_in(job));
@@ -34,18 +34,18 @@ struct resource_request *resource_request_like(const struct resource_requests *r
     return NULL;
 }
 
-void resource_requests_drop(struct resource_requests *requests)
+void resource_request_list_drop(struct resource_request_list *requests)
 {
     vec_foreach (request, &requests->by_first_job) {
         ad_release(request->job);
         free(request->rejection);
     }
     vec_free(&requests->by_first_job);
-    *requests = (struct resource_requests){ 0 };
+    *requests = (struct resource_request_list){ 0 };
 }
 
 /* The dedicated scheduler lists a parallel job once for each node that it lacks. */
-static void merge_repeats(struct resource_requests *requests)
+static void merge_repeats(struct resource_request_list *requests)
 {
     struct resource_request *merged = requests->by_first_job.items;
     size_t kept = 0;
@@ -61,9 +61,9 @@ static void merge_repeats(struct resource_requests *requests)
     requests->by_first_job.count = kept;
 }
 
-void resource_requests_adopt(struct resource_requests *requests, advec *listed)
+void resource_request_list_adopt(struct resource_request_list *requests, advec *listed)
 {
-    resource_requests_drop(requests);
+    resource_request_list_drop(requests);
     vec_foreach (job, listed) {
         int64_t count = ad_int(*job, ATTR_CONDOR_RESOURCE_COUNT, 1);
 
