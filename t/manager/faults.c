@@ -479,7 +479,9 @@ static void on_ad_change(void *context, const struct ad_change *change)
 
 static void start_manager(void)
 {
-    static const struct job_source source = { gather, on_matched, on_expired, NULL };
+    static const struct job_source source = { .gather = gather,
+                                              .matched = on_matched,
+                                              .expired = on_expired };
     static const struct lease_effects effects = { .send = send_claim,
                                                   .charge = charge,
                                                   .discharge = discharge,

@@ -103,7 +103,9 @@ static int set_up(void **state)
 
 static void start(const char *knobs)
 {
-    static const struct job_source source = { gather, matched, expired, NULL };
+    static const struct job_source source = { .gather = gather,
+                                              .matched = matched,
+                                              .expired = expired };
     struct manager_setup setup = { .collector = collector, .barrier = barrier, .wake = wake };
 
     manager = manager_create(&setup, config_of(knobs), moment());
