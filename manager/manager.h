@@ -52,7 +52,10 @@ void manager_destroy(struct manager *manager);
 /* Takes over `config`, and asks for a cycle. One that is running is dropped. */
 void manager_configure(struct manager *manager, struct manager_config *config, struct moment now);
 
-/* A queue of jobs. `expired` may be NULL if no offer stays open, and all but `matched` always. */
+/*
+ * A queue of jobs. `expired` may be NULL if no offer stays open, and `catch_up`, `gather` and
+ * `decided` always.
+ */
 struct job_source {
     /*
      * A cycle is due: bring its requests in manager_requests() up to date. False if it has paused,
