@@ -61,15 +61,16 @@ static void log_bad_slots(const struct decision *decision, const struct decision
     map_free(&before, NULL);
 }
 
-static void log_overdrafts(const struct decision *decision, const struct decision *previous)
+static void log_new_complaints(const char *deed, const complaintvec *complaints,
+                               const complaintvec *previous)
 {
     struct map before = { 0 };
 
-    vec_foreach (subject, &previous->overdrafts)
-        map_entry(&before, *subject);
-    vec_foreach (subject, &decision->overdrafts) {
-        if (!map_has(&before, *subject))
-            log_warning("putting jobs off, for the cost of the expressions of %s", *subject);
+    vec_foreach (complaint, previous)
+        map_entry(&before, *complaint);
+    vec_foreach (complaint, complaints) {
+        if (!map_has(&before, *complaint))
+            log_warning("%s, for the cost of the expressions of %s", deed, *complaint);
     }
     map_free(&before, NULL);
 }
@@ -89,7 +90,9 @@ void log_decision(const struct decision *decision, const struct decision *previo
         log_info("%s %s", drain->cancel ? "no longer draining" : "draining", drain->slot_name);
     deeds += log_holds(decision, previous);
     log_bad_slots(decision, previous);
-    log_overdrafts(decision, previous);
+    log_new_complaints("putting jobs off", &decision->overdrafts, &previous->overdrafts);
+    log_new_complaints("leaving jobs out of autoclusters", &decision->unsorted_owners,
+                       &previous->unsorted_owners);
     vec_foreach (outcome, &decision->outcomes)
         idle_jobs += outcome->count - outcome->matched;
     log_line(deeds > 0 ? LEVEL_INFO : LEVEL_DEBUG,

@@ -179,7 +179,7 @@ static void take_in_requests(struct cycle_steps *steps)
     usage_enrol(cycle);
     cycle->submitters = cycle->usage->by_name.items;
     cycle->submitter_count = cycle->usage->by_name.count;
-    demand_line_up(cycle, steps->cache->autoclusters);
+    demand_line_up(cycle);
 }
 
 static void divide_pool(struct cycle_steps *steps)
@@ -221,7 +221,7 @@ static void report(struct cycle_steps *steps)
     idle_reasons_settle(cycle);
     offline_matches_find(cycle);
     figures_report(cycle);
-    autocluster_cache_map(steps->cache->autoclusters, cycle->decision);
+    autocluster_cache_report(steps->cache->autoclusters, cycle->decision);
     if (cycle->input->count_unused)
         unused_count(cycle);
     if (cycle->input->plans_reuse)
@@ -266,6 +266,7 @@ static struct cycle begin_cycle(struct cycle_cache *cache, const struct cycle_in
         .scratch = &cache->scratch,
         .usage = cache->usage,
         .work = &cache->work,
+        .autocluster_cache = cache->autoclusters,
         .reservations = cache->reservations,
     };
 }

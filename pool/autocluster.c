@@ -40,6 +40,14 @@ struct autocluster_step {
 
 #define NO_STEP UINT32_MAX
 
+struct owner_work {
+    const char *owner;
+    int64_t left;
+    char *longest; /* the attribute with the longest expression that has been read */
+    size_t longest_len;
+    const char *complaint; /* one of the table's, once the work has run out */
+};
+
 struct autocluster_table {
     struct job_references first;
     struct ad_picker *picker; /* of those */
@@ -49,7 +57,8 @@ struct autocluster_table {
     VEC(struct autocluster_step) steps; /* by number */
     uint32_t autocluster_count;
     struct name_set slot_names;
-    struct map work_left; /* an owner to an int64_t */
+    struct map work_by_owner;
+    strvec complaints;
     wordvec words;
 };
 
@@ -67,6 +76,12 @@ struct autocluster_table *autocluster_table_create(const strvec *attributes)
     return table;
 }
 
+static void owner_work_destroy(void *work)
+{
+    free(((struct owner_work *)work)->longest);
+    free(work);
+}
+
 void autocluster_table_destroy(struct autocluster_table *table)
 {
     if (table == NULL)
@@ -76,7 +91,8 @@ void autocluster_table_destroy(struct autocluster_table *table)
     vec_free(&table->steps);
     name_set_free(&table->first.names);
     name_set_free(&table->slot_names);
-    map_free(&table->work_left, free);
+    map_free(&table->work_by_owner, owner_work_destroy);
+    strvec_free(&table->complaints);
     numbering_free(&table->numbers);
     vec_free(&table->words);
     vec_free(&table->last_words);
@@ -95,7 +111,7 @@ struct new_step {
     const struct ad *job;
     struct autocluster_step step;
     size_t known_slot_names;
-    int64_t *work_left;
+    struct owner_work *work;
     bool has_given_up;
 };
 
@@ -115,14 +131,39 @@ static void give_up(struct new_step *new)
     new->step.next.are_unknown = new->has_given_up = true;
 }
 
+static void complain(struct autocluster_table *table, struct owner_work *work)
+{
+    if (work->complaint != NULL)
+        return;
+    vec_push(&table->complaints, xasprintf("%s, above all their %s", work->owner, work->longest));
+    work->complaint = vec_last(&table->complaints);
+}
+
 /* False if it has given up, now or before. */
 static bool spend(struct new_step *new, size_t work)
 {
-    if (!new->has_given_up &&*new->work_left < 0)
+    if (new->has_given_up)
+        return false;
+    if (new->work->left < 0) {
+        complain(new->table, new->work);
         give_up(new);
-    if (!new->has_given_up)
-        *new->work_left -= (int64_t)work;
-    return !new->has_given_up;
+        return false;
+    }
+    new->work->left -= (int64_t)work;
+    return true;
+}
+
+static bool spend_on_reading(struct new_step *new, const struct ad_attr *attr)
+{
+    struct owner_work *work = new->work;
+    size_t len = expr_source_len(attr->expr);
+
+    if (len > work->longest_len) {
+        free(work->longest);
+        work->longest = xstrdup(attr->name->spelling);
+        work->longest_len = len;
+    }
+    return spend(new, len / BYTES_PER_WORK);
 }
 
 static size_t names_searched(const struct new_step *new)
@@ -164,7 +205,7 @@ static unsigned note_references(const struct job_references *taken, struct new_s
 
     vec_foreach (key, &taken->names.keys) {
         if (!taken->are_unknown && ad_find(new->job, *key, &attr) && !attr.is_constant &&
-            spend(new, expr_source_len(attr.expr) / BYTES_PER_WORK))
+            spend_on_reading(new, &attr))
             reads |= term_reads(expr_term(attr.expr), note_reference, new);
     }
     return reads;
@@ -175,24 +216,23 @@ static bool is_last(const struct autocluster_step *step)
     return step->next.names.keys.count == 0 && !step->next.are_unknown;
 }
 
-static int64_t *work_left_for(struct autocluster_table *table, const struct ad *job)
+static struct owner_work *work_of(struct autocluster_table *table, const struct ad *job)
 {
-    struct map_entry *entry = map_entry(&table->work_left, ad_text(job, ATTR_OWNER));
+    struct map_entry *entry = map_entry(&table->work_by_owner, ad_text(job, ATTR_OWNER));
 
     if (entry->value == NULL)
-        entry->value = xmemdup(&(int64_t){ WORK_ALLOWED }, sizeof(int64_t));
+        entry->value = xmemdup(&(struct owner_work){ .owner = entry->key, .left = WORK_ALLOWED },
+                               sizeof(struct owner_work));
     return entry->value;
 }
 
 static void add_step(struct autocluster_table *table, uint32_t previous, const struct ad *job)
 {
     const struct job_references *taken = references_after(table, previous);
-    struct new_step new = { table,
-                            job,
-                            { .previous = previous },
-                            table->slot_names.keys.count,
-                            work_left_for(table, job),
-                            false };
+    struct new_step new = {
+        table, job, { .previous = previous }, table->slot_names.keys.count, work_of(table, job),
+        false
+    };
     unsigned reads;
 
     if (previous != NO_STEP)
@@ -205,9 +245,9 @@ static void add_step(struct autocluster_table *table, uint32_t previous, const s
         note_references(taken, &new);
     }
     if (is_last(&new.step)) {
-        *new.work_left +=
+        new.work->left +=
             taken->are_unknown ? WORK_ALLOWED_PER_UNREAD_JOB : WORK_ALLOWED_PER_AUTOCLUSTER;
-        *new.work_left = MIN(*new.work_left, WORK_ALLOWED);
+        new.work->left = MIN(new.work->left, WORK_ALLOWED);
         new.step.autocluster = table->autocluster_count++;
     }
     vec_push(&table->steps, new.step);
@@ -265,4 +305,16 @@ size_t autocluster_table_size(const struct autocluster_table *table)
 const struct name_set *autocluster_table_slot_names(const struct autocluster_table *table)
 {
     return &table->slot_names;
+}
+
+const strvec *autocluster_table_complaints(const struct autocluster_table *table)
+{
+    return &table->complaints;
+}
+
+const char *autocluster_table_complaint(const struct autocluster_table *table, const struct ad *job)
+{
+    const struct owner_work *work = map_get(&table->work_by_owner, ad_text(job, ATTR_OWNER));
+
+    return work != NULL ? work->complaint : NULL;
 }

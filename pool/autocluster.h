@@ -26,4 +26,10 @@ size_t autocluster_table_size(const struct autocluster_table *table);
 /* What the jobs seen so far may read of a slot. */
 const struct name_set *autocluster_table_slot_names(const struct autocluster_table *table);
 
+/* For each owner whose jobs have cost too much, a few words that name them and an attribute. */
+const strvec *autocluster_table_complaints(const struct autocluster_table *table);
+/* Those for the job's owner, or NULL. */
+const char *autocluster_table_complaint(const struct autocluster_table *table,
+                                        const struct ad *job);
+
 #endif

@@ -81,6 +81,7 @@ void decision_destroy(struct decision *decision)
     vec_free(&decision->limits);
     vec_free(&decision->offline_matches);
     vec_free(&decision->overdrafts);
+    vec_free(&decision->unsorted_owners);
     vec_free(&decision->bad_slots);
     vec_free(&decision->reuse_stops);
     request_map_free(&decision->requests);

@@ -238,6 +238,9 @@ struct refusing_slot {
     const char *clause; /* such as "START: NODE_IS_HEALTHY" */
 };
 
+/* Each a few words that name a user, and the expression to blame. */
+typedef VEC(const char *) complaintvec;
+
 struct decision {
     uint64_t cycle; /* counts from 1 */
     int64_t now;
@@ -249,7 +252,8 @@ struct decision {
     VEC(struct group_figures) groups;         /* the root, then depth first, siblings by name */
     VEC(struct limit_figures) limits;
     VEC(struct offline_match) offline_matches; /* those of one slot together */
-    VEC(const char *) overdrafts; /* the subject of REASON_COSTLY, for each user who is put off */
+    complaintvec overdrafts;      /* the subject of REASON_COSTLY, for each user who is put off */
+    complaintvec unsorted_owners; /* as autocluster_table_complaints() */
     VEC(struct bad_slot) bad_slots;
     VEC(struct refusing_slot) refusing_slots; /* by machine in any case; with `unused_cores` */
     VEC(struct reuse_stop) reuse_stops;       /* all that stand, if `has_reuse_plan` */

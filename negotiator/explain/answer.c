@@ -166,3 +166,16 @@ void question_answer_aside(struct question *question, const char *status, const 
     question->is_answered = true;
     end(question, &answer);
 }
+
+bool explain_sorting_cost(struct answer *answer, const struct autocluster *autocluster)
+{
+    const char *complaint =
+        autocluster_cache_complaint(answer->cycle->autocluster_cache, autocluster->sample.job);
+
+    if (complaint != NULL)
+        conclude(answer,
+                 "Jobs have lately been left out of autoclusters, and so are slower to match, for "
+                 "the cost of the expressions of %s.",
+                 complaint);
+    return complaint != NULL;
+}

@@ -35,6 +35,8 @@ static inline void say_gap(struct answer *answer)
 void say_heading(struct answer *answer, const char *kind, const char *subject);
 /* A line that the JSON has too, in its `explanation`. */
 void conclude(struct answer *answer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says so if the jobs of its owner have cost too much to sort. False if they have not. */
+bool explain_sorting_cost(struct answer *answer, const struct autocluster *autocluster);
 
 /* null for NULL. Bytes that are not UTF-8 are replaced. */
 json_t *json_text(const char *text);

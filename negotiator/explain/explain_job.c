@@ -270,6 +270,7 @@ static void explain_idle_jobs(struct answer *answer, const struct outcome *outco
     reason = exact_reason(&search);
     explain_reason(answer, &reason, &slots);
     explain_start(answer, outcome, job);
+    explain_sorting_cost(answer, autocluster);
     show_standing(answer, autocluster);
     if (work_account_is_overdrawn(autocluster->needs.work))
         say(answer, "Its expressions cost too much to be tried on each slot now.");

@@ -60,6 +60,11 @@ bool explain_submitter(struct answer *answer, const char *subject)
         say_gap(answer);
         conclude(answer, "It has no idle jobs.");
     }
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        if (is_of_name(cycle, &cycle->decision->outcomes.items[i], subject) &&
+            explain_sorting_cost(answer, cycle->autoclusters[i]))
+            break;
+    }
     json_object_update_new(answer->json,
                            json_pack("{so so}", "submitters", submitters, "idle", idle));
     return true;

@@ -463,7 +463,12 @@ uint32_t autocluster_cache_number(struct autocluster_cache *cache, const struct 
     return autocluster_of(cache->table, job);
 }
 
-void autocluster_cache_map(const struct autocluster_cache *cache, struct decision *decision)
+const char *autocluster_cache_complaint(const struct autocluster_cache *cache, const struct ad *job)
+{
+    return autocluster_table_complaint(cache->table, job);
+}
+
+void autocluster_cache_report(const struct autocluster_cache *cache, struct decision *decision)
 {
     uint32_t *outcomes = arena_alloc(&decision->arena, cache->has_changed.count, sizeof(*outcomes));
 
@@ -471,4 +476,6 @@ void autocluster_cache_map(const struct autocluster_cache *cache, struct decisio
         outcomes[cache->ordered_ids.items[i]] = i;
     decision->outcome_of_autocluster = outcomes;
     decision->requests = request_map_copy(&cache->map);
+    vec_foreach (complaint, autocluster_table_complaints(cache->table))
+        vec_push(&decision->unsorted_owners, arena_strdup(&decision->arena, *complaint));
 }

@@ -111,8 +111,11 @@ const struct attribute_memory *autocluster_cache_remember(const struct autoclust
                                                           struct arena *arena);
 /* The `number` of the autoclusters that this job would be alike to. Only after a follow. */
 uint32_t autocluster_cache_number(struct autocluster_cache *cache, const struct ad *job);
-/* Fills in what decision_outcome() needs. */
-void autocluster_cache_map(const struct autocluster_cache *cache, struct decision *decision);
+/* As autocluster_table_complaint(). Only after a follow. */
+const char *autocluster_cache_complaint(const struct autocluster_cache *cache,
+                                        const struct ad *job);
+/* Fills in `unsorted_owners`, and what decision_outcome() needs. */
+void autocluster_cache_report(const struct autocluster_cache *cache, struct decision *decision);
 
 /* It changes whenever the requests are sorted anew. */
 uint64_t autocluster_cache_edition(const struct autocluster_cache *cache);

@@ -17,6 +17,7 @@ struct cycle {
     const struct ad_key *keys; /* by enum attribute_key */
     struct arena *scratch;     /* lasts until the cycle ends */
     struct pool_usage *usage;
+    struct autocluster_cache *autocluster_cache;
     struct work_accounts *work;
 
     /* NULL unless room may be reserved. */

@@ -94,7 +94,7 @@ static int compare_refusals(const void *left, const void *right)
     return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a->slot, b->slot);
 }
 
-static void apply_refusals(struct cycle *cycle, struct autocluster_cache *cache)
+static void apply_refusals(struct cycle *cycle)
 {
     size_t count = cycle->input->refusal_count;
     struct numbered_refusal *refusals = arena_alloc(cycle->scratch, count, sizeof(*refusals));
@@ -104,8 +104,9 @@ static void apply_refusals(struct cycle *cycle, struct autocluster_cache *cache)
     for (size_t i = 0; i < count; i++) {
         const struct refused_pair *pair = &cycle->input->refusals[i];
 
-        refusals[i] =
-            (struct numbered_refusal){ autocluster_cache_number(cache, pair->job), pair->slot };
+        refusals[i] = (struct numbered_refusal){
+            autocluster_cache_number(cycle->autocluster_cache, pair->job), pair->slot
+        };
     }
     qsort(refusals, count, sizeof(*refusals), compare_refusals);
     by_number = arena_alloc(cycle->scratch, refusals[count - 1].number + 1, sizeof(*by_number));
@@ -129,7 +130,7 @@ static struct ad_view waiting_job(void *context, size_t at)
     return (struct ad_view){ autocluster->sample.job, .account = &autocluster->needs.work->eval };
 }
 
-void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache)
+void demand_line_up(struct cycle *cycle)
 {
     for (size_t i = 0; i < cycle->submitter_count; i++) {
         struct submitter *submitter = cycle->submitters[i];
@@ -144,7 +145,7 @@ void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache)
     for (size_t i = 0; i < cycle->submitter_count; i++)
         add_up_demand(cycle, cycle->submitters[i]);
     if (cycle->input->refusal_count > 0)
-        apply_refusals(cycle, cache);
+        apply_refusals(cycle);
     match_index_expect(cycle->index,
                        (struct waiting_jobs){ cycle->autocluster_count, waiting_job, cycle });
 }

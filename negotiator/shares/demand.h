@@ -5,7 +5,7 @@
 #include "negotiator/shares/autocluster_cache.h"
 
 /* After usage_enrol(). Jobs that get no turn get their reason. */
-void demand_line_up(struct cycle *cycle, struct autocluster_cache *cache);
+void demand_line_up(struct cycle *cycle);
 
 /*
  * The next job of the autocluster at this place in the line has a match, or else reserved room.

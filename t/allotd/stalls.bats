@@ -28,6 +28,17 @@ jobs_with() {
     eventually says_so
 }
 
+@test "why and the log name an owner whose jobs cost too much to sort into autoclusters" {
+    local complaint='autoclusters.* for the cost of the expressions of bob, above all their Kinds'
+    pool_start
+    as user bob submit 300 "+Kind = \$(Process)" "+Kinds = {$(yes Kind | head -n 20000 | paste -sd,)}" 'requirements = Kind < 0 && size(Kinds) > 0'
+    as user ann submit 1
+    allot why 1.299 | grep "$complaint"
+    allot why -json bob | grep "$complaint"
+    same "$(logged allotd "$complaint")" 1
+    same "$(allot why 2.0 | grep -c autoclusters)" 0
+}
+
 @test "costly periodic expressions delay only their owner's, and a costly constraint loses no job" {
     pool_start 'PERIODIC_EXPR_INTERVAL = 0'
     as user bob submit 5 "periodic_hold = $COSTLY" 'periodic_remove = ProcId >= 3'
