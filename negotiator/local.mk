@@ -24,6 +24,8 @@ liballot_a_SOURCES += \
 	negotiator/match/clause_cache.c negotiator/match/clause_cache.h \
 	negotiator/match/clause_rows.c negotiator/match/clause_rows.h \
 	negotiator/match/cycle_notes.c negotiator/match/cycle_notes.h \
+	negotiator/match/diagnoser.c negotiator/match/diagnoser.h \
+	negotiator/match/diagnosis_threads.c negotiator/match/diagnosis_threads.h \
 	negotiator/match/eviction.c negotiator/match/eviction.h \
 	negotiator/match/eviction_search.c negotiator/match/eviction_search.h \
 	negotiator/match/examiner.c negotiator/match/examiner.h \

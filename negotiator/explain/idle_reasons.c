@@ -27,7 +27,9 @@ struct pool_findings {
     VEC(struct unavailable_slot) unavailable;
     bool knows_unavailable;
     size_t unavailable_looks;
-    struct slot_search search; /* for the last autocluster that was judged */
+    struct slot_search search;           /* for the last autocluster that was judged */
+    VEC(struct unmatched_job) unmatched; /* in the order of their autoclusters; may be none */
+    size_t next_unmatched;
 };
 
 static bool finds_no_slot_at_all(enum mismatch mismatch, struct reason *reason)
@@ -250,27 +252,102 @@ static struct reason busy_reason(const struct pool_findings *findings,
     return (struct reason){ .kind = REASON_POOL_FULL };
 }
 
+static struct slot_search *search_for(struct pool_findings *findings,
+                                      struct autocluster *autocluster)
+{
+    struct slot_search *search = &findings->search;
+
+    if (search->autocluster != NULL &&
+        search->autocluster->needs.submitter == autocluster->needs.submitter)
+        slot_search_switch(search, autocluster);
+    else
+        slot_search_init(search, findings->cycle, autocluster, false);
+    return search;
+}
+
+static bool needs_reason(const struct autocluster *autocluster)
+{
+    return autocluster->idle_jobs > 0 && autocluster->reason == NULL;
+}
+
+/* It is not known to match a slot, nor is a cause remembered. */
+static bool may_need_diagnosis(struct cycle *cycle, struct autocluster *autocluster)
+{
+    return needs_reason(autocluster) &&
+           (autocluster->idle_search == SEARCH_NO_MATCH ||
+            autocluster->idle_search == SEARCH_FOUND) &&
+           !match_index_may_recall(cycle->index, &autocluster->memo);
+}
+
+static void list_unmatched(struct pool_findings *findings)
+{
+    struct cycle *cycle = findings->cycle;
+    const struct ad_binding **bindings =
+        arena_alloc(cycle->scratch, cycle->submitter_count, sizeof(const struct ad_binding *));
+
+    vec_reserve(&findings->unmatched, cycle->autocluster_count);
+    for (size_t i = 0; i < cycle->autocluster_count; i++) {
+        struct autocluster *autocluster = cycle->autoclusters[i];
+        const struct job_query *query;
+        size_t submitter;
+
+        autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, i);
+        if (!may_need_diagnosis(cycle, autocluster))
+            continue;
+        query = &search_for(findings, autocluster)->query;
+        submitter = autocluster->needs.submitter->index;
+        if (bindings[submitter] == NULL)
+            bindings[submitter] = arena_copy(cycle->scratch, query->job.bindings,
+                                             query->job.count * sizeof(struct ad_binding));
+        vec_push(&findings->unmatched,
+                 (struct unmatched_job){ query->job, query->memo, .protocols = query->protocols });
+        vec_last(&findings->unmatched).job.bindings = bindings[submitter];
+    }
+}
+
+static void diagnose_on_threads(struct pool_findings *findings)
+{
+    struct match_index *index = findings->cycle->index;
+
+    if (match_index_would_use_threads(index, findings->cycle->autocluster_count))
+        list_unmatched(findings);
+    if (match_index_would_use_threads(index, findings->unmatched.count))
+        match_index_diagnose(index, findings->unmatched.items, findings->unmatched.count);
+}
+
+/* Call it for each autocluster in turn. NULL unless the threads have an answer. */
+static const struct diagnosis *take_diagnosis(struct pool_findings *findings,
+                                              const struct autocluster *autocluster)
+{
+    const struct unmatched_job *job;
+
+    if (findings->next_unmatched == findings->unmatched.count)
+        return NULL;
+    job = &findings->unmatched.items[findings->next_unmatched];
+    if (job->memo != &autocluster->memo)
+        return NULL;
+    findings->next_unmatched++;
+    return job->is_diagnosed ? &job->diagnosis : NULL;
+}
+
 /* The most lasting cause comes first: mending a later one would not start the job. */
-static struct reason judge(struct pool_findings *findings, struct autocluster *autocluster)
+static struct reason judge(struct pool_findings *findings, struct autocluster *autocluster,
+                           const struct diagnosis *diagnosis)
 {
     struct cycle *cycle = findings->cycle;
     enum search_result result = autocluster->idle_search;
     enum mismatch mismatch = MISMATCH_BUSY;
     struct placement placement;
-    struct slot_search *search = &findings->search;
+    struct slot_search *search = search_for(findings, autocluster);
     struct reason reason = { 0 };
 
     if (cycle->usage->slot_count == 0)
         return (struct reason){ .kind = REASON_NO_SLOTS };
-    if (search->autocluster != NULL &&
-        search->autocluster->needs.submitter == autocluster->needs.submitter)
-        slot_search_switch(search, autocluster);
-    else
-        slot_search_init(search, cycle, autocluster, false);
     if (result != SEARCH_NO_MATCH && result != SEARCH_RESERVED)
         result = match_index_find(cycle->index, &search->query, &placement);
     if (result == SEARCH_NO_MATCH)
-        mismatch = match_index_mismatch(cycle->index, &search->query);
+        mismatch = diagnosis != NULL ? diagnosis->mismatch
+                                     : match_index_mismatch(cycle->index, &search->query);
     if (mismatch == MISMATCH_REJECTED && awaits_unavailable_slot(findings, &reason)) {
         exceeds_whole_bound(cycle, autocluster, &reason);
         return reason;
@@ -292,11 +369,12 @@ static struct reason judge(struct pool_findings *findings, struct autocluster *a
 static struct reason judge_within_account(struct pool_findings *findings,
                                           struct autocluster *autocluster)
 {
+    const struct diagnosis *diagnosis = take_diagnosis(findings, autocluster);
     struct work_account *work = autocluster->needs.work;
     struct reason reason = { 0 };
 
     if (!work_account_is_overdrawn(work))
-        reason = judge(findings, autocluster);
+        reason = judge(findings, autocluster, diagnosis);
     return work_account_is_overdrawn(work) ? work_account_reason(work) : reason;
 }
 
@@ -314,13 +392,15 @@ void idle_reasons_settle(struct cycle *cycle)
         if (submitter->idle_jobs > 0 && findings.waiting_members[submitter->group_index]++ == 0)
             findings.waiting_groups++;
     }
+    diagnose_on_threads(&findings);
     for (size_t i = 0; i < cycle->autocluster_count; i++) {
         struct autocluster *autocluster = cycle->autoclusters[i];
 
         autoclusters_prefetch(cycle->autoclusters, cycle->autocluster_count, i);
-        if (autocluster->idle_jobs > 0 && autocluster->reason == NULL)
+        if (needs_reason(autocluster))
             autocluster_blame(cycle, autocluster, judge_within_account(&findings, autocluster));
     }
+    vec_free(&findings.unmatched);
     vec_free(&findings.unavailable);
     free_room_free(&findings.room);
 }

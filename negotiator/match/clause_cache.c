@@ -327,6 +327,17 @@ static bool has_room_for(const struct classifier *classifier, const struct name_
     return count <= NAMES_OF_ALL_JOBS_MAX;
 }
 
+bool clause_cache_learn_reads(struct clause_cache *clause_cache, const struct name_set *of_jobs,
+                              const struct name_set *of_slots)
+{
+    if (!has_room_for(clause_cache->autoclusters, of_jobs) ||
+        !has_room_for(clause_cache->slot_reads, of_slots))
+        return false;
+    split_autoclusters(clause_cache, of_jobs);
+    widen_slot_reads(clause_cache, of_slots);
+    return true;
+}
+
 static enum clause_result evaluate(struct clause_cache *clause_cache, const struct clause_ref *ref,
                                    const struct slot_subject *slot)
 {

@@ -76,6 +76,10 @@ void clause_cache_set_job(struct clause_cache *clause_cache, const struct ad_vie
 /* The same, for a view that differs only in its bindings. */
 void clause_cache_rebind_job(struct clause_cache *clause_cache, const struct ad_view *job);
 
+/* As if it had read these itself. False, with nothing done, if they would be too many. */
+bool clause_cache_learn_reads(struct clause_cache *clause_cache, const struct name_set *of_jobs,
+                              const struct name_set *of_slots);
+
 /* The least of a standard resource that the job's Requirements want of any slot. */
 double clause_cache_floor(struct clause_cache *clause_cache, size_t resource,
                           const struct ad_view *slot);

@@ -492,6 +492,20 @@ uint64_t examiner_profile_basis(const struct examiner *examiner)
     return (uint64_t)examiner->clause_cache.slot_reads->id << 32 | examiner->disagreements;
 }
 
+bool examiner_learn_reads(struct examiner *examiner, const struct examiner *other)
+{
+    struct name_set of_slots = { 0 };
+    bool had_room;
+
+    name_set_add_all(&of_slots, &other->clause_cache.slot_reads->names);
+    vec_foreach (consumption, &other->consumptions)
+        name_set_add_all(&of_slots, &(*consumption)->agreed);
+    had_room = clause_cache_learn_reads(&examiner->clause_cache,
+                                        &other->clause_cache.autoclusters->names, &of_slots);
+    name_set_free(&of_slots);
+    return had_room;
+}
+
 static bool reads_what_is_free(const struct name_set *names, const struct slot_record *record)
 {
     vec_foreach (key, &names->keys) {

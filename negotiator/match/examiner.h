@@ -103,6 +103,8 @@ uint64_t examiner_filtered_out(struct examiner *examiner, slot_id sample);
  */
 uint32_t examiner_profile(struct examiner *examiner, slot_id slot);
 uint64_t examiner_profile_basis(const struct examiner *examiner);
+/* Has its autoclusters and profiles hold for the answers of another too. False if they cannot. */
+bool examiner_learn_reads(struct examiner *examiner, const struct examiner *other);
 
 enum acceptance {
     ACCEPTANCE_VARIES, /* with the clock, or with more than the profile */

@@ -238,6 +238,11 @@ static bool leaves_fragments(struct search_cache *cache, const struct job_query 
            slot->free[RESOURCE_CPUS] == 0 || refuses(cache, query, slot->slot);
 }
 
+bool memo_may_have_diagnosis(struct search_cache *cache, struct job_memo *memo)
+{
+    return open_memo(cache, memo) && list_changes(cache, memo->diagnosed_at);
+}
+
 enum memo_standing memo_check_diagnosis(struct search_cache *cache, const struct job_query *query,
                                         double free_cores)
 {
@@ -245,7 +250,7 @@ enum memo_standing memo_check_diagnosis(struct search_cache *cache, const struct
     struct job_memo *memo = query->memo;
     enum memo_standing standing = MEMO_STANDS;
 
-    if (!open_memo(cache, memo) || !list_changes(cache, memo->diagnosed_at))
+    if (!memo_may_have_diagnosis(cache, memo))
         return MEMO_IS_VOID;
     if (free_cores < memo->cores && memo->diagnosis.mismatch == MISMATCH_FRAGMENTED)
         memo->diagnosis.mismatch = MISMATCH_BUSY;

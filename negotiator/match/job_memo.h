@@ -51,11 +51,6 @@ struct memo_context {
 
 struct search_cache;
 
-static inline uint64_t fragment_bit(slot_id slot)
-{
-    return (uint64_t)1 << slot % 64;
-}
-
 /* False says nothing. */
 bool memo_finds_no_idle_slot(struct search_cache *cache, const struct job_query *query);
 /* Whether the slot would refuse the job if it were free. False says nothing. */
@@ -68,6 +63,8 @@ enum memo_standing {
     MEMO_STANDS,
 };
 
+/* False if the next function is sure to give MEMO_IS_VOID. */
+bool memo_may_have_diagnosis(struct search_cache *cache, struct job_memo *memo);
 /* Of the memo's diagnosis. `free_cores` is what partitionable slots have free in all. */
 enum memo_standing memo_check_diagnosis(struct search_cache *cache, const struct job_query *query,
                                         double free_cores);

@@ -282,6 +282,25 @@ void match_index_close(struct match_index *index, slot_id slot);
 /* Cheap enough for every job of a cycle. analysis.h has the long answer. */
 enum mismatch match_index_mismatch(struct match_index *index, const struct job_query *query);
 
+/* One of many for which that may be asked. */
+struct unmatched_job {
+    struct ad_view job; /* these three as in its query; it must have an account */
+    struct job_memo *memo;
+    unsigned protocols;
+
+    bool is_diagnosed; /* else match_index_mismatch() must tell */
+    bool is_lasting;
+    struct diagnosis diagnosis;
+    double cores;
+};
+
+/* Whether match_index_mismatch() will probably need no search. */
+bool match_index_may_recall(struct match_index *index, struct job_memo *memo);
+/* Whether the next function is of use for so many. */
+bool match_index_would_use_threads(const struct match_index *index, size_t jobs);
+/* What match_index_mismatch() would now give for each, found on threads. */
+void match_index_diagnose(struct match_index *index, struct unmatched_job *jobs, size_t count);
+
 /* What makes matching slow, as a sentence for the log, or NULL. Borrowed until the next cycle. */
 const char *match_index_complaint(const struct match_index *index);
 

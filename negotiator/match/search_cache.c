@@ -16,6 +16,7 @@ static void search_cache_init(struct search_cache *cache, struct match_index *in
 {
     *cache = (struct search_cache){ .index = index, .begun_at = index->followed_at };
     examiner_init(&cache->examiner, index);
+    cache->diagnoser.examiner = &cache->examiner;
     for (size_t end = 0; end < ARRAY_SIZE(cache->rank_classifiers); end++)
         cache->rank_classifiers[end] =
             classifiers_blind(&cache->examiner.clause_cache.job_classifiers);
@@ -54,9 +55,8 @@ static void search_cache_free(struct search_cache *cache)
     cycle_notes_free(&cache->notes);
     vec_free(&cache->preemption_clauses);
     name_set_free(&cache->prospect_slot_names);
-    numbering_free(&cache->diagnosis_numbers);
-    vec_free(&cache->diagnoses);
-    vec_free(&cache->fragments);
+    diagnoser_free(&cache->diagnoser);
+    diagnosis_threads_free(&cache->threads);
     vec_free(&cache->memos.profiled);
 }
 
@@ -92,6 +92,7 @@ void search_cache_note_change(struct search_cache *cache, slot_id slot)
     if (!cache->places.items[slot].has_changed)
         vec_push(&cache->changed, slot);
     cache->places.items[slot].has_changed = true;
+    cache->places.items[slot].changed_at = cache->changes;
 }
 
 static struct slot_class *slot_class_for(struct search_cache *cache,
@@ -187,11 +188,19 @@ struct autocluster_notes *search_cache_notes(struct search_cache *cache)
     return cycle_notes_for(&cache->notes, key, ARRAY_SIZE(key), bytes_allowed(cache));
 }
 
+/* Handles have 32-bit versions, which must not come round again. */
+bool search_cache_is_outgrown(const struct search_cache *cache, const struct diagnoser *diagnoser,
+                              size_t bytes)
+{
+    return bytes + diagnoser_bytes(diagnoser) + examiner_bytes(diagnoser->examiner) >
+               bytes_allowed(cache) ||
+           diagnoser->examiner->clause_cache.job_handle.version > INT32_MAX;
+}
+
 void search_cache_prepare(struct search_cache *cache, const struct ad_view *job)
 {
-    /* Handles have 32-bit versions, which must not come round again. */
-    if (cache->bytes + examiner_bytes(&cache->examiner) > bytes_allowed(cache) ||
-        cache->examiner.clause_cache.job_handle.version > INT32_MAX || cache->changes > INT32_MAX ||
+    if (search_cache_is_outgrown(cache, &cache->diagnoser, cache->bytes) ||
+        cache->changes > INT32_MAX ||
         (cache->examiner.clause_cache.is_full &&
          cache->index->followed_at >= cache->begun_at + FULL_FOR_S))
         start_afresh(cache);

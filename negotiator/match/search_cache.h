@@ -8,6 +8,8 @@
 #define ALLOT_NEGOTIATOR_MATCH_SEARCH_CACHE_H
 
 #include "negotiator/match/cycle_notes.h"
+#include "negotiator/match/diagnoser.h"
+#include "negotiator/match/diagnosis_threads.h"
 #include "negotiator/match/job_memo.h"
 #include "negotiator/match/slot_class.h"
 
@@ -16,6 +18,7 @@ struct place {
     struct slot_class *slot_class;
     uint32_t member; /* NO_MEMBER while no job can take it */
     bool has_changed;
+    uint64_t changed_at; /* the last change that was its own */
 };
 
 /* How far one autocluster has got in one ranking: no slot before `at` matches it, unless it has
@@ -27,24 +30,7 @@ struct bookmark {
     uint64_t cycle; /* the only one in which this holds, or 0 if it holds in all */
 };
 
-/* What match_index_mismatch() said of an autocluster. */
-struct known_diagnosis {
-    struct diagnosis diagnosis;
-    bool is_lasting; /* a memo may keep it */
-    uint64_t cycle;
-    uint64_t changes;
-};
-
 typedef VEC(struct slot_class *) slot_classvec;
-
-/* The free cores of a partitionable slot. */
-struct fragment {
-    slot_id slot;
-    enum claim_protocol protocol;
-    double cores;
-    uint64_t filter_bit;
-    uint64_t consumption_bit;
-};
 
 /* What this cycle had to evaluate in full. */
 struct search_cost {
@@ -93,17 +79,9 @@ struct search_cache {
     uint64_t eviction_searches;
     size_t last_exposed; /* a place in `busy_classes` */
 
-    /* mismatch.c */
-    struct numbering diagnosis_numbers;
-    VEC(struct known_diagnosis) diagnoses;
-    VEC(struct fragment) fragments; /* partitionable slots with free cores, in that cycle: */
-    uint64_t fragments_changes;
-    size_t fragment_looks;
-    uint64_t fragments_cycle;
-    double fragment_cores;
-    bool fragments_are_filtered;
-
-    struct memo_context memos; /* job_memo.c */
+    struct diagnoser diagnoser;  /* mismatch.c */
+    diagnosis_threadvec threads; /* diagnosis_threads.c */
+    struct memo_context memos;   /* job_memo.c */
 };
 
 extern const struct searcher cached_searcher;
@@ -113,6 +91,9 @@ void search_cache_destroy(struct search_cache *cache);
 
 void search_cache_note_change(struct search_cache *cache, slot_id slot);
 void search_cache_take_in_changes(struct search_cache *cache);
+/* Whether a diagnoser and its examiner, with so many bytes besides, should start afresh. */
+bool search_cache_is_outgrown(const struct search_cache *cache, const struct diagnoser *diagnoser,
+                              size_t bytes);
 /* Takes in the changes, and makes the job the examiner's. */
 void search_cache_prepare(struct search_cache *cache, const struct ad_view *job);
 /* Leaves the slot out of every search until it changes. */

@@ -22,6 +22,16 @@ struct match_index *index_for_thread(const struct match_index *index)
     return copy;
 }
 
+void index_for_thread_renew(struct match_index *copy, const struct match_index *index)
+{
+    struct ad_picker *picker = copy->picker;
+
+    evaluator_destroy(copy->ev);
+    *copy = *index;
+    copy->ev = evaluator_create_like(index->ev);
+    copy->picker = picker;
+}
+
 void index_for_thread_destroy(struct match_index *copy)
 {
     if (copy == NULL)

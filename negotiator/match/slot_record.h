@@ -214,6 +214,8 @@ static inline struct ad_view record_view(const struct slot_record *record)
  * the functions from evaluator_define(), so whatever has READS_HOST must be done again.
  */
 struct match_index *index_for_thread(const struct match_index *index);
+/* For a copy that is kept while the index goes on. */
+void index_for_thread_renew(struct match_index *copy, const struct match_index *index);
 void index_for_thread_destroy(struct match_index *copy); /* accepts NULL */
 
 /*

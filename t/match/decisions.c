@@ -1,4 +1,4 @@
-/* Whole cycles must decide the same with the fast matcher and old caches as with neither. */
+/* Whole cycles must decide the same with the fast matcher, old caches and threads as with none. */
 #include "negotiator/cycle.h"
 #include "t/lib/unit.h"
 #include "t/match/plain.h"
@@ -113,12 +113,15 @@ static void compare_cycle(struct trial *trial)
         .now = trial->pool.now,
     };
     struct buf fast_text = { 0 }, plain_text = { 0 };
+    size_t *threads = &trial->policy->match->tuning.threads, many = *threads;
     struct decision *fast, *plain;
 
     input.seed = rng_next(&trial->pool.rng);
     use_plain_matcher(cycle_cache_index(fresh));
     fast = cycle_run(trial->kept, &input);
+    *threads = 1;
     plain = cycle_run(fresh, &input);
+    *threads = many;
     describe(&fast_text, fast);
     describe(&plain_text, plain);
     assert_same_lines(span_of(buf_text(&fast_text)), span_of(buf_text(&plain_text)));

@@ -22,6 +22,8 @@ struct trial {
     uint64_t whim; /* what the callbacks refuse, for one query */
     size_t results[SEARCH_NO_MATCH + 1];
     size_t merges;
+    size_t diagnosed[MISMATCH_REJECTED + 1]; /* on threads */
+    size_t undiagnosed;
 };
 
 static int user_of(const char *name)
@@ -205,6 +207,35 @@ static void place_job(struct trial *trial, const struct ad *job)
         hold_room(trial, &query);
 }
 
+/* One user in four has too little left for the threads to finish. */
+static void check_diagnoses(struct trial *trial)
+{
+    const advec *ads = &trial->pool.jobs;
+    const struct ad_binding priority = { ad_key("SubmitterUserPrio"), value_real(2) };
+    struct unmatched_job *jobs = xcalloc(ads->count, sizeof(*jobs));
+    struct eval_account accounts[USERS];
+
+    for (size_t i = 0; i < USERS; i++)
+        accounts[i] = (struct eval_account){ .steps_left = i == 0 ? 500 : 1000000 };
+    for (size_t i = 0; i < ads->count; i++) {
+        jobs[i].job = (struct ad_view){ ads->items[i], &priority, 1, &accounts[i % USERS] };
+        jobs[i].protocols = 1 + (unsigned)rng_below(&trial->pool.rng, CLAIM_ANY);
+    }
+    match_index_diagnose(trial->fast, jobs, ads->count);
+    assert_int_equal(accounts[0].steps_left, 500);
+    for (size_t i = 0; i < ads->count; i++) {
+        const struct job_query query = { { ads->items[i], &priority, 1, NULL },
+                                         .protocols = jobs[i].protocols };
+
+        trial->undiagnosed += !jobs[i].is_diagnosed;
+        if (!jobs[i].is_diagnosed)
+            continue;
+        assert_int_equal(jobs[i].diagnosis.mismatch, match_index_mismatch(trial->plain, &query));
+        trial->diagnosed[jobs[i].diagnosis.mismatch]++;
+    }
+    free(jobs);
+}
+
 static void open_index(struct trial *trial, struct match_index *index,
                        const struct snapshot *snapshot)
 {
@@ -234,6 +265,7 @@ static void run_cycle(struct trial *trial, const struct match_rules *policy)
     memset(trial->usage, 0, sizeof(trial->usage));
     for (size_t i = 0; i < 2 * jobs->count; i++)
         place_job(trial, jobs->items[rng_below(&trial->pool.rng, jobs->count)]);
+    check_diagnoses(trial);
     match_index_end(trial->fast);
     match_index_end(trial->plain);
     match_index_destroy(trial->plain);
@@ -261,6 +293,9 @@ UNIT_TEST(random_pools_get_the_plain_matchers_answers)
     }
     for (size_t i = 0; i < ARRAY_SIZE(trial.results); i++)
         assert_in_range(trial.results[i], POOLS, SIZE_MAX);
+    for (size_t i = 0; i < ARRAY_SIZE(trial.diagnosed); i++)
+        assert_in_range(trial.diagnosed[i], 1, SIZE_MAX);
+    assert_in_range(trial.undiagnosed, 1, SIZE_MAX);
     assert_in_range(trial.merges, 1, SIZE_MAX);
 }
 

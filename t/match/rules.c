@@ -276,6 +276,32 @@ POOL_TEST(each_mismatch_is_told_apart)
     assert_int_equal(match_index_mismatch(pool->index, &pool->query), MISMATCH_PROTOCOL);
 }
 
+POOL_TEST(a_cause_that_threads_found_is_remembered_until_what_they_read_changes)
+{
+    slot_id slot = add_slot(pool, "a", "Cpus = 1; Site = \"x\"");
+    struct eval_account account = { .steps_left = 1000000 };
+    struct job_memo memos[2] = { 0 };
+    struct unmatched_job jobs[ARRAY_SIZE(memos)];
+
+    open_index(pool, "NEGOTIATOR_NUM_THREADS = 2");
+    pool->policy->tuning.slots_per_thread = 1;
+    query(pool, "Requirements = TARGET.Site == \"y\"")->job.account = &account;
+    pool->query.memo = &memos[1];
+    for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
+        jobs[i] = (struct unmatched_job){ pool->query.job, &memos[i], .protocols = CLAIM_ANY };
+    next_cycle(pool, 101);
+    match_index_diagnose(pool->index, jobs, ARRAY_SIZE(jobs));
+    assert_true(jobs[1].is_diagnosed);
+    assert_int_equal(jobs[1].diagnosis.mismatch, MISMATCH_REJECTED);
+
+    next_cycle(pool, 102);
+    assert_int_equal(match_index_mismatch(pool->index, &pool->query), MISMATCH_REJECTED);
+    assert_int_equal(account.steps_left, 1000000);
+    slot_table_replace(pool->table, slot, ad_of(pool, "Name = \"a\"; Cpus = 1; Site = \"y\""));
+    next_cycle(pool, 103);
+    assert_int_equal(match_index_mismatch(pool->index, &pool->query), MISMATCH_BUSY);
+}
+
 POOL_TEST(analysis_counts_each_clause_and_suggests_a_change)
 {
     struct match_analysis analysis;
@@ -547,6 +573,7 @@ int main(void)
         RULE(work_done_ahead_of_need_costs_a_user_little),
         RULE(threads_are_as_many_as_the_knob_and_the_slots_allow),
         RULE(each_mismatch_is_told_apart),
+        RULE(a_cause_that_threads_found_is_remembered_until_what_they_read_changes),
         RULE(analysis_counts_each_clause_and_suggests_a_change),
         RULE(each_match_takes_the_first_gpu_that_suits_it),
         RULE(a_shared_gpu_counts_as_often_as_it_is_listed),
