@@ -1,6 +1,8 @@
 /*
  * hashset.h - a set of pointers to the caller's items, found by hash. Start from `{ 0 }`.
  * Its order is arbitrary, so no decision or output may follow it. For string keys, see map.h.
+ *
+ * A large set moves to a table of another size bit by bit, so that no one change takes long.
  */
 #ifndef ALLOT_BASE_HASHSET_H
 #define ALLOT_BASE_HASHSET_H
@@ -14,27 +16,46 @@ struct hashset_bucket {
     void *item; /* NULL if free */
 };
 
-struct hashset {
+struct hashset_table {
     struct hashset_bucket *buckets;
     size_t capacity; /* 0 or a power of two */
+};
+
+struct hashset_move {
+    struct hashset_table from;
+    size_t left; /* the buckets from here on have been emptied */
+};
+
+struct hashset {
+    struct hashset_table table;
+    struct hashset_move *move; /* NULL unless one is under way */
     size_t count;
 };
 
 typedef bool hashset_matches(const void *item, const void *key);
 
+/* The bucket of the item, or a free one. */
+static inline const struct hashset_bucket *hashset_probe(const struct hashset_table *table,
+                                                         uint64_t hash, hashset_matches *matches,
+                                                         const void *key)
+{
+    size_t mask = table->capacity - 1, at = hash & mask;
+
+    while (table->buckets[at].item != NULL &&
+           (table->buckets[at].hash != hash || !matches(table->buckets[at].item, key)))
+        at = (at + 1) & mask;
+    return &table->buckets[at];
+}
+
 /* NULL if no item with this hash matches `key`. Inline, so that `matches` is inlined too. */
 static inline void *hashset_find(const struct hashset *set, uint64_t hash, hashset_matches *matches,
                                  const void *key)
 {
-    size_t mask = set->capacity - 1;
+    void *item = set->count > 0 ? hashset_probe(&set->table, hash, matches, key)->item : NULL;
 
-    if (set->count == 0)
-        return NULL;
-    for (size_t at = hash & mask; set->buckets[at].item != NULL; at = (at + 1) & mask) {
-        if (set->buckets[at].hash == hash && matches(set->buckets[at].item, key))
-            return set->buckets[at].item;
-    }
-    return NULL;
+    if (item != NULL || set->move == NULL)
+        return item;
+    return hashset_probe(&set->move->from, hash, matches, key)->item;
 }
 
 void hashset_add(struct hashset *set, uint64_t hash, void *item);

@@ -7,7 +7,7 @@
 
 #define YIELD_S 0.001
 #define REST_FACTOR 4
-#define LONG_WORK_S 0.05 /* as when one huge expression is parsed */
+#define LONG_WORK_S 0.05
 
 bool pace_defers(const struct pace *pace, struct event *timer)
 {

@@ -462,31 +462,38 @@ static bool may_stand_in_name(char c)
     return (unsigned char)c > ' ' && c != '=' && c != '"';
 }
 
-/* Cuts `Name =` off the line. NULL with `err` filled if it does not start so. */
+bool line_cut_name(struct span *line, struct span *name, struct arena *arena)
+{
+    *name = (struct span){ line->data, 0 };
+    if (line->len > 0 && line->data[0] == '\'') {
+        struct lexer lexer = { .rest = *line, .syntax = SYNTAX_NEW, .arena = arena };
+
+        lexer_next(&lexer);
+        *name = lexer.token.name;
+        *line = span_trim(lexer.rest);
+    } else {
+        while (name->len < line->len && may_stand_in_name(line->data[name->len]))
+            name->len++;
+        *line = span_trim(span_after(*line, name->len));
+    }
+    if (line->len == 0 || line->data[0] != '=')
+        return false;
+    *line = span_trim(span_after(*line, 1));
+    return true;
+}
+
+/* As line_cut_name(). NULL with `err` filled if it has none. */
 static struct ad_name *read_name(struct ad_builder *builder, struct span *line,
                                  struct allot_err *err)
 {
-    struct span name = { line->data, 0 };
     struct arena arena = { 0 };
     struct ad_name *interned = NULL;
+    struct span name;
 
-    if (line->len > 0 && line->data[0] == '\'') {
-        struct lexer lexer = { .rest = *line, .syntax = SYNTAX_NEW, .arena = &arena };
-
-        lexer_next(&lexer);
-        name = lexer.token.name;
-        *line = span_trim(lexer.rest);
-    } else {
-        while (name.len < line->len && may_stand_in_name(line->data[name.len]))
-            name.len++;
-        *line = span_trim(span_after(*line, name.len));
-    }
-    if (line->len == 0 || line->data[0] != '=') {
+    if (!line_cut_name(line, &name, &arena))
         err_set(err, "expected Name = expression");
-    } else if (check_name(name, err) == 0) {
+    else if (check_name(name, err) == 0)
         interned = builder_name(builder, name);
-        *line = span_trim(span_after(*line, 1));
-    }
     if (arena.newest != NULL)
         arena_free(&arena);
     return interned;

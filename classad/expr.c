@@ -12,16 +12,16 @@ struct expr_source {
     enum ad_syntax syntax;
 };
 
-/* Where the next terms and the next string go. */
+/* Where the next terms, name and string go. */
 struct packing {
-    struct ad_store *store;
-    struct term *terms;
-    char *strings;
-};
-
-struct packed_size {
-    size_t terms;
+    struct ad_store *store;   /* NULL if the expression has its own names */
+    struct hashset own_names; /* one of each spelling in the parser's arena */
+    size_t term_count;
+    size_t name_bytes;
     size_t string_bytes;
+    struct term *terms;
+    char *names;
+    char *strings;
 };
 
 static bool is_string(const struct term *term)
@@ -29,13 +29,57 @@ static bool is_string(const struct term *term)
     return term->kind == TERM_LITERAL && term->literal.type == VALUE_STRING;
 }
 
-static void measure(const struct term *term, struct packed_size *size)
+static size_t name_size(const struct ad_name *name)
+{
+    size_t size = offsetof(struct ad_name, spelling) + name->key.len + 1;
+
+    return size + -size % alignof(struct ad_name);
+}
+
+static bool is_spelled_alike(const void *a, const void *b)
+{
+    return strcmp(((const struct ad_name *)a)->spelling, ((const struct ad_name *)b)->spelling) ==
+           0;
+}
+
+static struct ad_name *own_name(struct packing *packing, const struct ad_name *name)
+{
+    uint64_t hash = hash_bytes(name->spelling, name->key.len);
+    struct ad_name *known = hashset_find(&packing->own_names, hash, is_spelled_alike, name);
+
+    if (known != NULL)
+        return known;
+    hashset_add(&packing->own_names, hash, (struct ad_name *)name);
+    packing->name_bytes += name_size(name);
+    return (struct ad_name *)name;
+}
+
+static void measure(const struct term *term, struct packing *packing)
 {
     if (is_string(term))
-        size->string_bytes += term->literal.len + 1;
-    size->terms += term->count;
+        packing->string_bytes += term->literal.len + 1;
+    if (packing->store == NULL && term->kind != TERM_LITERAL && term->name != NULL)
+        own_name(packing, term->name);
+    packing->term_count += term->count;
     for (size_t i = 0; i < term->count; i++)
-        measure(&term->operands[i], size);
+        measure(&term->operands[i], packing);
+}
+
+/* The `first` of a name in the arena is itself, until it has a copy. */
+static const struct ad_name *pack_name(struct packing *packing, const struct ad_name *name)
+{
+    struct ad_name *known, *copy;
+
+    if (packing->store != NULL)
+        return name_intern(packing->store, span_of(name->spelling));
+    known = own_name(packing, name);
+    if (known->first == known) {
+        copy = memcpy(packing->names, known, name_size(known));
+        copy->key.text = copy->spelling;
+        copy->first = known->first = copy;
+        packing->names += name_size(known);
+    }
+    return known->first;
 }
 
 /* Moves all that `term` points to out of the parser's arena. */
@@ -51,7 +95,7 @@ static void pack(struct term *term, struct packing *packing)
     if (term->kind == TERM_LITERAL)
         return;
     if (term->name != NULL)
-        term->name = name_intern(packing->store, span_of(term->name->spelling));
+        term->name = pack_name(packing, term->name);
     packing->terms += term->count;
     for (size_t i = 0; i < term->count; i++) {
         operands[i] = term->operands[i];
@@ -60,29 +104,31 @@ static void pack(struct term *term, struct packing *packing)
     term->operands = operands;
 }
 
-static struct expr *expr_create(struct ad_store *store, struct expr_source source,
-                                const struct term *root)
+struct expr *expr_create(struct ad_store *store, struct span text, enum ad_syntax syntax,
+                         const struct term *root)
 {
-    size_t head = offsetof(struct expr, source) + source.text.len + 1;
-    struct packed_size size = { 0 };
+    size_t head = offsetof(struct expr, source) + text.len + 1;
     struct packing packing = { .store = store };
     struct expr *expr;
 
-    measure(root, &size);
+    measure(root, &packing);
     head += -head % alignof(struct term);
-    expr = xmalloc(head + size.terms * sizeof(struct term) + size.string_bytes);
-    expr->store = store;
-    expr->serial = ++store->last_serial;
+    expr = xmalloc(head + packing.term_count * sizeof(struct term) + packing.name_bytes +
+                   packing.string_bytes);
     expr->references = 0;
-    expr->source_len = (uint32_t)source.text.len;
+    expr->source_len = (uint32_t)text.len;
     expr->root = *root;
-    expr->syntax = source.syntax;
-    memcpy(expr->source, source.text.data, source.text.len);
-    expr->source[source.text.len] = '\0';
+    expr->syntax = syntax;
+    memcpy(expr->source, text.data, text.len);
+    expr->source[text.len] = '\0';
     expr->is_portable = strpbrk(expr->source, "\\\n\r") == NULL;
+    expr->has_own_names = store == NULL;
     packing.terms = (struct term *)((char *)expr + head);
-    packing.strings = (char *)(packing.terms + size.terms);
+    packing.names = (char *)(packing.terms + packing.term_count);
+    packing.strings = packing.names + packing.name_bytes;
     pack(&expr->root, &packing);
+    if (expr->has_own_names)
+        hashset_free(&packing.own_names);
     return expr;
 }
 
@@ -96,6 +142,21 @@ static bool has_source(const void *item, const void *key)
            memcmp(expr->source, source->text.data, source->text.len) == 0;
 }
 
+static struct expr *parse_new(struct ad_store *store, struct expr_source source,
+                              struct allot_err *err)
+{
+    struct expr *expr = NULL;
+    const struct term *root;
+
+    if (store->preparsed != NULL && preparsed_take(store->preparsed, source.text, &expr, err))
+        return expr;
+    root = parse_expression(&store->parsing, source.text, source.syntax, err);
+    if (root != NULL)
+        expr = expr_create(store, source.text, source.syntax, root);
+    arena_reset(&store->parsing);
+    return expr;
+}
+
 const struct expr *expr_parse(struct ad_store *store, struct span text, enum ad_syntax syntax,
                               struct allot_err *err)
 {
@@ -103,14 +164,10 @@ const struct expr *expr_parse(struct ad_store *store, struct span text, enum ad_
     uint64_t hash = hash_bytes(source.text.data, source.text.len);
     struct expr *expr = hashset_find(&store->expressions, hash, has_source, &source);
 
-    if (expr == NULL) {
-        const struct term *root = parse_expression(&store->parsing, source.text, syntax, err);
-
-        if (root != NULL) {
-            expr = expr_create(store, source, root);
-            hashset_add(&store->expressions, hash, expr);
-        }
-        arena_reset(&store->parsing);
+    if (expr == NULL && (expr = parse_new(store, source, err)) != NULL) {
+        expr->store = store;
+        expr->serial = ++store->last_serial;
+        hashset_add(&store->expressions, hash, expr);
     }
     return expr_keep(expr);
 }
@@ -148,7 +205,8 @@ static void release_names(struct ad_store *store, const struct term *term)
 void expr_destroy(struct expr *expr)
 {
     hashset_remove(&expr->store->expressions, hash_bytes(expr->source, expr->source_len), expr);
-    release_names(expr->store, &expr->root);
+    if (!expr->has_own_names)
+        release_names(expr->store, &expr->root);
     free(expr);
 }
 

@@ -29,6 +29,7 @@ liballot_a_SOURCES += \
 	classad/operators.c classad/operators.h \
 	classad/parser.c classad/parser.h \
 	classad/picker.c classad/picker.h \
+	classad/preparsed.c classad/preparsed.h \
 	classad/print.c classad/print.h \
 	classad/regex.c classad/regex.h \
 	classad/representation.h \

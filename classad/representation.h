@@ -14,14 +14,15 @@ struct ad_store {
     struct hashset keys;      /* the first spelling of each name */
     struct hashset expressions;
     struct hashset layouts;
-    struct arena parsing; /* holds one expression between its parse and its copy */
+    struct arena parsing;        /* holds one expression between its parse and its copy */
+    struct preparsed *preparsed; /* borrowed; mostly NULL */
     struct ad_builder *spare_builder;
     uint64_t last_serial;
     uint64_t last_layout_serial;
     size_t ad_count;
 };
 
-/* One allocation: this, the source, then the other terms and the strings. */
+/* One allocation: this, the source, then the other terms, any names of its own, and the strings. */
 struct expr {
     struct ad_store *store;
     uint64_t serial;
@@ -29,7 +30,8 @@ struct expr {
     uint32_t source_len;
     struct term root;
     uint8_t syntax;
-    bool is_portable; /* one line with no backslash, which reads the same in either syntax */
+    bool is_portable;   /* one line with no backslash, which reads the same in either syntax */
+    bool has_own_names; /* as it was made outside its store */
     char source[];
 };
 
@@ -135,6 +137,9 @@ static inline void cell_keep(ad_cell cell)
         cell_expr(cell)->references++;
 }
 
+/* Copies the terms. It is in no table yet. With `store` NULL it may be made on any thread. */
+struct expr *expr_create(struct ad_store *store, struct span text, enum ad_syntax syntax,
+                         const struct term *root);
 void expr_destroy(struct expr *expr);
 
 static inline void cell_release(ad_cell cell)
@@ -180,6 +185,12 @@ struct ad_name *name_intern(struct ad_store *store, struct span spelling);
 void name_release(struct ad_store *store, struct ad_name *name);
 /* A name outside any store. */
 const struct ad_name *name_in_arena(struct arena *arena, struct span spelling);
+
+/* Cuts `Name =` off a trimmed line. False if it does not start so. */
+bool line_cut_name(struct span *line, struct span *name, struct arena *arena);
+/* False if the text is not there. Else gives up its expression, or gives NULL and its error. */
+bool preparsed_take(struct preparsed *preparsed, struct span text, struct expr **expr,
+                    struct allot_err *err);
 
 void builder_destroy(struct ad_builder *builder);
 

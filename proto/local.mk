@@ -19,6 +19,7 @@ liballot_a_SOURCES += \
 	proto/message.c proto/message.h \
 	proto/network.c proto/network.h \
 	proto/peer.c proto/peer.h \
+	proto/preparser.c proto/preparser.h \
 	proto/shadow_verbs.h \
 	proto/verbs.h \
 	proto/why_verb.h \

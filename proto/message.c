@@ -41,20 +41,28 @@ static const struct ad *body_next_ad(struct ad_builder *builder, struct span *bo
     return ad_finish(builder);
 }
 
+const struct ad *body_reader_next(struct body_reader *reader, struct allot_err *err)
+{
+    const struct ad *ad =
+        body_next_ad(ad_begin_like(reader->store, reader->last), &reader->rest, err);
+
+    ad_release(reader->last);
+    reader->last = ad;
+    reader->count++;
+    if (ad == NULL)
+        err_prefix(err, "ad %zu", reader->count);
+    return ad;
+}
+
 int body_read_ads(struct ad_store *store, struct span body, ad_receiver *receive, void *context,
                   struct allot_err *err)
 {
-    const struct ad *previous = NULL;
+    struct body_reader reader = { store, .rest = body };
     int rc = 0;
 
-    for (size_t number = 1; rc == 0 && body.len > 0; number++) {
-        const struct ad *ad = body_next_ad(ad_begin_like(store, previous), &body, err);
-
-        ad_release(previous);
-        previous = ad;
-        rc = ad != NULL ? receive(context, ad, err) : err_prefix(err, "ad %zu", number);
-    }
-    ad_release(previous);
+    while (rc == 0 && reader.rest.len > 0)
+        rc = body_reader_next(&reader, err) != NULL ? receive(context, reader.last, err) : -1;
+    ad_release(reader.last);
     return rc;
 }
 
@@ -169,6 +177,33 @@ int frame_read(struct ad_store *store, const struct frame_header *header, const 
     if (message->fields == NULL)
         return err_prefix(err, "the fields of \"%s\"", header->verb);
     return 0;
+}
+
+/* All the text from the line that takes an ad past the limit. */
+static void add_large_ads(struct preparse_input *input, struct span ads)
+{
+    while (ads.len > LOOP_PARSES_BYTES_MAX) {
+        const char *last = memrchr(ads.data, '\n', LOOP_PARSES_BYTES_MAX), *blank = last;
+
+        while (blank != NULL && (blank == ads.data || blank[-1] != '\n'))
+            blank = memrchr(ads.data, '\n', (size_t)(blank - ads.data));
+        if (blank == NULL) {
+            vec_push(&input->texts,
+                     span_after(ads, last != NULL ? (size_t)(last + 1 - ads.data) : 0));
+            return;
+        }
+        ads = span_after(ads, (size_t)(blank + 1 - ads.data));
+    }
+}
+
+struct preparse_input frame_large_ads(const struct frame_header *header, const char *frame)
+{
+    struct preparse_input input = { .syntax = SYNTAX_NEW, .add = preparsed_add_lines };
+    struct span fields = { frame + header->header_len, header->fields_len };
+
+    add_large_ads(&input, fields);
+    add_large_ads(&input, (struct span){ fields.data + fields.len, header->body_len });
+    return input;
 }
 
 int frame_write(struct buf *out, enum message_kind kind, uint32_t tag, const char *verb,

@@ -11,6 +11,7 @@
 
 #include "classad/adfile.h"
 #include "classad/builder.h"
+#include "proto/preparser.h"
 
 enum {
     MESSAGE_VERB_MAX = 32, /* lower-case letters, digits and dashes */
@@ -54,7 +55,17 @@ static inline struct span body_of(const struct buf *buf)
 
 /* Ads in a body are the lines of ad_print_exact(), and a blank line after each ad. */
 void body_add_ad(struct buf *body, const struct ad *ad, const struct ad_selection *selection);
-/* Errors name the ad by its number. */
+
+/* Start from the first two, and zeros. Errors name the ad by its number. */
+struct body_reader {
+    struct ad_store *store;
+    struct span rest;
+    const struct ad *last; /* the caller releases it at the end */
+    size_t count;
+};
+
+/* While there is a `rest`. Returns the new `last`, which is NULL after a failure. */
+const struct ad *body_reader_next(struct body_reader *reader, struct allot_err *err);
 int body_read_ads(struct ad_store *store, struct span body, ad_receiver *receive, void *context,
                   struct allot_err *err);
 /* Appends to `ads`; after a failure it holds those before the fault. */
@@ -81,6 +92,8 @@ int frame_read_header(struct span input, struct frame_header *header, struct all
 /* `frame` has frame_len() bytes. The caller releases the message's fields. */
 int frame_read(struct ad_store *store, const struct frame_header *header, const char *frame,
                struct message *message, struct allot_err *err);
+/* What of such a frame is too much for an event loop to parse. Mostly nothing. */
+struct preparse_input frame_large_ads(const struct frame_header *header, const char *frame);
 /* Appends a whole frame. Fails, and appends nothing, if the payload is past the limits. */
 int frame_write(struct buf *out, enum message_kind kind, uint32_t tag, const char *verb,
                 struct payload payload, struct allot_err *err);

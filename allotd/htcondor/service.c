@@ -178,7 +178,7 @@ static struct htcondor *create(struct server *server)
         .resolver = worker_create(events),
         .evaluator = evaluator_create(),
         .token_requests = token_requests_create(),
-        .options.events = events,
+        .options = { .events = events, .preparser = server_preparser(server) },
         .server_security = { .access = server_access(server), .sessions = sessions_create() },
         .ads_read_at = INFINITY,
         .tick = must_alloc(event_new(events, -1, EV_PERSIST, on_tick, htcondor)),

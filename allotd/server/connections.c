@@ -329,7 +329,10 @@ struct connections *connections_create(struct server *server, struct credentials
     *all = (struct connections){
         .server = server,
         .counters = server_counters(server),
-        .options = { .events = events, .store = server_store(server), .handlers = &handlers },
+        .options = { .events = events,
+                     .store = server_store(server),
+                     .handlers = &handlers,
+                     .preparser = server_preparser(server) },
         .accept_queue = accept_queue_create(server, on_socket_ready, all),
         .sockets_max = claim_descriptors(),
         .nodes.ignore_case = true,

@@ -38,6 +38,7 @@ struct server {
     bool serves_tls;
     struct event_base *events;
     struct ad_store *store;
+    struct preparser *preparser;
     char *state_dir;
     int state_lock;
     char *spool_dir;
@@ -281,6 +282,7 @@ struct server *server_create(struct event_base *events, const struct invocation 
         .log_check = must_alloc(event_new(events, -1, EV_PERSIST, on_log_check, server)),
         .counters.started_at = clock_epoch(),
     };
+    server->preparser = preparser_create(events, server->store);
     if (server_start(server, err) == 0)
         return server;
     /* condor_master throws standard error away. */
@@ -301,6 +303,7 @@ void server_destroy(struct server *server)
         journal_close(server->journals[i]);
     listener_destroy(server->listener);
     settings_free(&server->settings);
+    preparser_destroy(server->preparser);
     ad_store_destroy(server->store);
     if (server->state_lock >= 0)
         close(server->state_lock);
@@ -328,6 +331,11 @@ struct services *server_services(struct server *server)
 struct event_base *server_events(const struct server *server)
 {
     return server->events;
+}
+
+struct preparser *server_preparser(const struct server *server)
+{
+    return server->preparser;
 }
 
 struct ad_store *server_store(const struct server *server)

@@ -93,6 +93,7 @@ void *server_service(const struct server *server, const struct service *service)
 /* All borrowed: the config and the access rules until the next reload, the rest for good. */
 struct event_base *server_events(const struct server *server);
 struct ad_store *server_store(const struct server *server);
+struct preparser *server_preparser(const struct server *server); /* of that store */
 const struct config *server_config(const struct server *server);
 const struct access *server_access(const struct server *server);
 const struct invocation *server_invocation(const struct server *server);

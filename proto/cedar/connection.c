@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "proto/cedar/wire_ad.h"
 
 enum {
     READ_BYTES = 64 << 10, /* in one turn, so that a busy peer holds up nobody */
@@ -26,7 +27,9 @@ struct cedar_connection {
     struct event *readable;
     struct event *writable;
     struct event *deadline;
-    struct event *gathered; /* while it is pending, nothing is read */
+    struct event *gathered;    /* while it is pending, nothing is read */
+    struct preparse *preparse; /* of the wire's message; until it is done, nothing is read */
+    struct buf unheard;        /* what came after that message */
     bool awaits_room;
     bool is_finishing;
     char *failure;
@@ -49,11 +52,15 @@ static void close_socket(struct cedar_connection *connection)
     }
     connector_cancel(connection->connector);
     initiator_destroy(connection->initiator);
+    if (connection->preparse != NULL)
+        preparse_end(connection->preparse, wire_message(connection->wire));
+    buf_free(&connection->unheard);
     wire_destroy(connection->wire);
     connection->fd = -1;
     connection->connector = NULL;
     connection->initiator = NULL;
     connection->wire = NULL;
+    connection->preparse = NULL;
     connection->sent = 0;
 }
 
@@ -130,7 +137,7 @@ static void carry_on(struct cedar_connection *connection)
         if (unsent(connection) > 0 || connection->awaits_room)
             await_writable(connection);
         if (connection->is_finishing || unsent(connection) > BACKLOG_BYTES ||
-            evtimer_pending(connection->gathered, NULL))
+            connection->preparse != NULL || evtimer_pending(connection->gathered, NULL))
             event_del(connection->readable);
         else
             event_add(connection->readable, NULL);
@@ -168,6 +175,17 @@ static int hear_handshake(struct cedar_connection *connection, struct allot_err 
     return 0;
 }
 
+static void on_preparsed(void *context);
+
+static bool starts_preparse(struct cedar_connection *connection)
+{
+    if (connection->options->preparser != NULL)
+        connection->preparse =
+            preparse_start(connection->options->preparser, wire_large_ads(connection->wire),
+                           on_preparsed, connection);
+    return connection->preparse != NULL;
+}
+
 static int hear(struct cedar_connection *connection, struct span input, struct allot_err *err)
 {
     int rc = 0;
@@ -176,11 +194,34 @@ static int hear(struct cedar_connection *connection, struct span input, struct a
         if (connection->initiator != NULL) {
             if (hear_handshake(connection, err) < 0)
                 return -1;
+        } else if (starts_preparse(connection)) {
+            buf_add(&connection->unheard, input.data, input.len);
+            break;
         } else if (connection->handlers->heard != NULL) {
             connection->handlers->heard(connection->context, connection->wire);
         }
     }
     return rc;
+}
+
+static void on_preparsed(void *context)
+{
+    struct cedar_connection *connection = context;
+    struct buf unheard = connection->unheard;
+    struct allot_err err;
+
+    preparse_lend(connection->preparse, true);
+    if (!connection->is_finishing && connection->handlers->heard != NULL)
+        connection->handlers->heard(connection->context, connection->wire);
+    preparse_lend(connection->preparse, false);
+    preparse_end(connection->preparse, wire_message(connection->wire));
+    connection->preparse = NULL;
+    connection->unheard = (struct buf){ 0 };
+    if (hear(connection, bytes_in(&unheard), &err) < 0)
+        end(connection, err.text);
+    else
+        carry_on(connection);
+    buf_free(&unheard);
 }
 
 /*

@@ -7,6 +7,7 @@
 
 #include "proto/cedar/connector.h"
 #include "proto/cedar/initiator.h"
+#include "proto/preparser.h"
 
 struct event_base;
 struct cedar_connection;
@@ -27,7 +28,8 @@ struct cedar_options {
     struct event_base *events;
     const struct security *security;
     struct routing routing;
-    int timeout_s; /* for what a peer owes, and for it to read what we send */
+    struct preparser *preparser; /* of the handlers' store; NULL to parse everything on the loop */
+    int timeout_s;               /* for what a peer owes, and for it to read what we send */
 };
 
 /* Takes over a non-blocking socket. Its handshake is the handlers' to hear. */

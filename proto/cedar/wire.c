@@ -185,6 +185,11 @@ int wire_receive(struct wire *wire, struct span *input, struct allot_err *err)
     return wire->is_handed_over;
 }
 
+struct buf *wire_message(struct wire *wire)
+{
+    return &wire->message;
+}
+
 bool wire_awaits_packets(const struct wire *wire)
 {
     return !wire->is_handed_over && wire->message.len > 0 && wire->header[0] == 0;

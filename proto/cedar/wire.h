@@ -39,6 +39,8 @@ void wire_forget_transcript(struct wire *wire);
  * if it needs more, and -1 if the connection cannot go on.
  */
 int wire_receive(struct wire *wire, struct span *input, struct allot_err *err);
+/* In which that message lies. */
+struct buf *wire_message(struct wire *wire);
 /* Whether a packet has come that is not the last of its message. */
 bool wire_awaits_packets(const struct wire *wire);
 

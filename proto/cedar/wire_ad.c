@@ -71,6 +71,8 @@ int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct al
     int rc = left < 0 ? err_set(err, "an ad has a negative number of lines") : 0;
     struct buf unparsed = { 0 };
 
+    if (left > AD_ATTRIBUTES_MAX)
+        rc = err_set(err, "the ad has more than the limit of %d attributes", AD_ATTRIBUTES_MAX);
     while (left > 0 && !wire_is_faulty(wire)) {
         struct span lines[LINES_AT_ONCE];
         size_t count = left < LINES_AT_ONCE ? (size_t)left : LINES_AT_ONCE;
@@ -97,6 +99,52 @@ const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct a
         return ad_finish(builder);
     ad_abandon(builder);
     return NULL;
+}
+
+/* Adds the lines that lie past the limit of an ad, or after such an ad. */
+static void add_large_ads(struct preparse_input *input, struct wire *wire, bool has_int_between)
+{
+    bool is_large = false;
+
+    while (wire_has_more(wire)) {
+        const char *start = wire_unread(wire).data;
+        int64_t left = wire_get_int(wire);
+
+        if (left > AD_ATTRIBUTES_MAX)
+            return;
+        while (left > 0 && !wire_is_faulty(wire)) {
+            struct span line;
+
+            wire_get_strings(wire, &line, 1);
+            left -= strcmp(line.data, SECRET_MARKER) != 0;
+            is_large |= line.len > 0 && line.data + line.len - start > LOOP_PARSES_BYTES_MAX;
+            if (is_large && line.len > 0)
+                vec_push(&input->texts, span_of(line.data));
+        }
+        wire_get_string(wire);
+        wire_get_string(wire);
+        if (has_int_between)
+            wire_get_int(wire);
+    }
+}
+
+/* Only its handler knows how a message is laid out, so each way in use is tried. */
+struct preparse_input wire_large_ads(struct wire *wire)
+{
+    static const struct {
+        bool has_int_first;
+        bool has_int_between;
+    } layouts[] = { { false, false }, { true, false }, { true, true } };
+    struct preparse_input input = { .syntax = SYNTAX_OLD, .add = preparsed_add_line };
+    struct span unread = wire_unread(wire);
+
+    for (size_t i = 0; i < ARRAY_SIZE(layouts) && unread.len > LOOP_PARSES_BYTES_MAX; i++) {
+        if (layouts[i].has_int_first)
+            wire_get_int(wire);
+        add_large_ads(&input, wire, layouts[i].has_int_between);
+        wire_go_back(wire, unread);
+    }
+    return input;
 }
 
 /* False if it is left out. */

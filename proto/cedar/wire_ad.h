@@ -5,6 +5,7 @@
 #include "classad/adfile.h"
 #include "classad/builder.h"
 #include "proto/cedar/wire.h"
+#include "proto/preparser.h"
 
 /*
  * Adds the next ad's attributes to `builder`. One that does not parse becomes `error`; then the
@@ -14,6 +15,9 @@
 int wire_get_attributes(struct wire *wire, struct ad_builder *builder, struct allot_err *err);
 /* The next ad's Name if that is a plain string, or else an empty span. It reads nothing. */
 struct span wire_peek_name(struct wire *wire);
+/* What of a new message is too much for an event loop to parse, mostly nothing. It reads nothing.
+ */
+struct preparse_input wire_large_ads(struct wire *wire);
 /* For a request, all of which must parse. The caller releases it. NULL with `err` filled. */
 const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct allot_err *err);
 

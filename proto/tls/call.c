@@ -51,6 +51,8 @@ static void leave_set(struct call *call)
     if (calls == NULL)
         return;
     TAILQ_REMOVE(call->stream != NULL ? &calls->streaming : &calls->waiting, call, entry);
+    if (calls->reading == call)
+        calls->reading = NULL;
     calls->count--;
     call->set = NULL;
 }
@@ -165,18 +167,29 @@ void call_redirect(struct call *call, const char *why)
     end_call(call);
 }
 
-void call_stream(struct call *call, const struct stream *stream, void *state)
+static void begin_stream(struct call *call, const struct stream *stream, void *state)
 {
-    if (!is_heard(call)) {
-        stream->finish(state);
-        end_call(call);
-        return;
-    }
     TAILQ_REMOVE(&call->set->waiting, call, entry);
     TAILQ_INSERT_TAIL(&call->set->streaming, call, entry);
     call->stream = stream;
     call->stream_state = state;
     link_wake(call->set->link);
+}
+
+void call_stream(struct call *call, const struct stream *stream, void *state)
+{
+    if (is_heard(call)) {
+        begin_stream(call, stream, state);
+    } else {
+        stream->finish(state);
+        end_call(call);
+    }
+}
+
+void call_read_body(struct call *call, const struct stream *stream, void *state)
+{
+    call->set->reading = call;
+    begin_stream(call, stream, state);
 }
 
 void callset_advance(struct callset *calls)

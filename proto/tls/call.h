@@ -2,8 +2,8 @@
  * call.h - a request or notice that came over a link, and the way to answer it.
  *
  * Every call must be ended exactly once, now or later, by call_reply(), call_fail(), call_deny(),
- * call_redirect() or call_stream(). That frees it. It is safe when the link has gone, and sends
- * nothing for a notice.
+ * call_redirect(), call_stream() or call_read_body(). That frees it. It is safe when the link has
+ * gone, and sends nothing for a notice.
  */
 #ifndef ALLOT_PROTO_TLS_CALL_H
 #define ALLOT_PROTO_TLS_CALL_H
@@ -42,6 +42,11 @@ struct stream {
 
 /* Borrows `stream`. The call's fields and peer stay valid until `finish` returns. */
 void call_stream(struct call *call, const struct stream *stream, void *state);
+/*
+ * The same from a handler, for a body that takes too long to read in one go, even a notice's. The
+ * body stays valid for each `next`, and the link takes no other message meanwhile.
+ */
+void call_read_body(struct call *call, const struct stream *stream, void *state);
 /* Streams the ads, and takes over the vector. */
 void call_send_ads(struct call *call, advec ads);
 

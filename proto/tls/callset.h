@@ -12,6 +12,7 @@ struct callset {
     struct link *link;
     struct call_list waiting;
     struct call_list streaming;
+    struct call *reading; /* the one of those that still needs its body, or NULL */
     size_t count;
 };
 
@@ -26,6 +27,11 @@ void callset_advance(struct callset *calls);
 static inline bool callset_is_streaming(const struct callset *calls)
 {
     return !TAILQ_EMPTY(&calls->streaming);
+}
+
+static inline bool callset_reads_body(const struct callset *calls)
+{
+    return calls->reading != NULL;
 }
 
 /* What link.c does for calls. Fails, with nothing sent, if the payload is past the limits. */

@@ -56,8 +56,10 @@ struct link {
     TAILQ_HEAD(, awaited) awaited;
     uint32_t last_tag;
     unsigned silent_ticks;
-    struct link_share *share; /* may be NULL */
-    size_t shared_bytes;      /* its part of that */
+    size_t taken;              /* of the channel's input, which stays put while the link is held */
+    struct preparse *preparse; /* of the frame that is being taken; mostly NULL */
+    struct link_share *share;  /* may be NULL */
+    size_t shared_bytes;       /* its part of that */
     struct event *readable;
     struct event *writable;
     struct event *next_turn;
@@ -167,6 +169,7 @@ static void finish(struct link *link)
     event_free(link->writable);
     event_free(link->next_turn);
     event_free(link->tick);
+    preparse_end(link->preparse, &link->channel.input);
     channel_close(&link->channel);
     callset_close(&link->calls);
     lose_answers(link);
@@ -258,7 +261,24 @@ static void take_message(struct link *link, const struct message *message)
     }
 }
 
-/* Handles the frame at the start of `input`, and returns its length; 0 if none is whole. */
+/* A frame is still being worked on, and so the next must wait. */
+static bool is_held(const struct link *link)
+{
+    return preparse_is_running(link->preparse) || callset_reads_body(&link->calls);
+}
+
+static void on_preparsed(void *link)
+{
+    link_wake(link);
+}
+
+static void end_preparse(struct link *link)
+{
+    preparse_end(link->preparse, &link->channel.input);
+    link->preparse = NULL;
+}
+
+/* Handles the frame at the start of `input`, and returns its length; 0 if it cannot yet. */
 static size_t take_frame(struct link *link, struct span input)
 {
     struct frame_header header;
@@ -272,34 +292,49 @@ static size_t take_frame(struct link *link, struct span input)
     }
     if (rc == 0)
         return 0;
-    link->channel.expected = 0;
-    if (rc < 0 || frame_read(link->options->store, &header, input.data, &message, &err) < 0) {
+    if (rc < 0) {
         link_close(link, err.text);
         return 0;
     }
-    take_message(link, &message);
-    ad_release(message.fields);
+    if (link->preparse == NULL && link->options->preparser != NULL)
+        link->preparse = preparse_start(link->options->preparser,
+                                        frame_large_ads(&header, input.data), on_preparsed, link);
+    if (is_held(link))
+        return 0;
+    link->channel.expected = 0;
+    preparse_lend(link->preparse, true);
+    if (frame_read(link->options->store, &header, input.data, &message, &err) < 0) {
+        link_close(link, err.text);
+    } else {
+        take_message(link, &message);
+        ad_release(message.fields);
+    }
+    preparse_lend(link->preparse, false);
+    if (!is_held(link))
+        end_preparse(link);
     return frame_len(&header);
 }
 
 /* Only a server ever stops reading, or two busy ends could wait for each other. */
 static bool may_read(const struct link *link)
 {
-    return link->ending == NULL &&
+    return link->ending == NULL && !is_held(link) &&
            !(link->is_server && channel_unsent(&link->channel) > BACKLOG_BYTES_MAX);
 }
 
 static void take_frames(struct link *link)
 {
     struct span input = body_of(&link->channel.input);
-    size_t taken = 0;
     size_t len;
 
     if (input.len < link->channel.expected)
         return;
-    while (may_read(link) && (len = take_frame(link, span_after(input, taken))) > 0)
-        taken += len;
-    channel_drop_input(&link->channel, taken);
+    while (may_read(link) && (len = take_frame(link, span_after(input, link->taken))) > 0)
+        link->taken += len;
+    if (is_held(link))
+        return;
+    channel_drop_input(&link->channel, link->taken);
+    link->taken = 0;
 }
 
 /* Returns whether more may be waiting that no event would announce. */
@@ -349,6 +384,17 @@ static void watch(struct event *event, bool wanted)
         event_del(event);
 }
 
+static void advance_stream(struct link *link)
+{
+    bool reads_body = callset_reads_body(&link->calls);
+
+    preparse_lend(reads_body ? link->preparse : NULL, true);
+    callset_advance(&link->calls);
+    preparse_lend(reads_body ? link->preparse : NULL, false);
+    if (reads_body && !is_held(link))
+        end_preparse(link);
+}
+
 /* Returns what receive() does. */
 static bool exchange(struct link *link)
 {
@@ -361,7 +407,7 @@ static bool exchange(struct link *link)
     if (link->ending == NULL && callset_is_streaming(&link->calls) &&
         channel_unsent(&link->channel) < MESSAGE_PART_BYTES) {
         began = pace != NULL ? clock_thread_cpu() : 0;
-        callset_advance(&link->calls);
+        advance_stream(link);
         if (pace != NULL)
             pace_charge_slice(pace, began);
     }
@@ -372,7 +418,8 @@ static bool exchange(struct link *link)
 
 static void keep_to_share(struct link *link)
 {
-    size_t bytes = link->channel.expected + channel_unsent(&link->channel);
+    size_t bytes = (is_held(link) ? link->channel.input.len : link->channel.expected) +
+                   channel_unsent(&link->channel);
     bool has_grown = bytes > link->shared_bytes;
     struct allot_err why;
 
@@ -437,6 +484,9 @@ static void count_silence(evutil_socket_t fd, short what, void *argument)
 
     (void)fd;
     (void)what;
+    /* A peer that is not being read cannot be heard, but must still hear from us. */
+    if (preparse_is_running(link->preparse) && link->silent_ticks >= TICKS_TO_PING)
+        link->silent_ticks = 0;
     link->silent_ticks++;
     if (link->state != LINK_OPEN && link->silent_ticks >= TICKS_TO_OPEN)
         end_silently(link, "the handshake timed out");

@@ -32,6 +32,7 @@ struct link_options {
     const struct credentials *credentials;
     int timeout_s; /* PEER_TIMEOUT: a silent peer is pinged, and dropped after this long */
     const struct link_handlers *handlers;
+    struct preparser *preparser; /* of the store; NULL to parse everything on the loop */
 };
 
 /* Takes over a non-blocking socket: as the client of `host`, or if that is NULL as a server. */

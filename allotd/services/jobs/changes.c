@@ -230,18 +230,14 @@ void handle_job_release(void *self, struct call *call)
 static int read_edits(struct change *change, struct allot_err *err)
 {
     const struct jobs *jobs = change->jobs;
-    advec ads = { 0 };
-    int rc = body_load_ads(server_store(jobs->server), call_body(change->call), &ads, err);
+    struct body_reader body = { server_store(jobs->server), .rest = call_body(change->call) };
 
-    if (rc == 0 && ads.count != 1)
-        rc = err_set(err, "the body must be one ad, of the attributes to set");
-    if (rc == 0) {
-        change->edits = ad_keep(ads.items[0]);
-        rc = job_edit_check(queue_rules(jobs->queue), change->edits,
-                            peer_may(call_peer(change->call), PERMIT_ADMINISTRATOR), err);
-    }
-    advec_free(&ads);
-    return rc;
+    if (body.rest.len > 0 && (change->edits = body_reader_next(&body, err)) == NULL)
+        return -1;
+    if (body.count == 0 || body.rest.len > 0)
+        return err_set(err, "the body must be one ad, of the attributes to set");
+    return job_edit_check(queue_rules(jobs->queue), change->edits,
+                          peer_may(call_peer(change->call), PERMIT_ADMINISTRATOR), err);
 }
 
 void handle_job_edit(void *self, struct call *call)

@@ -13,6 +13,8 @@ enum {
     TOKEN_BYTES_MAX = 64,
 };
 
+#define SLICE_S 0.002
+
 struct open_submit {
     struct link *link;
     struct submission *submission;
@@ -23,6 +25,13 @@ struct open_submit {
 struct submits {
     VEC(struct open_submit) open;
     char *own_account; /* NULL for root, who can act as any */
+};
+
+/* A call whose ads are being read. */
+struct arriving_ads {
+    struct jobs *jobs;
+    struct call *call;
+    struct body_reader body;
 };
 
 /* A call that waits for the disk. */
@@ -77,11 +86,16 @@ void submits_link_closed(void *self, struct link *link)
     forget(submits, submit);
 }
 
-/* Ends the call and the submission. */
-static void refuse(struct jobs *jobs, struct call *call, const struct allot_err *err)
+static void abandon(struct jobs *jobs, const struct call *call, const struct allot_err *err)
 {
     log_info("refused a submit by %s: %s", call_peer(call)->principal, err->text);
     submits_link_closed(jobs, call_link(call));
+}
+
+/* Ends the call and the submission. */
+static void refuse(struct jobs *jobs, struct call *call, const struct allot_err *err)
+{
+    abandon(jobs, call, err);
     call_fail(call, "%s", err->text);
 }
 
@@ -151,33 +165,50 @@ void handle_submit_begin(void *self, struct call *call)
     answer_begin(call, &submitter, submission_first_cluster(submission), false);
 }
 
-static int add_ads(struct jobs *jobs, struct open_submit *submit, struct span body,
-                   struct allot_err *err)
+static int add_some_ads(void *state, struct buf *body, struct ad_builder **fields,
+                        struct allot_err *err)
 {
-    advec ads = { 0 };
-    int rc;
+    struct arriving_ads *ads = state;
+    struct open_submit *submit = find_submit(ads->jobs->submits, call_link(ads->call));
+    double until = clock_steady() + SLICE_S;
 
-    submit->ad_bytes += body.len;
-    if (submit->ad_bytes > AD_BYTES_MAX)
-        return err_set(err, "the jobs' ads come to more than %d MB", AD_BYTES_MAX >> 20);
-    rc = body_load_ads(server_store(jobs->server), body, &ads, err);
-    for (size_t i = 0; rc == 0 && i < ads.count; i++)
-        rc = submission_add_ad(submit->submission, ads.items[i], err);
-    advec_free(&ads);
-    return rc;
+    (void)body;
+    (void)fields;
+    while (ads->body.rest.len > 0 && clock_steady() < until) {
+        if (body_reader_next(&ads->body, err) == NULL ||
+            submission_add_ad(submit->submission, ads->body.last, err) < 0) {
+            abandon(ads->jobs, ads->call, err);
+            return -1;
+        }
+    }
+    return ads->body.rest.len > 0;
+}
+
+static void end_ads(void *ads)
+{
+    ad_release(((struct arriving_ads *)ads)->body.last);
+    free(ads);
 }
 
 void handle_submit_jobs(void *self, struct call *call)
 {
-    struct open_submit *submit = submit_of(self, call);
+    static const struct stream stream = { add_some_ads, end_ads };
+    struct jobs *jobs = self;
+    struct arriving_ads ads = { jobs,
+                                call,
+                                { server_store(jobs->server), .rest = call_body(call) } };
+    struct open_submit *submit = submit_of(jobs, call);
     struct allot_err err;
 
     if (submit == NULL)
         return;
-    if (add_ads(self, submit, call_body(call), &err) < 0)
-        refuse(self, call, &err);
-    else
-        call_reply(call, NO_PAYLOAD);
+    submit->ad_bytes += ads.body.rest.len;
+    if (submit->ad_bytes <= AD_BYTES_MAX) {
+        call_read_body(call, &stream, xmemdup(&ads, sizeof(ads)));
+        return;
+    }
+    err_set(&err, "the jobs' ads come to more than %d MB", AD_BYTES_MAX >> 20);
+    refuse(jobs, call, &err);
 }
 
 static void on_flushed(void *context, const char *failure)
