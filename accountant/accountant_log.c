@@ -143,40 +143,70 @@ int64_t accountant_log_import(struct ledger *ledger, struct span text, const cha
     return count;
 }
 
-static void export_entry(const struct ledger_entry *entry, struct buf *out)
+struct exported_account {
+    const char *name;
+    double fields[LAST_USED + 1]; /* NAN where it has none */
+};
+
+struct ledger_export {
+    int64_t now;
+    VEC(struct exported_account) accounts;
+    struct arena names;
+};
+
+static void copy_entry(struct ledger_export *export, const struct ledger_entry *entry)
 {
     const struct account *account = &entry->account;
-    const double fields[] = {
-        [PRIORITY] = account->real_priority,
-        [FACTOR] = account->factor > 0 ? account->factor : NAN,
-        [FLOOR] = account->floor > 0 ? account->floor : NAN,
-        [CEILING] = account->ceiling >= 0 ? account->ceiling : NAN,
-        [SLOT_SECONDS] = entry->slot_seconds,
-        [WEIGHT_SECONDS] = entry->weight_seconds,
-        [FIRST_USED] = (double)entry->first_used,
-        [LAST_USED] = (double)entry->last_used,
+    struct exported_account copy = {
+        .name = arena_strdup(&export->names, entry->name),
+        .fields = {
+            [PRIORITY] = account->real_priority,
+            [FACTOR] = account->factor > 0 ? account->factor : NAN,
+            [FLOOR] = account->floor > 0 ? account->floor : NAN,
+            [CEILING] = account->ceiling >= 0 ? account->ceiling : NAN,
+            [SLOT_SECONDS] = entry->slot_seconds,
+            [WEIGHT_SECONDS] = entry->weight_seconds,
+            [FIRST_USED] = (double)entry->first_used,
+            [LAST_USED] = (double)entry->last_used,
+        },
     };
 
-    if (!ledger_name_is_valid(entry->name))
-        return;
-    buf_printf(out, "%d " CUSTOMER "%s * *\n", AD_LOG_NEW_AD, entry->name);
-    for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-        if (!isnan(fields[i]))
-            buf_printf(out, "%d " CUSTOMER "%s %s %.17g\n", AD_LOG_SET_ATTRIBUTE, entry->name,
-                       field_names[i], fields[i]);
+    vec_push(&export->accounts, copy);
+}
+
+struct ledger_export *ledger_export_begin(const struct ledger *ledger)
+{
+    struct ledger_export *export = xcalloc(1, sizeof(*export));
+
+    export->now = ledger_clock(ledger);
+    map_foreach (item, ledger_groups(ledger))
+        copy_entry(export, item->value);
+    map_foreach (item, ledger_submitters(ledger))
+        copy_entry(export, item->value);
+    return export;
+}
+
+static void print_account(const struct exported_account *account, struct buf *out)
+{
+    buf_printf(out, "%d " CUSTOMER "%s * *\n", AD_LOG_NEW_AD, account->name);
+    for (size_t i = 0; i < ARRAY_SIZE(account->fields); i++) {
+        if (!isnan(account->fields[i]))
+            buf_printf(out, "%d " CUSTOMER "%s %s %.17g\n", AD_LOG_SET_ATTRIBUTE, account->name,
+                       field_names[i], account->fields[i]);
     }
 }
 
-void accountant_log_export(const struct ledger *ledger, struct buf *out)
+void accountant_log_export(struct ledger_export *export, struct buf *out)
 {
-    int64_t now = ledger_clock(ledger);
-
-    buf_printf(out, "%d 1 CreationTimestamp %" PRId64 "\n", AD_LOG_SEQUENCE_NUMBER, now);
+    buf_printf(out, "%d 1 CreationTimestamp %" PRId64 "\n", AD_LOG_SEQUENCE_NUMBER, export->now);
     buf_printf(out, "%d " ACCOUNTANT " * *\n", AD_LOG_NEW_AD);
     buf_printf(out, "%d " ACCOUNTANT " %s %" PRId64 "\n", AD_LOG_SET_ATTRIBUTE,
-               field_names[LAST_UPDATE], now);
-    map_foreach (item, ledger_groups(ledger))
-        export_entry(item->value, out);
-    map_foreach (item, ledger_submitters(ledger))
-        export_entry(item->value, out);
+               field_names[LAST_UPDATE], export->now);
+    vec_foreach (account, &export->accounts) {
+        if (ledger_name_is_valid(account->name))
+            print_account(account, out);
+    }
+    vec_free(&export->accounts);
+    arena_free(&export->names);
+    free(export);
 }

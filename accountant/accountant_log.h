@@ -18,7 +18,10 @@ enum {
  */
 int64_t accountant_log_import(struct ledger *ledger, struct span text, const char *origin,
                               struct allot_err *err);
-/* A log that condor_negotiator starts from. */
-void accountant_log_export(const struct ledger *ledger, struct buf *out);
+
+/* A quick copy of what the log holds, for the next function. */
+struct ledger_export *ledger_export_begin(const struct ledger *ledger);
+/* A log that condor_negotiator starts from. It frees `export`, and may run on any thread. */
+void accountant_log_export(struct ledger_export *export, struct buf *out);
 
 #endif

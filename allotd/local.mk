@@ -76,6 +76,7 @@ bin_allotd_SOURCES = \
 	allotd/server/timer.h \
 	allotd/services/accountant_log_service.c \
 	allotd/services/accountant_service.c allotd/services/accountant_service.h \
+	allotd/services/accounting_ads.c allotd/services/accounting_ads.h \
 	allotd/services/backup_service.c \
 	allotd/services/collection.c allotd/services/collection.h \
 	allotd/services/collection_calls.h \

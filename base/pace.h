@@ -12,6 +12,7 @@
 #include <stdbool.h>
 
 #define PACE_TURN_S 0.01
+#define PACE_SLICE_S (PACE_TURN_S / 2)
 
 struct event;
 

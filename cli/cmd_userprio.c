@@ -211,7 +211,7 @@ static int import(struct userprio *userprio, struct allot_err *err)
         count = accountant_log_import(accounts, body_of(&log), userprio->file, err);
     if (count >= 0) {
         buf_truncate(&log, 0);
-        accountant_log_export(accounts, &log);
+        accountant_log_export(ledger_export_begin(accounts), &log);
         if (client_call(userprio->connection.client, VERB_LEDGER_IMPORT,
                         (struct payload){ .body = body_of(&log) }, NULL, NULL, err) < 0)
             count = -1;

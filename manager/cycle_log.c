@@ -6,7 +6,8 @@
 #include "base/map.h"
 
 enum {
-    BAD_SLOT_LINES_MAX = 20 /* in one cycle: a bad knob can spoil every slot of a pool */
+    BAD_SLOT_LINES_MAX = 20, /* in one cycle: a bad knob can spoil every slot of a pool */
+    COMPLAINT_GAP_S = 10,
 };
 
 void log_match(const struct match *match)
@@ -18,6 +19,16 @@ void log_match(const struct match *match)
                  JOB_ID_ARGS(match->job));
     log_info("matched job " JOB_ID_FORMAT " of %s to %s, weight %g", JOB_ID_ARGS(match->job),
              match->submitter, match->slot_name, match->weight);
+}
+
+void log_slowness(struct slowness_log *log, const char *complaint, double now)
+{
+    if (complaint == NULL || (log->complaint != NULL && (now < log->logged_at + COMPLAINT_GAP_S ||
+                                                         strcmp(complaint, log->complaint) == 0)))
+        return;
+    log_warning("matching is slow: %s", complaint);
+    free(log->complaint);
+    *log = (struct slowness_log){ xstrdup(complaint), now };
 }
 
 /* Returns how many began or ended. */

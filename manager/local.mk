@@ -7,4 +7,5 @@ liballot_a_SOURCES += \
 	manager/manager_config.c manager/manager_config.h \
 	manager/offers.c manager/offers.h \
 	manager/offline_marks.c manager/offline_marks.h \
-	manager/restart_barrier.c manager/restart_barrier.h
+	manager/restart_barrier.c manager/restart_barrier.h \
+	manager/slot_watch.c manager/slot_watch.h

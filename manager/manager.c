@@ -10,23 +10,8 @@
 #include "manager/cycle_log.h"
 #include "manager/ended_runs.h"
 #include "manager/offline_marks.h"
+#include "manager/slot_watch.h"
 #include "pool/attr_names.h"
-
-enum {
-    COMPLAINT_GAP_S = 10,
-};
-
-/* A change in one of these may let a job run, or alter who uses what. */
-static const struct {
-    const char *name;
-    bool is_policy; /* the slot may then accept what it has refused */
-} watched_attributes[] = {
-    { ATTR_STATE, false },         { ATTR_CPUS, false },        { ATTR_MEMORY, false },
-    { ATTR_DISK, false },          { ATTR_GPUS, false },        { ATTR_AVAILABLE_GPUS, false },
-    { ATTR_RANK, false },          { ATTR_REMOTE_USER, false }, { ATTR_OFFLINE, true },
-    { ATTR_DRAINING, true },       { ATTR_START, true },        { ATTR_REQUIREMENTS, true },
-    { ATTR_POLICY_EDITION, true },
-};
 
 struct added_source {
     const struct job_source *calls;
@@ -51,12 +36,15 @@ typedef VEC(struct asker) askervec;
 struct cycle_task {
     struct cycle_cache *cache;
     struct cycle_input input;
-    offer_viewvec offers;
+    const offer_viewvec *offers;
     refused_pairvec refusals;
     struct accounts *accounts;
     VEC(struct question *) questions;
 
     struct decision *decision;
+    bool is_judged; /* whether it is dropped; then: */
+    size_t offered; /* of its matches */
+    uint64_t sent_before;
 };
 
 struct manager {
@@ -65,7 +53,7 @@ struct manager {
     struct manager_config *cycles_config; /* the same, but from a reconfig until the next cycle */
     VEC(struct added_source) sources;
     VEC(struct added_listener) listeners;
-    struct ad_key watched[ARRAY_SIZE(watched_attributes)];
+    struct slot_watch watch;
     struct rng seeds;
     bool counts_unused;
     bool is_dry_run;
@@ -93,8 +81,7 @@ struct manager {
     requestvec gathered; /* from one source */
 
     struct decision *last;
-    char *complaint;
-    double complained_at;
+    struct slowness_log slowness;
     struct manager_counters counters;
 };
 
@@ -149,13 +136,11 @@ struct manager *manager_create(const struct manager_setup *setup, struct manager
         .is_wanted = true,
         .task.cache = cycle_cache_create(config->policy),
         .requests = request_table_create(),
-        .complained_at = -INFINITY,
     };
     manager->offers = offers_create(setup->collector, manager->backoffs, on_offer_closed, manager);
     take_attributes(manager);
     backoffs_set_limit(manager->backoffs, config->backoff_max_s);
-    for (size_t i = 0; i < ARRAY_SIZE(watched_attributes); i++)
-        manager->watched[i] = ad_key(watched_attributes[i].name);
+    slot_watch_init(&manager->watch);
     return manager;
 }
 
@@ -175,7 +160,6 @@ void manager_destroy(struct manager *manager)
     decision_destroy(manager->last);
     strvec_free(&manager->attributes);
     vec_free(&manager->gathered);
-    vec_free(&manager->task.offers);
     vec_free(&manager->task.refusals);
     vec_free(&manager->task.questions);
     vec_foreach (source, &manager->sources)
@@ -183,7 +167,7 @@ void manager_destroy(struct manager *manager)
     vec_free(&manager->askers);
     vec_free(&manager->sources);
     vec_free(&manager->listeners);
-    free(manager->complaint);
+    free(manager->slowness.complaint);
     free(manager->delay);
     free(manager->standby);
     free(manager);
@@ -207,29 +191,11 @@ static bool is_barred(const struct manager *manager)
     return manager->setup.barrier != NULL && restart_barrier_is_up(manager->setup.barrier);
 }
 
-static bool has_retired(const struct ad *slot)
-{
-    return ad_int(slot, ATTR_RETIREMENT_TIME_REMAINING, 0) <= 0;
-}
-
-static void note_update(struct manager *manager, const struct ad *before, const struct ad *after)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(watched_attributes); i++) {
-        if (ad_fingerprint(before, manager->watched[i]) ==
-            ad_fingerprint(after, manager->watched[i]))
-            continue;
-        if (watched_attributes[i].is_policy)
-            backoffs_forget_slot(manager->backoffs, ad_text(before, ATTR_NAME));
-        manager_trigger(manager);
-    }
-    if (!manager->is_wanted && has_retired(after) && !has_retired(before))
-        manager_trigger(manager);
-}
-
 void manager_note_ad(void *self, const struct ad_change *change)
 {
     struct manager *manager = self;
     bool was_barred = is_barred(manager);
+    enum slot_difference kind = SLOT_CHANGED;
 
     if (change->slot == NO_SLOT)
         return;
@@ -239,11 +205,13 @@ void manager_note_ad(void *self, const struct ad_change *change)
         restart_barrier_note_slot(manager->setup.barrier, change);
     if (was_barred && !is_barred(manager))
         wake(manager);
-    if (change->after == NULL)
+    if (change->before != NULL)
+        kind = change->after != NULL
+                   ? slot_watch_compare(&manager->watch, change->before, change->after)
+                   : SLOT_POLICY_CHANGED;
+    if (kind == SLOT_POLICY_CHANGED)
         backoffs_forget_slot(manager->backoffs, ad_text(change->before, ATTR_NAME));
-    if (change->before != NULL && change->after != NULL)
-        note_update(manager, change->before, change->after);
-    else
+    if (kind != SLOT_UNCHANGED)
         manager_trigger(manager);
 }
 
@@ -393,7 +361,7 @@ bool manager_begin_cycle(struct manager *manager, struct moment now)
         .stopwatch = manager->setup.stopwatch,
     };
     gather_requests(manager);
-    offers_copy(manager->offers, &task->offers);
+    task->offers = offers_lend(manager->offers);
     backoffs_copy(manager->backoffs, manager->setup.collector, &task->refusals);
     vec_foreach (asker, &manager->askers)
         vec_push(&task->questions, asker->question);
@@ -407,8 +375,8 @@ void manager_run_cycle(struct manager *manager)
 {
     struct cycle_task *task = &manager->task;
 
-    task->input.offers = task->offers.items;
-    task->input.offer_count = task->offers.count;
+    task->input.offers = task->offers->items;
+    task->input.offer_count = task->offers->count;
     task->input.refusals = task->refusals.items;
     task->input.refusal_count = task->refusals.count;
     task->input.questions = task->questions.items;
@@ -448,30 +416,46 @@ static bool adopt_attributes(struct manager *manager)
     return grew;
 }
 
-static void note_complaint(struct manager *manager, double now)
+static void judge_decision(struct manager *manager)
 {
-    const char *complaint = cycle_complaint(manager->task.cache);
+    struct cycle_task *task = &manager->task;
+    bool was_coarse = adopt_attributes(manager) && task->decision->outcomes.count > 0;
+    bool is_outdated = manager->cycles_config != manager->config;
 
-    if (complaint == NULL || now < manager->complained_at + COMPLAINT_GAP_S ||
-        (manager->complaint != NULL && strcmp(complaint, manager->complaint) == 0))
-        return;
-    log_warning("matching is slow: %s", complaint);
-    free(manager->complaint);
-    manager->complaint = xstrdup(complaint);
-    manager->complained_at = now;
+    /* Never twice in a row, or a pool that keeps changing would match nothing. */
+    manager->dropped_last = (was_coarse || is_outdated) && !manager->dropped_last;
+    offers_take_back(manager->offers);
+    task->is_judged = true;
+    task->offered = 0;
+    task->sent_before = offers_counters(manager->offers).sent;
 }
 
-static void offer_matches(struct manager *manager, const struct decision *decision, double now)
+static bool keeps_decision(const struct manager *manager)
 {
-    vec_foreach (match, &decision->matches) {
-        struct added_source source = *source_of(manager, match->request);
-        struct offer *offer = offers_open(
-            manager->offers, match, manager->task.input.requests->requests[match->request].job,
-            source.calls->expired, source.self, now);
+    return !manager->dropped_last && !is_halted(manager);
+}
 
+bool manager_offer_matches(struct manager *manager, struct moment now, size_t most)
+{
+    struct cycle_task *task = &manager->task;
+
+    if (!task->is_judged)
+        judge_decision(manager);
+    for (; keeps_decision(manager) && task->offered < task->decision->matches.count; most--) {
+        const struct match *match = &task->decision->matches.items[task->offered];
+        struct added_source source = *source_of(manager, match->request);
+        struct offer *offer;
+
+        if (most == 0)
+            return false;
+        task->offered++;
+        offer =
+            offers_open(manager->offers, match, task->input.requests->requests[match->request].job,
+                        source.calls->expired, source.self, now.steady);
         if (!source.calls->matched(source.self, offer))
             offer_discard(offer);
     }
+    return true;
 }
 
 static void announce(struct manager *manager, const struct decision *decision, struct moment now)
@@ -503,7 +487,6 @@ static void keep_decision(struct manager *manager, struct moment now)
 {
     struct decision *previous = manager->last;
     struct decision *decision = manager->last = manager->task.decision;
-    uint64_t sent_before = offers_counters(manager->offers).sent;
 
     manager->task.decision = NULL;
     manager->ended_at = now.steady;
@@ -513,11 +496,11 @@ static void keep_decision(struct manager *manager, struct moment now)
     manager->counters.cycles++;
     manager->counters.last_seconds = now.steady - manager->began_at;
     manager->counters.seconds += manager->counters.last_seconds;
-    offer_matches(manager, decision, now.steady);
     offline_marks_set(manager->setup.collector, decision);
     announce(manager, decision, now);
-    note_complaint(manager, now.steady);
-    log_decision(decision, previous, offers_counters(manager->offers).sent - sent_before,
+    log_slowness(&manager->slowness, cycle_complaint(manager->task.cache), now.steady);
+    log_decision(decision, previous,
+                 offers_counters(manager->offers).sent - manager->task.sent_before,
                  manager->counters.last_seconds);
     decision_destroy(previous);
     end_questions(manager, manager->task.questions.count, true);
@@ -525,8 +508,8 @@ static void keep_decision(struct manager *manager, struct moment now)
 
 static void clear_task(struct cycle_task *task)
 {
+    task->is_judged = false;
     task->questions.count = 0;
-    offer_viewvec_clear(&task->offers);
     refused_pairvec_clear(&task->refusals);
     accounts_destroy(task->accounts);
     decision_destroy(task->decision);
@@ -534,21 +517,17 @@ static void clear_task(struct cycle_task *task)
 
 bool manager_end_cycle(struct manager *manager, struct moment now)
 {
-    struct cycle_task *task = &manager->task;
-    bool was_coarse = adopt_attributes(manager) && task->decision->outcomes.count > 0;
-    bool is_outdated = manager->cycles_config != manager->config;
     bool is_kept;
 
-    /* Never twice in a row, or a pool that keeps changing would match nothing. */
-    manager->dropped_last = (was_coarse || is_outdated) && !manager->dropped_last;
-    is_kept = !manager->dropped_last && !is_halted(manager);
+    manager_offer_matches(manager, now, SIZE_MAX);
+    is_kept = keeps_decision(manager);
     if (is_kept) {
         keep_decision(manager, now);
     } else {
         manager->counters.cycles_dropped++;
         manager->is_wanted = true;
     }
-    clear_task(task);
+    clear_task(&manager->task);
     manager->is_running = false;
     if (is_halted(manager))
         end_questions(manager, manager->askers.count, false);

@@ -124,6 +124,8 @@ void manager_advance(struct manager *manager, struct moment now);
 bool manager_begin_cycle(struct manager *manager, struct moment now);
 /* Touches nothing that another call does. */
 void manager_run_cycle(struct manager *manager);
+/* Begins the next function's work, with so many matches. False while some are left. */
+bool manager_offer_matches(struct manager *manager, struct moment now, size_t most);
 /* Carries the decision out. False if it was dropped, along with all that the cycle had learnt. */
 bool manager_end_cycle(struct manager *manager, struct moment now);
 /* Drops the cycle that is running, begins no other, and fails the questions that wait. */

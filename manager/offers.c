@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "manager/cycle_log.h"
 #include "pool/ad_type_names.h"
+#include "pool/attr_names.h"
 
 TAILQ_HEAD(offer_list, offer);
 
@@ -29,6 +30,10 @@ struct offers {
     struct offer_list timed; /* oldest first */
     struct offer_list charges;
     struct offer_counters counters;
+
+    offer_viewvec lent;
+    VEC(struct match *) lent_copies; /* of the matches with victims */
+    struct offer_list discarded;     /* since they were lent */
 };
 
 struct offers *offers_create(const struct collector *collector, struct backoffs *backoffs,
@@ -41,6 +46,7 @@ struct offers *offers_create(const struct collector *collector, struct backoffs 
     };
     TAILQ_INIT(&offers->timed);
     TAILQ_INIT(&offers->charges);
+    TAILQ_INIT(&offers->discarded);
     return offers;
 }
 
@@ -62,28 +68,41 @@ static struct offer *add_offer(struct offers *offers, const struct match *match,
     return offer;
 }
 
-void offer_discard(struct offer *offer)
+static void offer_free(struct offer *offer)
 {
-    TAILQ_REMOVE(list_of(offer), offer, entry);
-    offer->offers->counters.open--;
     ad_release(offer->job);
     free(offer->match);
     free(offer);
 }
 
-static void discard_all(struct offer_list *list)
+void offer_discard(struct offer *offer)
+{
+    struct offers *offers = offer->offers;
+
+    TAILQ_REMOVE(list_of(offer), offer, entry);
+    offers->counters.open--;
+    if (offers->lent.count > 0)
+        TAILQ_INSERT_TAIL(&offers->discarded, offer, entry);
+    else
+        offer_free(offer);
+}
+
+static void free_all(struct offer_list *list)
 {
     struct offer *offer;
     struct offer *next;
 
     TAILQ_FOREACH_SAFE (offer, list, entry, next)
-        offer_discard(offer);
+        offer_free(offer);
+    TAILQ_INIT(list);
 }
 
 void offers_destroy(struct offers *offers)
 {
-    discard_all(&offers->timed);
-    discard_all(&offers->charges);
+    free_all(&offers->timed);
+    free_all(&offers->charges);
+    vec_free(&offers->lent);
+    vec_free(&offers->lent_copies);
     free(offers);
 }
 
@@ -123,54 +142,66 @@ struct offer_counters offers_counters(const struct offers *offers)
     return offers->counters;
 }
 
-static slot_id find_slot(const struct offer *offer, const char *name)
+/* Mostly it still has the id that it had. */
+static slot_id find_slot(const struct offers *offers, const char *name, slot_id had)
 {
-    const struct stored_ad *stored =
-        name != NULL ? collector_find(offer->offers->collector, ADTYPE_SLOT, name) : NULL;
+    const struct stored_ad *stored = collector_slot(offers->collector, had);
 
+    if (name == NULL)
+        return NO_SLOT;
+    if (stored == NULL || strcmp(ad_text(stored->ad, ATTR_NAME), name) != 0)
+        stored = collector_find(offers->collector, ADTYPE_SLOT, name);
     return stored != NULL ? stored->slot : NO_SLOT;
 }
 
 /* A victim that has gone is left out. */
-static struct offer_view copy_offer(const struct offer *offer)
+static const struct match *with_present_victims(struct offers *offers, const struct match *match)
 {
-    struct match match = *offer->match;
+    struct match present = *match;
     VEC(struct eviction) victims = { 0 };
-    struct offer_view copy;
 
-    for (size_t i = 0; i < match.victim_count; i++) {
-        struct eviction victim = match.victims[i];
+    for (size_t i = 0; i < match->victim_count; i++) {
+        struct eviction victim = match->victims[i];
 
-        victim.slot = find_slot(offer, victim.slot_name);
+        victim.slot = find_slot(offers, victim.slot_name, victim.slot);
         if (victim.slot != NO_SLOT)
             vec_push(&victims, victim);
     }
-    match.slot = find_slot(offer, match.slot_name);
-    match.victims = victims.items;
-    match.victim_count = victims.count;
-    copy = (struct offer_view){ match_copy(&match), ad_keep(offer->job), match.slot,
-                                offer->only_limits };
+    present.victims = victims.items;
+    present.victim_count = victims.count;
+    vec_push(&offers->lent_copies, match_copy(&present));
     vec_free(&victims);
-    return copy;
+    return vec_last(&offers->lent_copies);
 }
 
-void offers_copy(const struct offers *offers, offer_viewvec *copies)
+static void lend_all(struct offers *offers, const struct offer_list *list)
 {
     const struct offer *offer;
 
-    TAILQ_FOREACH (offer, &offers->charges, entry)
-        vec_push(copies, copy_offer(offer));
-    TAILQ_FOREACH (offer, &offers->timed, entry)
-        vec_push(copies, copy_offer(offer));
+    TAILQ_FOREACH (offer, list, entry) {
+        const struct match *match = offer->match;
+        struct offer_view view = { match->victim_count > 0 ? with_present_victims(offers, match)
+                                                           : match,
+                                   offer->job, find_slot(offers, match->slot_name, match->slot),
+                                   offer->only_limits };
+
+        vec_push(&offers->lent, view);
+    }
 }
 
-void offer_viewvec_clear(offer_viewvec *copies)
+const offer_viewvec *offers_lend(struct offers *offers)
 {
-    vec_foreach (copy, copies) {
-        free((struct match *)copy->match);
-        ad_release(copy->job);
-    }
-    copies->count = 0;
+    lend_all(offers, &offers->charges);
+    lend_all(offers, &offers->timed);
+    return &offers->lent;
+}
+
+void offers_take_back(struct offers *offers)
+{
+    offers->lent.count = 0;
+    while (offers->lent_copies.count > 0)
+        free(vec_pop(&offers->lent_copies));
+    free_all(&offers->discarded);
 }
 
 const struct match *offer_match(const struct offer *offer)
@@ -202,7 +233,8 @@ void offer_sent(struct offer *offer)
 
 void offer_drop_victims(struct offer *offer)
 {
-    offer->match->victim_count = 0;
+    if (offer->match->victim_count > 0) /* else a cycle may be reading it */
+        offer->match->victim_count = 0;
 }
 
 void offer_keep_only_limits(struct offer *offer)

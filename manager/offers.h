@@ -73,10 +73,11 @@ double offers_oldest(const struct offers *offers);
 void offers_expire_oldest(struct offers *offers);
 struct offer_counters offers_counters(const struct offers *offers);
 
-/* Copies that stand still while a cycle runs, with the ids that their slots have now. */
 typedef VEC(struct offer_view) offer_viewvec;
-void offers_copy(const struct offers *offers, offer_viewvec *copies);
-/* Keeps the vector's room. */
-void offer_viewvec_clear(offer_viewvec *copies);
+
+/* The open ones, with the ids that their slots have now. They stand still until the next call. */
+const offer_viewvec *offers_lend(struct offers *offers);
+/* When the cycle has run. */
+void offers_take_back(struct offers *offers);
 
 #endif

@@ -177,21 +177,19 @@ uint64_t leases_unrecorded(const struct leases *leases)
     return TAILQ_EMPTY(&leases->recording) ? 0 : leases->last_serial;
 }
 
-void leases_recorded(struct leases *leases, uint64_t number)
+bool leases_send_recorded(struct leases *leases, uint64_t number)
 {
-    struct lease *lease;
-    struct lease *next;
+    struct lease *lease = TAILQ_FIRST(&leases->recording);
 
-    TAILQ_FOREACH_SAFE (lease, &leases->recording, recording, next) {
-        if (lease->serial > number)
-            break;
-        TAILQ_REMOVE(&leases->recording, lease, recording);
-        lease->state = LEASE_RECORDED;
-        if (lease->node->contact == NODE_LISTED)
-            send_claim(lease);
-        else if (lease->node->contact == NODE_AWAY)
-            refuse(lease, "its node is not connected");
-    }
+    if (lease == NULL || lease->serial > number)
+        return false;
+    TAILQ_REMOVE(&leases->recording, lease, recording);
+    lease->state = LEASE_RECORDED;
+    if (lease->node->contact == NODE_LISTED)
+        send_claim(lease);
+    else if (lease->node->contact == NODE_AWAY)
+        refuse(lease, "its node is not connected");
+    return true;
 }
 
 void lease_accepted(struct lease *lease)

@@ -71,8 +71,9 @@ struct lease *lease_find(const struct leases *leases, const char *claim_name);
 
 /* Stands for all claims so far, or is 0 if all of them are on disk. */
 uint64_t leases_unrecorded(const struct leases *leases);
-/* The claims that this number stood for are on disk. */
-void leases_recorded(struct leases *leases, uint64_t number);
+/* The claims that this number stood for are on disk. Sends one of them, or is false if none is
+ * left. */
+bool leases_send_recorded(struct leases *leases, uint64_t number);
 
 /* Each of these may free the lease. */
 void lease_accepted(struct lease *lease);

@@ -30,30 +30,34 @@ struct accountant_log {
     char *digest_path;
     struct worker *worker;
     struct event *due;
-    struct buf text; /* the worker's, while it is not empty */
+    struct ledger_export *export; /* the worker's, unless it is NULL */
 };
 
 static void write_out(void *self)
 {
     const struct accountant_log *log = self;
-    struct secret digest = sha256(bytes_in(&log->text));
+    struct buf text = { 0 };
+    struct secret digest;
     struct allot_err err;
 
-    if (file_replace(log->path, bytes_in(&log->text), 0600, &err) < 0 ||
+    accountant_log_export(log->export, &text);
+    digest = sha256(bytes_in(&text));
+    if (file_replace(log->path, bytes_in(&text), 0600, &err) < 0 ||
         file_replace(log->digest_path, BYTES_OF(digest.bytes), 0600, &err) < 0)
         log_error("condor_negotiator would start from old priorities: %s", err.text);
+    buf_free(&text);
 }
 
 static void on_written(void *self)
 {
-    buf_free(&((struct accountant_log *)self)->text);
+    ((struct accountant_log *)self)->export = NULL;
 }
 
 static void begin_export(struct accountant_log *log)
 {
-    if (log->text.len > 0)
+    if (log->export != NULL)
         return;
-    accountant_log_export(manager_ledger(server_manager(log->server), moment_now()), &log->text);
+    log->export = ledger_export_begin(manager_ledger(server_manager(log->server), moment_now()));
     worker_submit(log->worker, write_out, on_written, log);
 }
 

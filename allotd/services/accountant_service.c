@@ -6,35 +6,28 @@
 
 #include "accountant/accountant_log.h"
 #include "accountant/ledger_file.h"
-#include "allotd/services/collection.h"
 #include "allotd/services/negotiation.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/worker.h"
-#include "manager/accounting_ad.h"
-#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 #include "proto/ledger_verbs.h"
 #include "proto/verbs.h"
-#include "report/units.h"
 
 enum {
-    SETTLE_DELAY_S = 1, /* cycles may come much faster than is worth a commit */
-    ALL_PUBLISHED_GAP_S = 10,
-    PUBLISHED_FOR_S = DAY_S, /* after a submitter's last use, as condor_userprio shows them */
+    SETTLE_DELAY_S = 1 /* cycles may come much faster than is worth a commit */
 };
 
 struct accountant {
     struct server *server;
     struct manager *manager;
-    struct collection *collection;
+    struct accounting_ads *ads;
     struct ledger *ledger; /* the manager's */
 
     struct ledger_file *file;
     size_t saves_pending;
     bool disk_is_failing;
     struct event *settling; /* a timer: the ledger has changed since it was saved and published */
-    double all_published_at;
 
     struct worker *history_worker;
     struct store *reader; /* for that thread */
@@ -97,56 +90,10 @@ static void save_if_possible(struct accountant *accountant, batch_done *done, vo
     }
 }
 
-static struct ad_builder *describe(const struct accountant *accountant,
-                                   const struct ledger_entry *entry)
-{
-    struct ad_builder *ad =
-        accounting_ad(accountant->ledger, entry, manager_policy(accountant->manager),
-                      server_store(accountant->server));
-
-    ad_set_string(ad, ATTR_NEGOTIATOR_NAME, server_name(accountant->server));
-    return ad;
-}
-
-static bool is_in_tree(const struct accountant *accountant, const struct ledger_entry *group)
-{
-    return group->group == NULL ||
-           policy_find_group(manager_policy(accountant->manager), group->name) != NULL;
-}
-
-static void publish_since(struct accountant *accountant, int64_t active_since)
-{
-    map_foreach (item, ledger_groups(accountant->ledger)) {
-        if (is_in_tree(accountant, item->value))
-            collection_publish(accountant->collection, describe(accountant, item->value));
-    }
-    map_foreach (item, ledger_submitters(accountant->ledger)) {
-        const struct ledger_entry *submitter = item->value;
-
-        if (submitter->unsaved || submitter->last_used >= active_since)
-            collection_publish(accountant->collection, describe(accountant, submitter));
-    }
-}
-
-static void publish(struct accountant *accountant)
-{
-    publish_since(accountant, ledger_clock(accountant->ledger) - PUBLISHED_FOR_S);
-}
-
-void accountant_publish_all(struct accountant *accountant)
-{
-    if (clock_steady() < accountant->all_published_at + ALL_PUBLISHED_GAP_S)
-        return;
-    accountant->all_published_at = clock_steady();
-    current_ledger(accountant);
-    publish_since(accountant, INT64_MIN);
-}
-
 /* Saves and publishes now. `done` hears whether it is on disk. */
 static void settle(struct accountant *accountant, batch_done *done, void *context)
 {
-    current_ledger(accountant);
-    publish(accountant);
+    accounting_ads_publish(accountant->ads);
     save(accountant, done, context);
 }
 
@@ -156,8 +103,7 @@ static void on_settling(evutil_socket_t fd, short what, void *self)
 
     (void)fd;
     (void)what;
-    current_ledger(accountant);
-    publish(accountant);
+    accounting_ads_publish(accountant->ads);
     if (accountant->saves_pending == 0)
         save_if_possible(accountant, NULL, NULL);
     else
@@ -176,14 +122,9 @@ void accountant_correct(struct accountant *accountant, const struct correction *
     settle_soon(accountant);
 }
 
-void accountant_ads(struct accountant *accountant, advec *ads)
+struct accounting_ads *accountant_ads(const struct accountant *accountant)
 {
-    map_foreach (item, ledger_groups(current_ledger(accountant))) {
-        if (is_in_tree(accountant, item->value))
-            vec_push(ads, ad_finish(describe(accountant, item->value)));
-    }
-    map_foreach (item, ledger_submitters(accountant->ledger))
-        vec_push(ads, ad_finish(describe(accountant, item->value)));
+    return accountant->ads;
 }
 
 int accountant_change(struct accountant *accountant, const struct ledger_change *change,
@@ -198,9 +139,8 @@ int accountant_change(struct accountant *accountant, const struct ledger_change 
         ledger_enter(accountant->ledger, group, true);
     if (ledger_apply(current_ledger(accountant), change, err) < 0)
         return -1;
-    if (change->kind == CHANGE_DELETE)
-        collection_withdraw(accountant->collection, ADTYPE_ACCOUNTING,
-                            group != NULL ? group : change->name);
+    if (change->kind != CHANGE_RESET_ALL_USAGE)
+        accounting_ads_publish_one(accountant->ads, group != NULL ? group : change->name);
     settle_soon(accountant);
     if (who == NULL)
         return 0;
@@ -263,12 +203,41 @@ void accountant_history(struct accountant *accountant, const struct history_quer
     save_if_possible(accountant, start_reading, task);
 }
 
+struct account_reply {
+    struct accounting_ads *ads;
+    struct account_walk walk;
+};
+
+static int send_accounts(void *state, struct buf *body, struct ad_builder **fields,
+                         struct allot_err *err)
+{
+    struct account_reply *reply = state;
+    const struct ad *ad;
+
+    (void)fields;
+    (void)err;
+    while (body->len < MESSAGE_PART_BYTES) {
+        if ((ad = account_walk_next(reply->ads, &reply->walk)) == NULL)
+            return 0;
+        body_add_ad(body, ad, NULL);
+        ad_release(ad);
+    }
+    return 1;
+}
+
+static void end_accounts(void *reply)
+{
+    account_walk_free(&((struct account_reply *)reply)->walk);
+    free(reply);
+}
+
 static void handle_accounts(void *self, struct call *call)
 {
-    advec ads = { 0 };
+    static const struct stream stream = { send_accounts, end_accounts };
+    struct accounting_ads *ads = accountant_ads(self);
+    struct account_reply reply = { ads, account_walk_begin(ads) };
 
-    accountant_ads(self, &ads);
-    call_send_ads(call, ads);
+    call_stream(call, &stream, xmemdup(&reply, sizeof(reply)));
 }
 
 static void reply_when_saved(void *call, const char *failure)
@@ -336,13 +305,35 @@ static void handle_import(void *self, struct call *call)
     settle(accountant, reply_when_saved, call);
 }
 
+struct export_task {
+    struct call *call;
+    struct ledger_export *export;
+    struct buf log;
+};
+
+static void print_export(void *context)
+{
+    struct export_task *task = context;
+
+    accountant_log_export(task->export, &task->log);
+}
+
+static void reply_with_export(void *context)
+{
+    struct export_task *task = context;
+
+    call_reply(task->call, (struct payload){ .body = body_of(&task->log) });
+    buf_free(&task->log);
+    free(task);
+}
+
 static void handle_export(void *self, struct call *call)
 {
-    struct buf log = { 0 };
+    struct accountant *accountant = self;
+    struct export_task task = { call, .export = ledger_export_begin(current_ledger(accountant)) };
 
-    accountant_log_export(current_ledger(self), &log);
-    call_reply(call, (struct payload){ .body = body_of(&log) });
-    buf_free(&log);
+    worker_submit(accountant->history_worker, print_export, reply_with_export,
+                  xmemdup(&task, sizeof(task)));
 }
 
 static void reply_with_history(void *call, const struct history *history, const char *failure)
@@ -402,22 +393,15 @@ static void accountant_free(struct accountant *accountant)
     free(accountant);
 }
 
-static void withdraw(const struct accountant *accountant, const struct map *entries)
-{
-    map_foreach (item, entries)
-        collection_withdraw(accountant->collection, ADTYPE_ACCOUNTING, item->key);
-}
-
 static void stop(void *self)
 {
     struct accountant *accountant = self;
 
     quiesce(accountant);
     manager_unlisten(accountant->manager, accountant);
-    if (server_is_paired(accountant->server)) {
-        withdraw(accountant, ledger_groups(accountant->ledger));
-        withdraw(accountant, ledger_submitters(accountant->ledger));
-    }
+    if (server_is_paired(accountant->server))
+        accounting_ads_withdraw_all(accountant->ads);
+    accounting_ads_destroy(accountant->ads);
     worker_destroy(accountant->history_worker);
     event_free(accountant->settling);
     accountant_free(accountant);
@@ -439,14 +423,13 @@ static void *start(struct server *server, struct allot_err *err)
     struct accountant *accountant = xcalloc(1, sizeof(*accountant));
 
     accountant->server = server;
-    accountant->all_published_at = -HUGE_VAL;
     accountant->manager = server_manager(server);
-    accountant->collection = server_service(server, &collector_service);
     accountant->ledger = current_ledger(accountant);
     if (open_file(accountant, err) < 0) {
         accountant_free(accountant);
         return NULL;
     }
+    accountant->ads = accounting_ads_create(server);
     accountant->history_worker = worker_create(events);
     accountant->settling = must_alloc(evtimer_new(events, on_settling, accountant));
     writer_attach(ledger_file_writer(accountant->file), events);

@@ -7,17 +7,15 @@
 
 #include "accountant/change.h"
 #include "accountant/usage_history.h"
-#include "classad/adfile.h"
+#include "allotd/services/accounting_ads.h"
 
 struct accountant;
 
 /* When a background job has ended. */
 void accountant_correct(struct accountant *accountant, const struct correction *correction);
 
-/* The collector has only those who were lately active. This adds the rest, for a while. */
-void accountant_publish_all(struct accountant *accountant);
-/* Appends an Accounting ad for each group, the root first, and then for each submitter. */
-void accountant_ads(struct accountant *accountant, advec *ads);
+/* Borrowed. */
+struct accounting_ads *accountant_ads(const struct accountant *accountant);
 
 /*
  * Makes the change, logs it under `who`, and starts a cycle; with `who` NULL it only makes it. The

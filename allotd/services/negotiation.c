@@ -12,6 +12,10 @@
 
 #define STANDBY_SAVE_GAP_S 5.0
 
+enum {
+    MATCHES_PER_TURN = 1000 /* some 5 ms */
+};
+
 struct added_describer {
     ad_describer *describe;
     void *self;
@@ -24,7 +28,8 @@ struct negotiation {
     struct known_machines *machines;
     struct worker *worker;
     struct event *due;
-    double cpu_s; /* of the cycle; the worker's while that runs */
+    struct event *offering; /* pending while a cycle's matches are being offered */
+    double cpu_s;           /* of the cycle; the worker's while that runs */
 
     struct cycle_history history;
     uint64_t matches_in_history;
@@ -93,15 +98,11 @@ static void credit_matches(struct negotiation *negotiation)
     negotiation->matches_in_history = sent;
 }
 
-static void end_cycle(void *self)
+static void end_cycle(struct negotiation *negotiation)
 {
-    struct negotiation *negotiation = self;
     struct manager *manager = negotiation->manager;
     struct moment now = moment_now();
 
-    if (!server_leads(negotiation->server)) /* perhaps since this very moment */
-        manager_set_standby(manager, server_standby_reason(negotiation->server));
-    credit_matches(negotiation);
     if (manager_end_cycle(manager, now)) {
         struct cycle_record *record =
             cycle_history_add(&negotiation->history, manager_last_decision(manager));
@@ -116,6 +117,39 @@ static void end_cycle(void *self)
     set_timer(negotiation);
 }
 
+static void offer_matches(struct negotiation *negotiation)
+{
+    if (!server_leads(negotiation->server)) /* perhaps since this very moment */
+        manager_set_standby(negotiation->manager, server_standby_reason(negotiation->server));
+    if (manager_offer_matches(negotiation->manager, moment_now(), MATCHES_PER_TURN))
+        end_cycle(negotiation);
+    else
+        timer_set_at(negotiation->offering, -INFINITY);
+}
+
+static void on_offering(evutil_socket_t fd, short what, void *self)
+{
+    (void)fd;
+    (void)what;
+    offer_matches(self);
+}
+
+static void on_cycle_run(void *self)
+{
+    credit_matches(self);
+    offer_matches(self);
+}
+
+/* Once the manager has halted. */
+static void finish_cycle(struct negotiation *negotiation)
+{
+    worker_finish(negotiation->worker);
+    if (evtimer_pending(negotiation->offering, NULL)) {
+        evtimer_del(negotiation->offering);
+        end_cycle(negotiation);
+    }
+}
+
 static void on_due(evutil_socket_t fd, short what, void *self)
 {
     struct negotiation *negotiation = self;
@@ -125,7 +159,7 @@ static void on_due(evutil_socket_t fd, short what, void *self)
     manager_advance(negotiation->manager, moment_now());
     known_machines_save(negotiation->machines, negotiation->worker);
     if (manager_begin_cycle(negotiation->manager, moment_now()))
-        worker_submit(negotiation->worker, run_cycle, end_cycle, negotiation);
+        worker_submit(negotiation->worker, run_cycle, on_cycle_run, negotiation);
     set_timer(negotiation);
 }
 
@@ -139,7 +173,7 @@ static void lead_changed(void *self)
         publish_ad(negotiation);
         return;
     }
-    worker_finish(negotiation->worker);
+    finish_cycle(negotiation);
     collection_withdraw(negotiation->collection, ADTYPE_NEGOTIATOR,
                         server_name(negotiation->server));
     if (server_service(negotiation->server, &accountant_service) == NULL)
@@ -172,6 +206,7 @@ static void *start(struct server *server, struct allot_err *err)
         .machines = machines,
         .worker = worker_create(server_events(server)),
         .due = must_alloc(evtimer_new(server_events(server), on_due, negotiation)),
+        .offering = must_alloc(evtimer_new(server_events(server), on_offering, negotiation)),
         .ended_at = clock_steady(),
     };
     setup = (struct manager_setup){
@@ -196,7 +231,7 @@ static void quiesce(void *self)
     struct negotiation *negotiation = self;
 
     manager_stop(negotiation->manager);
-    worker_finish(negotiation->worker);
+    finish_cycle(negotiation);
 }
 
 static void stop(void *self)
@@ -205,6 +240,7 @@ static void stop(void *self)
 
     worker_destroy(negotiation->worker);
     event_free(negotiation->due);
+    event_free(negotiation->offering);
     manager_destroy(negotiation->manager);
     known_machines_close(negotiation->machines);
     vec_free(&negotiation->describers);

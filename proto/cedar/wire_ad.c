@@ -196,16 +196,26 @@ void wire_put_ad(struct wire *wire, const struct ad *ad, const struct ad_selecti
     wire_put_string(wire, "");
 }
 
-void wire_put_numbered(struct wire *wire, const struct ad *heading, const advec *items)
+struct numbered_list wire_begin_numbered(struct wire *wire)
 {
-    size_t count_at = wire_draft(wire)->len;
-    int64_t count;
+    struct numbered_list list = { .count_at = wire_draft(wire)->len };
 
     wire_put_int(wire, 0);
-    count = put_lines(wire, heading, NULL, 0);
-    for (size_t i = 0; i < items->count; i++)
-        count += put_lines(wire, items->items[i], NULL, i + 1);
-    wire_correct_int(wire, count_at, count);
+    return list;
+}
+
+void wire_put_numbered(struct wire *wire, struct numbered_list *list, const struct ad *item)
+{
+    list->lines += put_lines(wire, item, NULL, ++list->items);
+}
+
+void wire_end_numbered(struct wire *wire, struct numbered_list *list, struct ad_builder *others)
+{
+    const struct ad *ad = ad_finish(others);
+
+    wire_correct_int(wire, list->count_at, list->lines + put_lines(wire, ad, NULL, 0));
+    wire_end_message(wire);
+    ad_release(ad);
 }
 
 /* The lines come in any order, and may be more than one ad can hold. */

@@ -31,9 +31,18 @@ void wire_send_ad(struct wire *wire, struct ad_builder *builder);
 
 /*
  * A negotiator's lists are one ad, without the two strings, in which the number of each item
- * follows the names of its attributes: Name1, Priority1, Name2. `heading` has the others.
+ * follows the names of its attributes: Name1, Priority1, Name2.
  */
-void wire_put_numbered(struct wire *wire, const struct ad *heading, const advec *items);
+struct numbered_list {
+    size_t count_at;
+    int64_t lines;
+    size_t items;
+};
+
+struct numbered_list wire_begin_numbered(struct wire *wire);
+void wire_put_numbered(struct wire *wire, struct numbered_list *list, const struct ad *item);
+/* Ends the builder of the attributes that have no number, and the message. */
+void wire_end_numbered(struct wire *wire, struct numbered_list *list, struct ad_builder *others);
 /* Appends the items. What does not parse becomes `error`. */
 int wire_get_numbered(struct wire *wire, struct ad_store *store, advec *items,
                       struct allot_err *err);

@@ -87,8 +87,8 @@ static void open_end(struct pair *pair, struct end *end, const struct config *co
     end->credentials =
         credentials_load(config, serves ? CREDENTIALS_MANAGER : CREDENTIALS_NODE, NULL);
     assert_non_null(end->credentials);
-    end->options =
-        (struct link_options){ pair->events, pair->store, end->credentials, WATCHDOG_S, &handlers };
+    end->options = (struct link_options){ pair->events, pair->store, end->credentials,
+                                          WATCHDOG_S,   &handlers,   NULL };
     end->link = link_create(&end->options, fd, serves ? NULL : "cm.test", end);
 }
 

@@ -194,7 +194,7 @@ static void make_nodes(struct load *load)
         node->credentials = credentials_load(load->config, CREDENTIALS_NODE, &err);
         check(node->credentials != NULL ? 0 : -1, &err);
         node->options = (struct link_options){ load->events, load->store, node->credentials,
-                                               PATIENCE_S, &handlers };
+                                               PATIENCE_S,   &handlers,   NULL };
     }
     authority_close(authority);
     free(setting);

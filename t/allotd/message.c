@@ -1,5 +1,6 @@
 #include "t/lib/unit.h"
 
+#include "proto/cedar/wire_ad.h"
 #include "proto/message.h"
 
 static int header_of(const char *text, struct frame_header *header, struct allot_err *err)
@@ -86,6 +87,69 @@ UNIT_TEST(a_body_keeps_empty_ads_and_names_a_bad_one)
     ad_store_destroy(store);
 }
 
+static const struct ad *ad_of_size(struct ad_store *store, int bytes)
+{
+    struct ad_builder *ad = ad_begin(store);
+    char *text = xasprintf("%*s", bytes, "");
+
+    ad_set_int(ad, "First", 1);
+    ad_set_string(ad, "Long", text);
+    free(text);
+    return ad_finish(ad);
+}
+
+/* Frees the input. */
+static void assert_begins_at_long_line(struct preparse_input input, bool has_large_ad)
+{
+    assert_int_equal(input.texts.count > 0, has_large_ad);
+    if (has_large_ad) {
+        assert_memory_equal(input.texts.items[0].data, "Long = ", strlen("Long = "));
+        assert_in_range(input.texts.items[0].len, LOOP_PARSES_BYTES_MAX, SIZE_MAX);
+    }
+    vec_free(&input.texts);
+}
+
+static void check_large_ads(struct ad_store *store, int last_bytes, bool has_large_ad)
+{
+    const struct ad *small = ad_of_size(store, 30000), *last = ad_of_size(store, last_bytes);
+    struct buf body = { 0 };
+
+    for (int ints = 0; ints <= 2; ints++) {
+        struct wire *sender = wire_create(), *receiver = wire_create();
+        struct span packets;
+
+        for (int i = 0; i < 10; i++) {
+            if (ints == 2 || (ints == 1 && i == 0))
+                wire_put_int(sender, 1);
+            wire_put_ad(sender, i < 9 ? small : last, NULL);
+        }
+        wire_end_message(sender);
+        packets = body_of(wire_output(sender));
+        wire_set_limit(receiver, WIRE_TRUSTED_MAX);
+        assert_int_equal(wire_receive(receiver, &packets, NULL), 1);
+        assert_begins_at_long_line(wire_large_ads(receiver), has_large_ad);
+        assert_int_equal(wire_get_int(receiver), ints > 0 ? 1 : 2);
+        wire_destroy(sender);
+        wire_destroy(receiver);
+    }
+    for (int i = 0; i < 10; i++)
+        body_add_ad(&body, i < 9 ? small : last, NULL);
+    assert_begins_at_long_line(
+        frame_large_ads(&(struct frame_header){ .body_len = body.len }, body.data), has_large_ad);
+    buf_free(&body);
+    ad_release(small);
+    ad_release(last);
+}
+
+UNIT_TEST(in_either_protocol_only_a_large_ad_is_left_to_a_thread)
+{
+    struct ad_store *store = ad_store_create();
+
+    check_large_ads(store, LOOP_PARSES_BYTES_MAX - 100, false);
+    check_large_ads(store, LOOP_PARSES_BYTES_MAX, true);
+    ad_store_destroy(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_bad_header_is_refused_with_its_cause),
         cmocka_unit_test(an_oversized_body_is_not_written),
         cmocka_unit_test(a_body_keeps_empty_ads_and_names_a_bad_one),
+        cmocka_unit_test(in_either_protocol_only_a_large_ad_is_left_to_a_thread),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

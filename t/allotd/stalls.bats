@@ -103,6 +103,16 @@ jobs_with() {
     (($("$STRANGER" none pipeline 127.0.0.2) < 30))
 }
 
+@test "frames with huge expressions or very many jobs are taken whole and in order" {
+    pool_start
+    run -0 stranger user bob large_frames
+    same "$(cut -d' ' -f1,2 <<<"$output" | xargs)" \
+        'reply submit-begin reply submit-jobs failure job-edit reply query reply submit-commit'
+    contains "$output" 'ad 1: line 1: Bad: syntax error at the end'
+    same "$(jobs_with true)" 10000
+    same "$(allot q -allusers 1.5000 -af 'size(Own)')" 50000
+}
+
 @test "an address that the DNS does not answer for keeps nobody else waiting" {
     local isolated=(unshare --map-root-user --net --mount)
     needs "user and network namespaces" "${isolated[@]}" true

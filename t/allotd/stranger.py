@@ -114,6 +114,27 @@ def half_frames(certificate: str, count: str) -> None:
     next(client for client in clients if client.socket is ready[0]).receive()
 
 
+def large_frames(certificate: str) -> None:
+    """Sends all without waiting, and prints how each was answered. Another hangs up on its own."""
+    client, leaver = Client(certificate), Client(certificate)
+    names = "{" + ",".join(f"N{i}" for i in range(50000)) + "}"
+    leaver.send("request", 1, "query", f"Constraint = size({names}) > 0\n")
+    leaver.socket.close()
+    jobs = "".join(f"ProcId = {i}\nOwn = {names if i == 5000 else i}\n\n" for i in range(10000))
+    cluster = 'ClusterId = 1\nCmd = "/bin/true"\nIwd = "/"\nTransferExecutable = false\n\n'
+    requests = [
+        ("submit-begin", "", ""),
+        ("submit-jobs", "", cluster + jobs),
+        ("job-edit", 'Job = "1.0"\n', f"Bad = {names} +\n"),
+        ("query", f'Type = "None"\nConstraint = size({names}) > 0\n', ""),
+        ("submit-commit", "", ""),
+    ]
+    for tag, request in enumerate(requests, 1):
+        client.send("request", tag, *request)
+    for _, kind, verb, body in sorted((a[1], a[0], a[2], a[4]) for a in (client.receive() for _ in requests)):
+        print(kind, verb, body)
+
+
 def pipeline(_: str, host: str) -> None:
     """Sends HTTP requests and reads nothing. Prints how many MB were taken, up to 100."""
     with socket.create_connection((host, ADDRESS[1]), 3) as connection:
@@ -166,7 +187,8 @@ def notify_socket(_: str, path: str) -> None:
 
 
 ACTS: list[Callable[..., None]] = [
-    call, rights, raw, plain, old_tls, idlers, half_frames, pipeline, silent_dns, deaf, mute_node, notify_socket,
+    call, rights, raw, plain, old_tls, idlers, half_frames, large_frames, pipeline, silent_dns, deaf, mute_node,
+    notify_socket,
 ]  # fmt: skip
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/err.h"
+#include "base/hash.h"
 #include "base/heap.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -33,6 +34,47 @@ UNIT_TEST(a_map_agrees_with_an_array_through_growth_and_removal)
         assert_int_equal(map_count(&map), count);
     }
     map_free(&map, NULL);
+}
+
+static bool is_same(const void *item, const void *other)
+{
+    return item == other;
+}
+
+/* The hashes crowd into runs, some of which wrap around the table's end. */
+UNIT_TEST(a_large_set_loses_nothing_while_it_moves_to_another_table)
+{
+    enum {
+        ITEMS = 300000
+    };
+    static bool present[ITEMS];
+    struct hashset set = { 0 };
+    struct rng rng = test_rng();
+    size_t walks = 0;
+
+    for (size_t step = 0; step < 6 * ITEMS; step++) {
+        size_t which = rng_below(&rng, ITEMS), walked = 0;
+        uint64_t hash = hash_mix(0, which / 4) - 3;
+        bool adds = rng_below(&rng, 100) < (step < 2 * ITEMS ? 95 : 1);
+        const bool *item;
+
+        assert_ptr_equal(hashset_find(&set, hash, is_same, &present[which]),
+                         present[which] ? &present[which] : NULL);
+        if (adds && !present[which])
+            hashset_add(&set, hash, &present[which]);
+        else if (!adds && present[which])
+            hashset_remove(&set, hash, &present[which]);
+        present[which] = adds;
+        if (set.move == NULL || step % 4096 != 0)
+            continue;
+        hashset_foreach (item, &set)
+            walked += *item;
+        assert_int_equal(walked, set.count);
+        walks++;
+    }
+    assert_in_range(walks, 2, SIZE_MAX);
+    assert_in_range(set.table.capacity, 1, ITEMS / 2);
+    hashset_free(&set);
 }
 
 UNIT_TEST(a_map_is_walked_in_order_even_while_entries_go)
@@ -109,6 +151,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array_through_growth_and_removal),
+        cmocka_unit_test(a_large_set_loses_nothing_while_it_moves_to_another_table),
         cmocka_unit_test(a_map_is_walked_in_order_even_while_entries_go),
         cmocka_unit_test(a_heap_gives_low_keys_first_and_ties_in_order),
         cmocka_unit_test(an_arena_keeps_early_allocations_as_it_grows),

@@ -17,7 +17,7 @@ UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER =
 NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
 UPDATE_MASTER, UPDATE_SLOT_WITH_ACK, NOP_WRITE, FETCH_TOKEN = 2, 60, 60021, 60046
 QUERY_SUBMITTERS, INVALIDATE_SUBMITTER, UPDATE_GRID, QUERY_GRID, INVALIDATE_GRID = 12, 18, 70, 71, 72
-GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 451, 512, 516, 60004, 60011
+QUERY_ACCOUNTS, GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 78, 451, 512, 516, 60004, 60011
 
 POOL, PORT = Path(os.environ["POOL"]), int(os.environ["POOL_PORT"])
 CAPABILITY = '<127.0.0.1:1>#1#2#[CryptoMethods="BLOWFISH";]' + 32 * "ab"
@@ -306,6 +306,35 @@ def unparsed_attributes():
     for name in "Odd", "ClaimIdList", "Requirements":
         logs(f"count as error: cannot parse {name}")
     assert "hush" not in (POOL / "allotd.log").read_text()
+
+
+def huge_expressions():
+    hosts = Expr("{" + ", ".join(f"Host{i}" for i in range(50000)) + "}")
+    leaver = cedar.connect(PORT, QUERY_SLOTS)
+    leaver.send({"Requirements": Expr(f"size({hosts}) > 0")})
+    leaver.sock.close()
+    wire = cedar.connect(PORT, UPDATE_SLOT, token())
+    wire.send(slot(Hosts=hosts, Broken=Expr(hosts + " +")), {})
+    wire.send(UPDATE_SLOT, slot("slot1@wn2", Hosts=hosts), {})
+    wire.send(UPDATE_SLOT, slot("slot1@wn2"), {})
+    wire.send(NOP)
+    wire.await_hangup()
+    assert names(Requirements=Expr(f"size(Hosts) == size({hosts}) && isError(Broken)")) == ["slot1@wn1"]
+    assert names(Requirements=Expr("Hosts is undefined")) == ["slot1@wn2"]
+
+
+def many_accounts():
+    count = 8000
+    log = "".join(f"101 Customer.u{i}@x * *\n103 Customer.u{i}@x Priority {i + 1}\n" for i in range(count))
+    (POOL / "accounts.log").write_text(log)
+    allot("userprio", "-import", POOL / "accounts.log")
+    wire = cedar.connect(PORT, GET_PRIORITY, token())
+    wire.receive()
+    lines, *text = wire.int(), *re.findall(rb"(\w+ = [^\0]*)\0", wire.unread)
+    assert len(text) == lines and f'Name{count + 1} = "u{count - 1}@x"'.encode() in b"".join(text)
+    assert f"NumSubmittors = {count + 1}".encode() in b"".join(text)
+    assert len(allot("userprio", "-allusers", "-af", "Name").split()) >= count
+    eventually(lambda: len(names(command=QUERY_ACCOUNTS, Projection="Name")) == count + 1)
 
 
 def later_updates():

@@ -43,6 +43,16 @@ play() {
     play unparsed_attributes
 }
 
+@test "an ad with a huge expression is stored, and what follows it comes after it" {
+    serve
+    play huge_expressions
+}
+
+@test "a ledger of many accounts is listed whole" {
+    serve
+    play many_accounts
+}
+
 @test "an update keeps nothing of the ad that it replaces" {
     serve
     play later_updates

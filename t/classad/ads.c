@@ -5,6 +5,7 @@
 
 #include "classad/eval.h"
 #include "classad/picker.h"
+#include "classad/preparsed.h"
 
 static struct ad_store *store;
 
@@ -338,6 +339,35 @@ UNIT_TEST(changes_are_found_only_between_ads_with_the_same_names)
     ad_release(changes);
 }
 
+UNIT_TEST(preparsed_lines_read_as_others_do_and_cost_the_store_no_names)
+{
+    const char *lines = "A = 2\n'odd = name' = [ x = a; Y = X ].y * size({ A, \"s\", MY.A })\n";
+    char *both = xasprintf("%s\nB = (\n", lines);
+    struct preparsed *preparsed = preparsed_create();
+    struct ad_builder *builder = ad_begin(store);
+    struct evaluator *ev = evaluator_create();
+    struct span text = span_of(both);
+    struct allot_err err;
+    const struct ad *ad;
+    size_t line = 0;
+
+    preparsed_add_lines(preparsed, text, SYNTAX_NEW);
+    ad_store_use_preparsed(store, preparsed);
+    assert_int_equal(ad_set_lines(builder, &text, SYNTAX_NEW, &line, &err), 1);
+    assert_int_equal(ad_set_lines(builder, &text, SYNTAX_NEW, &line, &err), -1);
+    assert_string_equal(err.text, "B: syntax error at the end: expected a value");
+    ad_store_use_preparsed(store, NULL);
+    preparsed_destroy(preparsed);
+    free(both);
+
+    ad = ad_finish(builder);
+    assert_lines(ad, lines);
+    assert_int_equal(eval_attr(ev, "odd = name", ad, NULL).integer, 6);
+    assert_int_equal(ad_store_counts(store).names, 2);
+    evaluator_destroy(ev);
+    ad_release(ad);
+}
+
 #define IN_STORE(test) cmocka_unit_test_setup_teardown(test, open_store, close_store)
 
 int main(void)
@@ -357,6 +387,7 @@ int main(void)
         IN_STORE(a_fault_in_any_form_names_its_line),
         IN_STORE(a_picker_finds_what_a_lookup_does),
         IN_STORE(changes_are_found_only_between_ads_with_the_same_names),
+        IN_STORE(preparsed_lines_read_as_others_do_and_cost_the_store_no_names),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         0) {
         int64_t count;
 
-        accountant_log_export(ledger, &log);
+        accountant_log_export(ledger_export_begin(ledger), &log);
         count = accountant_log_import(ledger, (struct span){ log.data, log.len }, "export", NULL);
         assert(count > 0);
     }

@@ -67,7 +67,7 @@ UNIT_TEST(an_export_reads_back)
     struct buf text = { 0 };
 
     accountant_log_import(first, span_of(sample), "log", NULL);
-    accountant_log_export(first, &text);
+    accountant_log_export(ledger_export_begin(first), &text);
     accountant_log_import(second, span_of(buf_text(&text)), "export", NULL);
     assert_has_sample(second, 64);
     assert_int_equal(ledger_clock(second), 5000);

@@ -231,7 +231,8 @@ static void write_to_disk(void)
 {
     for (size_t i = 0; i < JOB_COUNT; i++)
         world.jobs[i].is_on_disk = true;
-    leases_recorded(cm.leases, leases_unrecorded(cm.leases));
+    for (uint64_t all = leases_unrecorded(cm.leases); leases_send_recorded(cm.leases, all);)
+        continue;
 }
 
 /* The nodes. */

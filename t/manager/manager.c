@@ -287,6 +287,27 @@ UNIT_TEST(an_open_offer_keeps_its_slot_until_it_times_out)
     assert_int_equal(manager_counters(manager).offers.sent, 2);
 }
 
+UNIT_TEST(matches_may_be_offered_in_parts_and_a_stop_drops_the_rest)
+{
+    start("");
+    for (const char *const *name = (const char *[]){ "a", "b", "c", "d", "e", NULL }; *name; name++)
+        advertise(*name, "");
+    run_until(now);
+    submit(5, "");
+    now += 100;
+    assert_true(manager_begin_cycle(manager, moment()));
+    manager_run_cycle(manager);
+    assert_false(manager_offer_matches(manager, moment(), 2));
+    assert_false(manager_offer_matches(manager, moment(), 2));
+    assert_int_equal(offers.count, 4);
+    manager_trigger(manager);
+    now += 10;
+    assert_false(manager_begin_cycle(manager, moment()));
+    manager_stop(manager);
+    assert_false(manager_end_cycle(manager, moment()));
+    assert_int_equal(offers.count, 4);
+}
+
 UNIT_TEST(a_charge_counts_against_a_limit_until_it_is_closed)
 {
     struct match match = { .slot_name = "away", .submitter = "ann@x", .limits = "db", .weight = 1 };
@@ -576,6 +597,7 @@ int main(void)
         MANAGER_TEST(news_during_a_cycle_brings_one_more_after_the_delay),
         MANAGER_TEST(only_a_change_that_may_let_a_job_run_starts_a_cycle),
         MANAGER_TEST(an_open_offer_keeps_its_slot_until_it_times_out),
+        MANAGER_TEST(matches_may_be_offered_in_parts_and_a_stop_drops_the_rest),
         MANAGER_TEST(a_charge_counts_against_a_limit_until_it_is_closed),
         MANAGER_TEST(a_refused_job_goes_to_the_next_slot_at_once),
         MANAGER_TEST(a_refusal_holds_for_the_autocluster_and_for_no_other),

@@ -109,7 +109,8 @@ static struct lease *open_lease(size_t job)
 
 static void record(void)
 {
-    leases_recorded(leases, leases_unrecorded(leases));
+    while (leases_send_recorded(leases, leases_unrecorded(leases)))
+        continue;
 }
 
 static struct lease *run(size_t job)
@@ -133,7 +134,8 @@ UNIT_TEST(a_claim_is_sent_only_when_it_is_on_disk)
     first = leases_unrecorded(leases);
     open_lease(1);
     assert_effects("");
-    leases_recorded(leases, first);
+    assert_true(leases_send_recorded(leases, first));
+    assert_false(leases_send_recorded(leases, first));
     assert_effects("send a; ");
     record();
     assert_effects("send b; ");

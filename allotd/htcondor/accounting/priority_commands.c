@@ -5,19 +5,14 @@
 #include "accountant/change.h"
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
+#include "base/pace.h"
 #include "pool/attr_names.h"
 
-/* Frees the items, and ends the heading. */
-static enum command_result send_list(struct wire *wire, struct ad_builder *heading, advec *items)
-{
-    const struct ad *ad = ad_finish(heading);
-
-    wire_put_numbered(wire, ad, items);
-    wire_end_message(wire);
-    ad_release(ad);
-    advec_free(items);
-    return COMMAND_CLOSE;
-}
+struct priority_reply {
+    const struct htcondor *htcondor;
+    struct account_walk walk;
+    struct numbered_list list;
+};
 
 static bool is_within(const char *name, const char *group)
 {
@@ -44,17 +39,15 @@ static const struct ad *rolled_up(const struct ad *group, const advec *groups)
     return ad_finish(builder);
 }
 
-/* Counts each group's subgroups into it. The groups come first. */
-static void roll_up(advec *ads)
+/* Counts each group's subgroups into it. */
+static void roll_up(advec *groups)
 {
-    advec groups = { 0 };
+    advec plain = *groups;
 
-    while (groups.count < ads->count &&
-           ad_bool(ads->items[groups.count], ATTR_IS_ACCOUNTING_GROUP, false))
-        vec_push(&groups, ads->items[groups.count]);
-    for (size_t i = 0; i < groups.count; i++)
-        ads->items[i] = rolled_up(groups.items[i], &groups);
-    advec_free(&groups);
+    *groups = (advec){ 0 };
+    vec_foreach (group, &plain)
+        vec_push(groups, rolled_up(*group, &plain));
+    advec_free(&plain);
 }
 
 static void add_limits(struct ad_builder *heading, const struct decision *decision)
@@ -70,23 +63,60 @@ static void add_limits(struct ad_builder *heading, const struct decision *decisi
     }
 }
 
+static void end_priorities(struct priority_reply *reply, struct wire *wire)
+{
+    struct ad_builder *heading = ad_begin(reply->htcondor->store);
+
+    add_limits(heading, manager_last_decision(reply->htcondor->manager));
+    ad_set_int(heading, ATTR_NUM_SUBMITTORS, (int64_t)reply->list.items);
+    ad_set_int(heading, ATTR_LAST_UPDATE, clock_epoch());
+    wire_end_numbered(wire, &reply->list, heading);
+}
+
+static enum command_result send_priorities(void *state, struct cedar_connection *connection)
+{
+    struct priority_reply *reply = state;
+    const struct server *server = reply->htcondor->server;
+    const struct accountant *accountant = server_service(server, &accountant_service);
+    struct wire *wire = cedar_wire(connection);
+    double until = clock_steady() + PACE_SLICE_S;
+    const struct ad *ad;
+
+    if (accountant == NULL) {
+        cedar_finish(connection, server_standby_reason(server));
+        return COMMAND_CLOSE;
+    }
+    while ((ad = account_walk_next(accountant_ads(accountant), &reply->walk)) != NULL) {
+        wire_put_numbered(wire, &reply->list, ad);
+        ad_release(ad);
+        if (clock_steady() >= until)
+            return COMMAND_STREAMING;
+    }
+    end_priorities(reply, wire);
+    return COMMAND_CLOSE;
+}
+
+static void priority_reply_destroy(void *reply)
+{
+    account_walk_free(&((struct priority_reply *)reply)->walk);
+    free(reply);
+}
+
 static enum command_result handle_priorities(const struct incoming_command *in,
                                              struct allot_err *err)
 {
-    struct accountant *accountant = server_service(in->htcondor->server, &accountant_service);
-    struct ad_builder *heading;
-    advec ads = { 0 };
+    const struct accountant *accountant = server_service(in->htcondor->server, &accountant_service);
+    struct priority_reply reply;
 
     if (accountant == NULL)
         return err_set(err, "%s", server_standby_reason(in->htcondor->server));
-    heading = ad_begin(in->htcondor->store);
-    accountant_ads(accountant, &ads);
+    reply = (struct priority_reply){ in->htcondor, account_walk_begin(accountant_ads(accountant)),
+                                     wire_begin_numbered(in->wire) };
     if (in->entry->rule.number == GET_PRIORITY_ROLLUP)
-        roll_up(&ads);
-    add_limits(heading, manager_last_decision(in->htcondor->manager));
-    ad_set_int(heading, ATTR_NUM_SUBMITTORS, (int64_t)ads.count);
-    ad_set_int(heading, ATTR_LAST_UPDATE, clock_epoch());
-    return send_list(in->wire, heading, &ads);
+        roll_up(&reply.walk.groups);
+    *in->stream = (struct reply_stream){ send_priorities, priority_reply_destroy,
+                                         .state = xmemdup(&reply, sizeof(reply)) };
+    return COMMAND_STREAMING;
 }
 
 static bool is_charged_to(const struct ad *slot, const char *submitter)
@@ -96,16 +126,19 @@ static bool is_charged_to(const struct ad *slot, const char *submitter)
     return strcmp(group != NULL ? group : ad_text(slot, ATTR_REMOTE_USER), submitter) == 0;
 }
 
-static const struct ad *list_item(const struct ad *slot)
+static void put_slot(struct wire *wire, struct numbered_list *list, const struct ad *slot)
 {
     struct ad_builder *item = ad_begin(ad_store_of(slot));
     /* The tool shows what comes before the last @. */
     char *name = xasprintf("%s@%s", ad_text(slot, ATTR_NAME), ad_text(slot, ATTR_MY_ADDRESS));
+    const struct ad *ad;
 
     ad_set_string(item, ATTR_NAME, name);
     ad_set_int(item, ATTR_START_TIME, ad_int(slot, ATTR_ENTERED_CURRENT_STATE, 0));
+    ad = ad_finish(item);
+    wire_put_numbered(wire, list, ad);
+    ad_release(ad);
     free(name);
-    return ad_finish(item);
 }
 
 static enum command_result handle_slot_list(const struct incoming_command *in,
@@ -114,18 +147,20 @@ static enum command_result handle_slot_list(const struct incoming_command *in,
     const struct collector *collector = in->htcondor->collector;
     const char *submitter = wire_get_string(in->wire);
     size_t unseen = collector_counts(collector).slots;
-    advec ads = { 0 };
+    struct numbered_list list;
 
     if (submitter[0] == '\0')
         return err_set(err, "GET_RESLIST names no submitter");
+    list = wire_begin_numbered(in->wire);
     for (slot_id id = 0; unseen > 0; id++) {
         const struct stored_ad *slot = collector_slot(collector, id);
 
         unseen -= slot != NULL;
         if (slot != NULL && is_charged_to(slot->ad, submitter))
-            vec_push(&ads, list_item(slot->ad));
+            put_slot(in->wire, &list, slot->ad);
     }
-    return send_list(in->wire, ad_begin(in->htcondor->store), &ads);
+    wire_end_numbered(in->wire, &list, ad_begin(in->htcondor->store));
+    return COMMAND_CLOSE;
 }
 
 static struct ledger_change get_change(struct wire *wire, enum change_kind kind)

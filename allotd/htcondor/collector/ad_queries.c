@@ -22,6 +22,7 @@ struct query_answer {
     bool is_per_type;    /* MachineProjection and the like count */
     bool wants_one_type; /* the later types are tried only while nothing has been found */
     bool shows_secrets;
+    const struct server *accounts_of; /* if it waits until all of its accounts are published */
     size_t sent;
 
     /* For the type that is being sent. */
@@ -180,6 +181,17 @@ static void put_found(struct query_answer *answer, const struct stored_ad *found
     answer->sent++;
 }
 
+static bool awaits_accounts(struct query_answer *answer)
+{
+    const struct accountant *accountant =
+        answer->accounts_of != NULL ? server_service(answer->accounts_of, &accountant_service)
+                                    : NULL;
+
+    if (accountant == NULL || accounting_ads_publish_more(accountant_ads(accountant)))
+        answer->accounts_of = NULL;
+    return answer->accounts_of != NULL;
+}
+
 static enum command_result send_more(void *state, struct cedar_connection *connection)
 {
     struct query_answer *answer = state;
@@ -187,6 +199,8 @@ static enum command_result send_more(void *state, struct cedar_connection *conne
     const struct stored_ad *found;
     enum query_step step = QUERY_FOUND;
 
+    if (awaits_accounts(answer))
+        return COMMAND_STREAMING;
     while (step != QUERY_PAUSED && !cedar_is_congested(connection)) {
         if (answer->query == NULL) {
             if (answer->next_type == answer->types.count ||
@@ -250,8 +264,11 @@ static enum command_result handle_query(const struct incoming_command *in, struc
     }
     /* condor_userprio asks a negotiator so, and expects every account. */
     if (number == QUERY_ACCOUNTING_ADS &&
-        daemon_role_of(server_config(in->htcondor->server)) != DAEMON_ROLE_NONE)
-        accountant_publish_all(server_service(in->htcondor->server, &accountant_service));
+        daemon_role_of(server_config(in->htcondor->server)) != DAEMON_ROLE_NONE) {
+        answer->accounts_of = in->htcondor->server;
+        accounting_ads_publish_all(
+            accountant_ads(server_service(answer->accounts_of, &accountant_service)));
+    }
     return COMMAND_STREAMING;
 }
 

@@ -359,6 +359,7 @@ static void sign_off(struct forwarder *forwarder)
     struct cedar_options options = forwarder->htcondor->options;
 
     options.events = must_alloc(event_base_new());
+    options.preparser = NULL;
     options.timeout_s = SIGN_OFF_TIMEOUT_S;
     vec_foreach (each, &forwarder->views) {
         struct view_collector *view = *each;

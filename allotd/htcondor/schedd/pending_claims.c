@@ -19,7 +19,8 @@
 
 enum {
     /* On a startd that will not end reuse when asked, a fence ends it after this. */
-    BLIND_REUSE_S = 120
+    BLIND_REUSE_S = 120,
+    SENT_PER_TURN = 1000,
 };
 
 enum claim_progress {
@@ -277,15 +278,19 @@ static bool others_may_pass(const struct matched_slot *slot, const struct stored
            (slot->sendable_since != 0 && clock_steady() >= slot->sendable_since + PRECEDENCE_S);
 }
 
-void pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
+bool pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
                          void *context)
 {
+    size_t sent = 0;
+
     map_foreach (entry, &pending->slots) {
         struct matched_slot *slot = entry->value;
         const struct stored_ad *stored = NULL;
         struct match_message message;
         char *id;
 
+        if (sent >= SENT_PER_TURN)
+            return false;
         vec_foreach (claim, &slot->claims) {
             if (claim->progress != CLAIM_UNSENT || claim->ends_at == 0)
                 continue;
@@ -298,8 +303,10 @@ void pending_claims_send(struct pending_claims *pending, uint32_t queue, match_s
                 break;
             if (send_claim(pending, slot, claim, id, &message) == 0)
                 send(context, request_of(claim).submitter, message);
+            sent++;
         }
     }
+    return true;
 }
 
 static void announce_sendable(struct pending_claims *pending, struct matched_slot *slot, double now)

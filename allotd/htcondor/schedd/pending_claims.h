@@ -60,8 +60,11 @@ void pending_claims_withdraw(struct pending_claims *pending, uint32_t queue, con
 
 /* Takes over the message. */
 typedef void match_sender(void *context, const char *submitter, struct match_message message);
-/* Passes on each of the queue's matches that has a claim id. They count as sent. */
-void pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
+/*
+ * Passes on each of the queue's matches that has a claim id. They count as sent. False if it has
+ * stopped after some milliseconds' work, and should be called again.
+ */
+bool pending_claims_send(struct pending_claims *pending, uint32_t queue, match_sender *send,
                          void *context);
 /* The schedd is still reading its matches, so none of them is late yet. */
 void pending_claims_prolong(struct pending_claims *pending, uint32_t queue);

@@ -48,6 +48,7 @@ struct schedd {
     bool wants_fetch;
     bool is_fetching;
     bool has_replies;
+    bool is_collecting; /* the matches of a delivery */
     bool is_delivering; /* until the last reply has gone into the socket */
     bool has_failed;    /* and not answered since */
     uint64_t edition;   /* of the attributes, when it last listed its jobs; 0 if it never has */
@@ -151,15 +152,18 @@ static bool reply_while_there_is_room(struct schedd *schedd, bool with_matches)
 /* A schedd takes a millisecond or two over a match, so they go as it reads them, and go first. */
 static void send_replies(struct schedd *schedd)
 {
-    schedd->is_delivering =
-        !reply_while_there_is_room(schedd, true) || !reply_while_there_is_room(schedd, false);
+    schedd->is_collecting =
+        schedd->is_collecting &&
+        !pending_claims_send(schedd->context->pending, schedd->queue, collect_match, schedd);
+    schedd->is_delivering = schedd->is_collecting || !reply_while_there_is_room(schedd, true) ||
+                            !reply_while_there_is_room(schedd, false);
     if (schedd->is_delivering)
         negotiate_await_room(schedd->connection);
 }
 
 static void begin_delivery(struct schedd *schedd)
 {
-    pending_claims_send(schedd->context->pending, schedd->queue, collect_match, schedd);
+    schedd->is_collecting = true;
     schedd->has_replies = false;
     schedd->delivered_at = schedd->prolonged_at = clock_steady();
     send_replies(schedd);
@@ -224,7 +228,8 @@ static void start_afresh(struct schedd *schedd)
         drop_matches(submitter);
     }
     schedd->being_listed = NULL;
-    schedd->is_fetching = schedd->has_replies = schedd->is_delivering = false;
+    schedd->is_fetching = schedd->has_replies = schedd->is_collecting = schedd->is_delivering =
+        false;
     schedd_want_fetch(schedd);
     pending_claims_release(schedd->context->pending, schedd->queue);
 }

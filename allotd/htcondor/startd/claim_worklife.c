@@ -408,6 +408,7 @@ static void put_all_back(struct claim_worklife *worklife)
     struct map_entry *next = worklife->startds.first;
 
     options.events = must_alloc(event_base_new());
+    options.preparser = NULL;
     options.routing.ccb = NULL; /* behind a broker, the lease runs out */
     options.timeout_s = STOP_WAIT_S;
     worklife->rpcs = rpc_set_create(&options);

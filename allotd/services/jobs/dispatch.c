@@ -18,6 +18,8 @@ struct dispatcher {
     struct leases *leases;
     struct event *expiry;
     struct event *disk_retry;
+    struct event *sending;
+    uint64_t recorded;          /* as from leases_unrecorded(), and since on disk */
     double pause_at;            /* for catch_up() */
     enum request_update update; /* and what it last gave */
     bool is_stalled;
@@ -295,6 +297,26 @@ struct claims_commit {
     uint64_t number;
 };
 
+static void send_recorded(struct dispatcher *dispatcher)
+{
+    double until = clock_steady() + PACE_SLICE_S;
+
+    while (!dispatcher->jobs->is_stopping &&
+           leases_send_recorded(dispatcher->leases, dispatcher->recorded)) {
+        if (clock_steady() >= until) {
+            timer_set_at(dispatcher->sending, -INFINITY);
+            return;
+        }
+    }
+}
+
+static void on_sending(evutil_socket_t fd, short what, void *self)
+{
+    (void)fd;
+    (void)what;
+    send_recorded(self);
+}
+
 /* The queue keeps trying a commit that fails, and a later one tells when it has got through. */
 static void on_recorded(void *context, const char *failure)
 {
@@ -302,10 +324,12 @@ static void on_recorded(void *context, const char *failure)
     struct dispatcher *dispatcher = commit->dispatcher;
 
     dispatcher->is_stalled = failure != NULL;
-    if (failure != NULL)
+    if (failure != NULL) {
         timer_set_at(dispatcher->disk_retry, clock_steady() + DISK_RETRY_S);
-    else if (!dispatcher->jobs->is_stopping)
-        leases_recorded(dispatcher->leases, commit->number);
+    } else {
+        dispatcher->recorded = commit->number;
+        send_recorded(dispatcher);
+    }
     free(commit);
 }
 
@@ -436,6 +460,7 @@ struct dispatcher *dispatcher_create(struct jobs *jobs)
         .leases = leases_create(&effects, dispatcher),
         .expiry = must_alloc(evtimer_new(events, on_expiry, dispatcher)),
         .disk_retry = must_alloc(evtimer_new(events, on_disk_retry, dispatcher)),
+        .sending = must_alloc(evtimer_new(events, on_sending, dispatcher)),
     };
     for (struct job *job = queue_seek(jobs->queue, (struct job_id){ 0 }); job != NULL;
          job = queue_seek(jobs->queue, job_id_after(job->id))) {
@@ -462,6 +487,7 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
     collection_unlisten(server_service(jobs->server, &collector_service), dispatcher->leases);
     event_free(dispatcher->expiry);
     event_free(dispatcher->disk_retry);
+    event_free(dispatcher->sending);
     leases_destroy(dispatcher->leases);
     free(dispatcher);
 }

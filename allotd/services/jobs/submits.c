@@ -5,6 +5,7 @@
 #include "allotd/services/jobs/jobs.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/pace.h"
 #include "pool/attr_names.h"
 #include "queue/submission.h"
 
@@ -12,8 +13,6 @@ enum {
     AD_BYTES_MAX = 1 << 30, /* in one submit */
     TOKEN_BYTES_MAX = 64,
 };
-
-#define SLICE_S 0.002
 
 struct open_submit {
     struct link *link;
@@ -170,7 +169,7 @@ static int add_some_ads(void *state, struct buf *body, struct ad_builder **field
 {
     struct arriving_ads *ads = state;
     struct open_submit *submit = find_submit(ads->jobs->submits, call_link(ads->call));
-    double until = clock_steady() + SLICE_S;
+    double until = clock_steady() + PACE_SLICE_S;
 
     (void)body;
     (void)fields;

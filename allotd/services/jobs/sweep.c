@@ -8,8 +8,6 @@
 #include "base/pace.h"
 #include "queue/leases.h"
 
-#define SLICE_S 0.005
-
 struct sweep {
     LIST_ENTRY(sweep) entry;
     struct pace *pace;
@@ -72,7 +70,7 @@ static void sweep_on(void *context, const char *failure)
 {
     struct sweep *sweep = context;
     struct queue *queue = sweep->jobs->queue;
-    double deadline = clock_steady() + SLICE_S, began_cpu_s = clock_thread_cpu();
+    double deadline = clock_steady() + PACE_SLICE_S, began_cpu_s = clock_thread_cpu();
 
     if (sweep->is_done) {
         end_sweep(sweep, failure);
