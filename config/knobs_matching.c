@@ -60,8 +60,8 @@ static const struct knob knobs[] = {
       .min = 0,
       .max = 1024,
       .help = "The most threads among which a cycle shares the reading, ranking and filtering of "
-              "thousands of slots; 0 is one for each core, up to 64. Its decisions are the same "
-              "for any number." },
+              "thousands of slots, and the reasons for thousands of kinds of idle job; 0 is one "
+              "for each core, up to 64. Its decisions are the same for any number." },
     { .name = KNOB_NEGOTIATOR_RANK_BY_FUTURE_MATCHES,
       .type = KNOB_TYPE_BOOL,
       .initial = "false",
