@@ -55,6 +55,7 @@ struct autocluster_table {
     uint32_t last_first_step;
     struct numbering numbers;
     VEC(struct autocluster_step) steps; /* by number */
+    struct arena step_names;
     uint32_t autocluster_count;
     struct name_set slot_names;
     struct map work_by_owner;
@@ -86,8 +87,7 @@ void autocluster_table_destroy(struct autocluster_table *table)
 {
     if (table == NULL)
         return;
-    vec_foreach (step, &table->steps)
-        name_set_free(&step->next.names);
+    arena_free(&table->step_names);
     vec_free(&table->steps);
     name_set_free(&table->first.names);
     name_set_free(&table->slot_names);
@@ -251,6 +251,9 @@ static void add_step(struct autocluster_table *table, uint32_t previous, const s
         new.step.autocluster = table->autocluster_count++;
     }
     vec_push(&table->steps, new.step);
+    vec_last(&table->steps).next.names =
+        name_set_in_arena(&new.step.next.names, &table->step_names);
+    name_set_free(&new.step.next.names);
 }
 
 static uint32_t step_of(struct autocluster_table *table, const wordvec *words, const struct ad *job)

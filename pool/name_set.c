@@ -42,6 +42,16 @@ strvec name_set_sorted(const struct name_set *set)
     return names;
 }
 
+struct name_set name_set_in_arena(const struct name_set *set, struct arena *arena)
+{
+    struct name_set copy = { { .count = set->keys.count } };
+
+    copy.keys.items = arena_copy(arena, set->keys.items, set->keys.count * sizeof(struct ad_key));
+    vec_foreach (key, &copy.keys)
+        key->text = arena_strndup(arena, key->text, key->len);
+    return copy;
+}
+
 void name_set_truncate(struct name_set *set, size_t count)
 {
     while (set->keys.count > count)

@@ -2,6 +2,7 @@
 #ifndef ALLOT_POOL_NAME_SET_H
 #define ALLOT_POOL_NAME_SET_H
 
+#include "base/arena.h"
 #include "classad/name.h"
 
 /*
@@ -40,6 +41,8 @@ void name_set_add_all(struct name_set *set, const struct name_set *more);
 bool name_set_equals(const struct name_set *a, const struct name_set *b);
 /* Copies, in alphabetical order. The caller frees them. */
 strvec name_set_sorted(const struct name_set *set);
+/* A copy that is neither changed nor freed. */
+struct name_set name_set_in_arena(const struct name_set *set, struct arena *arena);
 /* Keeps the first `count` names. */
 void name_set_truncate(struct name_set *set, size_t count);
 void name_set_free(struct name_set *set);

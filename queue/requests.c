@@ -2,6 +2,7 @@
  * requests.c - the waiting jobs as requests: runs of consecutive procs of one autocluster. No run
  * leaves its block of procs, so a change to one job costs a look at one block of one cluster.
  */
+#include "base/map.h"
 #include "pool/autocluster.h"
 #include "queue/internal.h"
 
@@ -27,14 +28,21 @@ static void note_block(struct queue *queue, struct cluster *cluster, size_t bloc
     cluster->blocks.items[block].has_changed = true;
 }
 
-void requests_note_cluster(struct queue *queue, struct cluster *cluster)
+static void forget_links(struct queue *queue, struct cluster *cluster, bool keeps_breaks)
 {
     for (size_t proc = 0; proc < cluster->jobs.count; proc++) {
-        if (cluster->jobs.items[proc] != NULL) {
-            cluster->jobs.items[proc]->run_link = RUN_UNKNOWN;
+        struct job *job = cluster->jobs.items[proc];
+
+        if (job != NULL && !(keeps_breaks && job->run_link == RUN_BREAKS)) {
+            job->run_link = RUN_UNKNOWN;
             note_block(queue, cluster, proc / BLOCK_PROCS);
         }
     }
+}
+
+void requests_note_cluster(struct queue *queue, struct cluster *cluster)
+{
+    forget_links(queue, cluster, false);
 }
 
 void job_touch(struct queue *queue, struct job *job)
@@ -120,14 +128,30 @@ static void end_update(struct queue *queue)
     queue->autoclusters = NULL;
 }
 
+static bool has_all_of(const strvec *names, const strvec *others)
+{
+    struct map known = { .ignore_case = true };
+    bool has_all = true;
+
+    vec_foreach (name, names)
+        map_entry(&known, *name);
+    vec_foreach (name, others)
+        has_all &= map_has(&known, *name);
+    map_free(&known, NULL);
+    return has_all;
+}
+
+/* More attributes can part jobs, but join none. */
 static void change_attributes(struct queue *queue, const strvec *attributes)
 {
+    bool keeps_breaks = has_all_of(attributes, &queue->request_attributes);
+
     end_update(queue);
     strvec_free(&queue->request_attributes);
     vec_foreach (name, attributes)
         vec_push(&queue->request_attributes, xstrdup(*name));
     vec_foreach (cluster, &queue->clusters)
-        requests_note_cluster(queue, *cluster);
+        forget_links(queue, *cluster, keeps_breaks);
 }
 
 static void update_block(struct run_finder *finder, struct request_table *table,

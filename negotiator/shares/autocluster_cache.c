@@ -395,26 +395,13 @@ static void recall_attributes(struct autocluster_cache *cache, const struct cycl
     cache->known.since = earlier->since;
 }
 
-static struct name_set copy_names(const struct name_set *set, struct arena *arena)
-{
-    struct name_set copy = { { .count = set->keys.count } };
-
-    copy.keys.items = arena_alloc(arena, set->keys.count, sizeof(struct ad_key));
-    for (size_t i = 0; i < set->keys.count; i++) {
-        copy.keys.items[i] = set->keys.items[i];
-        copy.keys.items[i].text =
-            arena_strndup(arena, set->keys.items[i].text, set->keys.items[i].len);
-    }
-    return copy;
-}
-
 const struct attribute_memory *autocluster_cache_remember(const struct autocluster_cache *cache,
                                                           struct arena *arena)
 {
     struct attribute_memory memory = cache->known;
 
-    memory.attributes.names = copy_names(&memory.attributes.names, arena);
-    memory.attributes.read_by_jobs = copy_names(&memory.attributes.read_by_jobs, arena);
+    memory.attributes.names = name_set_in_arena(&memory.attributes.names, arena);
+    memory.attributes.read_by_jobs = name_set_in_arena(&memory.attributes.read_by_jobs, arena);
     return arena_copy(arena, &memory, sizeof(memory));
 }
 

@@ -114,6 +114,22 @@ UNIT_TEST(a_heap_gives_low_keys_first_and_ties_in_order)
     heap_free(&heap);
 }
 
+UNIT_TEST(the_new_room_of_a_vector_is_zero_however_large)
+{
+    VEC(char) bytes = { 0 };
+
+    for (size_t size = 5; size < 32 << 20; size *= 3) {
+        size_t old = bytes.capacity;
+
+        free(memset(xmalloc(size), 'x', size));
+        vec_reserve(&bytes, size);
+        assert_true(old == 0 || bytes.items[old - 1] == 'x');
+        assert_null(memchr(bytes.items + old, 'x', bytes.capacity - old));
+        memset(bytes.items, 'x', bytes.capacity);
+    }
+    vec_free(&bytes);
+}
+
 UNIT_TEST(an_arena_keeps_early_allocations_as_it_grows)
 {
     struct arena arena = { 0 };
@@ -154,6 +170,7 @@ int main(void)
         cmocka_unit_test(a_large_set_loses_nothing_while_it_moves_to_another_table),
         cmocka_unit_test(a_map_is_walked_in_order_even_while_entries_go),
         cmocka_unit_test(a_heap_gives_low_keys_first_and_ties_in_order),
+        cmocka_unit_test(the_new_room_of_a_vector_is_zero_however_large),
         cmocka_unit_test(an_arena_keeps_early_allocations_as_it_grows),
         cmocka_unit_test(lines_end_in_lf_or_crlf_or_nothing),
         cmocka_unit_test(an_error_gains_its_place_on_the_way_up),

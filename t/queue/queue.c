@@ -279,6 +279,37 @@ UNIT_TEST(an_update_of_the_requests_ends_though_jobs_keep_changing)
     close_queue(queue);
 }
 
+UNIT_TEST(more_attributes_part_runs_and_fewer_join_them_again)
+{
+    static const char *const jobs[] = { "A = 1\nB = 1", "A = 1\nB = 2", "A = 2\nB = 2" };
+    static const struct {
+        const char *attributes;
+        size_t runs;
+    } steps[] = { { "A", 2 }, { "A B", 3 }, { "B", 2 }, { "", 1 } };
+    struct queue *queue = open_queue("");
+    struct request_table *table = request_table_create();
+    struct submission *submission = begin(queue, "");
+
+    for (size_t i = 0; i < ARRAY_SIZE(jobs); i++)
+        assert_int_equal(add(submission, jobs[i]), 0);
+    assert_true(commit(queue, submission));
+    for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+        strvec names = text_split(steps[i].attributes, " ");
+        const struct request_snapshot *snapshot;
+        size_t runs = 0;
+
+        assert_int_equal(queue_update_requests(queue, &names, table, NULL, always_pauses),
+                         REQUESTS_CURRENT);
+        snapshot = request_table_snapshot(table);
+        for (request_id id = 0; id < snapshot->id_count; id++)
+            runs += snapshot->requests[id].count > 0;
+        assert_int_equal(runs, steps[i].runs);
+        strvec_free(&names);
+    }
+    request_table_destroy(table);
+    close_queue(queue);
+}
+
 UNIT_TEST(a_submitter_cannot_set_what_is_the_queues_to_set)
 {
     struct queue *queue = open_queue("UID_DOMAIN = here");
@@ -672,6 +703,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(whatever_happens_the_disk_the_requests_and_the_history_agree_with_memory),
         SCRATCH_TEST(an_update_of_the_requests_ends_though_jobs_keep_changing),
+        SCRATCH_TEST(more_attributes_part_runs_and_fewer_join_them_again),
         SCRATCH_TEST(a_submitter_cannot_set_what_is_the_queues_to_set),
         SCRATCH_TEST(a_submit_that_the_disk_refuses_leaves_nothing_behind),
         SCRATCH_TEST(the_history_is_trimmed_but_not_of_jobs_whose_output_is_kept),
