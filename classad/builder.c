@@ -658,26 +658,30 @@ int ad_set_line(struct ad_builder *builder, struct span line, enum ad_syntax syn
 }
 
 /* HTCondor's history files and tools put lines of stars or dashes between ads. */
-static bool separates_ads(struct span line)
+enum line_kind line_classify(struct span *line)
 {
-    return line.len == 0 || (line.len >= 2 && line.data[0] == line.data[1] &&
-                             (line.data[0] == '*' || line.data[0] == '-'));
+    *line = span_trim(span_without_bom(*line)); /* files that were joined have one each */
+    if (line->len == 0 || (line->len >= 2 && line->data[0] == line->data[1] &&
+                           (line->data[0] == '*' || line->data[0] == '-')))
+        return LINE_BETWEEN_ADS;
+    return line->data[0] == '#' ? LINE_COMMENT : LINE_ATTRIBUTE;
 }
 
 int ad_set_lines(struct ad_builder *builder, struct span *text, enum ad_syntax syntax, size_t *line,
                  struct allot_err *err)
 {
     for (;;) {
+        enum line_kind kind;
         struct span rest;
 
         *line += read_easy_lines(builder, text);
         if (!span_next_line(text, &rest))
             return 0;
         ++*line;
-        rest = span_trim(span_without_bom(rest)); /* files that were joined have one each */
-        if (separates_ads(rest))
+        kind = line_classify(&rest);
+        if (kind == LINE_BETWEEN_ADS)
             return 1;
-        if (rest.data[0] != '#' && ad_set_line(builder, rest, syntax, err) < 0)
+        if (kind == LINE_ATTRIBUTE && ad_set_line(builder, rest, syntax, err) < 0)
             return -1;
     }
 }

@@ -14,6 +14,8 @@ struct preparsed {
     struct hashset by_address;
     struct arena memory;
     struct arena parsing;
+    size_t ad_bytes; /* so far, in the ad whose lines are being added */
+    size_t ad_lines;
 };
 
 struct preparsed *preparsed_create(void)
@@ -48,35 +50,55 @@ static bool lies_at(const void *item, const void *key)
     return known->text.data == text->data && known->text.len == text->len;
 }
 
-void preparsed_add_line(struct preparsed *preparsed, struct span line, enum ad_syntax syntax)
+static const struct preparsed_text *add_text(struct preparsed *preparsed, struct span text,
+                                             enum ad_syntax syntax)
 {
-    struct preparsed_text known = { .text = span_trim(line) };
+    struct preparsed_text *known =
+        hashset_find(&preparsed->by_address, hash_address(text), lies_at, &text);
     const struct term *root;
     struct allot_err err;
-    struct value constant;
-    struct span name;
 
-    if (line_cut_name(&known.text, &name, &preparsed->parsing) && known.text.len > 0 &&
-        lex_everyday_constant(known.text, &constant) != known.text.len &&
-        hashset_find(&preparsed->by_address, hash_address(known.text), lies_at, &known.text) ==
-            NULL) {
-        root = parse_expression(&preparsed->parsing, known.text, syntax, &err);
-        if (root != NULL)
-            known.expr = expr_create(NULL, known.text, syntax, root);
-        else
-            known.failure = arena_strdup(&preparsed->memory, err.text);
-        hashset_add(&preparsed->by_address, hash_address(known.text),
-                    arena_copy(&preparsed->memory, &known, sizeof(known)));
-    }
-    arena_reset(&preparsed->parsing);
+    if (known != NULL)
+        return known;
+    known = arena_alloc(&preparsed->memory, 1, sizeof(*known));
+    known->text = text;
+    if ((root = parse_expression(&preparsed->parsing, text, syntax, &err)) != NULL)
+        known->expr = expr_create(NULL, text, syntax, root);
+    else
+        known->failure = arena_strdup(&preparsed->memory, err.text);
+    hashset_add(&preparsed->by_address, hash_address(text), known);
+    return known;
 }
 
-void preparsed_add_lines(struct preparsed *preparsed, struct span text, enum ad_syntax syntax)
+bool preparsed_add_line(struct preparsed *preparsed, struct span line, enum ad_syntax syntax)
 {
-    struct span line;
+    struct span text = span_trim(line), name;
+    struct value constant;
+    bool parses = line_cut_name(&text, &name, &preparsed->parsing) && text.len > 0 &&
+                  (lex_everyday_constant(text, &constant) == text.len ||
+                   add_text(preparsed, text, syntax)->failure == NULL);
 
-    while (span_next_line(&text, &line))
-        preparsed_add_line(preparsed, span_without_bom(line), syntax);
+    arena_reset(&preparsed->parsing);
+    return parses;
+}
+
+size_t preparsed_add_next_line(struct preparsed *preparsed, struct span *ads)
+{
+    size_t len = ads->len;
+    struct span line = { 0 };
+    enum line_kind kind;
+
+    span_next_line(ads, &line);
+    len -= ads->len;
+    kind = line_classify(&line);
+    preparsed->ad_bytes += len;
+    if (kind == LINE_ATTRIBUTE && (++preparsed->ad_lines > AD_ATTRIBUTES_MAX ||
+                                   (preparsed->ad_bytes > LOOP_PARSES_BYTES_MAX &&
+                                    !preparsed_add_line(preparsed, line, SYNTAX_NEW))))
+        ads->len = 0;
+    if (kind == LINE_BETWEEN_ADS || ads->len == 0)
+        preparsed->ad_bytes = preparsed->ad_lines = 0;
+    return len;
 }
 
 void ad_store_use_preparsed(struct ad_store *store, struct preparsed *preparsed)

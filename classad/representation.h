@@ -186,6 +186,14 @@ void name_release(struct ad_store *store, struct ad_name *name);
 /* A name outside any store. */
 const struct ad_name *name_in_arena(struct arena *arena, struct span spelling);
 
+enum line_kind {
+    LINE_ATTRIBUTE,
+    LINE_COMMENT,
+    LINE_BETWEEN_ADS,
+};
+
+/* Of a line in a text of ads, which it trims. */
+enum line_kind line_classify(struct span *line);
 /* Cuts `Name =` off a trimmed line. False if it does not start so. */
 bool line_cut_name(struct span *line, struct span *name, struct arena *arena);
 /* False if the text is not there. Else gives up its expression, or gives NULL and its error. */

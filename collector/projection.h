@@ -9,6 +9,8 @@ struct projection;
 /* `names` are separated by spaces or commas. NULL or none means every attribute. */
 struct projection *projection_create(const char *names);
 void projection_destroy(struct projection *projection); /* accepts NULL */
+/* About how many names it looks up in an ad. */
+size_t projection_size(const struct projection *projection);
 
 /* Asks ahead for two ads that are to come, as in ad_prefetch.h. Both may be NULL. */
 void projection_prefetch(struct projection *projection, const struct ad *sooner,

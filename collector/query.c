@@ -93,8 +93,9 @@ enum query_step query_next(struct query *query, const struct stored_ad **found)
     return QUERY_DONE;
 }
 
-void query_prefetch(const struct query *query, struct projection *projection)
+void query_will_project(struct query *query, struct projection *projection)
 {
+    query->steps += projection_size(projection);
     projection_prefetch(projection, collector_cursor_ahead(query->cursor, 1),
                         collector_cursor_ahead(query->cursor, 3));
 }

@@ -29,8 +29,8 @@ struct query;
  */
 struct query *query_begin(struct collector *collector, const struct query_terms *terms);
 enum query_step query_next(struct query *query, const struct stored_ad **found);
-/* After an ad was found: asks ahead for what the projection will want of those that follow. */
-void query_prefetch(const struct query *query, struct projection *projection);
+/* After an ad was found: counts its projection as work, and asks ahead for those that follow. */
+void query_will_project(struct query *query, struct projection *projection);
 /* Before the collector is destroyed. Accepts NULL. */
 void query_end(struct query *query);
 

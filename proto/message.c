@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/job_verbs.h"
+#include "proto/verbs.h"
+
 #define PROTOCOL_NAME "allot/"
 #define PROTOCOL_VERSION PROTOCOL_NAME "1"
 #define VERB_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789-"
@@ -179,30 +182,27 @@ int frame_read(struct ad_store *store, const struct frame_header *header, const 
     return 0;
 }
 
-/* All the text from the line that takes an ad past the limit. */
-static void add_large_ads(struct preparse_input *input, struct span ads)
+static bool has_ads_as_body(const struct frame_header *header)
 {
-    while (ads.len > LOOP_PARSES_BYTES_MAX) {
-        const char *last = memrchr(ads.data, '\n', LOOP_PARSES_BYTES_MAX), *blank = last;
+    static const char *const verbs[] = { VERB_UPDATE,      VERB_MERGE,    VERB_INVALIDATE,
+                                         VERB_SUBMIT_JOBS, VERB_JOB_EDIT, VERB_CLAIM_LIST,
+                                         VERB_CLAIM_END };
 
-        while (blank != NULL && (blank == ads.data || blank[-1] != '\n'))
-            blank = memrchr(ads.data, '\n', (size_t)(blank - ads.data));
-        if (blank == NULL) {
-            vec_push(&input->texts,
-                     span_after(ads, last != NULL ? (size_t)(last + 1 - ads.data) : 0));
-            return;
-        }
-        ads = span_after(ads, (size_t)(blank + 1 - ads.data));
+    for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
+        if (strcmp(header->verb, verbs[i]) == 0)
+            return true;
     }
+    return false;
 }
 
 struct preparse_input frame_large_ads(const struct frame_header *header, const char *frame)
 {
-    struct preparse_input input = { .syntax = SYNTAX_NEW, .add = preparsed_add_lines };
+    struct preparse_input input = { 0 };
     struct span fields = { frame + header->header_len, header->fields_len };
 
-    add_large_ads(&input, fields);
-    add_large_ads(&input, (struct span){ fields.data + fields.len, header->body_len });
+    preparse_input_add_ads(&input, fields);
+    if (header->body_len > LOOP_PARSES_BYTES_MAX && has_ads_as_body(header))
+        preparse_input_add_ads(&input, (struct span){ fields.data + fields.len, header->body_len });
     return input;
 }
 

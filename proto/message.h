@@ -92,7 +92,7 @@ int frame_read_header(struct span input, struct frame_header *header, struct all
 /* `frame` has frame_len() bytes. The caller releases the message's fields. */
 int frame_read(struct ad_store *store, const struct frame_header *header, const char *frame,
                struct message *message, struct allot_err *err);
-/* What of such a frame is too much for an event loop to parse. Mostly nothing. */
+/* What of a request's frame is too much for an event loop to parse. Mostly nothing. */
 struct preparse_input frame_large_ads(const struct frame_header *header, const char *frame);
 /* Appends a whole frame. Fails, and appends nothing, if the payload is past the limits. */
 int frame_write(struct buf *out, enum message_kind kind, uint32_t tag, const char *verb,

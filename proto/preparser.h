@@ -1,7 +1,7 @@
 /*
  * preparser.h - has a thread parse the very large ads of a message, before an event loop reads it.
  *
- * Such messages take turns on the one thread. No other waits for them.
+ * Senders take turns on that thread, each for some milliseconds or one long line.
  */
 #ifndef ALLOT_PROTO_PREPARSER_H
 #define ALLOT_PROTO_PREPARSER_H
@@ -9,10 +9,6 @@
 #include "base/buf.h"
 #include "base/vec.h"
 #include "classad/preparsed.h"
-
-enum {
-    LOOP_PARSES_BYTES_MAX = 96 << 10 /* of one ad: at worst 15 ms, and four times a usual slot */
-};
 
 struct event_base;
 struct preparser;
@@ -23,16 +19,21 @@ struct preparser *preparser_create(struct event_base *events, struct ad_store *s
 /* After the end of every preparse. Accepts NULL. */
 void preparser_destroy(struct preparser *preparser);
 
-/* Takes over `texts`, and borrows what they point to. */
+/* Start from `{ 0 }`, and fill one of the two. It borrows the texts. */
 struct preparse_input {
-    VEC(struct span) texts;
-    enum ad_syntax syntax;
-    void (*add)(struct preparsed *preparsed, struct span text, enum ad_syntax syntax);
+    VEC(struct span) ads;   /* each as for ad_set_lines(), in new syntax */
+    VEC(struct span) lines; /* each as for ad_set_line(), in old syntax */
 };
 
-/* NULL if there are no texts, and then `done` is not called. */
+/* Adds them only if one of the ads is too much for an event loop to parse. */
+void preparse_input_add_ads(struct preparse_input *input, struct span ads);
+
+/*
+ * Takes over the input. `sender` is any address that stands for whoever caused the work. NULL if
+ * the input is empty, and then `done` is not called.
+ */
 struct preparse *preparse_start(struct preparser *preparser, struct preparse_input input,
-                                void (*done)(void *context), void *context);
+                                const void *sender, void (*done)(void *context), void *context);
 /* The next three accept NULL. */
 bool preparse_is_running(const struct preparse *preparse);
 /* Once it is done: has the store use what it has parsed, or no longer. */

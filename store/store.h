@@ -80,7 +80,10 @@ double row_real(struct row *row, int column);
 const char *row_text(struct row *row, int column);
 struct span row_bytes(struct row *row, int column);
 
-/* Returns 0, or -1 with `err` filled to stop. It may run other statements, but not its own. */
+/*
+ * Returns 0 to go on. Anything else stops the query, which returns it: -1 is with `err` filled. It
+ * may run other statements, but not its own.
+ */
 typedef int row_receiver(void *context, struct row *row, struct allot_err *err);
 
 /* `sql` is one statement, which is prepared once and kept. Users' text goes in `args` only. */

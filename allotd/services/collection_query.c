@@ -24,7 +24,7 @@ static int next_part(void *state, struct buf *body, struct ad_builder **fields,
     (void)err;
     while (body->len < MESSAGE_PART_BYTES &&
            (step = query_next(reply->query, &found)) == QUERY_FOUND) {
-        query_prefetch(reply->query, reply->projection);
+        query_will_project(reply->query, reply->projection);
         body_add_ad(body, found->ad, projection_select(reply->projection, found->ad));
     }
     return step != QUERY_DONE;

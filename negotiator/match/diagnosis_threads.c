@@ -1,5 +1,7 @@
 #include "negotiator/match/diagnosis_threads.h"
 
+#include <sys/param.h>
+
 #include "base/parallel.h"
 #include "negotiator/match/search_cache.h"
 
@@ -7,8 +9,22 @@ enum {
     SLOTS_PER_JOB_MAX = 2 /* a thread learns about that many in the time of one diagnosis */
 };
 
+/* What one thread may evaluate for one user. */
+struct allowance {
+    struct eval_account part;
+    struct eval_account *whole;
+    int64_t given;
+};
+
+struct allowances {
+    struct numbering numbers; /* of the addresses of the whole accounts */
+    VEC(struct allowance *) by_number;
+    struct arena memory;
+};
+
 struct diagnosis_thread {
-    struct match_index *index; /* as from index_for_thread() */
+    struct allowances allowances; /* in this cycle */
+    struct match_index *index;    /* as from index_for_thread() */
     struct examiner examiner;
     struct diagnoser diagnoser;
     uint64_t changes;   /* of the search cache, that the examiner has taken in */
@@ -21,13 +37,6 @@ struct shared_jobs {
     size_t count;
     size_t threads;
     int64_t looks_each;
-};
-
-/* What one thread may still evaluate for each user. */
-struct allowances {
-    struct numbering numbers; /* of the addresses of their real accounts */
-    VEC(struct eval_account *) accounts;
-    struct arena memory;
 };
 
 static void start_caches(struct diagnosis_thread *thread)
@@ -45,7 +54,7 @@ static void free_caches(struct diagnosis_thread *thread)
 
 static struct diagnosis_thread *thread_create(const struct match_index *index)
 {
-    struct diagnosis_thread *thread = xmalloc(sizeof(*thread));
+    struct diagnosis_thread *thread = xcalloc(1, sizeof(*thread));
 
     thread->index = index_for_thread(index);
     start_caches(thread);
@@ -89,18 +98,34 @@ static void start_afresh(struct diagnosis_thread *thread, const struct search_ca
     thread->diagnoser.looks_left = looks_left;
 }
 
-static struct eval_account *allowance_of(struct allowances *allowances,
-                                         const struct eval_account *real, size_t threads)
+static struct eval_account *allowance_of(struct allowances *allowances, struct eval_account *whole,
+                                         size_t threads)
 {
-    const uint64_t address = (uintptr_t)real;
+    const uint64_t address = (uintptr_t)whole;
     uint32_t number = number_of(&allowances->numbers, &address, 1);
 
-    if (number == allowances->accounts.count) {
-        struct eval_account part = { .steps_left = real->steps_left / 2 / (int64_t)threads };
+    if (number == allowances->by_number.count) {
+        int64_t steps = whole->steps_left / 2 / (int64_t)threads;
+        struct allowance allowance = { { .steps_left = steps }, whole, steps };
 
-        vec_push(&allowances->accounts, arena_copy(&allowances->memory, &part, sizeof(part)));
+        vec_push(&allowances->by_number,
+                 arena_copy(&allowances->memory, &allowance, sizeof(allowance)));
     }
-    return allowances->accounts.items[number];
+    return &allowances->by_number.items[number]->part;
+}
+
+/* No more than was given, so that nobody is put off for work that may not have been needed. */
+static void charge_and_free(struct allowances *allowances)
+{
+    vec_foreach (each, &allowances->by_number) {
+        const struct allowance *allowance = *each;
+
+        if (allowance->given > 0)
+            allowance->whole->steps_left -= allowance->given - MAX(allowance->part.steps_left, 0);
+    }
+    numbering_free(&allowances->numbers);
+    vec_free(&allowances->by_number);
+    arena_free(&allowances->memory);
 }
 
 static void diagnose_job(struct diagnosis_thread *thread, struct unmatched_job *job,
@@ -123,7 +148,6 @@ static void diagnose_part(const struct shared_jobs *shared, size_t part)
 {
     struct diagnosis_thread *thread = shared->cache->threads.items[part];
     const size_t end = (part + 1) * shared->count / shared->threads;
-    struct allowances allowances = { 0 };
 
     if (thread->examiner.clause_cache.is_full) /* of the names of jobs that may have gone */
         start_afresh(thread, shared->cache);
@@ -138,12 +162,10 @@ static void diagnose_part(const struct shared_jobs *shared, size_t part)
             start_afresh(thread, shared->cache);
             thread->has_forgotten = true;
         }
-        diagnose_job(thread, job, allowance_of(&allowances, job->job.account, shared->threads));
+        diagnose_job(thread, job,
+                     allowance_of(&thread->allowances, job->job.account, shared->threads));
     }
     thread->examiner.job_serial = 0; /* its view points to an allowance */
-    numbering_free(&allowances.numbers);
-    vec_free(&allowances.accounts);
-    arena_free(&allowances.memory);
 }
 
 /* A part keeps its examiner, whichever thread runs it, and so mostly meets jobs that it knows. */
@@ -175,8 +197,9 @@ static void take_findings(struct search_cache *cache, const struct shared_jobs *
     int64_t looks = 0;
 
     for (size_t i = 0; i < shared->threads; i++) {
-        const struct diagnosis_thread *thread = cache->threads.items[i];
+        struct diagnosis_thread *thread = cache->threads.items[i];
 
+        charge_and_free(&thread->allowances);
         had_looks &= thread->diagnoser.looks_left >= 0;
         looks += shared->looks_each - thread->diagnoser.looks_left;
         may_last &=

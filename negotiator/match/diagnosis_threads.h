@@ -5,7 +5,7 @@
  * cycle to cycle. That must learn the slots for itself, so threads pay only where jobs are many.
  *
  * This is work done ahead of need: a job that a thread cannot answer for is left to the search
- * cache. So nobody is charged for it, but it stops at half of what each user has left.
+ * cache. No user pays more than half of what they have left.
  */
 #ifndef ALLOT_NEGOTIATOR_MATCH_DIAGNOSIS_THREADS_H
 #define ALLOT_NEGOTIATOR_MATCH_DIAGNOSIS_THREADS_H

@@ -13,6 +13,7 @@ enum {
     READ_BYTES = 64 << 10, /* in one turn, so that a busy peer holds up nobody */
     CONGESTED_BYTES = 128 << 10,
     GATHERING_US = 1000,
+    UNPACED_BYTES_MAX = 4 << 10, /* of a message, which then costs less than a handshake */
     /* Past this a peer that does not read its answers is not heard either. */
     BACKLOG_BYTES = 1 << 20,
 };
@@ -28,8 +29,10 @@ struct cedar_connection {
     struct event *writable;
     struct event *deadline;
     struct event *gathered;    /* while it is pending, nothing is read */
-    struct preparse *preparse; /* of the wire's message; until it is done, nothing is read */
-    struct buf unheard;        /* what came after that message */
+    struct pace *pace;         /* may be NULL */
+    bool is_held;              /* the wire's message is not yet heard, and so nothing is read */
+    struct preparse *preparse; /* of that message; mostly NULL */
+    struct buf unheard;        /* what came after it */
     bool awaits_room;
     bool is_finishing;
     char *failure;
@@ -61,6 +64,7 @@ static void close_socket(struct cedar_connection *connection)
     connection->initiator = NULL;
     connection->wire = NULL;
     connection->preparse = NULL;
+    connection->is_held = false;
     connection->sent = 0;
 }
 
@@ -136,8 +140,8 @@ static void carry_on(struct cedar_connection *connection)
     } else {
         if (unsent(connection) > 0 || connection->awaits_room)
             await_writable(connection);
-        if (connection->is_finishing || unsent(connection) > BACKLOG_BYTES ||
-            connection->preparse != NULL || evtimer_pending(connection->gathered, NULL))
+        if (connection->is_finishing || unsent(connection) > BACKLOG_BYTES || connection->is_held ||
+            evtimer_pending(connection->gathered, NULL))
             event_del(connection->readable);
         else
             event_add(connection->readable, NULL);
@@ -175,47 +179,58 @@ static int hear_handshake(struct cedar_connection *connection, struct allot_err 
     return 0;
 }
 
-static void on_preparsed(void *context);
+static void resume(void *context);
 
-static bool starts_preparse(struct cedar_connection *connection)
+/* Or else holds it, until it is preparsed and its sender has rested. */
+static void hear_message(struct cedar_connection *connection)
 {
-    if (connection->options->preparser != NULL)
+    struct pace *pace =
+        wire_unread(connection->wire).len > UNPACED_BYTES_MAX ? connection->pace : NULL;
+    double began_cpu_s = pace != NULL ? clock_thread_cpu() : 0;
+
+    if (connection->preparse == NULL && connection->options->preparser != NULL)
         connection->preparse =
             preparse_start(connection->options->preparser, wire_large_ads(connection->wire),
-                           on_preparsed, connection);
-    return connection->preparse != NULL;
+                           pace != NULL ? (void *)pace : connection, resume, connection);
+    connection->is_held = preparse_is_running(connection->preparse) ||
+                          (pace != NULL && pace_defers(pace, connection->gathered));
+    if (connection->is_held)
+        return;
+    preparse_lend(connection->preparse, true);
+    connection->handlers->heard(connection->context, connection->wire);
+    preparse_lend(connection->preparse, false);
+    preparse_end(connection->preparse, wire_message(connection->wire));
+    connection->preparse = NULL;
+    if (pace != NULL)
+        pace_charge(pace, began_cpu_s);
 }
 
 static int hear(struct cedar_connection *connection, struct span input, struct allot_err *err)
 {
     int rc = 0;
 
-    while (!connection->is_finishing && (rc = wire_receive(connection->wire, &input, err)) > 0) {
+    while (!connection->is_finishing && !connection->is_held &&
+           (rc = wire_receive(connection->wire, &input, err)) > 0) {
         if (connection->initiator != NULL) {
             if (hear_handshake(connection, err) < 0)
                 return -1;
-        } else if (starts_preparse(connection)) {
-            buf_add(&connection->unheard, input.data, input.len);
-            break;
         } else if (connection->handlers->heard != NULL) {
-            connection->handlers->heard(connection->context, connection->wire);
+            hear_message(connection);
         }
     }
+    if (connection->is_held)
+        buf_add(&connection->unheard, input.data, input.len);
     return rc;
 }
 
-static void on_preparsed(void *context)
+static void resume(void *context)
 {
     struct cedar_connection *connection = context;
     struct buf unheard = connection->unheard;
     struct allot_err err;
 
-    preparse_lend(connection->preparse, true);
-    if (!connection->is_finishing && connection->handlers->heard != NULL)
-        connection->handlers->heard(connection->context, connection->wire);
-    preparse_lend(connection->preparse, false);
-    preparse_end(connection->preparse, wire_message(connection->wire));
-    connection->preparse = NULL;
+    if (connection->is_held && !connection->is_finishing)
+        hear_message(connection);
     connection->unheard = (struct buf){ 0 };
     if (hear(connection, bytes_in(&unheard), &err) < 0)
         end(connection, err.text);
@@ -262,7 +277,7 @@ static void on_gathered(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    carry_on(context);
+    resume(context);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *context)
@@ -370,6 +385,11 @@ void cedar_set_deadline(struct cedar_connection *connection, int seconds)
         evtimer_add(connection->deadline, &(struct timeval){ .tv_sec = seconds });
     else
         evtimer_del(connection->deadline);
+}
+
+void cedar_set_pace(struct cedar_connection *connection, struct pace *pace)
+{
+    connection->pace = pace;
 }
 
 bool cedar_is_congested(const struct cedar_connection *connection)

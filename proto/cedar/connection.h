@@ -5,6 +5,7 @@
 #ifndef ALLOT_PROTO_CEDAR_CONNECTION_H
 #define ALLOT_PROTO_CEDAR_CONNECTION_H
 
+#include "base/pace.h"
 #include "proto/cedar/connector.h"
 #include "proto/cedar/initiator.h"
 #include "proto/preparser.h"
@@ -44,6 +45,9 @@ struct cedar_connection *cedar_dial(const struct cedar_options *options, const s
 struct wire *cedar_wire(struct cedar_connection *connection);
 /* Fails it unless this is called again within that time; 0 lifts that. It starts at the timeout. */
 void cedar_set_deadline(struct cedar_connection *connection, int seconds);
+/* For a peer that must not crowd others out: its long messages keep to this. Borrows it, or NULL.
+ */
+void cedar_set_pace(struct cedar_connection *connection, struct pace *pace);
 /* Enough is waiting to be sent that bulk should wait. */
 bool cedar_is_congested(const struct cedar_connection *connection);
 /* Has `has_room` called once, after other connections have had their turn. */

@@ -101,11 +101,9 @@ const struct ad *wire_get_ad(struct wire *wire, struct ad_store *store, struct a
     return NULL;
 }
 
-/* Adds the lines that lie past the limit of an ad, or after such an ad. */
+/* Adds the lines that end past the limit in their ad. */
 static void add_large_ads(struct preparse_input *input, struct wire *wire, bool has_int_between)
 {
-    bool is_large = false;
-
     while (wire_has_more(wire)) {
         const char *start = wire_unread(wire).data;
         int64_t left = wire_get_int(wire);
@@ -117,9 +115,8 @@ static void add_large_ads(struct preparse_input *input, struct wire *wire, bool 
 
             wire_get_strings(wire, &line, 1);
             left -= strcmp(line.data, SECRET_MARKER) != 0;
-            is_large |= line.len > 0 && line.data + line.len - start > LOOP_PARSES_BYTES_MAX;
-            if (is_large && line.len > 0)
-                vec_push(&input->texts, span_of(line.data));
+            if (line.len > 0 && line.data + line.len - start > LOOP_PARSES_BYTES_MAX)
+                vec_push(&input->lines, span_of(line.data));
         }
         wire_get_string(wire);
         wire_get_string(wire);
@@ -135,7 +132,7 @@ struct preparse_input wire_large_ads(struct wire *wire)
         bool has_int_first;
         bool has_int_between;
     } layouts[] = { { false, false }, { true, false }, { true, true } };
-    struct preparse_input input = { .syntax = SYNTAX_OLD, .add = preparsed_add_line };
+    struct preparse_input input = { 0 };
     struct span unread = wire_unread(wire);
 
     for (size_t i = 0; i < ARRAY_SIZE(layouts) && unread.len > LOOP_PARSES_BYTES_MAX; i++) {

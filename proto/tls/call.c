@@ -17,6 +17,7 @@ struct call {
     struct peer peer;
     const struct stream *stream; /* NULL unless it is streaming */
     void *stream_state;
+    bool is_paused; /* a stream that is among the waiting calls */
 };
 
 void callset_init(struct callset *calls, struct link *link)
@@ -44,13 +45,25 @@ struct call *callset_add(struct callset *calls, const struct message *message)
     return call;
 }
 
+static struct call_list *list_of(const struct call *call)
+{
+    return call->stream != NULL && !call->is_paused ? &call->set->streaming : &call->set->waiting;
+}
+
+static void move_to_end(struct call *call, bool is_paused)
+{
+    TAILQ_REMOVE(list_of(call), call, entry);
+    call->is_paused = is_paused;
+    TAILQ_INSERT_TAIL(list_of(call), call, entry);
+}
+
 static void leave_set(struct call *call)
 {
     struct callset *calls = call->set;
 
     if (calls == NULL)
         return;
-    TAILQ_REMOVE(call->stream != NULL ? &calls->streaming : &calls->waiting, call, entry);
+    TAILQ_REMOVE(list_of(call), call, entry);
     if (calls->reading == call)
         calls->reading = NULL;
     calls->count--;
@@ -72,7 +85,7 @@ void callset_close(struct callset *calls)
     struct call *next;
 
     TAILQ_FOREACH_SAFE (call, &calls->waiting, entry, next)
-        leave_set(call);
+        (call->is_paused ? end_call : leave_set)(call);
     TAILQ_FOREACH_SAFE (call, &calls->streaming, entry, next)
         end_call(call);
 }
@@ -192,6 +205,17 @@ void call_read_body(struct call *call, const struct stream *stream, void *state)
     begin_stream(call, stream, state);
 }
 
+void call_pause(struct call *call)
+{
+    move_to_end(call, true);
+}
+
+void call_resume(struct call *call)
+{
+    move_to_end(call, false);
+    link_wake(call->set->link);
+}
+
 void callset_advance(struct callset *calls)
 {
     struct call *call = TAILQ_FIRST(&calls->streaming);
@@ -211,8 +235,7 @@ void callset_advance(struct callset *calls)
     } else if (more == 0) {
         call_reply(call, payload);
     } else {
-        TAILQ_REMOVE(&calls->streaming, call, entry);
-        TAILQ_INSERT_TAIL(&calls->streaming, call, entry);
+        move_to_end(call, call->is_paused);
     }
     buf_free(&body);
 }

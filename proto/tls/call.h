@@ -47,6 +47,9 @@ void call_stream(struct call *call, const struct stream *stream, void *state);
  * body stays valid for each `next`, and the link takes no other message meanwhile.
  */
 void call_read_body(struct call *call, const struct stream *stream, void *state);
+/* From a stream's `next`, which is then not called again until call_resume(). */
+void call_pause(struct call *call);
+void call_resume(struct call *call);
 /* Streams the ads, and takes over the vector. */
 void call_send_ads(struct call *call, advec ads);
 

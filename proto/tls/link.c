@@ -297,8 +297,9 @@ static size_t take_frame(struct link *link, struct span input)
         return 0;
     }
     if (link->preparse == NULL && link->options->preparser != NULL)
-        link->preparse = preparse_start(link->options->preparser,
-                                        frame_large_ads(&header, input.data), on_preparsed, link);
+        link->preparse =
+            preparse_start(link->options->preparser, frame_large_ads(&header, input.data),
+                           link_sender(link), on_preparsed, link);
     if (is_held(link))
         return 0;
     link->channel.expected = 0;
@@ -521,6 +522,11 @@ struct link *link_create(const struct link_options *options, int fd, const char 
 void link_set_share(struct link *link, struct link_share *share)
 {
     link->share = share;
+}
+
+const void *link_sender(const struct link *link)
+{
+    return link->share != NULL ? (const void *)link->share : link;
 }
 
 bool link_is_open(const struct link *link)

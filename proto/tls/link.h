@@ -55,6 +55,8 @@ struct link_share {
 
 /* From `opened`, for a peer that must not crowd others out. Borrows `share` until `closed`. */
 void link_set_share(struct link *link, struct link_share *share);
+/* For preparse_start(): the same for links with one share. */
+const void *link_sender(const struct link *link);
 
 /* From `opened` until it begins to close. */
 bool link_is_open(const struct link *link);

@@ -1,5 +1,7 @@
 #include "t/lib/unit.h"
 
+#include <event2/event.h>
+
 #include "proto/cedar/wire_ad.h"
 #include "proto/message.h"
 
@@ -99,14 +101,15 @@ static const struct ad *ad_of_size(struct ad_store *store, int bytes)
 }
 
 /* Frees the input. */
-static void assert_begins_at_long_line(struct preparse_input input, bool has_large_ad)
+static void assert_has_only_large_ad(struct preparse_input input, bool has_large_ad)
 {
-    assert_int_equal(input.texts.count > 0, has_large_ad);
-    if (has_large_ad) {
-        assert_memory_equal(input.texts.items[0].data, "Long = ", strlen("Long = "));
-        assert_in_range(input.texts.items[0].len, LOOP_PARSES_BYTES_MAX, SIZE_MAX);
-    }
-    vec_free(&input.texts);
+    assert_int_equal(input.ads.count + input.lines.count > 0, has_large_ad);
+    vec_foreach (text, &input.ads)
+        assert_in_range(text->len, LOOP_PARSES_BYTES_MAX, LOOP_PARSES_BYTES_MAX + 100);
+    vec_foreach (text, &input.lines)
+        assert_in_range(text->len, LOOP_PARSES_BYTES_MAX, LOOP_PARSES_BYTES_MAX + 100);
+    vec_free(&input.ads);
+    vec_free(&input.lines);
 }
 
 static void check_large_ads(struct ad_store *store, int last_bytes, bool has_large_ad)
@@ -127,15 +130,21 @@ static void check_large_ads(struct ad_store *store, int last_bytes, bool has_lar
         packets = body_of(wire_output(sender));
         wire_set_limit(receiver, WIRE_TRUSTED_MAX);
         assert_int_equal(wire_receive(receiver, &packets, NULL), 1);
-        assert_begins_at_long_line(wire_large_ads(receiver), has_large_ad);
+        assert_has_only_large_ad(wire_large_ads(receiver), has_large_ad);
         assert_int_equal(wire_get_int(receiver), ints > 0 ? 1 : 2);
         wire_destroy(sender);
         wire_destroy(receiver);
     }
     for (int i = 0; i < 10; i++)
         body_add_ad(&body, i < 9 ? small : last, NULL);
-    assert_begins_at_long_line(
-        frame_large_ads(&(struct frame_header){ .body_len = body.len }, body.data), has_large_ad);
+    assert_has_only_large_ad(
+        frame_large_ads(&(struct frame_header){ .verb = "update", .body_len = body.len },
+                        body.data),
+        has_large_ad);
+    assert_has_only_large_ad(
+        frame_large_ads(&(struct frame_header){ .verb = "submit-file", .body_len = body.len },
+                        body.data),
+        false);
     buf_free(&body);
     ad_release(small);
     ad_release(last);
@@ -150,6 +159,47 @@ UNIT_TEST(in_either_protocol_only_a_large_ad_is_left_to_a_thread)
     ad_store_destroy(store);
 }
 
+struct finishing {
+    struct buf *order;
+    char name;
+};
+
+static void note_finish(void *context)
+{
+    buf_putc(((struct finishing *)context)->order, ((struct finishing *)context)->name);
+}
+
+UNIT_TEST(a_sender_of_many_large_ads_lets_another_go_first)
+{
+    struct event_base *events = event_base_new();
+    struct ad_store *store = ad_store_create();
+    struct preparser *preparser = preparser_create(events, store);
+    const struct ad *ad = ad_of_size(store, LOOP_PARSES_BYTES_MAX);
+    struct buf text = { 0 }, order = { 0 };
+    struct finishing senders[] = { { &order, 'a' }, { &order, 'b' } };
+    struct preparse *preparses[5];
+
+    body_add_ad(&text, ad, NULL);
+    for (size_t i = 0; i < ARRAY_SIZE(preparses); i++) {
+        struct finishing *sender = &senders[i == ARRAY_SIZE(preparses) - 1];
+        struct preparse_input input = { 0 };
+
+        preparse_input_add_ads(&input, body_of(&text));
+        preparses[i] = preparse_start(preparser, input, sender, note_finish, sender);
+    }
+    while (order.len < ARRAY_SIZE(preparses))
+        event_base_loop(events, EVLOOP_ONCE);
+    assert_string_equal(order.data, "abaaa");
+    for (size_t i = 0; i < ARRAY_SIZE(preparses); i++)
+        preparse_end(preparses[i], &text);
+    preparser_destroy(preparser);
+    event_base_free(events);
+    buf_free(&text);
+    buf_free(&order);
+    ad_release(ad);
+    ad_store_destroy(store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -158,6 +208,7 @@ int main(void)
         cmocka_unit_test(an_oversized_body_is_not_written),
         cmocka_unit_test(a_body_keeps_empty_ads_and_names_a_bad_one),
         cmocka_unit_test(in_either_protocol_only_a_large_ad_is_left_to_a_thread),
+        cmocka_unit_test(a_sender_of_many_large_ads_lets_another_go_first),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -113,6 +113,22 @@ jobs_with() {
     same "$(allot q -allusers 1.5000 -af 'size(Own)')" 50000
 }
 
+@test "the history gives huge ads whole, and why and a short projection still work" {
+    local names
+    names="{$(seq -f 'N%g' 90000 | paste -sd,)}"
+    pool_start
+    as user bob submit 2 "+Big = $names" "+Own = size($names) + \$(Process)"
+    as user ann submit 1
+    as user bob submit 1 "+Big = {$names}"
+    same "$(allot q -allusers 1 -af Own | xargs)" '90000 90001'
+    allot rm 1 2 3
+    eventually prints 0 jobs_with true
+    same "$(allot history -af ClusterId 'size(Big)' Own | sort | xargs)" \
+        '1 90000 90000 1 90000 90001 2 undefined undefined 3 1 undefined'
+    same "$(allot history -limit 1 -af ClusterId | wc -l)" 1
+    contains "$(allot why 1.1)" 'is removed: it left the queue at 2'
+}
+
 @test "an address that the DNS does not answer for keeps nobody else waiting" {
     local isolated=(unshare --map-root-user --net --mount)
     needs "user and network namespaces" "${isolated[@]}" true

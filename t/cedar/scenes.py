@@ -321,6 +321,12 @@ def huge_expressions():
     wire.await_hangup()
     assert names(Requirements=Expr(f"size(Hosts) == size({hosts}) && isError(Broken)")) == ["slot1@wn1"]
     assert names(Requirements=Expr("Hosts is undefined")) == ["slot1@wn2"]
+    assert "Cpus" in query(Projection=" ".join(["Name"] * 30001))[0]
+    assert "Cpus" not in query(Projection=" ".join(["Name"] * 30000))[0]
+    wires = [cedar.connect(PORT, QUERY_SLOTS) for _ in range(20)]
+    for i, wire in enumerate(wires):
+        wire.send({"Requirements": Expr(f"size({{{i}{',A' * 40000}}}) > 0"), "Projection": "Name"})
+    assert all(wire.receive().int() == 1 for wire in wires)
 
 
 def many_accounts():

@@ -342,7 +342,8 @@ UNIT_TEST(changes_are_found_only_between_ads_with_the_same_names)
 UNIT_TEST(preparsed_lines_read_as_others_do_and_cost_the_store_no_names)
 {
     const char *lines = "A = 2\n'odd = name' = [ x = a; Y = X ].y * size({ A, \"s\", MY.A })\n";
-    char *both = xasprintf("%s\nB = (\n", lines);
+    char *both = xasprintf("#%*s\n%s\n#%*s\nB = (\n", LOOP_PARSES_BYTES_MAX, "=(", lines,
+                           LOOP_PARSES_BYTES_MAX, "");
     struct preparsed *preparsed = preparsed_create();
     struct ad_builder *builder = ad_begin(store);
     struct evaluator *ev = evaluator_create();
@@ -351,7 +352,8 @@ UNIT_TEST(preparsed_lines_read_as_others_do_and_cost_the_store_no_names)
     const struct ad *ad;
     size_t line = 0;
 
-    preparsed_add_lines(preparsed, text, SYNTAX_NEW);
+    for (struct span rest = text; rest.len > 0;)
+        preparsed_add_next_line(preparsed, &rest);
     ad_store_use_preparsed(store, preparsed);
     assert_int_equal(ad_set_lines(builder, &text, SYNTAX_NEW, &line, &err), 1);
     assert_int_equal(ad_set_lines(builder, &text, SYNTAX_NEW, &line, &err), -1);

@@ -222,7 +222,7 @@ static void check_diagnoses(struct trial *trial)
         jobs[i].protocols = 1 + (unsigned)rng_below(&trial->pool.rng, CLAIM_ANY);
     }
     match_index_diagnose(trial->fast, jobs, ads->count);
-    assert_int_equal(accounts[0].steps_left, 500);
+    assert_in_range(accounts[0].steps_left, 250, 500);
     for (size_t i = 0; i < ads->count; i++) {
         const struct job_query query = { { ads->items[i], &priority, 1, NULL },
                                          .protocols = jobs[i].protocols };

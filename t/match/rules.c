@@ -294,6 +294,9 @@ POOL_TEST(a_cause_that_threads_found_is_remembered_until_what_they_read_changes)
     assert_true(jobs[1].is_diagnosed);
     assert_int_equal(jobs[1].diagnosis.mismatch, MISMATCH_REJECTED);
 
+    assert_in_range(account.steps_left, 500000, 999999);
+
+    account.steps_left = 1000000;
     next_cycle(pool, 102);
     assert_int_equal(match_index_mismatch(pool->index, &pool->query), MISMATCH_REJECTED);
     assert_int_equal(account.steps_left, 1000000);

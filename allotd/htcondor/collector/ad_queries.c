@@ -173,7 +173,7 @@ static void put_found(struct query_answer *answer, const struct stored_ad *found
                           : answer->shows_secrets ? stored_with_secrets(found)
                                                   : ad_keep(found->ad);
 
-    query_prefetch(answer->query, answer->projection);
+    query_will_project(answer->query, answer->projection);
     wire_put_int(wire, 1);
     wire_put_ad(wire, ad, selection_for(answer, ad));
     wire_spill(wire);
@@ -215,6 +215,8 @@ static enum command_result send_more(void *state, struct cedar_connection *conne
             put_found(answer, found, wire);
         else if (step == QUERY_DONE)
             end_type(answer);
+        if (step == QUERY_DONE && answer->next_type < answer->types.count)
+            break; /* as each type may take long to begin */
     }
     return COMMAND_STREAMING;
 }

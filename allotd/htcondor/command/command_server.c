@@ -26,9 +26,10 @@ struct command_connection {
     const struct command_entry *attached; /* whose handler has kept the connection */
     struct reply_stream stream;           /* once a long reply has begun */
     struct event *rest;                   /* of that reply; NULL until it has had room */
+    struct map_entry *client;             /* among the server's query_clients */
 };
 
-/* All long replies to one address keep one pace. */
+/* All long requests from one address, and long replies to it, keep one pace. */
 struct query_client {
     struct pace pace;
     size_t connections;
@@ -57,14 +58,25 @@ static void admit(struct command_connection *connection)
     server->stranger_count--;
 }
 
+static struct pace *pace_of(const struct command_connection *connection)
+{
+    return &((struct query_client *)connection->client->value)->pace;
+}
+
+static void join_client(struct command_connection *connection)
+{
+    connection->client = map_entry(&connection->server->query_clients, connection->peer.address);
+    if (connection->client->value == NULL)
+        connection->client->value = xcalloc(1, sizeof(struct query_client));
+    ((struct query_client *)connection->client->value)->connections++;
+}
+
 static void leave_client(struct command_connection *connection)
 {
-    struct map *query_clients = &connection->server->query_clients;
-    struct query_client *client = map_get(query_clients, connection->peer.address);
+    struct query_client *client = connection->client->value;
 
-    event_free(connection->rest);
     if (--client->connections == 0)
-        free(map_remove(query_clients, connection->peer.address));
+        free(map_remove(&connection->server->query_clients, connection->client->key));
 }
 
 static void on_closed(void *context, const char *failure)
@@ -86,7 +98,8 @@ static void on_closed(void *context, const char *failure)
     if (connection->stream.end != NULL)
         connection->stream.end(connection->stream.state);
     if (connection->rest != NULL)
-        leave_client(connection);
+        event_free(connection->rest);
+    leave_client(connection);
     identity_free(&connection->identity);
     free(connection);
 }
@@ -171,10 +184,13 @@ static void hear_handshake(struct command_connection *connection, struct wire *w
         cedar_finish(connection->cedar, NULL);
         return;
     }
-    wire_set_limit(wire, command->rule.needs == PERMIT_READ ||
-                                 command->rule.needs == PERMIT_WRITE || command->rule.is_open
-                             ? WIRE_READER_MAX
-                             : WIRE_TRUSTED_MAX);
+    if (command->rule.needs == PERMIT_READ || command->rule.needs == PERMIT_WRITE ||
+        command->rule.is_open) {
+        wire_set_limit(wire, WIRE_READER_MAX);
+    } else {
+        wire_set_limit(wire, WIRE_TRUSTED_MAX);
+        cedar_set_pace(connection->cedar, NULL);
+    }
     if (accepted.is_bare || command->rule.has_no_payload)
         run(connection, command, wire);
     else
@@ -213,21 +229,6 @@ static void on_rested(evutil_socket_t fd, short what, void *connection)
     cedar_await_room(((struct command_connection *)connection)->cedar);
 }
 
-static struct pace *pace_of(struct command_connection *connection)
-{
-    struct map_entry *client =
-        map_entry(&connection->server->query_clients, connection->peer.address);
-
-    if (client->value == NULL)
-        client->value = xcalloc(1, sizeof(struct query_client));
-    if (connection->rest == NULL) {
-        connection->rest = must_alloc(
-            evtimer_new(connection->server->htcondor->options.events, on_rested, connection));
-        ((struct query_client *)client->value)->connections++;
-    }
-    return &((struct query_client *)client->value)->pace;
-}
-
 static void on_room(void *context, struct wire *wire)
 {
     struct command_connection *connection = context;
@@ -236,6 +237,9 @@ static void on_room(void *context, struct wire *wire)
     enum command_result next;
 
     (void)wire;
+    if (connection->rest == NULL)
+        connection->rest = must_alloc(
+            evtimer_new(connection->server->htcondor->options.events, on_rested, connection));
     if (pace_defers(pace, connection->rest))
         return;
     next = connection->stream.send_more(connection->stream.state, connection->cedar);
@@ -267,6 +271,8 @@ void command_server_adopt(struct command_server *server, int fd, const struct pe
     connection->peer = *origin;
     connection->identity = identity_of_nobody();
     connection->cedar = cedar_adopt(&htcondor->options, fd, &handlers, connection);
+    join_client(connection);
+    cedar_set_pace(connection->cedar, pace_of(connection));
     connection->acceptor =
         acceptor_create(&htcondor->server_security, cedar_wire(connection->cedar), origin);
     TAILQ_INSERT_TAIL(&server->strangers, connection, entry);

@@ -18,8 +18,10 @@ struct job_listing {
     int64_t left; /* of the Limit */
     struct job_id next;
     struct history_cursor cursor;
-    advec ended;   /* read from the history, */
-    size_t judged; /* and how many of those have been tried */
+    advec ended;         /* read from the history, */
+    size_t judged;       /* and how many of those have been tried */
+    struct buf large_ad; /* the next from the history, if it needs: */
+    struct preparse *preparse;
 };
 
 /* After a failure, the call has been ended. */
@@ -41,10 +43,18 @@ static struct job_listing *begin_reading(struct jobs *jobs, struct call *call)
         .left = limit > 0 ? limit : INT64_MAX,
         .next = selection.range,
         .cursor = { .only = selection.range,
-                    .oldest_first = ad_bool(fields, ATTR_FORWARDS, false) },
+                    .oldest_first = ad_bool(fields, ATTR_FORWARDS, false),
+                    .reads_whole = true },
     };
     server_counters(jobs->server)->queries++;
     return query;
+}
+
+static void forget_large_ad(struct job_listing *query)
+{
+    preparse_end(query->preparse, &query->large_ad);
+    query->preparse = NULL;
+    buf_free(&query->large_ad);
 }
 
 static void end_reading(void *state)
@@ -54,6 +64,8 @@ static void end_reading(void *state)
     projection_destroy(query->projection);
     selection_free(&query->selection);
     advec_free(&query->ended);
+    forget_large_ad(query);
+    ad_release(query->cursor.cluster);
     free(query);
 }
 
@@ -130,6 +142,33 @@ void handle_job_query(void *self, struct call *call)
         call_stream(call, &stream, query);
 }
 
+static void on_preparsed(void *query)
+{
+    call_resume(((struct job_listing *)query)->call);
+}
+
+static int read_ended(struct job_listing *query, struct allot_err *err)
+{
+    struct preparse_input input = { 0 };
+    int rc;
+
+    advec_free(&query->ended);
+    query->judged = 0;
+    query->cursor.preparsed = body_of(&query->large_ad);
+    preparse_lend(query->preparse, true);
+    rc = job_history_read(query->jobs->queue, &query->cursor, &query->ended, err);
+    preparse_lend(query->preparse, false);
+    forget_large_ad(query);
+    query->large_ad = query->cursor.large;
+    query->cursor.large = (struct buf){ 0 };
+    preparse_input_add_ads(&input, body_of(&query->large_ad));
+    query->preparse = preparse_start(server_preparser(query->jobs->server), input,
+                                     link_sender(call_link(query->call)), on_preparsed, query);
+    if (query->preparse != NULL)
+        call_pause(query->call);
+    return rc;
+}
+
 static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
                       struct allot_err *err)
 {
@@ -137,18 +176,14 @@ static int next_ended(void *state, struct buf *body, struct ad_builder **fields,
     double deadline = clock_steady() + PART_S;
 
     (void)fields;
-    if (query->judged == query->ended.count) {
-        advec_free(&query->ended);
-        query->judged = 0;
-        if (job_history_read(query->jobs->queue, &query->cursor, &query->ended, err) < 0)
-            return -1;
-    }
+    if (query->judged == query->ended.count && read_ended(query, err) < 0)
+        return -1;
     while (query->judged < query->ended.count) {
         add_if_selected(query, query->ended.items[query->judged++], body);
         if (clock_steady() >= deadline)
             break;
     }
-    return query->ended.count > 0 && query->left > 0;
+    return (query->ended.count > 0 || query->large_ad.len > 0) && query->left > 0;
 }
 
 const struct ad *jobs_find_ended(struct jobs *jobs, struct job_id id)
