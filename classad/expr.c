@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "classad/parser.h"
+#include "classad/preparsed.h"
 #include "classad/representation.h"
 
 struct expr_source {
@@ -204,10 +205,15 @@ static void release_names(struct ad_store *store, const struct term *term)
 
 void expr_destroy(struct expr *expr)
 {
-    hashset_remove(&expr->store->expressions, hash_bytes(expr->source, expr->source_len), expr);
+    struct ad_store *store = expr->store;
+
+    hashset_remove(&store->expressions, hash_bytes(expr->source, expr->source_len), expr);
     if (!expr->has_own_names)
-        release_names(expr->store, &expr->root);
-    free(expr);
+        release_names(store, &expr->root);
+    if (expr->source_len > LOOP_PARSES_BYTES_MAX && store->dispose != NULL)
+        store->dispose(store->dispose_context, expr);
+    else
+        free(expr);
 }
 
 const char *expr_source(const struct expr *expr)

@@ -106,6 +106,13 @@ void ad_store_use_preparsed(struct ad_store *store, struct preparsed *preparsed)
     store->preparsed = preparsed;
 }
 
+void ad_store_free_with(struct ad_store *store, void (*dispose)(void *context, void *memory),
+                        void *context)
+{
+    store->dispose = dispose;
+    store->dispose_context = context;
+}
+
 bool preparsed_take(struct preparsed *preparsed, struct span text, struct expr **expr,
                     struct allot_err *err)
 {

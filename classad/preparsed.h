@@ -28,5 +28,8 @@ size_t preparsed_add_next_line(struct preparsed *preparsed, struct span *ads);
 
 /* Until the next call, the store takes what it finds there, errors too. NULL is for nothing. */
 void ad_store_use_preparsed(struct ad_store *store, struct preparsed *preparsed);
+/* Hands over the longest of those when they end, as even free() takes long. NULL is for none. */
+void ad_store_free_with(struct ad_store *store, void (*dispose)(void *context, void *memory),
+                        void *context);
 
 #endif

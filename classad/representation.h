@@ -16,6 +16,8 @@ struct ad_store {
     struct hashset layouts;
     struct arena parsing;        /* holds one expression between its parse and its copy */
     struct preparsed *preparsed; /* borrowed; mostly NULL */
+    void (*dispose)(void *context, void *memory); /* may be NULL */
+    void *dispose_context;
     struct ad_builder *spare_builder;
     uint64_t last_serial;
     uint64_t last_layout_serial;

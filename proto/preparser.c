@@ -33,19 +33,25 @@ struct preparser {
     bool is_busy;
 };
 
+static void free_on_thread(void *preparser, void *memory)
+{
+    worker_submit(((struct preparser *)preparser)->worker, free, NULL, memory);
+}
+
 struct preparser *preparser_create(struct event_base *events, struct ad_store *store)
 {
     struct preparser *preparser = xmalloc(sizeof(*preparser));
 
     *preparser = (struct preparser){ store, .worker = worker_create(events) };
     TAILQ_INIT(&preparser->running);
+    ad_store_free_with(store, free_on_thread, preparser);
     return preparser;
 }
 
 void preparser_destroy(struct preparser *preparser)
 {
-    if (preparser != NULL)
-        worker_destroy(preparser->worker);
+    ad_store_free_with(preparser->store, NULL, NULL);
+    worker_destroy(preparser->worker);
     free(preparser);
 }
 

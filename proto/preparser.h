@@ -16,7 +16,7 @@ struct preparse;
 
 /* Borrows the store. */
 struct preparser *preparser_create(struct event_base *events, struct ad_store *store);
-/* After the end of every preparse. Accepts NULL. */
+/* After the end of every preparse. */
 void preparser_destroy(struct preparser *preparser);
 
 /* Start from `{ 0 }`, and fill one of the two. It borrows the texts. */
