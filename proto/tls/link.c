@@ -56,7 +56,7 @@ struct link {
     TAILQ_HEAD(, awaited) awaited;
     uint32_t last_tag;
     unsigned silent_ticks;
-    size_t taken;              /* of the channel's input, which stays put while the link is held */
+    size_t taken;              /* of the channel's input, and not yet dropped from it */
     struct preparse *preparse; /* of the frame that is being taken; mostly NULL */
     struct link_share *share;  /* may be NULL */
     size_t shared_bytes;       /* its part of that */
@@ -332,7 +332,7 @@ static void take_frames(struct link *link)
         return;
     while (may_read(link) && (len = take_frame(link, span_after(input, link->taken))) > 0)
         link->taken += len;
-    if (is_held(link))
+    if (is_held(link) || link->preparse != NULL) /* which knows the text by its address */
         return;
     channel_drop_input(&link->channel, link->taken);
     link->taken = 0;
