@@ -311,8 +311,10 @@ void manager_plan_reuse(struct manager *manager)
 static bool sources_catch_up(struct manager *manager)
 {
     vec_foreach (source, &manager->sources) {
-        if (source->calls->catch_up != NULL && !source->calls->catch_up(source->self))
+        if (source->calls->catch_up != NULL && !source->calls->catch_up(source->self)) {
+            request_table_make_room(manager->requests);
             return false;
+        }
     }
     return true;
 }

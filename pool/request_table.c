@@ -174,6 +174,12 @@ void request_table_replace_list(struct request_table *table, request_idvec *ids,
     vec_free(&old);
 }
 
+void request_table_make_room(struct request_table *table)
+{
+    while (table->shown.items != NULL && table->shown.count < table->pending_places.count)
+        vec_push(&table->shown, (struct request){ 0 });
+}
+
 static void show_pending(struct request_table *table)
 {
     size_t id_count = table->pending_places.count;

@@ -47,6 +47,9 @@ const struct request *request_table_get(const struct request_table *table, reque
 void request_table_replace_list(struct request_table *table, request_idvec *ids,
                                 const struct request *requests, size_t count);
 
+/* Ends the last snapshot, and fetches the memory for the requests so far, so that the next is
+ * quick. */
+void request_table_make_room(struct request_table *table);
 /* Ends the previous snapshot, which nobody may still be reading. Borrowed from the table. */
 const struct request_snapshot *request_table_snapshot(struct request_table *table);
 

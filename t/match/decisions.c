@@ -73,6 +73,8 @@ static const struct request_snapshot *list_jobs(struct trial *trial)
             vec_push(&requests, (struct request){ *job, id, 1, .protocol = CLAIM_ANY });
     }
     request_table_replace_list(trial->table, &trial->ids, requests.items, requests.count);
+    if (requests.count % 2 == 0)
+        request_table_make_room(trial->table);
     vec_free(&requests);
     return request_table_snapshot(trial->table);
 }
