@@ -17,7 +17,7 @@ UPDATE_SUBMITTER, INVALIDATE_SLOT, QUERY_NEGOTIATORS, QUERY_MANY, UPDATE_OTHER =
 NEGOTIATE, NO_MORE_JOBS, JOB_INFO, END_NEGOTIATE, MATCH, REJECT, LIST = 416, 418, 419, 425, 472, 476, 518
 UPDATE_MASTER, UPDATE_SLOT_WITH_ACK, NOP_WRITE, FETCH_TOKEN = 2, 60, 60021, 60046
 QUERY_SUBMITTERS, INVALIDATE_SUBMITTER, UPDATE_GRID, QUERY_GRID, INVALIDATE_GRID = 12, 18, 70, 71, 72
-QUERY_ACCOUNTS, GET_PRIORITY, DRAIN, QUERY_JOBS, RECONFIG, NOP = 78, 451, 512, 516, 60004, 60011
+QUERY_ACCOUNTS, GET_PRIORITY, GET_RESLIST, DRAIN, QUERY_JOBS, RECONFIG, NOP = 78, 451, 463, 512, 516, 60004, 60011
 
 POOL, PORT = Path(os.environ["POOL"]), int(os.environ["POOL_PORT"])
 CAPABILITY = '<127.0.0.1:1>#1#2#[CryptoMethods="BLOWFISH";]' + 32 * "ab"
@@ -341,6 +341,21 @@ def many_accounts():
     assert f"NumSubmittors = {count + 1}".encode() in b"".join(text)
     assert len(allot("userprio", "-allusers", "-af", "Name").split()) >= count
     eventually(lambda: len(names(command=QUERY_ACCOUNTS, Projection="Name")) == count + 1)
+
+
+def many_claims():
+    count = 6000
+    wire = cedar.connect(PORT, UPDATE_SLOT, token())
+    for i in range(count):
+        ad = {"MyType": "Machine", "Name": f"slot{i}@wn", "RemoteUser": "bob@x" if i % 3 else "ann@x"}
+        wire.send(*([UPDATE_SLOT] if i else []), ad, {})
+    wire.send(NOP)
+    wire.await_hangup()
+    wire = cedar.connect(PORT, GET_RESLIST, token())
+    wire.send("bob@x")
+    wire.receive()
+    lines, listed = wire.int(), re.findall(rb'Name\d+ = "slot(\d+)@', wire.unread)
+    assert lines == 2 * len(listed) and sorted(map(int, listed)) == [i for i in range(count) if i % 3]
 
 
 def later_updates():

@@ -53,6 +53,11 @@ play() {
     play many_accounts
 }
 
+@test "a submitter's many slots are listed whole" {
+    serve
+    play many_claims
+}
+
 @test "an update keeps nothing of the ad that it replaces" {
     serve
     play later_updates

@@ -6,11 +6,19 @@
 #include "allotd/services/accountant_service.h"
 #include "base/clock.h"
 #include "base/pace.h"
+#include "pool/ad_type_names.h"
 #include "pool/attr_names.h"
 
 struct priority_reply {
     const struct htcondor *htcondor;
     struct account_walk walk;
+    struct numbered_list list;
+};
+
+struct slot_list_reply {
+    struct ad_store *store;
+    char *submitter;
+    struct collector_cursor *cursor;
     struct numbered_list list;
 };
 
@@ -141,26 +149,47 @@ static void put_slot(struct wire *wire, struct numbered_list *list, const struct
     free(name);
 }
 
+static enum command_result send_slots(void *state, struct cedar_connection *connection)
+{
+    struct slot_list_reply *reply = state;
+    struct wire *wire = cedar_wire(connection);
+    double until = clock_steady() + PACE_SLICE_S;
+    const struct stored_ad *slot;
+
+    while (collector_cursor_step(reply->cursor, &slot)) {
+        if (slot != NULL && !slot->is_absent && is_charged_to(slot->ad, reply->submitter))
+            put_slot(wire, &reply->list, slot->ad);
+        if (clock_steady() >= until)
+            return COMMAND_STREAMING;
+    }
+    wire_end_numbered(wire, &reply->list, ad_begin(reply->store));
+    return COMMAND_CLOSE;
+}
+
+static void slot_list_reply_destroy(void *state)
+{
+    struct slot_list_reply *reply = state;
+
+    collector_cursor_destroy(reply->cursor);
+    free(reply->submitter);
+    free(reply);
+}
+
 static enum command_result handle_slot_list(const struct incoming_command *in,
                                             struct allot_err *err)
 {
-    const struct collector *collector = in->htcondor->collector;
     const char *submitter = wire_get_string(in->wire);
-    size_t unseen = collector_counts(collector).slots;
-    struct numbered_list list;
+    struct slot_list_reply reply;
 
     if (submitter[0] == '\0')
         return err_set(err, "GET_RESLIST names no submitter");
-    list = wire_begin_numbered(in->wire);
-    for (slot_id id = 0; unseen > 0; id++) {
-        const struct stored_ad *slot = collector_slot(collector, id);
-
-        unseen -= slot != NULL;
-        if (slot != NULL && is_charged_to(slot->ad, submitter))
-            put_slot(in->wire, &list, slot->ad);
-    }
-    wire_end_numbered(in->wire, &list, ad_begin(in->htcondor->store));
-    return COMMAND_CLOSE;
+    reply = (struct slot_list_reply){ in->htcondor->store, xstrdup(submitter),
+                                      collector_cursor_create(in->htcondor->collector, ADTYPE_SLOT,
+                                                              NULL),
+                                      wire_begin_numbered(in->wire) };
+    *in->stream = (struct reply_stream){ send_slots, slot_list_reply_destroy,
+                                         .state = xmemdup(&reply, sizeof(reply)) };
+    return COMMAND_STREAMING;
 }
 
 static struct ledger_change get_change(struct wire *wire, enum change_kind kind)
